@@ -84,10 +84,7 @@ class Evaluation:
     def _first_page(self) -> Any:
         from recreport.render.notebook import FirstPage
 
-        templates = self.evidence.study.templates
-        return FirstPage.of(
-            self.stored, {name: source.path for name, source in templates.items() if source.path}
-        )
+        return FirstPage.of(self.stored, self.evidence.study.template_paths)
 
     def _repr_html_(self) -> str:
         return str(self._first_page.html())

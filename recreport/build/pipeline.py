@@ -116,10 +116,9 @@ def _write_pages(build: Build, cache: Cache, folder: Path) -> None:
     for name in [*(study.sections or ()), *study.templates]:
         if name not in results.sections:
             raise UserError(f"This study has no section '{name}'. {nearest(name, results.sections)}")
-    overrides = {name: source.path for name, source in study.templates.items() if source.path}
     manifest = results.sections["provenance"] | {"seed": study.seed, "libraries": pinned_libraries(study)}
     (folder / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
     if study.sections is not None:
         results.sections = {name: results.sections[name] for name in study.sections}
     with workers(at_most=4) as pool:
-        write_pages(results, folder, pool, overrides)
+        write_pages(results, folder, pool, study.template_paths)

@@ -18,7 +18,7 @@ from recreport.evidence.groupings import make_groupings
 from recreport.evidence.imported import imported_values, read_imported
 from recreport.evidence.measuring import load_metrics, measure_of, score_trials
 from recreport.evidence.observations import Observations, rows_of_arm
-from recreport.evidence.reduction import reduce_trials
+from recreport.evidence.reduction import reduce_trials, refuse_disjoint
 from recreport.evidence.tallies import tallies_for
 from recreport.evidence.trials import RunFiles, Trial, prepare_if_needed, read_trials
 from recreport.groups import Grouping
@@ -135,23 +135,14 @@ def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
     if scores.user_ids is None:
         observations = replace(observations, unit="row")
     if study.paired:
-        _refuse_unpaired(observations)
+        covered = {system: ~np.isnan(own) for system, own in observations.of(observations.primary).items()}
+        refuse_disjoint(covered, observations.pairs, "scores")
     return replace(evidence, observations=observations, planned_groupings=planned, scores=scores)
 
 
 def _arms(study: Study, values: dict[tuple[str, str], Floats], systems: list[str]) -> list[NDArray[np.bool_]]:
     """In an A/B test, the rows that each system has a value for."""
     return [] if study.paired else [rows_of_arm(values, system) for system in systems]
-
-
-def _refuse_unpaired(observations: Observations) -> None:
-    known = {system: ~np.isnan(values) for system, values in observations.of(observations.primary).items()}
-    for system, versus in observations.pairs:
-        if (known[system] & known[versus]).sum() < 0.1 * min(known[system].sum(), known[versus].sum()):
-            raise UserError(
-                f"{system} and {versus} have scores for almost none of the same users. "
-                "If they are the arms of an A/B test, set `paired: false`."
-            )
 
 
 def baseline_of(study: Study, systems: Sequence[str]) -> str:

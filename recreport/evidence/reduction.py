@@ -1,13 +1,14 @@
 """The one pass over each run, in this process or on a cluster."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, groupby
 from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport.errors import UserError
 from recreport.evidence.trials import RunFiles, Trial
@@ -50,7 +51,8 @@ def reduce_trials(
             files.close(source)
         ticker.say(f"scored {system}" + f" ({number + 1} of {len(trials)})" * (len(trials) > 1))
     for trial in trials if study.paired else ():
-        _refuse_disjoint(trial)
+        covered = {system: run.draws > 0 for system, run in trial.runs.items()}
+        refuse_disjoint(covered, combinations(covered, 2), "lists")
 
 
 def _tasks(
@@ -89,12 +91,15 @@ def _reduce_part(reduce: "partial[Run]", part: Part) -> Run:
     return reduce(part.lists(reduce.keywords["corpus"], reduce.keywords["truth"]))
 
 
-def _refuse_disjoint(trial: Trial) -> None:
-    covered = {system: run.draws > 0 for system, run in trial.runs.items()}
-    partial_runs = [(system, mask) for system, mask in covered.items() if not mask.all()]
-    for (first, a), (second, b) in combinations(partial_runs, 2):
-        if (shared := np.count_nonzero(a & b)) < _LEAST_OVERLAP * min(a.sum(), b.sum()):
+def refuse_disjoint(
+    covered: Mapping[str, NDArray[np.bool_]], pairs: Iterable[tuple[str, str]], what: str
+) -> None:
+    """`covered` marks the rows for which each system has `what`: lists or scores."""
+    sizes = {system: np.count_nonzero(rows) for system, rows in covered.items()}
+    for first, second in pairs:
+        shared = np.count_nonzero(covered[first] & covered[second])
+        if shared < _LEAST_OVERLAP * min(sizes[first], sizes[second]):
             raise UserError(
-                f"{first} has lists for {a.sum():,} users and {second} for {b.sum():,}, with {shared:,} in "
-                "common. If they are the arms of an A/B test, set `paired: false`."
+                f"{first} has {what} for {sizes[first]:,} users and {second} for {sizes[second]:,}, with "
+                f"{shared:,} in common. If they are the arms of an A/B test, set `paired: false`."
             )

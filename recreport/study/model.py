@@ -182,6 +182,10 @@ class Study(Settings):
         named = self.systems if isinstance(self.systems, dict) else {}
         return {name: system for name, system in named.items() if isinstance(system, LensKitSystem)}
 
+    @property
+    def template_paths(self) -> dict[str, Path]:
+        return {name: source.path for name, source in self.templates.items() if source.path}
+
     def paths(self, settings: Iterable[str] | None = None) -> list[Path]:
         """The files and folders that these settings name, in order and with repeats; by default, all."""
         values = [getattr(self, name) for name in settings or type(self).model_fields]

@@ -86,6 +86,12 @@ def test_the_other_arm_of_a_test_is_not_missing(written):
     assert written(only=["audit"], truth=TRUTH, systems=arms, paired=False).text("audit", "notice") == ""
 
 
+def test_scores_for_different_users_are_not_paired(written):
+    scores = pd.DataFrame({"system": np.repeat(["A", "B"], 50), "user": range(100), "rr": 0.5})
+    with pytest.raises(UserError, match="B has scores for 50 users and A for 50, with 0 in common"):
+        written(only=["audit"], scores=scores)
+
+
 def test_missing_scores_are_counted_on_the_primary_measure(written):
     values = np.linspace(0, 1, 100)
     scores = pd.concat(
