@@ -3,8 +3,10 @@
 from math import nan
 from typing import NamedTuple
 
+import numpy as np
+
 from recreport.stats.design import Design, Error, Floats, defined, sampling_error
-from recreport.stats.paired import differences
+from recreport.stats.paired import differences, is_constant
 
 
 class Contrast(NamedTuple):
@@ -25,4 +27,5 @@ def _mean(values: Floats, design: Design) -> Contrast:
     if (n := len(values)) < 2:
         return Contrast(nan, Error(nan, nan), n)
     value = float(values.mean())
-    return Contrast(value, sampling_error((values - value) / n, design), n)
+    influence = np.zeros(n) if is_constant(values) else (values - value) / n
+    return Contrast(value, sampling_error(influence, design), n)

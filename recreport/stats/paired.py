@@ -46,12 +46,19 @@ def _tested_mean(values: Floats, design: Design, bounds: Bounds) -> Estimate:
     guarded = mean(values, design, bounds)
     value = guarded.value
     test = linearised(value, (values - value) / n, design, bounds)
-    if value and np.ptp(values) <= ROUNDING * abs(value) and (users := design.count_users(n)) > 1:
-        # With no spread the t test claims certainty, though a few coarse scores easily agree by chance.
-        p = 2.0 ** (1 - users)
-        ends = (value, value) if p < design.alpha else (min(0, value), max(0, value))
-        test = Estimate(value, *ends, n, p)
+    if value and is_constant(values) and (users := design.count_users(n)) > 1:
+        test = by_chance(test, 2.0 ** (1 - users), design.alpha)
     return agreeing(guarded, test)
+
+
+def is_constant(values: Floats) -> bool:
+    return bool(np.ptp(values) <= ROUNDING * abs(values[0]))
+
+
+def by_chance(test: Estimate, p: float, alpha: float) -> Estimate:
+    """With no spread a t test claims certainty, though a few coarse scores agree with the chance `p`."""
+    low, high = (test.value, test.value) if p < alpha else sorted((0.0, test.value))
+    return replace(test, low=low, high=high, p=p)
 
 
 def agreeing(guarded: Estimate, test: Estimate) -> Estimate:

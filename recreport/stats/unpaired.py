@@ -27,7 +27,7 @@ from recreport.stats.design import (
 from recreport.stats.grouped import gap_errors
 from recreport.stats.means import mean
 from recreport.stats.order import difference_bounds, quantiles, subtract
-from recreport.stats.paired import agreeing
+from recreport.stats.paired import agreeing, by_chance, is_constant
 
 DISTANCE_DRAWS = 1000
 JENSEN_SHANNON_BINS = 20
@@ -86,6 +86,9 @@ def _tested(x: Arm, y: Arm, bounds: Bounds, value: float | None = None) -> Estim
     ends = value + scale * (np.array([guarded.low, guarded.high]) - guarded.value)
     low, high = np.clip(ends, *difference_bounds(bounds)).tolist()
     test = error.estimate(value, guarded.n, alpha, difference_bounds(bounds))
+    if value and error.df > 0 and is_constant(x.values) and is_constant(y.values):
+        ours, theirs = (arm.design.count_users(len(arm)) for arm in (x, y))
+        test = by_chance(test, 2 / float(special.binom(ours + theirs, ours)), alpha)
     return agreeing(Estimate(value, low, high, guarded.n), test)
 
 

@@ -81,3 +81,12 @@ def test_arms_without_a_hit_may_still_differ():
 def test_values_that_differ_only_by_rounding_tie():
     x, y = (unpaired.Arm.of(np.array([value, 1.0]), stats.Design()) for value in (0.1 + 0.2, 0.3))
     assert unpaired.superiority(x, y).value == 0.5
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 30])
+def test_arms_with_no_spread_get_the_exact_test(size):
+    exact = scipy_stats.fisher_exact([[size, 0], [0, size]]).pvalue
+    found = unpaired.mean_difference(*arms(np.ones(size), np.zeros(size)), stats.UNIT)
+    assert found.p == pytest.approx(exact) and (found.low > 0) == (exact < 0.05)
+    apart = unpaired.superiority(*arms(np.arange(size) + 100.0, np.arange(size)))
+    assert apart.p == pytest.approx(exact) and (apart.low > 0.5) == (exact < 0.05)

@@ -68,3 +68,10 @@ def test_pooling_alike_systems_shrinks_their_differences(report, many):
     for system in "BCDE":
         wide, narrow = apart.row("posterior-difference", system), pooled.row("posterior-difference", system)
         assert narrow.high - narrow.low < wide.high - wide.low
+
+
+def test_rounding_error_is_no_evidence(written):
+    base = np.array([0.6, 0.5, 0.4, 0.2] * 3)
+    scores = pd.DataFrame({"user": [*range(12)] * 2, "system": [*"A" * 12, *"B" * 12]})
+    found = written(["bayes"], scores=scores.assign(precision=np.r_[base, base + 0.1]))
+    assert not found.results.rows.select("probability-better")
