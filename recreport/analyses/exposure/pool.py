@@ -22,7 +22,7 @@ class Pool:
         assert evidence.observations
         self._found, self._out = evidence.observations, out
         self._replicates: dict[tuple[str, ...], list[Floats]] = defaultdict(list)
-        self._scales: dict[tuple[str, ...], tuple[stats.Bounds, float]] = {}
+        self._scales: dict[tuple[str, ...], tuple[stats.Bounds, float, bool]] = {}
         self._curves: dict[tuple[str, ...], tuple[Floats, list[Floats]]] = {}
         self._rows = {
             system: len(self._found) if self._found.paired else int(np.count_nonzero(~np.isnan(values)))
@@ -53,10 +53,11 @@ class Pool:
         versus: str = "",
         group: str = "",
         step: float = 0,
+        unless_zero: bool = False,
     ) -> None:
         key = (measure, statistic, system, versus, group)
         self._replicates[key].append(np.asarray(replicates, float))
-        self._scales[key] = bounds, step
+        self._scales[key] = bounds, step, unless_zero
 
     def curve(self, measure: str, statistic: str, x: Floats, y: Floats, system: str) -> None:
         self._curves.setdefault((measure, statistic, system), (x, []))[1].append(y)
@@ -66,8 +67,10 @@ class Pool:
         out, families = self._out, defaultdict(list)
         for key, replicates in self._replicates.items():
             measure, statistic, system, versus, group = key
-            bounds, step = self._scales[key]
+            bounds, step, unless_zero = self._scales[key]
             estimate = self._estimate(replicates, system, bounds, step)
+            if unless_zero and not estimate.value > 0:
+                continue
             out.add(measure, statistic, estimate, system=system, versus=versus, group=group)
             for versus in (v for s, v in self.pairs if s == system and statistic in compare):
                 theirs = self._replicates[measure, statistic, versus, "", group]

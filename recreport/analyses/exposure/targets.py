@@ -37,8 +37,8 @@ def add_divergences(
     for name, due, found in zip(targets, tables, by_target, strict=True):
         for kind, bounds in _BOUNDS.items():
             add(f"{kind}-to-{name}", [getattr(each, kind) for each in found], bounds)
-        if not due[0].all() and (undue := shares(exposure[0])[due[0] == 0].sum()) > 0:
-            add(f"share-outside-{name}", [undue], stats.UNIT)
+        undue = 0 if due[0].all() else shares(exposure[0])[due[0] == 0].sum()
+        add(f"share-outside-{name}", [undue], stats.UNIT, unless_zero=True)
 
 
 @dataclass(frozen=True)

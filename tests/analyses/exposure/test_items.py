@@ -108,3 +108,10 @@ def test_figures_draw_names_as_text(written, small, tmp_path):
     for figure in figures:
         figure.save(tmp_path / "figure.svg", COLUMN_WIDTH)
         assert "<!-- _a $5-$9 -->" in (tmp_path / "figure.svg").read_text()
+
+
+def test_undue_exposure_is_a_mean_over_all_repetitions(written, small, frame):
+    truth = pd.concat([small["truth"].assign(repetition=number) for number in (1, 2)])
+    lists = pd.concat([frame(*["ca"] * 20, repetition=1), frame(*["ab"] * 20, repetition=2)])
+    report = written(["exposure"], truth=truth, items=small["items"], systems={"A": lists})
+    assert report.row("exposure", "share-outside-ideal", "A").value == pytest.approx(1 / 1.8 / 2)
