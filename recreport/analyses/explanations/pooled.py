@@ -67,7 +67,11 @@ def add_pooled_differences(out: Findings, measured: Measured, measure: Measure) 
             moved = ours.parts - theirs.parts
             d = moved - moved.mean() + (ours.value - theirs.value)
             difference = stats.mean_difference(d, measured.found.design.take(chosen))
+            if ours.value == theirs.value == 0:
+                low, high = min(difference.low, -theirs.ceiling), max(difference.high, ours.ceiling)
+                difference = replace(difference, low=low, high=high)
             pair = {"system": system, "versus": versus}
-            out.add(measure.name, "corpus-difference", difference, None, **pair)
-            tests.append(out.add(measure.name, "t-test-p", difference.p, len(chosen), **pair))
+            tests.append(
+                out.add_tested(measure.name, "corpus-difference", difference, test="t-test-p", **pair)
+            )
     return tests

@@ -80,6 +80,7 @@ def lists(evidence: Evidence, out: Findings) -> None:
     out.facts.update(
         top=options.top, neighbours=options.neighbours, share=reach.neighbour_share, is_sample=reach.is_sample
     )
+    out.facts.update(scenario="", own_scenario=evidence.trials[0].scenario)
 
 
 @section("explanation-counterfactual", position=134)
@@ -117,6 +118,7 @@ def counterfactual(evidence: Evidence, out: Findings) -> None:
         _add_all(out, evidence, measured, [])
         _add_controls(out, measured)
         out.facts["metric"] = evidence.metrics[0].label if evidence.trials else ""
+        out.facts["scenario"] = evidence.trials[0].scenario if evidence.trials else ""
 
 
 def _add_controls(out: Findings, measured: Measured) -> None:
@@ -156,10 +158,7 @@ def _add_all(out: Findings, evidence: Evidence, measured: Measured, sparklines: 
         if measure.higher_is_better is not None:
             tests += add_pooled_differences(out, measured, measure)
     out.adjust(tests)
-    out.facts.update(
-        pooled=[measure.name for measure in measured.pooled],
-        scenario=evidence.trials[0].scenario if evidence.trials else "",
-    )
+    out.facts["pooled"] = [measure.name for measure in measured.pooled]
     if not found.measures:
         out.facts.update(
             about={"systems": found.systems, "baseline": found.baseline, "metrics": []}, spread=[]

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 
 class Explaining:
-    """With several repetitions or periods, explanations are measured in the first."""
-
     def __init__(self, evidence: "Evidence") -> None:
         self._evidence, self._study = evidence, evidence.study
         self._trial = evidence.trials[0] if evidence.trials else None
@@ -34,7 +32,7 @@ class Explaining:
             )
         if self._trial is None or not (self._study.explanations or explainable):
             return None
-        return measure_reach(self._study, self._trial, self.content)
+        return measure_reach(self._evidence, self.content)
 
     @cached_property
     def faithfulness(self) -> Faithfulness | None:

@@ -36,7 +36,8 @@ class Question:
                 f"rating:{self.name}", label, (self.scale.low, self.scale.high), self.higher_is_better
             )
         suffix = {"vote": " (up-votes)", "preference": " (preference)"}[self.kind]
-        return Measure(f"{self.kind}:{self.name}", label + suffix * (fold(self.name) != self.kind))
+        label += suffix * (fold(self.name) != self.kind)
+        return Measure(f"{self.kind}:{self.name}", label, higher_is_better=self.higher_is_better)
 
     @property
     def levels(self) -> int:

@@ -76,8 +76,11 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
     for key, codes in (("system", system), ("versus", versus)):
         table = table.set_column(KEYS.index(key), key, pa.array(["", *systems]).take(codes + 1))
     rater, user, item = (key_codes(table, key) for key in ("rater", "user", "item"))
-    samples_raters, samples_items = (bool(codes.max() + 1 >= LEAST_SAMPLE) for codes in (rater, item))
-    factors = [codes for codes in (rater, item, user) if codes.max() + 1 >= LEAST_SAMPLE]
+    # With neither items nor users to go by, the explanations themselves are the sample.
+    detail = key_codes(table, "detail")
+    if not (_is_sample(item) or _is_sample(user)) and detail.max() + 1 < len(detail):
+        item = detail if all(_is_sample(detail[system == one]) for one in np.unique(system)) else item
+    factors = list(filter(_is_sample, (rater, item, user)))
     if len(factors) > 1 and np.array_equal(factors[0], factors[1]):
         del factors[1]
     unit = key_codes(table, "user", "item", "system", "versus", "detail")
@@ -107,12 +110,16 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
         rater_ids,
         attributes,
         list({grouping.name: grouping for grouping in groupings}.values()),
-        samples_raters,
-        samples_items,
+        _is_sample(rater),
+        _is_sample(item),
         any(pc.any(pc.not_equal(table[key], "")).as_py() for key in ("item", "detail")),
         [name for file in files for name in file.unread],
         sum((file.audit for file in files), Counter()),
     )
+
+
+def _is_sample(codes: Codes) -> bool:
+    return len(np.unique(codes)) >= LEAST_SAMPLE
 
 
 def _questions(files: list[Judgments], settings: UserStudy) -> tuple[pa.Table, list[Question], Codes]:
@@ -127,11 +134,14 @@ def _questions(files: list[Judgments], settings: UserStudy) -> tuple[pa.Table, l
         limits.refuse_over(len(names), limits.SYSTEMS, "questions")
         for name in names:
             kind, folded = file.answers["kind"][0].as_py(), fold(name)
-            higher = kind != "rating" or folded not in map(fold, settings.lower_is_better)
+            higher = kind == "preference" or folded not in map(fold, settings.lower_is_better)
             found.setdefault((kind, folded), Question(kind, spelling.get(folded, name), file.scale, higher))
     for typed in (*settings.questions, *settings.lower_is_better):
         if not any(name == fold(typed) for _, name in found):
             raise UserError(f"No one answered '{typed}'. {nearest(typed, [q.name for q in found.values()])}")
+    for typed in settings.lower_is_better:
+        if all(one.higher_is_better for (_, name), one in found.items() if name == fold(typed)):
+            raise UserError(f"lower-is-better: '{typed}' is a preference, where the one chosen wins.")
     # A file whose kind has no named question keeps all of its own.
     narrowed = {kind for kind, name in found if name in spelling}
     chosen = [key for key in found if key[1] in spelling or key[0] not in narrowed]

@@ -16,9 +16,10 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.human.answers import Answers
 from recreport.evidence.observations import Observations
 from recreport.explained import Explained, Explanations
+from recreport.inputs.explanations.aligning import match, pair_names
 from recreport.inputs.human.ideal import read_ideal
 from recreport.inputs.human.judgments import key_codes
-from recreport.inputs.ids import UNKNOWN, positions, sample
+from recreport.inputs.ids import UNKNOWN, positions
 from recreport.metrics.explanations.scores import Lexicon, score_explanations
 from recreport.results import Measure
 from recreport.stats import Design
@@ -36,14 +37,9 @@ def pair_ids(explained: Explained) -> tuple[pa.Array, pa.Array]:
     return explained.user, explained.item
 
 
-def _joined(user: pa.Array | pa.ChunkedArray, item: pa.Array | pa.ChunkedArray) -> pa.Array:
-    joined = pc.binary_join_element_wise(user, item, " / ")
-    return joined.combine_chunks() if isinstance(joined, pa.ChunkedArray) else joined
-
-
 def automatic_values(evidence: Evidence, answers: Answers) -> dict[Measure, Floats]:
     """Each automatic measure of the explanation that each answer is about. NaN where none matches."""
-    rated = _joined(answers.table["user"], answers.table["item"])
+    rated = pair_names(answers.table["user"], answers.table["item"])
     values: dict[Measure, Floats] = defaultdict(lambda: np.full(len(answers), np.nan))
     for system, pairs, each in _scored(evidence):
         if system in answers.systems:
@@ -57,27 +53,23 @@ def automatic_values(evidence: Evidence, answers: Answers) -> dict[Measure, Floa
 def _scored(evidence: Evidence) -> Iterator[tuple[str, pa.Array, dict[str, Floats]]]:
     """Each system's pairs and their values."""
     if content := evidence.explaining.content:
-        pairs = _joined(*pair_ids(content.explained))
+        pairs = pair_names(*pair_ids(content.explained))
         for system, scored in content.measured.scores.items():
             yield system, pairs, scored.each
     if (tested := evidence.explaining.faithfulness) and tested.measured:
         for system, scored in tested.measured.scores.items():
             probes = tested.tests[system].probes
             users, items = ([getattr(probe, key) for probe in probes] for key in ("user", "item"))
-            yield system, _joined(pa.array(users, pa.string()), pa.array(items, pa.string())), scored.each
+            yield system, pair_names(pa.array(users, pa.string()), pa.array(items, pa.string())), scored.each
 
 
 def against_ideal(study: Study, explained: Explained, source: Source) -> tuple[Observations, dict[str, int]]:
     """Scores with the raters' labels as the truth, a row for each labelled pair, and some counts."""
     labels = read_ideal(source)
-    ours, theirs = _joined(*pair_ids(explained)), _joined(labels["user"], labels["item"])
-    if not (matched := positions(theirs, ours) != UNKNOWN).any():
-        raise UserError(
-            f"{source.label} and the explanations have no user and item in common: "
-            f"it has {sample(theirs)}, and they have {sample(ours)}."
-        )
-    labels = labels.filter(matched)
-    pairs, pair = np.unique(positions(theirs, ours)[matched], return_inverse=True)
+    ours, theirs = pair_names(*pair_ids(explained)), pair_names(labels["user"], labels["item"])
+    at = match(theirs, ours, source.label, "the explanations", "user and item")
+    labels = labels.filter(matched := at != UNKNOWN)
+    pairs, pair = np.unique(at[matched], return_inverse=True)
     values: dict[tuple[str, str], Floats] = {}
     counts = {
         "pairs": len(pairs),

@@ -18,7 +18,9 @@ from recreport.inputs.explanations.aligning import (
     agreed_column,
     align_by_pair,
     align_by_row,
+    match,
     merge_parts,
+    pair_names,
     take_known,
 )
 from recreport.inputs.explanations.files import (
@@ -28,7 +30,7 @@ from recreport.inputs.explanations.files import (
     open_explanations,
     read_vocabulary,
 )
-from recreport.inputs.ids import UNKNOWN, is_list, positions, sample
+from recreport.inputs.ids import UNKNOWN, is_list, positions
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.study import Source
@@ -174,16 +176,9 @@ def _reviews(source: Source, user: pa.Array | None, item: pa.Array | None) -> tu
             f"{source.label} has no column of references or true features. "
             "Name one with `columns: {reference: NAME}`."
         )
-    ours, theirs = (
-        pc.binary_join_element_wise(*ids, " / ")
-        for ids in ((user, item), map(sheet.columns.get, ("user", "item")))
-    )
+    ours, theirs = pair_names(user, item), pair_names(sheet.columns["user"], sheet.columns["item"])
+    match(theirs, ours, source.label, "the explanations", "user and item")
     rows = positions(ours, theirs)
-    if (rows == UNKNOWN).all():
-        raise UserError(
-            f"{source.label} and the explanations have no user and item in common: "
-            f"it has {sample(theirs)}, and they have {sample(ours)}."
-        )
     used = np.isin(sheet.pair, rows)
     for role in sheet.columns.keys() & set(_TRUTHS):
         agreed_column([(sheet, sheet.pair[used]), (sheet, np.flatnonzero(used))], role)

@@ -49,11 +49,14 @@ def level(text: str, scale: Scale) -> int | None:
 
 def votes(table: Table, column: str) -> Floats:
     """1 for up and 0 for down."""
-    values = _translated(table, column, lambda text: _VOTES.get(text, _VOTES.get(fold(text))), "up or down")
-    if {"0", "-1"} <= set(pc.unique(table.text(column)).to_pylist()):
-        row = pc.index(table.text(column), "0").as_py()
+    typed = pc.replace_substring(table.text(column), "−", "-")
+    used = set(pc.unique(typed).to_pylist())
+    if {"0", "-1"} <= used:
+        row = pc.index(typed, "0").as_py()
         table.fail(row, column, "beside −1, a 0 could be a down-vote or no vote. Leave no vote blank")
-    return values
+    values = _translated(table, column, lambda text: _VOTES.get(text, _VOTES.get(fold(text))), "up or down")
+    # A dash is a blank, except as the opposite of a plus.
+    return np.where(pc.equal(typed, "-").fill_null(False), 0.0, values) if "+" in used else values
 
 
 def choices(table: Table, column: str, first: pa.Array, second: pa.Array) -> Floats:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from recreport.arrays import quotient
-from recreport.data import REPEAT, Codes, Lists
+from recreport.data import REPEAT, Codes, Corpus, Lists
 from recreport.metrics.explanations import pooled
 from recreport.metrics.explanations.features import as_sets, common_entries, shared_sizes
 from recreport.metrics.explanations.scores import Scored
@@ -17,8 +18,8 @@ from recreport.ragged import find_items, keep_entries, offsets_of, position_of, 
 _BLOCK_CELLS = 4_000_000
 
 
-def as_matrix(user: Codes, item: Codes, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(user)), (user, item)), shape)
+def as_matrix(user: Codes, item: Codes, corpus: Corpus) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(user)), (user, item)), (len(corpus.user_ids), len(corpus.item_ids)))
 
 
 def from_neighbours(seen: sparse.csr_array, users: Codes, neighbours: int, above: float) -> Rows:
@@ -75,17 +76,14 @@ def top_items(batches: Iterable[Lists], requests: Codes, top: int, dropped: Rows
     return as_sets(np.concatenate(rows), np.concatenate(items), len(requests))
 
 
-def score_lists(recommended: Rows, explainable: Rows | None, explained: Rows | None) -> Scored:
-    """`explained` holds the items for which the system itself gave an explanation."""
-    scored, length = Scored(), recommended.sizes.astype(float)
-    if explainable is not None:
-        both = shared_sizes(recommended, explainable)
-        scored.each = {
-            "mep": quotient(both, length),
-            "mer": quotient(both, explainable.sizes.astype(float)),
-        }
-    for name, sets in ("fidelity", explainable), ("own-fidelity", explained):
-        if sets is not None:
-            share = partial(pooled.ratio_of_totals, shared_sizes(recommended, sets), length, 0)
-            scored.pooled[name] = pooled.Pooling(length > 0, share)
-    return scored
+def score_lists(recommended: Rows, explainable: Rows, counted: NDArray[np.bool_]) -> Scored:
+    both = np.where(counted, shared_sizes(recommended, explainable), np.nan)
+    each = {"mep": quotient(both, recommended.sizes), "mer": quotient(both, explainable.sizes)}
+    return Scored(each, {"fidelity": fidelity(recommended, explainable, counted)})
+
+
+def fidelity(recommended: Rows, sets: Rows, counted: NDArray[np.bool_]) -> pooled.Pooling:
+    """The share of the `counted` lists' items that are in their row's set."""
+    length = recommended.sizes.astype(float)
+    share = partial(pooled.ratio_of_totals, shared_sizes(recommended, sets), length, 0)
+    return pooled.Pooling(counted & (length > 0), share)

@@ -35,6 +35,11 @@ class Rows:
     offsets: Codes
     code: Codes
 
+    @staticmethod
+    def joined(parts: list["Rows"]) -> "Rows":
+        sizes, codes = zip(*((part.sizes, part.code) for part in parts), strict=True)
+        return Rows(offsets_of(np.concatenate(sizes)), np.concatenate(codes))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

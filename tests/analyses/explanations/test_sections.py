@@ -290,3 +290,36 @@ def test_a_users_repeated_explanations_add_no_precision(report):
         for rows in (once, often)
     ]
     assert widths[1] == pytest.approx(widths[0], rel=0.1)
+
+
+def test_mep_pools_repetitions_and_own_fidelity_keeps_to_the_first(report):
+    def twice(first, second):
+        return pd.concat([pairs(first).assign(repetition=1), pairs(second).assign(repetition=2)])
+
+    found = report(
+        {"top": 2, "explainable": pairs({"u": "ab", "v": "a"})},
+        truth=twice({"u": "a", "v": "a"}, {"u": "b"}),
+        train=twice({"u": "s"}, {"u": "a"}),
+        systems={"A": twice({"u": "ab", "v": "ab"}, {"u": "ad"})},
+        explanations={"A": pairs({"u": "a"}).assign(text="why")},
+    )
+    assert found.row("mep", "mean", "A")[7::3] == pytest.approx(((1 + 1 / 2 + 0) / 3, 3))
+    assert found.row("own-fidelity", "corpus", "A")[7::3] == (1 / 4, 2)
+
+
+def test_an_arm_is_not_blamed_for_the_other_arms_users(report):
+    everyone = pairs(dict.fromkeys(range(60), "a"))
+    arms = {"A": pairs(dict.fromkeys(range(30), "ab")), "B": pairs(dict.fromkeys(range(30, 60), "bca"))}
+    found = report({"explainable": everyone, "top": 2}, truth=everyone, systems=arms, paired=False)
+    assert found.row("mer", "mean", "A")[7::3] == (1, 30)
+    assert found.row("mep", "mean-difference", "B", versus="A").value == -0.5
+    assert "clearly worse" in found.text("explanation-lists")
+
+
+def test_two_bleus_of_zero_are_not_known_to_be_equal(report):
+    said = {"A": "a b x d e", "B": "a y c z e"}
+    found = report(
+        explanations={s: table(text=[text] * 12, reference="a b c d e") for s, text in said.items()}
+    )
+    ours, theirs = (found.row("bleu-4", "corpus", system).high for system in "BA")
+    assert ours > 0 and found.row("bleu-4", "corpus-difference", "B", versus="A")[7:10] == (0, -theirs, ours)

@@ -150,3 +150,20 @@ def test_two_annotators_of_movie_explanations(written, real_data):
     ]
     assert kappas == pytest.approx([0.555862, 0.283667], abs=1e-6)
     assert "describe this panel" in found.text("summary")
+
+
+def test_a_panel_that_agrees_adds_no_evidence_on_explanations_without_items(written):
+    given = np.random.default_rng(0).integers(1, 6, 200)
+    frame = pd.DataFrame({"system": ["A", "B"] * 100, "text": [f"text {n}" for n in range(200)]})
+    found = written(["user-study"], user_study=frame.assign(trust_1=given, trust_2=given, trust_3=given))
+    welch = scipy.stats.ttest_ind(given[1::2], given[::2], equal_var=False)
+    assert found.row("rating:trust", "t-test-p", "B", versus="A").value == pytest.approx(welch.pvalue)
+
+
+def test_lower_is_better_holds_for_votes_and_is_refused_for_preferences(written):
+    frame = crossed().drop(columns="trust").assign(misleads=lambda f: np.where(f.system == "B", "yes", "no"))
+    found = written(["user-study"], user_study={"votes": frame, "lower-is-better": "misleads"})
+    assert "clearly worse" in found.text("user-study")
+    choices = pd.DataFrame({"rater": range(12), "first": "X", "second": "Y", "misleads": "X"})
+    with pytest.raises(UserError, match="is a preference"):
+        written(["user-study"], user_study={"preferences": choices, "lower-is-better": "misleads"})

@@ -63,6 +63,12 @@ def test_votes_in_any_spelling(read):
     assert found.answers["value"].to_pylist() == [1, 0, 1, 0, 0]
 
 
+@pytest.mark.parametrize(("up", "values"), [("+", [1, 0, 0]), ("up", [1])])
+def test_a_dash_is_a_down_vote_only_beside_a_plus(read, up, values):
+    found = read(f"rater,system,vote\n1,X,{up}\n2,X,-\n3,X,−\n4,X,\n", "vote")
+    assert found.answers["value"].to_pylist() == values
+
+
 @pytest.mark.parametrize(
     "rows", ["1,X,Y,x\n2,Y,X,X\n3,X,Y,tie", "1,X,Y,A\n2,Y,X,b\n3,X,Y,same", "1,B,A,B\n2,B,A,A\n3,A,B,tie"]
 )
@@ -82,6 +88,7 @@ def test_preferences_by_name_or_position(read, rows):
         ("user,item,system,trust_1,trust_2\nu,a,X,4,2\n", "rating", "two raters or two questions"),
         ("rater,system,rating,trust\n1,X,4,2\n", "rating", "only question"),
         ("rater,system,vote\n1,X,1\n2,X,-1\n3,X,0\n", "vote", "line 4.*down-vote or no vote"),
+        ("rater,system,vote\n1,X,1\n2,X,−1\n3,X,0\n", "vote", "line 4.*down-vote or no vote"),
         ("rater,first,second,choice\n1,X,Y,X\n2,X,Y,Z\n", "preference", "line 3.*'z' is not 'X', 'Y' or tie"),
         ("rater,first,second,choice\n1,X,X,X\n", "preference", "line 2.*with itself"),
     ],
