@@ -93,7 +93,7 @@ class Writer:
         image = {
             "html": self._raw(f'<img src="{file}" alt="{html_text(figure.alt)}">'),
             "typst": self._raw(f'#image("{file}", width: 100%, alt: {typst_string(figure.alt)})'),
-            "docx": f"![]({file}){{width=100%}}",
+            "docx": f"![]({file}){{width=96%}}",
         }
         return self._float(f"fig-{figure.id}", image[self.format], figure.caption)
 

@@ -6,6 +6,8 @@ shortcodes:
   - .recreport/quarto/result.lua
 
 number-sections: true
+# Word's page and styles. Under `format`, it would make every render write Word too.
+reference-doc: .recreport/quarto/reference.docx
 format:
   html:
     # One file that loads nothing from the network.

@@ -11,6 +11,7 @@ from recreport.render.text import html_text, latex, markdown, typst_string
 
 _CHARACTERS_ACROSS_A_PAGE = 118
 _WRAPPED_FROM = 40
+_WORD_LINE_BREAK = "`<w:r><w:br/></w:r>`{=openxml}"
 
 
 def to_html(table: Table) -> str:
@@ -59,14 +60,31 @@ def to_typst(table: Table) -> str:
 
 
 def to_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
+    """For Word, whose styles are in templates/quarto/reference.docx."""
+
+    def small(text: str) -> str:
+        return text and f'[{text}]{{custom-style="Cell"}}'
+
     def cell(cell: Cell) -> str:
         if cell.sparkline:
-            return f"![]({image_of(cell.sparkline)}){{width=0.9in}}"
+            return f"![]({image_of(cell.sparkline)}){{width=0.75in}}"
         text = markdown(cell.text + "*" * cell.marked)
-        return (f"**{text}**" if cell.strong else text) + (f" ({markdown(cell.note)})" if cell.note else "")
+        note = f'{_WORD_LINE_BREAK}[{markdown(cell.note)}]{{custom-style="Interval"}}' if cell.note else ""
+        return small(f"**{text}**" if cell.strong else text) + note
 
-    rule = [":--" if index < table.text_columns else "--:" for index in range(len(table.header))]
-    lines = [map(markdown, table.header), rule, *(map(cell, line) for _, line in table.printed_lines())]
+    def width(index: int) -> int:
+        """In characters. Pandoc shares the page out by the dashes under each header."""
+        cells = [line[index] for line in table.lines]
+        needs = [13 if c.sparkline else max(len(c.text), 0.8 * len(c.note)) for c in cells]
+        needs += [1.15 * len(word) for word in table.header[index].split()]
+        return round(min(max(needs), _WRAPPED_FROM / 2 if table.text_columns < len(table.header) else 70)) + 3
+
+    rule = [
+        (":{}" if index < table.text_columns else "{}:").format("-" * 3 * width(index))
+        for index in range(len(table.header))
+    ]
+    header = [small(markdown(name)) for name in table.header]
+    lines = [header, rule, *(map(cell, line) for _, line in table.printed_lines())]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
