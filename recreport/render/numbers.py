@@ -45,6 +45,8 @@ def show(value: float | None, style: Style = "number", digits: int = 3) -> str:
         # "0%" and "100%" would claim nobody and everybody.
         step = 10.0**-digits
         return f"<{step:.{digits}f}%" if value < 0.5 else f">{100 - step:.{digits}f}%"
+    if style == "percent" and not text.strip("−0."):
+        text = text.lstrip("−")
     return text + "%" * (style == "percent")
 
 

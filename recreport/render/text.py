@@ -6,6 +6,8 @@ import string
 from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
+_WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
+_NOUNS = {"mainstream": "mainstream taste"}
 # Quarto finds shortcodes and fences even after backslashes; a span around their characters stops that.
 _MARKDOWN = {ord(c): f"[\\{c}]{{}}" if c in "{}:" else f"\\{c}" for c in string.punctuation}
 _LATEX = str.maketrans(
@@ -61,6 +63,35 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: keep - keep // 3]}…{text[-(keep // 3) :]}"
 
 
+def shorten_apart(names: Iterable[str], width: int) -> list[str]:
+    """Names of at most `width` characters. Of those that begin alike, what they share is cut first."""
+    split = [_WORD.findall(one_line(name)) for name in names]
+    families: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
+    for words in split:
+        families.setdefault(tuple(words[:1]), set()).add(tuple(words))
+
+    def cut(words: list[str]) -> str:
+        family = families[tuple(words[:1])]
+        if len(family) == 1 or all(len("".join(member)) <= width for member in family):
+            return shorten("".join(words), width)
+
+        def is_shared(at: int) -> bool:
+            ends = at, at - len(words)
+            return any(all(member[end:][:1] == (words[at],) for member in family) for end in ends)
+
+        kept = (
+            "…" if is_shared(at) and len("".join(words[: at + 1])) > width // 2 else word
+            for at, word in enumerate(words)
+        )
+        whole = re.sub(r"[\s_(]*…+", "…", "".join(kept))
+        opening, cut_at, rest = whole.partition("…")
+        if len(whole) > width and rest:
+            whole = opening[: width // 4] + cut_at + rest
+        return shorten(whole, width)
+
+    return [cut(words) for words in split]
+
+
 def listing(names: Iterable[str], most: int = 4) -> str:
     """'A, B and C', or past `most` names, 'A, B, C and 5 others'."""
     names = list(names)
@@ -73,13 +104,29 @@ def counted(number: float, singular: str, plural: str | None = None) -> str:
     return f"{number:,.0f} {singular if number == 1 else plural or singular + 's'}"
 
 
+def _conditions(group: str) -> list[tuple[str, str]]:
+    """Attributes and their values. The pool of an intersection, 'gender & age=other', is one such pair."""
+    parts = [group] if " & " in group.partition("=")[0] else re.split(r" & (?=[^=&]+=)", group)
+    return [(part.partition("=")[0], part.partition("=")[2]) for part in parts]
+
+
+def group_name(group: str) -> str:
+    """'gender: F, age: 25', from the label 'gender=F & age=25'."""
+    return ", ".join(": ".join(filter(None, condition)) for condition in _conditions(group))
+
+
+def grouping_and_level(group: str) -> tuple[str, str]:
+    """('gender & age', 'F, 25'), from the same label."""
+    attributes, values = zip(*_conditions(group), strict=True)
+    return " & ".join(attributes), ", ".join(values)
+
+
 def whose(group: str) -> str:
-    """'whose gender is F and age is 25', from the label 'gender=F & age=25'."""
-    names = group.partition("=")[0]
-    if " & " in names:
+    """'whose gender is F and age is 25', from the same label."""
+    conditions = _conditions(group)
+    if " & " in (names := conditions[0][0]):
         return f"in the pooled small groups of {listing(names.split(' & '))}"
-    parts = re.split(r" & (?=[^=&]+=)", group)
-    return "whose " + listing(part.replace("=", " is ", 1) for part in parts)
+    return "whose " + listing(f"{_NOUNS.get(name, name)} is {value}" for name, value in conditions)
 
 
 def short_citation(reference: str) -> str:

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from recreport.render.text import group_name, grouping_and_level
 from recreport.results import Curve, Results, Row
 
 # Okabe and Ito's colour-blind-safe palette, without its yellow, which fades on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333", "#882255")
+# For series that are not systems, which would otherwise seem to be: from Paul Tol's muted scheme.
+OTHER_COLOURS = ("#332288", "#999933", "#AA4499", "#44AA99", "#661100", "#CC6677", "#117733", "#777777")
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.5, 2.5), (7, 2), (3, 1, 1, 1, 1, 1), (1, 2.5))
 _MARKERS = "osD^vPX*"
 GREY = "#8a8f98"
@@ -18,8 +21,8 @@ class Look:
     marker: str = "o"
 
     @staticmethod
-    def nth(index: int) -> "Look":
-        return Look(*(options[index % len(options)] for options in (COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
+    def nth(index: int, colours: tuple[str, ...] = COLOURS) -> "Look":
+        return Look(*(options[index % len(options)] for options in (colours, _DASHES, _MARKERS)))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,15 @@ class Theme:
         return self.looks.get(system, Look())
 
     def name(self, record: Row | Curve, key: str) -> str:
-        """A record's key as printed. The key "pair" gives 'system − versus'."""
+        """A record's key as printed. The key "pair" gives 'system − versus'.
+
+        "grouping" and "level" give the two sides of its group's label.
+        """
+        if key in ("grouping", "level"):
+            return grouping_and_level(record.group)[key == "level"]
         if key == "pair":
             return f"{record.system} − {record.versus}" if record.versus else record.system
         value: str = getattr(record, key)
-        if key == "group" and not value:
-            return "All"
+        if key == "group":
+            return group_name(value) or "All"
         return self.labels.get(value, value) if key == "measure" else value

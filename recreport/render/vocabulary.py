@@ -19,6 +19,7 @@ from recreport.results import ANY, SOME, Results, Row
 
 # Users' text never holds control characters, so it cannot forge this.
 DISPLAY = re.compile("\x02(\\d+)\x03")
+_BRIEF = 30
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,9 @@ class Vocabulary:
             "listing": text.listing,
             "counted": text.counted,
             "whose": text.whose,
+            "group_name": text.group_name,
+            "grouping_and_level": text.grouping_and_level,
+            "brief": self.brief,
             "column": column,
             "table": self.table,
             "text_table": self.text_table,
@@ -100,6 +104,12 @@ class Vocabulary:
 
     def label(self, measure: str) -> str:
         return self.theme.labels.get(measure, measure)
+
+    def brief(self, group: str) -> str:
+        """A group's name for a panel's title, short but unlike those of the rest of its grouping."""
+        groupings = self.results.study.get("groups", {}).values()
+        labels = next((labels for labels in groupings if group in labels), [group])
+        return text.shorten_apart(map(text.group_name, labels), _BRIEF)[labels.index(group)]
 
     def significant(self, test: Row | None) -> bool:
         return test is not None and test.value < self.results.alpha

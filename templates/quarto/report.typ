@@ -7,6 +7,8 @@
 #show ref: set text(fill: rec-ink)
 #show figure: set block(above: 1.2em, below: 1.2em)
 #set list(spacing: 0.85em)
+// Long names would stretch justified lines, or push them into the margin.
+#set par(justify: false)
 // The notices on page one.
 #show quote.where(block: true): set block(above: 1em, below: 1em)
 #show quote.where(block: true): it => block(
@@ -18,12 +20,14 @@
   *#caption.supplement #context caption.counter.display(caption.numbering).* #caption.body
 ]))
 
-// A generated name may break after its separators, so that it cannot stretch a justified line.
-#show regex("\S{30,}"): word => word.text.replace(regex("[_=]"), found => found.text + sym.zws)
-// A long word may break anywhere, so that it cannot run off the page.
+// A generated name may break after its separators, so that it cannot leave a line half empty.
+#show regex("\S{30,}"): word => word.text.replace(regex("[_=,]"), found => found.text + sym.zws)
+// In a table so may a shorter one, and a long word anywhere, so that it cannot run off the page.
 #let rec-name(name) = {
-  show regex("\S{18,}"): word => word.text.clusters().join(sym.zws)
-  name
+  let broken = name.replace(regex("\S{18,}"), word => word.text
+    .replace(regex("[^_=,]{18,}"), run => run.text.clusters().join(sym.zws))
+    .replace(regex("[_=,]"), found => found.text + sym.zws))
+  [#text(broken)<rec-name>]
 }
 #let rec-value(value, note, marked: false, bold: false) = {
   box(if bold { strong(value) } else { value })
@@ -37,7 +41,7 @@
 #let rec-rule = table.hline(stroke: 0.3pt + luma(200))
 
 #let rec-table(header, names, ..cells) = layout(page => {
-  set par(justify: false, leading: 0.35em)
+  set par(leading: 0.35em)
   set text(number-width: "tabular", hyphenate: false)
   let lay-out(size) = text(size: size, table(
     columns: header.len(),
@@ -49,8 +53,11 @@
     ..cells,
     table.hline(stroke: 0.7pt),
   ))
-  // Shrink a wide table a little before its names have to wrap.
-  let natural = measure(lay-out(8.5pt))
+  // Shrink a wide table a little before short names have to wrap. Long ones wrap instead.
+  let natural = measure({
+    show <rec-name>: name => context box(width: calc.min(measure(name).width, 11em.to-absolute()), name)
+    lay-out(8.5pt)
+  })
   let least = if names == header.len() { 8.5pt } else { 7pt }
   let size = calc.max(least, 8.5pt * calc.min(1, page.width / natural.width))
   block(breakable: natural.height > 7cm, width: 100%, align(center, lay-out(size)))

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from recreport.render.numbers import interval_of, p_statement, show, value_of
-from recreport.render.text import listing, shorten, whose
+from recreport.render.text import group_name, grouping_and_level, listing, shorten, shorten_apart, whose
 from recreport.render.vocabulary import slug
 from recreport.results import Row
 
@@ -62,3 +62,35 @@ def test_wording():
 )
 def test_a_group_reads_as_prose(group, words):
     assert whose(group) == words
+
+
+@pytest.mark.parametrize(
+    ("group", "name", "sides"),
+    [
+        ("activity=over 190", "activity: over 190", ("activity", "over 190")),
+        ("gender=F & taste=R & B", "gender: F, taste: R & B", ("gender & taste", "F, R & B")),
+        ("gender & age=other", "gender & age: other", ("gender & age", "other")),
+        ("genres", "genres", ("genres", "")),
+    ],
+)
+def test_a_group_has_a_plain_name(group, name, sides):
+    assert (group_name(group), grouping_and_level(group)) == (name, sides)
+
+
+@pytest.mark.parametrize("width", [20, 30, 44])
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"self_reported_gender: Identifies as a {who} (given at sign-up)" for who in ("man", "woman")],
+        [f"als_implicit_factors={k}_reg={r}_weight=40_epochs=20" for k in (8, 64) for r in (1, 5)],
+        ["Feature films and series: Drama", "Feature films and series: Science fiction", "Short"],
+    ],
+)
+def test_shortened_names_fit_and_stay_different(names, width):
+    short = shorten_apart(names, width)
+    assert len(set(short)) == len(names) and max(map(len, short)) <= width
+    assert shorten_apart(names, 80) == names
+
+
+def test_a_share_that_rounds_to_zero_has_no_minus():
+    assert [show(share, "percent", 0) for share in (-0.002, -0.02)] == ["0%", "−2%"]

@@ -11,11 +11,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from recreport.render.fonts import thicken_cjk
-from recreport.render.text import one_line, shorten
-from recreport.render.theme import GREY, Look, Theme
+from recreport.render.text import one_line, shorten_apart
+from recreport.render.theme import GREY, OTHER_COLOURS, Look, Theme
 from recreport.results import Curve, Row
 
 # DejaVu has no Chinese, Japanese or Korean.
@@ -96,8 +96,9 @@ class Canvas:
         axes = list(grid.flat)
         for spare in axes[len(titles) :]:
             spare.remove()
+        titles = self.fit_all(titles, 0.9 * self.width / columns - 0.3)
         for index, (panel, title) in enumerate(zip(axes, titles, strict=False)):
-            panel.set_title(self.fit(title, 0.9 * self.width / columns - 0.3))
+            panel.set_title(title)
             panel.xaxis.set_major_locator(MaxNLocator(max(3, 7 // columns), steps=[1, 2, 2.5, 5, 10]))
             panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
             if index + columns >= len(titles):
@@ -112,22 +113,26 @@ class Canvas:
 
     def fit(self, text: str, inches: float) -> str:
         """Text on at most two lines of this length."""
+        return self.fit_all([text], inches)[0]
+
+    def fit_all(self, names: Iterable[str], inches: float) -> list[str]:
+        """Like `fit`, but keeps what tells the names apart."""
         width = max(8, int(inches * _CHARACTERS_PER_INCH))
-        return "\n".join(textwrap.wrap(_shortened(text, 2 * width - 6), width))
+        return ["\n".join(textwrap.wrap(name, width)) for name in _shortened(names, 2 * width - 6)]
 
     def look(self, record: Row | Curve, series: str) -> Look:
         """A system's own look; for a series of another kind, the next of the palette."""
         if series in ("system", "pair"):
             return self.theme.look(record.system)
         name = self.theme.name(record, series)
-        return self._other_looks.setdefault(name, Look.nth(len(self._other_looks)))
+        return self._other_looks.setdefault(name, Look.nth(len(self._other_looks), OTHER_COLOURS))
 
     def add_to_legend(self, name: str, artist: Artist) -> None:
         self._legend.setdefault(name, artist)
 
     def finish(self) -> Figure:
         if any(self._legend):
-            names = [_shortened(name, 44) for name in self._legend]
+            names = _shortened(self._legend, int(12 * self.width))
             entry = max(map(len, names)) / _CHARACTERS_PER_INCH + 0.5
             columns = max(1, int(self.width / entry))
             legend = self.figure.legend(
@@ -141,10 +146,18 @@ class Canvas:
         return self.figure
 
 
-def _shortened(text: str, width: int) -> str:
+def percent_ticks() -> FuncFormatter:
+    """Unrounded, so that a tick at 2.5% never reads 2%."""
+    return FuncFormatter(lambda share, _: f"{round(100 * share, 8) + 0:g}%".replace("-", "−"))
+
+
+def _shortened(texts: Iterable[str], width: int) -> list[str]:
     """Each side of a comparison is cut by itself, or one name would seem to end as the other does."""
-    system, minus, versus = one_line(text).rpartition(" − ")
-    if not minus or len(text) <= width:
-        return shorten(one_line(text), width)
-    versus = shorten(versus, max(4, width // 4))
-    return shorten(system, max(4, width - len(minus + versus))) + minus + versus
+    names = [one_line(text) for text in texts]
+    sides = [name.rpartition(" − ") for name in names]
+    if all(len(name) <= width for name in names) or not all(minus for _, minus, _ in sides):
+        return shorten_apart(names, width)
+    systems, _, others = zip(*sides, strict=True)
+    versus = shorten_apart(others, max(4, width // 3))
+    own = shorten_apart(systems, max(4, width - 3 - max(map(len, versus))))
+    return [" − ".join(pair) for pair in zip(own, versus, strict=True)]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, NullLocator
 
-from recreport.render.figures.canvas import Canvas
+from recreport.render.figures.canvas import Canvas, percent_ticks
 from recreport.render.theme import GREY
 from recreport.results import Curve, Row
 
@@ -42,7 +42,7 @@ def draw(canvas: Canvas, curves: list[Curve], *, unit: str, utility: Sequence[tu
     for axis in (by_place.xaxis, by_place.yaxis):
         axis.set(major_formatter=plain, minor_locator=NullLocator())
     for axis in (lorenz.xaxis, lorenz.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(percent_ticks())
     for axes in third:
         _draw_utility(canvas, axes, utility)
 

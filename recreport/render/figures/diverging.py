@@ -37,7 +37,7 @@ def draw(canvas: Canvas, rows: list[Row], *, levels: Mapping[str, str], x: str) 
             axes.bar_label(bars, labels, label_type="center", fontsize=6, color=ink)
             canvas.add_to_legend(words, bars[0])
         axes.axvline(0, color="#555555", linewidth=0.6, zorder=0.8)
-        axes.set_yticks(range(len(names)), [canvas.fit(name, canvas.width / 3) for name in names])
+        axes.set_yticks(range(len(names)), canvas.fit_all(names, canvas.width / 3))
         axes.set_ylim(len(names) - 0.5, -0.5)
         axes.use_sticky_edges = False
         axes.tick_params(axis="y", length=0)

@@ -3,9 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from matplotlib.ticker import PercentFormatter
-
-from recreport.render.figures.canvas import Canvas
+from recreport.render.figures.canvas import Canvas, percent_ticks
 from recreport.render.theme import GREY
 from recreport.results import Row
 
@@ -26,7 +24,7 @@ def draw(
     # Series that each have a line to themselves need no offset and no legend.
     dodged = list(canvas.split(rows, series)) if series != line else [""]
     parts = canvas.split(rows, panel)
-    labels = [canvas.fit(name, max(canvas.width / 3, 1.5)) for name in places]
+    labels = canvas.fit_all(places, max(canvas.width / 3, 1.5))
     least_pitch = 0.29 if any("\n" in label for label in labels) else 0
     height = 0.45 + len(places) * max(least_pitch, 0.11 + 0.03 * len(dodged))
     panels = canvas.panels(parts, x, height=height, least_width=2.1, share_x=share_x)
@@ -49,4 +47,4 @@ def draw(
         axes.set_ylim(len(places) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
         if percent:
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            axes.xaxis.set_major_formatter(percent_ticks())

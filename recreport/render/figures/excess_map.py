@@ -7,8 +7,8 @@ from matplotlib import colormaps
 from matplotlib.colors import BoundaryNorm
 
 from recreport.render.figures.canvas import Canvas
-from recreport.render.figures.group_shares import group_name
-from recreport.render.text import one_line, shorten
+from recreport.render.figures.group_shares import tick_names
+from recreport.render.text import group_name, shorten_apart
 from recreport.results import Row
 
 # Ratios to the ideal share, symmetric about 1.
@@ -24,18 +24,19 @@ def draw(
     canvas.figure.set_figheight(canvas.figure.get_figheight() + 1.1)
     colours = colormaps["PuOr_r"].with_extremes(bad="#999999")
     norm = BoundaryNorm(list(_STEPS), colours.N, extend="both")
-    for axes, part in zip(panels, parts.values(), strict=True):
+    titles = shorten_apart(parts, int(9 * canvas.width))
+    for axes, title, part in zip(panels, titles, parts.values(), strict=True):
         ratio = {row.group: 1 + row.value for row in part}
         table = [[ratio.get(f"{user} × {item}", np.nan) for item in items] for user in users]
         mesh = axes.pcolormesh(table, cmap=colours, norm=norm, edgecolors="white", linewidth=0.4)
         axes.set_yticks(
-            np.arange(len(users)) + 0.5, [shorten(one_line(user), int(4.5 * canvas.width)) for user in users]
+            np.arange(len(users)) + 0.5, shorten_apart(map(group_name, users), int(5 * canvas.width))
         )
         axes.set_ylim(len(users), 0)
         axes.tick_params(length=0, labelsize=min(7.5, 42 * canvas.width / len(items)))
-        axes.set_title(shorten(one_line(part[0].system), int(9 * canvas.width)))
+        axes.set_title(title)
         axes.spines[:].set_visible(False)
-    names = [group_name(item, attribute) for item in items]
+    names = tick_names(items, attribute)
     slant = 40 if len(names) < 3 * canvas.width else 90
     panels[-1].set_xticks(
         np.arange(len(items)) + 0.5, names, rotation=slant, ha="right", rotation_mode="anchor"

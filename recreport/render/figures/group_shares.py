@@ -1,12 +1,12 @@
 """Each group's share of exposure under each system, over the shares that it is due."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter
 
-from recreport.render.figures.canvas import Canvas
-from recreport.render.text import one_line, shorten
+from recreport.render.figures.canvas import Canvas, percent_ticks
+from recreport.render.text import shorten_apart
 from recreport.results import Row
 
 _MARKS = {"catalogue-share": ("Catalogue", "#222222"), "custom-share": ("Target", "#882255")}
@@ -42,7 +42,7 @@ def draw(canvas: Canvas, rows: list[Row], *, attribute: str) -> None:
             )
             canvas.add_to_legend(name, marks)
 
-    names = [group_name(group, attribute) for group in place]
+    names = tick_names(place, attribute)
     crowded = max(map(len, names)) * len(names) > 13 * canvas.width
     slant: dict[str, Any] = {
         "rotation": 40 if len(names) < 4 * canvas.width else 90,
@@ -52,8 +52,8 @@ def draw(canvas: Canvas, rows: list[Row], *, attribute: str) -> None:
     axes.set_xticks(range(len(names)), names, **(slant if crowded else {}))
     axes.set(xlim=(-0.6, len(names) - 0.4), ylim=(0, None))
     axes.tick_params(axis="x", length=0, labelsize=min(7.5, 52 * canvas.width / len(names)))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+    axes.yaxis.set_major_formatter(percent_ticks())
 
 
-def group_name(label: str, attribute: str) -> str:
-    return shorten(one_line(label.removeprefix(f"{attribute}=")), 18)
+def tick_names(labels: Iterable[str], attribute: str) -> list[str]:
+    return shorten_apart((label.removeprefix(f"{attribute}=") for label in labels), 20)

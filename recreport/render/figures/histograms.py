@@ -3,9 +3,7 @@
 from itertools import pairwise
 from statistics import median
 
-from matplotlib.ticker import PercentFormatter
-
-from recreport.render.figures.canvas import Canvas
+from recreport.render.figures.canvas import Canvas, percent_ticks
 from recreport.results import Curve
 
 
@@ -21,4 +19,4 @@ def draw(canvas: Canvas, curves: list[Curve], *, x: str, y: str) -> None:
         axes.grid(axis="y")
         axes.stairs(bars.y, bars.x, fill=True, color=colour, alpha=0.35, linewidth=0)
         axes.plot(density.x, [height * width for height in density.y], color=colour, linewidth=1)
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_formatter(percent_ticks())

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, NullLocator
 
-from recreport.render.figures.canvas import Canvas
+from recreport.render.figures.canvas import Canvas, percent_ticks
 from recreport.render.theme import GREY
 from recreport.results import Curve
 
@@ -31,7 +32,14 @@ def draw(
     """`log`, `percent` and `share` name the axes they apply to. `x_names` label x = 0, 1, 2 and so on."""
     parts = canvas.split(curves, panel)
     panels = canvas.panels(parts, x, y, height=height, share_x="x" in share, share_y="y" in share)
+    alike: dict[tuple[str, str], Axes] = {}
     for axes, part in zip(panels, parts.values(), strict=True):
+        # Panels of one quantity invite comparison, so they always share its scale.
+        if (
+            "y" not in share
+            and (first := alike.setdefault((part[0].measure, part[0].statistic), axes)) is not axes
+        ):
+            axes.sharey(first)
         axes.grid(axis="y")
         for curve in part:
             look = canvas.look(curve, series)
@@ -60,7 +68,7 @@ def draw(
                     major_formatter=FuncFormatter(lambda value, _: f"{value:g}"), minor_locator=NullLocator()
                 )
             if name in percent:
-                axis.set_major_formatter(PercentFormatter(1))
+                axis.set_major_formatter(percent_ticks())
         if x_names:
             every = -(-len(x_names) * len(parts) // int(canvas.width * 1.3))
             axes.set_xticks(range(len(x_names))[::every], [canvas.fit(n, 0.75) for n in x_names[::every]])

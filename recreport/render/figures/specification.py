@@ -20,7 +20,7 @@ def draw(
     own = next(iter(choices))
     lines = sorted({choice for made in choices.values() for choice in made.items()})
     parts = canvas.split(rows, "pair")
-    names = [canvas.fit(f"{name}: {made}", canvas.width / 3) for name, made in lines]
+    names = canvas.fit_all((f"{name}: {made}" for name, made in lines), canvas.width / 3)
     line_height = 0.27 if any("\n" in name for name in names) else 0.16
     heights = [1.6, min(line_height * len(lines) + 0.1, 5.5)]
     canvas.figure.set_figheight(sum(heights) + 0.3)

@@ -22,6 +22,6 @@ def draw(canvas: Canvas, curves: list[Curve], *, panel: str) -> None:
         if part[0].versus:
             axes.axvline(0, color="#333333", linewidth=0.6)
         axes.grid(axis="x")
-        axes.set_yticks(range(len(places)), [canvas.fit(name, canvas.width / 4) for name in places])
+        axes.set_yticks(range(len(places)), canvas.fit_all(places, canvas.width / 4))
         axes.set_ylim(len(places) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)

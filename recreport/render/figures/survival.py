@@ -21,7 +21,7 @@ def draw(
     inches = canvas.width / grid[0].get_gridspec().ncols - 0.1  # type: ignore[union-attr]
     for axes, finding, panel in zip(grid, found, panels, strict=True):
         colour = canvas.theme.look(finding.system).colour
-        axes.set_title(f"{panel['verdict']}:\n" + canvas.fit(panel["title"], inches), fontsize=7)
+        axes.set_title(f"{panel['verdict']}\n" + canvas.fit(panel["title"], inches), fontsize=7)
         axes.axvline(0, color=_INK, linewidth=0.6)
         axes.axvline(finding.value, color=GREY, linewidth=0.6, linestyle=":")
         for source, spread, share, fails in panel["lines"]:

@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from recreport.render.figures.canvas import Canvas
-from recreport.render.theme import Look
+from recreport.render.theme import OTHER_COLOURS, Look
 from recreport.results import Row
 
 _INK = "#333333"
@@ -25,7 +25,10 @@ def draw(
     """`against` has each panel's rows. The first hyperparameter gives the colour, the second the shape."""
     names = list(choices[tested])[:2]
     looks = [
-        {value: Look.nth(at) for at, value in enumerate(_in_order({made[name] for made in choices.values()}))}
+        {
+            value: Look.nth(at, OTHER_COLOURS)
+            for at, value in enumerate(_in_order({made[name] for made in choices.values()}))
+        }
         for name in names
     ]
     height = {row.scenario: row.value for row in means}

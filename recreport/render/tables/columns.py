@@ -12,6 +12,7 @@ from recreport.render.theme import Theme
 from recreport.results import KEYS, Results, Row
 
 _HEADERS = {"pair": "Comparison", "versus": "Against"}
+_LONG_NAME = 20
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,10 @@ def results_table(
     """
     if not isinstance(by, dict):
         by = {key: _HEADERS.get(key, key.capitalize()) for key in by}
-    filled = [_names(header, [theme.name(row, key) for row in rows], key) for key, header in by.items()]
+    if len(by) > 1 and len(theme.looks) == 1:
+        # A study's only system needs no column.
+        by = {key: header for key, header in by.items() if key != "system"}
+    filled = [_names(theme, header, rows, key) for key, header in by.items()]
     shared_digits, text_columns = None, len(by)
     for spec in columns:
         if spec.shows == "sparkline":
@@ -82,13 +86,16 @@ def results_table(
     return Table(id, caption, [header for header, _ in filled], lines, text_columns)
 
 
-def _names(header: str, names: list[str], key: str) -> tuple[str, list[Cell]]:
-    """Groups of one attribute stand under its name, which they then need not repeat."""
-    attribute = names[0].partition("=")[0]
-    alike = all(name.startswith(f"{attribute}=") and " & " not in name for name in names)
+def _names(theme: Theme, header: str, rows: Sequence[Row], key: str) -> tuple[str, list[Cell]]:
+    """What every line would repeat goes in the header: the groups' attribute, or a long baseline."""
+    names = [theme.name(row, key) for row in rows]
+    attribute, versus = theme.name(rows[0], "grouping"), rows[0].versus
+    alike = all("=" in row.group and theme.name(row, "grouping") == attribute for row in rows)
     if key == "group" and alike and header in ("Group", "Provider"):
         header = attribute if header == "Group" else header
-        names = [name.removeprefix(f"{attribute}=") for name in names]
+        names = [theme.name(row, "level") for row in rows]
+    elif key == "pair" and len(versus) > _LONG_NAME and all(row.versus == versus for row in rows):
+        header, names = f"Against {versus}", [row.system for row in rows]
     return header, [Cell(name) for name in names]
 
 

@@ -10,7 +10,7 @@ from recreport.results import Results, Row
 
 _WIDTH, _HEIGHT, _FOOT = 110, 28, 5
 _LEFT = 6
-# One narrow density would flatten the rest, so peaks are cut off at this many times the typical one.
+# One narrow density would flatten the rest, so a peak over this many times the typical one is cut off.
 _MOST_PEAK = 4
 
 
@@ -65,12 +65,11 @@ def sparklines(results: Results, theme: Theme, rows: Sequence[Row]) -> list[Spar
     """The density stored under each row's keys. Those of one measure share both axes."""
     curves = [results.curves.get(row, statistic=_statistic(row, "density")) for row in rows]
     extents: dict[str, tuple[float, float, float]] = {}
-    for curve in filter(None, curves):
-        low, high, top = extents.get(curve.measure, (np.inf, -np.inf, 1e-300))
-        extents[curve.measure] = min(low, curve.x[0]), max(high, curve.x[-1]), max(top, *curve.y)
-    for measure, (low, high, top) in extents.items():
-        typical = np.median([max(curve.y) for curve in curves if curve and curve.measure == measure])
-        extents[measure] = low, high, min(top, _MOST_PEAK * float(typical)) or top
+    for measure in {curve.measure for curve in curves if curve}:
+        alike = [curve for curve in curves if curve and curve.measure == measure]
+        peaks = np.array([max(curve.y) for curve in alike])
+        top = peaks[peaks <= _MOST_PEAK * np.median(peaks)].max() or peaks.max() or 1
+        extents[measure] = min(c.x[0] for c in alike), max(c.x[-1] for c in alike), float(top)
 
     def draw(row: Row, x: Sequence[float], y: Sequence[float]) -> Sparkline:
         low, high, top = extents[row.measure]
