@@ -15,6 +15,7 @@ from recreport.stats.design import (
     linearised,
     ratio,
     sampling_error,
+    student_mean,
 )
 from recreport.stats.gains import GainBracket, GainByLevel, gain_bracket, gain_by_level, level_elsewhere
 from recreport.stats.grouped import gaps, group_utility, split, worst_group
@@ -84,6 +85,7 @@ __all__ = [
     "sd",
     "share",
     "split",
+    "student_mean",
     "subtract",
     "superiority",
     "wilcoxon",

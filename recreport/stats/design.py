@@ -188,6 +188,11 @@ def linearised(value: float, influence: Floats, design: Design, bounds: Bounds =
     return sampling_error(influence, design).estimate(value, len(influence), design.alpha, bounds)
 
 
+def student_mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
+    """The plain t interval and test, for values that need no guard."""
+    return linearised(values.mean(), (values - values.mean()) / len(values), design, bounds)
+
+
 def ratio(numerator: Floats, denominator: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
     """The ratio of two columns' totals."""
     design, (top, bottom) = defined(design, numerator, denominator)

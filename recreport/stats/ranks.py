@@ -1,12 +1,13 @@
 """The order of many columns by their means: how sure each place is, and how far two orders lie apart."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
 
 import numpy as np
 
-from recreport.stats.design import Codes, Design, Error, Estimate, Floats, totals
+from recreport.stats.design import Codes, Design, Error, Estimate, Floats, defined, totals
 from recreport.stats.multiplicity import adjust
 
 RIDGE = 1e-5
@@ -26,8 +27,12 @@ class Means:
     recurring: Floats
 
     @classmethod
-    def of(cls, columns: Floats, design: Design) -> Self:
-        """`columns` has one line for each system, with no NaN."""
+    def of(cls, systems: Iterable[Floats], design: Design) -> Self | None:
+        """Over the rows that every system has, unless those are of fewer than two users."""
+        design, shared = defined(design, *systems)
+        if design.count_users(len(shared[0])) < 2:
+            return None
+        columns = np.array(shared)
         value, n = columns.mean(axis=1), columns.shape[1]
         influence = (columns - value[:, None]) / n
 

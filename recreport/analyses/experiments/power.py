@@ -39,7 +39,7 @@ def add_power(out: Findings, found: Observations, differences: list[float]) -> N
                 users_needed(sd, difference, alpha) for sd in (noise.value, noise.low, noise.high)
             )
             keys = {"system": system, "versus": versus, "scenario": f"difference={difference:g}"}
-            out.add(measure.name, "users-needed", stats.Estimate(value, low, high, noise.n), None, **keys)
+            out.add(measure.name, "users-needed", stats.Estimate(value, low, high, noise.n), **keys)
     out.facts["power"] = {
         "differences": [f"difference={d:g}" for d in wanted],
         "alpha": alpha,

@@ -1,4 +1,7 @@
-"""What simulated worlds with known preferences say of the study's metrics and systems."""
+"""What simulated worlds with known preferences say of the study's metrics and systems.
+
+Each world's value is itself a mean over hundreds of users, so Student's interval needs no guard.
+"""
 
 from itertools import zip_longest
 
@@ -18,6 +21,7 @@ from recreport.experiment.worlds.playing import SHOWN, TAKE_UP, Play
 from recreport.metrics import Metric
 from recreport.results import Measure
 from recreport.seeds import generator
+from recreport.stats import student_mean
 from recreport.study.variants import Simulation
 
 BIASES = ("popularity-bias", "selection-bias")
@@ -66,11 +70,10 @@ def add_worlds(evidence: Evidence, out: Findings, settings: Simulation) -> None:
     for metric, values in zip(evidence.metrics, np.moveaxis(np.array(means), -1, 0), strict=True):
         add_errors(out, metric, dict(zip(TRUTHS, values.swapaxes(0, 1), strict=True)), systems, draws)
     for name in shapes[0]:
-        out.add("simulation", name, _over_worlds(np.array([shape[name] for shape in shapes]), design))
+        out.add("simulation", name, student_mean(np.array([shape[name] for shape in shapes]), design))
         if real:
             out.add("simulation", name, real.shape[name], len(real.activity), scenario="data=real")
-    for name in BIASES:
-        drawn = [getattr(draw.settings, name.replace("-", "_")) for draw in draws]
+    for name, drawn in _biases(draws).items():
         out.add(
             "simulation", name, stats.Estimate(float(np.median(drawn)), min(drawn), max(drawn), len(drawn))
         )
@@ -84,6 +87,10 @@ def add_worlds(evidence: Evidence, out: Findings, settings: Simulation) -> None:
         add_feedback(out, np.array(histories), systems)
 
 
+def _biases(draws: list[Draw]) -> dict[str, list[float]]:
+    return {name: [getattr(draw.settings, name.replace("-", "_")) for draw in draws] for name in BIASES}
+
+
 def add_errors(
     out: Findings, metric: Metric, means: dict[str, Floats], systems: list[str], draws: list[Draw]
 ) -> None:
@@ -92,18 +99,17 @@ def add_errors(
     for at, system in enumerate(systems):
         own = {truth: values[:, at] for truth, values in means.items()}
         for truth, values in own.items():
-            mean = _over_worlds(values, design, metric.bounds)
+            mean = student_mean(values, design, metric.bounds)
             out.add(metric.name, "simulated-mean", mean, system=system, scenario=f"truth={truth}")
         bias = own["observed"] - own["random"]
         out.add(
             metric.name,
             "missing-data-error",
-            _over_worlds(own["observed"] - own["complete"], design),
+            student_mean(own["observed"] - own["complete"], design),
             system=system,
         )
-        out.add(metric.name, "not-at-random-error", _over_worlds(bias, design), system=system)
-        for name in BIASES:
-            drawn = [getattr(draw.settings, name.replace("-", "_")) for draw in draws]
+        out.add(metric.name, "not-at-random-error", student_mean(bias, design), system=system)
+        for name, drawn in _biases(draws).items():
             if len(set(drawn)) > 1:
                 out.curve(metric.name, f"not-at-random-error-by-{name}", drawn, bias, system=system)
     if len(systems) > 1:
@@ -123,7 +129,7 @@ def add_feedback(out: Findings, histories: Floats, systems: list[str]) -> None:
         tests = []
         for system, values in zip(systems, by_system, strict=True):
             keys = {"system": system, "group": group}
-            path = [_over_worlds(column, design, stats.UNIT) for column in values[:, :, 0].T]
+            path = [student_mean(column, design, stats.UNIT) for column in values[:, :, 0].T]
             out.curve(
                 measure.name,
                 "by-round",
@@ -131,17 +137,10 @@ def add_feedback(out: Findings, histories: Floats, systems: list[str]) -> None:
                 *zip(*((e.value, e.low, e.high) for e in path), strict=True),
                 **keys,
             )
-            out.add(measure.name, "first-round", path[0], None, **keys)
-            out.add(measure.name, "last-round", path[-1], None, **keys)
-            effect = _over_worlds(values[:, -1, 0] - values[:, -1, 1], design)
+            out.add(measure.name, "first-round", path[0], **keys)
+            out.add(measure.name, "last-round", path[-1], **keys)
+            effect = student_mean(values[:, -1, 0] - values[:, -1, 1], design)
             tests.append(out.add_tested(measure.name, "retraining-effect", effect, **keys))
         out.adjust(tests)
     out.add("simulation", "rounds", len(rounds), len(histories))
     out.facts["loop"] = {"shown": SHOWN, "take_up": TAKE_UP[1:].tolist()}
-
-
-def _over_worlds(
-    values: Floats, design: stats.Design, bounds: stats.Bounds = stats.UNBOUNDED
-) -> stats.Estimate:
-    """Each value is itself a mean over hundreds of users, so Student's interval needs no guard."""
-    return stats.linearised(values.mean(), (values - values.mean()) / len(values), design, bounds)

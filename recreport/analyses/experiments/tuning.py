@@ -1,7 +1,5 @@
 """A system's hyperparameter grid on validation data: what each setting gains, and at whose cost."""
 
-from typing import Any
-
 import numpy as np
 
 from recreport import stats
@@ -35,18 +33,13 @@ def _add_grid(out: Findings, run: Evidence, system: str) -> dict[str, object]:
         worst, _ = stats.worst_group(values[found.baseline], *by_group, measure.bounds, sign > 0)
     merits, tests = [], []
     for label, scores in values.items():
-        at: dict[str, Any] = {"system": system, "scenario": label}
+        at = {"system": system, "scenario": label}
         mean = out.add(measure.name, "validation-mean", stats.mean(scores, design, measure.bounds), **at)
         tail = out.add(measure.name, "validation-worse-half", worse_half(scores, design, sign), **at)
         ginis = np.array([gini(row) for row in Exposed(run.study, run.trials[0], label, True).exposure()])
         spread = stats.jackknife(ginis[0], ginis[1:], len(found), design, stats.UNIT)
-        merits.append(
-            [
-                sign * mean.value,
-                sign * tail.value,
-                -out.add("exposure", "validation-gini", spread, **at).value,
-            ]
-        )
+        out.add("exposure", "validation-gini", spread, **at)
+        merits.append([sign * mean.value, sign * tail.value, -spread.value])
         if grouping:
             gap = stats.gaps(scores, *by_group)[worst]
             out.add(measure.name, "validation-gap", gap, group=grouping.labels[worst], **at)
@@ -68,9 +61,7 @@ def worse_half(scores: Floats, design: stats.Design, sign: int = 1) -> stats.Est
     median = np.median(scores)
     # The mean of these is that of the half, and to first order the median's own error cancels.
     terms = median - 2 * sign * np.maximum(sign * (median - scores), 0)
-    return stats.linearised(
-        terms.mean(), (terms - terms.mean()) / len(terms), design, (scores.min(), scores.max())
-    )
+    return stats.student_mean(terms, design, (scores.min(), scores.max()))
 
 
 def unbeaten(merits: Floats) -> np.ndarray:

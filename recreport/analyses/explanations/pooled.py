@@ -44,14 +44,8 @@ def add_pooled(out: Findings, measured: Measured, measure: Measure, **keys: str)
     for system in _holders(measured, measure):
         if len(chosen := _defined(measured, measure, system)):
             pooled, design = _pool(measured, measure, system, chosen), measured.found.design.take(chosen)
-            out.add(
-                measure.name,
-                "corpus",
-                pooled_estimate(pooled, design, measure.bounds),
-                None,
-                system=system,
-                **keys,
-            )
+            estimate = pooled_estimate(pooled, design, measure.bounds)
+            out.add(measure.name, "corpus", estimate, system=system, **keys)
 
 
 def add_pooled_differences(out: Findings, measured: Measured, measure: Measure) -> list[Row]:

@@ -178,9 +178,10 @@ def _add_all(out: Findings, evidence: Evidence, measured: Measured, sparklines: 
     for grouping in grouped.found.groupings:
         common.add_subgroups(out, grouped.found, grouping)
         for label, rows in grouping.rows().items():
+            group = grouped.take(rows)
             for measure in measured.pooled:
                 if measure.name not in _GROW_WITH_SIZE:
-                    add_pooled(out, grouped.take(rows), measure, group=label)
+                    add_pooled(out, group, measure, group=label)
     out.facts.update(
         about=common.outline(replace(found, groupings=grouped.found.groupings)),
         spread=[measure.name for measure in spread],

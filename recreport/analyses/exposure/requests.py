@@ -1,4 +1,4 @@
-"""Expected exposure for each request, and how a stochastic run's scores vary over its draws."""
+"""Expected exposure for each request."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,13 +12,11 @@ from recreport.analyses import common
 from recreport.analyses.exposure.folds import Exposed, each_system, exposures
 from recreport.analyses.exposure.pool import POSITIVE
 from recreport.analyses.registry import Findings, section
-from recreport.arrays import quotient
 from recreport.data import Floats
 from recreport.evidence.exposure import main_groupings, pooled_item_groups
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.evidence.trials import Trial
-from recreport.metrics import Membership, Metric
+from recreport.metrics import Membership
 from recreport.metrics.exposure import expected
 from recreport.metrics.exposure.membership import OTHER
 from recreport.results import Measure
@@ -81,8 +79,9 @@ def observe(
     return replace(evidence.observations, measures=list(measures), values=joined)
 
 
-def _is_stochastic(evidence: Evidence, system: str) -> bool:
-    return any(trial.runs[system].is_stochastic for trial in evidence.trials)
+def stochastic_systems(evidence: Evidence) -> list[str]:
+    trials = evidence.trials
+    return [name for name in trials[0].runs if any(trial.runs[name].is_stochastic for trial in trials)]
 
 
 def _on_items(exposed: Exposed) -> dict[str, Floats]:
@@ -102,7 +101,7 @@ def _on_groups(name: str, groups: Membership, exposed: Exposed) -> dict[str, Flo
 def expected_exposure(evidence: Evidence, out: Findings) -> None:
     if (corpus := evidence.corpus) is None:
         return
-    stochastic = [system for system in evidence.trials[0].runs if _is_stochastic(evidence, system)]
+    stochastic = stochastic_systems(evidence)
     measures = RAW + NORMALISED * (evidence.study.exposure.model == "geometric") + DEBIASED * bool(stochastic)
     out.define(measures)
     found = observe(evidence, measures, _on_items)
@@ -126,39 +125,3 @@ def _add_comparison(out: Findings, found: Observations, **keys: str) -> None:
             common.add_spread(out, found, measure, None, **keys)
             tests += common.add_mean_differences(out, found, measure, **keys)
     out.adjust(tests)
-
-
-@section("draws", position=35)
-def draws(evidence: Evidence, out: Findings) -> None:
-    if not evidence.trials or (found := evidence.observations) is None:
-        return
-    for system in found.systems:
-        if not _is_stochastic(evidence, system):
-            continue
-        counts = np.concatenate([trial.runs[system].draws for trial in evidence.trials])
-        out.add("study", "least-draws", int(counts[counts > 0].min()), system=system)
-        out.add("study", "most-draws", int(counts.max()), system=system)
-        for metric in evidence.metrics:
-            worst, best, variance = np.hstack(
-                [_over_draws(metric, trial, system) for trial in evidence.trials]
-            )
-            for statistic, values in (("draw-min", worst), ("draw-max", best)):
-                out.add(
-                    metric.name, statistic, stats.mean(values, found.design, metric.bounds), system=system
-                )
-            out.add(
-                metric.name, "draw-sd", stats.mean(np.sqrt(variance), found.design, POSITIVE), system=system
-            )
-            rows = int(np.count_nonzero(~np.isnan(found.values[system, metric.name])))
-            out.add(metric.name, "draw-sd-of-mean", np.sqrt(np.nansum(variance)) / rows, rows, system=system)
-
-
-def _over_draws(metric: Metric, trial: Trial, system: str) -> Floats:
-    """Each request's least score, greatest score and variance; undefined where it has too few lists."""
-    run = trial.runs[system]
-    scores, counts = metric.score_lists(run, trial.truth), run.draws
-    extremes = np.full((2, len(counts)), np.nan)
-    np.fmin.at(extremes[0], run.request, scores)
-    np.fmax.at(extremes[1], run.request, scores)
-    squares = np.square(scores - run.per_request(scores)[run.request])
-    return np.vstack([extremes, quotient(run.per_request(squares) * counts, counts.astype(float) - 1)])

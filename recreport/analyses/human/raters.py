@@ -76,7 +76,7 @@ def _add_agreement(out: Findings, question: Question, asked: Answers, **keys: st
     estimates = crossed_jackknife(coefficients, len(shared), shared.design, rng, CORRELATION)
     estimates[-1] = replace(estimates[-1], low=np.maximum(0, estimates[-1].low))
     for statistic, estimate in zip(Agreement._fields, estimates, strict=True):
-        out.add(name, statistic.replace("_", "-"), estimate, None, **keys)
+        out.add(name, statistic.replace("_", "-"), estimate, **keys)
 
 
 def _add_majorities(out: Findings, question: Question, asked: Answers) -> None:
@@ -89,7 +89,7 @@ def _add_majorities(out: Findings, question: Question, asked: Answers) -> None:
         design = stats.Design(out.study.confidence, item if item.any() else None)
         for statistic, side in (("majority-for", 1), ("majority-against", -1), ("no-majority", 0)):
             flags = np.where(np.isnan(verdict), np.nan, verdict == side)
-            out.add(question.measure.name, statistic, stats.share(flags, design), None, **keys)
+            out.add(question.measure.name, statistic, stats.share(flags, design), **keys)
 
 
 def _add_make_up(out: Findings, judged: Judged) -> None:

@@ -16,7 +16,7 @@ from recreport.evidence.human.answers import Answers, Question
 from recreport.evidence.human.judged import Judged
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
-from recreport.inputs.human.judgments import Kind, key_codes
+from recreport.inputs.human.long import Kind, key_codes
 from recreport.results import Row
 
 COUNTS = "user-study"
@@ -98,8 +98,9 @@ def add_comparisons(out: Findings, answers: Answers, **keys: str) -> None:
             # The lead is the share of wins minus the share of losses.
             lead = stats.mean_difference(2 * side.value - 1, side.design, stats.UNIT)
             share = replace(lead, **{end: (1 + getattr(lead, end)) / 2 for end in ("value", "low", "high")})
-            out.add(question.measure.name, "preference", share, None, **pair, **keys)
-            tests.append(out.add(question.measure.name, "t-test-p", lead.p, lead.n, **pair, **keys))
+            tests.append(
+                out.add_tested(question.measure.name, "preference", share, test="t-test-p", **pair, **keys)
+            )
     primary = answers.questions[0].measure.name
     out.adjust([test for test in tests if test.measure == primary])
     out.adjust([test for test in tests if test.measure != primary])
@@ -122,11 +123,9 @@ def _add_shares(out: Findings, question: Question, asked: Answers) -> None:
     for keys, own in asked.by_system():
         level = question.level(own.value)
         for at, statistic in enumerate(_level_names(question) if question.levels <= _MOST_BARS else ()):
-            out.add(name, statistic, stats.share(level == at, own.design), None, **keys)
+            out.add(name, statistic, stats.share(level == at, own.design), **keys)
         if question.kind == "rating":
-            out.add(
-                name, "share-favourable", stats.share(question.side(own.value) > 0, own.design), None, **keys
-            )
+            out.add(name, "share-favourable", stats.share(question.side(own.value) > 0, own.design), **keys)
 
 
 def _add_first_shown(out: Findings, answers: Answers) -> None:

@@ -6,7 +6,8 @@ from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.human.rated import against_ideal, automatic_values
+from recreport.evidence.human.ideal import against_ideal
+from recreport.evidence.human.rated import automatic_values
 from recreport.seeds import generator
 from recreport.stats.crossed import spearman
 

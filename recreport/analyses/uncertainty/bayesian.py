@@ -55,7 +55,7 @@ def bayes(evidence: Evidence, out: Findings) -> None:
         found, risky, [p for p in pairs if p[1] == found.baseline]
     ).items():
         at = {"system": system, "versus": versus}
-        out.add(measure.name, "bayesian-risk", posterior.estimate(found.design.alpha, n), None, **at)
+        out.add(measure.name, "bayesian-risk", posterior.estimate(found.design.alpha, n), **at)
         out.add(measure.name, "probability-risky", posterior.between(0, inf), n, **at)
     for form in dict.fromkeys(asked.judgments):
         _add_judgment_level(evidence, out, asked, form)
@@ -78,15 +78,15 @@ def _fit_pairs(
 def _fit_all(
     found: Observations, values: dict[str, Floats], pairs: list[Pair]
 ) -> dict[Pair, tuple[Posterior, int]]:
-    design, columns = stats.defined(found.design, *values.values())
-    if design.count_users(len(columns[0])) < 2:
+    if (means := Means.of(values.values(), found.design)) is None:
         return {}
-    means, index = Means.of(np.array(columns), design), {name: at for at, name in enumerate(values)}
+    index = {name: at for at, name in enumerate(values)}
     places = {pair: (index[pair[0]], index[pair[1]]) for pair in pairs}
     if not (places := {pair: at for pair, at in places.items() if means.error(*at).variance > 1e-24}):
         return {}
-    covariance = means.covariance(design.alpha)
-    posteriors = pooled_posteriors(means.value, covariance, list(places.values()), float(np.std(columns)))
+    covariance = means.covariance(found.design.alpha)
+    scale = float(np.std(stats.defined(found.design, *values.values())[1]))
+    posteriors = pooled_posteriors(means.value, covariance, list(places.values()), scale)
     return {pair: (posterior, means.n) for pair, posterior in zip(places, posteriors, strict=True)}
 
 
@@ -94,11 +94,11 @@ def _add_posterior(
     out: Findings, measure: str, pair: Pair, posterior: Posterior, n: int, margin: float, sign: int = 1
 ) -> None:
     at = {"system": pair[0], "versus": pair[1]}
-    out.add(measure, "posterior-difference", posterior.estimate(1 - out.study.confidence, n), None, **at)
+    out.add(measure, "posterior-difference", posterior.estimate(1 - out.study.confidence, n), **at)
     out.add(measure, "probability-better", posterior.between(*sorted((0, sign * inf))), n, **at)
     out.add(measure, "probability-equal", posterior.between(-margin, margin), n, **at)
     out.add(measure, "equal-within", margin, n, **at)
-    out.curve(measure, "density-difference", *posterior.density(), (), (), scenario="posterior", **at)
+    out.curve(measure, "density-difference", *posterior.density(), scenario="posterior", **at)
 
 
 def _add_judgment_level(evidence: Evidence, out: Findings, asked: Bayes, form: str) -> None:

@@ -153,9 +153,9 @@ def _add_patience(
     for group in parts:
         for system, means in on_prior[group].items():
             at = {"system": system, "group": group}
-            out.curve(RBP, "mean-by-patience", GRID, on_grid[group][system], (), (), **at)
-            out.curve(RBP, "prior-cdf", np.sort(means)[levels], (levels + 0.5) / PRIOR_POINTS, (), (), **at)
-            out.add(RBP, "prior-spread", spread(means, found.design.alpha), None, **at)
+            out.curve(RBP, "mean-by-patience", GRID, on_grid[group][system], **at)
+            out.curve(RBP, "prior-cdf", np.sort(means)[levels], (levels + 0.5) / PRIOR_POINTS, **at)
+            out.add(RBP, "prior-spread", spread(means, found.design.alpha), **at)
     for (system, versus, group), margin in margins.items():
         at = {"system": system, "versus": versus, "group": group}
         swept, weighed = (
@@ -171,11 +171,9 @@ def _add_patience(
             continue
         d = swept.difference
         out.curve(RBP, "difference-by-patience", GRID, d, d - swept.margin, d + swept.margin, **at)
-        out.add(RBP, "prior-win-probability", weighed.share_positive(), None, **at)
+        out.add(RBP, "prior-win-probability", weighed.share_positive(), **at)
         out.add(RBP, "patience-crossovers", len(crossings := swept.crossings()), sizes[group], **at)
         if crossings:
-            out.add(
-                RBP, "patience-crossover", min(crossings, key=lambda c: abs(c.value - patience)), None, **at
-            )
+            out.add(RBP, "patience-crossover", min(crossings, key=lambda c: abs(c.value - patience)), **at)
         # Says who leads at the patient end, and with the number of crossovers, everywhere else.
         out.add(RBP, "patient-lead-sign", float(np.sign(np.r_[0, d[d != 0]][-1])), sizes[group], **at)

@@ -117,25 +117,17 @@ def add_source(evidence: Evidence, out: Findings, scenarios: Scenarios) -> None:
     design = stats.Design(out.study.confidence)
     for key, values in scenarios.values.items():
         if not key.versus and (not key.group or key.measure == EXPOSURE):
-            out.add(
-                key.measure, f"{key.statistic}-spread", spread(values, design.alpha), None, **key.keys, **at
-            )
+            out.add(key.measure, f"{key.statistic}-spread", spread(values, design.alpha), **key.keys, **at)
     for claim in find_claims(evidence, out, scenarios.plain):
         if (found := scenarios.get(claim.key)) is None or np.isnan(found).all():
             continue
         measure, keys = claim.key.measure, claim.key.keys
         if out.results.rows.get(None, measure=measure, statistic=f"{claim.statistic}-found", **keys) is None:
-            out.add(measure, f"{claim.statistic}-found", claim.value, None, **keys)
+            out.add(measure, f"{claim.statistic}-found", claim.value, **keys)
         holds = stats.share(found[~np.isnan(found)] * np.sign(claim.value) > 0, design)
-        out.add(measure, f"{claim.statistic}-spread", spread(found, design.alpha), None, **keys, **at)
-        out.add(
-            measure,
-            f"{claim.statistic}-holds",
-            holds if scenarios.sampled else holds.value,
-            holds.n,
-            **keys,
-            **at,
-        )
+        out.add(measure, f"{claim.statistic}-spread", spread(found, design.alpha), **keys, **at)
+        share = holds if scenarios.sampled else holds.value
+        out.add(measure, f"{claim.statistic}-holds", share, holds.n, **keys, **at)
 
 
 def spread(values: Floats, alpha: float) -> stats.Estimate:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from recreport import stats
 from recreport.analyses.registry import Findings, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
@@ -48,11 +47,8 @@ def ranks(evidence: Evidence, out: Findings) -> None:
 
 
 def _means(found: Observations, measure: Measure, systems: list[str]) -> Means | None:
-    """Over the rows that every system has, and turned so that higher is better."""
+    """Turned so that higher is better."""
     values = found.of(measure)
     if not set(systems) <= values.keys():
         return None
-    design, columns = stats.defined(found.design, *(values[system] for system in systems))
-    if design.count_users(len(columns[0])) < 2:
-        return None
-    return Means.of(np.array(columns) * measure.sign, design)
+    return Means.of((values[system] * measure.sign for system in systems), found.design)

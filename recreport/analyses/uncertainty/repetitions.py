@@ -10,6 +10,7 @@ from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
 from recreport.analyses.uncertainty.claims import Claim, add_source, find_claims
 from recreport.analyses.uncertainty.scenarios import Key, Scenarios, observe
+from recreport.arrays import group_rows
 from recreport.data import Floats, scenario_part
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -79,7 +80,7 @@ def _runs(evidence: Evidence) -> dict[str, Evidence]:
         members[scenario_part(label, "repetition", "seed")].append(index)
     if len(members) < 2:
         return {}
-    rows = stats.group_rows(found.scenario, len(found.scenarios))
+    rows = group_rows(found.scenario, len(found.scenarios))
     return {
         label: replace(
             evidence,
@@ -108,13 +109,13 @@ def _add_distribution(
 ) -> None:
     for label, value in zip(labels, values.tolist(), strict=True):
         if out.results.rows.get(**key._asdict(), scenario=label) is None:
-            out.add(key.measure, key.statistic, value, None, **key.keys, scenario=label)
-    out.curve(key.measure, f"{key.statistic}-by-run", np.arange(len(values)), values, (), (), **key.keys)
-    out.add(key.measure, f"{key.statistic}-run-sd", stats.sd(values, design), None, **key.keys)
+            out.add(key.measure, key.statistic, value, **key.keys, scenario=label)
+    out.curve(key.measure, f"{key.statistic}-by-run", np.arange(len(values)), values, **key.keys)
+    out.add(key.measure, f"{key.statistic}-run-sd", stats.sd(values, design), **key.keys)
 
 
 def _add_components(out: Findings, key: Key, values: Floats) -> None:
     parts = variance_components(values, 1 - out.study.confidence)
     out.add(key.measure, f"{key.statistic}-split-sd", parts.between, len(values), **key.keys)
     out.add(key.measure, f"{key.statistic}-seed-sd", parts.within, values.size, **key.keys)
-    out.add(key.measure, f"{key.statistic}-split-share", parts.share_between, None, **key.keys)
+    out.add(key.measure, f"{key.statistic}-split-share", parts.share_between, **key.keys)

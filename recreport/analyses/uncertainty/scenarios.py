@@ -12,6 +12,7 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
+from recreport.memo import per_object
 from recreport.metrics import gini
 
 EXPOSURE = "exposure"
@@ -95,6 +96,7 @@ def gini_key(system: str) -> Key:
     return Key(EXPOSURE, "gini", system)
 
 
+@per_object
 def observe(evidence: Evidence) -> Outcome:
     """All that the findings need from one variant of a study."""
     found = evidence.observations

@@ -4,18 +4,16 @@ from scipy import special
 
 from recreport import stats
 from recreport.analyses.registry import Findings, section
+from recreport.analyses.uncertainty.attributes import item_attributes
 from recreport.analyses.uncertainty.claims import COMPARED, add_source
-from recreport.analyses.uncertainty.items import item_attributes, shards
 from recreport.analyses.uncertainty.model import model_noise
 from recreport.analyses.uncertainty.relevance import intents, labels
 from recreport.analyses.uncertainty.scenarios import EXPOSURE
+from recreport.analyses.uncertainty.shards import shards
 from recreport.evidence.gathering import Evidence
 from recreport.results import ANY, SOME, Row
 
 USERS = "users"
-_TESTS = {
-    "mean-difference": "t-test-p-adjusted",
-}
 
 
 @section("robustness", position=80, runs_at=180)
@@ -50,15 +48,11 @@ def _verdict(out: Findings, claim: Row) -> dict[str, object]:
     if sampled is not None and sampled.low <= sampled.high:
         at = {"scenario": f"source={USERS}", **keys}
         interval = stats.Estimate(sampled.value, sampled.low, sampled.high, sampled.n or 0)
-        out.add(claim.measure, f"{statistic}-spread", interval, None, **at)
-        out.add(
-            claim.measure,
-            f"{statistic}-holds",
-            _share_of_samples(sampled, out.study.confidence),
-            sampled.n,
-            **at,
-        )
-        test = rows.get(claim, statistic=_TESTS.get(statistic, f"{statistic}-p-adjusted"))
+        out.add(claim.measure, f"{statistic}-spread", interval, **at)
+        share = _share_of_samples(sampled, out.study.confidence)
+        out.add(claim.measure, f"{statistic}-holds", share, sampled.n, **at)
+        name = "t-test" if statistic == "mean-difference" else statistic
+        test = rows.get(claim, statistic=f"{name}-p-adjusted")
         clear = test.value < 1 - out.study.confidence if test else sampled.low > 0 or sampled.high < 0
         sources, fails = [USERS, *sources], [USERS] * (not clear) + fails
     out.add(claim.measure, f"{statistic}-solid", float(not fails), len(sources), **keys)

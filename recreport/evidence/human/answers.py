@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from recreport.data import Codes, Floats
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
-from recreport.inputs.human.judgments import Kind, key_codes
+from recreport.inputs.human.long import Kind, key_codes
 from recreport.inputs.roles import fold
 from recreport.results import Measure
 from recreport.stats import Design

@@ -12,13 +12,13 @@ from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.evidence.human.answers import Answers, Question
 from recreport.groups import Grouping, group_by
-from recreport.inputs.human.judgments import (
+from recreport.inputs.human.judgments import read_judgments
+from recreport.inputs.human.long import (
     KEYS,
     Judgments,
     Kind,
     first_repeat,
     key_codes,
-    read_judgments,
     refuse_near_twins,
 )
 from recreport.inputs.human.raters import read_raters

@@ -1,33 +1,23 @@
-"""Where raters' files meet the explanations themselves."""
+"""The automatic measures of the explanations that raters judged."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from recreport.data import Codes, Floats
-from recreport.errors import UserError
-from recreport.evidence.explanations.measured import baseline_among
+from recreport.data import Floats
 from recreport.evidence.explanations.measures import MEASURES
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.human.answers import Answers
-from recreport.evidence.observations import Observations
-from recreport.explained import Explained, Explanations
-from recreport.inputs.explanations.aligning import match, pair_names
-from recreport.inputs.human.ideal import read_ideal
-from recreport.inputs.human.judgments import key_codes
+from recreport.explained import Explained
+from recreport.inputs.explanations.aligning import pair_names
 from recreport.inputs.ids import UNKNOWN, positions
-from recreport.metrics.explanations.scores import Lexicon, score_explanations
 from recreport.results import Measure
-from recreport.stats import Design
-from recreport.study import Source, Study
 
-_FEATURE_MEASURES = ("feature-f1", "feature-precision", "feature-recall")
-_TEXT_MEASURES = ("rouge-l", "rouge-1", "rouge-2")
-_TRACKED = (*_TEXT_MEASURES, "sentence-bleu", *_FEATURE_MEASURES, "fmr", "length", "pn", "ps")
+FEATURE_MEASURES = ("feature-f1", "feature-precision", "feature-recall")
+TEXT_MEASURES = ("rouge-l", "rouge-1", "rouge-2")
+_TRACKED = (*TEXT_MEASURES, "sentence-bleu", *FEATURE_MEASURES, "fmr", "length", "pn", "ps")
 
 
 def pair_ids(explained: Explained) -> tuple[pa.Array, pa.Array]:
@@ -61,81 +51,3 @@ def _scored(evidence: Evidence) -> Iterator[tuple[str, pa.Array, dict[str, Float
             probes = tested.tests[system].probes
             users, items = ([getattr(probe, key) for probe in probes] for key in ("user", "item"))
             yield system, pair_names(pa.array(users, pa.string()), pa.array(items, pa.string())), scored.each
-
-
-def against_ideal(study: Study, explained: Explained, source: Source) -> tuple[Observations, dict[str, int]]:
-    """Scores with the raters' labels as the truth, a row for each labelled pair, and some counts."""
-    labels = read_ideal(source)
-    ours, theirs = pair_names(*pair_ids(explained)), pair_names(labels["user"], labels["item"])
-    at = match(theirs, ours, source.label, "the explanations", "user and item")
-    labels = labels.filter(matched := at != UNKNOWN)
-    pairs, pair = np.unique(at[matched], return_inverse=True)
-    values: dict[tuple[str, str], Floats] = {}
-    counts = {
-        "pairs": len(pairs),
-        "raters": len(pc.unique(labels["rater"])),
-        "unmatched": int((~matched).sum()),
-    }
-    if "features" in labels.column_names:
-        agreed = _majority_features(labels, pair, len(pairs))
-        counts["without-majority"] = sum(not features for features in agreed)
-        # Text is searched for every feature that anyone named, or a wrong one would go unseen.
-        vocabulary = pa.concat_arrays(
-            [Lexicon(explained).vocabulary, labels["features"].combine_chunks().flatten()]
-        )
-        truth = pa.array(agreed, pa.list_(pa.string()))
-        scored = replace(_of_pairs(explained, pairs), true_features=truth, vocabulary=vocabulary)
-        values |= _means(scored, _FEATURE_MEASURES, np.arange(len(pairs)))
-    if "text" in labels.column_names:
-        scored = replace(_of_pairs(explained, pairs[pair]), reference=labels["text"].combine_chunks())
-        values |= _means(scored, _TEXT_MEASURES, pair)
-    if not values:
-        raise UserError(f"The explanations have no text or features to compare with those in {source.label}.")
-    measures = [
-        Measure(f"ideal:{name}", MEASURES[name].label)
-        for name in (*_FEATURE_MEASURES, *_TEXT_MEASURES)
-        if any(measure == f"ideal:{name}" for _, measure in values)
-    ]
-    systems = list(dict.fromkeys(system for system, _ in values))
-    user = key_codes(pa.table({"user": pair_ids(explained)[0].take(pairs)}), "user")
-    design, baseline = Design(study.confidence, user), baseline_among(study, systems)
-    return Observations(
-        "explanation", measures, systems, values, design, baseline, True, study.comparisons == "all"
-    ), counts
-
-
-def _majority_features(labels: pa.Table, pair: Codes, count: int) -> list[list[str]]:
-    """For each pair, the features that over half of its raters name."""
-    raters: list[set[str]] = [set() for _ in range(count)]
-    naming: list[dict[str, set[str]]] = [defaultdict(set) for _ in range(count)]
-    for at, label in zip(pair, labels.select(["rater", "features"]).to_pylist(), strict=True):
-        for feature in label["features"]:
-            raters[at].add(label["rater"])
-            naming[at][feature.casefold()].add(label["rater"])
-    return [
-        [feature for feature, some in named.items() if 2 * len(some) > len(everyone)]
-        for named, everyone in zip(naming, raters, strict=True)
-    ]
-
-
-def _of_pairs(explained: Explained, rows: Codes) -> Explained:
-    """These pairs' text and features, with no truth."""
-    systems = {
-        name: Explanations(
-            own.given[rows], own.text and own.text.take(rows), own.features and own.features.take(rows)
-        )
-        for name, own in explained.systems.items()
-    }
-    return Explained(systems, tokenizer=explained.tokenizer)
-
-
-def _means(explained: Explained, names: tuple[str, ...], pair: Codes) -> dict[tuple[str, str], Floats]:
-    """Each pair's mean over its rows."""
-    values = {}
-    for system, scored in score_explanations(explained).items():
-        for name in scored.each.keys() & names:
-            each = scored.each[name]
-            with np.errstate(invalid="ignore"):
-                means = np.bincount(pair, np.nan_to_num(each)) / np.bincount(pair, ~np.isnan(each))
-            values[system, f"ideal:{name}"] = means
-    return values

@@ -14,7 +14,7 @@ from recreport.errors import UserError
 from recreport.evidence.explanations.measured import baseline_among
 from recreport.evidence.human.rated import pair_ids
 from recreport.explained import Explained, Explanations
-from recreport.inputs.human.judgments import Kind
+from recreport.inputs.human.long import Kind
 from recreport.inputs.human.sheets import KEY_FILE, SHEETS_FOLDER, Key
 from recreport.inputs.roles import fold
 from recreport.results import spreadsheet_safe

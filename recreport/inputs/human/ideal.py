@@ -4,8 +4,8 @@ import pyarrow as pa
 
 from recreport.errors import UserError
 from recreport.inputs import roles
-from recreport.inputs.cells import list_cells
-from recreport.inputs.human.judgments import RATER, id_text
+from recreport.inputs.cells import id_cells, list_cells
+from recreport.inputs.human.judgments import RATER
 from recreport.inputs.roles import Role, Schema, listed
 from recreport.inputs.table import read_table
 from recreport.study import Source
@@ -29,6 +29,6 @@ def read_ideal(source: Source) -> pa.Table:
         )
     keys = {"rater": "rater" if "rater" in table else "user", "user": "user", "item": "item"}
     return pa.table(
-        {key: id_text(table, role) for key, role in keys.items()}
+        {key: id_cells(table, role) for key, role in keys.items()}
         | {role: list_cells(table, role) if role == "features" else table.text(role) for role in given}
     )

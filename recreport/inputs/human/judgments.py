@@ -1,26 +1,23 @@
-"""Ratings, votes and preferences in any layout, as one long table with a row for each answer."""
+"""Read ratings, votes and preferences in any layout."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import Codes, Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs import roles
+from recreport.inputs.cells import id_cells
 from recreport.inputs.explanations.files import EXPLAINER
 from recreport.inputs.human import answers
+from recreport.inputs.human.long import Judgments, Kind, answered, first_repeat, long_form
 from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.table import Table, read_table
 from recreport.study import Source
 from recreport.study.human import Scale, UserStudy
-
-Kind = Literal["rating", "vote", "preference"]
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
 RATER = Role("rater", tuple(name + end for name in _PEOPLE for end in ("", "_id")))
@@ -40,19 +37,8 @@ _SCHEMAS: dict[Kind, Schema] = {
     ),
 }
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
-KEYS = ("kind", "question", "rater", "user", "item", "system", "versus", "detail")
+
 ONLY_SYSTEM = "Explanations"
-
-
-@dataclass(frozen=True)
-class Judgments:
-    answers: pa.Table
-    """`KEYS` and `text`, empty where unknown, and `value`. `detail` tells apart explanations that share
-    the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie."""
-    scale: Scale
-    unread: list[str] = field(default_factory=list)
-    """Columns of numbers that were not taken as questions."""
-    audit: Counter[str] = field(default_factory=Counter)
 
 
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
@@ -62,13 +48,13 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     row_names = pc.binary_join_element_wise(
         table.label, pa.array(np.arange(len(table))).cast(pa.string()), " "
     )
-    keys = {key: id_text(table, key) for key in ("user", "item") if key in table}
+    keys = {key: id_cells(table, key) for key in ("user", "item") if key in table}
     if kind == "preference":
-        keys |= {"system": id_text(table, "first"), "versus": id_text(table, "second")}
+        keys |= {"system": id_cells(table, "first"), "versus": id_cells(table, "second")}
         if (row := pc.index(pc.equal(keys["system"], keys["versus"]), True).as_py()) >= 0:
             table.fail(row, "second", "a system is compared with itself")
     else:
-        keys["system"] = id_text(table, "system") if "system" in table else ONLY_SYSTEM
+        keys["system"] = id_cells(table, "system") if "system" in table else ONLY_SYSTEM
         if detail := next((role for role in ("explanation-id", "text") if role in table), None):
             keys["detail"] = table.text(detail).fill_null("")
         if "text" in table:
@@ -79,7 +65,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     if by_column:
         keys["detail"] = row_names
     # With no word of who answered, each row is a rater of its own.
-    people = id_text(table, who) if who else row_names
+    people = id_cells(table, who) if who else row_names
     parts = []
     for column, question, rater in columns:
         if kind == "preference":
@@ -88,7 +74,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
             values = answers.votes(table, column)
         else:
             values = answers.ratings(table, column, settings.scale)
-        asked = id_text(table, "question") if "question" in table and kind in table else question
+        asked = id_cells(table, "question") if "question" in table and kind in table else question
         parts.append(long_form(values, kind=kind, question=asked, rater=rater or people, **keys))
         if (row := first_repeat(parts[-1])) is not None:
             table.fail(
@@ -160,41 +146,3 @@ def _numbers_are_raters(table: Table, numbered: list[str], named: set[str], sett
             "Say which with `numbered-columns: raters` or `numbered-columns: questions`."
         )
     return True
-
-
-def id_text(table: Table, role: str) -> pa.Array:
-    """A column in which no value may be blank."""
-    ids = table.ids(role)
-    return ids.distinct.take(ids.recode())
-
-
-def refuse_near_twins(names: list[str], what: str) -> None:
-    for spelling, count in Counter(name.casefold() for name in names).items():
-        if count > 1:
-            alike = listed(name for name in names if name.casefold() == spelling)
-            raise UserError(f"{what} include {alike}, which differ only in letter case. Spell each one way.")
-
-
-def long_form(values: Floats, **keys: Any) -> pa.Table:
-    """Answers with their keys, each a column or one text for all."""
-    given = {key: keys.get(key, "") for key in (*KEYS, "text")}
-    columns = {k: pa.repeat(v, len(values)) if isinstance(v, str) else v for k, v in given.items()}
-    return pa.table({**columns, "value": values})
-
-
-def key_codes(columns: pa.Table, *keys: str) -> Codes:
-    """A code for each combination of text, in sorted order so that the order of rows does not matter."""
-    joined = pc.binary_join_element_wise(*(columns[key] for key in keys), "\x1f")
-    return np.asarray(pc.rank(joined, tiebreaker="dense")).astype(np.int64) - 1
-
-
-def first_repeat(long: pa.Table) -> int | None:
-    """The first row that answers what an earlier row has."""
-    rows = np.flatnonzero(~np.isnan(long["value"].to_numpy()))
-    repeats = np.delete(rows, np.unique(key_codes(long, *KEYS)[rows], return_index=True)[1])
-    return int(repeats[0]) if len(repeats) else None
-
-
-def answered(long: pa.Table, scale: Scale, unread: list[str], audit: Counter[str]) -> Judgments:
-    kept = long.filter(pc.invert(pc.is_nan(long["value"])))
-    return Judgments(kept, scale, unread, audit + Counter(blank_answers=len(long) - len(kept)))

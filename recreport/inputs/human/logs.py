@@ -14,7 +14,8 @@ from recreport.data import Codes, Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs import roles
 from recreport.inputs.attributes import read_attributes
-from recreport.inputs.human.judgments import id_text, refuse_near_twins
+from recreport.inputs.cells import id_cells
+from recreport.inputs.human.long import refuse_near_twins
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.interactions import read_times
 from recreport.inputs.roles import Role, Schema, fold, listed
@@ -92,7 +93,7 @@ def read_log(settings: Online) -> Log:
         if (column := _heading(first, name)) and all(column in t.data.column_names for t in tables.values())
     }
     if "user" in first:
-        ids = Ids.of(pa.chunked_array([id_text(table, "user") for table in tables.values()]))
+        ids = Ids.of(pa.chunked_array([id_cells(table, "user") for table in tables.values()]))
         user = ids.among(user_ids := sorted_ids([ids.distinct]))
     if settings.users:
         if user is None:
@@ -119,7 +120,7 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
             f"Name it with `columns: {{{role}: NAME}}`" + ("." if launch else ", or give a 'launch' date.")
         )
     if not launch:
-        return id_text(table, "arm")
+        return id_cells(table, "arm")
     moment = (launch if launch.tzinfo else launch.replace(tzinfo=UTC)).timestamp()
     return pa.array(["before", "after"]).take((read_times(table, "timestamp") >= moment).astype(np.int8))
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from recreport.errors import UserError
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.human import answers
-from recreport.inputs.human.judgments import Judgments, Kind, answered, first_repeat, long_form
+from recreport.inputs.human.long import Judgments, Kind, answered, first_repeat, long_form
 from recreport.inputs.ids import UNKNOWN, positions
 from recreport.inputs.roles import Role, Schema
 from recreport.inputs.table import Places, read_table

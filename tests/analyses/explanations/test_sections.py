@@ -4,8 +4,9 @@ import pyarrow as pa
 import pytest
 
 from recreport import stats
-from recreport.analyses.explanations.cases import HIDDEN, choose_cases, draw_path
+from recreport.analyses.explanations.cases import choose_cases
 from recreport.analyses.explanations.pooled import pooled_estimate
+from recreport.analyses.explanations.showing import HIDDEN, draw_path
 from recreport.errors import UserError
 from recreport.explained import Explained, Explanations
 from recreport.metrics.explanations.scores import score_explanations
