@@ -11,6 +11,7 @@ from recreport import stats
 from recreport.analyses.registry import Findings
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.stats.paired import by_chance
 
 POSITIVE = (0.0, np.inf)
 
@@ -80,6 +81,11 @@ class Pool:
                         np.round(ours - other, 14) for ours, other in zip(replicates, theirs, strict=True)
                     ]
                 change = self._estimate(changes, system, stats.UNBOUNDED, step)
+                if change.value and change.low == change.high:
+                    design = self._found.design
+                    change = by_chance(
+                        change, 2.0 ** (1 - design.count_users(len(self._found))), design.alpha
+                    )
                 keys = {"system": system, "versus": versus, "group": group}
                 test = out.add_tested(measure, f"{statistic}-difference", change, **keys)
                 families[measure, statistic, group].append(test)

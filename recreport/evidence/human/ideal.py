@@ -20,6 +20,7 @@ from recreport.inputs.human.ideal import read_ideal
 from recreport.inputs.human.long import key_codes
 from recreport.inputs.ids import UNKNOWN
 from recreport.metrics.explanations.scores import Lexicon, score_explanations
+from recreport.metrics.explanations.tokens import folded
 from recreport.results import Measure
 from recreport.stats import Design
 from recreport.study import Source, Study
@@ -39,7 +40,7 @@ def against_ideal(study: Study, explained: Explained, source: Source) -> tuple[O
         "unmatched": int((~matched).sum()),
     }
     if "features" in labels.column_names:
-        agreed = _majority_features(labels, pair, len(pairs))
+        agreed = _majority_features(labels, pair, len(pairs), explained.tokenizer)
         counts["without-majority"] = sum(not features for features in agreed)
         # Text is searched for every feature that anyone named, or a wrong one would go unseen.
         vocabulary = pa.concat_arrays(
@@ -66,14 +67,14 @@ def against_ideal(study: Study, explained: Explained, source: Source) -> tuple[O
     ), counts
 
 
-def _majority_features(labels: pa.Table, pair: Codes, count: int) -> list[list[str]]:
+def _majority_features(labels: pa.Table, pair: Codes, count: int, tokenizer: str) -> list[list[str]]:
     """For each pair, the features that over half of its raters name."""
     raters: list[set[str]] = [set() for _ in range(count)]
     naming: list[dict[str, set[str]]] = [defaultdict(set) for _ in range(count)]
     for at, label in zip(pair, labels.select(["rater", "features"]).to_pylist(), strict=True):
         for feature in label["features"]:
             raters[at].add(label["rater"])
-            naming[at][feature.casefold()].add(label["rater"])
+            naming[at][folded(feature, tokenizer)].add(label["rater"])
     return [
         [feature for feature, some in named.items() if 2 * len(some) > len(everyone)]
         for named, everyone in zip(naming, raters, strict=True)

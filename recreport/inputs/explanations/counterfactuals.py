@@ -9,7 +9,7 @@ import pyarrow as pa
 from recreport.errors import UserError, nearest
 from recreport.explained import CONDITIONS, Probe, Probes
 from recreport.inputs.cells import id_cells, list_cells
-from recreport.inputs.roles import ITEM, RANK, SCORE, USER, Role, Schema, fold
+from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
 from recreport.inputs.table import read_table
 from recreport.study import Source
 
@@ -20,7 +20,7 @@ _LOGGED = Schema(
         Role("condition", fallbacks=("intervention", "test", "variant")),
         replace(ITEM, fallbacks=(*ITEM.fallbacks, "list")),
     ],
-    [RANK, SCORE],
+    [RANK, SCORE, SYSTEM, *SCENARIO_ROLES],
 )
 _SPELLINGS = {fold(name): name for name in CONDITIONS} | {
     "necessity": "without",
@@ -43,6 +43,9 @@ _ASPECTS = Schema(
 def read_counterfactuals(source: Source, top: int) -> Probes:
     """A row holds one item of a list, or a whole list. A blank item is an empty list."""
     table = read_table(source, _LOGGED, others=False)
+    for role in SYSTEM, *SCENARIO_ROLES:
+        if role.name in table and len(table.text(role.name).unique()) > 1:
+            raise UserError(f"{table.label} holds lists of several {role.name}s. Give it those of one.")
     users, items, conditions = (
         id_cells(table, role).to_pylist() for role in ("user", "explained", "condition")
     )

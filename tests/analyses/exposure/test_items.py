@@ -115,3 +115,11 @@ def test_undue_exposure_is_a_mean_over_all_repetitions(written, small, frame):
     lists = pd.concat([frame(*["ca"] * 20, repetition=1), frame(*["ab"] * 20, repetition=2)])
     report = written(["exposure"], truth=truth, items=small["items"], systems={"A": lists})
     assert report.row("exposure", "share-outside-ideal", "A").value == pytest.approx(1 / 1.8 / 2)
+
+
+def test_a_difference_that_no_fold_moves_is_as_sure_as_its_users_make_it(written, small, frame):
+    systems = {"A": frame(*["a"] * 3), "B": frame(*["ab"] * 3)}
+    settings = small | {"truth": frame(*["ab"] * 3, ranked=False), "systems": systems}
+    report = written(["exposure"], **settings, min_group_size=1)
+    assert report.row("exposure", "gini-difference-p", "B", versus="A").value == 1 / 4
+    assert report.row("exposure", "gini-difference", "B", versus="A").high == 0

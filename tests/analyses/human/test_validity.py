@@ -43,3 +43,10 @@ def test_ideal_explanations_of_other_items_are_refused(written):
     ideal = pd.DataFrame({"user": ["u"], "item": "z", "text": "room"})
     with pytest.raises(UserError, match="no user and item in common"):
         written(explanations={"X": EXPLAINED}, user_study={"ideal": ideal})
+
+
+def test_ideal_features_keep_their_case_where_the_tokenizer_does(written):
+    pair = pd.DataFrame({"user": ["u"], "item": "a", "features": "WiFi"})
+    settings = {"explanations": {"X": pair}, "explanation_options": {"tokenizer": "whitespace"}}
+    found = written(["ideal-explanations"], user_study={"ideal": pair}, **settings)
+    assert found.row("ideal:feature-f1", "mean", "X").value == 1

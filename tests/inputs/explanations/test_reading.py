@@ -179,7 +179,7 @@ def test_logged_lists_by_rank_or_in_one_cell(write):
     long = (
         "user,explained,condition,item,rank\n1,a,Without,c,2\n1,a,Without,a,3\n1,a,Without,b,1\n1,a,only,,\n"
     )
-    wide = "user,explained,condition,items\n1,a,necessity,b|c|a\n1,a,sufficiency,\n"
+    wide = "user,explained,variant,items\n1,a,necessity,b|c|a\n1,a,sufficiency,\n"
     for content in long, wide:
         (probe,) = read_counterfactuals(Source.model_validate(write("lists.csv", content)), 2).probes
         assert probe.lists == {"without": ["b", "c"], "only": []}
@@ -231,3 +231,10 @@ def test_a_file_of_ratings_names_the_same_systems_as_explanations(write):
 def test_a_setting_that_explanations_cannot_follow_is_refused(write, own_cache, setting, cause):
     with pytest.raises(UserError, match=cause):
         evaluate(explanations=write("generated.txt", "r1\ng1\n\nr2\ng2\n\n"), **setting)
+
+
+@pytest.mark.parametrize("column", ["system", "repetition"])
+def test_logged_lists_of_several_runs_are_not_merged(write, column):
+    rows = f"{column},user,explained,condition,item,rank\n1,u,a,without,b,1\n2,u,a,without,a,1\n"
+    with pytest.raises(UserError, match=f"several {column}s"):
+        read_counterfactuals(Source.model_validate(write("lists.csv", rows)), 2)
