@@ -1,16 +1,17 @@
 """Rows of unequal length, stored as one flat array and the offsets at which rows start."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats, Lists
 
-# Above any item code, and odd, so that the low bits of a key mix its row with its item.
-_STRIDE = 2**32 + 0x9E3779B1
-
 
 def offsets_of(sizes: Codes | NDArray[np.bool_]) -> Codes:
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
 
 
 def row_of(offsets: Codes) -> Codes:
@@ -36,31 +37,54 @@ def row_sums(values: Floats | NDArray[np.bool_], offsets: Codes) -> Floats:
     return sums
 
 
-def pair_keys(sizes: Codes, item: Codes) -> Codes:
-    """One integer for each (row, item) pair, which sorts by row and then by item."""
-    keys = np.repeat(np.arange(len(sizes)) * _STRIDE, sizes)
+def look_up(table: NDArray, indices: Codes) -> NDArray:
+    """`table[indices]`, read-only and unchecked. NumPy would first widen the indices, at twice the cost."""
+    return pc.take(pa.array(table), pa.array(indices), boundscheck=False).to_numpy()
+
+
+def levels_of(values: Floats) -> tuple[Floats, Codes]:
+    """The distinct values, ascending, and each value's index among them. Quicker than a sort, given few."""
+    encoded = pa.array(values).dictionary_encode()
+    levels, level = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
+    return levels, look_up(level.astype(np.int32), encoded.indices.to_numpy())
+
+
+def stable_order(keys: Codes) -> Codes:
+    """A stable argsort of keys from 0 up. Sorting them with the row number packed in is much faster."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= 2**bits - 1
+    return packed
+
+
+def pair_keys(sizes: Codes, item: Codes, stride: int = 2**32) -> Codes:
+    """One integer for each (row, item) pair, which sorts by row and then by item, if below `stride`."""
+    kind: type = np.int32 if (len(sizes) + 1) * stride < 2**31 else np.int64
+    keys = np.repeat(np.arange(len(sizes), dtype=kind) * stride, sizes)
     keys += item
     return keys
-
-
-def _find(keys: Codes, among: Codes) -> tuple[Codes, Codes]:
-    """The indices of the `keys` that occur in the sorted `among`, and their indices there."""
-    # Most keys miss. A table of low bits rules them out several times faster than a binary search.
-    mask = (1 << (32 * len(among)).bit_length()) - 1
-    table = np.zeros(mask + 1, bool)
-    table[among & mask] = True
-    candidates = np.flatnonzero(table.take(keys & mask))
-    wanted = keys[candidates]
-    places = np.searchsorted(among, wanted)
-    found = among.take(places, mode="clip") == wanted
-    return candidates[found], places[found]
 
 
 def find_items(lists: Lists, items: Codes, starts: Codes, sizes: Codes) -> tuple[Codes, Codes]:
     """The entries that are in their list's ascending span of `items`, and their indices in `items`."""
     entries = spans(starts, sizes)
-    at, places = _find(pair_keys(np.diff(lists.offsets), lists.item), pair_keys(sizes, items[entries]))
-    return at, entries[places]
+    # Most entries miss. A table of their keys' low bits rules them out several times faster than a search.
+    table = np.zeros(1 << (32 * len(entries)).bit_length(), np.uint8)
+    among, mask = items.take(entries), len(table) - 1
+    # The stride has room for every item and for `REPEAT`, and ends in bits that spread rows over the table.
+    stride = int(max(lists.item.max(initial=0), among.max(initial=0))) + 2
+    stride += ((int(0.618 * mask) | 1) - stride) & mask
+    keys, among = pair_keys(np.diff(lists.offsets), lists.item, stride), pair_keys(sizes, among, stride)
+    table[among & mask] = 1
+    candidates = look_up(table, keys & mask).view(bool).nonzero()[0]
+    wanted = keys.take(candidates)
+    places = np.searchsorted(among, wanted)
+    found = among.take(places, mode="clip") == wanted
+    return candidates[found], entries[places[found]]
 
 
 def spans_of(rows: Codes, wanted: Codes) -> tuple[Codes, Codes]:

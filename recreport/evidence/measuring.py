@@ -1,18 +1,21 @@
 """From a study's metric names to a value for each request."""
 
 import runpy
+from collections import ChainMap
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from recreport.data import Floats
+from recreport.data import Floats, Truth
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
-from recreport.inputs.threads import in_threads
-from recreport.metrics import Metric, parse_metric
+from recreport.metrics import Metric, Ranked, Run, parse_metric
+from recreport.metrics.built_in import BUILT_IN
 from recreport.results import Measure
 from recreport.study import Study
+from recreport.threads import in_threads
 
 
 def load_metrics(study: Study) -> list[Metric]:
@@ -47,13 +50,25 @@ def score_trials(
 ) -> dict[tuple[str, str], Floats]:
     """By system and metric, the trials' requests end to end. In an A/B test, other arms' are NaN."""
 
-    def score(trial: Trial, system: str, metric: Metric) -> Floats:
-        run = trial.runs[system]
-        values = metric.score(run, trial.truth)
-        return values if paired else np.where(run.draws > 0, values, np.nan)
+    def columns(task: tuple[str, int | None]) -> dict[tuple[str, str], Floats]:
+        system, cutoff = task
+        alike = [metric for metric in metrics if metric.cutoff == cutoff]
+        scored = zip(
+            *(_score(trial.runs[system], trial.truth, alike, paired) for trial in trials), strict=True
+        )
+        return {
+            (system, metric.name): parts[0] if len(parts) == 1 else np.concatenate(parts)
+            for metric, parts in zip(alike, scored, strict=True)
+        }
 
-    def column(pair: tuple[str, Metric]) -> tuple[tuple[str, str], Floats]:
-        system, metric = pair
-        return (system, metric.name), np.concatenate([score(trial, system, metric) for trial in trials])
+    systems, cutoffs = trials[0].runs, dict.fromkeys(metric.cutoff for metric in metrics)
+    found = ChainMap(*in_threads(columns, product(systems, cutoffs), at_most=2))
+    return {(system, metric.name): found[system, metric.name] for system in systems for metric in metrics}
 
-    return dict(in_threads(column, product(trials[0].runs, metrics), at_most=2))
+
+def _score(run: Run, truth: Truth, metrics: Sequence[Metric], paired: bool) -> list[Floats]:
+    shared = Ranked(run, truth, metrics[0].cutoff)
+    # A plugin might change the arrays that it is given.
+    views = (shared if metric.definition in BUILT_IN else replace(shared) for metric in metrics)
+    columns = [run.per_request(metric.apply(view)) for metric, view in zip(metrics, views, strict=True)]
+    return columns if paired else [np.where(run.draws > 0, values, np.nan) for values in columns]

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from recreport.errors import UserError
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.inputs.runs.parts import Part
-from recreport.inputs.threads import in_threads
 from recreport.metrics import Run, merge_runs, reduce_run
 from recreport.metrics.tally import Tally
 from recreport.progress import Ticker
 from recreport.study import Study
 from recreport.tasks import HERE, Workers
+from recreport.threads import in_threads
 
 # Below this share of users in common, two runs look like the arms of an A/B test.
 _LEAST_OVERLAP = 0.1

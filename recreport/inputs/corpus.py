@@ -20,8 +20,9 @@ from recreport.inputs.roles import listed
 from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
 from recreport.inputs.schemas import INTERACTIONS, ITEMS, REQUESTS, UNNAMED_GRADE_LIMIT, USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.ragged import offsets_of
+from recreport.ragged import levels_of, offsets_of
 from recreport.study import Source
+from recreport.threads import in_threads, side_by_side
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,10 @@ class _File:
             parts = set(pc.utf8_lower(pc.unique(table.text("split"))).to_pylist())
             if "test" in parts and parts & {"train", "training"}:
                 raise UserError(f"{table.label} holds both training and test rows. Save them as two files.")
-        return _File(table, table.ids("user"), table.ids("item"))
+        return _File(table, *in_threads(table.ids, ("user", "item")))
+
+    def codes(self, user_ids: pa.Array, item_ids: pa.Array) -> list[Codes]:
+        return side_by_side(lambda: self.user.among(user_ids), lambda: self.item.among(item_ids))
 
 
 def _flag_columns(table: Table) -> dict[str, set[float]]:
@@ -91,8 +95,10 @@ def read_corpus(
     request_table = read_attributes(requests, REQUESTS) if requests else None
 
     files = [*truth_files.values(), *train_files.values()]
-    user_ids = sorted_ids(file.user.distinct for file in files)
-    item_ids = catalogue = sorted_ids(file.item.distinct for file in files)
+    user_ids, catalogue = in_threads(
+        sorted_ids, ([file.user.distinct for file in files], [file.item.distinct for file in files])
+    )
+    item_ids = catalogue
     audit: Counter[str] = Counter()
     if item_table:
         audit += item_table.count_missing(item_ids, "item")
@@ -141,6 +147,8 @@ def _distinct(owner: Codes, item: Codes, grade: Floats | None) -> Interactions:
     key = owner.astype(np.int64)
     key <<= item_bits
     key |= item
+    if (key[1:] > key[:-1]).all():
+        return Interactions(owner.astype(np.int32, copy=False), item, grade)
     if grade is None:
         key.sort()
     else:
@@ -155,8 +163,7 @@ def _distinct(owner: Codes, item: Codes, grade: Floats | None) -> Interactions:
 
 def _sort_with_grades(key: Codes, grade: Floats) -> Floats:
     """Sort the keys in place, and give the grades in that order, ascending within a key."""
-    encoded = pc.dictionary_encode(pa.array(grade))
-    levels, level = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
+    levels, level = levels_of(grade)
     bits = len(levels).bit_length()
     if int(key.max()).bit_length() + bits > 63:
         order = np.lexsort((grade, key))
@@ -164,7 +171,7 @@ def _sort_with_grades(key: Codes, grade: Floats) -> Floats:
         return grade[order]
     # With the grade packed into the key, one sort in place does it all.
     key <<= bits
-    key |= level.astype(np.int32)[encoded.indices.to_numpy()]
+    key |= level
     key.sort()
     grade = levels[key.astype(np.int32) & (2**bits - 1)]
     key >>= bits
@@ -174,7 +181,7 @@ def _sort_with_grades(key: Codes, grade: Floats) -> Floats:
 def _trains(
     key: str, file: _File, user_ids: pa.Array, item_ids: pa.Array, audit: Counter[str]
 ) -> Iterator[tuple[str, Interactions]]:
-    user, item = file.user.among(user_ids), file.item.among(item_ids)
+    user, item = file.codes(user_ids, item_ids)
     grade = file.table.numbers("grade") if "grade" in file.table else None
     for scenario, rows in _scenarios(key, file.table):
         train = _distinct(user[rows], item[rows], None if grade is None else grade[rows])
@@ -222,7 +229,7 @@ def _truths(
     request_table: Attributes | None,
 ) -> Iterator[tuple[str, Truth]]:
     table = file.table
-    user, item = file.user.among(user_ids), file.item.among(item_ids)
+    user, item = file.codes(user_ids, item_ids)
     strength = next((table.numbers(role) for role in ("grade", "weight") if role in table), None)
     if strength is None and threshold is not None and threshold > 1:
         raise UserError(

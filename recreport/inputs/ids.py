@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes
+from recreport.inputs.columns import Column
 from recreport.inputs.roles import listed
+from recreport.threads import in_threads
 
 UNKNOWN = -1
 NO_IDS = pa.nulls(0, pa.string())
-
-
+_STEP = 2**16
 _FORMATTED = r"^(\d(\.\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0)$"
 
 
@@ -105,11 +106,19 @@ def as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     return numbers
 
 
+def extent(whole: pa.ChunkedArray) -> tuple[int, int]:
+    """The least and greatest of some integers."""
+    chunks = [chunk.to_numpy() for chunk in whole.chunks if len(chunk)]
+    return min(int(chunk.min()) for chunk in chunks), max(int(chunk.max()) for chunk in chunks)
+
+
 def sorted_ids(groups: Iterable[pa.Array]) -> pa.Array:
     """The distinct ids in order: as numbers if all are digits, else as text."""
     every = pa.chunked_array(list(groups), pa.string())
     if len(every) and (whole := as_integers(every)) is not None:
-        numbers = np.sort(np.asarray(whole))
+        if (np.diff(numbers := np.asarray(whole)) > 0).all():
+            return every.combine_chunks()
+        numbers = np.sort(numbers)
         return as_text(pa.array(numbers[np.r_[True, numbers[1:] != numbers[:-1]]]))
     ids = pc.unique(every).drop_null()
     keys = {"length": pc.binary_length(ids)} if pc.all(pc.ascii_is_decimal(ids)).as_py() else {}
@@ -150,14 +159,9 @@ class Ids:
     def of(column: pa.ChunkedArray) -> "Ids":
         if len(column) and (whole := as_integers(column)) is not None:
             column = whole
-            chunks = [chunk.to_numpy() for chunk in column.chunks if len(chunk)]
-            least, most = min(int(c.min()) for c in chunks), max(int(c.max()) for c in chunks)
+            least, most = extent(column)
             if least >= 0 and most < 4 * len(column) + 2**16:
-                present = np.zeros(most + 1, bool)
-                for chunk in chunks:
-                    present[chunk] = True
-                table = np.cumsum(present, dtype=np.int32) - 1
-                return Ids(as_text(pa.array(np.flatnonzero(present))), [(table, chunk) for chunk in chunks])
+                return Ids._of_small_numbers([chunk.to_numpy() for chunk in column.chunks], most)
         encoded = [encode(chunk) for chunk in column.chunks]
         if not encoded:
             return Ids(NO_IDS, [])
@@ -167,16 +171,30 @@ class Ids:
         tables = np.split(text.indices.to_numpy()[stored.indices.to_numpy()], ends[:-1])
         return Ids(text.dictionary, [(t, c.indices.to_numpy()) for t, c in zip(tables, encoded, strict=True)])
 
-    def recode(self, codes: Codes | None = None) -> Codes:
+    @staticmethod
+    def _of_small_numbers(chunks: list[Codes], most: int) -> "Ids":
+        def found(share: list[Codes]) -> np.ndarray:
+            present = np.zeros(most + 1, bool)
+            for chunk in share:
+                for start in range(0, len(chunk), _STEP):
+                    present[chunk[start : start + _STEP].astype(np.intp)] = True
+            return present
+
+        shares = [chunks[::2], chunks[1::2]] if len(chunks) > 1 else [chunks]
+        present = np.logical_or.reduce(list(in_threads(found, shares)))
+        table = np.cumsum(present, dtype=np.int32) - 1
+        return Ids(as_text(pa.array(np.flatnonzero(present))), [(table, chunk) for chunk in chunks])
+
+    def recoded(self, codes: Codes | None = None) -> Column:
         """Each row's code, given one for each distinct id; by default its index among them."""
-        out = np.empty(sum(len(rows) for _, rows in self.chunks), np.int32)
-        start, last, lookup = 0, None, out
-        for table, rows in self.chunks:
-            if table is not last:
-                last, lookup = table, (table if codes is None else codes[table]).astype(np.int32)
-            lookup.take(rows, out=out[start : start + len(rows)], mode="wrap")
-            start += len(rows)
-        return out
+        lookups = {id(table): table for table, _ in self.chunks}
+        for key, table in lookups.items():
+            lookups[key] = (table if codes is None else codes[table]).astype(np.int32, copy=False)
+        return Column([rows for _, rows in self.chunks], [lookups[id(table)] for table, _ in self.chunks])
+
+    def recode(self, codes: Codes | None = None) -> Codes:
+        rows = self.recoded(codes)[:] if self.chunks else np.empty(0, np.int32)
+        return np.require(rows, requirements="W")
 
     def among(self, ids: pa.Array) -> Codes:
         return self.recode(positions(self.distinct, ids))

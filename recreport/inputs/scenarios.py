@@ -21,7 +21,9 @@ _PART_THEN_YEAR = re.compile(r"(?i)^((?:[qhw]|cw|wk|week|quarter) ?\d{1,2})[-/, 
 def scenario_codes(table: Table) -> tuple[list[str], Codes]:
     """The table's scenarios in natural order, and each row's index among them."""
     labels, codes = [""], np.zeros(len(table), np.int64)
-    for role in (role.name for role in SCENARIO_ROLES if role.name in table):
+    if not (roles := [role.name for role in SCENARIO_ROLES if role.name in table]):
+        return labels, codes
+    for role in roles:
         ids = table.ids(role)
         limits.refuse_over(len(ids.distinct), limits.REPETITIONS, f"{role}s in {table.label}")
         values = ids.distinct.to_pylist()

@@ -13,11 +13,11 @@ from recreport.errors import UserError
 from recreport.inputs.formats.nested import explode, gather_lists
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import Place, Sheet
-from recreport.inputs.ids import Ids, LostDigits, as_text, is_list
+from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import MISSING, NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.roles import RANK, Schema, assign, without_type
-from recreport.inputs.threads import in_threads
 from recreport.study import Source
+from recreport.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -168,10 +168,11 @@ def join(tables: Sequence[pa.Table]) -> pa.Table:
 
 def narrowed(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     """Integers in a smaller type, if they fit it."""
-    try:
-        return column.cast(kind) if pa.types.is_integer(column.type) else column
-    except pa.ArrowInvalid:
+    if not pa.types.is_integer(column.type) or column.null_count or not len(column):
         return column
+    # Arrow's own check of a cast takes three times as long.
+    limits, (least, most) = np.iinfo(f"i{kind.byte_width}"), extent(column)
+    return column.cast(kind, safe=False) if limits.min <= least and most <= limits.max else column
 
 
 def _small(data: pa.Table) -> pa.Table:

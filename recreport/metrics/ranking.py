@@ -1,14 +1,17 @@
 """The functions of the built-in metrics."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
+from recreport.arrays import quotient
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
-from recreport.metrics.ranked import Ranked, ideal_run
+from recreport.metrics.ideal import Tiers, ideal_tiers, top_grades
+from recreport.metrics.ranked import Ranked
 
-
-def _ratio(numerator: Floats | Codes, denominator: Floats | Codes) -> Floats:
-    return np.divide(numerator, denominator, out=np.zeros(len(numerator)), where=denominator > 0)
+_ratio = partial(quotient, undefined=0.0)
 
 
 def exponential_gain(grade: Floats, top: Floats | float) -> Floats:
@@ -16,23 +19,33 @@ def exponential_gain(grade: Floats, top: Floats | float) -> Floats:
     return np.exp2(grade - top) - np.exp2(-top)
 
 
-def _dcg(ranked: Ranked, gain: str, discount: str, shift: float | None) -> Floats:
+def ndcg(ranked: Ranked, gain: str, discount: str, shift: float | None) -> Floats:
+    truth, request = ranked.truth, ranked.run.request
+
     def shifted(grade: Floats) -> Floats:
         return grade if shift is None else np.maximum(grade + shift, 0)
 
-    ranks = ranked.ranks
-    weight = (1 / np.log2(np.maximum(ranks if discount == "lenskit" else ranks + 1, 2)))[ranked.rank]
-    if gain == "grade":
-        weight *= shifted(ranked.grade)
-    elif gain == "exp":
-        top = ideal_run(ranked.truth).hits.grade[ranked.truth.offsets[ranked.run.request[ranked.list]]]
-        weight *= exponential_gain(shifted(ranked.grade), shifted(top))
-    return ranked.total(weight)
+    def gains(grade: Floats, owners: Callable[[], Codes]) -> Floats | float:
+        if gain == "exp":
+            return exponential_gain(shifted(grade), shifted(top_grades(truth)[owners()]))
+        return shifted(grade) if gain == "grade" else 1.0
 
+    def weights(ranks: Floats) -> Floats:
+        return (ranks > 0) / np.log2(np.maximum(ranks if discount == "lenskit" else ranks + 1, 2))
 
-def ndcg(ranked: Ranked, gain: str, discount: str, shift: float | None) -> Floats:
-    best = np.concatenate([_dcg(ideal, gain, discount, shift) for ideal in ranked.ideal_pieces()])
-    return _ratio(_dcg(ranked, gain, discount, shift), best[ranked.run.request])
+    def ideal_dcg(tiers: Tiers) -> Floats:
+        # Clipping stops the sums at the cutoff.
+        weight = down_to.take(tiers.last, mode="clip") - down_to.take(tiers.above, mode="clip")
+        weight *= gains(tiers.grade, lambda: tiers.request + tiers.first_request)
+        return np.bincount(tiers.request, weight)
+
+    down_to = np.cumsum(weights(np.arange(ranked.capped(np.diff(truth.offsets).max()) + 1.0)))
+    best = np.concatenate([ideal_dcg(tiers) for tiers in ideal_tiers(truth)])
+    found = weights(ranked.ranks).take(ranked.rank) * gains(ranked.grade, lambda: request[ranked.list])
+    value = _ratio(ranked.total(found), best.take(request))
+    # The two sums are rounded differently, and a perfect list must score exactly 1.
+    value[value > 1 - 1e-12] = 1
+    return value
 
 
 def rbp(ranked: Ranked, patience: float, scale: str) -> Floats:

@@ -119,10 +119,13 @@ class Metric:
         ]
         return (f"({','.join(shown)})" if shown else "") + (f"@{self.cutoff}" if self.cutoff else "")
 
-    def score_lists(self, run: Run, truth: Truth) -> Floats:
-        """A value for each of the run's lists."""
+    def apply(self, ranked: Ranked) -> Floats:
+        """A value for each list. Metrics with the same cutoff can share `ranked` and what it has derived."""
         arguments = {name.replace("-", "_"): value for name, value in self.settings.items()}
-        return self.definition.function(Ranked(run, truth, self.cutoff), **arguments)
+        return self.definition.function(ranked, **arguments)
+
+    def score_lists(self, run: Run, truth: Truth) -> Floats:
+        return self.apply(Ranked(run, truth, self.cutoff))
 
     def score(self, run: Run, truth: Truth) -> Floats:
         """A value for each request: the mean over its lists, or 0 if it has none."""

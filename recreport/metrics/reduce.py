@@ -14,7 +14,7 @@ from recreport.metrics.run import Hits, Run, Total, merge_runs
 from recreport.metrics.tally import Chunk, Tables, Tally, item_exposure
 from recreport.seeds import generator
 
-CHUNK_ENTRIES = 2**16
+CHUNK_ENTRIES = 2**17
 # Tables of more items than this miss the processor's cache anyway, and threads gain from longer steps.
 _LARGE_CATALOGUE = 500_000
 SAMPLE_SIZE = 500
@@ -47,7 +47,7 @@ def reduce_run(
     counts: Counter[str] = Counter()
     tables = Tables()
     parts = []
-    size = CHUNK_ENTRIES * (4 if tallies and corpus.catalogue_size > _LARGE_CATALOGUE else 1)
+    size = CHUNK_ENTRIES * (2 if tallies and corpus.catalogue_size > _LARGE_CATALOGUE else 1)
     for lists in _chunks(batches, work, size, counts):
         if train is not None:
             seen, _ = ragged.find_items(

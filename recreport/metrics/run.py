@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from recreport.arrays import quotient
 from recreport.data import Codes, Floats, Lists
 from recreport.errors import UserError
-from recreport.ragged import join_lists
+from recreport.ragged import join_lists, stable_order
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,10 @@ class Run:
         return np.bincount(self.request, minlength=self.request_count)
 
     @property
+    def requests_with_list(self) -> Codes:
+        return np.unique(self.request) if self.is_stochastic else self.request
+
+    @property
     def is_stochastic(self) -> bool:
         return bool((self.request[1:] == self.request[:-1]).any())
 
@@ -123,15 +127,16 @@ def merge_runs(parts: Iterable[Run]) -> Run:
     if len(runs) == 1:
         return runs[0]
     filled = [run for run in runs if len(run.request)] or runs[:1]
-    covered = np.concatenate([run.request[np.diff(run.request, prepend=-1) > 0] for run in filled])
+    covered = np.concatenate([run.requests_with_list for run in filled])
     if split := int((np.bincount(covered) > 1).sum()):
         raise UserError(
             f"The lists of {split:,} users or requests are spread over several parts of one run. "
             "Partition the run by user, so that each user's rows are in one part."
         )
     request = np.concatenate([run.request for run in filled])
-    order = np.argsort(request, kind="stable")
-    by_request = np.argsort(covered)
+    in_order = (covered[1:] > covered[:-1]).all()
+    order = slice(None) if in_order else stable_order(request)
+    by_request = slice(None) if in_order else stable_order(covered)
     totals = {}
     for name, first in filled[0].totals.items():
         table = np.zeros(first.shape)
@@ -151,12 +156,13 @@ def merge_runs(parts: Iterable[Run]) -> Run:
     )
 
 
-def _merged_hits(runs: list[Run], list_order: Codes) -> Hits:
-    new_index = np.empty_like(list_order)
-    new_index[list_order] = np.arange(len(list_order))
+def _merged_hits(runs: list[Run], list_order: Codes | slice) -> Hits:
     starts = np.cumsum([0, *(len(run.request) for run in runs)])
-    of_list = np.concatenate([new_index[run.hits.list + at] for run, at in zip(runs, starts, strict=False)])
-    order = np.argsort(of_list, kind="stable")
+    of_list = np.concatenate([run.hits.list + at for run, at in zip(runs, starts, strict=False)])
+    order = list_order
+    if not isinstance(list_order, slice):
+        of_list = stable_order(list_order)[of_list]
+        order = stable_order(of_list)
     return Hits(
         of_list[order],
         np.concatenate([run.hits.rank for run in runs])[order],

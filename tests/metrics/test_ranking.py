@@ -74,5 +74,5 @@ def test_err_refuses_a_scale_below_the_grades(case):
 def test_ndcg_is_the_same_when_a_large_truth_is_taken_in_pieces(case, monkeypatch, metric):
     truths, lists = [GRADED, {"a": 5}, {"b": 2, "x": 4}, GRADED], ["xab", "ba", "bx", "dc"]
     whole = case(*truths).score(metric, *lists)
-    monkeypatch.setattr("recreport.metrics.ranked.PIECE_ROWS", 8)
+    monkeypatch.setattr("recreport.metrics.ideal.PIECE_ROWS", 8)
     assert np.array_equal(case(*truths).score(metric, *lists), whole)

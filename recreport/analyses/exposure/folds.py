@@ -12,11 +12,11 @@ from recreport.data import Codes, Floats
 from recreport.evidence.exposure import browsing_of, user_folds
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
-from recreport.inputs.threads import in_threads
 from recreport.memo import per_object
 from recreport.metrics import Membership, Run
 from recreport.metrics.exposure.target import Browsing, Target
 from recreport.study import Study
+from recreport.threads import in_threads
 
 # Scenarios are alike, so a few of them show how much a statistic varies with the users.
 _SCENARIOS_WITH_FOLDS = 3

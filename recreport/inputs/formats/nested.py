@@ -136,9 +136,11 @@ def explode(
 ) -> tuple[Sheet, dict[str, str]]:
     """The sheet with a row for each item, if its item column holds lists."""
     item, separator = roles["item"], None
+    if item in sheet.types and pa.types.is_integer(sheet.types[item]):
+        return sheet, roles
     if item not in sheet.types or not is_list(sheet.types[item]):
         head = sheet.head()
-        if head is None or pa.types.is_integer(head[item].type):
+        if head is None:
             return sheet, roles
         cells = as_text(head[item].combine_chunks()).drop_null().to_pylist()
         keys = [head[roles[role]].to_pylist() for role in _KEYS if role in roles]

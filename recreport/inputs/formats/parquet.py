@@ -11,7 +11,7 @@ from recreport.errors import UserError
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, RowPlace, Sheet
 from recreport.inputs.ids import is_text
 
-PIECE_ROWS = 500_000
+PIECE_ROWS = 250_000
 
 
 @dataclass(frozen=True)

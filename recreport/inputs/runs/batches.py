@@ -8,10 +8,11 @@ import numpy as np
 
 from recreport.data import Codes, Lists
 from recreport.errors import UserError
+from recreport.inputs.columns import Columns
 from recreport.inputs.runs import ordering
-from recreport.inputs.threads import in_threads
+from recreport.threads import in_threads
 
-BATCH_ROWS = 2**18
+BATCH_ROWS = 2**19
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Grouped:
     label: str
     request: Codes
     offsets: Codes
-    columns: dict[str, np.ndarray]
+    columns: Columns
     text_rank: Callable[[], Codes]
     """For each item code, its id's place in the order of text."""
 
@@ -40,9 +41,9 @@ def choose_order(rows: Grouped, rules: Rules) -> tuple[Grouped, str]:
         return rows, "rank"
     if "score" not in rows.columns:
         return rows, "rows"
-    score = rows.columns["score"]
     if rules.trec:
         return rows, "trec"
+    score = rows.columns["score"][:]
     rises = np.count_nonzero(ordering.neighbours(np.greater, score, rows.offsets))
     if not rises:
         return rows, "rows_and_score"
@@ -76,8 +77,9 @@ def _finish(rows: Grouped, span: slice, *, keep_ties: bool) -> Lists:
     offsets = bounds - bounds[0]
     columns = {role: column[bounds[0] : bounds[-1]] for role, column in rows.columns.items()}
     audit: Counter[str] = Counter()
-    if role := next((role for role in ("rank", "score") if role in columns), None):
-        key = columns[role]
+    role = next((role for role in ("rank", "score") if role in columns), None)
+    no_worse = np.less_equal if role == "rank" else np.greater_equal
+    if role and ordering.neighbours(no_worse, key := columns[role], offsets).any():
         if ordering.neighbours(np.less if role == "rank" else np.greater, key, offsets).any():
             descending = np.negative if key.dtype.kind == "f" else np.invert
             order = ordering.sort_within(key if role == "rank" else descending(key), offsets)

@@ -23,8 +23,8 @@ from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
 from recreport.inputs.schemas import RUN, TREC_RUN
 from recreport.inputs.table import Table, open_with_roles
-from recreport.inputs.threads import in_threads
 from recreport.study import Source
+from recreport.threads import in_threads
 
 _LABELS = ("system", "repetition", "period")
 

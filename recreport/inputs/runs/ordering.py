@@ -7,11 +7,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recreport.data import REPEAT, Codes
-from recreport.inputs.threads import in_threads
+from recreport.inputs.columns import Columns
 from recreport.ragged import offsets_of, row_of
+from recreport.threads import in_threads
 
 Mask = NDArray[np.bool_]
-Columns = dict[str, np.ndarray]
 _STEP = 2**17
 
 
@@ -42,10 +42,13 @@ def _spans(rows: int, step: int = _STEP) -> Iterator[slice]:
 
 def _place_by_rank(key: Codes, bounds: Codes, columns: Columns) -> Columns | None:
     """Where every list's ranks count up without a gap, each row's place is known and nothing is sorted."""
-    if "rank" not in columns or columns["rank"].dtype.kind != "i":
+    if "rank" not in columns or columns["rank"][:0].dtype.kind != "i":
         return None
-    rank, starts = columns["rank"], bounds - int(columns["rank"].min())
-    placed = {role: np.empty_like(column) for role, column in columns.items() if role != "rank"}
+    rank = columns["rank"]
+    starts = bounds - min(int(rank[span].min()) for span in _spans(len(key)))
+    placed = {
+        role: np.empty(len(key), column[:0].dtype) for role, column in columns.items() if role != "rank"
+    }
     placed["item"].fill(-1)
 
     def place(span: slice) -> bool:
@@ -75,7 +78,7 @@ def _place_in_order(key: Codes, columns: Columns) -> Columns:
     list(in_threads(np.ndarray.sort, [packed[:middle], packed[middle:]]))
     packed &= 0xFFFFFFFF
     order = pa.array(packed)
-    moved = in_threads(lambda column: pa.array(column).take(order).to_numpy(), columns.values())
+    moved = in_threads(lambda column: pa.array(column[:]).take(order).to_numpy(), columns.values())
     return dict(zip(columns, moved, strict=True))
 
 

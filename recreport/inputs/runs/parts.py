@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 
 from recreport import limits
 from recreport.data import Codes, Corpus, Lists, Truth
+from recreport.inputs.columns import Column, Columns
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.runs import ordering
 from recreport.inputs.runs.batches import Grouped, Rules, batches, choose_order
 from recreport.inputs.runs.matching import check_common_items, match_items, match_requests, no_common_users
 from recreport.inputs.runs.stretches import NUMBERS, Block, Stretch, by_role
-from recreport.inputs.threads import in_threads
 from recreport.ragged import offsets_of
+from recreport.threads import in_threads, side_by_side
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,13 @@ class Part:
         def read_items() -> tuple:
             ids = values.ids("item")
             code = match_items(ids, corpus)
-            return ids.distinct, code, ids.recode(code)
+            return ids.distinct, code, ids.recoded(code)
 
         def read_rest() -> tuple:
-            numbers = {role: np.asarray(values.column(role)) for role in NUMBERS if role in values}
+            numbers = {role: Column.of(values.column(role)) for role in NUMBERS if role in values}
             return *match_requests(keys, corpus, truth), numbers
 
-        (names, code, item), (request, audit, columns) = in_threads(lambda f: f(), [read_items, read_rest])
+        (names, code, item), (request, audit, columns) = side_by_side(read_items, read_rest)
         if self.owned is not None:
             own = np.full(len(truth) + 1, len(truth), np.int32)
             own[self.owned] = self.owned
@@ -80,7 +81,7 @@ class Part:
             kept = request < len(truth)
             kept_rows = kept if lengths is None else np.repeat(kept, lengths)
             key, lengths = key[kept], None if lengths is None else lengths[kept]
-            columns = {role: column[kept_rows] for role, column in columns.items()}
+            columns = {role: column[:][kept_rows] for role, column in columns.items()}
         key, offsets, columns = ordering.group(key, lengths, columns)
         limits.refuse_over(
             int(np.diff(offsets).max()), limits.LIST_LENGTH, f"items in a list of {self.label}"
@@ -113,13 +114,13 @@ def _list_keys(request: Codes, dividers: Sequence[Ids]) -> tuple[Codes, Codes | 
 
 
 def _by_request(
-    key: Codes, offsets: Codes, columns: dict[str, np.ndarray], request_of: Codes
-) -> tuple[Codes, Codes, dict[str, np.ndarray]]:
+    key: Codes, offsets: Codes, columns: Columns, request_of: Codes
+) -> tuple[Codes, Codes, Columns]:
     """Put each request's lists side by side, and give the request of each list."""
     if (key[1:] < key[:-1]).any():
         order = np.argsort(key)
         lengths, starts = np.diff(offsets)[order], offsets[order]
         key, offsets = key[order], offsets_of(lengths)
         rows = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        columns = {role: column[rows] for role, column in columns.items()}
+        columns = {role: column[:][rows] for role, column in columns.items()}
     return request_of[key], offsets, columns

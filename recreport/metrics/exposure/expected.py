@@ -9,7 +9,8 @@ from recreport import ragged
 from recreport.data import Codes, Floats, Interactions
 from recreport.metrics.exposure.membership import Membership
 from recreport.metrics.exposure.target import Target, geometric_sum
-from recreport.metrics.ranked import Ranked, ideal_run
+from recreport.metrics.ideal import ideal_run
+from recreport.metrics.ranked import Ranked
 from recreport.metrics.ranking import chance_to_reach
 from recreport.metrics.run import Run
 from recreport.metrics.tally import Chunk, Tables

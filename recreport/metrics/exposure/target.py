@@ -7,7 +7,7 @@ import numpy as np
 
 from recreport.data import Codes, Floats, Interactions, Truth
 from recreport.metrics.exposure.membership import Membership
-from recreport.metrics.ranked import ideal_run
+from recreport.metrics.ideal import ideal_run
 from recreport.metrics.ranking import chance_to_reach, exponential_gain
 from recreport.ragged import offsets_of, position_of, row_of, row_sums
 

@@ -1,9 +1,9 @@
-"""Arrow and NumPy release the interpreter's lock, so threads share out the pieces of a file."""
+"""Arrow and NumPy release the interpreter's lock, so threads can share out their work."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -22,3 +22,7 @@ def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], at_most: i
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def side_by_side(*calls: Callable[[], Any]) -> list[Any]:
+    return list(in_threads(lambda call: call(), calls))
