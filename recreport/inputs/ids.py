@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -112,6 +112,19 @@ def extent(whole: pa.ChunkedArray) -> tuple[int, int]:
     return min(int(chunk.min()) for chunk in chunks), max(int(chunk.max()) for chunk in chunks)
 
 
+def _rises(compare: Callable[..., pa.Array], values: pa.Array | pa.ChunkedArray) -> bool:
+    return not values.null_count and pc.all(compare(values[:-1], values[1:]), min_count=0).as_py()
+
+
+def _distinct(values: pa.Array) -> tuple[pa.Array, Codes]:
+    """The distinct values, and each value's index among them. Sorted text needs no hashing."""
+    if len(values) and is_text(values.type) and _rises(pc.less_equal, values := values.cast(pa.string())):
+        first = np.r_[True, pc.not_equal(values[:-1], values[1:]).to_numpy(zero_copy_only=False)]
+        return values.filter(first), np.cumsum(first, dtype=np.int32) - 1
+    encoded = pc.dictionary_encode(values, "encode")
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
 def sorted_ids(groups: Iterable[pa.Array]) -> pa.Array:
     """The distinct ids in order: as numbers if all are digits, else as text."""
     every = pa.chunked_array(list(groups), pa.string())
@@ -120,6 +133,8 @@ def sorted_ids(groups: Iterable[pa.Array]) -> pa.Array:
             return every.combine_chunks()
         numbers = np.sort(numbers)
         return as_text(pa.array(numbers[np.r_[True, numbers[1:] != numbers[:-1]]]))
+    if len(every) and not pc.all(pc.ascii_is_decimal(every)).as_py() and _rises(pc.less, every):
+        return every.combine_chunks()
     ids = pc.unique(every).drop_null()
     keys = {"length": pc.binary_length(ids)} if pc.all(pc.ascii_is_decimal(ids)).as_py() else {}
     keys["id"] = ids
@@ -165,11 +180,13 @@ class Ids:
         encoded = [encode(chunk) for chunk in column.chunks]
         if not encoded:
             return Ids(NO_IDS, [])
-        stored = pc.dictionary_encode(pa.concat_arrays([c.dictionary for c in encoded]), "encode")
-        text = pc.dictionary_encode(as_ids(stored.dictionary), "encode")
+        stored, index = _distinct(pa.concat_arrays([chunk.dictionary for chunk in encoded]))
+        if not (text := as_ids(stored)).equals(stored):
+            text, cleaned = _distinct(text)
+            index = cleaned[index]
         ends = np.cumsum([len(chunk.dictionary) for chunk in encoded])
-        tables = np.split(text.indices.to_numpy()[stored.indices.to_numpy()], ends[:-1])
-        return Ids(text.dictionary, [(t, c.indices.to_numpy()) for t, c in zip(tables, encoded, strict=True)])
+        tables = np.split(index, ends[:-1])
+        return Ids(text, [(t, c.indices.to_numpy()) for t, c in zip(tables, encoded, strict=True)])
 
     @staticmethod
     def _of_small_numbers(chunks: list[Codes], most: int) -> "Ids":
@@ -197,7 +214,15 @@ class Ids:
         return np.require(rows, requirements="W")
 
     def among(self, ids: pa.Array) -> Codes:
-        return self.recode(positions(self.distinct, ids))
+        return self.recode(self.positions_in(ids))
+
+    def positions_in(self, ids: pa.Array) -> Codes:
+        """For each distinct id."""
+        return (
+            np.arange(len(ids), dtype=np.int32)
+            if self.distinct.equals(ids)
+            else positions(self.distinct, ids)
+        )
 
 
 def encode(values: pa.Array) -> pa.DictionaryArray:

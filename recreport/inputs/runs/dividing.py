@@ -13,7 +13,7 @@ from recreport.data import Codes, Corpus, Truth
 from recreport.inputs.formats.parquet import open_parquet
 from recreport.inputs.runs.matching import match_requests, no_common_users
 from recreport.inputs.runs.parts import Part
-from recreport.inputs.runs.stretches import Block, Stretch, by_role, share_out
+from recreport.inputs.runs.stretches import KEYS, MATCHED, Block, Stretch, by_role, share_out
 from recreport.inputs.scenarios import rows_by_code
 from recreport.inputs.table import join
 from recreport.threads import in_threads
@@ -26,7 +26,7 @@ def divide(whole: Part, corpus: Corpus, truth: Truth, scratch: Callable[[], Path
     rows = np.array([stretch.piece.rows for stretch in whole.stretches])
     if rows.sum() <= PART_ROWS:
         return [whole]
-    sizes, first, last, audit = _survey(whole, corpus, truth)
+    whole, sizes, first, last = _survey(whole, corpus, truth)
     requests = np.flatnonzero(sizes)
     requests = requests[np.argsort(first[requests], kind="stable")].astype(np.int32)
     shares = _cut(requests, sizes[requests])
@@ -35,7 +35,7 @@ def divide(whole: Part, corpus: Corpus, truth: Truth, scratch: Callable[[], Path
     if max(rows[span].sum() for span in spans) > 3 * max(PART_ROWS, rows.max()):
         stretches = _spill(whole, shares, corpus, truth, scratch())
     return [
-        replace(whole, stretches=own, owned=owned, first=at == 0, audit=Counter() if at else audit)
+        replace(whole, stretches=own, owned=owned, first=at == 0, audit=Counter() if at else whole.audit)
         for at, (owned, own) in enumerate(zip(shares, stretches, strict=True))
     ]
 
@@ -56,17 +56,24 @@ def _rounds(whole: Part, roles: Sequence[str]) -> Iterator[list[Block]]:
         yield blocks
 
 
-def _survey(whole: Part, corpus: Corpus, truth: Truth) -> tuple[Codes, Codes, Codes, Counter[str]]:
-    """From the key columns alone: each request's number of rows, and its first and last stretch."""
+def _survey(whole: Part, corpus: Corpus, truth: Truth) -> tuple[Part, Codes, Codes, Codes]:
+    """From the key columns alone: each request's number of rows, and its first and last stretch.
+
+    The run comes back with its audit, and with its matched keys if they take little room.
+    """
     roles = [role for role in ("user", "request") if role in whole.roles]
+    surveyed: list[Stretch] = []
     sizes, last = np.zeros((2, len(truth) + 1), int)
     first = np.full(len(truth) + 1, len(whole.stretches))
     unmatched, at = [], 0
-    for blocks in _rounds(whole, roles):
+    for blocks in _rounds(whole, [role for role in KEYS if role in whole.roles]):
         keys = by_role(whole.label, join([block.keys for block in blocks]))
         request, _ = match_requests(keys, corpus, truth)
         ends = np.cumsum([len(block.keys) for block in blocks])
+        is_brief = len(blocks) == len(whole.stretches) and ends[-1] < PART_ROWS
         for block, own in zip(blocks, np.split(request, ends[:-1]), strict=True):
+            if is_brief:
+                surveyed.append(replace(whole.stretches[at], surveyed=_matched(block, own)))
             np.add.at(sizes, own, block.row_counts.astype(int))
             first[own], last[own] = np.minimum(first[own], at), at
             at += 1
@@ -78,7 +85,12 @@ def _survey(whole: Part, corpus: Corpus, truth: Truth) -> tuple[Codes, Codes, Co
     audit = (
         match_requests(by_role(whole.label, join(unmatched)), corpus, truth)[1] if unmatched else Counter()
     )
-    return sizes[:-1], first, last, audit
+    return replace(whole, stretches=surveyed or whole.stretches, audit=audit), sizes[:-1], first, last
+
+
+def _matched(block: Block, request: Codes) -> Block:
+    others = {name: block.keys[name] for name in block.keys.column_names if name != "user"}
+    return replace(block, keys=pa.table({MATCHED: request, **others}))
 
 
 def _spill(

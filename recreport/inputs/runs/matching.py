@@ -24,7 +24,7 @@ def match_requests(table: Table, corpus: Corpus, truth: Truth) -> tuple[Codes, C
     elif truth.request_ids is not None:
         return _match_by_request(table, corpus, truth)
     users = table.ids("user" if "user" in table else "request")
-    user = positions(users.distinct, corpus.user_ids)
+    user = users.positions_in(corpus.user_ids)
     request_of = np.full(len(corpus.user_ids) + 1, absent, np.int32)
     request_of[truth.user] = np.arange(absent)
     request = request_of[user]
@@ -46,7 +46,7 @@ def _match_by_request(table: Table, corpus: Corpus, truth: Truth) -> tuple[Codes
     key = requests.recode(name).astype(np.int64)
     if "user" in table:
         users = table.ids("user")
-        user = positions(users.distinct, corpus.user_ids)
+        user = users.positions_in(corpus.user_ids)
         user = np.where(user == UNKNOWN, len(corpus.user_ids) + np.arange(len(user)), user)
         key |= users.recode(user).astype(np.int64) << 32
         known |= truth.user.astype(np.int64) << 32
@@ -71,7 +71,7 @@ def no_common_users(table: Table, corpus: Corpus, truth: Truth) -> UserError:
 
 def match_items(items: Ids, corpus: Corpus) -> Codes:
     """A code for each distinct item. Those that the corpus lacks get the codes after its own."""
-    code = positions(items.distinct, corpus.item_ids).copy()
+    code = items.positions_in(corpus.item_ids).copy()
     unknown = np.flatnonzero(code == UNKNOWN)
     code[unknown] = len(corpus.item_ids) + np.arange(len(unknown))
     return code

@@ -16,7 +16,7 @@ from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.runs import ordering
 from recreport.inputs.runs.batches import Grouped, Rules, batches, choose_order
 from recreport.inputs.runs.matching import check_common_items, match_items, match_requests, no_common_users
-from recreport.inputs.runs.stretches import NUMBERS, Block, Stretch, by_role
+from recreport.inputs.runs.stretches import MATCHED, NUMBERS, Block, Stretch, by_role
 from recreport.ragged import offsets_of
 from recreport.threads import in_threads, side_by_side
 
@@ -45,7 +45,13 @@ class Part:
             audit = Counter()
 
     def _grouped(self, corpus: Corpus, truth: Truth) -> tuple[Grouped, Counter[str]]:
-        block = Block.joined(list(in_threads(lambda part: Block.of(part.read(self.roles)), self.stretches)))
+        block = Block.joined(list(in_threads(lambda part: part.block(self.roles), self.stretches)))
+        own = np.arange(len(truth) + 1, dtype=np.int32)
+        if self.owned is not None:
+            own.fill(len(truth))
+            own[self.owned] = self.owned
+        if MATCHED in block.keys.column_names:
+            block = block.trimmed(own[np.asarray(block.keys[MATCHED])] < len(truth))
         keys, values, lengths = (
             by_role(self.label, block.keys),
             by_role(self.label, block.values),
@@ -59,19 +65,19 @@ class Part:
 
         def read_rest() -> tuple:
             numbers = {role: Column.of(values.column(role)) for role in NUMBERS if role in values}
+            if MATCHED in keys:
+                return np.asarray(keys.column(MATCHED)), Counter(), numbers
             return *match_requests(keys, corpus, truth), numbers
 
         (names, code, item), (request, audit, columns) = side_by_side(read_items, read_rest)
         if self.owned is not None:
-            own = np.full(len(truth) + 1, len(truth), np.int32)
-            own[self.owned] = self.owned
             request, audit = own[request], self.audit.copy()
         if request.min() == len(truth):
             raise no_common_users(keys, corpus, truth)
         if self.first:
             check_common_items(names, code, corpus, self.label)
         # Requests that the truth does not tell apart are several lists for their user.
-        dividers = ["sample", "request"] if truth.request_ids is None and "user" in keys else ["sample"]
+        dividers = ["sample", "request"] if truth.request_ids is None and "user" in self.roles else ["sample"]
         key, request_of = _list_keys(request, [keys.ids(role) for role in dividers if role in keys])
         columns["item"] = item
         del block, item

@@ -1,7 +1,7 @@
 """Stretches of a run's rows, checked and stored in few bytes, since fresh memory is slow to get."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,8 @@ from recreport.inputs.table import Table, join, narrowed
 NUMBERS = ("rank", "score", "score-sd")
 KEYS = ("user", "request", "sample")
 """The roles that say which list a row belongs to."""
+MATCHED = "matched"
+"""A column of keys that holds each one's request in the truth."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Stretch:
     piece: Piece
     roles: dict[str, str]
     checked: bool = False
+    surveyed: "Block | None" = None
+    """Its keys, if they have been read and matched already."""
 
     @staticmethod
     def holding(data: pa.Table) -> "Stretch":
@@ -29,6 +33,11 @@ class Stretch:
         return Stretch(
             Held(data, RowPlace("the run")), {role: role for role in data.column_names}, checked=True
         )
+
+    def block(self, roles: Sequence[str]) -> "Block":
+        if self.surveyed is None:
+            return Block.of(self.read(roles))
+        return replace(self.surveyed, values=self.read([role for role in roles if role not in KEYS]))
 
     def read(self, roles: Sequence[str]) -> pa.Table:
         """Columns named by role."""
@@ -118,6 +127,13 @@ class Block:
         return Block(
             join([block.keys for block in blocks]), lengths, join([block.values for block in blocks])
         )
+
+    def trimmed(self, wanted: np.ndarray) -> "Block":
+        """From the first wanted key to the last, with no copy."""
+        first, stop = int(wanted.argmax()), len(wanted) - int(wanted[::-1].argmax())
+        counts = self.row_counts
+        rows = slice(int(counts[:first].sum()), int(counts[:stop].sum()))
+        return Block(self.keys[first:stop], counts[first:stop], self.values[rows])
 
     @property
     def row_counts(self) -> Codes:
