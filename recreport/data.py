@@ -99,6 +99,8 @@ class Corpus:
     item_attributes: pa.Table | None = None
     """Text columns, one row for each catalogue item. Several values are joined by `|`."""
     audit: Counter[str] = field(default_factory=Counter)
+    of_topics: bool = False
+    """Whether the users are a search collection's topics, and so not people."""
 
 
 @dataclass(frozen=True)
@@ -121,3 +123,4 @@ class Scores:
     """None where the file has no ids. Each row is then a user."""
     user_attributes: pa.Table | None = None
     audit: Counter[str] = field(default_factory=Counter)
+    of_topics: bool = False

@@ -21,3 +21,12 @@ def test_evaluate_agrees_with_score_and_shows_in_a_notebook(example):
     assert evaluation.per_user.groupby("system")["ndcg@10"].mean()["SVD"] == pytest.approx(scored["value"][2])
     assert "mean nDCG@10" in repr(evaluation)
     assert evaluation._repr_html_().count("<svg") == 3
+
+
+@pytest.mark.parametrize("kinds", [["repetition", "seed"], ["repetition", "period"]])
+def test_per_user_values_have_a_column_for_each_kind_of_scenario_and_read_back(kinds):
+    index = pd.MultiIndex.from_product(
+        [["A"], ["1", "2"], ["3", "4"], ["u", "v", "w"]], names=["system", *kinds, "user"]
+    )
+    scores = pd.DataFrame({"rr": [n / 16 for n in range(12)]}, index).reset_index()
+    pd.testing.assert_frame_equal(recreport.evaluate(scores=scores).per_user, scores, check_like=True)

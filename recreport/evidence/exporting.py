@@ -1,5 +1,6 @@
 """Observations as tables with user ids. These are private, and leave a build only on request."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -23,8 +24,8 @@ def per_user_table(
         keys["request"] = pa.concat_arrays([part.request_ids for part in units])
     if any(scenarios):
         scenario = np.repeat(np.arange(len(units)), [len(part.user) for part in units])
-        kind = next(iter(scenarios)).partition("=")[0]
-        keys[kind] = pa.array([label.partition("=")[2] for label in scenarios]).take(scenario)
+        parts = [dict(part.split("=", 1) for part in re.split(r", (?=\w+=)", label)) for label in scenarios]
+        keys |= {kind: pa.array([part[kind] for part in parts]).take(scenario) for kind in parts[0]}
     return pa.concat_tables(
         pa.table(
             {"system": pa.repeat(system, len(user)), **keys}

@@ -58,6 +58,9 @@ def prepare_if_needed(study: Study, cache: Cache) -> "Prepared | None":
 def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> list[Trial]:
     """The trials, with no run reduced yet."""
     given = _given_lists(study, files)
+    if study.truth is not None:
+        for source in given.values():
+            files[source].refuse_if_swapped_with(study.truth)
     made = prepared.scenarios if prepared else {}
     corpus = read_corpus(
         {label: scenario.truth for label, scenario in made.items()} or _only(study.truth),

@@ -16,9 +16,9 @@ from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.ids import Ids, sample, sorted_ids
 from recreport.inputs.numbers import BadNumber, as_numbers
-from recreport.inputs.roles import listed
+from recreport.inputs.roles import fold, listed
 from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
-from recreport.inputs.schemas import INTERACTIONS, ITEMS, REQUESTS, UNNAMED_GRADE_LIMIT, USERS
+from recreport.inputs.schemas import INTERACTIONS, ITEMS, QRELS, REQUESTS, UNNAMED_GRADE_LIMIT, USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.ragged import levels_of, offsets_of
 from recreport.study import Source
@@ -78,6 +78,12 @@ def read_interaction_table(source: Source, judges: bool = True) -> Table:
     return replace(table, roles=roles)
 
 
+def holds_topics(table: Table) -> bool:
+    """Whether the table's users are a search collection's topics, and so not people."""
+    named = fold(table.roles.get("user", "")).removesuffix("id") in ("q", "query", "topic")
+    return named or tuple(table.guessed) == QRELS
+
+
 def read_corpus(
     truths: Mapping[str, Source],
     trains: Mapping[str, Source],
@@ -133,6 +139,7 @@ def read_corpus(
         user_attributes=user_table.of(user_ids) if user_table else None,
         item_attributes=item_table.of(catalogue) if item_table else None,
         audit=audit,
+        of_topics=not trains and all(holds_topics(file.table) for file in truth_files.values()),
     )
 
 

@@ -11,7 +11,7 @@ from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.inputs.dates import AmbiguousDate, iso_labels
 from recreport.inputs.ids import natural_order
-from recreport.inputs.roles import SCENARIO_ROLES, listed
+from recreport.inputs.roles import listed
 from recreport.inputs.table import Table
 
 _JOINER = ", "
@@ -21,7 +21,7 @@ _PART_THEN_YEAR = re.compile(r"(?i)^((?:[qhw]|cw|wk|week|quarter) ?\d{1,2})[-/, 
 def scenario_codes(table: Table) -> tuple[list[str], Codes]:
     """The table's scenarios in natural order, and each row's index among them."""
     labels, codes = [""], np.zeros(len(table), np.int64)
-    if not (roles := [role.name for role in SCENARIO_ROLES if role.name in table]):
+    if not (roles := [role for role in ("repetition", "seed", "period") if role in table]):
         return labels, codes
     for role in roles:
         ids = table.ids(role)

@@ -13,7 +13,7 @@ from recreport.data import Codes, Floats, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.attributes import read_attributes, take_rows
-from recreport.inputs.corpus import request_attributes
+from recreport.inputs.corpus import holds_topics, request_attributes
 from recreport.inputs.ids import sorted_ids
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
@@ -31,6 +31,7 @@ SCORES = Schema(
         roles.REQUEST,
         Role("measure", ("metric",)),
         Role("value"),
+        Role("seed"),
         *roles.SCENARIO_ROLES,
     ]
 )
@@ -52,6 +53,8 @@ def read_scores(
     if "user" not in table and "request" in table:
         table = replace(table, roles={("user" if r == "request" else r): c for r, c in table.roles.items()})
     table = _without_summary_rows(table)
+    if "seed" in table and not _seeds_tell_runs_apart(table):
+        table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
     named = set(map(fold, attributes))
     numeric = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
     series = _series(table, numeric)
@@ -109,7 +112,15 @@ def read_scores(
         user_table = read_attributes(users, USERS)
         known, audit = user_table.of(user_ids), audit + user_table.count_missing(user_ids, "user")
     measures = list(dict.fromkeys(measure for _, measure in series))
-    return Scores(systems, measures, units, user_ids, known, +audit)
+    return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table))
+
+
+def _seeds_tell_runs_apart(table: Table) -> bool:
+    """Whether a system has several seeds in one repetition, and not only a note of the seed that it had."""
+    if "repetition" not in table:
+        return False
+    keys = [table.roles[role] for role in ("seed", "system", "repetition", "period") if role in table]
+    return len(table.data.group_by(keys).aggregate([])) > len(table.data.group_by(keys[1:]).aggregate([]))
 
 
 def _without_summary_rows(table: Table) -> Table:

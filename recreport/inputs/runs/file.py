@@ -22,6 +22,7 @@ from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
 from recreport.inputs.schemas import RUN, TREC_RUN
+from recreport.inputs.swapping import refuse_swapped
 from recreport.inputs.table import Table, open_with_roles
 from recreport.study import Source
 from recreport.threads import in_threads
@@ -34,7 +35,7 @@ class RunFile:
 
     def __init__(self, source: Source) -> None:
         sheet, self._roles = open_with_roles(source, RUN)
-        self._sheet, self.label = sheet, sheet.label
+        self._source, self._sheet, self.label = source, sheet, sheet.label
         if not self._roles.keys() & {"rank", "score"} and "score" not in source.columns:
             _refuse_unnamed_scores(sheet, self._roles)
         self._scratch: list[TemporaryDirectory[str]] = []
@@ -57,6 +58,9 @@ class RunFile:
     @property
     def has_scores(self) -> bool:
         return "score" in self._roles
+
+    def refuse_if_swapped_with(self, truth: Source) -> None:
+        refuse_swapped(truth, self._source, self._sheet, self._roles)
 
     def lists(
         self,
