@@ -64,7 +64,7 @@ def stable_order(keys: Codes) -> Codes:
 def pair_keys(sizes: Codes, item: Codes, stride: int = 2**32) -> Codes:
     """One integer for each (row, item) pair, which sorts by row and then by item, if below `stride`."""
     kind: type = np.int32 if (len(sizes) + 1) * stride < 2**31 else np.int64
-    keys = np.repeat(np.arange(len(sizes), dtype=kind) * stride, sizes)
+    keys: Codes = np.repeat(np.arange(len(sizes), dtype=kind) * stride, sizes)
     keys += item
     return keys
 

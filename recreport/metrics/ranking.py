@@ -39,7 +39,8 @@ def ndcg(ranked: Ranked, gain: str, discount: str, shift: float | None) -> Float
         weight *= gains(tiers.grade, lambda: tiers.request + tiers.first_request)
         return np.bincount(tiers.request, weight)
 
-    down_to = np.cumsum(weights(np.arange(ranked.capped(np.diff(truth.offsets).max()) + 1.0)))
+    depth = int(ranked.capped(np.diff(truth.offsets)).max())
+    down_to = np.cumsum(weights(np.arange(depth + 1, dtype=float)))
     best = np.concatenate([ideal_dcg(tiers) for tiers in ideal_tiers(truth)])
     found = weights(ranked.ranks).take(ranked.rank) * gains(ranked.grade, lambda: request[ranked.list])
     value = _ratio(ranked.total(found), best.take(request))
