@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from recreport.analyses.registry import Findings, section
@@ -15,6 +16,8 @@ from recreport.study.review import Gate
 VERDICTS = ("fail", "inconclusive", "pass")
 """From worst to best."""
 _IN_THE_MEASURES_UNITS = re.compile(r"(mean|median|p[\d.]+)-difference|difference-of-medians|gap-change")
+_T_TESTED = ("mean-difference", "relative-difference", "preference")
+_NO_DIFFERENCE = {"preference": 0.5}
 
 
 @section("gates", position=5, runs_at=299)
@@ -34,11 +37,16 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> dict[s
     rows = _matching(gate, evidence, out.results)
     least, most = _limits(gate, rows[0], out.results)
 
+    doubt = partial(_doubting_test, out.results)
+
     def standing(row: Row) -> tuple[int, float]:
         """The row's verdict, and how far inside the limits its whole interval lies."""
         low, high = (row.value, row.value) if math.isnan(row.low) and row.n != 1 else (row.low, row.high)
         if math.isnan(row.value) or math.isnan(low) or math.isnan(high):
             return VERDICTS.index("inconclusive"), -math.inf
+        if doubt(row):
+            null = _NO_DIFFERENCE.get(row.statistic, 0.0)
+            low, high = min(low, math.nextafter(null, -1)), max(high, math.nextafter(null, 1))
         worst, best = _room(low, high, least, most), _room(high, low, least, most)
         # To be better is to be past the limit; every other condition is met on it.
         meets = (lambda room: room > 0) if gate.better_than else (lambda room: room >= 0)
@@ -53,7 +61,19 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> dict[s
         "verdict": min(verdicts, key=VERDICTS.index),
         "needs": _needs(least, most, strictly=bool(gate.better_than)),
         "deciding": {key: getattr(deciding, key) for key in KEYS},
+        "doubted_by": doubt(deciding),
     }
+
+
+def _doubting_test(results: Results, row: Row) -> str:
+    """The corrected test, if any, by which the report calls a result unclear although its interval does not.
+
+    A gate must not claim what the report does not, so it takes such an interval to reach past no difference.
+    """
+    statistic = "t-test-p-adjusted" if row.statistic in _T_TESTED else f"{row.statistic}-p-adjusted"
+    test, null = results.rows.get(row, statistic=statistic), _NO_DIFFERENCE.get(row.statistic, 0.0)
+    looks_clear = row.low >= null or row.high <= null
+    return statistic if looks_clear and row.low < row.high and test and test.value >= results.alpha else ""
 
 
 def _room(low: float, high: float, least: float | None, most: float | None) -> float:

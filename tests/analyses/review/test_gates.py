@@ -57,6 +57,26 @@ def test_better_means_lower_where_lower_is_better(written, scores):
     assert [gate["verdict"] for gate in report.results.sections["gates"]["gates"]] == ["pass", "fail"]
 
 
+@pytest.mark.parametrize(("sign", "uncorrected"), [(1, "pass"), (-1, "fail")])
+def test_a_gate_claims_no_difference_that_page_one_calls_uncertain(written, long, sign, uncorrected):
+    """New's raw p is 0.037, and a second candidate doubles it."""
+    old, noise = np.linspace(0.3, 0.6, 400), np.tile([0.1, -0.1], 200)
+    scores = long({"Old": old, "New": old + noise + sign * 0.0105, "Other": old - noise - 0.001})
+    gates = [
+        {"system": "New", "better-than": "Old"},
+        {"system": "New", "no-worse-than": "Old", "margin": 0.03},
+    ]
+
+    def verdicts(report):
+        return [gate["verdict"] for gate in report.results.sections["gates"]["gates"]]
+
+    report = written(ONLY, scores=scores, gates=gates)
+    assert report.row("gain", "t-test-p-adjusted", "New", versus="Old").value > 0.05
+    assert verdicts(report) == ["inconclusive", "pass"]
+    assert "adjusted p = 0.07" in report.displays["gates"].lines[0][-1].text
+    assert verdicts(written(ONLY, scores=scores, gates=gates, correction="none")) == [uncorrected, "pass"]
+
+
 def test_one_user_cannot_pass_a_gate(written, long):
     report = written(ONLY, scores=long({"Old": [0.1], "New": [0.9]}), gates={"better-than": "Old"})
     assert report.results.sections["gates"]["verdict"] == "inconclusive"
