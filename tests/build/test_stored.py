@@ -1,0 +1,31 @@
+"""What recreport 0.1.0 wrote still opens whole: a supplement on simulated data, with its inputs put in."""
+
+import gzip
+from pathlib import Path
+
+import pandas as pd
+
+from recreport.build.verifying import verify
+from recreport.results import Results
+
+STORED = Path(__file__).with_name("stored-0.1.0")
+TABLE = pd.read_csv(STORED / "results.csv")
+
+
+def test_a_stored_study_runs_and_gives_its_supplements_numbers():
+    verdict = verify(STORED / "study.qmd")
+    assert verdict.supplement == STORED and verdict.rows >= len(TABLE) > 200
+    assert [
+        line for line in verdict.differences if not line.startswith("version") and "is new" not in line
+    ] == []
+
+
+def test_stored_results_load_whole(tmp_path):
+    (tmp_path / "results.json").write_bytes(gzip.decompress((STORED / "results.json.gz").read_bytes()))
+    results = Results.load(tmp_path)
+    loaded = pd.DataFrame(results.rows.all())
+    pd.testing.assert_frame_equal(
+        loaded[["statistic", "value", "low", "high"]], TABLE[["statistic", "value", "low", "high"]]
+    )
+    assert len(results.curves) and results.measures["ndcg@5"].label == "nDCG@5"
+    assert results.sections["gates"]["verdict"] == "pass"
