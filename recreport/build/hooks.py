@@ -3,12 +3,19 @@
 import os
 from pathlib import Path
 
-from recreport.build.publishing import staged_supplement
+from recreport.build.publishing import publish_staged
+from recreport.build.turns import end_turn, take_turn
 from recreport.cache import Cache
+
+_STUDY_SUFFIXES = (".qmd", ".md")
 
 
 def _project() -> Path:
     return Path(os.environ.get("QUARTO_PROJECT_DIR", ".")).absolute()
+
+
+def _output() -> Path:
+    return _project() / os.environ.get("QUARTO_PROJECT_OUTPUT_DIR", "")
 
 
 def _listed(variable: str) -> list[Path]:
@@ -22,20 +29,25 @@ def pre_render() -> None:
 
     project = _project()
     cache = Cache.locate(project)
+    documents = _listed("QUARTO_PROJECT_INPUT_FILES")
+    builds = {
+        document: compute(project / document, cache)
+        for document in documents
+        if document.suffix in _STUDY_SUFFIXES and settings_key(read_front_matter(project / document))
+    }
+    pages = {document: write_up(build, cache) for document, build in builds.items()}
+    take_turn(project, os.getppid())
     stage_filters(project)
-    for document in _listed("QUARTO_PROJECT_INPUT_FILES"):
-        if document.suffix in (".qmd", ".md") and settings_key(read_front_matter(project / document)):
-            build = compute(project / document, cache)
-            stage(project, document, build, write_up(build, cache))
+    # When one document fails, Quarto keeps those before it but skips the last hook, so the filter publishes.
+    early = _output() if len(documents) > 1 else None
+    for document, build in builds.items():
+        stage(project, document, build, pages[document], early)
 
 
 def post_render() -> None:
-    """Supplements are written last, since Quarto may clear the output folder as it starts."""
-    project = _project()
-    output = Path(os.environ.get("QUARTO_PROJECT_OUTPUT_DIR", project))
+    project, output = _project(), _output()
     rendered = {(project / file).with_suffix("") for file in _listed("QUARTO_PROJECT_OUTPUT_FILES")}
     for stem in sorted(rendered):
-        for suffix in (".qmd", ".md"):
-            document = Path(os.path.relpath(stem, output) + suffix)
-            if supplement := staged_supplement(project, document):
-                supplement.publish(stem.parent, Cache.locate(project))
+        for suffix in _STUDY_SUFFIXES:
+            publish_staged(project, Path(os.path.relpath(stem, output) + suffix), output)
+    end_turn(project, os.getppid())

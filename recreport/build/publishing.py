@@ -63,6 +63,8 @@ def stamp_file(project: Path, document: Path) -> Path:
     return project / ".recreport" / "staged" / f"{document}.json"
 
 
-def staged_supplement(project: Path, document: Path) -> Supplement | None:
-    stamp = stamp_file(project, document)
-    return Supplement(**json.loads(stamp.read_text("utf-8"))["supplement"]) if stamp.exists() else None
+def publish_staged(project: Path, document: Path, output: Path) -> None:
+    """Publish a document's supplement, if it is a study, into the project's output folder."""
+    if (stamp := stamp_file(project, document)).exists():
+        supplement = Supplement(**json.loads(stamp.read_text("utf-8"))["supplement"])
+        supplement.publish(output / document.parent, Cache.locate(project))

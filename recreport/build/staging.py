@@ -17,8 +17,8 @@ def stage_filters(project: Path) -> None:
         write_atomically(project / ".recreport" / "quarto" / file.name, file.read_bytes())
 
 
-def stage(project: Path, document: Path, build: Build, pages: Path) -> None:
-    """`document` is the study's path within the project."""
+def stage(project: Path, document: Path, build: Build, pages: Path, output: Path | None = None) -> None:
+    """`document` is the study's path within the project. With `output`, the filter publishes into that."""
     # Typst reads only what is under the project's root, and the cache may lie elsewhere.
     link = project / ".recreport" / "pages" / pages.name
     link.parent.mkdir(parents=True, exist_ok=True)
@@ -27,7 +27,7 @@ def stage(project: Path, document: Path, build: Build, pages: Path) -> None:
     draft.symlink_to(pages)
     draft.replace(link)
     inputs = [file for path in build.study.paths() for file in (path, *files_under(path))]
-    stamp = {
+    stamp: dict[str, object] = {
         "pages": link.relative_to(project).as_posix(),
         "supplement": asdict(supplement_of(build, pages)),
         "front_matter": build.front_matter,
@@ -35,4 +35,6 @@ def stage(project: Path, document: Path, build: Build, pages: Path) -> None:
             str(f): time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(f.stat().st_mtime)) for f in inputs
         },
     }
+    if output:
+        stamp["publish"] = ["publish", "--", str(project), str(document), str(output)]
     write_atomically(stamp_file(project, document), json.dumps(stamp).encode())

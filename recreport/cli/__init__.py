@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from recreport.cli.building import init, post_render, pre_render, report, verify
+from recreport.cli.building import init, post_render, pre_render, publish, report, verify
 from recreport.cli.checking import check
 from recreport.cli.scoring import score
 from recreport.cli.sheets import sheets
@@ -32,7 +32,7 @@ def commands() -> None:
     """Distributional reports for recommender-system evaluation."""
 
 
-for _command in (init, report, score, check, verify, sheets, pre_render, post_render):
+for _command in (init, report, score, check, verify, sheets, pre_render, post_render, publish):
     commands.add_command(_command)
 
 

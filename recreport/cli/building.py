@@ -37,6 +37,7 @@ def init(folder: Path, lenskit: bool) -> None:
 @options.metrics
 @click.option("--user-group", "user_groups", multiple=True, help="A user attribute, or A,B to intersect.")
 @click.option("--item-group", "item_groups", multiple=True, help="An item attribute.")
+@click.option("--min-group-size", type=int, help="The fewest people behind an estimate. [default: 10]")
 @options.threshold
 @options.filter_seen
 @options.scheduler
@@ -102,3 +103,11 @@ def post_render() -> None:
     from recreport.build import hooks
 
     hooks.post_render()
+
+
+@click.command(hidden=True)
+@click.argument("paths", type=PATH, nargs=3)
+def publish(paths: tuple[Path, Path, Path]) -> None:
+    from recreport.build.publishing import publish_staged
+
+    publish_staged(*paths)

@@ -130,5 +130,6 @@ function Pandoc(doc)
   if not has_placeholder then doc.blocks:insert(pandoc.Div({}, { class = "recreport" })) end
   doc.blocks = resolve_references(doc.blocks:walk({ Div = fill }), targets)
   add_style(format, written.fonts)
+  staged.publish()
   return doc
 end

@@ -19,8 +19,7 @@ local function is_unchanged(path, recorded)
   return found and modified:sub(1, #recorded) == recorded
 end
 
--- The folder of this document's pages: from here, and from the project's root.
-function M.pages()
+local function fresh_stamp()
   local source, root = quarto.doc.input_file, quarto.project.directory
   local name = pandoc.path.filename(source)
   local stamp = root and M.read(pandoc.path.join({
@@ -33,7 +32,17 @@ function M.pages()
     fresh = fresh and is_unchanged(path, modified)
   end
   if not fresh then M.stop("The results of " .. name .. " are stale." .. advice) end
-  return pandoc.path.join({ quarto.project.offset, stamp.pages })
+  return stamp
+end
+
+function M.pages()
+  return pandoc.path.join({ quarto.project.offset, fresh_stamp().pages })
+end
+
+-- Publishes the supplement now, where the pre-render step asks for that.
+function M.publish()
+  local arguments = fresh_stamp().publish
+  if arguments then pandoc.pipe("recreport", arguments, "") end
 end
 
 function M.json(folder, name)
