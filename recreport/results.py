@@ -10,6 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from recreport.errors import UserError
+
 NAN = math.nan
 KEYS = ("measure", "statistic", "system", "versus", "group", "scenario")
 ANY = "\0any"
@@ -123,11 +125,24 @@ class Results:
     """For each analysis left out, what would unlock it."""
     study: dict[str, Any] = field(default_factory=dict)
     """Facts that every section shares: systems, baseline, metrics, settings."""
+    too_few: dict[str, int] = field(default_factory=dict)
+    """The estimates that rest on too few people to be published, and on how many."""
 
     @property
     def alpha(self) -> float:
         """A p-value under this is significant."""
         return round(1 - float(self.study["confidence"]), 12)
+
+    def refuse_if_too_few(self) -> None:
+        if not self.too_few:
+            return
+        what, people = min(self.too_few.items(), key=lambda entry: entry[1])
+        raise UserError(
+            f"{what} rests on {people} {'person' if people == 1 else 'people'}, and a report publishes no "
+            f"estimate for under {self.study['min_group_size']}. Add people, or leave that part out. "
+            f"If they are not people, or may be described, set `min-group-size: {people}`. "
+            "`recreport score` and `recreport.evaluate` publish nothing, and take any size."
+        )
 
     def save(self, folder: Path) -> None:
         stored = {
@@ -137,6 +152,7 @@ class Results:
             "sections": self.sections,
             "skipped": self.skipped,
             "study": self.study,
+            "too_few": self.too_few,
         }
         text = json.dumps(stored, default=lambda value: value.tolist())
         (folder / "results.json").write_text(text, encoding="utf-8")

@@ -33,9 +33,14 @@ def audit(evidence: Evidence, out: Findings) -> None:
     _add_counts(out, counts, found.unit)
     out.facts.update(identical=_identical(found), summed=len(found.scenarios) > 1, has_lists=bool(trials))
     if trials:
-        _add_shape(out, trials[0])
+        _add_catalogue(out, trials[0])
         _add_lists(out, trials, evidence.metrics[0])
-        _add_overlap(out, trials[0], found)
+        # A lone scenario is the whole study, which is published only if it may be.
+        least = study.min_group_size if len(trials) > 1 else 0
+        large = (trial for trial in trials if len(np.unique(trial.truth.user)) >= least)
+        if described := next(large, None):
+            _add_shape(out, described)
+            _add_overlap(out, described, found)
 
 
 def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> None:
@@ -75,14 +80,20 @@ def _identical(found: Observations) -> list[list[str]]:
     return [systems for systems in alike.values() if len(systems) > 1]
 
 
-def _add_shape(out: Findings, trial: Trial) -> None:
-    corpus, truth, train = trial.corpus, trial.truth, trial.train
+def _add_catalogue(out: Findings, trial: Trial) -> None:
+    corpus, truth = trial.corpus, trial.truth
     out.facts.update(
-        shape_of=trial.scenario,
         catalogue_is_partial=corpus.catalogue_is_partial,
         weights_ignored=bool(truth.audit["truth_weights_ignored"]),
     )
     out.add(DATA, "catalogue-size", corpus.catalogue_size)
+    out.add(DATA, "least-grade", truth.grade.min())
+    out.add(DATA, "greatest-grade", truth.grade.max())
+
+
+def _add_shape(out: Findings, trial: Trial) -> None:
+    corpus, truth, train = trial.corpus, trial.truth, trial.train
+    out.facts["shape_of"] = trial.scenario
     pairs = {"truth": (np.repeat(truth.user, np.diff(truth.offsets)), truth.item)}
     if train is not None:
         pairs["train"] = train.user, train.item
@@ -105,8 +116,6 @@ def _add_shape(out: Findings, trial: Trial) -> None:
         }
         for statistic, value in shape.items():
             out.add(DATA, statistic, float(value), group=name)
-    out.add(DATA, "least-grade", truth.grade.min())
-    out.add(DATA, "greatest-grade", truth.grade.max())
 
 
 def _add_lists(out: Findings, trials: Sequence[Trial], primary: Metric) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from recreport import provenance as record
 from recreport.analyses.common import outline
+from recreport.analyses.privacy import count_evidence
 from recreport.analyses.registry import Findings, section
 from recreport.data import scenario_part
 from recreport.evidence.gathering import Evidence
@@ -30,6 +31,7 @@ def summary(evidence: Evidence, out: Findings) -> None:
     out.results.study = {name: getattr(study, name) for name in sorted(_SHARED_SETTINGS)}
     out.results.study |= outline(found) if found else {"systems": [], "featured": []}
     out.facts["simulated"] = study.simulated or bool(study.data and study.data.simulated)
+    count_evidence(evidence, out)
     if found:
         out.define(found.measures)
         sizes = {

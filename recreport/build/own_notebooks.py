@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import nbformat
+
+from recreport.build.notebooks import kernel, run_notebook
 from recreport.cache import Cache
 from recreport.render.formats import FILES
 from recreport.render.vocabulary import slug
@@ -17,14 +20,10 @@ from recreport.study import Study
 _IMAGES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 
 
-def add_notebook_sections(file: Path, study: Study, cache: Cache, results: Results, pages: Path) -> None:
-    """Run each notebook and put its prose and outputs, but not its code, before the appendices."""
-    if not study.notebooks:
-        return
-    import nbformat
-
-    from recreport.build.notebooks import kernel, run_notebook
-
+def notebook_sections(
+    file: Path, study: Study, cache: Cache, results: Results, pages: Path
+) -> dict[str, dict[str, str]]:
+    """Run each notebook. Its prose and outputs, but not its code, are a section, with files in `pages`."""
     files, executed = pages / "files", pages / "supplement" / "notebooks"
     for folder in (files, executed):
         folder.mkdir(parents=True)
@@ -41,9 +40,7 @@ def add_notebook_sections(file: Path, study: Study, cache: Cache, results: Resul
             shutil.copyfile(ran, executed / f"{name}.ipynb")
             blocks = _blocks(nbformat.read(ran, 4), files, name)
         own[name] = {"template": "notebook", "title": title, "markdown": "\n\n".join(blocks)}
-    order = list(results.sections.items())
-    back = list(results.sections).index("details")
-    results.sections = dict(order[:back]) | own | dict(order[back:])
+    return own
 
 
 def _blocks(notebook: Any, files: Path, name: str) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +13,7 @@ from recreport.cache import PACKAGE, TEMPLATES, Cache, code_digest, content_dige
 from recreport.errors import UserError, nearest
 from recreport.progress import say
 from recreport.provenance import LIBRARIES, TRAINING_LIBRARIES
+from recreport.results import Results
 from recreport.study import Study, load_study
 from recreport.study.loading import split_study
 
@@ -26,6 +29,12 @@ class Build:
     study: Study
     results: Path
     """The cache folder of results.json and the executed notebooks."""
+
+    def publishable(self) -> Results:
+        """The results, for anything that others will read."""
+        results = Results.load(self.results)
+        results.refuse_if_too_few()
+        return results
 
 
 def compute(file: Path, cache: Cache, scheduler: str | None = None) -> Build:
@@ -92,27 +101,38 @@ def _run_notebooks(file: Path, study: Study, cache: Cache, folder: Path, schedul
 def write_up(build: Build, cache: Cache) -> Path:
     """The cache folder of the study's pages: Markdown, figures and the supplement's generated files."""
     study = build.study
-    key = digest(
-        build.results.name,
-        code_digest("render", "build"),
-        [content_digest(TEMPLATES / part) for part in ("sections", "latex")],
-        study.sections,
-        [list(study.templates), list(study.notebooks)],
-        _contents(study.paths(["templates", "notebooks"])),
-    )
-    return cache.folder("pages", key, partial(_write_pages, build, cache))
+    with tempfile.TemporaryDirectory(prefix="recreport-") as scratch:
+        # No key can see what an author's notebook reads, so it always runs, and its output is the key.
+        own = _own_sections(build, cache, Path(scratch)) if study.notebooks else {}
+        key = digest(
+            build.results.name,
+            code_digest("render", "build"),
+            [content_digest(TEMPLATES / part) for part in ("sections", "latex")],
+            study.sections,
+            list(study.templates),
+            _contents(study.paths(["templates"])),
+            own,
+            content_digest(Path(scratch)),
+        )
+        return cache.folder("pages", key, partial(_write_pages, build, own, Path(scratch)))
 
 
-def _write_pages(build: Build, cache: Cache, folder: Path) -> None:
-    from recreport.build.own_notebooks import add_notebook_sections
+def _own_sections(build: Build, cache: Cache, folder: Path) -> dict[str, dict[str, str]]:
+    from recreport.build.own_notebooks import notebook_sections
+
+    return notebook_sections(build.file, build.study, cache, build.publishable(), folder)
+
+
+def _write_pages(build: Build, own: dict[str, dict[str, str]], own_files: Path, folder: Path) -> None:
     from recreport.provenance import pinned_libraries
     from recreport.render.pages import write_pages
-    from recreport.results import Results
     from recreport.tasks import workers
 
+    study, results = build.study, build.publishable()
     say(f"drawing {build.file.name}")
-    study, results = build.study, Results.load(build.results)
-    add_notebook_sections(build.file, study, cache, results, folder)
+    shutil.copytree(own_files, folder, dirs_exist_ok=True)
+    order, appendices = list(results.sections.items()), list(results.sections).index("details")
+    results.sections = dict(order[:appendices]) | own | dict(order[appendices:])
     for name in [*(study.sections or ()), *study.templates]:
         if name not in results.sections:
             raise UserError(f"This study has no section '{name}'. {nearest(name, results.sections)}")

@@ -24,7 +24,6 @@ def check(study: Path, output: Path | None, scheduler: str | None) -> None:
     from recreport.build.pipeline import compute
     from recreport.build.standalone import cache_for
     from recreport.render.verdict import pull_request_summary
-    from recreport.results import Results
     from recreport.study import load_study
 
     if not (settings := load_study(study)).gates:
@@ -35,7 +34,7 @@ def check(study: Path, output: Path | None, scheduler: str | None) -> None:
         path.resolve() for path in (study, *settings.evidence_paths)
     }:
         raise UserError(f"The summary would overwrite {output.name}, which the study reads.")
-    results = Results.load(compute(study.resolve(), cache_for(study.resolve()), scheduler).results)
+    results = compute(study.resolve(), cache_for(study.resolve()), scheduler).publishable()
     summary = pull_request_summary(results)
     click.echo(summary, nl=False)
     if output is not None:

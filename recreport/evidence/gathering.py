@@ -48,6 +48,12 @@ class Evidence:
     scores: Scores | None = None
 
     @property
+    def found(self) -> Observations:
+        """The observations, for code that runs only where there are some."""
+        assert self.observations is not None
+        return self.observations
+
+    @property
     def corpus(self) -> Corpus | None:
         return self.trials[0].corpus if self.trials else None
 

@@ -11,7 +11,8 @@ from recreport.arrays import quotient
 from recreport.data import Codes, Floats, Interactions
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
-from recreport.groups import Grouping, group_by
+from recreport.groups import Grouping, group_by, kept_apart
+from recreport.stats import Design
 from recreport.study import Study
 
 DERIVED = ("activity", "mainstream")
@@ -56,10 +57,9 @@ def make_groupings(
     named = [*map(of_users, study.user_groups), *map(of_requests, study.request_groups)]
     groupings = {grouping.name: grouping for grouping in named}
     planned = list(groupings)
-    for name in derived:
-        if name not in groupings and len(grouping := of_users([name])) > 1:
-            groupings[name] = grouping
-    return list(groupings.values()), planned
+    groupings |= {name: of_users([name]) for name in derived if name not in groupings}
+    apart = kept_apart(groupings.values(), study.min_group_size, Design(user=user).users, arms)
+    return [grouping for grouping in apart if grouping.name in planned or len(grouping) > 1], planned
 
 
 def _profile(train: Interactions, users: Codes) -> Floats:

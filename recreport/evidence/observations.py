@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recreport.arrays import quotient
 from recreport.data import Codes, Floats
-from recreport.groups import Grouping
+from recreport.groups import Grouping, isolates
 from recreport.groups.pooling import Flags
 from recreport.results import Measure
 from recreport.stats import Design
@@ -52,6 +52,9 @@ class Observations:
         """The values of each system that has this measure."""
         return {s: self.values[s, measure.name] for s in self.systems if (s, measure.name) in self.values}
 
+    def has_blanks(self, measure: Measure) -> bool:
+        return any(np.isnan(values).any() for values in self.of(measure).values())
+
     def is_yes_or_no(self, measure: Measure) -> bool:
         return all(np.isin(values[~np.isnan(values)], (0, 1)).all() for values in self.of(measure).values())
 
@@ -62,17 +65,30 @@ class Observations:
         among = [(later, earlier) for earlier, later in combinations(others, 2)] if self.all_pairs else []
         return [(system, self.baseline) for system in others] + among
 
-    def coverage(self, measure: Measure) -> list[Flags]:
-        """Each distinct set of rows that a system's estimates or a pair's rest on."""
-        known = {system: ~np.isnan(values) for system, values in self.of(measure).items()}
+    def bases(self, measure: Measure) -> dict[tuple[str, ...], Flags]:
+        """The rows behind each system's estimates and each pair's; only the first if none has a blank."""
+        known: dict[tuple[str, ...], Flags] = {(s,): ~np.isnan(own) for s, own in self.of(measure).items()}
         if all(rows.all() for rows in known.values()):
-            return list(known.values())[:1]
-        shared = [known[a] & known[b] for a, b in self.pairs if self.paired and {a, b} <= known.keys()]
-        return list({rows.tobytes(): rows for rows in [*known.values(), *shared] if rows.any()}.values())
+            return dict(islice(known.items(), 1))
+        pairs = [(a, b) for a, b in self.pairs if self.paired and {(a,), (b,)} <= known.keys()]
+        return known | {(a, b): known[a,] & known[b,] for a, b in pairs}
+
+    def coverage(self, measure: Measure) -> list[Flags]:
+        """Each distinct set of rows that some estimate rests on."""
+        return list({rows.tobytes(): rows for rows in self.bases(measure).values() if rows.any()}.values())
 
     def has_fewer(self, people: int, measure: Measure) -> bool:
         """Whether some estimate of this measure rests on fewer people."""
         return any(0 < self.design.users_among(rows) < people for rows in self.coverage(measure))
+
+    def exposes(self, people: int, measure: Measure, grouping: Grouping) -> bool:
+        """Whether a group, or a subtraction with an earlier grouping, describes fewer people."""
+        users, parts = self.design.users, self.coverage(measure)
+        for rows in grouping.rows().values():
+            if any(0 < self.design.take(rows).users_among(part[rows]) < people for part in parts):
+                return True
+        earlier = takewhile(lambda other: other.name != grouping.name, self.groupings)
+        return any(isolates(other.codes, grouping.codes, people, users, parts) for other in earlier)
 
     def take(self, rows: Codes) -> "Observations":
         return replace(

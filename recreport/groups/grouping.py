@@ -94,6 +94,10 @@ def coarsened(grouping: Grouping, people: Codes | None, least: int, parts: Seque
     return Grouping(grouping.name, *_pooled(grouping.name, values, grouping.codes, count, least))
 
 
+def is_pool(value: str) -> bool:
+    return value.casefold() == OTHER or value.endswith(f" or {OTHER}")
+
+
 def _column(column: Any) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else pa.array(column)
 
@@ -110,14 +114,14 @@ def _pooled(name: str, values: list[str], codes: Codes, count: Count, least: int
     pooled = pool_levels(sizes, headcount, least)
     if pooled.any():
         # The pool goes unnamed where it is large, and a rare value, which may identify someone, always does.
-        pooled |= np.array([value.casefold() == OTHER or value.endswith(f" or {OTHER}") for value in values])
+        pooled |= np.array([is_pool(value) for value in values])
         named = [
             values[level].removesuffix(f" or {OTHER}") for level in np.flatnonzero(pooled & (sizes >= least))
         ]
         named = [value for value in named if value.casefold() != OTHER]
         pool = f"{named[0]} or {OTHER}" if len(named) == 1 else OTHER
         values = [*(values[level] for level in np.flatnonzero(~pooled)), pool]
-    return [f"{name}={value}" for value in values], _renumber(pooled)[codes]
+    return [f"{name}={value}" for value in values], renumber(pooled)[codes]
 
 
 def _intersect(
@@ -136,7 +140,7 @@ def _intersect(
         " & ".join(names[part[cell]] for (names, _), part in zip(margins, parts, strict=True))
         for cell in np.flatnonzero(~pooled)
     ]
-    return labels + [f"{title}={OTHER}"] * bool(pooled.any()), _renumber(pooled)[cells]
+    return labels + [f"{title}={OTHER}"] * bool(pooled.any()), renumber(pooled)[cells]
 
 
 def _combine(columns: Sequence[Codes]) -> Codes:
@@ -161,6 +165,6 @@ def _count(person: Codes | None, parts: list[Codes], codes: Codes) -> tuple[Code
     return np.min(sizes, axis=0), lambda chosen: min(count(chosen) for count in headcounts)
 
 
-def _renumber(pooled: Flags) -> Codes:
+def renumber(pooled: Flags) -> Codes:
     """Kept groups in order, then the pool."""
     return np.where(pooled, np.count_nonzero(~pooled), np.cumsum(~pooled) - 1)

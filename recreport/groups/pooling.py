@@ -70,13 +70,13 @@ def _isolable(sizes: Codes, margins: list[Codes], least: int) -> Iterator[Flags]
     for margin in margins:
         yield from (margin == level for level in np.unique(margin))
     for first, second in combinations(margins, 2):
-        yield from _cuts(sizes, first, second + first.max() + 1, least)
+        yield from cuts(sizes, first, second + first.max() + 1, least)
     # Cuts settle any two margins. Where three or more combine, this finds every lone cell at least.
     if len(margins) > 2:
         yield from _eliminated(np.concatenate([np.unique(m)[:, None] == m for m in margins]) * 1.0)
 
 
-def _cuts(sizes: Codes, first: Codes, second: Codes, least: int) -> Iterator[Flags]:
+def cuts(sizes: Codes, first: Codes, second: Codes, least: int) -> Iterator[Flags]:
     """Cuts of under `least` people, in the graph whose nodes are levels and whose edges are cells.
 
     Adding the totals of one margin's levels on a side of a cut, and subtracting the other's, cancels

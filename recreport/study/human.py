@@ -55,7 +55,7 @@ class UserStudy(Settings):
     questions: Annotated[dict[Name, Perspective | None], BeforeValidator(_without_perspectives)] = Field(
         {}, description="The questions to read, the primary one first, each with its perspective if you like."
     )
-    lower_is_better: Names = Field([], description="Questions on which a low rating is good.")
+    lower_is_better: Names = Field([], description="Questions where a low rating or down-vote is good.")
     scale: Scale = Field(Scale(), description="The lowest and highest rating, or the answers' labels.")
     numbered_columns: Literal["raters", "questions"] | None = Field(
         None, description="What tells `trust_1` from `trust_2`, where the file leaves that unclear."

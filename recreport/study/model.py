@@ -86,7 +86,9 @@ class Study(Settings):
     item_groups: Names = Field(
         [], max_length=limits.GROUPINGS, description="Item attributes to break exposure down by."
     )
-    min_group_size: int = Field(10, ge=1, description="Groups with fewer people are merged.")
+    min_group_size: int = Field(
+        10, ge=1, description="Smaller groups are merged; a smaller study gets no report."
+    )
 
     percentiles: Percentiles = Field([10, 90], max_length=9, description="Shown beside the median.")
     confidence: Share = Field(0.95, description="The level of every interval; tests use 1 minus this.")

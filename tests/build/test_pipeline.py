@@ -120,3 +120,26 @@ def test_per_user_values_leave_only_on_request_and_other_files_are_kept(study, t
     command("recreport", "report", study(), "-o", supplement.parent, "--to", "html")
     assert not (supplement / "per-user.csv").exists()
     assert (supplement / "notes.txt").read_text() == "mine"
+
+
+def test_an_authors_notebook_follows_a_file_that_only_it_reads(study, tmp_path):
+    cache, file = Cache(tmp_path / "cache"), study(notebooks={"Own": "own.ipynb"}, sections=["notebook-own"])
+    cell = nbformat.v4.new_code_cell("print(open('note.txt').read())")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), file.with_name("own.ipynb"))
+
+    def pages_with(note):
+        file.with_name("note.txt").write_text(note)
+        return write_up(compute(file, cache), cache)
+
+    first = pages_with("first note")
+    assert pages_with("first note") == first
+    assert "second note" in (pages_with("second note") / "html.json").read_text()
+
+
+def test_too_few_people_get_no_report_and_no_check(study, tmp_path, command):
+    file = study(min_group_size=21, gates={"better-than": "A"})
+    for arguments in (["report", file, "-o", tmp_path / "out"], ["check", file]):
+        done = command("recreport", *arguments, check=False)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert "rests on 20 people" in done.stderr and "`min-group-size: 20`" in done.stderr
+    assert not (tmp_path / "out").exists()

@@ -7,6 +7,7 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
+from recreport.analyses.privacy import count_people
 from recreport.analyses.ranking import PER_USER
 from recreport.analyses.registry import Findings, section
 from recreport.analyses.review.arms import add_arm_differences
@@ -15,7 +16,7 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.human.judged import choose_baseline
 from recreport.evidence.human.online import observe
 from recreport.evidence.observations import Observations
-from recreport.groups import group_by
+from recreport.groups import group_by, kept_apart
 from recreport.inputs.human.logs import Log, read_log
 from recreport.results import Measure
 from recreport.stats.paired import agreeing
@@ -42,6 +43,7 @@ def online(evidence: Evidence, out: Findings) -> None:
     experiment = observe(*arguments)
     found = experiment.pooled
     out.define(found.measures)
+    count_people(out, found)
     tests, spread = [], {}
     for measure in found.measures:
         common.add_means(out, found, measure)
@@ -52,14 +54,15 @@ def online(evidence: Evidence, out: Findings) -> None:
     out.adjust([test for test in tests if test.measure == found.primary.name])
     out.adjust([test for test in tests if test.measure != found.primary.name])
 
-    rows, arms, groups = np.arange(len(log.arm)), [log.arm == at for at in range(len(log.arms))], {}
-    for names in settings.groups:
-        grouping = group_by(log.attributes, names, rows, study.min_group_size, log.user, arms)
-        if grouping.name not in groups:
-            groups[grouping.name] = grouping.labels
-            within = observe(*arguments, grouping).pooled
-            # A linearised ratio has the right mean, but its percentiles are nobody's.
-            common.add_subgroups(out, within, within.groupings[0], shapes=False)
+    rows, arms = np.arange(len(log.arm)), [log.arm == at for at in range(len(log.arms))]
+    least = study.min_group_size
+    named = (group_by(log.attributes, names, rows, least, log.user, arms) for names in settings.groups)
+    groupings = kept_apart({one.name: one for one in named}.values(), least, log.user, arms)
+    groups = {grouping.name: grouping.labels for grouping in groupings}
+    for grouping in groupings:
+        within = observe(*arguments, grouping).pooled
+        # A linearised ratio has the right mean, but its percentiles are nobody's.
+        common.add_subgroups(out, within, within.groupings[0], shapes=False)
     _add_sizes(out, log, settings.allocation)
     out.facts.update(
         about=common.outline(found) | {"groups": groups},

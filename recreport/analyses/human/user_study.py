@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
-from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.human.answers import Answers, Question
 from recreport.evidence.human.judged import Judged
@@ -60,15 +59,13 @@ def user_study(evidence: Evidence, out: Findings) -> None:
 def _widely_seen(found: Observations, grouping: Grouping, least: int) -> Observations:
     """Only the systems and questions that enough raters of every group answered for."""
 
-    def is_wide(values: Floats) -> bool:
-        parts = stats.split(values, grouping.codes, len(grouping), found.design)
-        known = (stats.defined(design, part) for part, design in parts)
-        return all(design.count_users(len(part)) >= least for design, (part,) in known)
+    def is_wide(key: tuple[str, str]) -> bool:
+        alone = replace(found, systems=[key[0]], baseline=key[0])
+        (measure,) = (one for one in found.measures if one.name == key[1])
+        seen = np.bincount(grouping.codes, ~np.isnan(found.values[key]), len(grouping))
+        return bool(seen.all()) and not alone.exposes(least, measure, grouping)
 
-    values = {
-        key: column if is_wide(column) else np.full(len(found), np.nan)
-        for key, column in found.values.items()
-    }
+    values = {key: own if is_wide(key) else np.full(len(found), np.nan) for key, own in found.values.items()}
     return replace(found, values=values)
 
 

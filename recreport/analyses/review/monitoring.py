@@ -12,7 +12,7 @@ from recreport.data import Codes
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
-from recreport.groups import Grouping, coarsened
+from recreport.groups import Grouping, coarsened, kept_apart
 from recreport.metrics import turnover
 from recreport.metrics.exposure import inequality
 from recreport.results import Measure, Row
@@ -62,7 +62,8 @@ def monitoring(evidence: Evidence, out: Findings) -> None:
     simple = [grouping for grouping in found.groupings if " & " not in grouping.name]
     planned = [grouping for grouping in simple if grouping.name in evidence.planned_groupings]
     out.facts["groups"] = {
-        grouping.name: _add_gaps(out, found, grouping, periods) for grouping in planned or simple
+        grouping.name: _add_gaps(out, found, grouping, periods)
+        for grouping in _large_in_each(found, planned or simple, periods, out.study.min_group_size)
     }
     for system in found.systems if evidence.trials else ():
         trials = [[evidence.trials[index] for index in period.scenarios] for period in periods]
@@ -149,11 +150,18 @@ def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> No
     out.adjust(of_shapes)
 
 
+def _large_in_each(
+    found: Observations, groupings: list[Grouping], periods: list[Period], least: int
+) -> list[Grouping]:
+    """The groupings, merged further so that they give nobody away in any period."""
+    parts = [period.rows[known[period.rows]] for known in found.coverage(found.primary) for period in periods]
+    people = found.design.user
+    return kept_apart((coarsened(one, people, least, parts) for one in groupings), least, people, parts)
+
+
 def _add_gaps(out: Findings, found: Observations, grouping: Grouping, periods: list[Period]) -> list[str]:
-    """Returns the groups' labels, which are merged further so that none is small in any period."""
+    """Returns the labels of the groups that it followed."""
     measure = found.primary
-    parts = [period.rows[known[period.rows]] for known in found.coverage(measure) for period in periods]
-    grouping = coarsened(grouping, found.design.user, out.study.min_group_size, parts)
     if len(grouping) < 2:
         return []
     for system, values in found.of(measure).items():

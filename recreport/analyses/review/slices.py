@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,25 +10,27 @@ from numpy.typing import NDArray
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
-from recreport.data import Floats
+from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.groupings import DERIVED
 from recreport.evidence.observations import Observations
-from recreport.groups import Grouping, attribute_name, group_by
+from recreport.groups import Grouping, attribute_name, group_by, isolates
 from recreport.seeds import generator
 from recreport.stats.slices import LEAST_USERS, Slice, discovering_half, search
 
 MOST_ATTRIBUTES = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
     """A slice as measured on the confirming users. `p` is 1 unless they point the same way."""
 
     keys: dict[str, str]
     estimates: dict[str, stats.Estimate]
     p: float
+    codes: Codes
+    """For each row: 0 among the discovering users, 1 among the other confirming ones, and 2 in the slice."""
 
 
 @section("slices", position=55)
@@ -45,11 +48,37 @@ def slices(evidence: Evidence, out: Findings) -> None:
     name = found.primary.name
     out.facts["attributes"] = [attribute.name for attribute in attributes]
     out.add(name, "slices-tested", len(candidates))
-    for candidate, p in zip(candidates, adjusted.tolist(), strict=True):
-        if p < out.results.alpha:
-            for statistic, estimate in candidate.estimates.items():
-                out.add(name, statistic, estimate, None, **candidate.keys)
-            out.add(name, "slice-p-adjusted", p, candidate.estimates["slice-gap"].n, **candidate.keys)
+    confirmed = {
+        one: p for one, p in zip(candidates, adjusted.tolist(), strict=True) if p < out.results.alpha
+    }
+    shown = _safe_to_show(found, list(confirmed), out.study.min_group_size)
+    out.facts["withheld"] = len(shown) < len(confirmed)
+    for candidate in filter(shown.__contains__, confirmed):
+        for statistic, estimate in candidate.estimates.items():
+            out.add(name, statistic, estimate, None, **candidate.keys)
+        n = candidate.estimates["slice-gap"].n
+        out.add(name, "slice-p-adjusted", confirmed[candidate], n, **candidate.keys)
+
+
+def _safe_to_show(found: Observations, confirmed: list[Candidate], least: int) -> list[Candidate]:
+    """Those that no subtraction from a group or another slice turns into a few people. Harms go first."""
+    shown: list[Candidate] = []
+    near = partial(isolates, least=least, people=found.design.users, parts=found.coverage(found.primary))
+
+    def rank(some: list[Candidate]) -> int:
+        """How many independent totals they give: a system's, or the difference of two."""
+        weights = [
+            [(s == c.keys["system"]) - (s == c.keys.get("versus")) for s in found.systems] for c in some
+        ]
+        return int(np.linalg.matrix_rank(np.array(weights))) if some else 0
+
+    for one in sorted(confirmed, key=lambda one: ("versus" not in one.keys, one.p)):
+        same = [one, *(other for other in shown if np.array_equal(other.codes, one.codes))]
+        close = [other for other in shown if near(other.codes, one.codes)]
+        shares_a_total = rank(same + close) < rank(same) + rank(close)
+        if not shares_a_total and not any(near(grouping.codes, one.codes) for grouping in found.groupings):
+            shown.append(one)
+    return shown
 
 
 def _attributes(evidence: Evidence, found: Observations) -> list[Grouping]:
@@ -82,22 +111,22 @@ def find_slices(
     measure, design = found.primary, found.design
     users = np.arange(len(found)) if design.user is None else design.user
     discovering = discovering_half(users, generator(seed, "slices"))
-    sign = 1 if measure.higher_is_better else -1
+    sign = measure.sign
     found = replace(found, groupings=[])
 
     def suggested(values: Floats) -> Iterator[tuple[str, Slice]]:
         for one in search(sign * values, [each.codes for each in attributes], discovering, design, least):
             yield " & ".join(attributes[index].labels[level] for index, level in one.conditions), one
 
-    def judged(keys: dict[str, str], estimates: dict[str, stats.Estimate]) -> Candidate:
+    def judged(where: Slice, keys: dict[str, str], estimates: dict[str, stats.Estimate]) -> Candidate:
         tests = [(one.p if sign * one.value < 0 else 1.0) for one in estimates.values() if one.p is not None]
-        return Candidate(keys, estimates, float(np.max(tests)))
+        return Candidate(keys, estimates, float(np.max(tests)), where.rows.astype(np.int8) + ~discovering)
 
     for system, values in found.of(measure).items():
         for label, one in suggested(values):
             gap = stats.gaps(np.where(discovering, np.nan, values), one.rows.astype(np.intp), 2, design)[1]
             mean = stats.mean(values[one.rows], design.take(one.rows), measure.bounds)
-            yield judged({"system": system, "group": label}, {"slice-mean": mean, "slice-gap": gap})
+            yield judged(one, {"system": system, "group": label}, {"slice-mean": mean, "slice-gap": gap})
 
     confirming = np.flatnonzero(~discovering)
     for system, versus in found.pairs:
@@ -113,7 +142,7 @@ def find_slices(
                 pair.take(confirming), measure, one.rows[confirming].astype(np.intp), 2
             )
             yield judged(
-                keys | {"group": label}, {"slice-mean-difference": difference, "slice-gap": changes[1]}
+                one, keys | {"group": label}, {"slice-mean-difference": difference, "slice-gap": changes[1]}
             )
 
 

@@ -13,8 +13,6 @@ from recreport.analyses.uncertainty.scenarios import Key, Scenarios, observe
 from recreport.arrays import group_rows
 from recreport.data import Floats, scenario_part
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.observations import Observations
-from recreport.groups import Grouping
 from recreport.stats.replicates import variance_components
 
 
@@ -52,7 +50,8 @@ def repetitions(evidence: Evidence, out: Findings) -> None:
         label
         for at, grouping in enumerate(everyone.groupings)
         if any(key.group in grouping.labels for key in columns)
-        and any(_has_small_group(found, found.groupings[at], least) for found in each)
+        # A group that is large enough over all runs may be a few people in one.
+        and any(found.exposes(least, found.primary, found.groupings[at]) for found in each)
         for label in grouping.labels
     }
     for key, values in columns.items():
@@ -62,11 +61,6 @@ def repetitions(evidence: Evidence, out: Findings) -> None:
             _add_components(out, key, values.reshape(len(set(splits)), -1))
     out.add("study", "runs", len(labels))
     out.facts["has_seeds"] = len(set(splits)) < len(splits)
-
-
-def _has_small_group(found: Observations, grouping: Grouping, least: int) -> bool:
-    """A group that is large enough over all runs may be a few people in one."""
-    return any(found.take(rows).has_fewer(least, found.primary) for rows in grouping.rows().values())
 
 
 def _runs(evidence: Evidence) -> dict[str, Evidence]:

@@ -11,7 +11,7 @@ from recreport import limits
 from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.evidence.human.answers import Answers, Question
-from recreport.groups import Grouping, group_by
+from recreport.groups import Grouping, group_by, kept_apart
 from recreport.inputs.human.judgments import read_judgments
 from recreport.inputs.human.long import (
     KEYS,
@@ -109,7 +109,7 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
         answers.take(np.lexsort((in_order, rater, unit, question))),
         rater_ids,
         attributes,
-        list({grouping.name: grouping for grouping in groupings}.values()),
+        kept_apart({one.name: one for one in groupings}.values(), study.min_group_size, parts=saw_baseline),
         _is_sample(rater),
         _is_sample(item),
         any(pc.any(pc.not_equal(table[key], "")).as_py() for key in ("item", "detail")),
