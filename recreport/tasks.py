@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
@@ -54,7 +54,8 @@ HERE = Workers(None, lambda: 1)
 @contextmanager
 def workers(scheduler: str | None = None, *, at_most: int | None = None) -> Iterator[Workers]:
     """The cluster at this address, else a process for each core, but no more than `at_most`."""
-    with _cluster(scheduler) if scheduler else _processes(at_most) as started:
+    local = nullcontext(HERE) if at_most == 1 else _processes(at_most)
+    with _cluster(scheduler) if scheduler else local as started:
         yield started
 
 
