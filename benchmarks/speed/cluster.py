@@ -8,8 +8,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from io import StringIO
+from pathlib import Path
 
 import pandas as pd
+import polars as pl
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.speed.bench import Bench
@@ -80,21 +82,24 @@ def partitioned(bench: Bench) -> None:
     workload = bench.workload(5_000_000, history=0, partitioned=True)
     truth, run = workload.folder / "truth.parquet", workload.folder / "S1.parquet"
     try:
-        timing = time_command([*score_command(truth, run), "--metric", "precision@10"])
+        timing = time_command([*score_command(truth, run), "--metric", "precision@10", "--metric", "ndcg@10"])
         bench.record(f"`recreport score`, {workload.users * workload.length:,} rows", timing)
         assert_allclose(
-            pd.read_csv(StringIO(timing.output))["value"], _hits_in_top_ten(truth, run) / 10 / workload.users
+            pd.read_csv(StringIO(timing.output))["value"][0],
+            _hits_in_top_ten(truth, run) / 10 / workload.users,
         )
     finally:
         shutil.rmtree(workload.folder)
     bench.at_most(4, "500M partitioned rows, GB", timing.gigabytes)
 
 
-def _hits_in_top_ten(truth: os.PathLike[str], run: os.PathLike[str]) -> int:
-    import duckdb
-
-    query = """
-        select count(*) from read_parquet(?) run semi join read_parquet(?) truth using (user, item)
-        where rank <= 10
-    """
-    return duckdb.execute(query, [f"{run}/*.parquet", str(truth)]).fetchall()[0][0]
+def _hits_in_top_ten(truth: Path, run: Path) -> int:
+    """By another engine. Each file holds consecutive users."""
+    hits = 0
+    for file in run.glob("*.parquet"):
+        top = pl.scan_parquet(file).filter(pl.col("rank") <= 10).collect()
+        relevant = pl.scan_parquet(truth).filter(
+            pl.col("user").is_between(top["user"].min(), top["user"].max())
+        )
+        hits += len(top.join(relevant.collect(), ["user", "item"], "semi"))
+    return hits

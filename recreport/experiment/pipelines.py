@@ -6,9 +6,10 @@ import pkgutil
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ import torch
 from lenskit import Pipeline, recommend
 from lenskit.data import from_interactions_df
 from lenskit.parallel import ensure_parallel_init
+from lenskit.pipeline.components import component_inputs
 from lenskit.training import TrainingOptions
 from pydantic import TypeAdapter, ValidationError
 from threadpoolctl import threadpool_limits
@@ -60,7 +62,7 @@ def train(recipe: Recipe, interactions: pa.Table, seed: int) -> Pipeline:
 def top_lists(recipe: Recipe, pipeline: Pipeline, users: pa.Array, length: int) -> pa.Table:
     """Each user's recommendations, as rows of user, item, rank and, if the pipeline gives one, score."""
     items, scores = [], []
-    with blamed_on(recipe), reproducible():
+    with blamed_on(recipe), reproducible(), _signatures_remembered():
         for user in users.to_pylist():
             ranked = recommend(pipeline, user, length)
             items.append(ranked.ids()[:length])
@@ -95,6 +97,23 @@ def reproducible() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def _signatures_remembered() -> Iterator[None]:
+    """LensKit reads each component's type hints again for every user, which is a third of a quick query."""
+    known: dict[int, Any] = {}
+
+    def remembered(component: Any, **options: Any) -> Any:
+        if id(component) not in known:
+            known[id(component)] = component, component_inputs(component, **options)
+        return known[id(component)][1]
+
+    with ExitStack() as stack:
+        # The runner is private to LensKit, and a version that moves it is only slower.
+        with suppress(ImportError, AttributeError):
+            stack.enter_context(patch("lenskit.pipeline._runner.component_inputs", remembered))
+        yield
 
 
 @contextmanager
