@@ -6,7 +6,7 @@
 
   function button(label, action) {
     const element = document.createElement("button");
-    element.textContent = label;
+    element.append(...label);
     element.addEventListener("click", action);
     return element;
   }
@@ -45,10 +45,10 @@
   }
 
   for (const table of document.querySelectorAll(".results table")) {
-    table.parentElement.after(Object.assign(button("Download CSV", () => download(table)), { className: "download" }));
+    table.parentElement.after(Object.assign(button(["Download CSV"], () => download(table)), { className: "download" }));
     if (table.tBodies[0].rows.length < SORTABLE_FROM) continue;
     for (const header of table.tHead.rows[0].cells) {
-      header.replaceChildren(button(header.textContent, () => sortBy(table, header)));
+      header.replaceChildren(button(header.childNodes, () => sortBy(table, header)));
     }
   }
 })();

@@ -3,6 +3,7 @@
 HTML and Typst are written directly: Quarto takes seconds over the same cells as Markdown images.
 """
 
+import re
 from collections.abc import Callable
 
 from recreport.render.tables.model import Cell, Table
@@ -11,35 +12,53 @@ from recreport.render.text import html_text, latex, markdown, typst_string
 
 _CHARACTERS_ACROSS_A_PAGE = 118
 _WRAPPED_FROM = 40
+_LONG = 24
 _WORD_LINE_BREAK = "`<w:r><w:br/></w:r>`{=openxml}"
+
+
+def _widths(table: Table) -> list[int]:
+    """Roughly what each column needs, in characters, once long names wrap."""
+    most = 20 if table.text_columns < len(table.header) else 70
+    widths = []
+    for header, cells in zip(table.header, zip(*table.lines, strict=True), strict=True):
+        needs = [13 if cell.sparkline else max(len(cell.text), 0.8 * len(cell.note)) for cell in cells]
+        needs += [1.15 * len(word) for word in header.split()]
+        widths.append(round(min(max(needs), most)) + 3)
+    return widths
 
 
 def to_html(table: Table) -> str:
     def cell(index: int, cell: Cell) -> str:
         if cell.sparkline:
             return f'<td class="spark">{cell.sparkline.svg()}</td>'
-        text = html_text(cell.text)
         if index < table.text_columns:
-            return f'<td class="name{" long" * (len(cell.text) > 24)}">{text}</td>'
+            return f'<td class="name{" long" * (len(cell.text) > _LONG)}">{_breakable(cell.text)}</td>'
+        text = html_text(cell.text)
         text = f"<b>{text}</b>" if cell.strong else text
         exact = " ".join(map(repr, cell.values))
         note = f"<small>{html_text(cell.note)}</small>" if cell.note else ""
         return f'<td data-values="{exact}">{text}{"<sup>*</sup>" * cell.marked}{note}</td>'
 
     header = "".join(
-        f'<th scope="col"{" class=name" * (index < table.text_columns)}>{html_text(name)}</th>'
+        f'<th scope="col"{" class=name" * (index < table.text_columns)}>{_breakable(name)}</th>'
         for index, name in enumerate(table.header)
     )
     body = "\n".join(
         f"<tr{' class=continued' * table.continues(number)}>{''.join(map(cell, range(len(line)), line))}</tr>"
         for number, line in enumerate(table.lines)
     )
+    tight = " class=tight" * (sum(_widths(table)) > _CHARACTERS_ACROSS_A_PAGE)
     # Without the comment, Quarto parses each table only to find that it must leave it alone.
     return (
         '<div class="results" tabindex="0"><!--| quarto-html-table-processing: none -->'
-        f'<table data-name="{table.id}" data-quarto-disable-processing="true">'
+        f'<table data-name="{table.id}" data-quarto-disable-processing="true"{tight}>'
         f"<thead><tr>{header}</tr></thead><tbody>\n{body}\n</tbody></table></div>"
     )
+
+
+def _breakable(name: str) -> str:
+    """A long generated name may break after its separators, or it would push columns out of sight."""
+    return re.sub(r"[_=,](?=\S)", r"\g<0><wbr>", html_text(name)) if len(name) > _LONG else html_text(name)
 
 
 def to_typst(table: Table) -> str:
@@ -72,16 +91,10 @@ def to_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
         note = f'{_WORD_LINE_BREAK}[{markdown(cell.note)}]{{custom-style="Interval"}}' if cell.note else ""
         return small(f"**{text}**" if cell.strong else text) + note
 
-    def width(index: int) -> int:
-        """In characters. Pandoc shares the page out by the dashes under each header."""
-        cells = [line[index] for line in table.lines]
-        needs = [13 if c.sparkline else max(len(c.text), 0.8 * len(c.note)) for c in cells]
-        needs += [1.15 * len(word) for word in table.header[index].split()]
-        return round(min(max(needs), _WRAPPED_FROM / 2 if table.text_columns < len(table.header) else 70)) + 3
-
+    # Pandoc shares the page out by the dashes under each header.
     rule = [
-        (":{}" if index < table.text_columns else "{}:").format("-" * 3 * width(index))
-        for index in range(len(table.header))
+        (":{}" if index < table.text_columns else "{}:").format("-" * 3 * width)
+        for index, width in enumerate(_widths(table))
     ]
     header = [small(markdown(name)) for name in table.header]
     lines = [header, rule, *(map(cell, line) for _, line in table.printed_lines())]
