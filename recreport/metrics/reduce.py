@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from recreport import ragged
 from recreport.data import Codes, Corpus, Interactions, Lists, Truth
+from recreport.memo import per_object
 from recreport.metrics.run import Hits, Run, Total, merge_runs
 from recreport.metrics.tally import Chunk, Tables, Tally, item_exposure
 from recreport.seeds import generator
@@ -38,10 +39,10 @@ def reduce_run(
     `hits_only` skips item exposure and the sample of lists; ranking metrics and the audit need neither.
     """
     tallies = tallies if hits_only else [item_exposure, *tallies]
-    sampled = None if hits_only else _sampled_requests(len(truth), seed)
+    sampled = None if hits_only else _sampled_requests(truth, seed)
     work = np.diff(truth.offsets)
     if train is not None:
-        train_start, train_size = ragged.spans_of(train.user, truth.user)
+        train_start, train_size = (by_user.take(truth.user, mode="clip") for by_user in _histories(train))
         work = work + train_size
 
     counts: Counter[str] = Counter()
@@ -99,8 +100,16 @@ def _chunks(batches: Iterable[Lists], work: Codes, size: int, counts: Counter[st
     yield Lists(np.zeros(0, np.int32), np.zeros(1, np.int64), np.zeros(0, np.int32))
 
 
-def _sampled_requests(request_count: int, seed: int) -> NDArray[np.bool_]:
-    return generator(seed, "sample of lists").permutation(request_count) < SAMPLE_SIZE
+@per_object
+def _histories(train: Interactions) -> tuple[Codes, Codes]:
+    """Where each user's rows start, and how many there are. The last entry serves any later user."""
+    sizes = np.append(np.bincount(train.user), 0)
+    return ragged.offsets_of(sizes)[:-1], sizes
+
+
+@per_object
+def _sampled_requests(truth: Truth, seed: int) -> NDArray[np.bool_]:
+    return generator(seed, "sample of lists").permutation(len(truth)) < SAMPLE_SIZE
 
 
 def _sample(chunk: Chunk, sampled: NDArray[np.bool_], known_items: int) -> Lists:

@@ -10,7 +10,7 @@ import numpy as np
 from recreport.data import Codes, Floats
 
 # Arrays this long stay in the processor's cache between steps.
-_BLOCK = 2**14
+_BLOCK = 2**15
 _TINY = 1e-150
 
 

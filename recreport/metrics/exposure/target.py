@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from recreport.data import Codes, Floats, Interactions, Truth
+from recreport.memo import per_object
 from recreport.metrics.exposure.membership import Membership
 from recreport.metrics.ideal import ideal_run
 from recreport.metrics.ranking import chance_to_reach, exponential_gain
-from recreport.ragged import offsets_of, position_of, row_of, row_sums
+from recreport.ragged import offsets_of, position_of, row_sums
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class Target:
         truth, judged = self.truth, judged_candidates(self.truth, self.browsing)
         judged_offsets = offsets_of(np.bincount(judged.user, minlength=len(truth)))
         return [
-            (truth.offsets, truth.item, self.relevant - self._floor[row_of(truth.offsets)]),
+            (truth.offsets, truth.item, self.relevant - np.repeat(self._floor, np.diff(truth.offsets))),
             (judged_offsets, judged.item, self.other[judged.user]),
         ]
 
@@ -123,9 +124,11 @@ class Target:
             np.add.at(table, np.repeat(label * width, np.diff(offsets)) + np.minimum(item, width - 1), amount)
         return table.reshape(count, width)[:, :-1]
 
+    @per_object
     def by_group(self, groups: Membership) -> Floats:
         """For each request, each item group's target."""
         table = np.outer(self._floor, groups.sizes)
-        for part in self._above_floor():
-            table += groups.by_row(*part)
+        for offsets, item, amount in self._above_floor():
+            if len(item):
+                table += groups.by_row(offsets, item, amount)
         return table
