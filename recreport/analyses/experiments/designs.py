@@ -24,8 +24,7 @@ def designs(evidence: Evidence, out: Findings) -> None:
             run = gather(variant.study, evidence.cache) if outcomes else evidence
         except UserError as error:
             raise UserError(f"In the design '{variant.label}': {error}") from error
-        found = run.observations
-        assert found is not None
+        found = run.found
         common.add_means(out, found, found.primary, scenario=variant.label)
         # Each design is corrected as a study of its own, to show what that study would have concluded.
         out.adjust(common.add_mean_differences(out, found, found.primary, scenario=variant.label))
@@ -33,8 +32,7 @@ def designs(evidence: Evidence, out: Findings) -> None:
     add_source(evidence, out, Scenarios.of("design", outcomes))
     out.add("study", "designs", len(variants))
     out.facts["choices"] = {variant.label: variant.choices for variant in variants}
-    assert evidence.observations is not None
-    _add_counts(out, evidence.observations, list(out.facts["choices"]))
+    _add_counts(out, evidence.found, list(out.facts["choices"]))
 
 
 def _add_counts(out: Findings, found: Observations, labels: list[str]) -> None:

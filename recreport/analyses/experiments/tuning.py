@@ -22,8 +22,7 @@ def tuning(evidence: Evidence, out: Findings) -> None:
 
 def _add_grid(out: Findings, run: Evidence, system: str) -> dict[str, object]:
     """In `run`, each setting is a system, and the baseline is the one that was tested."""
-    found = run.observations
-    assert found is not None
+    found = run.found
     measure, design, values = found.primary, found.design, found.of(found.primary)
     sign = measure.sign
     grouping = next((grouping for grouping in found.groupings if len(grouping) > 1), None)

@@ -80,7 +80,7 @@ def lists(evidence: Evidence, out: Findings) -> None:
     out.facts.update(
         top=options.top, neighbours=options.neighbours, share=reach.neighbour_share, is_sample=reach.is_sample
     )
-    out.facts.update(scenario="", own_scenario=evidence.trials[0].scenario)
+    out.facts["own_scenario"] = evidence.trials[0].scenario
 
 
 @section("explanation-counterfactual", position=134)

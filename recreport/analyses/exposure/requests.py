@@ -67,7 +67,6 @@ def observe(
     evidence: Evidence, measures: Sequence[Measure], values_of: Callable[[Exposed], Mapping[str, Floats]]
 ) -> Observations:
     """The study's rows with other measures. `values_of` gives each one's value for a trial's requests."""
-    assert evidence.observations
     parts = defaultdict(list)
     for systems in exposures(evidence):
         for exposed, values in each_system(values_of, systems):
@@ -76,7 +75,7 @@ def observe(
                     np.where(exposed.included, values[measure.name], np.nan)
                 )
     joined = {key: np.concatenate(columns) for key, columns in parts.items()}
-    return replace(evidence.observations, measures=list(measures), values=joined)
+    return replace(evidence.found, measures=list(measures), values=joined)
 
 
 def stochastic_systems(evidence: Evidence) -> list[str]:

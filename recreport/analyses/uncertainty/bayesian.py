@@ -102,8 +102,7 @@ def _add_posterior(
 
 
 def _add_judgment_level(evidence: Evidence, out: Findings, asked: Bayes, form: str) -> None:
-    found, seed = evidence.observations, out.study.seed
-    assert found is not None
+    found, seed = evidence.found, out.study.seed
     grades = np.concatenate([trial.truth.grade for trial in evidence.trials])
     floors, gains = _levels(grades if form == "graded" else np.ones(1))
     if form == "graded" and len(floors) == 1:

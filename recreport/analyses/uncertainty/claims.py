@@ -48,8 +48,7 @@ def headline_groups(evidence: Evidence, out: Findings) -> list[str]:
     They are the one that the baseline serves worst in the first named grouping, and in others where that is
     clear; and the one whose gap the leading candidate changes most clearly.
     """
-    found, rows, groupings = evidence.observations, out.results.rows, named_groupings(evidence)
-    assert found is not None
+    found, rows, groupings = evidence.found, out.results.rows, named_groupings(evidence)
     name, alpha = found.primary.name, found.design.alpha
     sign = found.primary.sign
 
@@ -81,8 +80,7 @@ def headline_groups(evidence: Evidence, out: Findings) -> list[str]:
 
 def find_claims(evidence: Evidence, out: Findings, extra: Outcome | None = None) -> list[Claim]:
     """Each featured candidate's mean, headline groups, their gaps and exposure. A tie is no claim."""
-    found, study = evidence.observations, out.results.study
-    assert found is not None
+    found, study = evidence.found, out.results.study
     outcome = observe(evidence) | (extra or {})
     plain, groups, name = Scenarios.of("", [outcome]), headline_groups(evidence, out), found.primary.name
     claims = []

@@ -38,8 +38,7 @@ def gini_under(evidence: Evidence, systems: list[str], attention: Floats) -> dic
 
 def add_cutoffs(evidence: Evidence, out: Findings, wanted: list[int]) -> None:
     """The primary metric and exposure at each cutoff. Cutoffs past the longest list count as one."""
-    found, systems, metric = evidence.observations, out.results.study["featured"], evidence.metrics[0]
-    assert found is not None
+    found, systems, metric = evidence.found, out.results.study["featured"], evidence.metrics[0]
     depth = longest_list(evidence, systems)
     if len(cutoffs := sorted({min(cutoff, depth) for cutoff in wanted})) < 2:
         return

@@ -23,13 +23,12 @@ def repetitions(evidence: Evidence, out: Findings) -> None:
     if len(runs := _runs(evidence)) < 2:
         return out.skip("Repeated runs", "split.repetitions, or a repetition column")
     least, everyone = out.study.min_group_size, evidence.observations
-    each = [run.observations for run in runs.values() if run.observations is not None]
+    each = [run.found for run in runs.values()]
     if any(found.has_fewer(least, found.primary) for found in each):
         return out.skip("Repeated runs", f"at least {least} users in each repetition")
     outcomes = []
     for label, run in runs.items():
-        found = run.observations
-        assert found is not None
+        found = run.found
         outcomes.append(observe(run))
         for measure in found.measures:
             common.add_means(out, found, measure, scenario=label)
@@ -65,8 +64,7 @@ def repetitions(evidence: Evidence, out: Findings) -> None:
 
 def _runs(evidence: Evidence) -> dict[str, Evidence]:
     """The evidence of each repetition and seed, over all of its periods."""
-    found = evidence.observations
-    assert found is not None
+    found = evidence.found
     if found.scenario is None:
         return {}
     members = defaultdict(list)

@@ -86,8 +86,7 @@ def summarise(key: Key, values: Floats, groupings: Sequence[Grouping]) -> Outcom
 
 def summarise_systems(evidence: Evidence, values: Mapping[str, Floats]) -> Outcome:
     """From other values of the primary metric, on the evidence's own rows."""
-    assert evidence.observations is not None
-    name, groupings = evidence.observations.primary.name, named_groupings(evidence)
+    name, groupings = evidence.found.primary.name, named_groupings(evidence)
     parts = (summarise(Key(name, "mean", system), column, groupings) for system, column in values.items())
     return {key: value for part in parts for key, value in part.items()}
 
@@ -99,8 +98,7 @@ def gini_key(system: str) -> Key:
 @per_object
 def observe(evidence: Evidence) -> Outcome:
     """All that the findings need from one variant of a study."""
-    found = evidence.observations
-    assert found is not None
+    found = evidence.found
     outcome = summarise_systems(evidence, found.of(found.primary))
     return outcome | _paired(found, named_groupings(evidence)) | _exposure(evidence)
 

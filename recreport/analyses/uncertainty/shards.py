@@ -65,8 +65,7 @@ def _add_sharded_tests(
 
     A popular item moves many requests at once, so the error comes from whole shards, not from residuals.
     """
-    found = evidence.observations
-    assert found is not None
+    found = evidence.found
     name, tests = found.primary.name, []
     out.add(name, "requests-dropped", len(found) - kept, len(found), scenario=SHARDED)
     out.facts["shards"] = {"count": count, "scenario": SHARDED}

@@ -41,8 +41,7 @@ class Reach:
 
 def measure_reach(evidence: "Evidence", content: Content | None) -> Reach | None:
     """Explainable items are pooled over the trials. A system's own explanations are for the first."""
-    study, trials, found = evidence.study, evidence.trials, evidence.observations
-    assert found is not None
+    study, trials, found = evidence.study, evidence.trials, evidence.found
     own = _own_pairs(content, trials[0]) if content else {}
     rule = _Rule.of(study, trials[0], own)
     if not (rule.is_given or own):
