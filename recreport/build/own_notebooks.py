@@ -27,10 +27,12 @@ def notebook_sections(
     files, executed = pages / "files", pages / "supplement" / "notebooks"
     for folder in (files, executed):
         folder.mkdir(parents=True)
-    own = {}
+    own: dict[str, dict[str, str]] = {}
     for title, source in study.notebooks.items():
         assert source.path
         name = slug("notebook", re.sub(r"\W+", "-", source.path.stem.lower()))
+        while name in own:
+            name += "-again"
         with tempfile.TemporaryDirectory() as scratch, kernel(file.parent, cache, study.scheduler) as manager:
             write_csv(table := Path(scratch, "results.csv"), Row._fields, results.rows.all())
             ran = Path(scratch, "executed.ipynb")

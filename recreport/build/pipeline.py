@@ -54,7 +54,8 @@ def _results_key(file: Path, study: Study) -> str:
     return digest(
         file.name,
         study.model_dump(mode="json"),
-        "metrics" in study.model_fields_set,
+        # A setting that is spelt out can mean something else than its default, as `metrics` does for scores.
+        study.model_dump(mode="json", exclude_unset=True),
         _contents(study.evidence_paths),
         code_digest(*computing),
         content_digest(TEMPLATES / "notebooks"),

@@ -34,14 +34,18 @@ def verify(file: Path, supplement: Path | None = None) -> Verdict:
     file = file.absolute()
     load_study(file)  # A mistyped path is not a missing build.
     supplement = _find_supplement(file, supplement)
-    manifest = json.loads((supplement / MANIFEST).read_text("utf-8"))
-    if manifest["format"] > FORMAT_VERSION:
+    try:
+        manifest = json.loads((supplement / MANIFEST).read_text("utf-8"))
+        is_later, before = manifest["format"] > FORMAT_VERSION, _read_rows(supplement / "results.csv")
+    except (ValueError, KeyError):
+        raise UserError(f"{supplement} is damaged: its {MANIFEST} or results.csv cannot be read.") from None
+    if is_later:
         raise UserError(f"{supplement} was written by a later version of recreport. Upgrade to verify it.")
     with tempfile.TemporaryDirectory(prefix="recreport-") as scratch:
         build = compute(file, Cache(Path(scratch)))
         results = Results.load(build.results)
         write_csv(Path(scratch, "results.csv"), Row._fields, results.rows.all())
-        before, now = _read_rows(supplement / "results.csv"), _read_rows(Path(scratch, "results.csv"))
+        now = _read_rows(Path(scratch, "results.csv"))
     provenance = results.sections["provenance"]
     old_versions = manifest["libraries"] | {"python": manifest["versions"]["python"]}
     new_versions = pinned_libraries(build.study) | {"python": provenance["versions"]["python"]}

@@ -109,7 +109,15 @@ def _from_lists(evidence: Evidence) -> Evidence:
     systems, corpus = list(trials[0].sources), trials[0].corpus
     baseline_of(study, systems)
     requests = [truth.request_attributes for truth in truths.values()]
-    grouped = partial(make_groupings, study, _users(truths), corpus.user_attributes, requests, trials)
+    grouped = partial(
+        make_groupings,
+        study,
+        _users(truths),
+        corpus.user_attributes,
+        requests,
+        trials,
+        periods=_by(truths, "period"),
+    )
     groupings, planned = grouped()
     with workers(study.scheduler, at_most=1) as pool:
         reduce_trials(study, trials, files, pool, tallies_for(study, trials, groupings))
@@ -135,7 +143,12 @@ def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
     # A blank score is left out, so only people with a score count towards a group's size.
     scored = observations.coverage(observations.primary)
     groupings, planned = make_groupings(
-        study, _users(scenarios), scores.user_attributes, requests, arms=scored
+        study,
+        _users(scenarios),
+        scores.user_attributes,
+        requests,
+        arms=scored,
+        periods=_by(scenarios, "period"),
     )
     observations = replace(observations, groupings=groupings)
     if scores.user_ids is None:
@@ -161,6 +174,13 @@ def _users(scenarios: Mapping[str, Truth | ScoredUnits]) -> Codes:
     return np.concatenate([units.user for units in scenarios.values()])
 
 
+def _by(scenarios: Mapping[str, Truth | ScoredUnits], kind: str) -> Grouping | None:
+    """The rows by their repetition or period, where there are several."""
+    labels, codes = np.unique([scenario_part(label, kind) for label in scenarios], return_inverse=True)
+    sizes = [len(units.user) for units in scenarios.values()]
+    return Grouping(kind, labels.tolist(), np.repeat(codes, sizes)) if len(labels) > 1 else None
+
+
 def _observe(
     study: Study,
     scenarios: Mapping[str, Truth | ScoredUnits],
@@ -171,15 +191,14 @@ def _observe(
 ) -> Observations:
     scenario = np.repeat(np.arange(len(scenarios)), [len(units.user) for units in scenarios.values()])
     # Seeds of one split share its test set, so the split is what repeats. Periods are not random draws.
-    repeated = [scenario_part(label, "repetition") for label in scenarios]
-    repetition = np.unique(repeated, return_inverse=True)[1][scenario] if len(set(repeated)) > 1 else None
+    repetitions = _by(scenarios, "repetition")
     has_requests = any(units.request_ids is not None for units in scenarios.values())
     return Observations(
         "request" if has_requests else "user",
         measures,
         systems,
         values,
-        Design(study.confidence, _users(scenarios), repetition),
+        Design(study.confidence, _users(scenarios), repetitions.codes if repetitions else None),
         baseline_of(study, systems),
         study.paired,
         study.comparisons == "all",

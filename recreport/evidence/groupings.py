@@ -25,10 +25,12 @@ def make_groupings(
     request_attributes: Sequence[pa.Table | None],
     trials: Sequence[Trial] = (),
     arms: Sequence[NDArray[np.bool_]] = (),
+    periods: Grouping | None = None,
 ) -> tuple[list[Grouping], list[str]]:
     """Groupings of the rows of all scenarios, and the names of those that the study itself asks for.
 
-    `arms` marks the rows of each arm of an A/B test, so that no group is small in any.
+    `arms` marks the rows of each arm of an A/B test, so that no group is small in any. The means of
+    `periods` are published too, so groups are kept apart from them as from each other.
     """
     grouped = partial(group_by, least=study.min_group_size, parts=arms)
     known = {name: user_attributes[name] for name in user_attributes.column_names} if user_attributes else {}
@@ -58,8 +60,9 @@ def make_groupings(
     groupings = {grouping.name: grouping for grouping in named}
     planned = list(groupings)
     groupings |= {name: of_users([name]) for name in derived if name not in groupings}
-    apart = kept_apart(groupings.values(), study.min_group_size, Design(user=user).users, arms)
-    return [grouping for grouping in apart if grouping.name in planned or len(grouping) > 1], planned
+    first = [periods] if periods else []
+    apart = kept_apart([*first, *groupings.values()], study.min_group_size, Design(user=user).users, arms)
+    return [one for one in apart[len(first) :] if one.name in planned or len(one) > 1], planned
 
 
 def _profile(train: Interactions, users: Codes) -> Floats:

@@ -143,3 +143,9 @@ def test_groupings_of_raters_and_of_an_online_log_are_kept_apart_too(written):
     )
     for measure in ("rating:clarity", "online:click-through"):
         assert list(sizes(report, measure)) == ["a=x", "a=y", "b=other"]
+
+
+def test_a_grouping_that_nearly_repeats_the_periods_is_pooled(written):
+    user = np.arange(80)
+    table = scores(80, period=1 + (user >= 40), cohort=np.where(user < 43, "early", "late"))
+    assert sizes(written(["subgroups"], scores=table, user_groups=["cohort"])) == {"cohort=other": 80}

@@ -13,9 +13,11 @@ import pytest
 import yaml
 
 from recreport import UserError
+from recreport.build.own_notebooks import notebook_sections
 from recreport.build.pipeline import compute, write_up
 from recreport.cache import Cache
 from recreport.results import Results
+from recreport.study import load_study
 
 
 @pytest.fixture
@@ -143,3 +145,11 @@ def test_too_few_people_get_no_report_and_no_check(study, tmp_path, command):
         assert (done.returncode, done.stdout) == (2, "")
         assert "rests on 20 people" in done.stderr and "`min-group-size: 20`" in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_two_notebooks_of_one_name_each_get_a_section(study, tmp_path):
+    file = study(notebooks={"One": "own.ipynb", "Two": "../own.ipynb"})
+    for folder in (file.parent, tmp_path):
+        nbformat.write(nbformat.v4.new_notebook(), folder / "own.ipynb")
+    own = notebook_sections(file, load_study(file), Cache(tmp_path / "cache"), Results(), tmp_path / "pages")
+    assert [section["title"] for section in own.values()] == ["One", "Two"]

@@ -1,10 +1,13 @@
 """What recreport 0.1.0 wrote still opens whole: a supplement on simulated data, with its inputs put in."""
 
 import gzip
+import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
+from recreport import UserError
 from recreport.build.verifying import verify
 from recreport.results import Results
 
@@ -29,3 +32,10 @@ def test_stored_results_load_whole(tmp_path):
     )
     assert len(results.curves) and results.measures["ndcg@5"].label == "nDCG@5"
     assert results.sections["gates"]["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "results.csv"])
+def test_a_damaged_supplement_is_named(tmp_path, name):
+    (shutil.copytree(STORED, tmp_path / "copy") / name).write_text("")
+    with pytest.raises(UserError, match="is damaged"):
+        verify(tmp_path / "copy" / "study.qmd")

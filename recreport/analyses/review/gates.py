@@ -41,7 +41,9 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> dict[s
 
     def standing(row: Row) -> tuple[int, float]:
         """The row's verdict, and how far inside the limits its whole interval lies."""
-        low, high = (row.value, row.value) if math.isnan(row.low) and row.n != 1 else (row.low, row.high)
+        # A limit may be on a count or an extreme, which has no interval. A comparison needs one.
+        exact = math.isnan(row.low) and row.n != 1 and gate.rival is None
+        low, high = (row.value, row.value) if exact else (row.low, row.high)
         if math.isnan(row.value) or math.isnan(low) or math.isnan(high):
             return VERDICTS.index("inconclusive"), -math.inf
         if doubt(row):

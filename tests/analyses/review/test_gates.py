@@ -80,6 +80,9 @@ def test_a_gate_claims_no_difference_that_page_one_calls_uncertain(written, long
 def test_one_user_cannot_pass_a_gate(written, long):
     report = written(ONLY, scores=long({"Old": [0.1], "New": [0.9]}), gates={"better-than": "Old"})
     assert report.results.sections["gates"]["verdict"] == "inconclusive"
+    requests = long({"Old": [0.1, 0.2], "New": [0.9, 0.5]}, request=[1, 2], user=7)
+    report = written(ONLY, scores=requests, gates={"better-than": "Old"})
+    assert report.results.sections["gates"]["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize(
