@@ -29,7 +29,8 @@ class Pool:
             for system, values in self._found.of(self._found.primary).items()
         }
         trials = len(evidence.trials)
-        visits = np.bincount(np.concatenate([np.unique(trial.truth.user) for trial in evidence.trials]))
+        in_order = (trial.truth.user for trial in evidence.trials)
+        visits = np.bincount(np.concatenate([user[np.diff(user, prepend=-1) > 0] for user in in_order]))
         self._overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(trials - 1, 1))
 
     @cached_property
