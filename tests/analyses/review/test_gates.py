@@ -80,8 +80,14 @@ def test_a_gate_claims_no_difference_that_page_one_calls_uncertain(written, long
 def test_one_user_cannot_pass_a_gate(written, long):
     report = written(ONLY, scores=long({"Old": [0.1], "New": [0.9]}), gates={"better-than": "Old"})
     assert report.results.sections["gates"]["verdict"] == "inconclusive"
-    requests = long({"Old": [0.1, 0.2], "New": [0.9, 0.5]}, request=[1, 2], user=7)
-    report = written(ONLY, scores=requests, gates={"better-than": "Old"})
+
+
+def test_a_difference_with_no_interval_cannot_pass_a_gate(written, long):
+    row = np.arange(80)
+    columns = {"user": row % 40, "repetition": row // 40, "plan": np.where(row % 40 < 20, "a", "b")}
+    scores = long({"Old": row / 100, "New": row / 100 + np.tile([0.1, -0.09], 40)}, **columns)
+    gate = {"better-than": "Old", "group": "plan", "scenario": "repetition=1"}
+    report = written([*ONLY, "repetitions"], scores=scores, user_groups=["plan"], gates=gate)
     assert report.results.sections["gates"]["verdict"] == "inconclusive"
 
 
