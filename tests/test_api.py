@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import recreport
+from recreport.metrics import Definition, registry
 
 
 def test_score_takes_frames():
@@ -30,3 +31,16 @@ def test_per_user_values_have_a_column_for_each_kind_of_scenario_and_read_back(k
     )
     scores = pd.DataFrame({"rr": [n / 16 for n in range(12)]}, index).reset_index()
     pd.testing.assert_frame_equal(recreport.evaluate(scores=scores).per_user, scores, check_like=True)
+
+
+def test_a_metric_that_changes_its_arrays_leaves_the_others_alone(monkeypatch):
+    def careless(ranked):
+        counts = ranked.count
+        counts += 5
+        return counts
+
+    monkeypatch.setattr(registry, "_by_spelling", dict(registry._by_spelling))
+    registry.register(Definition("careless", "Careless", careless, "Five more than the hits."))
+    rows = pd.DataFrame({"user": [1, 1], "item": [1, 2]})
+    means = recreport.score(rows, rows.assign(rank=[1, 2]), ["careless@2", "precision@2"])
+    assert means["value"].tolist() == [7, 1]

@@ -139,3 +139,18 @@ def test_any_layout_agrees_with_plain_sorting(
     audit = sum((batch.audit for part in parts for batch in part.lists(found.corpus, found.truth)), Counter())
     assert audit["users_without_truth"] == 5
     assert audit["repeats"] == " ".join(expected.values()).count("-")
+
+
+@pytest.mark.parametrize("divider", ["sample", "request"])
+def test_several_lists_for_a_user_survive_division_into_parts(read, tmp_path, monkeypatch, divider):
+    monkeypatch.setattr(parquet, "PIECE_ROWS", 1)
+    user, draw, rank = np.indices((30, 2, 8)).reshape(3, -1)
+    item = np.random.default_rng(0).integers(20, size=len(user))
+    run = pa.table({"user": user * 7 % 30, divider: draw.astype(str), "item": item, "rank": rank})
+    pq.write_table(run, tmp_path / "run.parquet", 37)
+    found = read(pa.table({"user": range(3, 23), "item": range(20)}), tmp_path / "run.parquet")
+    whole = found.lists(), found.audit()
+    monkeypatch.setattr(dividing, "PART_ROWS", 100)
+    parts = found.file.parts(found.corpus, found.truth)
+    assert len(parts) > 2 and parts[0].stretches[0].surveyed
+    assert (found.lists(), found.audit()) == whole

@@ -76,3 +76,19 @@ def test_ndcg_is_the_same_when_a_large_truth_is_taken_in_pieces(case, monkeypatc
     whole = case(*truths).score(metric, *lists)
     monkeypatch.setattr("recreport.metrics.ideal.PIECE_ROWS", 8)
     assert np.array_equal(case(*truths).score(metric, *lists), whole)
+
+
+@pytest.mark.parametrize("levels", [1, 5, 10_000])
+@pytest.mark.parametrize("cutoff", [3, 1000])
+def test_ndcg_follows_its_formula_and_a_perfect_list_scores_exactly_one(case, levels, cutoff):
+    rng = np.random.default_rng(levels)
+    truths = [dict(enumerate(rng.integers(1, levels + 1, size) / 7)) for size in range(1, 60)]
+    lists = [list(rng.permutation(70)) for _ in truths]
+    perfect = [sorted(grades, key=grades.get, reverse=True) for grades in truths]
+
+    def dcg(grades, items):
+        return sum(grades.get(item, 0) / np.log2(rank + 1) for rank, item in enumerate(items[:cutoff], 1))
+
+    expected = [dcg(g, given) / dcg(g, best) for g, given, best in zip(truths, lists, perfect, strict=True)]
+    assert case(*truths).score(f"ndcg@{cutoff}", *lists) == pytest.approx(expected, rel=1e-12)
+    assert set(case(*truths).score(f"ndcg@{cutoff}", *perfect)) == {1}
