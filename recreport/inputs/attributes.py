@@ -80,6 +80,15 @@ def request_keys(users: pa.Array, requests: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(users, requests, "\x1f")
 
 
+def request_attributes(
+    table: Attributes, users: pa.Array, requests: pa.Array | None
+) -> tuple[pa.Table, Counter[str]]:
+    keys = users if requests is None else requests
+    if "\x1f" in table.ids[0].as_py():
+        keys = request_keys(users, keys)
+    return table.of(keys), table.count_missing(keys, "request")
+
+
 def _tidy(values: pa.ChunkedArray, name: str, single: bool) -> pa.ChunkedArray:
     """Values that look the same are the same. Where an id has one value, `4,5` is a number and no list."""
     values = pc.replace_substring(composed(values), "\xa0", " ")

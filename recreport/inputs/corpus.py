@@ -2,86 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import Codes, Corpus, Floats, Interactions, Truth
+from recreport.data import Corpus, Interactions, Truth
 from recreport.errors import UserError
-from recreport.inputs.attributes import Attributes, read_attributes, request_keys
-from recreport.inputs.formats.opening import reading
-from recreport.inputs.formats.sheet import RowPlace
-from recreport.inputs.ids import Ids, sample, sorted_ids
-from recreport.inputs.numbers import BadNumber, as_numbers
-from recreport.inputs.roles import fold, listed
-from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
-from recreport.inputs.schemas import INTERACTIONS, ITEMS, QRELS, REQUESTS, UNNAMED_GRADE_LIMIT, USERS
-from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.ragged import levels_of, offsets_of
+from recreport.inputs.attributes import read_attributes
+from recreport.inputs.ids import sample, sorted_ids
+from recreport.inputs.pairs import PairFile, distinct_pairs, holds_topics, scenario_rows
+from recreport.inputs.roles import listed
+from recreport.inputs.scenarios import serving
+from recreport.inputs.schemas import ITEMS, REQUESTS, USERS
+from recreport.inputs.truth import truths_in
 from recreport.study import Source
-from recreport.threads import in_threads, side_by_side
-
-
-@dataclass(frozen=True)
-class _File:
-    table: Table
-    user: Ids
-    item: Ids
-
-    @staticmethod
-    def read(source: Source, judges: bool = True) -> "_File":
-        table = read_interaction_table(source, judges)
-        if "split" in table:
-            parts = set(pc.utf8_lower(pc.unique(table.text("split"))).to_pylist())
-            if "test" in parts and parts & {"train", "training"}:
-                raise UserError(f"{table.label} holds both training and test rows. Save them as two files.")
-        return _File(table, *in_threads(table.ids, ("user", "item")))
-
-    def codes(self, user_ids: pa.Array, item_ids: pa.Array) -> list[Codes]:
-        return side_by_side(lambda: self.user.among(user_ids), lambda: self.item.among(item_ids))
-
-
-def _flag_columns(table: Table) -> dict[str, set[float]]:
-    """The columns with no role that hold only yes and no, and which of those each holds."""
-    numbers = {}
-    for name in filter(table.is_numeric, table.others):
-        with suppress(BadNumber):
-            values = as_numbers(table.column(name))
-            numbers[name] = set(np.unique(values[~np.isnan(values)]).tolist())
-    return {name: values for name, values in numbers.items() if values <= {0, 1}}
-
-
-def read_interaction_table(source: Source, judges: bool = True) -> Table:
-    """With `judges`, its rows say what is relevant, so a column that may mark some as not is refused."""
-    sheet, roles = open_with_roles(source, INTERACTIONS)
-    flags: list[str] = []
-    if judges and not roles.keys() & {"grade", "weight"} and "grade" not in source.columns:
-        with reading(sheet.label):
-            head = sheet.head()
-        flags = list(_flag_columns(Table(sheet.label, head, roles, RowPlace(sheet.label)))) if head else []
-    table = read_columns(sheet, roles, flags)
-    for name, values in _flag_columns(table).items():
-        if values == {0, 1}:
-            raise UserError(
-                f"{table.label} has no grade column, unless it is '{name}'. Use that with "
-                f"`columns: {{grade: {name}}}`, or take all rows as relevant with `columns: {{grade: none}}`."
-            )
-    roles = dict(table.roles)
-    if "user" not in roles:
-        roles["user"] = roles.pop("request")
-    unnamed = table.guessed[2:3] == ["grade"] and roles.get("grade") not in source.columns.values()
-    if unnamed and "grade" in roles and table.numbers("grade").max() > UNNAMED_GRADE_LIMIT:
-        roles["weight"] = roles.pop("grade")
-    return replace(table, roles=roles)
-
-
-def holds_topics(table: Table) -> bool:
-    """Whether the table's users are a search collection's topics, and so not people."""
-    named = fold(table.roles.get("user", "")).removesuffix("id") in ("q", "query", "topic")
-    return named or tuple(table.guessed) == QRELS
+from recreport.threads import in_threads
 
 
 def read_corpus(
@@ -94,8 +30,8 @@ def read_corpus(
     threshold: float | None = None,
 ) -> Corpus:
     """Mappings are keyed by scenario. Under "", a repetition or period column gives the scenarios."""
-    truth_files = {scenario: _File.read(source) for scenario, source in truths.items()}
-    train_files = {scenario: _File.read(source, judges=False) for scenario, source in trains.items()}
+    truth_files = {scenario: PairFile.read(source) for scenario, source in truths.items()}
+    train_files = {scenario: PairFile.read(source, judges=False) for scenario, source in trains.items()}
     user_table = read_attributes(users, USERS) if users else None
     item_table = read_attributes(items, ITEMS) if items else None
     request_table = read_attributes(requests, REQUESTS) if requests else None
@@ -114,7 +50,7 @@ def read_corpus(
     truth_of = {
         scenario: truth
         for key, file in truth_files.items()
-        for scenario, truth in _truths(key, file, user_ids, item_ids, threshold, request_table)
+        for scenario, truth in truths_in(key, file, user_ids, item_ids, threshold, request_table)
     }
     train_of = {
         scenario: train
@@ -143,55 +79,13 @@ def read_corpus(
     )
 
 
-def _scenarios(key: str, table: Table) -> Iterator[tuple[str, Codes | slice]]:
-    labels, codes = ([key], np.empty(0, int)) if key else scenario_codes(table)
-    return zip(labels, rows_by_code(codes, len(labels)), strict=True)
-
-
-def _distinct(owner: Codes, item: Codes, grade: Floats | None) -> Interactions:
-    """Sorted pairs. Of a repeated pair the highest grade counts, so that the order of rows does not."""
-    item_bits = int(item.max()).bit_length()
-    key = owner.astype(np.int64)
-    key <<= item_bits
-    key |= item
-    if (key[1:] > key[:-1]).all():
-        return Interactions(owner.astype(np.int32, copy=False), item, grade)
-    if grade is None:
-        key.sort()
-    else:
-        grade = _sort_with_grades(key, grade)
-    if (repeated := key[1:] == key[:-1]).any():
-        last = np.r_[~repeated, True]
-        key, grade = key[last], None if grade is None else grade[last]
-    item = key.astype(np.int32) & (2**item_bits - 1)
-    key >>= item_bits
-    return Interactions(key.astype(np.int32), item, grade)
-
-
-def _sort_with_grades(key: Codes, grade: Floats) -> Floats:
-    """Sort the keys in place, and give the grades in that order, ascending within a key."""
-    levels, level = levels_of(grade)
-    bits = len(levels).bit_length()
-    if int(key.max()).bit_length() + bits > 63:
-        order = np.lexsort((grade, key))
-        key[:] = key[order]
-        return grade[order]
-    # With the grade packed into the key, one sort in place does it all.
-    key <<= bits
-    key |= level
-    key.sort()
-    grade = levels[key.astype(np.int32) & (2**bits - 1)]
-    key >>= bits
-    return grade
-
-
 def _trains(
-    key: str, file: _File, user_ids: pa.Array, item_ids: pa.Array, audit: Counter[str]
+    key: str, file: PairFile, user_ids: pa.Array, item_ids: pa.Array, audit: Counter[str]
 ) -> Iterator[tuple[str, Interactions]]:
     user, item = file.codes(user_ids, item_ids)
     grade = file.table.numbers("grade") if "grade" in file.table else None
-    for scenario, rows in _scenarios(key, file.table):
-        train = _distinct(user[rows], item[rows], None if grade is None else grade[rows])
+    for scenario, rows in scenario_rows(key, file.table):
+        train = distinct_pairs(user[rows], item[rows], None if grade is None else grade[rows])
         audit += Counter(train_repeats=len(user[rows]) - len(train.user))
         yield scenario, train
 
@@ -204,7 +98,7 @@ def _train_for(scenario: str, trains: Mapping[str, Interactions]) -> Interaction
     return trains[label]
 
 
-def _check_linked(train: _File, truth: _File) -> None:
+def _check_linked(train: PairFile, truth: PairFile) -> None:
     """A cold-start study may share no users with training, or no items, but not neither."""
     pairs = (train.user.distinct, truth.user.distinct), (train.item.distinct, truth.item.distinct)
     if not any(pc.any(pc.is_in(ours, theirs)).as_py() for theirs, ours in pairs):
@@ -225,89 +119,3 @@ def _against_train(truth: Truth, train: Interactions, users: int, items: int) ->
         users_without_train=len(np.unique(truth.user[cold_user[truth.user]])),
         truth_items_without_train=int(cold_item[truth.item].sum()),
     )
-
-
-def _truths(
-    key: str,
-    file: _File,
-    user_ids: pa.Array,
-    item_ids: pa.Array,
-    threshold: float | None,
-    request_table: Attributes | None,
-) -> Iterator[tuple[str, Truth]]:
-    table = file.table
-    user, item = file.codes(user_ids, item_ids)
-    strength = next((table.numbers(role) for role in ("grade", "weight") if role in table), None)
-    if strength is None and threshold is not None and threshold > 1:
-        raise UserError(
-            f"`threshold` needs grades, and {table.label} has no rating, relevance or grade column. "
-            "Name it with `columns: {grade: NAME}`."
-        )
-    owner, owner_user, owner_request = user, np.arange(len(user_ids), dtype=np.int32), None
-    if "request" in table:
-        ids = table.ids("request")
-        request_ids = sorted_ids([ids.distinct])
-        pairs, owner = np.unique(user.astype(np.int64) << 32 | ids.among(request_ids), return_inverse=True)
-        owner_user, owner_request = (pairs >> 32).astype(np.int32), request_ids.take(pairs.astype(np.int32))
-    for scenario, rows in _scenarios(key, table):
-        judged = _distinct(owner[rows], item[rows], None if strength is None else strength[rows])
-        truth, evaluated = _truth(judged, owner_user, threshold, "grade" in table)
-        if not len(truth):
-            least = "above 0" if threshold is None else f"of at least {threshold:g}"
-            raise UserError(
-                f"{table.label} has no relevant item{scenario and ' in '}{scenario}: no grade {least}."
-            )
-        truth.audit.update(+Counter(truth_repeats=len(owner[rows]) - len(judged.user)))
-        if "weight" in table and "grade" not in table:
-            truth.audit["truth_weights_ignored"] = 1
-        if owner_request is not None:
-            truth = replace(truth, request_ids=owner_request.take(evaluated))
-        if request_table:
-            found, missing = request_attributes(request_table, user_ids.take(truth.user), truth.request_ids)
-            truth = replace(truth, request_attributes=found, audit=truth.audit + missing)
-        yield scenario, truth
-
-
-def request_attributes(
-    table: Attributes, users: pa.Array, requests: pa.Array | None
-) -> tuple[pa.Table, Counter[str]]:
-    keys = users if requests is None else requests
-    if "\x1f" in table.ids[0].as_py():
-        keys = request_keys(users, keys)
-    return table.of(keys), table.count_missing(keys, "request")
-
-
-def _truth(
-    pairs: Interactions, owner_user: Codes, threshold: float | None, graded: bool
-) -> tuple[Truth, Codes]:
-    """The truth, and which owners it evaluates. `pairs.user` holds owners: users, or their requests."""
-    grade = np.ones(len(pairs.user)) if pairs.grade is None else pairs.grade
-    relevant = grade > 0 if threshold is None else grade >= threshold
-    kept = slice(None) if relevant.all() else relevant
-    owners = np.arange(len(owner_user) + 1, dtype=pairs.user.dtype)
-    sizes = np.diff(np.searchsorted(pairs.user[kept], owners))
-    evaluated = np.flatnonzero(sizes)
-    gain = grade[kept] if graded else np.ones(int(sizes.sum()))
-    if gain.min(initial=1) <= 0:
-        # A threshold of 0 or less lets in grades that would earn nothing, so they earn the least gain.
-        gain = np.maximum(gain, gain.min(initial=1, where=gain > 0))
-    judged = ~relevant & (sizes > 0)[pairs.user]
-    request = np.cumsum(sizes > 0, dtype=np.int32) - 1
-    dropped = np.flatnonzero((np.diff(np.searchsorted(pairs.user, owners)) > 0) & (sizes == 0))
-    unevaluated = np.setdiff1d(owner_user[dropped], owner_user[evaluated]) if len(dropped) else dropped
-    truth = Truth(
-        user=owner_user[evaluated],
-        offsets=offsets_of(sizes[evaluated]),
-        item=pairs.item[kept],
-        grade=gain,
-        judged=Interactions(request[pairs.user[judged]], pairs.item[judged], grade[judged])
-        if judged.any()
-        else None,
-        unevaluated_users=unevaluated,
-        audit=+Counter(
-            users_without_relevant=len(unevaluated),
-            requests_without_relevant=len(dropped) if len(dropped) > len(unevaluated) else 0,
-            truth_not_relevant=int((~relevant).sum()),
-        ),
-    )
-    return truth, evaluated

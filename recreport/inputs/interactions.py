@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.attributes import read_attributes
-from recreport.inputs.corpus import read_interaction_table
 from recreport.inputs.dates import AmbiguousDate, read_dates
 from recreport.inputs.formats.archives import unzipped
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.ids import sorted_ids
+from recreport.inputs.pairs import read_interaction_table
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table
 from recreport.study import Source

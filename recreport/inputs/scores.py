@@ -12,9 +12,9 @@ from recreport import limits
 from recreport.data import Codes, Floats, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
-from recreport.inputs.attributes import read_attributes, take_rows
-from recreport.inputs.corpus import holds_topics, request_attributes
+from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.ids import sorted_ids
+from recreport.inputs.pairs import holds_topics
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
@@ -73,9 +73,8 @@ def read_scores(
             user[rows] = np.arange(len(rows))
         if not paired and "system" in table:
             # Each arm's rows are people of their own.
-            user = np.unique(table.ids("system").recode().astype(np.int64) << 32 | user, return_inverse=True)[
-                1
-            ].astype(np.int32)
+            arm = table.ids("system").recode().astype(np.int64)
+            user = np.unique(arm << 32 | user, return_inverse=True)[1].astype(np.int32)
     key = user.astype(np.int64) << 32
     if "request" in table:
         ids = table.ids("request")

@@ -17,7 +17,7 @@ from recreport.inputs.runs import ordering
 from recreport.inputs.runs.batches import Grouped, Rules, batches, choose_order
 from recreport.inputs.runs.matching import check_common_items, match_items, match_requests, no_common_users
 from recreport.inputs.runs.stretches import MATCHED, NUMBERS, Block, Stretch, by_role
-from recreport.ragged import offsets_of
+from recreport.ragged import offsets_of, spans
 from recreport.threads import in_threads, side_by_side
 
 
@@ -127,6 +127,6 @@ def _by_request(
         order = np.argsort(key)
         lengths, starts = np.diff(offsets)[order], offsets[order]
         key, offsets = key[order], offsets_of(lengths)
-        rows = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        rows = spans(starts, lengths)
         columns = {role: column[:][rows] for role, column in columns.items()}
     return request_of[key], offsets, columns
