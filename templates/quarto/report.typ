@@ -42,6 +42,7 @@
 
 #let rec-table(header, names, ..cells) = layout(page => {
   set par(leading: 0.35em)
+  set table.cell(breakable: false)
   set text(number-width: "tabular", hyphenate: false)
   let lay-out(size) = text(size: size, table(
     columns: header.len(),
