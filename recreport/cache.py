@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import platformdirs
 import xxhash
@@ -32,6 +34,19 @@ class Cache:
     def folder(self, kind: str, key: str, fill: Callable[[Path], object]) -> Path:
         """The folder for this key; `fill` writes it into an empty folder when it is missing."""
         return fill_once(self.root / kind / key, fill)
+
+    @contextmanager
+    def borrow(self, name: str) -> Iterator[Path]:
+        """A folder that nobody else is using, holding what the last borrower to finish left in it."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".borrowed-", dir=self.root) as scratch:
+            folder = Path(scratch, name)
+            with suppress(OSError):
+                (self.root / name).rename(folder)
+            folder.mkdir(exist_ok=True)
+            yield folder
+            with suppress(OSError):
+                folder.rename(self.root / name)
 
 
 def fill_once(folder: Path, fill: Callable[[Path], object]) -> Path:

@@ -29,3 +29,16 @@ def test_content_counts_and_place_does_not(tmp_path):
         (tmp_path / name).write_text(text)
     a, b, c = (content_digest(tmp_path / name) for name in "abc")
     assert a == b != c
+
+
+def test_a_borrowed_folder_is_never_shared_and_only_finished_work_is_kept(tmp_path):
+    cache = Cache(tmp_path)
+    with cache.borrow("tool") as first:
+        (first / "kept").touch()
+    with pytest.raises(KeyError), cache.borrow("tool") as second:
+        with cache.borrow("tool") as third:
+            assert [file.name for file in second.iterdir()] == ["kept"]
+            assert not any(third.iterdir())
+        raise KeyError
+    with cache.borrow("tool") as fourth:
+        assert not any(fourth.iterdir())

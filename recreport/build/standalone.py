@@ -8,8 +8,10 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
+import platformdirs
 import yaml
 
 from recreport.build.pipeline import Build, compute, write_up
@@ -51,30 +53,33 @@ def render_study(
     pages = write_up(build, cache)
     say(f"rendering {', '.join(formats)}")
     with ThreadPoolExecutor() as threads:
-        documents = list(threads.map(lambda format: _render(quarto, build, pages, format), formats))
+        documents = list(threads.map(lambda format: _render(quarto, build, pages, format, cache), formats))
     written = [output / f"{file.stem}.{format}" for format in formats]
     for path, content in zip(written, documents, strict=True):
         write_atomically(path, content)
     return [*written, supplement_of(build, pages).publish(output, cache)]
 
 
-def _render(quarto: str, build: Build, pages: Path, format: str) -> bytes:
+def _render(quarto: str, build: Build, pages: Path, format: str, cache: Cache) -> bytes:
     """Each render gets a mirror of the project, since two in one folder overwrite each other's files."""
     root = project_of(build.file) or build.file.parent
     document = build.file.relative_to(root)
-    with tempfile.TemporaryDirectory(prefix="recreport-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="recreport-") as scratch, ExitStack() as stack:
         mirror = Path(scratch).resolve()
         _mirror(root, mirror, document)
         (mirror / "_quarto.yml").write_text(yaml.safe_dump(_configuration(root, document)), encoding="utf-8")
         stage_filters(mirror)
         stage(mirror, document, build, pages)
-        # Quarto rewrites its shared stylesheet cache in place, so a render beside another could embed none.
-        own_cache = {"XDG_CACHE_HOME": str(mirror / ".cache")} if format == "html" else {}
+        environment = dict(os.environ)
+        if format == "html":
+            # Quarto rewrites its stylesheet cache in place, so a render that shared it could embed none.
+            environment.setdefault("DENO_DIR", str(platformdirs.user_cache_path("deno")))
+            environment["XDG_CACHE_HOME"] = str(stack.enter_context(cache.borrow("quarto")))
         rendered = subprocess.run(
             [quarto, "render", "--to", QUARTO_FORMATS[format]],
             stdin=subprocess.DEVNULL,
             cwd=mirror,
-            env=os.environ | own_cache,
+            env=environment,
             capture_output=True,
             text=True,
         )
