@@ -12,16 +12,16 @@ _NONE = -1
 
 
 def top_items(chunk: Chunk, tables: Tables) -> dict[str, Floats]:
-    """A tally that keeps each list's first items. Those outside the catalogue have no lasting code."""
+    """A tally of the top of each request's first list. Items outside the catalogue have no lasting code."""
     kept = (chunk.position < TOP) & (chunk.column < chunk.catalogue_size)
     top = np.full((TOP, len(chunk.lists)), float(_NONE))
     top[chunk.position[kept], np.repeat(np.arange(len(chunk.lists)), chunk.length)[kept]] = chunk.column[kept]
-    return {f"top-item-{position}": items for position, items in enumerate(top)}
+    return {f"top-item-{position}": items for position, items in enumerate(top[:, chunk.first_lists])}
 
 
 def top_by_user(run: Run, users: Codes) -> tuple[Codes, Codes]:
     """The users who have a list, and a row of items for the first list of each. `users` is by request."""
-    listed, first = np.unique(users[np.unique(run.request)], return_index=True)
+    listed, first = np.unique(users[run.requests_with_list], return_index=True)
     return listed, np.stack([run.values[f"top-item-{at}"][first] for at in range(TOP)], axis=1).astype(
         np.int32
     )
