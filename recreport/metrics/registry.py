@@ -43,7 +43,8 @@ def parse_metric(text: str, *, patience: float, cutoff: int | None = None) -> Me
 
 
 def _parse(text: str, patience: float, cutoff: int | None) -> Metric:
-    form = _FORM.fullmatch(text)
+    # ranx's rbp.80 gives the patience, where trec_eval's P.10 gives the cutoff.
+    form = _FORM.fullmatch(re.sub(r"^rbp\.(\d+)", r"rbp(0.\1)", text))
     if form is None:
         raise UserError("write it as name(parameters)@cutoff, such as ndcg(gain=binary)@10.")
     name, typed_cutoff = form["name"], form["cutoff"]

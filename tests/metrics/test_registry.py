@@ -10,6 +10,7 @@ from recreport.metrics import Definition, Number, parse_metric, register, regist
         ("rbp", "rbp(0.8)", "RBP(0.8)"),
         ("RBP(patience = .50)", "rbp(0.5)", "RBP(0.5)"),
         ("rbp(0.8000001)", "rbp(0.8000001)", "RBP(0.8000001)"),
+        ("rbp.95", "rbp(0.95)", "RBP(0.95)"),
         ("MRR", "rr", "RR"),
         ("HR@10", "hit@10", "Hit@10"),
         ("Hit Rate @ 5", "hit@5", "Hit@5"),
