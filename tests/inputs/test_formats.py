@@ -28,6 +28,11 @@ FORMS = {
     "no header": "1\t20,10,30\n2\t30\n",
     "user then items": "1 20 10 30\n2 30\n3 10 20\n",
     "numbered columns": "user,rec_1,rec_2,rec_10\n1,20,10,30\n2,30,,\n",
+    "numbered ranks and items": "user,rank1,item1,rank2,item2,rank3,item3\n1,1,20,2,10,3,30\n2,1,30,,,,\n",
+    "numbered columns and a year": "user,rec_1,rec_2,rec_3,2024\n1,20,10,30,7\n2,30,,,7\n",
+    "pandas lists without names": pd.DataFrame(
+        [[1, 20, 10, 30, None], [2, 30, *[None] * 3], [3, 7, 8, 9, 10]]
+    ),
     "json lines": '{"user": 1, "items": [20, 10, 30]}\n{"user": 2, "items": [30]}\n',
     "json lines of scores": '{"user": 1, "items": {"10": 0.5, "20": 0.9, "30": 0.1}}\n'
     '{"user": 2, "items": {"30": 1}}\n',
@@ -54,6 +59,52 @@ def test_titles_as_ids_are_not_split_unless_asked(read, source):
     text = "user,item\n1,Toy Story\n"
     assert read(text).grades() == {"1": {"Toy Story": 1}}
     assert read(source(text, format="lists")).grades() == {"1": {"Toy": 1, "Story": 1}}
+
+
+@pytest.mark.parametrize(
+    ("single", "double"), [("[7]", '"[8, 9]"'), ("7", "8 9"), ("7", "8|9"), ("[]", "['8' '9']")]
+)
+def test_lists_are_split_though_the_first_users_have_one_item(read, single, double):
+    rows = "".join(f"{user},{single}\n" for user in range(250))
+    assert read(f"user,items\n{rows}300,{double}\n").grades()["300"] == {"8": 1, "9": 1}
+
+
+def test_brackets_in_a_listed_title_are_no_pair(read):
+    assert read("user;items\n1;['City (Cité, La)', 'Up']\n").grades() == {
+        "1": {"City (Cité, La)": 1, "Up": 1}
+    }
+
+
+def test_an_empty_first_part_hides_no_lists(read, source, tmp_path):
+    (folder := tmp_path / "run").mkdir()
+    source("user,items\n", "run/part-0.csv")
+    source(FORMS["python list"], "run/part-1.csv")
+    assert read(TRUTH, folder).lists() == LISTS
+
+
+def test_joined_files_leave_no_header_behind_their_byte_order_marks(read):
+    assert read("\ufeffuser,item\n1,10\n\ufeffuser,item\n2,30\n").grades() == {"1": {"10": 1}, "2": {"30": 1}}
+
+
+def test_extra_fields_after_spaces_are_never_dropped(read, source):
+    text = "1 10\n2 20\n3 10 30\n"
+    with pytest.raises(UserError, match="line 3: expected 2 fields, found 3"):
+        read(text)
+    assert read(source(text, format="lists")).grades()["3"] == {"10": 1, "30": 1}
+
+
+@pytest.mark.parametrize(
+    ("truth", "run", "message"),
+    [
+        ("user;items\n1;[(10, 5), (20, 0)]\n", FORMS["piped"], "may be its grade"),
+        (TRUTH, "user;items\n1;[(10, 0.5), (20, 0.9), (30, 0.1)]\n", "may be its score"),
+        (TRUTH, "user,10,20,30\n1,20,30,10\n", "a column for each item"),
+        ("user,1,2,3,4,5,6\n1,0,5,0,0,3,0\n2,3,0,0,5,5,3\n", FORMS["piped"], "a column for each item"),
+    ],
+)
+def test_numbers_that_a_list_would_lose_are_refused(read, truth, run, message):
+    with pytest.raises(UserError, match=message):
+        read(truth, run).lists()
 
 
 def test_a_fault_in_a_nested_list_names_its_row(read):

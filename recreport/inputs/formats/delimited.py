@@ -91,7 +91,7 @@ def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
     known = schema.known_names | set(map(fold, source.columns.values()))
     marks = FORMATS.get(source.format or "", _SEPARATORS)
     file = max((replace(file, separator=mark) for mark in marks), key=lambda f: _fit(f, lines, known))
-    if all(_TREC_LINE.match(line) for line in lines if line.strip()):
+    if is_trec := all(_TREC_LINE.match(line) for line in lines if line.strip()):
         # trec_eval allows any white space between fields, and anything after the sixth.
         file, lines = replace(file, separator=_SPACES), [" ".join(line.split()[:6]) for line in lines]
     if file.separator in "\t|":
@@ -100,17 +100,18 @@ def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
         _refuse_open_quote(file)
     sample = list(file.records(lines))
     header = find_header([row for _, row in sample], schema, source.columns.values(), file.path.name)
-    if header.guessed and source.format == "lists" and len(header.names) > 2:
+    if header.guessed and source.format == "lists" and (len(header.names) > 2 or file.separator == _SPACES):
         header = Header(["1", "2"], 0, list(USER_THEN_ITEMS), open_ended=True)
     if header.guessed and source.format == "trec":
         header = replace(header, guessed=list(QRELS if len(header.names) == 4 else TREC_RUN))
+    any_tail = is_trec or source.format == "trec"
     skipped = sample[header.data_start - 1][0] if header.data_start else 0
 
     typed_header = None if header.guessed else sample[header.data_start - 1][1]
 
     def pieces() -> Iterator[Held]:
         first = 0
-        for block in _blocks(file, header, skipped) if header.data_start < len(sample) else ():
+        for block in _blocks(file, header, skipped, any_tail) if header.data_start < len(sample) else ():
             block = _records_only(block, typed_header)
             yield Held(block, LinePlace(file, skipped, first, typed_header))
             first += block.num_rows
@@ -165,7 +166,8 @@ def _refuse_open_quote(file: TextFile) -> None:
             raise UserError(f"{file.path.name}, line {ends[-2] + 1}: a quotation mark is never closed.")
 
 
-def _blocks(file: TextFile, header: Header, skipped: int) -> Iterator[pa.Table]:
+def _blocks(file: TextFile, header: Header, skipped: int, any_tail: bool) -> Iterator[pa.Table]:
+    """With `any_tail`, a line may have more fields than there are columns."""
     names = header.names
     by_line = file.separator in ("::", _SPACES) or header.open_ended
     columns = ["line"] if by_line else names
@@ -190,10 +192,12 @@ def _blocks(file: TextFile, header: Header, skipped: int) -> Iterator[pa.Table]:
                 column_types=dict.fromkeys(columns, pa.string()), null_values=[""], strings_can_be_null=True
             ),
         ):
-            yield (_split(batch["line"], file.separator, header) if by_line else pa.table(batch))
+            yield (_split(batch["line"], file.separator, header, any_tail) if by_line else pa.table(batch))
     except pa.ArrowInvalid as error:
         for line, cells in file.records(islice(file.lines(), skipped, None)):
-            if filled(cells) and (len(cells) < len(names) if by_line else len(cells) != len(names)):
+            if filled(cells) and (
+                len(cells) < len(names) if any_tail or header.open_ended else len(cells) != len(names)
+            ):
                 raise UserError(
                     f"{file.path.name}, line {skipped + line}: "
                     f"expected {len(names)} fields, found {len(cells)}."
@@ -201,7 +205,7 @@ def _blocks(file: TextFile, header: Header, skipped: int) -> Iterator[pa.Table]:
         raise UserError(f"Cannot read {file.path.name}: {error}") from None
 
 
-def _split(lines: pa.Array, separator: str, header: Header) -> pa.Table:
+def _split(lines: pa.Array, separator: str, header: Header, any_tail: bool) -> pa.Table:
     lines = pc.ascii_trim_whitespace(lines)
     if header.open_ended:
         lines = pc.ascii_rtrim(pc.replace_substring(lines, '"', ""), separator)
@@ -209,6 +213,8 @@ def _split(lines: pa.Array, separator: str, header: Header) -> pa.Table:
     cells = pc.ascii_split_whitespace(lines) if separator == _SPACES else pc.split_pattern(lines, separator)
     if header.open_ended:
         return pa.table({"1": pc.list_element(cells, 0), "2": pc.list_slice(cells, 1)})
+    if not any_tail and (pc.max(pc.list_value_length(cells)).as_py() or 0) > len(header.names):
+        raise pa.ArrowInvalid("a line has too many fields")
     return pa.table({name: pc.list_element(cells, at) for at, name in enumerate(header.names)})
 
 
@@ -230,4 +236,10 @@ def _records_only(table: pa.Table, header: list[str] | None) -> pa.Table:
     table = _without_rows(table, lambda column, _: pc.fill_null(pc.utf8_is_space(column), True))
     if header is None or len(header) != table.num_columns:
         return table
-    return _without_rows(table, lambda column, at: pc.fill_null(pc.equal(column, header[at]), not header[at]))
+
+    def is_heading(column: pa.Array, at: int) -> pa.Array:
+        # Each joined file brings its byte-order mark.
+        column = pc.utf8_trim(column, '\ufeff"') if at == -len(header) else column
+        return pc.fill_null(pc.equal(column, header[at]), not header[at])
+
+    return _without_rows(table, is_heading)

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from recreport.errors import UserError
+from recreport.inputs.formats.header import USER_THEN_ITEMS, list_columns
 from recreport.inputs.formats.records import column, from_python
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, RowPlace, Sheet, held
 from recreport.inputs.roles import Schema, fold
@@ -35,7 +36,9 @@ def open_frame(label: str, frame: Any, schema: Schema) -> Sheet:
         # pandas numbers the columns of a file that has no header.
         table = table.rename_columns([str(at + 1) for at in range(table.num_columns)])
         rows = [[str(cell) for cell in row.values()] for row in table[:SAMPLE_ROWS].to_pylist()]
-        return replace(held(label, table, RowPlace(label, first=0)), guessed=list(schema.positions(rows)))
+        if (guessed := schema.positions(rows)) is not USER_THEN_ITEMS:
+            return replace(held(label, table, RowPlace(label, first=0)), guessed=list(guessed))
+        table = table.rename_columns(list_columns(table.num_columns))
     return held(label, table, RowPlace(label, first=0))
 
 

@@ -25,6 +25,11 @@ class Header:
     """Whether the last column takes the rest of the line."""
 
 
+def list_columns(width: int) -> list[str]:
+    """Names for a table of fixed width in the layout `USER_THEN_ITEMS`."""
+    return ["user", *(f"item {at}" for at in range(1, width))]
+
+
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 

@@ -9,14 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
+from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, Piece, Place, Sheet
 from recreport.inputs.ids import as_text, is_list, is_text
-from recreport.inputs.roles import ITEM_NAMES, fold
+from recreport.inputs.roles import ITEM_NAMES, fold, listed
 from recreport.ragged import offsets_of, position_of
 
 POSITION = "position in the list"
 _PLURALS = {"items", "itemids", "recs", "recommendations", "recommendeditems", "ranking"}
-_NUMBERED = re.compile(r"(?:item|rec|recommendation|rank|top|pos)?(\d+)")
+# Where a table has several series of numbered columns, the earliest of these holds the items.
+_SERIES = ("item", "rec", "recommendation", "top", "rank", "pos", "")
+_RATING_LEVELS = 11
+_NUMPY_NUMBER = r"np\.\w+\(([^()]*)\)"
+_PAIRS = r"^\s*[\[({]\s*\("
 _KEYS = ("user", "request", "sample", "system", "repetition", "period")
 
 
@@ -68,9 +73,7 @@ def gather_lists(sheet: Sheet) -> Sheet:
             if ITEM_NAMES & set(map(fold, inner)):
                 fields = {name: (column, field) for name, field in inner.items()}
                 break
-    numbers = {name: int(found[1]) for name in sheet.names if (found := _NUMBERED.fullmatch(fold(name)))}
-    wide = not sheet.guessed and len(numbers) > 1 and not ITEM_NAMES & set(map(fold, sheet.names))
-    numbered = sorted(numbers, key=numbers.__getitem__) if wide else []
+    numbered = [] if sheet.guessed or ITEM_NAMES & set(map(fold, sheet.names)) else _numbered(sheet)
     if not fields and not numbered:
         return sheet
     hidden = {*numbered, *fields, *(column for column, _ in fields.values())}
@@ -81,6 +84,32 @@ def gather_lists(sheet: Sheet) -> Sheet:
         pieces=lambda: (_Gathered(piece, fields, numbered) for piece in sheet.pieces()),
         types=sheet.types | dict.fromkeys(added, pa.list_(pa.null())),
     )
+
+
+def _numbered(sheet: Sheet) -> list[str]:
+    """The columns that hold each row's first item, second item and so on."""
+    for prefix in _SERIES:
+        found = {name: re.fullmatch(rf"{prefix}(\d+)", fold(name)) for name in sheet.names}
+        series = sorted((int(match[1]), name) for name, match in found.items() if match)
+        if len(series) > 1:
+            names = [name for _, name in series]
+            first, last = series[0][0], series[-1][0]
+            if first > 1 or (not prefix and (last > len(names) or _holds_ratings(sheet, names))):
+                raise UserError(
+                    f"{sheet.label} seems to have a column for each item ({listed(names)}), and not for each "
+                    "place in a list. Save it with a row for each user and item."
+                )
+            return names
+    return []
+
+
+def _holds_ratings(sheet: Sheet, names: list[str]) -> bool:
+    """Whether the columns have too few distinct values to be lists of items."""
+    with reading(sheet.label):
+        if not (head := sheet.head()):
+            return False
+        cells = pa.chunked_array([as_text(head[name].combine_chunks()) for name in names])
+    return bool(pc.count_distinct(cells).as_py() <= min(_RATING_LEVELS, len(names) // 2))
 
 
 @dataclass(frozen=True)
@@ -145,8 +174,11 @@ def explode(
         cells = as_text(head[item].combine_chunks()).drop_null().to_pylist()
         keys = [head[roles[role]].to_pylist() for role in _KEYS if role in roles]
         one_row_each = len(set(zip(*keys, strict=True))) == len(head)
-        if not forced and not _are_lists(cells, item, one_row_each):
+        # A truth's first users may all have one item, and splitting its single ids does no harm.
+        may_grow = not ranked and one_row_each and fold(item) in _PLURALS and all(map(str.isalnum, cells))
+        if not (forced or may_grow or _are_lists(cells, item, one_row_each)):
             return sheet, roles
+        _refuse_telling_pairs(sheet.label, item, cells, ranked)
         separator = _separator(cells)
     pieces = sheet.pieces
     sheet = replace(sheet, pieces=lambda: (_Exploded(p, item, separator) for p in pieces()), on_disk=False)
@@ -165,10 +197,25 @@ def _are_lists(cells: list[str], name: str, one_row_each: bool) -> bool:
     return not thousands and all(re.fullmatch(r"[a-z]?\d+([\s,;|]+[a-z]?\d+)*", cell) for cell in cells)
 
 
+def _refuse_telling_pairs(label: str, name: str, cells: list[str], ranked: bool) -> None:
+    """Only the items of (item, value) pairs are read, so the values must add nothing to their order."""
+    pairs = (re.sub(_NUMPY_NUMBER, r"\1", cell) for cell in cells if re.match(_PAIRS, cell))
+    values = [[float(v) for v in re.findall(r",\s*(-?\d+\.?\d*(?:e[-+]?\d+)?)\s*\)", cell)] for cell in pairs]
+    steps = {step for row in values for step in np.sign(np.diff(row)).tolist()}
+    if steps >= {-1, 1} if ranked else len({value for row in values for value in row}) > 1:
+        raise UserError(
+            f"{label}: '{name}' holds pairs of an item and a number that may be its "
+            f"{'score' if ranked else 'grade'}. Save the numbers in a column of their own."
+        )
+
+
 def _separator(cells: list[str]) -> str:
     if any(re.match(r"""\s*\[[\s(]*['"]""", cell) for cell in cells):
         return r"""['"](,\s*|\s+)['"]"""
-    return next((rf"\s*[{mark}]\s*" for mark in "|;," if any(mark in cell for cell in cells)), r"\s+")
+    text = "".join(cells)
+    # Lists of one item do not show what parts the later ones.
+    otherwise = r"\s+" if re.search(r"\s", text) else r"""[\s,;|'"]+"""
+    return next((rf"\s*[{mark}]\s*" for mark in "|;," if mark in text), otherwise)
 
 
 def split_lists(text: pa.Array) -> pa.Array:
@@ -178,10 +225,12 @@ def split_lists(text: pa.Array) -> pa.Array:
 
 def _split(text: pa.Array, separator: str) -> pa.Array:
     # NumPy 2 prints the numbers in a Python list as np.int64(7).
-    text = pc.replace_substring_regex(text, r"np\.\w+\(([^()]*)\)", r"\1")
+    text = pc.replace_substring_regex(text, _NUMPY_NUMBER, r"\1")
+    has_pairs = pc.any(pc.match_substring_regex(text, _PAIRS)).as_py()
     text = pc.replace_substring_regex(text, r"(?s)^\s*[\[({](.*)[\])}]\s*$", r"\1")
-    # Of (item, score) pairs, which are written best first, the items are enough.
-    text = pc.replace_substring_regex(text, r"\(([^(),]+),[^(),]+\)", r"\1")
+    if has_pairs:
+        # Of (item, score) pairs, which are written best first, the items are enough.
+        text = pc.replace_substring_regex(text, r"\(([^(),]+),[^(),]+\)", r"\1")
     text = pc.utf8_trim(text, " \t\n'\",;|")
     return pc.split_pattern_regex(pc.if_else(pc.equal(text, ""), None, text), separator)
 

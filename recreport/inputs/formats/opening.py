@@ -170,8 +170,10 @@ def _open_parts(label: str, files: dict[Path, dict[str, str]], source: Source, s
             yield from (_InPartition(piece, extra) if extra else piece for piece in sheet.pieces())
 
     def head() -> pa.Table | None:
-        top = sheets[0].head()
-        return top and _with_constants(top, len(top), constants[0], columns)
+        for sheet, extra in zip(sheets, constants, strict=True):
+            if top := sheet.head():
+                return _with_constants(top, len(top), extra, columns)
+        return None
 
     on_disk = all(sheet.on_disk for sheet in sheets)
     return replace(sheets[0], label=label, names=columns, pieces=pieces, head=head, on_disk=on_disk)

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from recreport.errors import UserError, nearest
-from recreport.inputs.formats.header import filled, find_header
+from recreport.inputs.formats.header import filled, find_header, list_columns
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, Held, Sheet
 from recreport.inputs.roles import Schema, fold
 from recreport.study import Source
@@ -41,7 +41,7 @@ def open_workbook(path: Path, source: Source, schema: Schema) -> Sheet:
     top = [row + [""] * (width - len(row)) for row in rows[:SAMPLE_ROWS]]
     header = find_header(top, schema, source.columns.values(), path.name)
     if header.open_ended:
-        header = replace(header, names=["user", *(f"item {at}" for at in range(1, width))], guessed=[])
+        header = replace(header, names=list_columns(width), guessed=[])
     numbers = [at for at in range(header.data_start, len(rows)) if filled(rows[at])]
     cells = zip_longest(header.names, *(rows[at] for at in numbers))
     table = pa.table(
