@@ -32,7 +32,7 @@ def test_a_narrowed_gap_does_not_hide_a_widened_one(study):
     text = report.text("subgroups", "headline")
     widened = report.row("score", "gap-change", "B", versus="A", group="plan=free")
     assert "whose age is old" in text and "B narrows that gap" in text
-    assert f"whose plan is free fall further behind: their gap moves by {-widened.value:.2f}"[:-1] in text
+    assert f"widens the gap against users whose plan is free, by {-widened.value:.2f}"[:-1] in text
     assert "they too gain" in text
     assert next(name for name in report.displays if name.startswith("groups-")) == "groups-age"
     assert [cell.text for cell in report.displays["gaps"].lines[0][:2]] == ["side", "left"]

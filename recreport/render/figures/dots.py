@@ -28,6 +28,9 @@ def draw(
     least_pitch = 0.29 if any("\n" in label for label in labels) else 0
     height = 0.45 + len(places) * max(least_pitch, 0.11 + 0.03 * len(dodged))
     panels = canvas.panels(parts, x, height=height, least_width=2.1, share_x=share_x)
+    if len(panels) == 1:
+        # The names may leave only half the width to the axes.
+        panels[0].set_xlabel(canvas.fit(x, canvas.width / 2))
     for axes, part in zip(panels, parts.values(), strict=True):
         axes.grid(axis="x")
         for name, members in canvas.split(part, series).items():

@@ -39,7 +39,10 @@ def draw(
                 fontweight="bold" if fails else "normal",
             )
         axes.margins(x=0.08)
-        axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
+        # Zero and the furthest round value: in so narrow a panel, a third label would touch one of them.
+        low, high = axes.get_xlim()
+        ticks = MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(low, high)
+        axes.set_xticks(sorted({0, max((tick for tick in ticks if low <= tick <= high), key=abs, default=0)}))
         axes.set_yticks(range(len(sources)), sources)
         axes.set_ylim(len(sources) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
