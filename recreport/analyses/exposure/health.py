@@ -48,7 +48,7 @@ def catalogue_health(evidence: Evidence, out: Findings) -> None:
     if not evidence.trials:
         return
     top, has_train = evidence.study.exposure.top, all(trial.train is not None for trial in evidence.trials)
-    _add_catalogue_statistics(evidence, out, has_train)
+    add_catalogue_statistics(evidence, out, has_train)
     if not has_train:
         out.skip("Novelty, popularity bias and calibration", "train")
 
@@ -79,7 +79,7 @@ def catalogue_health(evidence: Evidence, out: Findings) -> None:
             out.add(f"popularity@{top}", "lift", lift, system=system)
 
 
-def _add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool) -> None:
+def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool) -> None:
     pool, top = Pool(evidence, out), evidence.study.exposure.top
     for systems in exposures(evidence):
         for exposed in systems:

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from recreport import stats
 from recreport.analyses.registry import Findings
-from recreport.data import Floats
+from recreport.data import Floats, scenario_part
 from recreport.evidence.gathering import Evidence
+from recreport.stats.design import compact
 from recreport.stats.paired import by_chance
 
 POSITIVE = (0.0, np.inf)
@@ -28,10 +29,13 @@ class Pool:
             system: len(self._found) if self._found.paired else int(np.count_nonzero(~np.isnan(values)))
             for system, values in self._found.of(self._found.primary).items()
         }
-        trials = len(evidence.trials)
-        in_order = (trial.truth.user for trial in evidence.trials)
+        # Seeds of one split share its luck, so where there are several splits, those are what repeats.
+        splits = [scenario_part(trial.scenario, "repetition") for trial in evidence.trials]
+        labels = splits if len(set(splits)) > 1 else range(len(splits))
+        _, firsts, self._repetition = np.unique(labels, return_index=True, return_inverse=True)
+        in_order = (evidence.trials[at].truth.user for at in firsts)
         visits = np.bincount(np.concatenate([user[np.diff(user, prepend=-1) > 0] for user in in_order]))
-        self._overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(trials - 1, 1))
+        self._overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(len(firsts) - 1, 1))
 
     @cached_property
     def pairs(self) -> list[tuple[str, str]]:
@@ -103,16 +107,18 @@ class Pool:
     ) -> stats.Estimate:
         """An infinite value is stored as undefined; a row of its own says why."""
         n, design = self._rows[system], self._found.design
-        values = np.array([values[0] for values in replicates if not np.isnan(values[0])])
+        by_trial = np.array([values[0] for values in replicates])
+        values = by_trial[known := ~np.isnan(by_trial)]
         left_out = [values[1:] for values in replicates if len(values) > 2 and np.isfinite(values).all()]
         if not len(values) or np.isinf(values).any():
             return stats.Estimate(np.nan, np.nan, np.nan, n)
         if not left_out:
             return stats.Estimate(float(values.mean()), np.nan, np.nan, n)
         within = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
-        error, count = stats.Error(within, len(left_out[0]) - 1), len(values)
-        if count > 1:
-            # Trials share the part of their error that comes from users in common; the rest averages out.
-            shared, between = self._overlap * within, values.var(ddof=1) / count
+        error, repetition = stats.Error(within, len(left_out[0]) - 1), compact(self._repetition[known])
+        means = np.bincount(repetition, values) / np.bincount(repetition)
+        if (count := len(means)) > 1:
+            # Repetitions share the error that comes from users in common; the rest averages out.
+            shared, between = self._overlap * within, means.var(ddof=1) / count
             error = stats.Error(shared + (within - shared) / count, error.df, between, count - 1, shared)
         return error.estimate(values.mean(), n, design.alpha, bounds)
