@@ -98,6 +98,7 @@ def test_extra_fields_after_spaces_are_never_dropped(read, source):
     [
         ("user;items\n1;[(10, 5), (20, 0)]\n", FORMS["piped"], "may be its grade"),
         (TRUTH, "user;items\n1;[(10, 0.5), (20, 0.9), (30, 0.1)]\n", "may be its score"),
+        (TRUTH, pd.DataFrame([[1, 10, 20, 30, 40]] * 2, index=["2", "1"]), "may hold the users"),
         (TRUTH, "user,10,20,30\n1,20,30,10\n", "a column for each item"),
         ("user,1,2,3,4,5,6\n1,0,5,0,0,3,0\n2,3,0,0,5,5,3\n", FORMS["piped"], "a column for each item"),
     ],

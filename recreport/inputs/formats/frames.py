@@ -36,21 +36,27 @@ def open_frame(label: str, frame: Any, schema: Schema) -> Sheet:
         # pandas numbers the columns of a file that has no header.
         table = table.rename_columns([str(at + 1) for at in range(table.num_columns)])
         rows = [[str(cell) for cell in row.values()] for row in table[:SAMPLE_ROWS].to_pylist()]
-        if (guessed := schema.positions(rows)) is not USER_THEN_ITEMS:
+        guessed = schema.positions(rows)
+        if schema.nested and table.num_columns > max(4, len(guessed)) and _has_own_index(frame):
+            raise UserError(
+                f"Either the index or the first column of {label} may hold the users. "
+                "Choose with `.rename_axis('user')` or `.reset_index(drop=True)`."
+            )
+        if guessed is not USER_THEN_ITEMS:
             return replace(held(label, table, RowPlace(label, first=0)), guessed=list(guessed))
         table = table.rename_columns(list_columns(table.num_columns))
     return held(label, table, RowPlace(label, first=0))
 
 
+def _has_own_index(frame: Any) -> bool:
+    """Whether a pandas frame has an index with no name that is more than a count of its rows."""
+    return hasattr(frame, "reset_index") and frame.index.names == [None] and not hasattr(frame.index, "step")
+
+
 def _from_pandas(frame: Any, schema: Schema) -> pa.Table:
     frame = frame.to_frame() if frame.ndim == 1 else frame
     keyless = not schema.known_names & {fold(str(name)) for name in frame.columns}
-    if (
-        frame.index.names == [None]
-        and keyless
-        and "id" in schema.known_names
-        and not hasattr(frame.index, "step")
-    ):
+    if keyless and "id" in schema.known_names and _has_own_index(frame):
         frame = frame.rename_axis("id")
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     series = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]
