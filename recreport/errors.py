@@ -13,7 +13,9 @@ class UserError(ValueError):
 def nearest(typed: str, choices: Iterable[str]) -> str:
     """A sentence that offers the closest valid choice, or lists the choices when none is close."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    if close := get_close_matches(typed.casefold(), by_folded, n=1, cutoff=0.5):
-        return f"Did you mean '{by_folded[close[0]]}'?"
+    if close := get_close_matches(typed.casefold(), by_folded, cutoff=0.5):
+        # A label that was spelt out, such as gender=female for gender=F.
+        abbreviated = [choice for choice in close if "=" in choice and typed.casefold().startswith(choice)]
+        return f"Did you mean '{by_folded[(abbreviated or close)[0]]}'?"
     names = list(by_folded.values())
     return f"Choose from: {', '.join(names[:20]) or 'nothing'}{', …' if len(names) > 20 else '.'}"

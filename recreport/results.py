@@ -140,7 +140,8 @@ class Results:
         raise UserError(
             f"{what} rests on {people} {'person' if people == 1 else 'people'}, and a report publishes no "
             f"estimate for under {self.study['min_group_size']}. Add people, or leave that part out. "
-            f"If they are not people, or may be described, set `min-group-size: {people}`. "
+            f"If they are not people, or may be described, set `min-group-size: {people}` "
+            f"(as an option, --min-group-size {people}). "
             "`recreport score` and `recreport.evaluate` publish nothing, and take any size."
         )
 

@@ -110,7 +110,7 @@ def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
             _SECTIONS[name][2](evidence, findings)
             if findings.facts or len(results.rows) > before:
                 results.sections[name] = findings.facts
-            ticker.say(f"analysed {name}")
+            ticker.say(f"computed the section '{name}'")
     results.sections = dict(
         sorted(results.sections.items(), key=lambda entry: (_SECTIONS[entry[0]][0], entry[0]))
     )

@@ -32,6 +32,8 @@ class Verdict:
 
 def verify(file: Path, supplement: Path | None = None) -> Verdict:
     file = file.absolute()
+    if file.is_dir():
+        raise UserError(f"{file.name} is a folder. Name the study: recreport verify STUDY.qmd -o {file.name}")
     load_study(file)  # A mistyped path is not a missing build.
     supplement = _find_supplement(file, supplement)
     try:

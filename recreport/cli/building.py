@@ -81,7 +81,9 @@ def verify(study: Path, output: Path | None) -> None:
         return click.echo(
             f"Verified: the inputs, versions and {verdict.rows:,} results match {verdict.supplement}."
         )
-    click.echo("\n".join(verdict.differences[:_MOST_DIFFERENCES]))
+    # Causes come last, where a long list of numbers cannot push them off the screen.
+    shown = verdict.differences[:_MOST_DIFFERENCES]
+    click.echo("\n".join(sorted(shown, key=lambda line: not line.startswith("number "))))
     unlisted = f", the first {_MOST_DIFFERENCES} listed" * (len(verdict.differences) > _MOST_DIFFERENCES)
     click.echo(
         f"Not verified. Differences from {verdict.supplement}: {len(verdict.differences):,}{unlisted}."

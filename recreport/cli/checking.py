@@ -21,6 +21,23 @@ def check(study: Path, output: Path | None, scheduler: str | None) -> None:
 
     Exits 0 if all pass, 1 if any fails, 3 if the data cannot tell, and 2 on bad input.
     """
+    from recreport.render.verdict import HEADING
+
+    try:
+        verdict, summary = _judge(study, output, scheduler)
+    except Exception:
+        # An earlier verdict must not outlive the error. Any other file may be an input, and is left alone.
+        if output and output.is_file() and output.read_bytes().startswith(HEADING.encode()):
+            output.write_text(f"{HEADING} error\n\nThe gates were not checked; the log says why.\n", "utf-8")
+        raise
+    click.echo(summary, nl=False)
+    if output is not None:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(summary, encoding="utf-8")
+    sys.exit(_EXIT_STATUS[verdict])
+
+
+def _judge(study: Path, output: Path | None, scheduler: str | None) -> tuple[str, str]:
     from recreport.build.pipeline import compute
     from recreport.build.standalone import cache_for
     from recreport.render.verdict import pull_request_summary
@@ -35,9 +52,4 @@ def check(study: Path, output: Path | None, scheduler: str | None) -> None:
     }:
         raise UserError(f"The summary would overwrite {output.name}, which the study reads.")
     results = compute(study.resolve(), cache_for(study.resolve()), scheduler).publishable()
-    summary = pull_request_summary(results)
-    click.echo(summary, nl=False)
-    if output is not None:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(summary, encoding="utf-8")
-    sys.exit(_EXIT_STATUS[results.sections["gates"]["verdict"]])
+    return results.sections["gates"]["verdict"], pull_request_summary(results)

@@ -24,6 +24,13 @@ class Check:
 
 
 CHECKS = (
+    Check(
+        "lists_of_no_hits",
+        "lists",
+        "lists of a run with no hit at all (is the truth the training set?)",
+        "Score 0",
+        1,
+    ),
     Check("truth_in_train", "relevant", "relevant pairs that are also in training", "Kept", 0.001),
     Check("requests_without_list", "requests", "{unit}s without a list", "Score 0", 0.005),
     Check("seen_items", "entries", "training items in lists", "Kept; filter-seen drops them", 0.005),
@@ -95,6 +102,8 @@ def count_lists(trials: Sequence[Trial], paired: bool = True) -> list[Count]:
         for run in (trial.runs[system] for trial in trials):
             found.update(run.audit)
             sizes.update(requests=run.request_count, lists=len(run.length), entries=int(run.length.sum()))
+        if not any(len(trial.runs[system].hits.rank) for trial in trials):
+            found["lists_of_no_hits"] = sizes["lists"]
         if corpus.catalogue_is_partial and (outside := found.pop("unknown_items")) and has_train:
             found["new_items"] = outside
         if not paired:

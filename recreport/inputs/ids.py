@@ -18,7 +18,7 @@ from recreport.threads import in_threads
 UNKNOWN = -1
 NO_IDS = pa.nulls(0, pa.string())
 _STEP = 2**16
-_FORMATTED = r"^(\d(\.\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0)$"
+_FORMATTED = r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0)$"
 
 
 class LostDigits(Exception):
@@ -78,7 +78,7 @@ def as_ids(values: pa.Array) -> pa.Array:
 def _whole_number(typed: str) -> str:
     if "e" not in typed.lower():
         return re.sub(r",0$|\D", "", typed)
-    number = Decimal(typed)
+    number = Decimal(typed.replace(",", "."))
     # From twelve digits on, a spreadsheet shows and saves only the first six.
     if number >= 10**11 and len(number.as_tuple().digits) <= number.adjusted():
         raise LostDigits(typed)

@@ -3,6 +3,8 @@
 from collections import Counter
 from contextlib import suppress
 
+import numpy as np
+
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.formats.opening import reading
@@ -23,8 +25,11 @@ def refuse_swapped(truth: Source, run: Source, sheet: Sheet, found: dict[str, st
     evident = False
     # A file that cannot be read gets its own message later.
     with suppress(UserError):
-        held_out = _are_qrels(run, sheet) or ("rank" not in found and _is_held_out(_head(sheet, found)))
-        evident = held_out and _is_ranked(_head(*open_with_roles(truth, RUN)))
+        if _are_qrels(run, sheet) or ("rank" not in found and _is_held_out(_head(sheet, found))):
+            lists, rows = _head(*open_with_roles(truth, RUN)), _head(sheet, found)
+            # Whole-number scores, such as counts, could be grades. Then order and lengths must tell.
+            jumbled = "score" in rows and len(_lengths(rows)) > 2 and not _is_in_order(rows)
+            evident = _is_ranked(lists, whole_scores=jumbled)
     if evident:
         raise UserError(
             f"The truth and a run look swapped: the truth, {truth.label}, holds ranked lists, and the run, "
@@ -49,10 +54,13 @@ def _are_qrels(run: Source, sheet: Sheet) -> bool:
     return could_be and tuple(open_with_roles(run, INTERACTIONS)[0].guessed) == QRELS
 
 
+def _owners(head: Table) -> list[str]:
+    return head.text("request" if "request" in head else "user").to_pylist()
+
+
 def _lengths(head: Table) -> set[int]:
     """The lists' lengths, but for that of the last, which may go on."""
-    owners = head.text("request" if "request" in head else "user").to_pylist()
-    counts = list(Counter(owners).values())
+    counts = list(Counter(_owners(head)).values())
     return set(counts[:-1] or counts)
 
 
@@ -69,7 +77,13 @@ def _is_held_out(head: Table) -> bool:
     return any(fold(name) in _HELD_OUT_NAMES for name in head.others) or len(_lengths(head)) > 2
 
 
-def _is_ranked(head: Table) -> bool:
+def _is_in_order(head: Table) -> bool:
+    owners = np.array(_owners(head))
+    steps = np.diff(head.numbers("score"))[owners[1:] == owners[:-1]]
+    return bool((steps <= 0).all() or (steps >= 0).all())
+
+
+def _is_ranked(head: Table, whole_scores: bool) -> bool:
     if _is_trec_run(head):
         return True
     if any(fold(name) in _HELD_OUT_NAMES for name in head.others) or len(lengths := _lengths(head)) > 1:
@@ -77,4 +91,6 @@ def _is_ranked(head: Table) -> bool:
     if "rank" in head:
         # Each list counts its places alike, which the positions of clicks do not.
         return len(set(head.numbers("rank").tolist())) == min(lengths) > 1
-    return "score" in head and bool((head.numbers("score") % 0.5).any()) and min(lengths) > 1
+    if "score" not in head or min(lengths) == 1:
+        return False
+    return bool((head.numbers("score") % 0.5).any()) or (whole_scores and _is_in_order(head))

@@ -9,6 +9,7 @@ from recreport.render.text import one_line
 from recreport.render.vocabulary import Vocabulary
 from recreport.results import Results
 
+HEADING = "### Release gates:"
 _MOST_FINDINGS = 6
 
 
@@ -20,7 +21,7 @@ def pull_request_summary(results: Results) -> str:
     header, *rows = ("| " + " | ".join(map(_escaped, line)) + " |" for line in lines)
     verdict, *findings = FirstPage.of(results).sentences[: 1 + _MOST_FINDINGS]
     paragraphs = [
-        f"### Release gates: {results.sections['gates']['verdict']}",
+        f"{HEADING} {results.sections['gates']['verdict']}",
         _escaped(verdict.partition(". ")[2]),
         "\n".join([header, "|---" * len(table.header) + "|", *rows]),
         _escaped(table.caption),

@@ -51,6 +51,10 @@ class Settings(BaseModel):
         if isinstance(value, dict):
             known = [name.replace("_", "-") for name in cls.model_fields]
             for key in value:
+                if key.isdecimal() and value[key] is None:
+                    raise ValueError(
+                        f"a comma stands before '{key}'. Write decimals with a point, as in 0.02"
+                    )
                 if key not in known:
                     raise ValueError(f"unknown setting '{key}'. {nearest(key, known)}")
         return value

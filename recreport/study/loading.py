@@ -106,4 +106,6 @@ def _describe(fault: Mapping[str, Any]) -> str:
     message = fault["msg"].removeprefix("Value error, ")
     if fault["type"] not in ("value_error", "missing") and isinstance(fault["input"], str | int | float):
         message += f", not {fault['input']!r}"
+    if fault["type"] == "float_parsing" and (percent := re.fullmatch(r"(\d*\.?\d+) ?%", str(fault["input"]))):
+        message = f"write {percent[0]} as a plain number: {float(percent[1]) / 100:g}"
     return f"{place}: {message}" if place else message

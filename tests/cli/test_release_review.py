@@ -47,3 +47,11 @@ def test_check_refuses_a_study_without_gates_and_never_overwrites_an_input(tmp_p
     assert "has no gates" in str(CliRunner().invoke(commands, ["check", study(tmp_path, [])]).exception)
     arguments = ["check", study(tmp_path, [{"at-least": 0}]), "-o", str(tmp_path / "scores.csv")]
     assert "would overwrite scores.csv" in str(CliRunner().invoke(commands, arguments).exception)
+
+
+def test_an_earlier_pass_does_not_outlive_an_error(tmp_path):
+    summary = tmp_path / "summary.md"
+    CliRunner().invoke(commands, ["check", study(tmp_path, [{"at-least": 0}]), "-o", str(summary)])
+    assert summary.read_text().startswith("### Release gates: pass")
+    CliRunner().invoke(commands, ["check", study(tmp_path, [{"at-laest": 0}]), "-o", str(summary)])
+    assert summary.read_text().startswith("### Release gates: error")

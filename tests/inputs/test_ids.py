@@ -36,7 +36,12 @@ def test_a_formatted_number_is_the_same_id(read, typed):
 
 
 @pytest.mark.parametrize(
-    "truth", [pa.table({"user": [9007199254740993.0], "item": [1]}), "user,item\n9.0072E+15,1\n"]
+    "truth",
+    [
+        pa.table({"user": [9007199254740993.0], "item": [1]}),
+        "user,item\n9.0072E+15,1\n",
+        "user;item\n9,0072E+15;1\n",
+    ],
 )
 def test_an_id_that_lost_digits_is_refused(read, truth):
     with pytest.raises(UserError, match="lost digits"):

@@ -25,6 +25,18 @@ def test_a_swap_is_refused(truth, run):
         recreport.score(run, truth, "recall")
 
 
+@pytest.mark.parametrize("score", [300 - RUN["rank"] // 2, 1], ids=["counts", "constant"])
+def test_a_swap_is_refused_where_scores_are_whole_numbers(score):
+    with pytest.raises(recreport.UserError, match="look swapped"):
+        recreport.score(RUN[["user", "item"]].assign(score=score), RATINGS, "recall")
+
+
+def test_a_run_with_no_hit_at_all_is_pointed_out(capsys):
+    truth = pd.DataFrame({"user": [1, 2], "item": [1, 2]})
+    recreport.score(truth, truth.assign(item=[2, 1], rank=1), "recall")
+    assert "is the truth the training set?): 2 of 2" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("trec", [True, False])
 def test_a_swap_of_files_without_headers_is_refused(tmp_path, trec):
     run = RUN.assign(q="Q0", tag="a")[["user", "q", "item", "rank", "score", "tag"]] if trec else RUN

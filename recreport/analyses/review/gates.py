@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -16,8 +17,17 @@ from recreport.study.review import Gate
 VERDICTS = ("fail", "inconclusive", "pass")
 """From worst to best."""
 _IN_THE_MEASURES_UNITS = re.compile(r"(mean|median|p[\d.]+)-difference|difference-of-medians|gap-change")
+_LEVELS = re.compile(r"mean|median|p[\d.]+|min|max|worst-group")
+_SHARES = re.compile(r"helped|hurt|tied|share-zero|gini|coverage@\d+|.*-share")
 _T_TESTED = ("mean-difference", "relative-difference", "preference")
 _NO_DIFFERENCE = {"preference": 0.5}
+_IN_WORDS = {
+    "mean": "mean {}",
+    "helped": "share who gain {}",
+    "hurt": "share who lose {}",
+    "share-zero": "share with zero {}",
+    "worst-group": "the worst group’s mean {}",
+}
 
 
 @section("gates", position=5, runs_at=299)
@@ -36,6 +46,7 @@ def gates(evidence: Evidence, out: Findings) -> None:
 def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> dict[str, Any]:
     rows = _matching(gate, evidence, out.results)
     least, most = _limits(gate, rows[0], out.results)
+    _refuse_out_of_range(gate, rows[0], evidence)
 
     doubt = partial(_doubting_test, out.results)
 
@@ -95,6 +106,34 @@ def _limits(gate: Gate, row: Row, results: Results) -> tuple[float | None, float
     return (gain, None) if measure.higher_is_better else (None, 0.0 - gain)
 
 
+def _refuse_out_of_range(gate: Gate, row: Row, evidence: Evidence) -> None:
+    """A gate typed in percent would pass or fail whatever the data."""
+    bounds = {metric.name: metric.bounds for metric in evidence.metrics}.get(row.measure)
+    if _SHARES.fullmatch(row.statistic):
+        bounds = (0, 1)
+    elif bounds and _IN_THE_MEASURES_UNITS.fullmatch(row.statistic):
+        bounds = (bounds[0] - bounds[1], bounds[1] - bounds[0])
+    elif not _LEVELS.fullmatch(row.statistic):
+        return
+    for key, limit in ("margin", gate.margin or None), ("at-least", gate.at_least), ("at-most", gate.at_most):
+        if bounds and limit is not None and not bounds[0] <= limit <= bounds[1]:
+            raise UserError(
+                f"'{key}' is {limit:g}, but '{row.statistic}' of {row.measure} lies between "
+                f"{bounds[0]:g} and {bounds[1]:g}. For {limit:g}%, write {limit / 100:g}."
+            )
+
+
+def _unknown_measure(gate: Gate, evidence: Evidence, rows: Sequence[Row]) -> str | None:
+    """What to do about a measure that no row has, where its name says more than the nearest one would."""
+    typed = (gate.measure or "").casefold()
+    for row in rows:
+        if typed in (row.statistic, row.statistic.partition("@")[0]):
+            return f"It is a statistic: write `measure: {row.measure}, statistic: {row.statistic}`."
+    with suppress(UserError):
+        return f"Add {parse_metric(typed, patience=evidence.study.patience).name} to 'metrics'."
+    return None
+
+
 def _matching(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
     """Narrow the rows key by key, so that an error can name the key at fault and what there is instead."""
     study, rows = results.study, [row for row in results.rows.all() if row.section != "gates"]
@@ -114,7 +153,12 @@ def _matching(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
         rows = [row for row in rows if getattr(row, key) in kept]
         narrowed.extend([f"{key} '{typed}'"] if typed else [])
 
-    narrow("measure", _measure(gate, evidence, results), hint=" A metric must be under 'metrics'.")
+    measure = _measure(gate, evidence, results)
+    if not _named(measure, [row.measure for row in rows], literally=True) and (
+        advice := _unknown_measure(gate, evidence, rows)
+    ):
+        raise UserError(f"no result has the measure '{measure}'. {advice}")
+    narrow("measure", measure)
     narrow("statistic", gate.statistic or ("mean-difference" if gate.rival else "mean"))
     if (versus := gate.rival or gate.versus) is None:
         narrow("versus", "", lambda name: name in ("", baseline))
@@ -176,7 +220,7 @@ def _in_words(gate: Gate, rows: list[Row], results: Results) -> str:
     who = row.system if len({each.system for each in rows}) == 1 else "Every candidate"
     what = label if row.statistic in ("mean", "mean-difference") else f"{label} ({row.statistic})"
     if gate.rival is None:
-        claim = f"mean {label}" if row.statistic == "mean" else f"{label} ({row.statistic})"
+        claim = _IN_WORDS.get(row.statistic, "{} ({})").format(label, row.statistic)
         claim += f" against {row.versus}" * bool(row.versus)
         claim = f"{who}: {claim}" if who else claim
     elif gate.better_than:

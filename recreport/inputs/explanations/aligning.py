@@ -130,9 +130,16 @@ def agreed_column(aligned: list[tuple[PairRows, Codes]], role: str) -> pa.Array 
             other, other_rows = next(
                 (s, r) for s, r in holders if r[at] != UNKNOWN and s.columns[role][int(r[at])].is_valid
             )
+            here, there = sheet.place(rows[at]), other.place(other_rows[at])
+            if sheet is not other and sheet.table.label == other.table.label:
+                numbers = {id(one): number for number, (one, _) in enumerate(aligned, 1)}
+                here, there = (
+                    f"{here} (file {numbers[id(sheet)]})",
+                    f"{there} (file {numbers[id(other)]})",
+                )
             raise UserError(
-                f"{sheet.place(rows[at])}: the {role.replace('-', ' ')} {listed([column[at].as_py()])} "
-                f"is not {listed([agreed[at].as_py()])} as in {other.place(other_rows[at])}. "
+                f"{here}: the {role.replace('-', ' ')} {listed([column[at].as_py()])} "
+                f"is not {listed([agreed[at].as_py()])} as in {there}. "
                 "Systems can be compared only on the same truth, so the files must line up."
             )
         agreed = column if agreed is None else pc.coalesce(agreed, column)

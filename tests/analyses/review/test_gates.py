@@ -119,3 +119,24 @@ def test_names_stay_text_in_a_pull_request(written, scores):
 def test_the_summary_in_python_opens_with_the_verdict(written, scores):
     report = written(ONLY, scores=scores, gates=[{"system": "New", "better-than": "Old"}])
     assert FirstPage.of(report.results).sentences[0] == "Release gates: Pass. The gate is met."
+
+
+@pytest.mark.parametrize(
+    ("gate", "message"),
+    [
+        ({"statistic": "hurt", "at-most": 50}, "For 50%, write 0.5"),
+        ({"no-worse-than": "baseline", "margin": 2}, "For 2%, write 0.02"),
+        ({"at-least": 20}, "lies between 0 and 1"),
+        ({"at-least": "2%"}, "write 2% as a plain number: 0.02"),
+        ({"at-least": 0, "02": None}, "Write decimals with a point"),
+        ({"metric": "Recall@20", "at-least": 0.1}, "Add recall@20 to 'metrics'"),
+        ({"metric": "hurt", "at-most": 0.1}, "It is a statistic"),
+    ],
+)
+def test_slips_in_a_gate_on_lists_are_named(written, example, gate, message):
+    with pytest.raises(UserError, match=message):
+        written(ONLY, **example, gates=[gate])
+
+
+def test_imported_scores_have_no_range_to_keep_to(written, scores):
+    assert written(ONLY, scores=scores, gates=[{"at-most": 5}]).results.sections["gates"]["verdict"] == "pass"
