@@ -205,3 +205,17 @@ def test_a_folder_of_runs_is_never_read_as_one(read, tmp_path, first, second, ar
     else:
         with pytest.raises(UserError, match=r"'run/\{system\}.csv'"):
             read(TRUTH, tmp_path / "run")
+
+
+def test_an_array_of_top_items_is_not_read_as_users_and_items(read):
+    top = pd.DataFrame([[1, 2, 3, 4, 5], [1, 3, 2, 5, 4], [0, 1, 2, 3, 4]])
+    with pytest.raises(UserError, match="lists that have no user"):
+        read("user,item\n0,1\n1,3\n", top)
+    assert read("user,item\n0,1\n1,3\n", top.rename_axis("user")).lists() == {
+        "0": "1 ? 3 ? ?",
+        "1": "1 3 ? ? ?",
+    }
+
+
+def test_ids_in_json_lines_that_look_like_dates_stay_as_written(read):
+    assert read('{"user": "2026-05-01", "item": "a"}\n').grades() == {"2026-05-01": {"a": 1}}

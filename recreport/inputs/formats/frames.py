@@ -37,12 +37,18 @@ def open_frame(label: str, frame: Any, schema: Schema) -> Sheet:
         table = table.rename_columns([str(at + 1) for at in range(table.num_columns)])
         rows = [[str(cell) for cell in row.values()] for row in table[:SAMPLE_ROWS].to_pylist()]
         guessed = schema.positions(rows)
-        if schema.nested and table.num_columns > max(4, len(guessed)) and _has_own_index(frame):
+        is_wide = schema.nested and table.num_columns > max(4, len(guessed))
+        if is_wide and _has_own_index(frame):
             raise UserError(
                 f"Either the index or the first column of {label} may hold the users. "
                 "Choose with `.rename_axis('user')` or `.reset_index(drop=True)`."
             )
         if guessed is not USER_THEN_ITEMS:
+            if is_wide and "score" in guessed and all(map(pa.types.is_integer, table.schema.types)):
+                raise UserError(
+                    f"{label} has no column names, and its rows look like lists that have no user. "
+                    "Give it an index named 'user', or name its columns."
+                )
             return replace(held(label, table, RowPlace(label, first=0)), guessed=list(guessed))
         table = table.rename_columns(list_columns(table.num_columns))
     return held(label, table, RowPlace(label, first=0))

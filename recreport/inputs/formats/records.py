@@ -29,6 +29,12 @@ def open_json(file: TextFile, schema: Schema) -> Sheet:
         try:
             options = pyarrow.json.ReadOptions(block_size=BLOCK_BYTES)
             table = pyarrow.json.read_json(open_bytes(file.path), options)
+            if dates := [(one.name, pa.string()) for one in table.schema if pa.types.is_timestamp(one.type)]:
+                # Text stays as it was written, since an id may look like a date.
+                as_written = pyarrow.json.ParseOptions(explicit_schema=pa.schema(dates))
+                table = pyarrow.json.read_json(open_bytes(file.path), options, as_written).select(
+                    table.schema.names
+                )
             table.validate(full=True)
             return held(label, table, place)
         except pa.ArrowInvalid:
