@@ -47,11 +47,18 @@ local function resolve_references(blocks, targets)
   })
 end
 
+-- Pandoc leaves some of Typst's markup unescaped: lists, headings and terms at a line's start, dashes and dots anywhere.
+local function literal(text)
+  local is_markup = text:find("[/+=-]") or text:find("^%s*%d+%.") or text:find("...", 1, true)
+  if not is_markup or output_format() ~= "typst" then return pandoc.Str(text) end
+  return pandoc.RawInline("typst", '#"' .. text:gsub('[\\"]', "\\%0") .. '";')
+end
+
 -- Quarto's many passes each visit every word, so a run of words becomes one element.
 local function join_words(inlines)
   local joined, words = pandoc.Inlines({}), {}
   local function flush()
-    if #words > 0 then joined:insert(pandoc.Str(table.concat(words))) end
+    if #words > 0 then joined:insert(literal(table.concat(words))) end
     words = {}
   end
   for _, inline in ipairs(inlines) do
@@ -65,6 +72,15 @@ local function join_words(inlines)
   end
   flush()
   return joined
+end
+
+-- Pandoc gives Word no bitmap of an SVG whose path climbs a folder, and many readers then show nothing.
+local function embed(image)
+  if not image.src:find("%.recreport/pages/.*%.svg$") then return nil end
+  local name = "recreport/" .. pandoc.path.filename(image.src)
+  pandoc.mediabag.insert(name, "image/svg+xml", staged.read(image.src))
+  image.src = name
+  return image
 end
 
 function Pandoc(doc)
@@ -106,6 +122,7 @@ function Pandoc(doc)
     part_of = section.part_of
     return blocks:walk({
       Inlines = join_words,
+      Image = format == "docx" and embed or nil,
       Header = function(header)
         if section.appendix or header.level > 2 then header.classes:insert("unnumbered") end
         header.level = header.level + top - 2
