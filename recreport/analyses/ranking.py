@@ -70,7 +70,7 @@ def _add_who_gains(out: Findings, evidence: Evidence, found: Observations) -> No
             out.add(measure.name, "gain-slope", slope, **pair)
             tests.append(out.add(measure.name, "gain-slope-p", slope.p, slope.n, **pair))
             for band, gain in zip(
-                ("worst", "middle", "best"), gains if len(gains) == 3 else (), strict=False
+                ("worst", "middle", "best")[:: measure.sign], gains if len(gains) == 3 else (), strict=False
             ):
                 out.add(measure.name, f"gain-of-{band}-served", gain, **pair)
         else:

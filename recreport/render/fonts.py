@@ -6,6 +6,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from recreport.progress import say
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.font_manager import FontEntry
@@ -22,6 +24,11 @@ def cjk_font() -> "FontEntry | None":
 
     fonts = [font for font in fontManager.ttflist if font.name.startswith("Noto Sans CJK")]
     return min(fonts, key=lambda font: (not font.name.endswith("SC"), font.name, font.weight), default=None)
+
+
+def warn_of_missing_font(text: str) -> None:
+    if CJK.search(text) and not cjk_font():
+        say("Chinese, Japanese or Korean text may print as boxes in the PDF; install Noto Sans CJK")
 
 
 def font_face(text: str) -> str:

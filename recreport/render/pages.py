@@ -9,7 +9,7 @@ from pathlib import Path
 from recreport.cache import TEMPLATES
 from recreport.render import quotes
 from recreport.render.figures import COLUMN_WIDTH, PAGE_WIDTH, Figure
-from recreport.render.fonts import font_face
+from recreport.render.fonts import font_face, warn_of_missing_font
 from recreport.render.formats import FORMATS, Writer
 from recreport.render.sections import fill_sections
 from recreport.render.tables.model import Table
@@ -28,7 +28,10 @@ def write_pages(results: Results, folder: Path, pool: Workers, overrides: Mappin
 
     for format in FORMATS:
         written = Writer(format, vocabulary.displays, files).sections(sections)
-        fonts = font_face(json.dumps(written, ensure_ascii=False)) if format == "html" else ""
+        text = json.dumps(written, ensure_ascii=False)
+        fonts = font_face(text) if format == "html" else ""
+        if format == "typst":
+            warn_of_missing_font(text)
         page = {"sections": written, "skipped": results.skipped, "fonts": fonts}
         _write(folder / f"{format}.json", json.dumps(page))
     _write(folder / "quotes.json", json.dumps(quotes.for_shortcode(results)))

@@ -10,6 +10,10 @@ _WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
 _NOUNS = {"mainstream": "mainstream taste"}
 # Quarto finds shortcodes and fences even after backslashes; a span around their characters stops that.
 _MARKDOWN = {ord(c): f"[\\{c}]{{}}" if c in "{}:" else f"\\{c}" for c in string.punctuation}
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau "
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {c: f"{{{c}}}" for c in "[]*-"}
@@ -28,9 +32,13 @@ _LATEX = str.maketrans(
         "×": r"\ensuremath{\times}",
         "≥": r"\ensuremath{\geq}",
         "≤": r"\ensuremath{\leq}",
-        "α": r"\ensuremath{\alpha}",
-        "γ": r"\ensuremath{\gamma}",
     }
+    | {
+        letter: rf"\ensuremath{{\{name}}}"
+        for letter, name in zip("αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)
+    }
+    # TeX has no symbols for the Greek letters that look like Latin ones.
+    | dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX", strict=True))
 )
 
 

@@ -67,6 +67,7 @@ class Vocabulary:
             "p": numbers.p_statement,
             "significant": self.significant,
             "favourable": self.favourable,
+            "loses": self.loses,
             "verbatim": self.verbatim,
             "listing": text.listing,
             "counted": text.counted,
@@ -124,6 +125,11 @@ class Vocabulary:
     def favourable(self, difference: Row) -> bool:
         """Whether a difference or gap points the way that its measure prefers."""
         return self._merit(difference) > 0
+
+    def loses(self, change: Row) -> bool:
+        """Whether the group of a comparison is worse off in the mean, whatever happens to its gap."""
+        difference = self.results.rows.get(change, statistic="mean-difference")
+        return difference is not None and self._merit(difference) < 0
 
     def best(self, rows: Iterable[Row]) -> Row | None:
         return max((row for row in rows if not math.isnan(row.value)), key=self._merit, default=None)

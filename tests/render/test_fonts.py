@@ -5,11 +5,21 @@ import re
 import pytest
 from fontTools.ttLib import TTFont
 
+from recreport.render import fonts
 from recreport.render.fonts import cjk_font, font_face
 
 
 def test_latin_text_embeds_nothing():
     assert font_face("Café, номер") == ""
+
+
+def test_a_missing_font_is_named_only_for_text_that_needs_it(monkeypatch):
+    said = []
+    monkeypatch.setattr(fonts, "cjk_font", lambda: None)
+    monkeypatch.setattr(fonts, "say", said.append)
+    fonts.warn_of_missing_font("Café")
+    fonts.warn_of_missing_font("电影")
+    assert len(said) == 1 and "Noto Sans CJK" in said[0]
 
 
 def test_the_embedded_font_has_the_texts_characters():

@@ -6,6 +6,7 @@ import pytest
 
 from recreport.render.figures.canvas import percent_ticks
 from recreport.render.tables.writers import to_markdown
+from recreport.render.text import latex
 
 USERS = pd.DataFrame(
     {"user": range(400), "side": ["left", "right"] * 200, "plan": ["free", "free", "paid", "paid"] * 100}
@@ -38,6 +39,18 @@ def test_a_narrowed_gap_does_not_hide_a_widened_one(study):
     assert [cell.text for cell in report.displays["gaps"].lines[0][:2]] == ["side", "left"]
 
 
+def test_a_gap_that_narrows_as_everyone_loses_is_not_worded_as_a_gain(study):
+    before = 0.7 - 0.3 * OLD
+    report = study({"A": before, "B": before - 0.2 + 0.1 * OLD}, ["age"])
+    assert "but only because the rest lose even more than they do" in report.text("subgroups", "headline")
+    report = study({"A": 0.7, "B": 0.5 + 0.1 * OLD}, ["plan", "age"])
+    assert "more favourable" not in report.text("subgroups", "headline")
+
+
+def test_greek_letters_have_their_symbols_in_latex():
+    assert latex("RP3β ΩΑ") == r"RP3\ensuremath{\beta} \ensuremath{\Omega}A"
+
+
 def test_no_clear_gap_says_how_large_one_could_be(study):
     report = study({"A": 0.5}, ["side"])
     gap = report.row("score", "gap", "A", group="side=left")
@@ -60,3 +73,18 @@ def test_ticks_are_never_rounded():
         "−7%",
         "0%",
     ]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_smaller_loss_for_the_badly_served_is_not_called_a_favour(written, sign):
+    merit = np.repeat(np.linspace(0.2, 0.8, 90), 3)
+    noise = np.random.default_rng(0).normal(0, 0.01, (2, len(merit)))
+    keys = {"user": np.repeat(range(90), 3), "request": range(len(merit))}
+    scores = pd.concat(
+        pd.DataFrame({"system": name, **keys, "score": sign * (kept * merit + added)})
+        for name, kept, added in zip("AB", (1, 0.5), noise, strict=True)
+    )
+    report = written(["estimates", "differences"], scores=scores, lower_is_better=["score"] * (sign < 0))
+    assert "serve badly also lose on average, but less than the rest" in report.text("differences")
+    worst = report.row("score", "gain-of-worst-served", "B", versus="A")
+    assert worst.value == pytest.approx(-sign * 0.15, abs=0.01)

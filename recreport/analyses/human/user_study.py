@@ -1,5 +1,6 @@
 """What raters say of each system: ratings, votes and preferences."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from recreport.results import Row
 COUNTS = "user-study"
 SCORED: tuple[Kind, ...] = ("rating", "vote")
 _MOST_BARS = 11
+_TAG = re.compile(r"""</?[a-zA-Z](?:"[^"]*"|'[^']*'|[^<>"'])*>""")
 _EXCERPT = 100
 
 
@@ -156,5 +158,8 @@ def _add_extreme_texts(out: Findings, judged: Judged) -> None:
             wording = own.table["text"][int(rows[0])].as_py()
             # Texts from one template can differ only at their ends.
             half = _EXCERPT // 2
+            if len(wording) > _EXCERPT:
+                # Tags would take the room that the words need.
+                wording = " ".join(_TAG.sub(" ", wording).split())
             excerpt = f"{wording[:half]}…{wording[-half:]}" if len(wording) > _EXCERPT else wording
             out.facts["texts"].setdefault(end, {})[keys["system"]] = excerpt

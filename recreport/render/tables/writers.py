@@ -102,7 +102,7 @@ def to_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """A booktabs `tabular`. It needs the commands in the supplement's recreport.sty."""
+    """A booktabs `tabular`, shrunk if it is too wide. It needs the supplement's recreport.sty."""
 
     def cell(cell: Cell) -> str:
         if cell.sparkline:
@@ -130,12 +130,13 @@ def to_latex(table: Table) -> str:
     return "\n".join(
         [
             f"% {table.caption.encode('ascii', 'replace').decode()}".replace("\n", " ").replace("\r", " "),
+            r"\recfit{%",
             rf"\begin{{tabular}}{{{''.join(map(alignment, range(len(table.header))))}}}",
             r"\toprule",
             " & ".join(map(latex, table.header)) + r" \\",
             r"\midrule",
             *lines,
             r"\bottomrule",
-            "\\end{tabular}\n",
+            "\\end{tabular}}\n",
         ]
     )
