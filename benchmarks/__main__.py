@@ -27,7 +27,7 @@ ROWS = {
 @click.command(epilog="\b\nRows:\n" + "\n".join(f"  {name:16}{row.__doc__}" for name, row in ROWS.items()))
 @click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)), metavar="[ROW]...")
 @click.option("--scale", default=1.0, help="Multiply the numbers of users, for a quick trial.")
-@click.option("--runs", default=3, show_default=True, help="Times to run quick work; the median counts.")
+@click.option("--runs", default=5, show_default=True, help="Times to run quick work; the median counts.")
 @click.option("--data", type=Path, help="A folder that holds ml-1m/ and ml-100k/. [default: download them]")
 def main(rows: tuple[str, ...], scale: float, runs: int, data: Path | None) -> None:
     """Time recreport beside its peers, and stop if their answers differ. With no ROW, run them all."""

@@ -31,7 +31,8 @@ def _files(workload: Workload) -> list[Path]:
 
 def _score(bench: Bench, tool: str, workload: Workload, what: str) -> Timing:
     measure = partial(time_call, tool, "per_user", _files(workload), _files(replace(workload, users=50)))
-    return bench.record(f"{what}: {tool}", median_of(bench.runs if tool == "recreport" else 1, measure))
+    runs = bench.runs if tool in ("recreport", "rectools") else 1
+    return bench.record(f"{what}: {tool}", median_of(runs, measure))
 
 
 def _race(bench: Bench, what: str, workload: Workload, peers: Sequence[str], target: float) -> float:
