@@ -2,6 +2,8 @@
 
 import platform
 import shutil
+import subprocess
+import traceback
 from pathlib import Path
 
 import click
@@ -30,17 +32,24 @@ ROWS = {
 @click.option("--runs", default=5, show_default=True, help="Times to run quick work; the median counts.")
 @click.option("--data", type=Path, help="A folder that holds ml-1m/ and ml-100k/. [default: download them]")
 def main(rows: tuple[str, ...], scale: float, runs: int, data: Path | None) -> None:
-    """Time recreport beside its peers, and stop if their answers differ. With no ROW, run them all."""
+    """Time recreport beside its peers, and fail if their answers differ. With no ROW, run them all."""
     bench = Bench(scale, runs, data)
     memory = psutil.virtual_memory().total / 1e9
     print(
         f"{platform.machine()}, {loky.cpu_count()} cores, {memory:.0f} GB, Python {platform.python_version()}"
     )
+    failed = []
     for name in rows or ROWS:
         print(f"\n| {name} | Seconds | Whole process | Peak GB |\n|---|--:|--:|--:|", flush=True)
-        ROWS[name](bench)
+        try:
+            ROWS[name](bench)
+        except (AssertionError, subprocess.SubprocessError):
+            traceback.print_exc()
+            failed.append(name)
     shutil.rmtree(WORKSPACE / "scratch", ignore_errors=True)
     print(f"\nTargets missed: {len(bench.misses)}", *bench.misses, sep="\n- ")
+    if failed:
+        raise click.ClickException(f"Answers differed, or a tool failed, in: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

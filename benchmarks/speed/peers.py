@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 from numpy.testing import assert_allclose
@@ -17,8 +16,9 @@ from benchmarks.speed.workloads import Workload
 from benchmarks.speed.workspace import ROOT, empty_folder
 from recreport.cache import Cache
 from recreport.experiment.dataset import load_data
+from recreport.experiment.preparing import prepare
 from recreport.seeds import generator
-from recreport.study import read_front_matter
+from recreport.study import make_study, read_front_matter
 from recreport.study.training import Data
 
 _QUICK_PEERS = ("rectools", "pytrec_eval")
@@ -113,11 +113,12 @@ def training(bench: Bench) -> None:
     ours = bench.record(
         f"{what}: recreport", time_call("recreport", "experiment", [settings], cache=folder / "cache")
     )
-    theirs = bench.record(f"{what}: lenskit", time_call("lenskit", "experiment", [settings, folder]))
+    scenarios = prepare(make_study(settings), Cache(folder / "cache")).scenarios.values()
+    seeds = [scenario.jobs["IALS"].seed for scenario in scenarios]
+    theirs = bench.record(f"{what}: lenskit", time_call("lenskit", "experiment", [settings, seeds, folder]))
     for name, mean in theirs.answers.items():
-        # IALS starts from other random values, and equal scores may be ordered differently.
-        spread = 0.3 / np.sqrt(repetitions * bench.scaled(1500)) if "IALS" in name else 1e-4
-        assert_allclose(ours.answers[name], mean, atol=spread, err_msg=name)
+        # Equal or nearly equal scores may be ordered differently.
+        assert_allclose(ours.answers[name], mean, atol=1e-4, err_msg=name)
     bench.at_least(2, f"{what}, times faster with imports", theirs.whole / ours.whole)
 
 

@@ -47,7 +47,7 @@ def per_user(truth: str, run: str) -> Answers:
     return {name: scores[name].to_numpy(float) for name in metrics}
 
 
-def experiment(settings: dict[str, Any], output: str) -> Answers:
+def experiment(settings: dict[str, Any], seeds: list[int], output: str) -> Answers:
     """Train, recommend, save and evaluate, as LensKit's guide does."""
     ratings, metrics = (
         _read(settings["data"]),
@@ -61,7 +61,7 @@ def experiment(settings: dict[str, Any], output: str) -> Answers:
         test = ItemListCollection.from_df(held_out, "user_id")
         for name, scorer in _SCORERS.items():
             pipeline = topn_pipeline(scorer(**settings["systems"][name]["config"]))
-            pipeline.train(train, TrainingOptions(rng=repetition))
+            pipeline.train(train, TrainingOptions(rng=seeds[repetition]))
             lists = batch.recommend(pipeline, test, settings["list-length"])
             lists.save_parquet(Path(output, f"{name}-{repetition}.parquet"))
             scores[name].append(_measure(lists, test, metrics))
