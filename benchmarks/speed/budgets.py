@@ -40,7 +40,7 @@ def exposure(bench: Bench) -> None:
         file
     )
     settings |= {"items": file, "providers": "artist", "uncertainty": False}
-    timing = time_call("recreport", "sections", [settings, _EXPOSURE])
+    timing = median_of(bench.runs, partial(time_call, "recreport", "sections", [settings, _EXPOSURE]))
     bench.record("Exposure sections, 1M items", timing)
     bench.at_most(10, "Exposure sections, seconds", timing.seconds)
     bench.at_most(2, "Exposure sections, GB", timing.gigabytes)

@@ -29,7 +29,7 @@ class Attributes:
 
     def of(self, ids: pa.Array) -> pa.Table:
         """A row for each id, null where the table lacks it."""
-        return take_rows(self.columns, positions(ids, self.ids))
+        return self.columns if ids.equals(self.ids) else take_rows(self.columns, positions(ids, self.ids))
 
     def count_missing(self, ids: pa.Array, kind: str) -> Counter[str]:
         missing = int((positions(ids, self.ids) == UNKNOWN).sum())

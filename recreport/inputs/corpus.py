@@ -5,19 +5,18 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recreport.data import Corpus, Interactions, Truth
 from recreport.errors import UserError
 from recreport.inputs.attributes import read_attributes
-from recreport.inputs.ids import sample, sorted_ids
+from recreport.inputs.ids import UNKNOWN, positions, sample, sorted_ids
 from recreport.inputs.pairs import PairFile, distinct_pairs, holds_topics, scenario_rows
 from recreport.inputs.roles import listed
 from recreport.inputs.scenarios import serving
 from recreport.inputs.schemas import ITEMS, REQUESTS, USERS
 from recreport.inputs.truth import truths_in
 from recreport.study import Source
-from recreport.threads import in_threads
+from recreport.threads import in_threads, side_by_side
 
 
 def read_corpus(
@@ -30,11 +29,13 @@ def read_corpus(
     threshold: float | None = None,
 ) -> Corpus:
     """Mappings are keyed by scenario. Under "", a repetition or period column gives the scenarios."""
-    truth_files = {scenario: PairFile.read(source) for scenario, source in truths.items()}
-    train_files = {scenario: PairFile.read(source, judges=False) for scenario, source in trains.items()}
-    user_table = read_attributes(users, USERS) if users else None
-    item_table = read_attributes(items, ITEMS) if items else None
-    request_table = read_attributes(requests, REQUESTS) if requests else None
+    truth_files, train_files, user_table, item_table, request_table = side_by_side(
+        lambda: {scenario: PairFile.read(source) for scenario, source in truths.items()},
+        lambda: {scenario: PairFile.read(source, judges=False) for scenario, source in trains.items()},
+        lambda: read_attributes(users, USERS) if users else None,
+        lambda: read_attributes(items, ITEMS) if items else None,
+        lambda: read_attributes(requests, REQUESTS) if requests else None,
+    )
 
     files = [*truth_files.values(), *train_files.values()]
     user_ids, catalogue = in_threads(
@@ -45,7 +46,7 @@ def read_corpus(
     if item_table:
         audit += item_table.count_missing(item_ids, "item")
         catalogue = sorted_ids([item_table.ids])
-        item_ids = pa.concat_arrays([catalogue, item_ids.filter(pc.invert(pc.is_in(item_ids, catalogue)))])
+        item_ids = pa.concat_arrays([catalogue, item_ids.filter(positions(item_ids, catalogue) == UNKNOWN)])
 
     truth_of = {
         scenario: truth
@@ -101,7 +102,7 @@ def _train_for(scenario: str, trains: Mapping[str, Interactions]) -> Interaction
 def _check_linked(train: PairFile, truth: PairFile) -> None:
     """A cold-start study may share no users with training, or no items, but not neither."""
     pairs = (train.user.distinct, truth.user.distinct), (train.item.distinct, truth.item.distinct)
-    if not any(pc.any(pc.is_in(ours, theirs)).as_py() for theirs, ours in pairs):
+    if not any((positions(ours, theirs) != UNKNOWN).any() for theirs, ours in pairs):
         raise UserError(
             f"{train.table.label} and {truth.table.label} have no user and no item in common: "
             f"their users are {sample(train.user.distinct)} and {sample(truth.user.distinct)}."

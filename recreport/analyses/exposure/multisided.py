@@ -67,7 +67,7 @@ def _add_item_groups(
     pool: Pool, exposed: Exposed, groupings: list[Grouping], name: str, groups: Membership, mapped: list[str]
 ) -> None:
     add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposed.system)
-    given, due = expected.group_exposure(exposed.run, name), exposed.target.by_group(groups)
+    given, due = expected.group_exposure(exposed.run, name).astype(float), exposed.target.by_group(groups)
     sizes, one = groups.sizes, np.ones((len(given), 1))
 
     def blocks(label: Codes, count: int) -> tuple[Floats, Floats, list[float]]:
@@ -75,7 +75,9 @@ def _add_item_groups(
         return held, owed, list(map(expected.multisided, (held - owed) / sizes, requests[..., 0]))
 
     everyone = np.zeros(len(given), np.intp)
-    own = np.square((given - due) / sizes).mean(axis=1, keepdims=True)
+    own = given - due
+    own /= sizes
+    own = np.square(own, out=own).mean(axis=1, keepdims=True)
     total, count = (exposed.sum_by(everyone, 1, column).ravel() for column in (own, one))
     add("ig", quotient(total, count), group=name)
     add("ag", blocks(everyone, 1)[2], group=name)

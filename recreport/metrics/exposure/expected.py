@@ -7,6 +7,7 @@ import numpy as np
 
 from recreport import ragged
 from recreport.data import Codes, Floats, Interactions
+from recreport.memo import per_object
 from recreport.metrics.exposure.membership import Membership
 from recreport.metrics.exposure.target import Target, geometric_sum
 from recreport.metrics.ideal import ideal_run
@@ -14,6 +15,8 @@ from recreport.metrics.ranked import Ranked
 from recreport.metrics.ranking import chance_to_reach
 from recreport.metrics.run import Run
 from recreport.metrics.tally import Chunk, Tables
+
+_BLOCK_ROWS = 2**13
 
 
 @dataclass(frozen=True)
@@ -99,27 +102,33 @@ def sampling_bias(run: Run) -> Floats:
 
 
 def group_exposure(run: Run, name: str) -> Floats:
-    """For each request, the exposure of each group of an item attribute."""
-    return run.value(f"groups {name}", 0).astype(np.float64)
+    """For each request, the exposure of each group of an item attribute, in single precision."""
+    return run.value(f"groups {name}", 0)
 
 
 def on_groups(exposure: Floats, target: Floats) -> ExpectedExposure:
     def dot(first: Floats, second: Floats) -> Floats:
         return np.einsum("ij,ij->i", first, second)
 
-    excess = exposure - target
-    return ExpectedExposure(dot(excess, excess), dot(exposure, exposure), dot(exposure, target))
+    found = np.empty((3, len(target)))
+    for rows in (slice(start, start + _BLOCK_ROWS) for start in range(0, len(target), _BLOCK_ROWS)):
+        given, due = exposure[rows].astype(np.float64), target[rows]
+        found[:, rows] = dot(excess := given - due, excess), dot(given, given), dot(given, due)
+    return ExpectedExposure(*found)
 
 
+@per_object
 def least_relevance(target: Target) -> Floats:
     """The relevance of the ranking that puts the candidates in ascending order of target."""
     truth, patience = target.truth, target.browsing.patience
-    best_first = ideal_run(truth).hits
     candidates = np.diff(truth.offsets) + target.other_count
+    on_others = target.other * geometric_sum(patience, target.slots(target.other_count))
+    if (target.other_count >= target.slots(candidates)).all():
+        return on_others
+    best_first = ideal_run(truth).hits
     rank = candidates[best_first.list] - best_first.rank + 1
     shown = np.flatnonzero(rank <= target.slots(candidates)[best_first.list])
     earned = target.relevant[best_first.entry[shown]] * patience ** (rank[shown] - 1.0)
-    on_others = target.other * geometric_sum(patience, target.slots(target.other_count))
     return on_others + np.bincount(best_first.list[shown], earned, len(truth))
 
 
