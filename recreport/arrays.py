@@ -12,6 +12,11 @@ def quotient(top: Floats | Codes, bottom: Floats | Codes, undefined: float = np.
     return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, undefined), where=bottom > 0)
 
 
+def distinct_of_sorted(codes: Codes) -> Codes:
+    """`np.unique` for codes that ascend from 0 or above, without its hashing."""
+    return codes[np.diff(codes, prepend=-1) > 0]
+
+
 def group_rows(codes: Codes, count: int) -> list[Codes]:
     """The numbers of the rows that have each code, ascending."""
     order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")

@@ -1,5 +1,8 @@
 """Rows of unequal length, stored as one flat array and the offsets at which rows start."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,6 +26,12 @@ def spans(starts: Codes, sizes: Codes) -> Codes:
     """The indices `start, start + 1, …` of each span, one span after another."""
     offsets = offsets_of(sizes)
     return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def blocks_of(offsets: Codes, entries: int) -> Iterator[tuple[int, int]]:
+    """The first row, and the one past the last, of blocks of whole rows with about this many entries."""
+    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], entries))
+    return pairwise(sorted({*cuts.tolist(), len(offsets) - 1}))
 
 
 def position_of(offsets: Codes) -> Codes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from recreport import ragged, stats
 from recreport.analyses.registry import Findings, section
-from recreport.arrays import quotient
+from recreport.arrays import distinct_of_sorted, quotient
 from recreport.data import Codes, Floats, Lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores
 from recreport.evidence.gathering import Evidence
@@ -37,7 +37,7 @@ def audit(evidence: Evidence, out: Findings) -> None:
         _add_lists(out, trials, evidence.metrics[0])
         # A lone scenario is the whole study, which is published only if it may be.
         least = study.min_group_size if len(trials) > 1 else 0
-        large = (trial for trial in trials if len(np.unique(trial.truth.user)) >= least)
+        large = (trial for trial in trials if len(distinct_of_sorted(trial.truth.user)) >= least)
         if described := next(large, None):
             _add_shape(out, described)
             _add_overlap(out, described, found)

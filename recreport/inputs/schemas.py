@@ -1,6 +1,7 @@
 """The kinds of table that a study reads, and what their columns usually are when there is no header."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from recreport.inputs import roles
@@ -12,6 +13,10 @@ TREC_RUN = ("user", "sample", "item", "", "score", "system")
 QRELS = ("user", "", "item", "grade")
 UNNAMED_GRADE_LIMIT = 10
 """Past this, a column with no name holds counts or times and not ratings."""
+
+
+def is_trec_run(guessed: Sequence[str]) -> bool:
+    return tuple(guessed[:5]) == TREC_RUN[:5]
 
 
 def _column(rows: Rows, at: int) -> list[str]:

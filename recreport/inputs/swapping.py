@@ -10,7 +10,7 @@ from recreport.inputs import roles
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import RowPlace, Sheet
 from recreport.inputs.roles import Schema, fold
-from recreport.inputs.schemas import INTERACTIONS, QRELS, RUN, TREC_RUN
+from recreport.inputs.schemas import INTERACTIONS, QRELS, RUN, is_trec_run
 from recreport.inputs.table import Table, open_with_roles
 from recreport.study import Source
 
@@ -20,7 +20,7 @@ _HELD_OUT_NAMES = Schema([roles.GRADE, roles.TIMESTAMP]).known_names
 
 def refuse_swapped(truth: Source, run: Source, sheet: Sheet, found: dict[str, str]) -> None:
     """`sheet` and `found` are the run as opened. Each file's first rows must look like the other kind."""
-    if _is_trec_run(sheet) or run.columns.keys() & {"rank", "score"}:
+    if is_trec_run(sheet.guessed) or run.columns.keys() & {"rank", "score"}:
         return
     evident = False
     # A file that cannot be read gets its own message later.
@@ -43,10 +43,6 @@ def _head(sheet: Sheet, found: dict[str, str]) -> Table:
         if (head := sheet.head()) is None:
             raise UserError(f"{sheet.label} has no rows.")
     return Table(sheet.label, head, found, RowPlace(sheet.label), sheet.guessed)
-
-
-def _is_trec_run(file: Sheet | Table) -> bool:
-    return tuple(file.guessed[:5]) == TREC_RUN[:5]
 
 
 def _are_qrels(run: Source, sheet: Sheet) -> bool:
@@ -84,7 +80,7 @@ def _is_in_order(head: Table) -> bool:
 
 
 def _is_ranked(head: Table, whole_scores: bool) -> bool:
-    if _is_trec_run(head):
+    if is_trec_run(head.guessed):
         return True
     if any(fold(name) in _HELD_OUT_NAMES for name in head.others) or len(lengths := _lengths(head)) > 1:
         return False

@@ -1,14 +1,13 @@
 """The best possible lists: each request's relevant items, highest grade first."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from recreport.data import Codes, Floats, Truth
 from recreport.memo import per_object
 from recreport.metrics.run import Hits, Run
-from recreport.ragged import levels_of, position_of, row_of, stable_order
+from recreport.ragged import blocks_of, levels_of, position_of, row_of, stable_order
 
 PIECE_ROWS = 2**17
 
@@ -36,8 +35,7 @@ class Tiers:
 @per_object
 def ideal_tiers(truth: Truth) -> list[Tiers]:
     """A fraction of the size of `ideal_run`, in pieces that fit the processor's cache."""
-    cuts = np.searchsorted(truth.offsets, np.arange(0, len(truth.item), PIECE_ROWS))
-    return [_tiers(truth, first, stop) for first, stop in pairwise(sorted({*cuts.tolist(), len(truth)}))]
+    return [_tiers(truth, first, stop) for first, stop in blocks_of(truth.offsets, PIECE_ROWS)]
 
 
 def _tiers(truth: Truth, first: int, stop: int) -> Tiers:

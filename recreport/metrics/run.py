@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.arrays import quotient
+from recreport.arrays import distinct_of_sorted, quotient
 from recreport.data import Codes, Floats, Lists
 from recreport.errors import UserError
 from recreport.ragged import join_lists, stable_order
@@ -79,7 +79,7 @@ class Run:
 
     @property
     def requests_with_list(self) -> Codes:
-        return np.unique(self.request) if self.is_stochastic else self.request
+        return distinct_of_sorted(self.request) if self.is_stochastic else self.request
 
     @property
     def is_stochastic(self) -> bool:

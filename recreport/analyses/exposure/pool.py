@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from recreport import stats
 from recreport.analyses.registry import Findings
+from recreport.arrays import distinct_of_sorted
 from recreport.data import Floats, scenario_part
 from recreport.evidence.gathering import Evidence
 from recreport.stats.design import compact
@@ -34,7 +35,7 @@ class Pool:
         labels = splits if len(set(splits)) > 1 else range(len(splits))
         _, firsts, self._repetition = np.unique(labels, return_index=True, return_inverse=True)
         in_order = (evidence.trials[at].truth.user for at in firsts)
-        visits = np.bincount(np.concatenate([user[np.diff(user, prepend=-1) > 0] for user in in_order]))
+        visits = np.bincount(np.concatenate([distinct_of_sorted(user) for user in in_order]))
         self._overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(len(firsts) - 1, 1))
 
     @cached_property

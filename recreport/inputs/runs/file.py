@@ -21,7 +21,7 @@ from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
-from recreport.inputs.schemas import RUN, TREC_RUN
+from recreport.inputs.schemas import RUN, is_trec_run
 from recreport.inputs.swapping import refuse_swapped
 from recreport.inputs.table import Table, open_with_roles
 from recreport.study import Source
@@ -40,7 +40,7 @@ class RunFile:
             _refuse_unnamed_scores(sheet, self._roles)
         self._scratch: list[TemporaryDirectory[str]] = []
         self._rules = Rules(
-            trec=sheet.guessed[:5] == list(TREC_RUN[:5]),
+            trec=is_trec_run(sheet.guessed),
             score_may_be_rank=bool(sheet.guessed) and self._roles.get("score") not in source.columns.values(),
         )
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
-from recreport.ragged import offsets_of, row_of
+from recreport.ragged import blocks_of, offsets_of, row_of
 
 UNKNOWN = "unknown"
 OTHER = "all others"
@@ -91,8 +90,7 @@ class Membership:
 
         kind_of_item, weights = self._tables
         table = np.zeros((len(offsets) - 1, len(self.labels)))
-        cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], _BLOCK_ENTRIES))
-        for first, last in pairwise(sorted({*cuts.tolist(), len(table)})):
+        for first, last in blocks_of(offsets, _BLOCK_ENTRIES):
             block = slice(offsets[first], offsets[last])
             kind = kind_of_item.take(item[block], mode="clip").astype(np.int32)
             starts = (offsets[first : last + 1] - offsets[first]).astype(np.int32)
