@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from recreport.errors import UserError, nearest
+
 PATH = click.Path(path_type=Path)
 
 
@@ -51,6 +53,14 @@ threshold = click.option("--threshold", type=float, help="The least relevant gra
 filter_seen = click.option(
     "--filter-seen", is_flag=True, help="Drop each user's training items from their lists."
 )
+assignments = click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="[FILE:]KEY=VALUE",
+    help="Any setting of the study, as in ties=random, or of a file, as in truth:columns.grade=click. "
+    "FILE is truth, train, users, items, run (every run), a run's name or a file's name. Repeat it.",
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask scheduler.")
 
 
@@ -59,4 +69,53 @@ def as_settings(options: dict[str, Any]) -> dict[str, Any]:
     given = {
         key: value for key, value in options.items() if value is not False and value not in (None, (), {})
     }
-    return {key.replace("_", "-"): list(v) if isinstance(v, tuple) else v for key, v in given.items()}
+    typed = given.pop("assignments", ())
+    settings = {key.replace("_", "-"): list(v) if isinstance(v, tuple) else v for key, v in given.items()}
+    for assignment in typed:
+        _assign(settings, assignment)
+    return settings
+
+
+def _assign(settings: dict[str, Any], assignment: str) -> None:
+    """Carry out one `--set`."""
+    files = _files_by_name(settings)
+    # A run's name may itself hold ":" or "=", so the longest name that fits is taken.
+    name = max((name for name in files if assignment.startswith(f"{name}:")), key=len, default=None)
+    key, equals, text = (assignment.removeprefix(f"{name}:") if name else assignment).partition("=")
+    if not (key and equals):
+        raise UserError(f"--set {assignment}: write KEY=VALUE or FILE:KEY=VALUE, as in truth:columns.item=2.")
+    if name is None and ":" in key:
+        unknown = key.partition(":")[0]
+        raise UserError(f"--set {assignment}: no file is called '{unknown}'. {nearest(unknown, files)}")
+    for owner, steps in [(owner, [place]) for owner, place in files[name]] if name else [(settings, [])]:
+        *groups, last = *steps, *key.split(".")
+        for group in groups:
+            inner = owner.setdefault(group, {})
+            owner[group] = {"path": inner} if isinstance(inner, Path) else inner
+            if not isinstance(owner := owner[group], dict):
+                raise UserError(f"--set {assignment}: '{group}' already has a value.")
+        owner[last] = _value(text, assignment)
+
+
+def _files_by_name(settings: dict[str, Any]) -> dict[str, list[tuple[dict[str, Any], str]]]:
+    """For each name that `--set` takes, the mappings and keys under which its files stand."""
+    from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS
+
+    runs = [(settings["systems"], name) for name in settings.get("systems", {})]
+    tables = [(settings, key) for key in FILES_WITH_FLAGS if key in settings]
+    files: dict[str, list[tuple[dict[str, Any], str]]] = {}
+    for owner, key in [*runs, *tables]:
+        path = owner[key].get("path", "") if isinstance(owner[key], dict) else owner[key]
+        files.setdefault(Path(path).name, []).append((owner, key))
+    return files | {EVERY_RUN: runs} | {key: [(owner, key)] for owner, key in [*runs, *tables]}
+
+
+def _value(text: str, assignment: str) -> Any:
+    """Text as typed, or a list or mapping as a study writes it."""
+    import yaml
+
+    try:
+        # The base loader leaves every value as text, so that `no` and `007` stay what they are.
+        return yaml.load(text, yaml.BaseLoader) if text.startswith(("[", "{")) else text
+    except yaml.YAMLError:
+        raise UserError(f"--set {assignment}: write a list as [a, b] and a mapping as {{a: b}}.") from None

@@ -121,7 +121,7 @@ ITEM_NAMES = Schema([ITEM]).known_names
 def assign(names: Sequence[str], schema: Schema, chosen: Mapping[str, str], label: str) -> dict[str, str]:
     """The column for each role that has one. `chosen` is the `columns:` setting."""
     named = {_role_called(key, schema, label): name for key, name in chosen.items()}
-    found = {role: _column(name, names, label) for role, name in named.items() if name != IGNORED}
+    found = {role: column_called(name, names, label) for role, name in named.items() if name != IGNORED}
     for tier in (lambda role: (role.name, *role.aliases), lambda role: role.fallbacks):
         for role in schema.roles:
             wanted = {fold(name) for name in tier(role)}
@@ -162,7 +162,7 @@ def _role_called(key: str, schema: Schema, label: str) -> str:
     )
 
 
-def _column(typed: str, names: Sequence[str], label: str) -> str:
+def column_called(typed: str, names: Sequence[str], label: str) -> str:
     if typed in names:
         return typed
     if typed.isdecimal() and 1 <= int(typed) <= len(names):

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Floats
 from recreport.errors import UserError
+from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.nested import explode, gather_lists
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import Place, Sheet
@@ -132,7 +133,7 @@ class Places:
 
 
 def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, str]]:
-    sheet = open_sheet(source, schema)
+    sheet = keep_rows(open_sheet(source, schema), source.where)
     if not schema.nested:
         return sheet, _find_roles(sheet, schema, source)
     sheet = gather_lists(sheet)

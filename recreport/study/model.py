@@ -23,7 +23,7 @@ from recreport.study.explanations import Explainers, ExplanationOptions
 from recreport.study.exposure import Exposure, Providers
 from recreport.study.human import Allocation, Online, Stakes, UserStudy
 from recreport.study.review import Gates, Slices
-from recreport.study.source import Source, systems_form
+from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS, Source, systems_form
 from recreport.study.training import Data, LensKitSystem, Split
 from recreport.study.uncertainty import Uncertainty
 from recreport.study.variants import Designs, OptionalSimulation
@@ -177,6 +177,14 @@ class Study(Settings):
         per_user = self.split and self.split.method in ("random", "last") and self.split.holdout >= 1
         holdout = int(self.split.holdout) if self.split and per_user else None
         self.uncertainty.check_against(has_lists=bool(self.systems), holdout=holdout)
+        return self
+
+    @model_validator(mode="after")
+    def _tell_sources_their_flags(self) -> Self:
+        runs = self.systems if isinstance(self.systems, dict) else {EVERY_RUN: self.systems}
+        for name, source in [*((key, getattr(self, key)) for key in FILES_WITH_FLAGS), *runs.items()]:
+            if isinstance(source, Source):
+                source.give_as(name)
         return self
 
     @property

@@ -7,11 +7,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, field_serializer, field_validator
+from pydantic import Field, PrivateAttr, field_serializer, field_validator
 
-from recreport.study.base import Name, Settings
+from recreport.study.base import Name, Names, Settings
 
 _PLACEHOLDER = re.compile(r"\{(period|repetition|system)\}")
+FILES_WITH_FLAGS = ("truth", "train", "users", "items")
+"""The files that the command line can give, apart from runs."""
+EVERY_RUN = "run"
 
 
 class Source(Settings):
@@ -24,7 +27,12 @@ class Source(Settings):
     format: str | None = Field(None, description="`csv`, `tsv`, `trec` or `lists`, if not recognised.")
     encoding: str | None = Field(None, description="A text file's encoding, if not UTF-8, UTF-16 or Latin-1.")
     sheet: Name | None = Field(None, description="Which sheet of a workbook to read.")
+    where: dict[Name, Names] = Field(
+        {},
+        description="Read only the rows with one of these values in a column: `{event: [cart, purchase]}`.",
+    )
     frame: Any = Field(None, exclude=True, repr=False)
+    _given_as: str | None = PrivateAttr(None)
 
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
@@ -78,8 +86,19 @@ class Source(Settings):
         """What messages and reports call this source."""
         return self.path.name if self.path else "the data frame"
 
+    @property
+    def given_as(self) -> str | None:
+        """What `--set` calls this source, if the command line can give it: "truth", or a system's name."""
+        return self._given_as
+
+    def give_as(self, name: str) -> None:
+        """Record the source's place in its study, so that a question about it can print the flag."""
+        self._given_as = name if self.path else None
+
 
 def systems_form(value: Any) -> str:
     """Tells one file that names its own systems from a file for each."""
-    one_file = not isinstance(value, dict) or ("path" in value and value.keys() <= Source.model_fields.keys())
+    one_file = not isinstance(value, dict) or (
+        value.keys() & {"path", "frame"} and value.keys() <= Source.model_fields.keys()
+    )
     return "<one>" if one_file else "<named>"

@@ -1,0 +1,65 @@
+"""A file's `where:` setting, which keeps the rows that have certain values."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Codes
+from recreport.errors import UserError, nearest
+from recreport.inputs.formats.opening import reading
+from recreport.inputs.formats.sheet import SAMPLE_ROWS, Piece, Sheet
+from recreport.inputs.ids import as_text
+from recreport.inputs.roles import column_called
+
+
+@dataclass(frozen=True)
+class _Filtered:
+    piece: Piece
+    kept: Codes
+
+    @property
+    def rows(self) -> int:
+        return len(self.kept)
+
+    def place(self, row: int) -> str:
+        return self.piece.place(int(self.kept[row]))
+
+    def read(self, columns: Sequence[str]) -> pa.Table:
+        return self.piece.read(columns).take(self.kept)
+
+
+def keep_rows(sheet: Sheet, where: Mapping[str, Sequence[str]]) -> Sheet:
+    """The sheet with only the rows that have, in each named column, one of its values in any letter case."""
+    if not where:
+        return sheet
+    wanted = {column_called(name, sheet.names, sheet.label): values for name, values in where.items()}
+    with reading(sheet.label):
+        pieces = [piece for piece in _filter(sheet, wanted) if piece.rows]
+    if not pieces:
+        raise UserError(f"{sheet.label} has no row that meets all of its `where:` setting.")
+    return replace(sheet, pieces=lambda: pieces, head=lambda: pieces[0].read(sheet.names)[:SAMPLE_ROWS])
+
+
+def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[_Filtered]:
+    seen: dict[str, set[str]] = {name: set() for name in wanted}
+    for piece in sheet.pieces():
+        data = piece.read(list(wanted))
+        kept = np.ones(len(data), bool)
+        for name, values in wanted.items():
+            cells = _folded(data[name].combine_chunks())
+            kept &= np.asarray(pc.is_in(cells, _folded(pa.array(values, pa.string()))))
+            seen[name].update(pc.unique(cells).drop_null().to_pylist())
+        yield _Filtered(piece, np.flatnonzero(kept))
+    # A misspelt value among several would otherwise drop its rows unnoticed.
+    for name, values in wanted.items():
+        for value in _folded(pa.array(values, pa.string())).drop_null().to_pylist():
+            if value not in seen[name]:
+                hint = nearest(value, sorted(seen[name]))
+                raise UserError(f"{sheet.label} has no row whose '{name}' is '{value}'. {hint}")
+
+
+def _folded(values: pa.Array) -> pa.Array:
+    return pc.utf8_lower(as_text(values))
