@@ -35,6 +35,8 @@ def init(folder: Path, lenskit: bool) -> None:
 @click.option("--items", type=PATH, help="A row of attributes for each item: the catalogue.")
 @click.option("--baseline", help="The system to compare with. [default: the first]")
 @options.metrics
+@click.option("--higher-is-better", multiple=True, metavar="MEASURE", help="Say that more of this is better.")
+@click.option("--lower-is-better", multiple=True, metavar="MEASURE", help="Say that less of this is better.")
 @click.option("--user-group", "user_groups", multiple=True, help="A user attribute, or A,B to intersect.")
 @click.option("--item-group", "item_groups", multiple=True, help="An item attribute.")
 @click.option("--min-group-size", type=int, help="The fewest people behind an estimate. [default: 10]")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from recreport.cache import Cache
 from recreport.data import Codes, Corpus, Floats, ScoredUnits, Scores, Truth, scenario_part
 from recreport.errors import UserError, nearest
+from recreport.evidence.directions import directed
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.feasibility import check_uncertainty
 from recreport.evidence.groupings import make_groupings
@@ -127,9 +128,8 @@ def _from_lists(evidence: Evidence) -> Evidence:
         if [grouping.labels for grouping in merged] != [grouping.labels for grouping in groupings]:
             groupings = merged
             reduce_trials(study, trials, files, pool, tallies_for(study, trials, groupings))
-    observations = _observe(
-        study, truths, systems, list(map(measure_of, evidence.metrics)), values, groupings
-    )
+    measures = [directed(measure_of(metric), study) for metric in evidence.metrics]
+    observations = _observe(study, truths, systems, measures, values, groupings)
     return replace(
         evidence, observations=observations, planned_groupings=planned, trials=trials, prepared=prepared
     )

@@ -6,9 +6,9 @@ import numpy as np
 
 from recreport.data import Floats, Scores
 from recreport.errors import UserError, nearest
+from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.measuring import measure_of
 from recreport.inputs import read_scores
-from recreport.inputs.roles import names_a_cost
 from recreport.metrics import parse_metric
 from recreport.results import Measure
 from recreport.study import Source, Study
@@ -34,14 +34,9 @@ def imported_values(study: Study, scores: Scores) -> tuple[list[Measure], dict[t
             )
         everything = np.concatenate([values[system, name] for system in scores.systems])
         known = _known(study, name)
-        lower_is_better = name.casefold() in {typed.casefold() for typed in study.lower_is_better}
-        higher = not lower_is_better and (known.higher_is_better if known else not names_a_cost(name))
+        higher = known.higher_is_better if known else known_direction(name)
         label = known.label if known and known.name == name else name
-        measures.append(Measure(name, label, _bounds(everything), higher))
-    names = [measure.name for measure in measures]
-    for typed in study.lower_is_better:
-        if typed.casefold() not in map(str.casefold, names):
-            raise UserError(f"lower-is-better: there is no measure '{typed}'. {nearest(typed, names)}")
+        measures.append(directed(Measure(name, label, _bounds(everything), higher), study))
     return measures, values
 
 

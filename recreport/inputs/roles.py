@@ -52,12 +52,6 @@ def without_type(name: str) -> str:
     return re.sub(r":(token|float)(_seq)?$", "", name.strip())
 
 
-def names_a_cost(name: str) -> bool:
-    """Whether a measure is, by its name, something that nobody wants more of."""
-    costs = r"n?r?mse|n?mae|s?mape|(log)?loss|errors?|latency|load.?time|regret|perplexity|churn(ed)?"
-    return bool(re.search(rf"(?<![a-z])({costs})(?![a-z])", name.casefold()))
-
-
 def _with_id(words: str) -> tuple[str, ...]:
     return tuple(word + suffix for word in words.split() for suffix in ("", "_id"))
 

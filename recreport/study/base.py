@@ -60,6 +60,13 @@ class Settings(BaseModel):
         return value
 
 
+def refuse_both_directions(higher: list[str], lower: list[str]) -> None:
+    """Raise a ValueError if a name is in both `higher-is-better` and `lower-is-better`."""
+    for name in higher:
+        if name.casefold() in map(str.casefold, lower):
+            raise ValueError(f"'{name}' is in both 'higher-is-better' and 'lower-is-better'")
+
+
 def _respelled(value: Any) -> Any:
     if not isinstance(value, dict):
         return value

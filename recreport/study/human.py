@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, PositiveFloat, Tag, model_validator
 
-from recreport.study.base import Groupings, Name, Names, Settings, as_list
+from recreport.study.base import Groupings, Name, Names, Settings, as_list, refuse_both_directions
 from recreport.study.source import Source, systems_form
 
 Perspective = Literal["effectiveness", "transparency", "persuasiveness", "scrutability"]
@@ -17,11 +17,11 @@ MOST_LEVELS = 101
 
 
 class Scale(Settings):
-    """Whole numbers from `low` to `high`. Written `[1, 7]`, or as the answers' labels from worst to best."""
+    """Whole numbers from `low` to `high`. Written `[1, 7]`, or as the answers' labels, lowest first."""
 
     low: int = Field(default=1, description="The lowest rating.")
     high: int = Field(default=5, description="The highest rating.")
-    labels: Names = Field(default=[], description="Each answer's words, from worst to best.")
+    labels: Names = Field(default=[], description="Each answer's words, from lowest to highest.")
 
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
@@ -55,6 +55,7 @@ class UserStudy(Settings):
     questions: Annotated[dict[Name, Perspective | None], BeforeValidator(_without_perspectives)] = Field(
         {}, description="The questions to read, the primary one first, each with its perspective if you like."
     )
+    higher_is_better: Names = Field([], description="Questions where a high rating or up-vote is good.")
     lower_is_better: Names = Field([], description="Questions where a low rating or down-vote is good.")
     scale: Scale = Field(Scale(), description="The lowest and highest rating, or the answers' labels.")
     numbered_columns: Literal["raters", "questions"] | None = Field(
@@ -69,6 +70,7 @@ class UserStudy(Settings):
 
     @model_validator(mode="after")
     def _has_answers(self) -> Self:
+        refuse_both_directions(self.higher_is_better, self.lower_is_better)
         if not (self.ratings or self.votes or self.preferences or self.sheets or self.ideal):
             raise ValueError("give 'ratings', 'votes', 'preferences', 'sheets' or 'ideal'")
         if self.rater_groups and not self.raters:
@@ -82,6 +84,7 @@ class Online(Settings):
         Discriminator(systems_form),
     ] = Field(description="Rows for users or impressions: one file with an arm column, or a file an arm.")
     outcomes: Names = Field([], description="The columns to compare. The first is the primary outcome.")
+    higher_is_better: Names = Field([], description="Outcomes of which more is better.")
     lower_is_better: Names = Field([], description="Outcomes of which less is better.")
     baseline: Name | None = Field(None, description="The control arm.")
     allocation: Allocation = Field(
@@ -98,6 +101,7 @@ class Online(Settings):
 
     @model_validator(mode="after")
     def _one_design(self) -> Self:
+        refuse_both_directions(self.higher_is_better, self.lower_is_better)
         if self.launch and (self.allocation or isinstance(self.log, dict)):
             raise ValueError("'launch' divides one log by time, so it takes no arms and no 'allocation'")
         return self

@@ -18,7 +18,16 @@ from pydantic import (
 
 from recreport import limits
 from recreport.errors import nearest
-from recreport.study.base import Groupings, Name, Names, Settings, Share, as_list, walk
+from recreport.study.base import (
+    Groupings,
+    Name,
+    Names,
+    Settings,
+    Share,
+    as_list,
+    refuse_both_directions,
+    walk,
+)
 from recreport.study.explanations import Explainers, ExplanationOptions
 from recreport.study.exposure import Exposure, Providers
 from recreport.study.human import Allocation, Online, Stakes, UserStudy
@@ -75,7 +84,8 @@ class Study(Settings):
         min_length=1,
         description="What to measure. The first is the primary metric.",
     )
-    lower_is_better: Names = Field([], description="The measures in `scores` for which lower is better.")
+    higher_is_better: Names = Field([], description="The measures for which higher is better.")
+    lower_is_better: Names = Field([], description="The measures for which lower is better.")
     cutoff: int | None = Field(None, ge=1, description="The cutoff for metrics that name none.")
     threshold: float | None = Field(None, description="The least relevant grade; by default any above 0.")
     patience: Share = Field(0.8, description="The browsing model's chance of looking at the next item.")
@@ -151,6 +161,7 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
+        refuse_both_directions(self.higher_is_better, self.lower_is_better)
         given = [key for key in ("truth", "data", "scores") if getattr(self, key) is not None]
         if len(given) > 1:
             raise ValueError(f"give one of '{given[0]}' and '{given[1]}', not both")

@@ -178,7 +178,7 @@ def test_the_verdict_quotes_no_means_that_are_over_different_users(written):
 
 
 @pytest.mark.parametrize(
-    ("name", "word"), [("RMSE", "worse"), ("latency_ms", "worse"), ("glossary", "better")]
+    ("name", "word"), [("RMSE", "worse"), ("latency_ms", "worse"), ("glossary", "higher")]
 )
 def test_more_of_an_error_is_worse(written, name, word):
     base = np.linspace(0, 1, 40)

@@ -84,7 +84,8 @@ def test_a_smaller_loss_for_the_badly_served_is_not_called_a_favour(written, sig
         pd.DataFrame({"system": name, **keys, "score": sign * (kept * merit + added)})
         for name, kept, added in zip("AB", (1, 0.5), noise, strict=True)
     )
-    report = written(["estimates", "differences"], scores=scores, lower_is_better=["score"] * (sign < 0))
+    direction = {"higher-is-better" if sign > 0 else "lower-is-better": "score"}
+    report = written(["estimates", "differences"], scores=scores, **direction)
     assert "serve badly also lose on average, but less than the rest" in report.text("differences")
     worst = report.row("score", "gain-of-worst-served", "B", versus="A")
     assert worst.value == pytest.approx(-sign * 0.15, abs=0.01)

@@ -32,14 +32,14 @@ def online(evidence: Evidence, out: Findings) -> None:
         return
     if evidence.observations is None:
         # With no ranking study to claim them, the study's own settings can only be meant for the log.
-        own = {key: getattr(study, key) for key in ("users", "allocation", "lower_is_better")}
+        own = {key: getattr(study, key) for key in ("users", "allocation")}
         own["groups"] = study.user_groups
         settings = settings.model_copy(
             update={key: own[key] for key in own.keys() - settings.model_fields_set}
         )
     log = read_log(settings)
     baseline = choose_baseline(study, settings.baseline, log.arms, log.control or log.arms[0])
-    arguments = (log, baseline, study.confidence, study.comparisons == "all")
+    arguments = (log, baseline, study)
     experiment = observe(*arguments)
     found = experiment.pooled
     out.define(found.measures)

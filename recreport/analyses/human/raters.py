@@ -80,6 +80,8 @@ def _add_agreement(out: Findings, question: Question, asked: Answers, **keys: st
 
 
 def _add_majorities(out: Findings, question: Question, asked: Answers) -> None:
+    if question.higher_is_better is None:
+        return
     for keys, own in asked.by_system():
         verdict = majority(compact(own.unit), question.side(own.value))
         if np.isnan(verdict).all():

@@ -123,7 +123,7 @@ def _add_shares(out: Findings, question: Question, asked: Answers) -> None:
         level = question.level(own.value)
         for at, statistic in enumerate(_level_names(question) if question.levels <= _MOST_BARS else ()):
             out.add(name, statistic, stats.share(level == at, own.design), **keys)
-        if question.kind == "rating":
+        if question.kind == "rating" and question.higher_is_better is not None:
             out.add(name, "share-favourable", stats.share(question.side(own.value) > 0, own.design), **keys)
 
 
@@ -141,6 +141,8 @@ def _add_extreme_texts(out: Findings, judged: Judged) -> None:
     least = out.study.min_group_size if judged.audit["own_recommendations"] else 2
     question, asked = next(iter(judged.answers.by_question.items()))
     out.facts["texts"] = {"least": least}
+    if question.higher_is_better is None:
+        return
     worded = asked.take(np.flatnonzero(pc.not_equal(asked.table["text"], "")))
     for keys, own in worded.by_system() if question.kind != "preference" else ():
         text = key_codes(own.table, "text")

@@ -9,9 +9,10 @@ from typing import Any
 
 from recreport.analyses.registry import Findings, section
 from recreport.errors import UserError, nearest
+from recreport.evidence.directions import how_to_direct
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import parse_metric
-from recreport.results import KEYS, Results, Row
+from recreport.results import KEYS, Measure, Results, Row
 from recreport.study.review import Gate
 
 VERDICTS = ("fail", "inconclusive", "pass")
@@ -19,6 +20,10 @@ VERDICTS = ("fail", "inconclusive", "pass")
 _IN_THE_MEASURES_UNITS = re.compile(r"(mean|median|p[\d.]+)-difference|difference-of-medians|gap-change")
 _LEVELS = re.compile(r"mean|median|p[\d.]+|min|max|worst-group")
 _SHARES = re.compile(r"helped|hurt|tied|share-zero|gini|coverage@\d+|.*-share")
+_DIRECTED = re.compile(
+    r"helped|hurt|superiority|[ut]risk|worst-group|group-utility|share-favourable|probability-(better|worse)"
+)
+"""Statistics whose very value depends on which way is better."""
 _T_TESTED = ("mean-difference", "relative-difference", "preference")
 _NO_DIFFERENCE = {"preference": 0.5}
 _IN_WORDS = {
@@ -97,13 +102,22 @@ def _limits(gate: Gate, row: Row, results: Results) -> tuple[float | None, float
     if gate.rival is None:
         return gate.at_least, gate.at_most
     measure = results.measures.get(row.measure)
-    if not _IN_THE_MEASURES_UNITS.fullmatch(row.statistic) or not measure or measure.higher_is_better is None:
+    if not _IN_THE_MEASURES_UNITS.fullmatch(row.statistic) or not measure:
         raise UserError(
             f"'better' and 'worse' are not defined for the {row.statistic} of {row.measure}. "
             "Use 'at-least' or 'at-most', with 'versus' for a comparison."
         )
+    _require_direction(measure)
     gain = gate.margin if gate.better_than else -gate.margin
     return (gain, None) if measure.higher_is_better else (None, 0.0 - gain)
+
+
+def _require_direction(measure: Measure | None) -> None:
+    if measure and measure.higher_is_better is None:
+        raise UserError(
+            f"the study does not say whether higher or lower {measure.label} is better. "
+            f"Add {how_to_direct(measure)}."
+        )
 
 
 def _refuse_out_of_range(gate: Gate, row: Row, evidence: Evidence) -> None:
@@ -159,6 +173,9 @@ def _matching(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
     ):
         raise UserError(f"no result has the measure '{measure}'. {advice}")
     narrow("measure", measure)
+    # Such a statistic may not have been computed at all, and a missing row would hide the cause.
+    if _DIRECTED.fullmatch((gate.statistic or "").casefold()):
+        _require_direction(results.measures.get(rows[0].measure))
     narrow("statistic", gate.statistic or ("mean-difference" if gate.rival else "mean"))
     if (versus := gate.rival or gate.versus) is None:
         narrow("versus", "", lambda name: name in ("", baseline))

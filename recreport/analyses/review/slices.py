@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from recreport import stats
 from recreport.analyses import common
+from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.registry import Findings, section
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
@@ -37,7 +38,9 @@ class Candidate:
 def slices(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None or evidence.study.slices is False:
         return
-    if found.primary.higher_is_better is None or not (attributes := _attributes(evidence, found)):
+    if not (attributes := _attributes(evidence, found)):
+        return
+    if skip_without_direction(out, "Slices that are left behind", found.primary):
         return
     least = max(LEAST_USERS, out.study.min_group_size)
     if found.design.count_users(len(found)) < 8 * least:

@@ -5,6 +5,7 @@ from math import inf
 import numpy as np
 
 from recreport import stats
+from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.registry import Findings, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
@@ -25,6 +26,8 @@ Pair = tuple[str, str]
 def bayes(evidence: Evidence, out: Findings) -> None:
     asked, found = out.study.uncertainty.bayes, evidence.observations
     if asked is None or found is None:
+        return
+    if skip_without_direction(out, "The chance of being better", found.primary):
         return
     measure, values = found.primary, found.of(found.primary)
     pairs = [pair for pair in found.pairs if set(pair) <= values.keys()]

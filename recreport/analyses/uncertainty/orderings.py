@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.registry import Findings, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
@@ -25,11 +26,13 @@ def ranks(evidence: Evidence, out: Findings) -> None:
     systems = [name for name in out.results.study["ranked"] if (name, found.primary.name) in found.values]
     if len(systems) < LEAST_SYSTEMS or (primary := _means(found, found.primary, systems)) is None:
         return
+    if skip_without_direction(out, "The systems' ranks", found.primary):
+        return
     best = min(MOST_IN_A_DISTANCE, len(systems), primary.df // USERS_FOR_EACH_SYSTEM)
     value, covariance = primary.value[:best], primary.covariance(found.design.alpha)[:best, :best]
     chance: Floats | None = None
     tests = []
-    for measure in found.measures:
+    for measure in (measure for measure in found.measures if measure.higher_is_better is not None):
         if (means := primary if measure is found.primary else _means(found, measure, systems)) is None:
             continue
         for system, rank in zip(systems, rank_intervals(means, found.design.alpha), strict=True):

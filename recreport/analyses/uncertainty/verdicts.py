@@ -3,6 +3,7 @@
 from scipy import special
 
 from recreport import stats
+from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.registry import Findings, section
 from recreport.analyses.uncertainty.attributes import item_attributes
 from recreport.analyses.uncertainty.claims import COMPARED, add_source
@@ -27,6 +28,8 @@ def robustness(evidence: Evidence, out: Findings) -> None:
             out.skip("Uncertain labels, intents, scores and items", "their settings under uncertainty")
     claims = out.results.rows.select([f"{statistic}-found" for statistic in COMPARED.values()], group=ANY)
     if not claims and not out.facts:
+        return
+    if skip_without_direction(out, "Which findings are solid", evidence.found.primary):
         return
     candidates = out.results.study["candidates"]
     groups = list(dict.fromkeys(claim.group for claim in claims if claim.measure != EXPOSURE))

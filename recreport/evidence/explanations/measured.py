@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.data import Codes, Floats
+from recreport.evidence.directions import directed
 from recreport.evidence.explanations.measures import MEASURES
 from recreport.evidence.observations import Observations
 from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
@@ -65,7 +66,7 @@ def observe(
     user_ids = None if users is None else sorted_ids([users])
     found = Observations(
         unit,
-        list(dict.fromkeys([*leading[:1], *measures])),
+        [directed(measure, study) for measure in dict.fromkeys([*leading[:1], *measures])],
         list(scores),
         {
             (system, name): at_rows(values, rows[system])

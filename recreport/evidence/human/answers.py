@@ -25,7 +25,7 @@ class Question:
     kind: Kind
     name: str
     scale: Scale
-    higher_is_better: bool
+    higher_is_better: bool | None
 
     @property
     def measure(self) -> Measure:
@@ -49,8 +49,8 @@ class Question:
         return np.rint((values - low) / (high - low) * (self.levels - 1)).astype(np.int64)
 
     def side(self, values: Floats) -> Floats:
-        """Positive on the good side of the scale's middle, and negative on the other."""
-        return (values - sum(self.measure.bounds) / 2) * (1 if self.higher_is_better else -1)
+        """Positive on the good side of the scale's middle, or on its high side if neither is good."""
+        return (values - sum(self.measure.bounds) / 2) * self.measure.sign
 
 
 @dataclass(frozen=True, eq=False)

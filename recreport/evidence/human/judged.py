@@ -1,7 +1,7 @@
 """Gather a user study's files: its questions, systems, raters and design."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from recreport import limits
 from recreport.data import Codes
 from recreport.errors import UserError, nearest
+from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.human.answers import Answers, Question
 from recreport.groups import Grouping, group_by, kept_apart
 from recreport.inputs.human.judgments import read_judgments
@@ -66,7 +67,7 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
         files.append(read_sheets(settings.sheets.path))
     if not files:
         return None
-    table, questions, question = _questions(files, settings)
+    table, questions, question = _questions(files, settings, study)
     systems = _systems(table, study, settings, known_systems)
     first, second = (
         positions(table[key].combine_chunks(), pa.array(systems)) for key in ("system", "versus")
@@ -122,7 +123,9 @@ def _is_sample(codes: Codes) -> bool:
     return len(np.unique(codes)) >= LEAST_SAMPLE
 
 
-def _questions(files: list[Judgments], settings: UserStudy) -> tuple[pa.Table, list[Question], Codes]:
+def _questions(
+    files: list[Judgments], settings: UserStudy, study: Study
+) -> tuple[pa.Table, list[Question], Codes]:
     """The answers to the chosen questions, those questions, and each answer's. Spelling may vary."""
     table = pa.concat_tables(file.answers for file in files)
     if not len(table):
@@ -134,9 +137,11 @@ def _questions(files: list[Judgments], settings: UserStudy) -> tuple[pa.Table, l
         limits.refuse_over(len(names), limits.SYSTEMS, "questions")
         for name in names:
             kind, folded = file.answers["kind"][0].as_py(), fold(name)
-            higher = kind == "preference" or folded not in map(fold, settings.lower_is_better)
-            found.setdefault((kind, folded), Question(kind, spelling.get(folded, name), file.scale, higher))
-    for typed in (*settings.questions, *settings.lower_is_better):
+            asked = Question(kind, spelling.get(folded, name), file.scale, None)
+            found.setdefault(
+                (kind, folded), replace(asked, higher_is_better=_direction(asked, settings, study))
+            )
+    for typed in (*settings.questions, *settings.higher_is_better, *settings.lower_is_better):
         if not any(name == fold(typed) for _, name in found):
             raise UserError(f"No one answered '{typed}'. {nearest(typed, [q.name for q in found.values()])}")
     for typed in settings.lower_is_better:
@@ -159,6 +164,17 @@ def _questions(files: list[Judgments], settings: UserStudy) -> tuple[pa.Table, l
             f"A rater answers '{names[row]}' twice for one explanation of {table['system'][row]}."
         )
     return table, questions, question
+
+
+def _direction(question: Question, settings: UserStudy, study: Study) -> bool | None:
+    """Whether a higher answer is better. A plain `rating` or `vote` asks how good a thing is."""
+    name = fold(question.name)
+    if question.kind == "preference" or name in map(fold, settings.higher_is_better):
+        return True
+    if name in map(fold, settings.lower_is_better):
+        return False
+    known = name == question.kind or known_direction(question.name)
+    return directed(replace(question.measure, higher_is_better=known), study).higher_is_better
 
 
 def _systems(table: pa.Table, study: Study, settings: UserStudy, known: list[str]) -> list[str]:

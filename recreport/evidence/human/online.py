@@ -8,12 +8,13 @@ import numpy as np
 
 from recreport.arrays import quotient
 from recreport.data import Codes, Floats
+from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
 from recreport.inputs.human.logs import Log
-from recreport.inputs.roles import names_a_cost
 from recreport.results import Measure
 from recreport.stats import Design
+from recreport.study import Study
 
 
 class Totals(NamedTuple):
@@ -37,9 +38,7 @@ def unit_of(log: Log) -> str:
     return "row" if log.user is None else "user" if log.day is None else "user-day"
 
 
-def observe(
-    log: Log, baseline: str, confidence: float, all_pairs: bool, by: Grouping | None = None
-) -> Experiment:
+def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -> Experiment:
     """With `by`, which has a code for each row of the log, ratios hold within each of its groups."""
     group = np.zeros(len(log.arm), np.int64) if by is None else by.codes.astype(np.int64)
     cell = key = group * len(log.arms) + log.arm
@@ -50,7 +49,7 @@ def observe(
     outcomes = [_totals(log, name, unit) for name in log.outcomes]
 
     measures = [
-        replace(outcome.measure, higher_is_better=not (name in log.lower_is_better or names_a_cost(name)))
+        _directed(outcome.measure, name, log, study)
         for name, outcome in zip(log.outcomes, outcomes, strict=True)
     ]
 
@@ -64,16 +63,23 @@ def observe(
                 for outcome, column in zip(outcomes, columns, strict=True)
                 for at, name in enumerate(log.arms)
             },
-            Design(confidence, log.user, log.day).take(member),
+            Design(study.confidence, log.user, log.day).take(member),
             baseline,
             paired=False,
-            all_pairs=all_pairs,
+            all_pairs=study.comparisons == "all",
             groupings=[Grouping(by.name, by.labels, group[member])] if by else [],
         )
 
     own = [quotient(top, bottom) for _, top, bottom in outcomes]
     pooled = [_linearised(one, ratios, cell) for one, ratios in zip(outcomes, own, strict=True)]
     return Experiment(observations(pooled), observations(own))
+
+
+def _directed(measure: Measure, outcome: str, log: Log, study: Study) -> Measure:
+    """The log's own settings come first, then the top of the study, then what is known of the name."""
+    if outcome in log.directions:
+        return replace(measure, higher_is_better=log.directions[outcome])
+    return directed(replace(measure, higher_is_better=known_direction(outcome)), study)
 
 
 def _totals(log: Log, name: str, unit: Codes) -> Totals:

@@ -48,7 +48,8 @@ class Log:
     arm: Codes
     outcomes: dict[str, Floats]
     """The usual ones by their role, and others by their heading. The first is the primary one."""
-    lower_is_better: list[str]
+    directions: dict[str, bool]
+    """Whether higher is better, for the outcomes of which the settings say so."""
     user: Codes | None
     impressions: Floats | None
     """How many impressions each row stands for, where it is not one."""
@@ -84,8 +85,7 @@ def read_log(settings: Online) -> Log:
         name: np.concatenate([_outcome(table, name, audit) for table in tables.values()])
         for name in _named(first, settings.outcomes) or _usual_outcomes(first, settings)
     }
-    for name in set(lower := _named(first, settings.lower_is_better)) - outcomes.keys():
-        raise UserError(f"lower-is-better: there is no outcome '{name}'. {nearest(name, outcomes)}")
+    directions = _directions(first, settings, list(outcomes))
     user = day = impressions = None
     attributes = {
         name: pa.concat_arrays([table.text(column) for table in tables.values()])
@@ -108,7 +108,17 @@ def read_log(settings: Online) -> Log:
         days = np.concatenate([read_times(table, "timestamp") for table in tables.values()]) // _DAY
         day = np.unique(days, return_inverse=True)[1]
     arm = pc.index_in(labels, pa.array(arms)).to_numpy()
-    return Log(arms, arm, outcomes, lower, user, impressions, over_time, day, attributes, +audit)
+    return Log(arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit)
+
+
+def _directions(table: Table, settings: Online, outcomes: list[str]) -> dict[str, bool]:
+    directions = {}
+    for key, typed in ("higher", settings.higher_is_better), ("lower", settings.lower_is_better):
+        for name in _named(table, typed):
+            if name not in outcomes:
+                raise UserError(f"{key}-is-better: there is no outcome '{name}'. {nearest(name, outcomes)}")
+            directions[name] = key == "higher"
+    return directions
 
 
 def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
@@ -154,7 +164,8 @@ def _named(table: Table, outcomes: list[str]) -> list[str]:
     spellings = {fold(name): role for role in usual for name in (role, table.roles[role])}
     if "click" in usual:
         spellings |= {"clickthrough": "click", "ctr": "click"}
-    return [spellings.get(fold(typed)) or _heading(table, typed) or typed for typed in outcomes]
+    bare = [typed if _heading(table, typed) else typed.removeprefix("online:") for typed in outcomes]
+    return [spellings.get(fold(typed)) or _heading(table, typed) or typed for typed in bare]
 
 
 def _outcome(table: Table, name: str, audit: Counter[str]) -> Floats:

@@ -94,7 +94,7 @@ def test_less_can_be_better(written):
     assert "clearly better" in written(ONLY, online={"log": log, "lower-is-better": "page_turns"}).text(
         "summary"
     )
-    assert "clearly worse" in written(ONLY, online=log).text("summary")
+    assert "clearly lower" in written(ONLY, online=log).text("summary")
 
 
 def test_no_clicks_at_all(written):

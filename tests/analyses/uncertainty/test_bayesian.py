@@ -50,7 +50,7 @@ def many():
         for name, effect in effects.items()
         for gain in [effect + rng.normal(size=80) / 3]
     ]
-    return {"scores": pd.concat(frames)}
+    return {"scores": pd.concat(frames), "higher_is_better": ["twice", "reversed"]}
 
 
 def test_ranks_and_their_distances(report, many):

@@ -1,0 +1,68 @@
+"""Which way is better: what the study says of a measure, or else what is known of its whole name."""
+
+import re
+from dataclasses import replace
+
+from recreport.results import Measure
+from recreport.study import Study
+
+_CUTOFF = r"(?:(?:@|at|cut)?\d+)?"
+_RANKING = (
+    "n?dcg|m?ap|m?rr|reciprank|reciprocalrank|averageprecision|rbp|p|precision|recall|f1|hits?|hitrate|hitratio|"
+    "gain|hr|success|rprec|bpref|infap|(?:roc|pr|g)?auc|accuracy"
+)
+_TEXT = "bleu[1-4]?|rouge[12l]?|meteor|bertscore(?:f1)?"
+_ONLINE = (
+    "clicks?|clicked|clickthrough(?:rate)?|ctr|conversions?|converted|conversionrate|cvr|purchases?|"
+    "purchased|orders|revenue|sales|gmv|profit|retention|retained|reward|utility"
+)
+_RATED = (
+    "effectiveness|efficiency|transparency|persuasiveness|scrutability|satisfaction|trust|usefulness|useful|"
+    "helpfulness|helpful|relevance|quality"
+)
+_COSTS = (
+    "n?r?mse|n?mae|s?mape|(?:log)?loss|errors?|errorrate|(?:latency|loadtime)(?:ms)?|regret|perplexity|"
+    "churn(?:ed|rate)?"
+)
+_HIGHER = re.compile(f"(?:{_RANKING}){_CUTOFF}|{_TEXT}|{_ONLINE}|{_RATED}")
+_LOWER = re.compile(_COSTS)
+
+
+def spelling(name: str) -> str:
+    """Return a name without its case or the separators between its words. A leading minus stays."""
+    return re.sub(r"(?<=\w)[ _-]+(?=\w)", "", name.strip().casefold())
+
+
+def known_direction(name: str) -> bool | None:
+    """Return whether higher is better for the measure of this whole name, or None if it is not known.
+
+    Part of a name says nothing: `error` is a cost, and `error_free` is not.
+    """
+    plain = spelling(name)
+    if plain == "p":
+        # Precision is written P only with a cutoff.
+        return None
+    return True if _HIGHER.fullmatch(plain) else False if _LOWER.fullmatch(plain) else None
+
+
+def is_named(measure: Measure, typed: str) -> bool:
+    """Return whether `typed` is this measure's name, with or without a prefix such as `online:`."""
+    return spelling(typed) in map(spelling, (measure.name, measure.name.split(":", 1)[-1]))
+
+
+def directed(measure: Measure, study: Study) -> Measure:
+    """Return the measure with the direction that the top of the study gives it, if any."""
+    for names, higher in (study.higher_is_better, True), (study.lower_is_better, False):
+        if any(is_named(measure, typed) for typed in names):
+            return replace(measure, higher_is_better=higher)
+    return measure
+
+
+def how_to_direct(measure: Measure) -> str:
+    """Return the two settings that would give this measure a direction, and where they go."""
+    prefix, _, rest = measure.name.partition(":")
+    part = {"online": "online", "rating": "user-study", "vote": "user-study"}.get(prefix) if rest else None
+    name = rest if part else measure.name
+    return f"`higher-is-better: [{name}]` or `lower-is-better: [{name}]`" + (
+        f" under `{part}`" if part else ""
+    )
