@@ -1,9 +1,8 @@
 """Measures for which the study has not said, or has said, which way is better."""
 
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.registry import Findings
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import directed, is_named
-from recreport.evidence.gathering import Evidence
 from recreport.results import Measure
 
 
@@ -14,9 +13,8 @@ def skip_without_direction(out: Findings, analysis: str, measure: Measure) -> bo
     return measure.higher_is_better is None
 
 
-@section("directions", position=298)
-def directions(evidence: Evidence, out: Findings) -> None:
-    """Check the study's directions against every measure, which are all known only just before the gates."""
+def settle_directions(out: Findings) -> None:
+    """Refuse a direction that names no measure, and give the study's directions to those that lack one."""
     study, measures = out.study, out.results.measures
     for key, names in (
         ("higher-is-better", study.higher_is_better),

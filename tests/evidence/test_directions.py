@@ -41,7 +41,7 @@ def test_an_unknown_outcome_is_only_higher_or_lower(written, log):
 @pytest.mark.parametrize("at_the_top", [True, False])
 def test_a_gate_asks_and_the_answer_decides_it(written, log, at_the_top):
     gates = [{"no-worse-than": "control", "measure": "online:unsubscribes", "margin": 0.01}]
-    only = ["online", "directions", "gates"]
+    only = ["online", "gates"]
     with pytest.raises(UserError, match=r"higher-is-better: \[unsubscribes\].*lower-is-better.*`online`"):
         written(only, online=log, gates=gates)
     said = {"lower-is-better": "unsubscribes", "higher-is-better": "error_free"}
@@ -74,6 +74,6 @@ def test_an_unknown_question_has_no_good_side(written):
 
 def test_a_direction_must_name_a_measure_and_only_one_way(written, log):
     with pytest.raises(UserError, match="higher-is-better: there is no measure 'error_fre'"):
-        written(["online", "directions"], online=log, higher_is_better="error_fre")
+        written(["online", "gates"], online=log, higher_is_better="error_fre")
     with pytest.raises(UserError, match="in both"):
         written(online=log, higher_is_better="error_free", lower_is_better="Error_free")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from recreport.analyses.directions import settle_directions
 from recreport.analyses.registry import Findings, section
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import how_to_direct
@@ -37,6 +38,8 @@ _IN_WORDS = {
 
 @section("gates", position=5, runs_at=299)
 def gates(evidence: Evidence, out: Findings) -> None:
+    # Every measure is known only once the other analyses have run.
+    settle_directions(out)
     if not evidence.study.gates:
         return
     judged = []
