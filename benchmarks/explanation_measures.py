@@ -14,13 +14,13 @@ import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
 from recreport import stats
-from recreport.analyses.explanations.pooled import pooled_estimate
-from recreport.evidence.explanations.measures import MEASURES
-from recreport.explained import Explained, Explanations
-from recreport.inputs.explanations.reading import read_explanations
-from recreport.metrics.explanations.scores import Scored, score_explanations
-from recreport.seeds import generator
-from recreport.study.explanations import Explainer, ExplanationOptions
+from recreport.explanations.analyses.pooled import pooled_estimate
+from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.evidence.measures import MEASURES
+from recreport.explanations.inputs.reading import read_explanations
+from recreport.explanations.measures.scores import Scored, score_explanations
+from recreport.explanations.settings import Explainer, ExplanationOptions
+from recreport.support.seeds import generator
 
 PAIRS, SIMULATIONS = 100_000, 1_000
 

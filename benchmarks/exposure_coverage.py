@@ -11,19 +11,19 @@ import numpy as np
 import pyarrow as pa
 
 from recreport import stats
-from recreport.analyses.exposure.health import add_catalogue_statistics
-from recreport.analyses.exposure.items import exposure
-from recreport.analyses.exposure.providers import providers
 from recreport.analyses.registry import Findings
 from recreport.data import Codes, Corpus, Floats, Lists, Truth
-from recreport.evidence.exposure import provider_tallies
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
+from recreport.exposure.analyses.health import add_catalogue_statistics
+from recreport.exposure.analyses.items import exposure
+from recreport.exposure.analyses.providers import providers
+from recreport.exposure.settings import ExposureStudy
+from recreport.exposure.tallies import provider_tallies
 from recreport.metrics import reduce_run
 from recreport.results import Measure, Results
-from recreport.seeds import generator
-from recreport.study import Study
+from recreport.support.seeds import generator
 
 LENGTH = 10
 SKEWS = {"Base": 1.5, "Twin": 1.5, "Flatter": 1.0}
@@ -64,7 +64,7 @@ def _drawn(lots: Floats, items: int, skew: float) -> Codes:
 def simulated_rows(setting: Setting, rng: np.random.Generator) -> Results:
     """One study. A user keeps half of their luck across systems, and most of it across trials."""
     users, items = setting.users, setting.items
-    study = Study.model_validate(
+    study = ExposureStudy.model_validate(
         {"truth": "t", "items": "i", "systems": dict.fromkeys(SKEWS, "s"), "providers": "maker"}
     ).model_copy(update={"paired": setting.paired})
     everyone = round(users / setting.tested)

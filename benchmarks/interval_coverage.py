@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from recreport import stats
-from recreport.seeds import generator
 from recreport.stats import unpaired
 from recreport.stats.design import Floats
+from recreport.support.seeds import generator
 
 POPULATION = 400_000
 PLAIN = stats.Design()

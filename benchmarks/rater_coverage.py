@@ -8,10 +8,10 @@ import sys
 import numpy as np
 
 from recreport import stats
-from recreport.seeds import generator
 from recreport.stats.agreement import agreement
 from recreport.stats.crossed import CORRELATION, crossed_jackknife, spearman
 from recreport.stats.design import Codes, Floats
+from recreport.support.seeds import generator
 
 SCALE = (1.0, 5.0)
 DESIGNS = [(6, 40, 6), (20, 60, 3), (40, 20, 10)]

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.analyses import analyse
-from recreport.cache import Cache
 from recreport.evidence.gathering import gather
 from recreport.results import ANY, Results
-from recreport.seeds import generator
 from recreport.study import make_study
+from recreport.support.cache import Cache
+from recreport.support.seeds import generator
 
 LEVELS = (2, 3, 4, 5, 7, 10, 20, 2, 6, 50)
 PLANTED = "a2=v1 & a3=v2"

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.analyses import analyse
-from recreport.cache import Cache
 from recreport.evidence.gathering import gather
 from recreport.study import make_study
+from recreport.support.cache import Cache
 
 ITEMS, LENGTH, RELEVANT = 20_000, 100, 5
 SECTIONS = ["estimates", "subgroups", "browsing", "robustness", "bayes"]

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from recreport.cache import Cache
 from recreport.evidence.exporting import write_table
 from recreport.evidence.scoring import score_study
-from recreport.progress import say
 from recreport.results import Results, Row
 from recreport.study import load_study, make_study
+from recreport.support.cache import Cache
+from recreport.support.progress import say
 
 if TYPE_CHECKING:
     from recreport.evidence.gathering import Evidence

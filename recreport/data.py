@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recreport.arrays import Codes, Floats
+from recreport.support.arrays import Codes, Floats
 
 REPEAT = -1
 """In `Lists.item`: an item that stands earlier in the same list. It keeps its slot and earns nothing."""

@@ -53,11 +53,11 @@ class Written:
 def written(own_cache):
     """Runs a study from its settings. `only` names the analyses to run, which saves time."""
     from recreport.analyses import analyse
-    from recreport.cache import Cache
     from recreport.evidence.gathering import gather
     from recreport.render.sections import fill_sections
     from recreport.render.vocabulary import Vocabulary
     from recreport.study import make_study
+    from recreport.support.cache import Cache
 
     def run(only=None, **settings):
         results = analyse(gather(make_study(settings), Cache.locate()), only)
@@ -71,7 +71,7 @@ def written(own_cache):
 @pytest.fixture(scope="session")
 def example(tmp_path_factory):
     """The settings of a small simulated study: three systems' lists, attributes and training rows."""
-    from recreport.experiment.example import write_example
+    from recreport.training.example import write_example
 
     folder = tmp_path_factory.mktemp("example")
     settings = write_example(folder)

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from recreport.cache import Cache, content_digest
+from recreport.support.cache import Cache, content_digest
 
 
 def test_a_failed_fill_leaves_nothing_to_serve(tmp_path):

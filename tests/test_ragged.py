@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from recreport import ragged
 from recreport.data import REPEAT, Lists
+from recreport.support import ragged
 
 
 @pytest.mark.parametrize("largest", [3, 70_000, 2**31 - 1])

@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from recreport import tasks
-from recreport.cache import Cache
 from recreport.errors import UserError
-from recreport.experiment.preparing import prepare
 from recreport.study import make_study
+from recreport.support import tasks
+from recreport.support.cache import Cache
+from recreport.training.preparing import prepare
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(tasks.__file__).parent.parent)}
 SQUARES = {number: number**2 for number in range(12)}
@@ -82,7 +82,7 @@ def test_a_dead_local_worker_is_explained(two_cores):
 def test_workers_leave_when_the_build_is_killed():
     script = """
 import functools, loky, os, time
-from recreport.tasks import workers
+from recreport.support.tasks import workers
 loky.cpu_count = lambda: 2
 with workers() as pool:
     for _ in pool.run([(0, os.getpid), (1, functools.partial(time.sleep, 90))]):

@@ -11,7 +11,7 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import median_of, time_call, time_command
 from benchmarks.speed.reports import score_command
 from benchmarks.speed.workspace import empty_folder
-from recreport.seeds import generator
+from recreport.support.seeds import generator
 
 _EXPOSURE = ["exposure", "providers", "catalogue-health", "expected-exposure", "randomising", "multisided"]
 

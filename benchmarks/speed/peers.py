@@ -14,12 +14,12 @@ from benchmarks.speed.contenders.with_recreport import per_user
 from benchmarks.speed.measuring import Timing, median_of, time_call
 from benchmarks.speed.workloads import Workload
 from benchmarks.speed.workspace import ROOT, empty_folder
-from recreport.cache import Cache
-from recreport.experiment.dataset import load_data
-from recreport.experiment.preparing import prepare
-from recreport.seeds import generator
 from recreport.study import make_study, read_front_matter
 from recreport.study.training import Data
+from recreport.support.cache import Cache
+from recreport.support.seeds import generator
+from recreport.training.dataset import load_data
+from recreport.training.preparing import prepare
 
 _QUICK_PEERS = ("rectools", "pytrec_eval")
 _SLOW_PEERS = ("ranx", "lenskit")

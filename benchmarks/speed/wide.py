@@ -21,7 +21,7 @@ from benchmarks.speed.reports import (
     write_study,
 )
 from benchmarks.speed.workspace import empty_folder
-from recreport.seeds import generator
+from recreport.support.seeds import generator
 
 _SHAPES = {
     "20 systems, 10,000 × 100": (10_000, {"systems": 20}),

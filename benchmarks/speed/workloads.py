@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.speed.workspace import WORKSPACE
-from recreport.cache import content_digest, digest, fill_once
-from recreport.seeds import generator
+from recreport.support.cache import content_digest, digest, fill_once
+from recreport.support.seeds import generator
 
 _ROWS_AT_ONCE = 5_000_000
 _GENRES = np.array([f"genre {number}" for number in range(18)])

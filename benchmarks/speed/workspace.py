@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from recreport.cache import digest
+from recreport.support.cache import digest
 
 ROOT = Path(__file__).parents[2]
 WORKSPACE = ROOT / ".benchmarks"

@@ -5,15 +5,16 @@ from itertools import combinations
 
 import numpy as np
 
-from recreport import ragged, stats
+from recreport import stats
 from recreport.analyses.registry import Findings, section
-from recreport.arrays import distinct_of_sorted, quotient
 from recreport.data import Codes, Floats, Lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
 from recreport.metrics import Metric, Run, gini
+from recreport.support import ragged
+from recreport.support.arrays import distinct_of_sorted, quotient
 
 AUDIT, DATA = "audit", "data"
 TOP = 10

@@ -15,8 +15,8 @@ from recreport.data import Codes, Floats
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
 from recreport.results import Measure, Row
-from recreport.seeds import generator
 from recreport.stats import unpaired
+from recreport.support.seeds import generator
 
 MOST_FEATURED = 8
 

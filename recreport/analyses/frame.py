@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from recreport import provenance as record
 from recreport.analyses.common import outline
 from recreport.analyses.privacy import count_evidence
 from recreport.analyses.registry import Findings, section
 from recreport.data import scenario_part
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import NOTATION
+from recreport.study import provenance as record
 
 _SHARED_SETTINGS = {
     "confidence",

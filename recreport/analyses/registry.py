@@ -1,10 +1,7 @@
 """Run every section's analysis, and collect what each finds."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from recreport import stats
 from recreport.evidence.gathering import Evidence
-from recreport.progress import Ticker
+from recreport.features import import_everywhere
 from recreport.results import NAN, Curve, Measure, Results, Row
 from recreport.study import Study
+from recreport.support.progress import Ticker
 
 
 @dataclass
@@ -101,8 +99,7 @@ def section(name: str, position: int, runs_at: int | None = None) -> Callable[[A
 
 def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
     """Run every analysis that the evidence allows, or only the named ones and the summary's."""
-    for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
-        importlib.import_module(module.name)
+    import_everywhere("analyses")
     results, ticker = Results(), Ticker()
     for name in sorted(_SECTIONS, key=lambda name: (_SECTIONS[name][1], name)):
         if only is None or name in (*only, "summary"):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recreport.build.publishing import publish_staged
 from recreport.build.turns import end_turn, take_turn
-from recreport.cache import Cache
+from recreport.support.cache import Cache
 
 _STUDY_SUFFIXES = (".qmd", ".md")
 

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from recreport.cache import LOCATION_VARIABLE, Cache
 from recreport.errors import DEBUG_VARIABLE, UserError
-from recreport.progress import PREFIX
 from recreport.study.model import SCHEDULER_VARIABLE
+from recreport.support.cache import LOCATION_VARIABLE, Cache
+from recreport.support.progress import PREFIX
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode

@@ -11,11 +11,11 @@ from typing import Any
 import nbformat
 
 from recreport.build.notebooks import kernel, run_notebook
-from recreport.cache import Cache
 from recreport.render.formats import FILES
 from recreport.render.vocabulary import slug
 from recreport.results import Results, Row, write_csv
 from recreport.study import Study
+from recreport.support.cache import Cache
 
 _IMAGES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 

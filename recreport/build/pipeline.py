@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from recreport.cache import PACKAGE, TEMPLATES, Cache, code_digest, content_digest, digest, versions
 from recreport.errors import UserError, nearest
-from recreport.progress import say
-from recreport.provenance import LIBRARIES, TRAINING_LIBRARIES
 from recreport.results import Results
 from recreport.study import Study, load_study
 from recreport.study.loading import split_study
+from recreport.study.provenance import LIBRARIES, TRAINING_LIBRARIES
+from recreport.support.cache import PACKAGE, TEMPLATES, Cache, code_digest, content_digest, digest, versions
+from recreport.support.progress import say
 
 _NOT_COMPUTING = ("render", "build", "cli", "__pycache__", "templates")
 _READING_LIBRARIES = ("chardet", "openpyxl", "python-dateutil", "regex")
@@ -61,15 +61,14 @@ def _results_key(file: Path, study: Study) -> str:
         content_digest(TEMPLATES / "notebooks"),
         versions(*LIBRARIES, *TRAINING_LIBRARIES, *_READING_LIBRARIES),
         _scorer_code(study),
-        # A plugged-in model may load weights that no key can see.
-        _THIS_RUN if any(explainer.may_change_unseen for explainer in study.explanations.values()) else None,
+        _THIS_RUN if study.may_change_unseen else None,
     )
 
 
 def _scorer_code(study: Study) -> list[object]:
     if not study.trained_systems:
         return []
-    from recreport.experiment.recipes import recipe_for
+    from recreport.training.recipes import recipe_for
 
     return [recipe_for(name, system).code for name, system in study.trained_systems.items()]
 
@@ -108,7 +107,7 @@ def write_up(build: Build, cache: Cache) -> Path:
         key = digest(
             build.results.name,
             code_digest("render", "build"),
-            [content_digest(TEMPLATES / part) for part in ("sections", "latex")],
+            content_digest(TEMPLATES),
             study.sections,
             list(study.templates),
             _contents(study.paths(["templates"])),
@@ -125,9 +124,9 @@ def _own_sections(build: Build, cache: Cache, folder: Path) -> dict[str, dict[st
 
 
 def _write_pages(build: Build, own: dict[str, dict[str, str]], own_files: Path, folder: Path) -> None:
-    from recreport.provenance import pinned_libraries
     from recreport.render.pages import write_pages
-    from recreport.tasks import workers
+    from recreport.study.provenance import pinned_libraries
+    from recreport.support.tasks import workers
 
     study, results = build.study, build.publishable()
     say(f"drawing {build.file.name}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from recreport.cache import Cache, digest, write_atomically
+from recreport.support.cache import Cache, digest, write_atomically
 
 _OWN = {"results.csv", "per-user.csv", "numbers.tex", "recreport.sty", "tables", "figures", "notebooks"}
 

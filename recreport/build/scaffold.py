@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from recreport.cache import TEMPLATES, digest, write_atomically
 from recreport.errors import UserError
-from recreport.progress import say
+from recreport.support.cache import TEMPLATES, digest, write_atomically
+from recreport.support.progress import say
 
 _PLACEHOLDER = "\n::: {.recreport}\n:::\n"
 _UNEDITED = re.compile(r"---\n# Written by recreport; checksum (\w+)\n(.*)", re.DOTALL)
@@ -35,7 +35,7 @@ def start_project(folder: Path, trained: bool) -> Path:
     if trained:
         text = (TEMPLATES / "project" / "trained.qmd").read_text("utf-8")
     else:
-        from recreport.experiment.example import write_example
+        from recreport.training.example import write_example
 
         def in_data(value: Any) -> Any:
             if isinstance(value, dict):

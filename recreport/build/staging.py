@@ -9,7 +9,7 @@ from pathlib import Path
 from recreport.build.pipeline import Build
 from recreport.build.publishing import stamp_file
 from recreport.build.supplement import supplement_of
-from recreport.cache import TEMPLATES, files_under, write_atomically
+from recreport.support.cache import TEMPLATES, files_under, write_atomically
 
 
 def stage_filters(project: Path) -> None:

@@ -17,9 +17,9 @@ import yaml
 from recreport.build.pipeline import Build, compute, write_up
 from recreport.build.staging import stage, stage_filters
 from recreport.build.supplement import supplement_of
-from recreport.cache import TEMPLATES, Cache, write_atomically
 from recreport.errors import UserError
-from recreport.progress import PREFIX, say
+from recreport.support.cache import TEMPLATES, Cache, write_atomically
+from recreport.support.progress import PREFIX, say
 
 QUARTO_FORMATS = {"html": "html", "pdf": "typst", "docx": "docx"}
 _QUARTO_WRITES = (".html", ".pdf", ".docx", ".typ", "_files")

@@ -11,10 +11,10 @@ import yaml
 
 from recreport.build.pipeline import Build
 from recreport.build.publishing import Supplement
-from recreport.provenance import input_names
 from recreport.study import Source
 from recreport.study.base import walk
 from recreport.study.loading import split_study
+from recreport.study.provenance import input_names
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

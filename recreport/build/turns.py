@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from recreport.progress import say
+from recreport.support.progress import say
 
 # A preview lives on after a failed render, which never gives its turn back.
 _LONGEST_SECONDS = 300

@@ -12,11 +12,11 @@ from recreport.build.pipeline import compute
 from recreport.build.publishing import last_build_record
 from recreport.build.standalone import cache_for, project_of
 from recreport.build.supplement import FORMAT_VERSION, MANIFEST
-from recreport.cache import Cache
 from recreport.errors import UserError
-from recreport.provenance import pinned_libraries
 from recreport.results import Results, Row, write_csv
 from recreport.study import load_study
+from recreport.study.provenance import pinned_libraries
+from recreport.support.cache import Cache
 
 # Another processor may round the last digits of a sum differently.
 _TOLERANCE = 1e-9

@@ -9,9 +9,9 @@ import click
 from recreport.cli.building import init, post_render, pre_render, publish, report, verify
 from recreport.cli.checking import check
 from recreport.cli.scoring import score
-from recreport.cli.sheets import sheets
 from recreport.errors import DEBUG_VARIABLE, UserError
-from recreport.progress import say
+from recreport.features import feature_parts
+from recreport.support.progress import say
 
 
 class _Commands(click.Group):
@@ -32,8 +32,11 @@ def commands() -> None:
     """Distributional reports for recommender-system evaluation."""
 
 
-for _command in (init, report, score, check, verify, sheets, pre_render, post_render, publish):
+for _command in (init, report, score, check, verify, pre_render, post_render, publish):
     commands.add_command(_command)
+for _feature in feature_parts("commands"):
+    for _command in _feature.COMMANDS:
+        commands.add_command(_command)
 
 
 def main() -> None:

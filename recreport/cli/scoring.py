@@ -10,7 +10,7 @@ import click
 
 from recreport.cli import options
 from recreport.errors import UserError
-from recreport.progress import say
+from recreport.support.progress import say
 
 
 class _WithoutPandas(MetaPathFinder):

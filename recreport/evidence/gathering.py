@@ -1,38 +1,37 @@
 """All that the analyses start from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recreport.cache import Cache
 from recreport.data import Codes, Corpus, Floats, ScoredUnits, Scores, Truth, scenario_part
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import directed
 from recreport.evidence.exporting import per_user_table
-from recreport.evidence.feasibility import check_uncertainty
 from recreport.evidence.groupings import make_groupings
+from recreport.evidence.hooks import check_features, tallies_for
 from recreport.evidence.imported import imported_values, read_imported
 from recreport.evidence.measuring import load_metrics, measure_of, score_trials
 from recreport.evidence.observations import Observations, rows_of_arm
 from recreport.evidence.reduction import reduce_trials, refuse_disjoint
-from recreport.evidence.tallies import tallies_for
 from recreport.evidence.trials import RunFiles, Trial, prepare_if_needed, read_trials
 from recreport.groups import Grouping
 from recreport.metrics import Metric
 from recreport.results import Measure
 from recreport.stats import Design
 from recreport.study import Study
-from recreport.tasks import workers
+from recreport.support.cache import Cache
+from recreport.support.tasks import workers
 
 if TYPE_CHECKING:
-    from recreport.evidence.explanations.appendix import Explaining
-    from recreport.evidence.human.judged import Judged
-    from recreport.experiment.preparing import Prepared
+    from recreport.training.preparing import Prepared
+
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +46,7 @@ class Evidence:
     """Empty where the study has no lists."""
     prepared: "Prepared | None" = None
     scores: Scores | None = None
+    _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
 
     @property
     def found(self) -> Observations:
@@ -58,22 +58,17 @@ class Evidence:
     def corpus(self) -> Corpus | None:
         return self.trials[0].corpus if self.trials else None
 
-    @cached_property
-    def explaining(self) -> "Explaining":
-        from recreport.evidence.explanations.appendix import Explaining
+    @property
+    def of_topics(self) -> bool:
+        """Whether the users are a search collection's topics, and so not people."""
+        source = self.scores or self.corpus
+        return source is not None and source.of_topics
 
-        return Explaining(self)
-
-    @cached_property
-    def judged(self) -> "Judged | None":
-        from recreport.evidence.human.judged import read_judged
-
-        if self.study.user_study is None:
-            return None
-        content = self.explaining.content
-        return read_judged(
-            self.study, self.study.user_study, list(content.explained.systems) if content else []
-        )
+    def derived(self, derive: Callable[["Evidence"], Derived]) -> Derived:
+        """What a feature works out from this evidence, kept so that its sections can share it."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return self._derived[derive]
 
     def per_user(self) -> pa.Table:
         """The observations with their user ids."""
@@ -102,10 +97,10 @@ def gather(study: Study, cache: Cache) -> Evidence:
 
 def _from_lists(evidence: Evidence) -> Evidence:
     study, files = evidence.study, RunFiles()
-    check_uncertainty(study)
+    check_features(study)
     prepared = prepare_if_needed(study, evidence.cache)
     trials = read_trials(study, prepared, files)
-    check_uncertainty(study, trials)
+    check_features(study, trials)
     truths = {trial.scenario: trial.truth for trial in trials}
     systems, corpus = list(trials[0].sources), trials[0].corpus
     baseline_of(study, systems)

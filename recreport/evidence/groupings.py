@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recreport.arrays import quotient
 from recreport.data import Codes, Floats, Interactions
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
 from recreport.groups import Grouping, group_by, kept_apart
 from recreport.stats import Design
 from recreport.study import Study
+from recreport.support.arrays import quotient
 
 DERIVED = ("activity", "mainstream")
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from recreport.data import Floats, Truth
 from recreport.evidence.trials import Trial
 from recreport.metrics import Hits, Metric, Run
-from recreport.ragged import offsets_of, position_of, row_of
-from recreport.seeds import generator
+from recreport.support.ragged import offsets_of, position_of, row_of
+from recreport.support.seeds import generator
 
 
 def scores_on_halves(trials: Sequence[Trial], metric: Metric, seed: int) -> dict[str, Floats]:

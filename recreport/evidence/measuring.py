@@ -15,7 +15,7 @@ from recreport.metrics import Metric, Ranked, Run, parse_metric
 from recreport.metrics.built_in import BUILT_IN
 from recreport.results import Measure
 from recreport.study import Study
-from recreport.threads import in_threads
+from recreport.support.threads import in_threads
 
 
 def load_metrics(study: Study) -> list[Metric]:

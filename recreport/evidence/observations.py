@@ -8,12 +8,12 @@ from itertools import combinations, islice, takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.arrays import quotient
 from recreport.data import Codes, Floats
 from recreport.groups import Grouping, isolates
 from recreport.groups.pooling import Flags
 from recreport.results import Measure
 from recreport.stats import Design
+from recreport.support.arrays import quotient
 
 
 def rows_of_arm(values: Mapping[tuple[str, str], Floats], system: str) -> NDArray[np.bool_]:

@@ -15,10 +15,10 @@ from recreport.evidence.trials import RunFiles, Trial
 from recreport.inputs.runs.parts import Part
 from recreport.metrics import Run, merge_runs, reduce_run
 from recreport.metrics.tally import Tally
-from recreport.progress import Ticker
 from recreport.study import Study
-from recreport.tasks import HERE, Workers
-from recreport.threads import in_threads
+from recreport.support.progress import Ticker
+from recreport.support.tasks import HERE, Workers
+from recreport.support.threads import in_threads
 
 # Below this share of users in common, two runs look like the arms of an A/B test.
 _LEAST_OVERLAP = 0.1

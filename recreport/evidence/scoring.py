@@ -13,7 +13,7 @@ from recreport.evidence.measuring import load_metrics, score_trials
 from recreport.evidence.reduction import reduce_trials
 from recreport.evidence.trials import RunFiles, Trial, read_trials
 from recreport.study import Study
-from recreport.tasks import workers
+from recreport.support.tasks import workers
 
 
 class Mean(NamedTuple):

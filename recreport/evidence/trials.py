@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from recreport.cache import Cache
 from recreport.data import Corpus, Interactions, Lists, Truth
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.metrics import Run
 from recreport.study import Source, Study
+from recreport.support.cache import Cache
 
 if TYPE_CHECKING:
-    from recreport.experiment.preparing import Prepared
+    from recreport.training.preparing import Prepared
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class RunFiles:
 def prepare_if_needed(study: Study, cache: Cache) -> "Prepared | None":
     if study.data is None:
         return None
-    from recreport.experiment.preparing import prepare
+    from recreport.training.preparing import prepare
 
     return prepare(study, cache, study.scheduler)
 

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recreport.arrays import group_rows
 from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.groups.levels import levels
 from recreport.groups.pooling import Flags, Headcount, pool_cells, pool_levels
-from recreport.limits import refuse_over
+from recreport.support.arrays import group_rows
+from recreport.support.limits import refuse_over
 
 Attributes: TypeAlias = pa.Table | Mapping[str, pa.Array | pa.ChunkedArray | NDArray[Any]]
 Count = Callable[[Codes], tuple[Codes, Headcount]]

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 import pyarrow as pa
 
-from recreport.ragged import look_up
+from recreport.support.ragged import look_up
 
 _STEP = 2**19
 

@@ -16,7 +16,7 @@ from recreport.inputs.scenarios import serving
 from recreport.inputs.schemas import ITEMS, REQUESTS, USERS
 from recreport.inputs.truth import truths_in
 from recreport.study import Source
-from recreport.threads import in_threads, side_by_side
+from recreport.support.threads import in_threads, side_by_side
 
 
 def read_corpus(

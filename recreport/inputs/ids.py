@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.inputs.columns import Column
 from recreport.inputs.roles import listed
-from recreport.threads import in_threads
+from recreport.support.threads import in_threads
 
 UNKNOWN = -1
 NO_IDS = pa.nulls(0, pa.string())

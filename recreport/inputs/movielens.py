@@ -3,9 +3,9 @@
 import zipfile
 from pathlib import Path
 
-from recreport.cache import Cache
 from recreport.errors import UserError, nearest
-from recreport.progress import say
+from recreport.support.cache import Cache
+from recreport.support.progress import say
 
 BASE_URL = "https://files.grouplens.org/datasets/movielens/"
 # The checksums that GroupLens publishes. The "latest" sets change, so only their zips' own checksums apply.

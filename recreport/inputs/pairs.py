@@ -18,9 +18,9 @@ from recreport.inputs.roles import fold
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import INTERACTIONS, QRELS, UNNAMED_GRADE_LIMIT
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.ragged import levels_of
 from recreport.study import Source
-from recreport.threads import in_threads, side_by_side
+from recreport.support.ragged import levels_of
+from recreport.support.threads import in_threads, side_by_side
 
 
 @dataclass(frozen=True)

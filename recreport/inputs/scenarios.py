@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from recreport import limits
-from recreport.arrays import group_rows
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.inputs.dates import AmbiguousDate, iso_labels
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import listed
 from recreport.inputs.table import Table
+from recreport.support import limits
+from recreport.support.arrays import group_rows
 
 _JOINER = ", "
 _PART_THEN_YEAR = re.compile(r"(?i)^((?:[qhw]|cw|wk|week|quarter) ?\d{1,2})[-/, ]+(\d{4})$")

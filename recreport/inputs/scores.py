@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport import limits
 from recreport.data import Codes, Floats, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
@@ -20,6 +19,7 @@ from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.table import Table, read_table
 from recreport.study import Source
+from recreport.support import limits
 
 WIDE_MEASURE = "score"
 """The measure's name in a file with one column for each system."""

@@ -18,7 +18,7 @@ from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import MISSING, NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.roles import RANK, Schema, assign, without_type
 from recreport.study import Source
-from recreport.threads import in_threads
+from recreport.support.threads import in_threads
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from recreport.errors import UserError
 from recreport.inputs.attributes import Attributes, request_attributes
 from recreport.inputs.ids import sorted_ids
 from recreport.inputs.pairs import PairFile, distinct_pairs, scenario_rows
-from recreport.ragged import offsets_of
+from recreport.support.ragged import offsets_of
 
 
 def truths_in(

@@ -1,8 +1,8 @@
 """Ranking metrics and exposure, all derived from one pass over each run."""
 
 from recreport.metrics.built_in import NOTATION
-from recreport.metrics.exposure.inequality import Lorenz, divergences, entropy, gini, l2, shares
-from recreport.metrics.exposure.membership import Membership
+from recreport.metrics.inequality import Lorenz, divergences, entropy, gini, l2, shares
+from recreport.metrics.membership import Membership
 from recreport.metrics.ranked import Ranked
 from recreport.metrics.record import Choice, Definition, Metric, Number, Reference
 from recreport.metrics.reduce import reduce_run

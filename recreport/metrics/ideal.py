@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from recreport.data import Codes, Floats, Truth
-from recreport.memo import per_object
 from recreport.metrics.run import Hits, Run
-from recreport.ragged import blocks_of, levels_of, position_of, row_of, stable_order
+from recreport.support.memo import per_object
+from recreport.support.ragged import blocks_of, levels_of, position_of, row_of, stable_order
 
 PIECE_ROWS = 2**17
 

@@ -8,7 +8,7 @@ import numpy as np
 from recreport.data import Codes, Floats, Truth
 from recreport.metrics.ideal import ideal_run
 from recreport.metrics.run import Run
-from recreport.ragged import offsets_of, position_of
+from recreport.support.ragged import offsets_of, position_of
 
 
 @dataclass(frozen=True)

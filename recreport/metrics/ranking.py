@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from recreport.arrays import quotient
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.metrics.ideal import Tiers, ideal_tiers, top_grades
 from recreport.metrics.ranked import Ranked
+from recreport.support.arrays import quotient
 
 _ratio = partial(quotient, undefined=0.0)
 

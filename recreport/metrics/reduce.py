@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport import ragged
 from recreport.data import Codes, Corpus, Interactions, Lists, Truth
-from recreport.memo import per_object
 from recreport.metrics.run import Hits, Run, Total, merge_runs
 from recreport.metrics.tally import Chunk, Tables, Tally, item_exposure
-from recreport.seeds import generator
+from recreport.support import ragged
+from recreport.support.memo import per_object
+from recreport.support.seeds import generator
 
 CHUNK_ENTRIES = 2**17
 # Tables of more items than this miss the processor's cache anyway, and threads gain from longer steps.

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.arrays import distinct_of_sorted, quotient
 from recreport.data import Codes, Floats, Lists
 from recreport.errors import UserError
-from recreport.ragged import join_lists, stable_order
+from recreport.support.arrays import distinct_of_sorted, quotient
+from recreport.support.ragged import join_lists, stable_order
 
 
 @dataclass(frozen=True)

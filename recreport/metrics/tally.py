@@ -8,7 +8,7 @@ import numpy as np
 
 from recreport.data import REPEAT, Codes, Floats, Lists, Truth
 from recreport.metrics.run import Hits
-from recreport.ragged import position_of, take_lists
+from recreport.support.ragged import position_of, take_lists
 
 
 @dataclass(frozen=True)

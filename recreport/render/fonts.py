@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from recreport.progress import say
+from recreport.support.progress import say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from recreport.cache import digest
 from recreport.render.figures import Figure
 from recreport.render.sections import Section
 from recreport.render.tables.model import Table
@@ -12,6 +11,7 @@ from recreport.render.tables.sparkline import Sparkline
 from recreport.render.tables.writers import to_html, to_markdown, to_typst
 from recreport.render.text import html_text, markdown, typst_string
 from recreport.render.vocabulary import DISPLAY, Tabs, slug
+from recreport.support.cache import digest
 
 FORMATS = ("html", "typst", "docx")
 # The filter puts the folder of the figures here.

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from recreport.cache import TEMPLATES
 from recreport.render import quotes
 from recreport.render.figures import COLUMN_WIDTH, PAGE_WIDTH, Figure
 from recreport.render.fonts import font_face, warn_of_missing_font
@@ -16,7 +15,8 @@ from recreport.render.tables.model import Table
 from recreport.render.tables.writers import to_latex
 from recreport.render.vocabulary import Vocabulary
 from recreport.results import Results, Row, write_csv
-from recreport.tasks import Workers
+from recreport.support.cache import TEMPLATES
+from recreport.support.tasks import Workers
 
 
 def write_pages(results: Results, folder: Path, pool: Workers, overrides: Mapping[str, Path] = {}) -> None:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from recreport.cache import digest
 from recreport.render.numbers import digits_for, interval_of, show
 from recreport.render.text import latex
 from recreport.results import Results, Row
+from recreport.support.cache import digest
 
 
 def _forms(row: Row) -> dict[str, str]:

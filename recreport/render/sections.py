@@ -9,10 +9,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from recreport.cache import TEMPLATES
 from recreport.errors import UserError
+from recreport.features import FEATURES
 from recreport.render import text
 from recreport.render.vocabulary import Vocabulary, paragraphs, tidy
+from recreport.support.cache import TEMPLATES
 
 SUFFIX = ".md.j2"
 # These gather what the others wrote, so they are filled last.
@@ -67,10 +68,15 @@ def fill_sections(vocabulary: Vocabulary, overrides: Mapping[str, Path] = {}) ->
     return [filled[name] for name in order]
 
 
+def template_folders() -> list[Path]:
+    """The folder of the core's templates, then that of each feature's."""
+    return [TEMPLATES / name for name in ("sections", *FEATURES)]
+
+
 def _environment(overrides: Mapping[str, Path]) -> jinja2.Environment:
     own = {name + SUFFIX: file.read_text(encoding="utf-8-sig") for name, file in overrides.items()}
     return jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.DictLoader(own), jinja2.FileSystemLoader(TEMPLATES / "sections")]),
+        loader=jinja2.ChoiceLoader([jinja2.DictLoader(own), jinja2.FileSystemLoader(template_folders())]),
         # Jinja's usual braces are Quarto's syntax too.
         block_start_string="<%",
         block_end_string="%>",

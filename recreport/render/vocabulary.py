@@ -9,13 +9,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from recreport.cache import digest
 from recreport.render import numbers, text
 from recreport.render.figures import Figure
 from recreport.render.tables.columns import column, results_table, text_table
 from recreport.render.tables.model import Table
 from recreport.render.theme import Theme
 from recreport.results import ANY, SOME, Results, Row
+from recreport.support.cache import digest
 
 # Users' text never holds control characters, so it cannot forge this.
 DISPLAY = re.compile("\x02(\\d+)\x03")

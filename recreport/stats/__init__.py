@@ -1,6 +1,5 @@
 """Estimates with intervals, on plain arrays. NaN means undefined: such rows are left out."""
 
-from recreport.arrays import group_rows
 from recreport.stats.design import (
     UNBOUNDED,
     UNDEFINED,
@@ -35,6 +34,7 @@ from recreport.stats.paired import (
 )
 from recreport.stats.shapes import Density, Ecdf, Histogram, density, ecdf, extent, histogram
 from recreport.stats.signs import randomization, wilcoxon
+from recreport.support.arrays import group_rows
 
 __all__ = [
     "UNBOUNDED",

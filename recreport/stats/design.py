@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from recreport.arrays import Codes, Floats
+from recreport.support.arrays import Codes, Floats
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = (-inf, inf)

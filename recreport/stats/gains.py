@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recreport.arrays import quotient
 from recreport.stats.design import UNBOUNDED, UNDEFINED, Bounds, Design, Estimate, Floats, defined, linearised
 from recreport.stats.paired import differences, mean_difference
+from recreport.support.arrays import quotient
 
 
 class GainBracket(NamedTuple):

@@ -6,7 +6,6 @@ from math import nan
 
 import numpy as np
 
-from recreport.arrays import group_rows
 from recreport.stats.design import (
     UNBOUNDED,
     UNDEFINED,
@@ -23,6 +22,7 @@ from recreport.stats.design import (
     totals,
 )
 from recreport.stats.means import carrying_rows, caution, mean
+from recreport.support.arrays import group_rows
 
 
 def split(values: Floats, codes: Codes, count: int, design: Design) -> Iterator[tuple[Floats, Design]]:

@@ -4,10 +4,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    ValidationInfo,
+    model_validator,
+)
 
-from recreport import limits
 from recreport.errors import nearest
+from recreport.support import limits
 
 
 def as_list(value: Any) -> Any:
@@ -22,6 +30,7 @@ Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 """Text that YAML may have taken for a number, such as a system called 2024."""
 Names = Annotated[list[Name], BeforeValidator(as_list)]
 Groupings = Annotated[list[Names], BeforeValidator(as_list), Field(max_length=limits.GROUPINGS)]
+Allocation = dict[Name, PositiveFloat]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 

@@ -34,6 +34,13 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def study_class() -> type[Study]:
+    """The class with every feature's settings. It is imported late, since those build on this package."""
+    from recreport.study.complete import CompleteStudy
+
+    return CompleteStudy
+
+
 def split_study(file: Path) -> tuple[str, str]:
     """The text of the front matter, and the prose after it."""
     try:
@@ -70,7 +77,7 @@ def load_study(file: str | Path) -> Study:
         raise UserError(f"{file.name}: unknown key '{key}'. Did you mean 'recreport'?")
     # Quarto ignores what it does not know, so a lost indent would silently drop a threshold or a gate.
     for name in front_matter:
-        if str(name).lower().replace("-", "_") in Study.model_fields:
+        if str(name).lower().replace("-", "_") in study_class().model_fields:
             raise UserError(f"{file.name}: indent '{name}:' under 'recreport:'.")
     if not isinstance(settings := front_matter.get("recreport"), dict):
         raise UserError(f"{file.name} has no 'recreport:' settings in its front matter.")
@@ -83,7 +90,7 @@ def load_study(file: str | Path) -> Study:
 def make_study(settings: Mapping[str, Any], folder: Path | None = None) -> Study:
     """Check settings whose paths are relative to `folder`, by default the working one."""
     try:
-        study = Study.model_validate(dict(settings), context={"folder": folder or Path.cwd()})
+        study = study_class().model_validate(dict(settings), context={"folder": folder or Path.cwd()})
     except ValidationError as error:
         raise UserError("\n".join(_describe(fault) for fault in error.errors())) from None
     for file in study.paths():

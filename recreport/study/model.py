@@ -16,9 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from recreport import limits
 from recreport.errors import nearest
 from recreport.study.base import (
+    Allocation,
     Groupings,
     Name,
     Names,
@@ -28,14 +28,10 @@ from recreport.study.base import (
     refuse_both_directions,
     walk,
 )
-from recreport.study.explanations import Explainers, ExplanationOptions
-from recreport.study.exposure import Exposure, Providers
-from recreport.study.human import Allocation, Online, Stakes, UserStudy
-from recreport.study.review import Gates, Slices
 from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS, Source, systems_form
 from recreport.study.training import Data, LensKitSystem, Split
-from recreport.study.uncertainty import Uncertainty
-from recreport.study.variants import Designs, OptionalSimulation
+from recreport.study.variants import Designs
+from recreport.support import limits
 
 SCHEDULER_VARIABLE = "RECREPORT_SCHEDULER"
 
@@ -59,6 +55,8 @@ Percentiles = Annotated[list[Annotated[float, Field(gt=0, lt=100)]], BeforeValid
 
 
 class Study(Settings):
+    """The core's settings. Each feature adds its own in a subclass, and `complete.py` joins those."""
+
     truth: Source | None = Field(None, description="Held-out user, item and optional grade.")
     train: Source | None = Field(None, description="The interactions that the systems were trained on.")
     users: Source | None = Field(None, description="A row of attributes for each user.")
@@ -93,9 +91,6 @@ class Study(Settings):
 
     user_groups: Groupings = Field([], description="User attributes to break down by; a list intersects.")
     request_groups: Groupings = Field([], description="Request attributes to break down by.")
-    item_groups: Names = Field(
-        [], max_length=limits.GROUPINGS, description="Item attributes to break exposure down by."
-    )
     min_group_size: int = Field(
         10, ge=1, description="Smaller groups are merged; a smaller study gets no report."
     )
@@ -110,29 +105,8 @@ class Study(Settings):
     risk_alpha: float = Field(1.0, ge=0, description="URisk and TRisk weigh a loss 1 + this times a gain.")
     seed: int = Field(42, ge=0, description="The source of all randomness.")
 
-    exposure: Exposure = Field(default_factory=Exposure, description="The model and targets for exposure.")
-    providers: Providers | None = Field(None, description="The item attribute that names providers.")
-    uncertainty: Uncertainty = Field(
-        default_factory=Uncertainty, description="Sources of uncertainty to test the findings against."
-    )
     designs: Designs = Field([], description="Other splits and thresholds, shown as a specification curve.")
-    simulation: OptionalSimulation = Field(
-        None, description="Try the LensKit systems in simulated worlds, and say how many users a study needs."
-    )
-    gates: Gates = Field([], description="Conditions that a release must meet; `recreport check` tests them.")
-    slices: Slices = Field(
-        True, description="User attributes to search for slices; by default all, or false."
-    )
-    explanations: Explainers = Field(
-        {}, description="Each system's explanations by name, or one file with a system column."
-    )
-    explanation_options: ExplanationOptions = Field(
-        default_factory=ExplanationOptions, description="How explanations are measured and shown."
-    )
-    user_study: UserStudy | None = Field(None, description="People's ratings and choices of explanations.")
-    online: Online | None = Field(None, description="The log of an online experiment.")
     allocation: Allocation = Field({}, description="With `paired: false`, each arm's planned share of users.")
-    stakes: Stakes | None = Field(None, description="How costly a misleading explanation is.")
 
     plugins: Sources = Field([], description="Python files that register your own metrics or sections.")
     export_per_user: bool = Field(False, description="Add per-user.csv, with user ids, to the supplement.")
@@ -165,7 +139,7 @@ class Study(Settings):
         given = [key for key in ("truth", "data", "scores") if getattr(self, key) is not None]
         if len(given) > 1:
             raise ValueError(f"give one of '{given[0]}' and '{given[1]}', not both")
-        if not (given or self.explanations or self.user_study or self.online):
+        if not self.has_evidence:
             raise ValueError("the study has no evidence: give 'truth' and 'systems', 'data' or 'scores'")
         if not given and "metrics" in self.model_fields_set:
             raise ValueError("'metrics' is for ranked lists. Explanations get every measure that they allow")
@@ -185,9 +159,6 @@ class Study(Settings):
                 raise ValueError(
                     f"baseline '{self.baseline}' is no system. {nearest(self.baseline, self.systems)}"
                 )
-        per_user = self.split and self.split.method in ("random", "last") and self.split.holdout >= 1
-        holdout = int(self.split.holdout) if self.split and per_user else None
-        self.uncertainty.check_against(has_lists=bool(self.systems), holdout=holdout)
         return self
 
     @model_validator(mode="after")
@@ -197,6 +168,22 @@ class Study(Settings):
             if isinstance(source, Source):
                 source.give_as(name)
         return self
+
+    @classmethod
+    def of(cls, study: "Study") -> Self:
+        """The same study, typed as having the settings of the feature whose subclass this is."""
+        assert isinstance(study, cls), f"the feature of {cls.__name__} is not registered"
+        return study
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether there is anything to report on. A feature with evidence of its own extends this."""
+        return any(source is not None for source in (self.truth, self.data, self.scores))
+
+    @property
+    def may_change_unseen(self) -> bool:
+        """Whether results could depend on files that the study does not name, and so cannot be reused."""
+        return False
 
     @property
     def trained_systems(self) -> dict[str, LensKitSystem]:

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from recreport import limits
 from recreport.study.base import Name, Settings, as_list
 from recreport.study.source import Source
+from recreport.support import limits
 
 SIMULATED = "simulated"
 SIMULATED_PAIRS = 200_000_000

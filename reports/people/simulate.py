@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from recreport.seeds import generator
+from recreport.support.seeds import generator
 
 RATERS, ITEMS, OVERLAP, VISITORS = 24, 48, 4, 1500
 FEATURES = np.array(["plot", "acting", "music", "pace", "humour", "setting", "dialogue", "ending"])

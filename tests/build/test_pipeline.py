@@ -15,9 +15,9 @@ import yaml
 from recreport import UserError
 from recreport.build.own_notebooks import notebook_sections
 from recreport.build.pipeline import compute, write_up
-from recreport.cache import Cache
 from recreport.results import Results
 from recreport.study import load_study
+from recreport.support.cache import Cache
 
 
 @pytest.fixture

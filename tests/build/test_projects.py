@@ -8,7 +8,7 @@ import threading
 import pandas as pd
 
 from recreport.build.turns import end_turn, take_turn
-from recreport.cache import TEMPLATES
+from recreport.support.cache import TEMPLATES
 
 
 def test_a_render_waits_until_the_other_ends_its_turn_or_dies(tmp_path):

@@ -1,8 +1,8 @@
 import pytest
 
-from recreport.cache import Cache
-from recreport.experiment.preparing import prepare
 from recreport.study import make_study
+from recreport.support.cache import Cache
+from recreport.training.preparing import prepare
 
 SMALL = {"simulated": {"users": 60, "items": 60, "activity": 12}}
 

@@ -5,9 +5,9 @@ import sys
 import pandas as pd
 import pytest
 
-from recreport.cache import PACKAGE
 from recreport.errors import UserError
-from recreport.experiment import training
+from recreport.support.cache import PACKAGE
+from recreport.training import training
 
 IALS = {"lenskit": "ials", "config": {"embedding-size": 4, "epochs": 2}}
 RATINGS = pd.DataFrame(
@@ -160,7 +160,7 @@ def test_lists_from_elsewhere_cannot_join_a_random_split(prepared):
 
 
 def test_missing_lenskit_gets_one_line(prepared, monkeypatch):
-    monkeypatch.setattr("recreport.experiment.recipes.versions", lambda *_: {})
+    monkeypatch.setattr("recreport.training.recipes.versions", lambda *_: {})
     with pytest.raises(UserError, match=r"pip install 'recreport\[lenskit\]'$"):
         prepared()
 
@@ -170,8 +170,8 @@ def test_workers_give_the_same_lists_and_the_script_never_loads_lenskit(prepared
     settings = {"data": {"simulated": {"users": 60, "items": 90}}, "systems": systems, "list-length": 10}
     (tmp_path / "unguarded.py").write_text(f"""
 import sys, pathlib, loky
-from recreport.cache import Cache
-from recreport.experiment.preparing import prepare
+from recreport.support.cache import Cache
+from recreport.training.preparing import prepare
 from recreport.study import make_study
 
 loky.cpu_count = lambda: 2

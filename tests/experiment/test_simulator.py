@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recreport.experiment.example import write_example
-from recreport.experiment.simulator import LIKED, simulate
 from recreport.study import make_study
 from recreport.study.training import Simulator
+from recreport.training.example import write_example
+from recreport.training.simulator import LIKED, simulate
 
 
 def world_with(seed=3, **settings):

@@ -3,10 +3,10 @@ import pyarrow as pa
 import pytest
 
 from recreport.errors import UserError
-from recreport.experiment.simulator import simulate
-from recreport.experiment.splitting import draw_split, given_split
-from recreport.seeds import generator
 from recreport.study.training import Simulator, Split
+from recreport.support.seeds import generator
+from recreport.training.simulator import simulate
+from recreport.training.splitting import draw_split, given_split
 
 WORLD = simulate(Simulator.model_validate({"users": 300, "items": 100, "activity": 10}), 1)
 ROWS = WORLD.interactions.to_pandas()

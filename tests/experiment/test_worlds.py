@@ -3,14 +3,14 @@ import pytest
 
 from recreport.data import Interactions
 from recreport.errors import UserError
-from recreport.experiment.simulator import LIKED, simulate
-from recreport.experiment.worlds.drawing import Counts, Draw, draw_worlds, real_counts
-from recreport.experiment.worlds.judging import mean_scores, track, truths
-from recreport.experiment.worlds.playing import NOTHING, SHOWN, TAKE_UP, attention, feedback_loop
 from recreport.metrics import parse_metric
-from recreport.seeds import generator
+from recreport.simulation.settings import Simulation
+from recreport.simulation.worlds.drawing import Counts, Draw, draw_worlds, real_counts
+from recreport.simulation.worlds.judging import mean_scores, track, truths
+from recreport.simulation.worlds.playing import NOTHING, SHOWN, TAKE_UP, attention, feedback_loop
 from recreport.study.training import Simulator
-from recreport.study.variants import Simulation
+from recreport.support.seeds import generator
+from recreport.training.simulator import LIKED, simulate
 
 RECALL = [parse_metric("recall@20", patience=0.8)]
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from recreport import limits
 from recreport.errors import UserError
+from recreport.support import limits
 
 TRUTH = "user,item\n1,10\n1,20\n2,30\n"
 LISTS = {"1": "20 10 30", "2": "30"}

@@ -6,10 +6,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from recreport import limits
 from recreport.errors import UserError
 from recreport.inputs.formats import parquet
 from recreport.inputs.runs import batches, dividing
+from recreport.support import limits
 
 TRUTH = "user,item\nu,a\nu,b\nu,c\nu,9\nu,10\nv,a\n"
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from recreport import limits
 from recreport.errors import UserError
 from recreport.inputs import read_scores
+from recreport.support import limits
 
 
 def values(scores, scenario=""):

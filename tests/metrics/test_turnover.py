@@ -4,7 +4,7 @@ import pytest
 
 from recreport.data import Corpus, Lists, Truth
 from recreport.metrics import reduce_run
-from recreport.metrics.turnover import top_by_user, top_items
+from recreport.review.turnover import top_by_user, top_items
 
 
 @pytest.mark.parametrize("batches", [[[0, 1, 2]], [[2], [0, 1]]])

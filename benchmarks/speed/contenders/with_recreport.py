@@ -6,10 +6,10 @@ import recreport
 from benchmarks.speed.contenders.common import CUTOFFS, GROUPS, QUANTILES, RESAMPLES, Answers, skewed_scores
 from recreport import stats
 from recreport.analyses import analyse
-from recreport.cache import Cache
 from recreport.evidence.gathering import gather
-from recreport.seeds import generator
 from recreport.study import make_study
+from recreport.support.cache import Cache
+from recreport.support.seeds import generator
 
 METRICS = [*(f"{name}@{k}" for name in ("ndcg", "precision", "recall", "ap", "hit") for k in CUTOFFS), "rr"]
 

@@ -4,8 +4,8 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from recreport import limits
-from recreport.cache import Cache, content_digest, digest
+from recreport.support import limits
+from recreport.support.cache import Cache, content_digest, digest
 
 
 def checked_members(path: Path) -> list[str]:

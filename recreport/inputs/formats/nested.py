@@ -13,7 +13,7 @@ from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, Piece, Place, Sheet
 from recreport.inputs.ids import as_text, is_list, is_text
 from recreport.inputs.roles import ITEM_NAMES, fold, listed
-from recreport.ragged import offsets_of, position_of
+from recreport.support.ragged import offsets_of, position_of
 
 POSITION = "position in the list"
 _PLURALS = {"items", "itemids", "recs", "recommendations", "recommendeditems", "ranking"}

@@ -14,7 +14,6 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from recreport.cache import files_under
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.archives import checked_members, unzipped
 from recreport.inputs.formats.delimited import FORMATS, TextFile, open_delimited
@@ -26,6 +25,7 @@ from recreport.inputs.formats.workbook import open_workbook
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import Schema, listed
 from recreport.study import Source
+from recreport.support.cache import files_under
 
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old Excel file. Save it as .xlsx or CSV",

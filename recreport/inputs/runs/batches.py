@@ -10,7 +10,7 @@ from recreport.data import Codes, Lists
 from recreport.errors import UserError
 from recreport.inputs.columns import Columns
 from recreport.inputs.runs import ordering
-from recreport.threads import in_threads
+from recreport.support.threads import in_threads
 
 BATCH_ROWS = 2**19
 

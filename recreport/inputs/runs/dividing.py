@@ -16,7 +16,7 @@ from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.stretches import KEYS, MATCHED, Block, Stretch, by_role, share_out
 from recreport.inputs.scenarios import rows_by_code
 from recreport.inputs.table import join
-from recreport.threads import in_threads
+from recreport.support.threads import in_threads
 
 PART_ROWS = 12_000_000
 

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from recreport import limits
 from recreport.data import Corpus, Lists, Truth
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.opening import reading
@@ -25,7 +24,8 @@ from recreport.inputs.schemas import RUN, is_trec_run
 from recreport.inputs.swapping import refuse_swapped
 from recreport.inputs.table import Table, open_with_roles
 from recreport.study import Source
-from recreport.threads import in_threads
+from recreport.support import limits
+from recreport.support.threads import in_threads
 
 _LABELS = ("system", "repetition", "period")
 

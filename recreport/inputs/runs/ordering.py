@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from recreport.data import REPEAT, Codes
 from recreport.inputs.columns import Columns
-from recreport.ragged import offsets_of, row_of
-from recreport.threads import in_threads
+from recreport.support.ragged import offsets_of, row_of
+from recreport.support.threads import in_threads
 
 Mask = NDArray[np.bool_]
 _STEP = 2**17

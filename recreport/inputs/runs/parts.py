@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport import limits
 from recreport.data import Codes, Corpus, Lists, Truth
 from recreport.inputs.columns import Column, Columns
 from recreport.inputs.ids import Ids, sorted_ids
@@ -17,8 +16,9 @@ from recreport.inputs.runs import ordering
 from recreport.inputs.runs.batches import Grouped, Rules, batches, choose_order
 from recreport.inputs.runs.matching import check_common_items, match_items, match_requests, no_common_users
 from recreport.inputs.runs.stretches import MATCHED, NUMBERS, Block, Stretch, by_role
-from recreport.ragged import offsets_of, spans
-from recreport.threads import in_threads, side_by_side
+from recreport.support import limits
+from recreport.support.ragged import offsets_of, spans
+from recreport.support.threads import in_threads, side_by_side
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from recreport.progress import say
+from recreport.features import feature_parts
 from recreport.render.theme import Theme
+from recreport.support.progress import say
 
 PAGE_WIDTH = 6.7
 COLUMN_WIDTH = 3.33
@@ -30,14 +31,15 @@ class Figure:
 
         from recreport.render.figures.canvas import STYLE, Canvas
 
-        draw = importlib.import_module(f"{__name__}.{self.kind}").draw
+        of_features = feature_parts(f"figures.{self.kind}")
+        module = of_features[0] if of_features else importlib.import_module(f"{__name__}.{self.kind}")
         # With no date, the same results give the same bytes.
         metadata = {"Creator": None} | {"Date" if file.suffix == ".svg" else "CreationDate": None}
         style: dict[Any, Any] = STYLE | {"savefig.format": file.suffix[1:]}
         with matplotlib.rc_context(style), warnings.catch_warnings(record=True) as warned:
             warnings.filterwarnings("always", _NO_GLYPH)
             canvas = Canvas(self.theme, width)
-            draw(canvas, self.records, **self.options)
+            module.draw(canvas, self.records, **self.options)
             figure = canvas.finish()
             # Left to savefig, the same layout would cost a further drawing of the whole figure.
             figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]

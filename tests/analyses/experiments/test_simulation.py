@@ -4,15 +4,15 @@ import pytest
 from scipy import stats as scipy_stats
 from statsmodels.stats.power import TTestPower
 
-from recreport.analyses.experiments.power import users_needed
-from recreport.analyses.experiments.simulation import add_errors
 from recreport.analyses.registry import Findings
-from recreport.experiment.worlds.drawing import draw_worlds
 from recreport.metrics import parse_metric
 from recreport.results import Results
-from recreport.seeds import generator
+from recreport.simulation.analyses.power import users_needed
+from recreport.simulation.analyses.simulation import add_errors
+from recreport.simulation.settings import Simulation
+from recreport.simulation.worlds.drawing import draw_worlds
 from recreport.study import make_study
-from recreport.study.variants import Simulation
+from recreport.support.seeds import generator
 
 RBP = "rbp(0.8)"
 

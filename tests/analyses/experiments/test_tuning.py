@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from recreport import stats
-from recreport.analyses.experiments.tuning import unbeaten, worse_half
-from recreport.cache import Cache
+from recreport.designs.analyses.tuning import unbeaten, worse_half
 from recreport.errors import UserError
-from recreport.experiment.preparing import prepare
-from recreport.experiment.variants import grid_study
-from recreport.seeds import generator
 from recreport.study import make_study
+from recreport.support.cache import Cache
+from recreport.support.seeds import generator
+from recreport.training.preparing import prepare
+from recreport.training.variants import grid_study
 
 RBP = "rbp(0.8)"
 

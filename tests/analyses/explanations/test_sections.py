@@ -4,12 +4,12 @@ import pyarrow as pa
 import pytest
 
 from recreport import stats
-from recreport.analyses.explanations.cases import choose_cases
-from recreport.analyses.explanations.pooled import pooled_estimate
-from recreport.analyses.explanations.showing import HIDDEN, draw_path
 from recreport.errors import UserError
-from recreport.explained import Explained, Explanations
-from recreport.metrics.explanations.scores import score_explanations
+from recreport.explanations.analyses.cases import choose_cases
+from recreport.explanations.analyses.pooled import pooled_estimate
+from recreport.explanations.analyses.showing import HIDDEN, draw_path
+from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.measures.scores import score_explanations
 
 SECTIONS = [f"explanation-{name}" for name in ("text", "lists", "counterfactual", "cases")]
 

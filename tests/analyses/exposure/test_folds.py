@@ -4,14 +4,14 @@ import numpy as np
 import pyarrow as pa
 
 from recreport import stats
-from recreport.analyses.exposure.folds import Exposed, by_group, each_row
 from recreport.data import Corpus, Lists, Truth
-from recreport.evidence.exposure import provider_tallies
 from recreport.evidence.trials import Trial
+from recreport.exposure.analyses.folds import Exposed, by_group, each_row
+from recreport.exposure.settings import ExposureStudy
+from recreport.exposure.tallies import provider_tallies
 from recreport.metrics import Membership, divergences, gini, reduce_run
-from recreport.study import Study
 
-STUDY = Study.model_validate({"truth": "truth.csv", "systems": {"S": "lists.csv"}})
+STUDY = ExposureStudy.model_validate({"truth": "truth.csv", "systems": {"S": "lists.csv"}})
 
 
 def replicates(rng, users, items, skew, groups):

@@ -48,9 +48,9 @@ def test_a_slice_that_only_gains_less_is_not_hurt(written, long):
 
 def test_studies_in_which_nothing_differs_rarely_claim_anything(long):
     from recreport.analyses import analyse
-    from recreport.cache import Cache
     from recreport.evidence.gathering import gather
     from recreport.study import make_study
+    from recreport.support.cache import Cache
 
     rng, claims = np.random.default_rng(2), []
     for _ in range(40):

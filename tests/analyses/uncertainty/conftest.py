@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from recreport.analyses import analyse
-from recreport.cache import Cache
 from recreport.evidence.gathering import gather
 from recreport.render.sections import as_plain_text, fill_sections
 from recreport.render.vocabulary import Vocabulary
 from recreport.study import make_study
+from recreport.support.cache import Cache
 
 SECTIONS = ["estimates", "subgroups", "ranks", "repetitions", "browsing", "robustness", "bayes"]
 

@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 
 import recreport
-from recreport.analyses.uncertainty.depth import gini_under
-from recreport.analyses.uncertainty.scenarios import gini_key
-from recreport.cache import Cache
 from recreport.evidence.gathering import gather
 from recreport.study import make_study
+from recreport.support.cache import Cache
+from recreport.uncertainty.analyses.depth import gini_under
+from recreport.uncertainty.analyses.scenarios import gini_key
 
 
 def test_one_top_hit_against_two_lower_ones_cross_at_the_golden_ratio(report, lists):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from recreport.analyses import analyse
-from recreport.cache import Cache
 from recreport.evidence.gathering import gather
 from recreport.study import make_study
+from recreport.support.cache import Cache
 
 
 def scores(gains):

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from recreport.cli.sheets import sheets
 from recreport.errors import UserError
+from recreport.user_studies.commands import sheets
 
 WORDS = {"Alpha": "=很好 good", "Beta": "poor"}
 ONLY = ["user-study", "raters"]

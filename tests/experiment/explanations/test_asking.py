@@ -3,12 +3,12 @@ import pyarrow as pa
 import pytest
 
 from recreport.errors import UserError
-from recreport.experiment.explanations.asking import Examiner, load_model
-from recreport.experiment.recipes import recipe_for
-from recreport.experiment.simulator import simulate
-from recreport.metrics.explanations.counterfactual import ignores_inputs, score_probes
-from recreport.study.explanations import Explainer, ExplanationOptions
+from recreport.explanations.measures.counterfactual import ignores_inputs, score_probes
+from recreport.explanations.models.asking import Examiner, load_model
+from recreport.explanations.settings import Explainer, ExplanationOptions
 from recreport.study.training import LensKitSystem, Simulator
+from recreport.training.recipes import recipe_for
+from recreport.training.simulator import simulate
 
 
 class Additive:
@@ -86,7 +86,7 @@ def rows():
 
 def history_probes(rows, scorer, sample=60, **config):
     pytest.importorskip("lenskit")
-    from recreport.experiment.explanations.history import try_histories
+    from recreport.explanations.models.history import try_histories
 
     recipe = recipe_for("A", LensKitSystem.model_validate({"lenskit": scorer, "config": config}))
     users = rows["user"].unique().cast(pa.string()).to_pylist()
@@ -107,7 +107,7 @@ def test_lenskit_explanations_beat_the_control_and_removed_items_stay_out(rows, 
 @pytest.mark.parametrize("scorer", ["lenskit.knn.ItemKNNScorer", "biased-mf"])
 def test_the_original_list_is_the_one_that_was_evaluated(rows, scorer):
     probes = history_probes(rows, scorer, 10).probes
-    from recreport.experiment import pipelines
+    from recreport.training import pipelines
 
     recipe = recipe_for("A", LensKitSystem.model_validate({"lenskit": scorer}))
     users = pa.array([int(probe.user) for probe in probes])

@@ -4,10 +4,10 @@ import pytest
 
 from recreport import evaluate
 from recreport.errors import UserError
-from recreport.inputs.explanations.counterfactuals import read_aspects, read_counterfactuals
-from recreport.inputs.explanations.reading import read_explanations
+from recreport.explanations.inputs.counterfactuals import read_aspects, read_counterfactuals
+from recreport.explanations.inputs.reading import read_explanations
+from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
 from recreport.study import Source
-from recreport.study.explanations import UNNAMED, Explainer, ExplanationOptions
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
 from recreport.errors import UserError
-from recreport.inputs.human.judgments import read_judgments
-from recreport.study.human import UserStudy
+from recreport.user_studies.inputs.judgments import read_judgments
+from recreport.user_studies.settings import UserStudy
 
 FIELDS = {"rating": "ratings", "vote": "votes", "preference": "preferences"}
 CLEAN = [("trust", "1", "X", 4), ("trust", "1", "Y", 2), ("trust", "2", "X", 5)]

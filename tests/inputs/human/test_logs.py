@@ -1,8 +1,8 @@
 import pytest
 
 from recreport.errors import UserError
-from recreport.inputs.human.logs import read_log
-from recreport.study.human import Online
+from recreport.online.logs import read_log
+from recreport.online.settings import Online
 
 
 @pytest.fixture

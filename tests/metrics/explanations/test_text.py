@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from recreport.explained import Explained, Explanations
-from recreport.inputs.explanations.reading import read_explanations
-from recreport.metrics.explanations.features import highlight
-from recreport.metrics.explanations.scores import score_explanations
-from recreport.study.explanations import Explainer, ExplanationOptions
+from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.inputs.reading import read_explanations
+from recreport.explanations.measures.features import highlight
+from recreport.explanations.measures.scores import score_explanations
+from recreport.explanations.settings import Explainer, ExplanationOptions
 
 
 def score(texts=None, references=None, features=None, tokenizer="unicode", **truth):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recreport.exposure.measures import expected
+from recreport.exposure.measures.target import Browsing, Target, judged_candidates
 from recreport.inputs import open_run, read_corpus
 from recreport.metrics import Membership, reduce_run
-from recreport.metrics.exposure import expected
-from recreport.metrics.exposure.target import Browsing, Target, judged_candidates
 from recreport.study import Source
 
 GRADES = {"a": 2, "b": 1, "c": 1}

@@ -4,9 +4,8 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.special import rel_entr
 
-from recreport.metrics import Membership
-from recreport.metrics.exposure import membership
-from recreport.metrics.exposure.health import Content, HealthTally, Popularity, recall_within
+from recreport.exposure.measures.health import Content, HealthTally, Popularity, recall_within
+from recreport.metrics import Membership, membership
 
 GENRES = Membership.from_text(pa.array(["x", "x|y", "y|z", None, "z"]))
 

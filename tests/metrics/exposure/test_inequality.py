@@ -4,8 +4,7 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 from scipy.special import entr, rel_entr
 
-from recreport.metrics import Lorenz, Membership, divergences, entropy, gini, l2
-from recreport.metrics.exposure import inequality
+from recreport.metrics import Lorenz, Membership, divergences, entropy, gini, inequality, l2
 
 
 def test_statistics_match_their_textbook_forms(monkeypatch):

@@ -4,8 +4,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from recreport.metrics.exposure.randomising import Segments
-from recreport.metrics.exposure.target import Browsing, Target
+from recreport.exposure.measures.randomising import Segments
+from recreport.exposure.measures.target import Browsing, Target
 
 
 def segments(case, lists, score=None):

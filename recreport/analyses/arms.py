@@ -1,0 +1,81 @@
+"""How the arms of an A/B test differ, beyond their means."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses import common
+from recreport.analyses.registry import Findings, section
+from recreport.data import Floats
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
+from recreport.results import Measure, Row
+from recreport.stats import unpaired
+from recreport.support.seeds import generator
+
+_LEVELS = np.arange(2, 99, 2) / 100
+_LEAST_BEYOND = 5
+"""A curve stops where fewer rows than this lie beyond the quantile, in the smaller arm."""
+
+
+@section("arms", position=42)
+def arms(evidence: Evidence, out: Findings) -> None:
+    if (found := evidence.observations) is None or found.paired:
+        return
+    if not found.pairs:
+        return out.skip("Differences between arms", "a second system")
+    out.adjust(add_arm_differences(out, found, found.primary))
+    out.adjust([test for measure in found.measures[1:] for test in add_arm_differences(out, found, measure)])
+    for grouping in found.groupings:
+        for label, rows in grouping.rows().items():
+            add_arm_differences(out, found.take(rows), found.primary, group=label)
+
+
+def add_arm_differences(out: Findings, found: Observations, measure: Measure, **keys: str) -> list[Row]:
+    """Quantiles, superiority, spread, zeros and distances. Returns the tests of equal distributions."""
+    tests = []
+    is_yes_or_no = found.is_yes_or_no(measure)
+    for pair, x, y in common.unpaired_arms(found, measure):
+        at, bounds = pair | keys, measure.bounds
+        rng = generator(out.study.seed, "distances", measure.name, *at.values())
+        superiority = unpaired.superiority(x, y)
+        if measure.higher_is_better is False:
+            superiority = replace(
+                superiority, value=1 - superiority.value, low=1 - superiority.high, high=1 - superiority.low
+            )
+        distance = unpaired.jensen_shannon(x, y, rng)
+        estimates = {
+            "superiority": superiority,
+            "wasserstein": unpaired.wasserstein(x, y, rng, bounds),
+            "jensen-shannon": distance,
+            "sd-difference": unpaired.difference(stats.sd, x, y, bounds),
+            "iqr-difference": unpaired.difference(stats.iqr, x, y, bounds),
+        }
+        if bounds[0] == 0:
+            estimates["share-zero-difference"] = unpaired.difference(_share_zero, x, y, stats.UNIT)
+        levels = {"difference-of-medians": 0.5} | {
+            f"p{p:g}-difference": p / 100 for p in out.study.percentiles
+        }
+        differences = unpaired.quantile_differences(x, y, list(levels.values()), bounds)
+        for statistic, estimate in (estimates | dict(zip(levels, differences, strict=True))).items():
+            out.add(measure.name, statistic, estimate, None, **at)
+        if "group" not in keys:
+            tests.append(out.add(measure.name, "jensen-shannon-p", distance.p, distance.n, **at))
+            if not is_yes_or_no:
+                _add_quantile_curve(out, measure, x, y, at)
+    return tests
+
+
+def _share_zero(values: Floats, design: stats.Design, bounds: stats.Bounds) -> stats.Estimate:
+    return stats.share(values == 0, design)
+
+
+def _add_quantile_curve(
+    out: Findings, measure: Measure, x: unpaired.Arm, y: unpaired.Arm, keys: dict[str, str]
+) -> None:
+    levels = _LEVELS[np.minimum(_LEVELS, 1 - _LEVELS) * min(len(x), len(y)) >= _LEAST_BEYOND]
+    if len(levels) > 1:
+        found = unpaired.quantile_differences(x, y, levels.tolist(), measure.bounds)
+        values, lows, highs = zip(*((one.value, one.low, one.high) for one in found), strict=True)
+        out.curve(measure.name, "quantile-difference", levels, values, lows, highs, **keys)

@@ -1,0 +1,1 @@
+"""The same study under other splits, thresholds and hyperparameters."""

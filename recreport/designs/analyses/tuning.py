@@ -1,0 +1,69 @@
+"""A system's hyperparameter grid on validation data: what each setting gains, and at whose cost."""
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses.registry import Findings, section
+from recreport.data import Floats
+from recreport.evidence.gathering import Evidence, gather
+from recreport.exposure.analyses.folds import Exposed
+from recreport.metrics import gini
+from recreport.training.variants import grid_study
+
+
+@section("tuning", position=96)
+def tuning(evidence: Evidence, out: Findings) -> None:
+    for name in (name for name, system in evidence.study.trained_systems.items() if system.grid):
+        assert evidence.prepared is not None
+        study, choices = grid_study(evidence.study, evidence.prepared, name)
+        facts = _add_grid(out, gather(study, evidence.cache), name)
+        out.facts.setdefault("grids", {})[name] = {"choices": choices, **facts}
+
+
+def _add_grid(out: Findings, run: Evidence, system: str) -> dict[str, object]:
+    """In `run`, each setting is a system, and the baseline is the one that was tested."""
+    found = run.found
+    measure, design, values = found.primary, found.design, found.of(found.primary)
+    sign = measure.sign
+    grouping = next((grouping for grouping in found.groupings if len(grouping) > 1), None)
+    if grouping:
+        by_group = (grouping.codes, len(grouping), design)
+        # One group for all settings, or the gaps could not be compared.
+        worst, _ = stats.worst_group(values[found.baseline], *by_group, measure.bounds, sign > 0)
+    merits, tests = [], []
+    for label, scores in values.items():
+        at = {"system": system, "scenario": label}
+        mean = out.add(measure.name, "validation-mean", stats.mean(scores, design, measure.bounds), **at)
+        tail = out.add(measure.name, "validation-worse-half", worse_half(scores, design, sign), **at)
+        ginis = np.array([gini(row) for row in Exposed(run.study, run.trials[0], label, True).exposure()])
+        spread = stats.jackknife(ginis[0], ginis[1:], len(found), design, stats.UNIT)
+        out.add("exposure", "validation-gini", spread, **at)
+        merits.append([sign * mean.value, sign * tail.value, -spread.value])
+        if grouping:
+            gap = stats.gaps(scores, *by_group)[worst]
+            out.add(measure.name, "validation-gap", gap, group=grouping.labels[worst], **at)
+            merits[-1].append(-abs(gap.value))
+        if label != found.baseline:
+            gain = stats.mean_difference(
+                stats.differences(scores, values[found.baseline]), design, measure.bounds
+            )
+            tests.append(out.add_tested(measure.name, "validation-difference", gain, **at))
+    out.adjust(tests)
+    front = [label for label, kept in zip(values, unbeaten(np.array(merits)), strict=True) if kept]
+    out.add(measure.name, "validation-unbeaten", len(front), len(values), system=system)
+    return {"tested": found.baseline, "group": grouping.labels[worst] if grouping else "", "unbeaten": front}
+
+
+def worse_half(scores: Floats, design: stats.Design, sign: int = 1) -> stats.Estimate:
+    """The mean of the half that is served worse. A low percentile would be 0 for most settings."""
+    design, (scores,) = stats.defined(design, scores)
+    median = np.median(scores)
+    # The mean of these is that of the half, and to first order the median's own error cancels.
+    terms = median - 2 * sign * np.maximum(sign * (median - scores), 0)
+    return stats.student_mean(terms, design, (scores.min(), scores.max()))
+
+
+def unbeaten(merits: Floats) -> np.ndarray:
+    """The rows that no other row matches in every column and exceeds in one."""
+    lead = merits[:, None] - merits[None]
+    return ~((lead >= 0).all(axis=2) & (lead > 0).any(axis=2)).any(axis=0)

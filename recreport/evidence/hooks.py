@@ -1,0 +1,42 @@
+"""Where features join in the gathering of evidence. A feature's `hooks` module may define:
+
+- `check(study, trials)`, which refuses settings that cannot work before their time is spent. It is called
+  first with no trials, and again once the truth has been read.
+- `tallies(study, trial, groupings)`, which gives what else to add up in the one pass over each run.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+from recreport.evidence.trials import Trial
+from recreport.features import feature_parts
+from recreport.groups import Grouping
+from recreport.metrics.tally import Tally
+from recreport.study import Study
+
+
+def hooks(name: str) -> list[Callable[..., Any]]:
+    """The function of this name from each feature that defines it."""
+    return [getattr(module, name) for module in feature_parts("hooks") if hasattr(module, name)]
+
+
+def check_features(study: Study, trials: Sequence[Trial] = ()) -> None:
+    for check in hooks("check"):
+        check(study, trials)
+
+
+def tallies_for(
+    study: Study, trials: Sequence[Trial], groupings: Sequence[Grouping]
+) -> Callable[[Trial], Sequence[Tally]]:
+    """The features' tallies for a trial. The groupings' codes run over all the trials' requests."""
+    starts = accumulate((len(trial.truth) for trial in trials), initial=0)
+    start_of = {trial.scenario: start for trial, start in zip(trials, starts, strict=False)}
+
+    def tallies(trial: Trial) -> Sequence[Tally]:
+        rows = slice(start := start_of[trial.scenario], start + len(trial.truth))
+        own = [replace(grouping, codes=grouping.codes[rows]) for grouping in groupings]
+        return [tally for hook in hooks("tallies") for tally in hook(study, trial, own)]
+
+    return tallies

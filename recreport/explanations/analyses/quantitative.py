@@ -1,0 +1,231 @@
+"""The quantitative measures of explanations: text and features, reach into lists, and faithfulness."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses import common
+from recreport.analyses.registry import Findings, section
+from recreport.errors import UserError
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.groupings import make_groupings
+from recreport.explanations.analyses.pooled import add_pooled, add_pooled_differences
+from recreport.explanations.evidence.appendix import Explaining
+from recreport.explanations.evidence.measured import Measured, at_rows
+from recreport.explanations.evidence.measures import MEASURES
+from recreport.explanations.measures.counterfactual import RANDOM, ignores_inputs
+from recreport.explanations.measures.scores import Lexicon, Scored
+from recreport.explanations.measures.tokens import TOKENIZERS
+from recreport.groups.grouping import attribute_name
+from recreport.inputs.attributes import read_attributes
+from recreport.inputs.schemas import USERS
+
+CONTROL = "random explanation"
+_GROW_WITH_SIZE = ("usr", "fcr")
+_SPREAD = (
+    "rouge-l",
+    "rouge-1",
+    "rouge-2",
+    "sentence-bleu",
+    "feature-f1",
+    "feature-precision",
+    "feature-recall",
+)
+
+
+@section("explanation-text", position=130)
+def text(evidence: Evidence, out: Findings) -> None:
+    if (content := evidence.derived(Explaining).content) is None:
+        return out.skip("Explanations' text and features", "explanations")
+    explained, measured = content.explained, content.measured
+    _add_all(out, evidence, measured, [*_SPREAD, "length", "feature-count"])
+    for name, system in explained.systems.items():
+        given = int(system.given.sum())
+        counts = {
+            "given": given,
+            "empty": np.nansum(measured.scores[name].each["empty"]),
+            "missing": (len(explained) - given) * content.same_pairs,
+            "repeated": system.audit["repeated_pairs"],
+        }
+        for statistic, count in counts.items():
+            out.add("explanations", statistic, count, system=name)
+    lexicon = Lexicon(explained)
+    if len(lexicon.vocabulary):
+        out.add("explanations", "vocabulary", len(lexicon.vocabulary))
+    has_text = any(system.text is not None for system in explained.systems.values())
+    out.facts.update(
+        tokenizer=explained.tokenizer if has_text else "",
+        tokenizing=TOKENIZERS[explained.tokenizer],
+        vocabulary=lexicon.origin,
+        same_pairs=content.same_pairs,
+        has_users=explained.user is not None,
+        simulated=any(system.simulated for system in out.study.explanations.values()),
+    )
+    if has_text and "rouge-l" not in out.facts["about"]["metrics"]:
+        out.skip("BLEU and ROUGE", "a reference column, or explanation-options: reviews")
+    if "feature-f1" not in out.facts["about"]["metrics"]:
+        out.skip("Feature precision and recall", "a true-features column, or references and a vocabulary")
+
+
+@section("explanation-lists", position=132)
+def lists(evidence: Evidence, out: Findings) -> None:
+    if (reach := evidence.derived(Explaining).reach) is None:
+        if out.study.explanations:
+            out.skip(
+                "MEP, MER and fidelity", "truth and systems, with train or explanation-options: explainable"
+            )
+        return
+    _add_all(out, evidence, reach.measured, ["mep", "mer"])
+    options = out.study.explanation_options
+    out.facts.update(
+        top=options.top, neighbours=options.neighbours, share=reach.neighbour_share, is_sample=reach.is_sample
+    )
+    out.facts["own_scenario"] = evidence.trials[0].scenario
+
+
+@section("explanation-counterfactual", position=134)
+def counterfactual(evidence: Evidence, out: Findings) -> None:
+    evidence.derived(Explaining).check_names()
+    if (faithfulness := evidence.derived(Explaining).faithfulness) is None:
+        if out.study.explanations:
+            out.skip(
+                "Necessity and sufficiency", "an explanation's history, model or counterfactuals setting"
+            )
+        return
+    out.facts.update(
+        about=None, top=out.study.explanation_options.top, control=CONTROL, untested={}, methods={}
+    )
+    for name, test in faithfulness.tests.items():
+        if not test.repeatable or not test.probes or ignores_inputs(test.probes):
+            out.facts["untested"][name] = (
+                "ignores" if test.probes else "nothing" if test.repeatable else "random"
+            )
+        out.facts["methods"][name] = test.method
+        out.add("counterfactuals", "tested", len(test.probes), system=name)
+        out.add("counterfactuals", "not-recommended", test.not_recommended, system=name)
+        if test.probes:
+            out.add("counterfactuals", "ignores-inputs", ignores_inputs(test.probes), system=name)
+        if test.probes and test.probes[0].explanation:
+            users = [*(probe.user for probe in test.probes), *test.unexplained]
+            design = stats.Design(out.study.confidence, np.unique(users, return_inverse=True)[1])
+            out.add(
+                "counterfactuals",
+                "fidelity",
+                stats.share(np.arange(len(users)) < len(test.probes), design),
+                system=name,
+            )
+    if (measured := faithfulness.measured) is not None:
+        _add_all(out, evidence, measured, [])
+        _add_controls(out, measured)
+        out.facts["metric"] = evidence.metrics[0].label if evidence.trials else ""
+        out.facts["scenario"] = evidence.trials[0].scenario if evidence.trials else ""
+
+
+def _add_controls(out: Findings, measured: Measured) -> None:
+    """Each system against its own random explanations, as if those were another system's."""
+    tests = []
+    for name, scored in measured.scores.items():
+        control = Scored(
+            {key.removesuffix(RANDOM): values for key, values in scored.each.items() if key.endswith(RANDOM)},
+            {
+                key.removesuffix(RANDOM): pooling
+                for key, pooling in scored.pooled.items()
+                if key.endswith(RANDOM)
+            },
+        )
+        scores, rows = {CONTROL: control, name: scored}, measured.rows[name]
+        values = {
+            (system, key): at_rows(scores[system].each[key], rows)
+            for system in scores
+            for key in control.each
+        }
+        found = replace(measured.found, systems=list(scores), values=values, baseline=CONTROL)
+        both = replace(measured, found=found, scores=scores, rows=dict.fromkeys(scores, rows))
+        for key in control.each:
+            tests += common.add_mean_differences(out, both.found, MEASURES[key])
+        for key in control.pooled:
+            tests += add_pooled_differences(out, both, MEASURES[key])
+    out.adjust(tests)
+
+
+def _add_all(out: Findings, evidence: Evidence, measured: Measured, sparklines: list[str]) -> None:
+    """Means, tests, distributions and subgroups, as for ranking metrics."""
+    found = measured.found
+    out.define([*found.measures, *measured.pooled])
+    tests = []
+    for measure in measured.pooled:
+        add_pooled(out, measured, measure)
+        if measure.higher_is_better is not None:
+            tests += add_pooled_differences(out, measured, measure)
+    out.adjust(tests)
+    out.facts["pooled"] = [measure.name for measure in measured.pooled]
+    if not found.measures:
+        out.facts.update(
+            about={"systems": found.systems, "baseline": found.baseline, "metrics": []}, spread=[]
+        )
+        return
+    spread = [measure for measure in found.measures if measure.name in sparklines]
+    for measure in found.measures:
+        common.add_means(out, found, measure)
+    for measure in spread:
+        common.add_spread(out, found, measure)
+        common.add_shapes(out, found, measure)
+    common.add_tests(out, found, found.measures[:1])
+    common.add_tests(out, found, [m for m in found.measures[1:] if m.higher_is_better and m.meaning])
+    if found.primary in spread:
+        common.add_differences(out, found, found.primary)
+    grouped = _grouped(evidence, measured)
+    for grouping in grouped.found.groupings:
+        common.add_subgroups(out, grouped.found, grouping)
+        for label, rows in grouping.rows().items():
+            group = grouped.take(rows)
+            for measure in measured.pooled:
+                if measure.name not in _GROW_WITH_SIZE:
+                    add_pooled(out, group, measure, group=label)
+    out.facts.update(
+        about=common.outline(replace(found, groupings=grouped.found.groupings)),
+        spread=[measure.name for measure in spread],
+    )
+
+
+def _grouped(evidence: Evidence, measured: Measured) -> Measured:
+    """The rows that every system has a primary value for, in the study's groups of users.
+
+    Only measures that are defined on all those rows stay, so that no estimate rests on a handful of people.
+    """
+    study, found = evidence.study, measured.found
+    source = evidence.prepared.users if evidence.prepared else study.users
+    if source is None or measured.user_ids is None or found.design.user is None or not study.user_groups:
+        if study.user_groups and not (study.systems or study.scores or study.online):
+            raise UserError("'user-groups' needs 'users', and a user column in the explanations.")
+        return measured
+    attributes = read_attributes(source, USERS)
+    attributes.count_missing(measured.user_ids, "user")
+    table = attributes.of(measured.user_ids)
+    # The ranking sections also know groups by activity and taste, which need a training set.
+    named = [
+        names for names in study.user_groups if not evidence.trials or _has_all(table.column_names, names)
+    ]
+    rows = np.flatnonzero(~np.isnan(list(found.of(found.primary).values())).any(axis=0))
+    if len(np.unique(found.design.user[rows])) < 2 * study.min_group_size:
+        return measured
+    settings = study.model_copy(update={"user_groups": named, "request_groups": []})
+    groupings, _ = make_groupings(settings, found.design.user[rows], table, [])
+    shared = measured.take(rows)
+    whole = [m for m in found.measures if not any(np.isnan(v).any() for v in shared.found.of(m).values())]
+    scores = {
+        system: replace(
+            scored, pooled={k: p for k, p in scored.pooled.items() if p.defined[shared.rows[system]].all()}
+        )
+        for system, scored in shared.scores.items()
+        if (shared.rows[system] >= 0).all()
+    }
+    return replace(shared, found=replace(shared.found, measures=whole, groupings=groupings), scores=scores)
+
+
+def _has_all(columns: list[str], names: list[str]) -> bool:
+    try:
+        return all(attribute_name(name, columns) for name in names)
+    except UserError:
+        return False

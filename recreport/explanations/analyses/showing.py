@@ -1,0 +1,112 @@
+"""What a case shows of one explanation, and what it hides of the user."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from recreport.explanations.evidence.content import Content
+from recreport.explanations.evidence.faithfulness import Faithfulness
+from recreport.explanations.measures.features import highlight
+
+MOST_PARTS, MOST_WORDS, MOST_CHARACTERS = 5, 8, 600
+_ARROW = re.compile(r"\s*(?:(?:\s-|--|-\[)([^>→]+?)\]?-+>|-*>|→|=>)\s*")
+_LIKE_A_USER = re.compile(r"(?i)(u|user|uid|customer)[\W_]*\d|(user|uid)[:_]")
+HIDDEN = "(hidden)"
+Titles = Callable[[str], str]
+Facts = dict[str, Any]
+
+
+def heaviest(
+    names: Sequence[Any], weights: Sequence[float | None] | None, most: int = MOST_PARTS
+) -> list[Facts]:
+    """The heaviest first, each with the length of its bar from 0 to 1."""
+    known = [None if weight != weight else weight for weight in weights or [None] * len(names)]
+    kept = sorted(dict.fromkeys(zip(names, known, strict=True)), key=lambda part: -abs(part[1] or 0))[:most]
+    scale = max((abs(weight or 0) for _, weight in kept), default=0) or 1
+    digits = max(0, 1 - math.floor(math.log10(scale)))
+    return [
+        {"name": name, "weight": weight, "bar": abs(weight or 0) / scale, "digits": digits}
+        for name, weight in kept
+    ]
+
+
+def _history(
+    names: Sequence[str], weights: Sequence[float | None] | None, titles: Titles, quoting: bool
+) -> list[Facts]:
+    parts = enumerate(heaviest(names, weights), 1)
+    return [
+        part | {"name": titles(part["name"]) if quoting else f"history item {rank}"} for rank, part in parts
+    ]
+
+
+def said(content: Content, titles: Titles, quoting: bool, system: str, row: int) -> Facts:
+    explained, own = content.explained, content.explained.systems[system]
+
+    def cell(column: pa.Array | None) -> Any:
+        return None if column is None else column[row].as_py()
+
+    def marked(text: str | None, features: list[str] | None) -> list[tuple[str, bool]]:
+        text = text or ""
+        return highlight(
+            text[:MOST_CHARACTERS] + "…" * (len(text) > MOST_CHARACTERS), features or [], explained.tokenizer
+        )
+
+    features, weights, item = (
+        cell(content.measured.scores[system].features),
+        cell(own.weights),
+        cell(explained.item),
+    )
+    if own.evidence is not None:
+        parts = _history(cell(own.evidence), weights, titles, quoting)
+    else:
+        listed = own.paths is None and own.features is not None and (weights or own.text is None)
+        parts = heaviest(cell(own.features), weights, MOST_WORDS) if listed else []
+    if own.paths is not None:
+        paths = heaviest(cell(own.paths), weights if own.evidence is None else None)
+        parts += [
+            part | {"name": "", "path": draw_path(part["name"], explained.user, item, quoting)}
+            for part in paths
+        ]
+    return {
+        "item": titles(item) if item else "",
+        "text": marked(cell(own.text), features),
+        "parts": parts,
+        "reference": marked(cell(explained.reference), cell(explained.true_features) or features)
+        if quoting
+        else [],
+        "true": (cell(explained.true_features) or [])[:MOST_WORDS] if quoting else [],
+    }
+
+
+def tested(faithfulness: Faithfulness, titles: Titles, quoting: bool, system: str, row: int) -> Facts:
+    test = faithfulness.tests[system]
+    probe = test.probes[row]
+    names, weights = list(probe.explanation), list(probe.explanation.values())
+    parts = _history(names, weights, titles, quoting) if test.by_history else heaviest(names, weights)
+    text = [] if parts else [("(not logged)", False)]
+    return {"item": titles(probe.item), "text": text, "parts": parts, "reference": [], "true": []}
+
+
+def draw_path(path: str, users: pa.Array | None, item: str | None, quoting: bool) -> list[tuple[str, str]]:
+    """Each node with the relation that leads to it. No user is named, nor unless `quoting` their items."""
+    pieces = _ARROW.split(path)
+    nodes, relations = pieces[::2], ["", *((name or "").strip() for name in pieces[1::2])]
+    ends = {at for at in (0, len(nodes) - 1) if nodes[at] == item} or {len(nodes) - 1}
+    people = [
+        at
+        for at, node in enumerate(nodes)
+        if (at not in ends or node != item)
+        and (_LIKE_A_USER.match(node) or (users and users.index(node).as_py() >= 0))
+    ]
+    # Without named relations, a long path of odd length may spell them out as every second node.
+    reach = 2 if not any(relations) and len(nodes) % 2 and len(nodes) > 3 else 1
+    # A path in which no user is recognised starts at one all the same, or in their history.
+    near = {at + step for at in people or [0] for step in range(-reach, reach + 1)} - ends
+    names = [
+        "a user" if at in people else HIDDEN if at in near and not quoting else node
+        for at, node in enumerate(nodes)
+    ]
+    return list(zip(relations, names, strict=True))

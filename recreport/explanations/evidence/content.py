@@ -1,0 +1,52 @@
+"""What the explanations say: their text and features, read or simulated, and scored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from recreport.data import Codes
+from recreport.errors import UserError
+from recreport.evidence.trials import Trial
+from recreport.explanations.data import Explained
+from recreport.explanations.evidence.measured import Measured, baseline_among, by_user, observe
+from recreport.explanations.inputs.reading import read_explanations
+from recreport.explanations.measures.scores import score_explanations
+from recreport.inputs.ids import UNKNOWN
+from recreport.study import Study
+
+
+@dataclass(frozen=True)
+class Content:
+    explained: Explained
+    measured: Measured
+    """Each system's scores have a row for each of the explained pairs."""
+    same_pairs: bool
+    """False where systems explain different items, and so are paired by user alone."""
+
+
+def load_explanations(study: Study, trial: Trial | None) -> Explained | None:
+    writers = {name: system.simulated for name, system in study.explanations.items() if system.simulated}
+    if not writers:
+        return read_explanations(study.explanations, study.explanation_options)
+    if not (study.data and study.data.simulated and trial and trial.train):
+        raise UserError("Simulated explanations need `data: simulated`.")
+    if any(system.table for system in study.explanations.values()):
+        raise UserError("Simulated explanations cannot be compared with those in files.")
+    from recreport.explanations.models.reviews import simulate_explanations
+
+    return simulate_explanations(trial.corpus, trial.truth, trial.train, writers, study.seed)
+
+
+def measure_content(study: Study, explained: Explained) -> Content:
+    scores = score_explanations(explained, peter=study.explanation_options.rouge == "peter")
+    given = {name: system.given for name, system in explained.systems.items()}
+    base = given[baseline_among(study, list(given))]
+    same_pairs = all(2 * (own & base).sum() >= min(own.sum(), base.sum()) for own in given.values())
+    rows: dict[str, Codes]
+    if same_pairs:
+        rows = {name: np.where(own, np.arange(len(own)), UNKNOWN) for name, own in given.items()}
+        users = explained.user
+    else:
+        rows, users = by_user({name: pc.if_else(own, explained.user, None) for name, own in given.items()})
+    return Content(explained, observe(study, "explanation", scores, rows, users), same_pairs)

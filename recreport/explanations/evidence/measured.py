@@ -1,0 +1,99 @@
+"""Systems' scored explanations, lined up as observations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from recreport.data import Codes, Floats
+from recreport.evidence.directions import directed
+from recreport.evidence.observations import Observations
+from recreport.explanations.evidence.measures import MEASURES
+from recreport.explanations.measures.scores import Scored
+from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
+from recreport.results import Measure
+from recreport.stats import Design
+from recreport.study import Study
+from recreport.support.ragged import offsets_of, position_of
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Observations, and what is needed to work out the pooled measures on any of their rows."""
+
+    found: Observations
+    scores: dict[str, Scored]
+    rows: dict[str, Codes]
+    """For each system and each observation, its row in the system's scores, or `UNKNOWN`."""
+    user_ids: pa.Array | None
+    """What the design's user codes stand for."""
+
+    @property
+    def pooled(self) -> list[Measure]:
+        return _in_order([scored.pooled for scored in self.scores.values()])
+
+    def take(self, chosen: Codes) -> "Measured":
+        return replace(
+            self, found=self.found.take(chosen), rows={s: rows[chosen] for s, rows in self.rows.items()}
+        )
+
+
+def _in_order(held: Sequence[Mapping[str, object]]) -> list[Measure]:
+    return [measure for name, measure in MEASURES.items() if any(name in names for names in held)]
+
+
+def at_rows(values: Floats, rows: Codes) -> Floats:
+    return np.where(rows == UNKNOWN, np.nan, values[rows])
+
+
+def baseline_among(study: Study, systems: Sequence[str]) -> str:
+    wanted = (study.explanation_options.baseline, study.baseline)
+    return next((name for name in wanted if name and name in systems), systems[0])
+
+
+def observe(
+    study: Study, unit: str, scores: dict[str, Scored], rows: dict[str, Codes], users: pa.Array | None
+) -> Measured:
+    """`users` gives each observation's user."""
+    measures = _in_order([scored.each for scored in scores.values()])
+    wanted = (study.explanation_options.primary or "").lower()
+    leading = [measure for measure in measures if measure.name == wanted] or [
+        measure
+        for measure in measures
+        if measure.higher_is_better and all(measure.name in s.each for s in scores.values())
+    ]
+    user_ids = None if users is None else sorted_ids([users])
+    found = Observations(
+        unit,
+        [directed(measure, study) for measure in dict.fromkeys([*leading[:1], *measures])],
+        list(scores),
+        {
+            (system, name): at_rows(values, rows[system])
+            for system, scored in scores.items()
+            for name, values in scored.each.items()
+        },
+        Design(study.confidence, None if users is None else positions(users, user_ids)),
+        baseline_among(study, list(scores)),
+        all_pairs=study.comparisons == "all",
+    )
+    return Measured(found, scores, rows, user_ids)
+
+
+def by_user(users: Mapping[str, pa.Array]) -> tuple[dict[str, Codes], pa.Array]:
+    """Line up each system's first row for a user, then its second, and so on; null rows take no part.
+
+    Gives each system's row for each observation, and each observation's user.
+    """
+    ids = sorted_ids(users.values())
+    codes = {system: positions(column, ids) for system, column in users.items()}
+    counts = {
+        system: np.bincount(code[code != UNKNOWN], minlength=len(ids)) for system, code in codes.items()
+    }
+    most = np.max(list(counts.values()), axis=0)
+    rows: dict[str, Codes] = {}
+    for system, code in codes.items():
+        order = np.argsort(code, kind="stable")[np.count_nonzero(code == UNKNOWN) :]
+        rows[system] = np.full(most.sum(), UNKNOWN)
+        rows[system][offsets_of(most)[code[order]] + position_of(offsets_of(counts[system]))] = order
+    return rows, ids.take(np.repeat(np.arange(len(ids)), most))

@@ -1,0 +1,123 @@
+"""The record of each measure of explanations, in the order in which one is chosen to lead."""
+
+from dataclasses import replace
+from math import inf
+
+from recreport.explanations.measures.counterfactual import RANDOM
+from recreport.results import Measure
+
+_PAPINENI = (
+    "Kishore Papineni, Salim Roukos, Todd Ward and Wei-Jing Zhu. 2002. BLEU: a method for automatic "
+    "evaluation of machine translation. In Proceedings of ACL 2002."
+)
+_LIN = (
+    "Chin-Yew Lin. 2004. ROUGE: a package for automatic evaluation of summaries. In Text Summarization "
+    "Branches Out."
+)
+_LI = (
+    "Lei Li, Yongfeng Zhang and Li Chen. 2020. Generate neural template explanations for recommendation. "
+    "In Proceedings of CIKM 2020."
+)
+_TAN = (
+    "Juntao Tan, Shuyuan Xu, Yingqiang Ge, Yunqi Li, Xu Chen and Yongfeng Zhang. 2021. Counterfactual "
+    "explainable recommendation. In Proceedings of CIKM 2021."
+)
+_ABDOLLAHI = (
+    "Behnoush Abdollahi and Olfa Nasraoui. 2017. Using explainability for constrained matrix factorization. "
+    "In Proceedings of RecSys 2017."
+)
+_PEAKE = (
+    "Georgina Peake and Jun Wang. 2018. Explanation mining: post hoc interpretability of latent factor "
+    "models for recommendation systems. In Proceedings of KDD 2018."
+)
+_ROUGE = (
+    "For each explanation, the F measure of the words (1), word pairs (2) or longest common subsequence (L) "
+    "that it shares with its reference. P and R are the precision and recall."
+)
+_PETER = (
+    "ROUGE as PETER's code has it: an n-gram counts once however often it occurs, and ROUGE-L is "
+    "PR(P² + R²)/(P³ + R³)."
+)
+_BLEU = (
+    "Over all explanations together, with no smoothing: the geometric mean of the clipped n-gram precisions, "
+    "lowered where the generated length c falls short of the references' length r."
+)
+_ACCURACY = (
+    "An explanation's set of features against the true set. Undefined without true features, and precision "
+    "also where the explanation names none."
+)
+
+
+def _measure(name: str, label: str, meaning: str = "", reference: str = "", **more: object) -> Measure:
+    return replace(Measure(name, label, meaning=meaning, reference=reference), **more)  # type: ignore[arg-type]
+
+
+_TEXT = [
+    *(_measure(f"rouge-{kind}", f"ROUGE-{kind.upper()}", _ROUGE, _LIN) for kind in "l12"),
+    _measure("feature-f1", "Feature F1", _ACCURACY, _TAN),
+    _measure("feature-precision", "Feature precision", _ACCURACY, _TAN),
+    _measure("feature-recall", "Feature recall", _ACCURACY, _TAN),
+    _measure("fmr", "FMR", "Feature matching ratio: whether the requested feature is named.", _LI),
+    _measure(
+        "sentence-bleu",
+        "Sentence BLEU",
+        "BLEU-4 of each explanation alone, with one added to the counts of 2-, 3- and 4-grams.",
+    ),
+    *(_measure(f"rouge-{kind}(peter)", f"ROUGE-{kind.upper()} (PETER)", _PETER) for kind in "12l"),
+    *(
+        _measure(f"rouge-{kind}-{part}", f"ROUGE-{kind.upper()} {part[0].upper()}")
+        for kind in "12l"
+        for part in ("precision", "recall")
+    ),
+    _measure("length", "Length in tokens", bounds=(0, inf), higher_is_better=None),
+    _measure("feature-count", "Features named", bounds=(0, inf), higher_is_better=None),
+    _measure("empty", "Empty", higher_is_better=False),
+    _measure("featureless", "No feature", higher_is_better=False),
+    *(
+        _measure(
+            f"bleu-{order}",
+            f"BLEU-{order}",
+            _BLEU,
+            _PAPINENI,
+            formula=r"\min(1, e^{1 - r/c}) \, (P_1 \cdots P_n)^{1/n}",
+        )
+        for order in range(1, 5)
+    ),
+    _measure("usr", "USR", "Unique sentence ratio: distinct token sequences over explanations.", _LI),
+    _measure("fcr", "FCR", "Feature coverage ratio: the share of the vocabulary that is ever named.", _LI),
+    _measure(
+        "fd",
+        "FD",
+        "Feature diversity: the mean number of features that two of the N explanations share, from each "
+        "feature's count c. Lower is more diverse.",
+        _LI,
+        formula=r"\sum_f c_f (c_f - 1) / (N (N - 1))",
+        bounds=(0, inf),
+        higher_is_better=False,
+    ),
+]
+_LISTS = [
+    _measure("mep", "MEP", "The share of a list's top items that are explainable.", _ABDOLLAHI),
+    _measure(
+        "mer", "MER", "The share of a user's explainable items that are among the top items.", _ABDOLLAHI
+    ),
+    _measure("fidelity", "Fidelity", "The share of all lists' top items that are explainable.", _PEAKE),
+    _measure("own-fidelity", "Own fidelity", "The share of all top items that the system itself explains."),
+]
+_COUNTERFACTUAL = [
+    _measure("pn", "Necessity", "Whether the item leaves the top once its explanation is removed.", _TAN),
+    _measure("ps", "Sufficiency", "Whether the item stays in the top on its explanation alone.", _TAN),
+    _measure("fns", "Harmonic mean", "The harmonic mean of mean necessity and mean sufficiency.", _TAN),
+    _measure(
+        "performance-shift",
+        "Performance shift",
+        "The share of the primary ranking metric's mean M that is lost once the explanation is removed.",
+        formula="(M - M') / M",
+        bounds=(-inf, 1),
+    ),
+]
+_CONTROLS = [
+    Measure(measure.name + RANDOM, f"{measure.label}, random", measure.bounds, None)
+    for measure in _COUNTERFACTUAL
+]
+MEASURES = {measure.name: measure for measure in (*_TEXT, *_LISTS, *_COUNTERFACTUAL, *_CONTROLS)}

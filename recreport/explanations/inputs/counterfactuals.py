@@ -1,0 +1,104 @@
+"""What a model logs of itself: lists under altered inputs, explainable pairs, and its aspects' words."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from recreport.errors import UserError, nearest
+from recreport.explanations.data import CONDITIONS, Probe, Probes
+from recreport.inputs.cells import id_cells, list_cells
+from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
+from recreport.inputs.table import read_table
+from recreport.study import Source
+
+_LOGGED = Schema(
+    [
+        USER,
+        Role("explained", ("explained_item", "target", "target_item")),
+        Role("condition", fallbacks=("intervention", "test", "variant")),
+        replace(ITEM, fallbacks=(*ITEM.fallbacks, "list")),
+    ],
+    [RANK, SCORE, SYSTEM, *SCENARIO_ROLES],
+)
+_SPELLINGS = {fold(name): name for name in CONDITIONS} | {
+    "necessity": "without",
+    "sufficiency": "only",
+    "necessityrandom": "without-random",
+    "sufficiencyrandom": "only-random",
+}
+_EXPLAINABLE = Schema(
+    [USER, ITEM], [Role("score", ("explainability", "explainable"), ("weight", "value"))], nested=True
+)
+_ASPECTS = Schema(
+    [
+        Role("aspect", ("topic",)),
+        Role("word", ("term", "token"), ("feature",)),
+        Role("weight", fallbacks=("probability", "score", "importance")),
+    ]
+)
+
+
+def read_counterfactuals(source: Source, top: int) -> Probes:
+    """A row holds one item of a list, or a whole list. A blank item is an empty list."""
+    table = read_table(source, _LOGGED, others=False)
+    for role in SYSTEM, *SCENARIO_ROLES:
+        if role.name in table and len(table.text(role.name).unique()) > 1:
+            raise UserError(f"{table.label} holds lists of several {role.name}s. Give it those of one.")
+    users, items, conditions = (
+        id_cells(table, role).to_pylist() for role in ("user", "explained", "condition")
+    )
+    cells = list_cells(table, "item").to_pylist()
+    order = np.arange(len(table))
+    if by := next((role for role in ("rank", "score") if role in table), None):
+        values = table.numbers(by, blanks=True)
+        for row in np.flatnonzero(np.isnan(values)).tolist():
+            if cells[row]:
+                table.fail(row, by, "the value is blank or NaN")
+        order = np.argsort(values if by == "rank" else -values, kind="stable")
+    known = {typed: _SPELLINGS.get(fold(typed)) for typed in set(conditions)}
+    lists: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(dict)
+    first_row: dict[tuple[str, str], int] = {}
+    for row in order.tolist():
+        if (condition := known[conditions[row]]) is None:
+            table.fail(
+                row,
+                "condition",
+                f"'{conditions[row]}' is unknown. {nearest(conditions[row], CONDITIONS)[:-1]}",
+            )
+        first_row.setdefault((users[row], items[row]), row)
+        lists[users[row], items[row]].setdefault(condition, []).extend(cells[row])
+    logged = {condition for by_condition in lists.values() for condition in by_condition}
+    if not logged & {"without", "only"}:
+        raise UserError(f"{table.label} has no lists for the conditions 'without' or 'only'.")
+    probes = []
+    for (user, item), by_condition in sorted(lists.items()):
+        if missing := sorted(logged - by_condition.keys()):
+            problem = (
+                f"this pair has no list for '{missing[0]}'; for an empty list, write a row with a blank item"
+            )
+            table.fail(first_row[user, item], "condition", problem)
+        if item in by_condition.get("original", [item])[:top]:
+            probes.append(Probe(user, item, {name: ranked[:top] for name, ranked in by_condition.items()}))
+    return Probes(probes, "logged lists", not_recommended=len(lists) - len(probes))
+
+
+def read_explainable(source: Source, above: float) -> tuple[pa.Array, pa.Array]:
+    """The users and items of the pairs whose score is above a threshold; without scores, of all pairs."""
+    table = read_table(source, _EXPLAINABLE, others=False)
+    keep = table.numbers("score") > above if "score" in table else np.ones(len(table), bool)
+    return id_cells(table, "user").filter(keep), id_cells(table, "item").filter(keep)
+
+
+def read_aspects(source: Source) -> dict[str, dict[str, float]]:
+    """Each aspect's words with their weights."""
+    table = read_table(source, _ASPECTS, others=False)
+    names, words = (id_cells(table, role).to_pylist() for role in ("aspect", "word"))
+    aspects: dict[str, dict[str, float]] = defaultdict(dict)
+    for row, (name, word, weight) in enumerate(
+        zip(names, words, table.numbers("weight").tolist(), strict=True)
+    ):
+        if aspects[name].setdefault(word, weight) != weight:
+            table.fail(row, "word", "this word also stands earlier in the aspect, with another weight")
+    return aspects

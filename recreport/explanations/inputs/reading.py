@@ -1,0 +1,195 @@
+"""Read each system's explanations, and the reviews that they are scored against."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Codes
+from recreport.errors import UserError, nearest
+from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.inputs.aligning import (
+    PairRows,
+    agreed_column,
+    align_by_pair,
+    align_by_row,
+    match,
+    merge_parts,
+    pair_names,
+    take_known,
+)
+from recreport.explanations.inputs.files import (
+    CONTENT,
+    EXPLANATIONS,
+    REVIEWS,
+    open_explanations,
+    read_vocabulary,
+)
+from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
+from recreport.inputs.cells import id_cells, list_cells
+from recreport.inputs.ids import UNKNOWN, is_list, positions
+from recreport.inputs.roles import fold
+from recreport.inputs.table import Table
+from recreport.study import Source
+from recreport.support import limits
+
+TEXT_CHARACTERS = 50_000
+_TRUTHS = ("reference", "true-features", "requested-feature")
+_PARTS = ("evidence", "paths", "features")
+_MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "groundtruth", "real", "gold")
+_TEXTS = ("text", "reference")
+
+
+def read_explanations(explainers: Mapping[str, Explainer], options: ExplanationOptions) -> Explained | None:
+    """None where no system has a file of explanations."""
+    sheets = {
+        system: merge_parts(sheet)
+        for name, explainer in explainers.items()
+        if explainer.table
+        for system, sheet in _systems_in(explainer.table, name)
+    }
+    if not sheets:
+        return None
+    limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
+    everyone = list(sheets.values())
+    rows = align_by_pair(everyone) if all(sheet.has_ids for sheet in everyone) else align_by_row(everyone)
+    aligned = list(zip(everyone, rows, strict=True))
+    shared = {role: agreed_column(aligned, role) for role in ("user", "item")}
+    vocabulary = read_vocabulary(options.vocabulary) if options.vocabulary else None
+    if options.reviews:
+        reviews, review_rows = _reviews(options.reviews, shared["user"], shared["item"])
+        aligned.append((reviews, review_rows))
+        if vocabulary is None and "true-features" in reviews.columns:
+            vocabulary = reviews.columns["true-features"].flatten().unique()
+    tokenized = all(sheet.tokenized for sheet in everyone if "text" in sheet.columns)
+    reference, true_features, requested = (agreed_column(aligned, role) for role in _TRUTHS)
+    return Explained(
+        {name: _explanations(sheet, row) for (name, sheet), row in zip(sheets.items(), rows, strict=True)},
+        shared["user"],
+        shared["item"],
+        reference,
+        true_features,
+        requested,
+        vocabulary,
+        options.tokenizer
+        or ("whitespace" if tokenized and any(s.tokenized for s in everyone) else "unicode"),
+    )
+
+
+def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows]]:
+    if name == UNNAMED and {key for keys in source.matches.values() for key in keys} == {"system"}:
+        # Each file by itself, since a generated.txt is no table to join with others.
+        for file, keys in source.matches.items():
+            yield from _systems_in(source.model_copy(update={"path": file}), keys["system"])
+        return
+    table, tokenized = open_explanations(source, EXPLANATIONS)
+    # A `prediction` or `target` may be a rating rather than a text.
+    ratings = [
+        r for r in _TEXTS if r in table and fold(table.roles[r]) in _MAY_BE_RATINGS and table.is_numeric(r)
+    ]
+    table = replace(
+        table, roles={role: column for role, column in table.roles.items() if role not in ratings}
+    )
+    if not any(role.name in table for role in CONTENT):
+        if "requested-feature" not in table:
+            raise UserError(
+                f"{table.label} has no column of text, features, evidence or paths. "
+                "Name one with `columns: {text: NAME}`, or for PETER's layout set `format: generated`."
+            )
+        # With no text to request it of, a lone `feature` column is the explanation.
+        roles = {
+            ("features" if role == "requested-feature" else role): at for role, at in table.roles.items()
+        }
+        table = replace(table, roles=roles)
+    sheet = _sheet(table, tokenized)
+    systems = pc.unique(sheet.columns["system"]).to_pylist() if "system" in table else []
+    limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
+    if name != UNNAMED and len(systems) > 1:
+        if name not in systems:
+            raise UserError(f"{table.label} has no system '{name}'. {nearest(name, systems)}")
+        systems = [name]
+    elif name != UNNAMED or not systems:
+        yield (name if name != UNNAMED else source.label.split(".")[0]), sheet
+        return
+    for system in systems:
+        yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system)))
+
+
+def _sheet(table: Table, tokenized: bool = False) -> PairRows:
+    columns = {}
+    for role in table.roles:
+        if role in ("user", "item", "system"):
+            columns[role] = id_cells(table, role)
+        elif role in _TEXTS:
+            columns[role] = _text(table, role)
+        elif role == "requested-feature":
+            columns[role] = table.text(role)
+        else:
+            columns[role] = list_cells(table, role, "|;\n" if role == "paths" else "|;,，、")
+    if "weights" in columns:
+        columns["weights"] = _weights(table, columns)
+    return PairRows(table, columns, np.arange(len(table)), tokenized)
+
+
+def _text(table: Table, role: str) -> pa.Array:
+    column = table.column(role).combine_chunks()
+    text = (
+        pc.binary_join(column.cast(pa.list_(pa.string())), " ") if is_list(column.type) else table.text(role)
+    )
+    if (row := pc.index(pc.greater(pc.utf8_length(text), TEXT_CHARACTERS), True).as_py()) >= 0:
+        table.fail(row, role, f"the text is longer than the limit of {TEXT_CHARACTERS:,} characters")
+    return text
+
+
+def _weights(table: Table, columns: dict[str, pa.Array]) -> pa.Array | None:
+    part = next((role for role in _PARTS if role in columns), None)
+    if part is None:
+        return None
+    cells = columns["weights"]
+    sizes, wanted = (pc.list_value_length(lists).to_numpy() for lists in (cells, columns[part]))
+    # One weight with a decimal comma was cut in two.
+    if wanted.max() <= 1 and not is_list(table.column("weights").type) and table.is_numeric("weights"):
+        numbers = table.numbers("weights", blanks=True)
+        sizes = np.where(np.isnan(numbers), 0, wanted)
+        values = numbers[sizes > 0]
+    else:
+        owner = np.repeat(np.arange(len(sizes)), sizes)
+        flat = pa.table({table.roles["weights"]: cells.flatten()})
+        values = replace(table, data=flat, place=lambda at: table.place(int(owner[at]))).numbers("weights")
+    if len(wrong := np.flatnonzero((sizes != wanted) & (sizes > 0))):
+        row = int(wrong[0])
+        table.fail(row, "weights", f"{sizes[row]} weights for the {wanted[row]} in '{table.roles[part]}'")
+    weights = np.full(wanted.sum(), np.nan)
+    weights[np.repeat(sizes > 0, wanted)] = values
+    return pa.ListArray.from_arrays(np.r_[0, wanted.cumsum()], weights)
+
+
+def _reviews(source: Source, user: pa.Array | None, item: pa.Array | None) -> tuple[PairRows, Codes]:
+    if user is None or item is None:
+        raise UserError(f"Matching {source.label} needs user and item columns in the explanations.")
+    sheet = merge_parts(_sheet(open_explanations(source, REVIEWS)[0]))
+    if not sheet.columns.keys() & set(_TRUTHS):
+        raise UserError(
+            f"{source.label} has no column of references or true features. "
+            "Name one with `columns: {reference: NAME}`."
+        )
+    ours, theirs = pair_names(user, item), pair_names(sheet.columns["user"], sheet.columns["item"])
+    match(theirs, ours, source.label, "the explanations", "user and item")
+    rows = positions(ours, theirs)
+    used = np.isin(sheet.pair, rows)
+    for role in sheet.columns.keys() & set(_TRUTHS):
+        agreed_column([(sheet, sheet.pair[used]), (sheet, np.flatnonzero(used))], role)
+    return sheet, rows
+
+
+def _explanations(sheet: PairRows, rows: Codes) -> Explanations:
+    columns = {
+        role: take_known(sheet.columns[role], rows)
+        for role in ("text", *_PARTS, "weights")
+        if role in sheet.columns
+    }
+    repeated = int(np.count_nonzero(sheet.turn)) if sheet.has_ids else 0
+    return Explanations(rows != UNKNOWN, **columns, audit=+Counter(repeated_pairs=repeated))

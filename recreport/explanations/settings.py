@@ -1,0 +1,130 @@
+"""Settings for measuring explanations."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_serializer, model_validator
+
+from recreport.study.base import Name, Settings, as_list
+from recreport.study.model import Study
+from recreport.study.source import Source
+
+HISTORY = "history"
+UNNAMED = "*"
+"""The key of a file that was given without a name, and may name its own systems."""
+Writer = Literal["generic", "item", "personal"]
+
+
+class Explainer(Settings):
+    """One system's explanations, and the means of testing them."""
+
+    table: Source | None = Field(None, description="A table of explanations, or a `generated.txt`.")
+    history: bool = Field(False, description="Explain the LensKit system of this name by history items.")
+    simulated: Writer | None = Field(None, description="A template writer over the simulated reviews.")
+    model: Any = Field(None, description="A model to ask again: `module.name`, or from Python the object.")
+    module: Source | None = Field(None, description="The file that holds `model`, if not beside the study.")
+    reads: Annotated[list[Source], BeforeValidator(as_list)] | None = Field(
+        None, description="Every file that `model` loads. Without this, each build asks the model again."
+    )
+    counterfactuals: Source | None = Field(None, description="Lists logged under altered inputs.")
+    aspects: Source | None = Field(None, description="Each aspect's words and their weights.")
+
+    @classmethod
+    def expand(cls, value: Any, folder: Path) -> Any:
+        if isinstance(value, str) and value.lower() == HISTORY:
+            return {HISTORY: True}
+        if not isinstance(value, dict):
+            return {"table": value}
+        value = dict(value)
+        if located := {key: value.pop(key) for key in Source.model_fields if key in value}:
+            value["table"] = located
+        if isinstance(model := value.get("model"), str):
+            if not (named := re.fullmatch(r"([\w.]+?)(?:\.py)?[.:]\w+", model)):
+                raise ValueError(f"write the model as module.name, not '{model}'")
+            if (folder / f"{named[1]}.py").is_file():
+                value.setdefault("module", f"{named[1]}.py")
+        return value
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        origins = [key for key in ("table", HISTORY, "simulated") if getattr(self, key)]
+        tests = [
+            key for key in (HISTORY, "model", "counterfactuals") if getattr(self, key) not in (None, False)
+        ]
+        for given in origins, tests:
+            if len(given) > 1:
+                raise ValueError(f"give one of '{given[0]}' and '{given[1]}', not both")
+        if not (origins or tests or self.aspects):
+            raise ValueError("give a file's path, 'history', a 'model' or 'counterfactuals'")
+        return self
+
+    @property
+    def may_change_unseen(self) -> bool:
+        """Whether results could depend on files that the study does not name, and so cannot be reused."""
+        return self.model is not None and self.reads is None
+
+    @field_serializer("model")
+    def _by_name(self, model: Any) -> str | None:
+        return model if model is None or isinstance(model, str) else type(model).__qualname__
+
+
+def _named(value: Any) -> Any:
+    if isinstance(value, str) and value.lower() == "simulated":
+        return {writer.title(): {"simulated": writer} for writer in ("generic", "item", "personal")}
+    if isinstance(value, list | tuple) and all(isinstance(path, str | os.PathLike) for path in value):
+        raise ValueError("name each system: `NAME: FILE`, one to a line")
+    one_file = not isinstance(value, dict) or ("path" in value and value.keys() <= Source.model_fields.keys())
+    return {UNNAMED: value} if one_file else value
+
+
+Explainers = Annotated[dict[Name, Explainer], BeforeValidator(_named)]
+
+
+class ExplanationOptions(Settings):
+    """How explanations are measured and shown."""
+
+    primary: Name | None = Field(None, description="The measure that leads; by default the first available.")
+    baseline: Name | None = Field(None, description="The explainer to compare with; by default the study's.")
+    reviews: Source | None = Field(None, description="User, item, and the reference or the true features.")
+    vocabulary: Source | None = Field(None, description="The features to find in text, one to a line.")
+    tokenizer: Literal["unicode", "whitespace"] | None = Field(
+        None, description="By default `whitespace` if every file is a `generated.txt`, else `unicode`."
+    )
+    rouge: Literal["standard", "peter"] = Field("standard", description="`peter` adds PETER's variant.")
+    top: int = Field(10, ge=1, le=1000, description="How many items of a list count as recommended.")
+    explainable: Source | None = Field(None, description="The user-item pairs that can be explained.")
+    neighbours: int = Field(20, ge=1, le=1000, description="How many similar users a neighbourhood holds.")
+    explainable_above: float | None = Field(
+        None,
+        ge=0,
+        description="The share of neighbours (0.25) or the score (0) that explainable items exceed.",
+    )
+    sample: int = Field(500, ge=1, le=100_000, description="How many pairs a model is asked again about.")
+    size: int = Field(3, ge=1, le=100, description="How many history items make an explanation.")
+    cases: int = Field(2, ge=0, le=10, description="How many best, typical and worst cases are shown.")
+    quote_users: bool = Field(False, description="Show real users' reviews and histories in the cases.")
+
+
+class ExplanationStudy(Study):
+    """A study with the settings of its explanations."""
+
+    explanations: Explainers = Field(
+        {}, description="Each system's explanations by name, or one file with a system column."
+    )
+    explanation_options: ExplanationOptions = Field(
+        default_factory=ExplanationOptions, description="How explanations are measured and shown."
+    )
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.explanations) or super().has_evidence
+
+    @property
+    def may_change_unseen(self) -> bool:
+        # A plugged-in model may load weights that no key can see.
+        return super().may_change_unseen or any(one.may_change_unseen for one in self.explanations.values())
+
+
+STUDY = ExplanationStudy

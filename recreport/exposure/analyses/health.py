@@ -1,0 +1,102 @@
+"""Catalogue health: coverage, entropy, novelty, popularity bias, diversity and calibration."""
+
+from functools import partial
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses import common
+from recreport.analyses.registry import Findings, section
+from recreport.data import Floats
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.trials import Trial
+from recreport.exposure.analyses.folds import Exposed, each_row, exposures, row_shares
+from recreport.exposure.analyses.pool import POSITIVE, Pool
+from recreport.exposure.analyses.requests import observe
+from recreport.exposure.measures.health import CALIBRATION_SMOOTHING, TIERS, Popularity, recall_within
+from recreport.metrics import entropy
+from recreport.results import Measure
+from recreport.support.memo import per_object
+
+_KINDS: dict[str, tuple[stats.Bounds, bool | None]] = {
+    "popularity": (stats.UNIT, None),
+    "novelty": (POSITIVE, None),
+    "diversity": (stats.UNIT, None),
+    "miscalibration": ((0, -np.log(CALIBRATION_SMOOTHING)), False),
+}
+
+
+@per_object
+def _popularity(trial: Trial) -> tuple[np.ndarray, Floats]:
+    """Each item's tier, and for each request the mean popularity of its user's training items."""
+    assert trial.train is not None
+    popularity = Popularity.of(trial.train, trial.corpus)
+    return popularity.tiers(), popularity.of_histories(trial.train, trial.corpus)[trial.truth.user]
+
+
+def _values(names: list[str], has_train: bool, exposed: Exposed) -> dict[str, Floats]:
+    top = exposed.study.exposure.top
+    values = {f"{name}@{top}": exposed.run.value(name) for name in names}
+    for index, tier in enumerate(TIERS if has_train else ()):
+        chosen = _popularity(exposed.trial)[0] == index
+        values[f"recall-{tier}@{top}"] = recall_within(exposed.run, exposed.trial.truth, chosen, top)
+    return values
+
+
+@section("catalogue-health", position=64)
+def catalogue_health(evidence: Evidence, out: Findings) -> None:
+    if not evidence.trials:
+        return
+    top, has_train = evidence.study.exposure.top, all(trial.train is not None for trial in evidence.trials)
+    add_catalogue_statistics(evidence, out, has_train)
+    if not has_train:
+        out.skip("Novelty, popularity bias and calibration", "train")
+
+    runs = [run for trial in evidence.trials for run in trial.runs.values()]
+    names = [
+        n for n in runs[0].values if n.partition("(")[0] in _KINDS and all(n in run.values for run in runs)
+    ]
+    measures = []
+    for name in names:
+        bounds, higher_is_better = _KINDS[name.partition("(")[0]]
+        label = name[0].upper() + name[1:].replace("(", " (", 1)
+        measures.append(Measure(f"{name}@{top}", label, bounds, higher_is_better))
+    out.facts.update(top=top, measures=[measure.name for measure in measures], tiers=list(TIERS) * has_train)
+    measures += [Measure(f"recall-{tier}@{top}", f"Recall@{top}, {tier}") for tier in out.facts["tiers"]]
+    out.define(measures)
+    found, tests = observe(evidence, measures, partial(_values, names, has_train)), []
+    for measure in measures:
+        common.add_means(out, found, measure)
+        tests += common.add_mean_differences(out, found, measure)
+    out.adjust(tests)
+
+    if has_train:
+        own = np.concatenate([_popularity(trial)[1] for trial in evidence.trials])
+        for system in found.systems:
+            lift = stats.ratio(
+                found.values[system, f"popularity@{top}"] - own, own, found.design, (-1, np.inf)
+            )
+            out.add(f"popularity@{top}", "lift", lift, system=system)
+
+
+def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool) -> None:
+    pool, top = Pool(evidence, out), evidence.study.exposure.top
+    for systems in exposures(evidence):
+        for exposed in systems:
+            system, given = exposed.system, exposed.exposure()
+            covered = [np.count_nonzero(row) / len(row) for row in exposed.shown()]
+            pool.add(
+                "exposure", f"coverage@{top}", covered, stats.UNIT, system=system, step=1 / given.shape[1]
+            )
+            pool.add("exposure", "entropy", each_row(entropy, given), POSITIVE, system=system)
+            if has_train:
+                tier = _popularity(exposed.trial)[0][: given.shape[1]]
+                held = row_shares(np.array(each_row(partial(np.bincount, tier, minlength=len(TIERS)), given)))
+                for index, name in enumerate(TIERS):
+                    pool.add("exposure", f"{name}-share", held[:, index], stats.UNIT, system=system)
+    pool.report([f"coverage@{top}"])
+    if has_train:
+        size = evidence.trials[0].corpus.catalogue_size
+        for index, name in enumerate(TIERS):
+            share = np.mean([(_popularity(trial)[0][:size] == index).mean() for trial in evidence.trials])
+            out.add("exposure", f"{name}-items", share, size)

@@ -1,0 +1,91 @@
+"""Both sides at once: over- and under-exposure by groups of users and of items."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from recreport.analyses.registry import Findings, section
+from recreport.data import Codes, Floats
+from recreport.evidence.gathering import Evidence
+from recreport.exposure.analyses.folds import Exposed, each_row, exposures, row_shares
+from recreport.exposure.analyses.pool import POSITIVE, Pool
+from recreport.exposure.measures import expected
+from recreport.exposure.tallies import main_groupings, pooled_item_groups
+from recreport.groups import Grouping
+from recreport.metrics import Membership
+from recreport.results import Measure
+from recreport.support.arrays import quotient
+
+MEASURE = "multisided"
+_MAPPED_GROUPINGS = 2
+
+
+@section("multisided", position=214)
+def multisided(evidence: Evidence, out: Findings) -> None:
+    if evidence.corpus is None or evidence.observations is None:
+        return
+    item_groups = pooled_item_groups(evidence.study, evidence.corpus)
+    user_groups = main_groupings(evidence.study, evidence.observations.groupings)
+    if not (item_groups and user_groups):
+        return out.skip("Exposure by user group and item group", "item-groups and user-groups")
+    out.define([Measure(MEASURE, "Multisided exposure", POSITIVE, False)])
+    mapped_attribute = next(iter(item_groups))
+    mapped = [grouping.name for grouping in user_groups[:_MAPPED_GROUPINGS]]
+    out.facts.update(
+        attributes=list(item_groups), mapped=mapped, map_labels=item_groups[mapped_attribute].labels
+    )
+
+    pool, start = Pool(evidence, out), 0
+    for systems in exposures(evidence):
+        rows = slice(start, start := start + len(systems[0].trial.truth))
+        groupings = [replace(grouping, codes=grouping.codes[rows]) for grouping in user_groups]
+        for exposed in systems:
+            _add_single_items(pool, exposed, groupings)
+            for name, groups in item_groups.items():
+                _add_item_groups(pool, exposed, groupings, name, groups, mapped * (name == mapped_attribute))
+    pool.report()
+
+
+def _add_single_items(pool: Pool, exposed: Exposed, groupings: list[Grouping]) -> None:
+    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposed.system)
+    loss = expected.on_items(exposed.run, exposed.target).loss
+    everyone = np.zeros(len(loss), np.intp)
+    requests, losses = exposed.sum_by(everyone, 1, np.column_stack([np.ones(len(loss)), loss]))[:, 0].T
+    add("ii", quotient(losses, requests) / exposed.target.catalogue_size)
+    tables = exposed.exposure(), exposed.ideal(), requests[:, None]
+    add("ai", each_row(lambda given, due, count: expected.multisided(given - due, count), *tables))
+    for grouping in groupings:
+        if (total := exposed.run.totals.get(f"users {grouping.name}")) is not None:
+            excess = total.dense()[:, :-1]
+            excess -= exposed.ideal_by(grouping.codes, total.shape[0])
+            sizes = np.bincount(grouping.codes, exposed.included)
+            add("gi", [expected.multisided(excess, sizes)], group=grouping.name)
+
+
+def _add_item_groups(
+    pool: Pool, exposed: Exposed, groupings: list[Grouping], name: str, groups: Membership, mapped: list[str]
+) -> None:
+    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposed.system)
+    given, due = expected.group_exposure(exposed.run, name).astype(float), exposed.target.by_group(groups)
+    sizes, one = groups.sizes, np.ones((len(given), 1))
+
+    def blocks(label: Codes, count: int) -> tuple[Floats, Floats, list[float]]:
+        held, owed, requests = (exposed.sum_by(label, count, columns) for columns in (given, due, one))
+        return held, owed, list(map(expected.multisided, (held - owed) / sizes, requests[..., 0]))
+
+    everyone = np.zeros(len(given), np.intp)
+    own = given - due
+    own /= sizes
+    own = np.square(own, out=own).mean(axis=1, keepdims=True)
+    total, count = (exposed.sum_by(everyone, 1, column).ravel() for column in (own, one))
+    add("ig", quotient(total, count), group=name)
+    add("ag", blocks(everyone, 1)[2], group=name)
+    for grouping in groupings:
+        held, owed, values = blocks(grouping.codes, len(grouping))
+        add("gg", values, group=f"{grouping.name} × {name}")
+        if grouping.name in mapped:
+            excess = quotient(row_shares(held), row_shares(owed)) - 1
+            for row, column in np.ndindex(excess.shape[1:]):
+                cell = f"{grouping.labels[row]} × {name}={groups.labels[column]}"
+                add("excess", excess[:, row, column], bounds=(-1, np.inf), group=cell)

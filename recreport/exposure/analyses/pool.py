@@ -1,0 +1,125 @@
+"""Statistics of the whole catalogue, pooled over trials, with jackknife intervals from their folds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recreport import stats
+from recreport.analyses.registry import Findings
+from recreport.data import Floats, scenario_part
+from recreport.evidence.gathering import Evidence
+from recreport.stats.design import compact
+from recreport.stats.paired import by_chance
+from recreport.support.arrays import distinct_of_sorted
+
+POSITIVE = (0.0, np.inf)
+
+
+class Pool:
+    """Gathers each statistic's replicates over the trials, then reports its mean with an interval."""
+
+    def __init__(self, evidence: Evidence, out: Findings) -> None:
+        self._found, self._out = evidence.found, out
+        self._replicates: dict[tuple[str, ...], list[Floats]] = defaultdict(list)
+        self._scales: dict[tuple[str, ...], tuple[stats.Bounds, float, bool]] = {}
+        self._curves: dict[tuple[str, ...], tuple[Floats, list[Floats]]] = {}
+        self._rows = {
+            system: len(self._found) if self._found.paired else int(np.count_nonzero(~np.isnan(values)))
+            for system, values in self._found.of(self._found.primary).items()
+        }
+        # Seeds of one split share its luck, so where there are several splits, those are what repeats.
+        splits = [scenario_part(trial.scenario, "repetition") for trial in evidence.trials]
+        labels = splits if len(set(splits)) > 1 else range(len(splits))
+        _, firsts, self._repetition = np.unique(labels, return_index=True, return_inverse=True)
+        in_order = (evidence.trials[at].truth.user for at in firsts)
+        visits = np.bincount(np.concatenate([distinct_of_sorted(user) for user in in_order]))
+        self._overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(len(firsts) - 1, 1))
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The pairs that can be compared: not arms whose sizes differ by more than chance would make them."""
+        return [
+            (system, versus)
+            for system, versus in self._found.pairs
+            if abs(self._rows[system] - self._rows[versus])
+            <= 3 * (self._rows[system] + self._rows[versus]) ** 0.5
+        ]
+
+    def add(
+        self,
+        measure: str,
+        statistic: str,
+        replicates: ArrayLike,
+        bounds: stats.Bounds,
+        *,
+        system: str,
+        versus: str = "",
+        group: str = "",
+        step: float = 0,
+        unless_zero: bool = False,
+    ) -> None:
+        key = (measure, statistic, system, versus, group)
+        self._replicates[key].append(np.asarray(replicates, float))
+        self._scales[key] = bounds, step, unless_zero
+
+    def curve(self, measure: str, statistic: str, x: Floats, y: Floats, system: str) -> None:
+        self._curves.setdefault((measure, statistic, system), (x, []))[1].append(y)
+
+    def report(self, compare: Sequence[str] = ()) -> None:
+        """Statistics in `compare` also get each pair's difference, tested within their own family."""
+        out, families = self._out, defaultdict(list)
+        for key, replicates in self._replicates.items():
+            measure, statistic, system, versus, group = key
+            bounds, step, unless_zero = self._scales[key]
+            estimate = self._estimate(replicates, system, bounds, step)
+            if unless_zero and not estimate.value > 0:
+                continue
+            out.add(measure, statistic, estimate, system=system, versus=versus, group=group)
+            for versus in (v for s, v in self.pairs if s == system and statistic in compare):
+                theirs = self._replicates[measure, statistic, versus, "", group]
+                with np.errstate(invalid="ignore"):
+                    # Rounding keeps the last bits of equal statistics from passing as a difference.
+                    changes = [
+                        np.round(ours - other, 14) for ours, other in zip(replicates, theirs, strict=True)
+                    ]
+                change = self._estimate(changes, system, stats.UNBOUNDED, step)
+                if change.value and change.low == change.high:
+                    design = self._found.design
+                    change = by_chance(
+                        change, 2.0 ** (1 - design.count_users(len(self._found))), design.alpha
+                    )
+                keys = {"system": system, "versus": versus, "group": group}
+                test = out.add_tested(measure, f"{statistic}-difference", change, **keys)
+                families[measure, statistic, group].append(test)
+                if len(changes) > 1:
+                    lower = sum(values[0] < 0 for values in changes)
+                    out.add(measure, f"{statistic}-lower-in", lower, len(changes), **keys)
+        for family in families.values():
+            out.adjust(family)
+        for (measure, statistic, system), (x, ys) in self._curves.items():
+            if not np.isnan(y := np.mean(ys, axis=0)).all():
+                out.curve(measure, statistic, x, y, system=system)
+
+    def _estimate(
+        self, replicates: list[Floats], system: str, bounds: stats.Bounds, step: float
+    ) -> stats.Estimate:
+        """An infinite value is stored as undefined; a row of its own says why."""
+        n, design = self._rows[system], self._found.design
+        by_trial = np.array([values[0] for values in replicates])
+        values = by_trial[known := ~np.isnan(by_trial)]
+        left_out = [values[1:] for values in replicates if len(values) > 2 and np.isfinite(values).all()]
+        if not len(values) or np.isinf(values).any():
+            return stats.Estimate(np.nan, np.nan, np.nan, n)
+        if not left_out:
+            return stats.Estimate(float(values.mean()), np.nan, np.nan, n)
+        within = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
+        error, repetition = stats.Error(within, len(left_out[0]) - 1), compact(self._repetition[known])
+        means = np.bincount(repetition, values) / np.bincount(repetition)
+        if (count := len(means)) > 1:
+            # Repetitions share the error that comes from users in common; the rest averages out.
+            shared, between = self._overlap * within, means.var(ddof=1) / count
+            error = stats.Error(shared + (within - shared) / count, error.df, between, count - 1, shared)
+        return error.estimate(values.mean(), n, design.alpha, bounds)

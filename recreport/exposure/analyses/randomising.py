@@ -1,0 +1,63 @@
+"""What would randomising buy? The trade-off between disparity and relevance when lists are re-ranked."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses.registry import Findings, section
+from recreport.evidence.gathering import Evidence
+from recreport.exposure.analyses.folds import Exposed, each_system, exposures, target_for
+from recreport.exposure.measures.randomising import DEPTH, DRAWS, Segments, TradeOff
+from recreport.exposure.tallies import browsing_of
+from recreport.results import Measure
+from recreport.support.ragged import take_lists
+from recreport.support.seeds import generator
+
+TRANSPOSITIONS = Measure("rank-transpositions", "Rank transpositions")
+PLACKETT_LUCE = Measure("plackett-luce", "Plackett–Luce")
+
+
+@section("randomising", position=212)
+def randomising(evidence: Evidence, out: Findings) -> None:
+    if not evidence.trials or (found := evidence.observations) is None:
+        return
+    parts, start = defaultdict(list), 0
+    for systems in exposures(evidence):
+        for exposed, by_policy in each_system(partial(_trade_offs, trials=len(evidence.trials)), systems):
+            for policy, curve in by_policy.items():
+                parts[policy, exposed.system].append(curve._replace(request=curve.request + start))
+        start += len(systems[0].trial.truth)
+
+    for (policy, system), curves in parts.items():
+        curve = TradeOff(*(np.concatenate(columns, axis=-1) for columns in zip(*curves, strict=True)))
+        design = found.design.take(curve.request)
+        if design.count_users(len(curve.request)) < evidence.study.min_group_size:
+            continue
+        disparity = np.maximum.accumulate(curve.disparity.mean(axis=1).clip(0, 1))
+        out.curve(policy, "trade-off", disparity, curve.relevance.mean(axis=1), system=system)
+        out.add(policy, "ee-auc", stats.mean(curve.area, design), system=system)
+        halfway = np.array([np.interp(0.5, disparity, relevance) for relevance in curve.relevance.T])
+        out.add(policy, "relevance-kept", stats.ratio(halfway, curve.relevance[-1], design), system=system)
+        out.define([TRANSPOSITIONS, PLACKETT_LUCE])
+        out.facts.update(depth=DEPTH, draws=DRAWS)
+    if out.facts and not any(policy == PLACKETT_LUCE.name for policy, _ in parts):
+        out.skip("Plackett–Luce re-ranking", "a score column in the lists")
+
+
+def _trade_offs(exposed: Exposed, trials: int) -> dict[str, TradeOff]:
+    """Trials share the work: each gives a part of its sample."""
+    run, study = exposed.run, exposed.study
+    if run.sample is None or run.is_stochastic:
+        return {}
+    browsing = replace(browsing_of(study), cascade=False, stop=None, candidates="catalogue")
+    sample = take_lists(run.sample, np.arange(0, len(run.sample), trials))
+    segments = Segments.of(sample, target_for(exposed.trial, browsing, exposed.depth))
+    if not len(segments.request):
+        return {}
+    drawn = segments.plackett_luce(generator(study.seed, PLACKETT_LUCE.name, exposed.trial.scenario))
+    return {TRANSPOSITIONS.name: segments.rank_transpositions()} | (
+        {PLACKETT_LUCE.name: drawn} if drawn else {}
+    )

@@ -1,0 +1,126 @@
+"""Expected exposure for each request."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses import common
+from recreport.analyses.registry import Findings, section
+from recreport.data import Floats
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
+from recreport.exposure.analyses.folds import Exposed, each_system, exposures
+from recreport.exposure.analyses.pool import POSITIVE
+from recreport.exposure.measures import expected
+from recreport.exposure.tallies import main_groupings, pooled_item_groups
+from recreport.metrics import Membership
+from recreport.metrics.membership import OTHER
+from recreport.results import Measure
+
+_DIAZ = (
+    "Fernando Diaz, Bhaskar Mitra, Michael D. Ekstrand, Asia J. Biega and Ben Carterette. 2020. "
+    "Evaluating stochastic rankings with expected exposure. In Proceedings of CIKM 2020, 275–284."
+)
+RAW = [
+    Measure(
+        "ee-l",
+        "EE-L",
+        POSITIVE,
+        False,
+        "Expected exposure loss: the squared distance from a request's exposure e to the ideal policy's, t.",
+        r"\text{EE-L} = \sum_i (e_i - t_i)^2",
+        _DIAZ,
+    ),
+    Measure(
+        "ee-d",
+        "EE-D",
+        POSITIVE,
+        False,
+        "Disparity: how unevenly a request's exposure is spread.",
+        r"\text{EE-D} = \sum_i e_i^2",
+        _DIAZ,
+    ),
+    Measure(
+        "ee-r",
+        "EE-R",
+        POSITIVE,
+        True,
+        "Relevance: how much exposure goes where the ideal policy puts it.",
+        r"\text{EE-R} = \sum_i e_i t_i",
+        _DIAZ,
+    ),
+]
+NORMALISED = [
+    Measure(f"{raw.name}-normalised", f"Normalised {raw.label}", stats.UNBOUNDED, raw.higher_is_better)
+    for raw in RAW
+]
+DEBIASED = [
+    Measure(f"{raw.name}-debiased", f"Debiased {raw.label}", stats.UNBOUNDED, False) for raw in RAW[:2]
+]
+
+
+def observe(
+    evidence: Evidence, measures: Sequence[Measure], values_of: Callable[[Exposed], Mapping[str, Floats]]
+) -> Observations:
+    """The study's rows with other measures. `values_of` gives each one's value for a trial's requests."""
+    parts = defaultdict(list)
+    for systems in exposures(evidence):
+        for exposed, values in each_system(values_of, systems):
+            for measure in measures:
+                parts[exposed.system, measure.name].append(
+                    np.where(exposed.included, values[measure.name], np.nan)
+                )
+    joined = {key: np.concatenate(columns) for key, columns in parts.items()}
+    return replace(evidence.found, measures=list(measures), values=joined)
+
+
+def stochastic_systems(evidence: Evidence) -> list[str]:
+    trials = evidence.trials
+    return [name for name in trials[0].runs if any(trial.runs[name].is_stochastic for trial in trials)]
+
+
+def _on_items(exposed: Exposed) -> dict[str, Floats]:
+    raw, bias = expected.on_items(exposed.run, exposed.target), expected.sampling_bias(exposed.run)
+    columns = [*raw, *expected.normalised(raw, exposed.target), raw.loss - bias, raw.disparity - bias]
+    return {
+        measure.name: column for measure, column in zip([*RAW, *NORMALISED, *DEBIASED], columns, strict=True)
+    }
+
+
+def _on_groups(name: str, groups: Membership, exposed: Exposed) -> dict[str, Floats]:
+    columns = expected.on_groups(expected.group_exposure(exposed.run, name), exposed.target.by_group(groups))
+    return {measure.name: column for measure, column in zip(RAW, columns, strict=True)}
+
+
+@section("expected-exposure", position=210)
+def expected_exposure(evidence: Evidence, out: Findings) -> None:
+    if (corpus := evidence.corpus) is None:
+        return
+    stochastic = stochastic_systems(evidence)
+    measures = RAW + NORMALISED * (evidence.study.exposure.model == "geometric") + DEBIASED * bool(stochastic)
+    out.define(measures)
+    found = observe(evidence, measures, _on_items)
+    _add_comparison(out, found)
+    common.add_differences(out, found, found.primary)
+    groupings = main_groupings(evidence.study, found.groupings)
+    for grouping in groupings:
+        common.add_subgroups(out, replace(found, measures=RAW, all_pairs=False), grouping)
+    item_groups = pooled_item_groups(evidence.study, corpus)
+    for name, groups in item_groups.items():
+        _add_comparison(out, observe(evidence, RAW, partial(_on_groups, name, groups)), group=name)
+    out.facts["is_pooled"] = {name: groups.labels[-1] == OTHER for name, groups in item_groups.items()}
+    out.facts.update(stochastic=stochastic, groupings=[grouping.name for grouping in groupings])
+
+
+def _add_comparison(out: Findings, found: Observations, **keys: str) -> None:
+    tests = []
+    for measure in found.measures:
+        common.add_means(out, found, measure, **keys)
+        if measure in RAW:
+            common.add_spread(out, found, measure, None, **keys)
+            tests += common.add_mean_differences(out, found, measure, **keys)
+    out.adjust(tests)

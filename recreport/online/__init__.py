@@ -1,0 +1,1 @@
+"""Online experiments: what users did in each arm, or around a launch."""

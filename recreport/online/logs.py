@@ -1,0 +1,200 @@
+"""An online experiment's rows, whether each is a user or an impression."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Codes, Floats
+from recreport.errors import UserError, nearest
+from recreport.inputs import roles
+from recreport.inputs.attributes import read_attributes
+from recreport.inputs.cells import id_cells
+from recreport.inputs.ids import Ids, sorted_ids
+from recreport.inputs.interactions import read_times
+from recreport.inputs.roles import Role, Schema, fold, listed
+from recreport.inputs.schemas import USERS
+from recreport.inputs.table import Table, read_table
+from recreport.online.settings import Online
+from recreport.support import limits
+from recreport.user_studies.inputs.long import refuse_near_twins
+
+ARM = Role(
+    "arm",
+    ("variant", "variation", "treatment"),
+    ("system", "version", "group", "test_group", "bucket", "condition", "policy", "model", "algorithm"),
+)
+USUAL_OUTCOMES = (
+    Role("click", ("clicks", "clicked", "is_click")),
+    Role("conversion", ("conversions", "converted"), ("purchase", "purchases", "purchased", "orders")),
+    Role("revenue", (), ("sales", "spend", "gmv")),
+)
+LOG = Schema(
+    optional=[ARM, roles.USER, *USUAL_OUTCOMES, Role("impressions", (), ("views",)), roles.TIMESTAMP]
+)
+_BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
+_CONTROLS = ("control", "baseline", "before", "pre", "none", "noexplanation", "noexplanations")
+_ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Log:
+    arms: list[str]
+    arm: Codes
+    outcomes: dict[str, Floats]
+    """The usual ones by their role, and others by their heading. The first is the primary one."""
+    directions: dict[str, bool]
+    """Whether higher is better, for the outcomes of which the settings say so."""
+    user: Codes | None
+    impressions: Floats | None
+    """How many impressions each row stands for, where it is not one."""
+    over_time: bool
+    """Whether the arms are periods, and not a random split."""
+    day: Codes | None
+    """Only where the arms are periods."""
+    attributes: dict[str, pa.Array]
+    audit: Counter[str]
+
+    @property
+    def control(self) -> str | None:
+        """The arm whose name says that it is the control."""
+        return next((arm for name in _CONTROLS for arm in self.arms if fold(arm) == name), None)
+
+
+def read_log(settings: Online) -> Log:
+    sources = settings.log if isinstance(settings.log, dict) else {"": settings.log}
+    tables = {name: read_table(source, LOG) for name, source in sources.items()}
+    first = next(iter(tables.values()))
+    for table in tables.values():
+        for role in ("user", "impressions"):
+            if (role in table) != (role in first):
+                raise UserError(f"Only one of {first.label} and {table.label} has a {role} column.")
+    labels = pa.concat_arrays([_arm_labels(table, name, settings.launch) for name, table in tables.items()])
+    arms = list(sources) if len(sources) > 1 else sorted_ids([labels]).to_pylist()
+    _check_arms(arms, first.label)
+    over_time = {*map(fold, arms)} in _BEFORE_AND_AFTER
+    arms = sorted(arms, key=lambda arm: over_time and fold(arm) not in _CONTROLS)
+
+    audit: Counter[str] = Counter()
+    outcomes = {
+        name: np.concatenate([_outcome(table, name, audit) for table in tables.values()])
+        for name in _named(first, settings.outcomes) or _usual_outcomes(first, settings)
+    }
+    directions = _directions(first, settings, list(outcomes))
+    user = day = impressions = None
+    attributes = {
+        name: pa.concat_arrays([table.text(column) for table in tables.values()])
+        for name in {name for grouping in settings.groups for name in grouping}
+        if (column := _heading(first, name)) and all(column in t.data.column_names for t in tables.values())
+    }
+    if "user" in first:
+        ids = Ids.of(pa.chunked_array([id_cells(table, "user") for table in tables.values()]))
+        user = ids.among(user_ids := sorted_ids([ids.distinct]))
+    if settings.users:
+        if user is None:
+            raise UserError(f"{first.label} has no user column, so {settings.users.label} cannot be matched.")
+        known = read_attributes(settings.users, USERS)
+        audit += known.count_missing(user_ids, "user")
+        columns = known.of(user_ids)
+        attributes = {n: columns[n].take(user).combine_chunks() for n in columns.column_names} | attributes
+    if "impressions" in first and "click" in outcomes:
+        impressions = np.concatenate([_impressions(table) for table in tables.values()])
+    if over_time and all("timestamp" in table for table in tables.values()):
+        days = np.concatenate([read_times(table, "timestamp") for table in tables.values()]) // _DAY
+        day = np.unique(days, return_inverse=True)[1]
+    arm = pc.index_in(labels, pa.array(arms)).to_numpy()
+    return Log(arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit)
+
+
+def _directions(table: Table, settings: Online, outcomes: list[str]) -> dict[str, bool]:
+    directions = {}
+    for key, typed in ("higher", settings.higher_is_better), ("lower", settings.lower_is_better):
+        for name in _named(table, typed):
+            if name not in outcomes:
+                raise UserError(f"{key}-is-better: there is no outcome '{name}'. {nearest(name, outcomes)}")
+            directions[name] = key == "higher"
+    return directions
+
+
+def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
+    if name:
+        return pa.repeat(name, len(table))
+    if (role := "timestamp" if launch else "arm") not in table:
+        raise UserError(
+            f"{table.label} has no {role} column; its columns are {listed(table.data.column_names)}. "
+            f"Name it with `columns: {{{role}: NAME}}`" + ("." if launch else ", or give a 'launch' date.")
+        )
+    if not launch:
+        return id_cells(table, "arm")
+    moment = (launch if launch.tzinfo else launch.replace(tzinfo=UTC)).timestamp()
+    return pa.array(["before", "after"]).take((read_times(table, "timestamp") >= moment).astype(np.int8))
+
+
+def _check_arms(arms: list[str], label: str) -> None:
+    limits.refuse_over(len(arms), limits.SYSTEMS, f"arms in {label}")
+    if len(arms) < 2:
+        raise UserError(f"Every row of {label} is in '{arms[0]}', so there is nothing to compare.")
+    refuse_near_twins(arms, f"The arms of {label}")
+
+
+def _heading(table: Table, typed: str) -> str | None:
+    names = sorted(table.data.column_names, key=lambda name: name != typed)
+    return next((name for name in names if fold(name) == fold(typed)), None)
+
+
+def _usual_outcomes(table: Table, settings: Online) -> list[str]:
+    grouped = {fold(name) for grouping in settings.groups for name in grouping}
+    others = [name for name in table.others if fold(name) not in grouped and not _ID.search(name)]
+    found = [role.name for role in USUAL_OUTCOMES if role.name in table] or list(
+        filter(table.is_numeric, others)
+    )
+    if not found:
+        raise UserError(f"{table.label} has no outcome; its columns are {listed(table.data.column_names)}.")
+    return found
+
+
+def _named(table: Table, outcomes: list[str]) -> list[str]:
+    """The role or heading that each name means."""
+    usual = [role.name for role in USUAL_OUTCOMES if role.name in table]
+    spellings = {fold(name): role for role in usual for name in (role, table.roles[role])}
+    if "click" in usual:
+        spellings |= {"clickthrough": "click", "ctr": "click"}
+    bare = [typed if _heading(table, typed) else typed.removeprefix("online:") for typed in outcomes]
+    return [spellings.get(fold(typed)) or _heading(table, typed) or typed for typed in bare]
+
+
+def _outcome(table: Table, name: str, audit: Counter[str]) -> Floats:
+    if name not in table and name not in table.data.column_names:
+        raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
+    if name == "revenue" and pa.types.is_string(table.column(name).type):
+        table = _without_currency(table)
+    values = table.numbers(name, blanks=True)
+    if name not in {role.name for role in USUAL_OUTCOMES}:
+        audit["blank_outcomes"] += int(np.isnan(values).sum())
+        return values
+    if name != "revenue" and (values < 0).any():
+        table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative")
+    # A log leaves these blank where nothing happened.
+    audit["blank_as_zero"] += int(np.isnan(values).sum())
+    return np.nan_to_num(values)
+
+
+def _without_currency(table: Table) -> Table:
+    column, heading = table.column("revenue"), table.roles["revenue"]
+    signs = pc.struct_field(pc.extract_regex(column, r"(?P<sign>\p{Sc})"), "sign")
+    if len(found := pc.unique(signs).drop_null()) > 1:
+        table.fail(pc.index(signs, found[1]).as_py(), "revenue", "the column mixes currencies")
+    plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
+    return replace(table, data=table.data.set_column(table.data.column_names.index(heading), heading, plain))
+
+
+def _impressions(table: Table) -> Floats:
+    shown, clicks = table.numbers("impressions"), np.nan_to_num(table.numbers("click", blanks=True))
+    if (clicks > shown).any():
+        table.fail(int(np.argmax(clicks > shown)), "click", "there are more clicks than impressions")
+    return shown

@@ -1,0 +1,53 @@
+"""Settings for online experiments."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from recreport.study.base import Allocation, Groupings, Name, Names, Settings, refuse_both_directions
+from recreport.study.model import Study
+from recreport.study.source import Source, systems_form
+
+
+class Online(Settings):
+    log: Annotated[
+        Annotated[dict[Name, Source], Tag("<named>")] | Annotated[Source, Tag("<one>")],
+        Discriminator(systems_form),
+    ] = Field(description="Rows for users or impressions: one file with an arm column, or a file an arm.")
+    outcomes: Names = Field([], description="The columns to compare. The first is the primary outcome.")
+    higher_is_better: Names = Field([], description="Outcomes of which more is better.")
+    lower_is_better: Names = Field([], description="Outcomes of which less is better.")
+    baseline: Name | None = Field(None, description="The control arm.")
+    allocation: Allocation = Field(
+        {}, description="Each arm's planned share of users, in any unit; by default equal."
+    )
+    launch: datetime | None = Field(None, description="Compare the rows before this moment with the rest.")
+    users: Source | None = Field(None, description="A row of attributes for each user.")
+    groups: Groupings = Field([], description="Columns of the log or of `users` to break down by.")
+    simulated: bool = Field(False, description="Say on page one that the log is not of real users.")
+
+    @classmethod
+    def expand(cls, value: Any, folder: Path) -> Any:
+        return value if isinstance(value, dict) and "path" not in value else {"log": value}
+
+    @model_validator(mode="after")
+    def _one_design(self) -> Self:
+        refuse_both_directions(self.higher_is_better, self.lower_is_better)
+        if self.launch and (self.allocation or isinstance(self.log, dict)):
+            raise ValueError("'launch' divides one log by time, so it takes no arms and no 'allocation'")
+        return self
+
+
+class OnlineStudy(Study):
+    """A study with the settings of an online experiment."""
+
+    online: Online | None = Field(None, description="The log of an online experiment.")
+
+    @property
+    def has_evidence(self) -> bool:
+        return self.online is not None or super().has_evidence
+
+
+STUDY = OnlineStudy

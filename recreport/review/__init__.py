@@ -1,0 +1,1 @@
+"""A release review: gates, slices and monitoring over periods."""

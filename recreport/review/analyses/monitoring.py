@@ -1,0 +1,222 @@
+"""Change over periods: distributions, group gaps, lists and exposure."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses import common
+from recreport.analyses.registry import Findings, section
+from recreport.data import Codes
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
+from recreport.evidence.trials import Trial
+from recreport.groups import Grouping, coarsened, kept_apart
+from recreport.metrics import inequality
+from recreport.results import Measure, Row
+from recreport.review import turnover
+from recreport.stats.drift import drift
+
+_PREFIX = "period="
+_BAND = (0.1, 0.5, 0.9)
+TURNOVER = Measure(
+    "turnover",
+    "List turnover",
+    higher_is_better=None,
+    meaning=f"The share of a user's top {turnover.TOP} catalogue items that are new since the last period.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Period:
+    """One period, or several in a row that each have too few people to be shown."""
+
+    names: list[str]
+    rows: Codes
+    scenarios: list[int]
+
+    @property
+    def name(self) -> str:
+        return self.names[0] if len(self.names) == 1 else f"{self.names[0]} to {self.names[-1]}"
+
+    @property
+    def label(self) -> str:
+        return _PREFIX + self.name
+
+    def __add__(self, later: "Period") -> "Period":
+        return Period(
+            self.names + later.names, np.r_[self.rows, later.rows], self.scenarios + later.scenarios
+        )
+
+
+@section("monitoring", position=70)
+def monitoring(evidence: Evidence, out: Findings) -> None:
+    if (found := evidence.observations) is None:
+        return
+    if len(periods := _periods(found, out.study.min_group_size)) < 2:
+        return
+    out.facts["periods"] = [period.name for period in periods]
+    _add_levels(out, found, periods)
+    _add_shifts(out, found, periods)
+    simple = [grouping for grouping in found.groupings if " & " not in grouping.name]
+    planned = [grouping for grouping in simple if grouping.name in evidence.planned_groupings]
+    out.facts["groups"] = {
+        grouping.name: _add_gaps(out, found, grouping, periods)
+        for grouping in _large_in_each(found, planned or simple, periods, out.study.min_group_size)
+    }
+    for system in found.systems if evidence.trials else ():
+        trials = [[evidence.trials[index] for index in period.scenarios] for period in periods]
+        _add_exposure(out, system, periods, trials)
+        _add_turnover(out, system, periods, [some[-1] for some in trials])
+
+
+def _periods(found: Observations, least: int) -> list[Period]:
+    if found.scenario is None:
+        return []
+    scenarios: dict[str, list[int]] = {}
+    for index, label in enumerate(found.scenarios):
+        if _PREFIX in label:
+            scenarios.setdefault(label.partition(_PREFIX)[2], []).append(index)
+    rows = stats.group_rows(found.scenario, len(found.scenarios))
+
+    def is_small(period: Period) -> bool:
+        return found.take(period.rows).has_fewer(least, found.primary)
+
+    periods: list[Period] = []
+    for name, indices in scenarios.items():
+        periods.append(Period([name], np.concatenate([rows[index] for index in indices]), indices))
+        if len(periods) > 1 and is_small(periods[-2]):
+            periods[-2:] = [periods[-2] + periods[-1]]
+    while len(periods) > 1 and is_small(periods[-1]):
+        periods[-2:] = [periods[-2] + periods[-1]]
+    return periods
+
+
+def _add_curve(out: Findings, rows: list[Row], first: int = 0) -> None:
+    """One statistic over the periods, from the one numbered `first`."""
+    like = rows[0]
+    values, lows, highs = zip(*((row.value, row.low, row.high) for row in rows), strict=True)
+    keys = {"system": like.system, "group": like.group}
+    out.curve(
+        like.measure,
+        f"{like.statistic}-by-period",
+        range(first, first + len(rows)),
+        values,
+        lows,
+        highs,
+        **keys,
+    )
+
+
+def _add_levels(out: Findings, found: Observations, periods: list[Period]) -> None:
+    measure, found = found.primary, replace(found, groupings=[])
+    span = stats.extent(*found.of(measure).values(), bounds=measure.bounds)
+    tests, parts = [], [found.take(period.rows) for period in periods]
+    least = out.study.min_group_size
+    measures = [m for m in found.measures if m is measure or not any(p.has_fewer(least, m) for p in parts)]
+    for period, within in zip(periods, parts, strict=True):
+        common.add_spread(out, within, measure, span, scenario=period.label)
+        tests += common.add_mean_differences(out, within, measure, scenario=period.label)
+        for each in measures:
+            common.add_means(out, within, each, scenario=period.label)
+    out.adjust(tests)
+    labels = [period.label for period in periods]
+    for system, values in found.of(measure).items():
+        _add_curve(out, out.results.rows.select("mean", measure=measure.name, system=system, scenario=labels))
+        bands = [stats.quantiles(values[period.rows], _BAND, stats.Design()) for period in periods]
+        low, middle, high = np.array([[one.value for one in band] for band in bands]).T
+        out.curve(measure.name, "band-by-period", range(len(periods)), middle, low, high, system=system)
+
+
+def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> None:
+    """Each period against the one before; and, for slow drift, the last against the first."""
+    steps = [*pairwise(periods), *([(periods[0], periods[-1])] if len(periods) > 2 else [])]
+    name, of_means, of_shapes = found.primary.name, [], []
+    out.facts["steps"] = {}
+    for before, after in steps:
+        label = f"{after.label} against {before.name}"
+        out.facts["steps"][label] = [before.name, after.name]
+        rows = np.r_[before.rows, after.rows]
+        later = np.repeat([0, 1], [len(before.rows), len(after.rows)])
+        # Rows with no id line up across periods by accident.
+        design = stats.Design(found.design.confidence) if found.unit == "row" else found.design.take(rows)
+        for system, values in found.of(found.primary).items():
+            change, p = drift(values[rows], later, design)
+            keys = {"system": system, "scenario": label}
+            of_means.append(out.add_tested(name, "mean-change", change, **keys))
+            of_shapes.append(out.add(name, "shift-p", p, change.n, **keys))
+    out.adjust(of_means)
+    out.adjust(of_shapes)
+
+
+def _large_in_each(
+    found: Observations, groupings: list[Grouping], periods: list[Period], least: int
+) -> list[Grouping]:
+    """The groupings, merged further so that they give nobody away in any period."""
+    parts = [period.rows[known[period.rows]] for known in found.coverage(found.primary) for period in periods]
+    people = found.design.user
+    return kept_apart((coarsened(one, people, least, parts) for one in groupings), least, people, parts)
+
+
+def _add_gaps(out: Findings, found: Observations, grouping: Grouping, periods: list[Period]) -> list[str]:
+    """Returns the labels of the groups that it followed."""
+    measure = found.primary
+    if len(grouping) < 2:
+        return []
+    for system, values in found.of(measure).items():
+        over_time = [
+            stats.gaps(
+                values[period.rows],
+                grouping.codes[period.rows],
+                len(grouping),
+                found.design.take(period.rows),
+            )
+            for period in periods
+        ]
+        for label, gaps in zip(grouping.labels, zip(*over_time, strict=True), strict=True):
+            rows = [
+                out.add(measure.name, "gap", gap, system=system, group=label, scenario=period.label)
+                for period, gap in zip(periods, gaps, strict=True)
+            ]
+            _add_curve(out, rows)
+    return grouping.labels
+
+
+def _add_exposure(out: Findings, system: str, periods: list[Period], trials: list[list[Trial]]) -> None:
+    """These describe the lists that were served, so they have no interval."""
+    so_far = np.zeros(trials[0][0].corpus.catalogue_size)
+    series: dict[str, list[Row]] = {}
+    for period, some in zip(periods, trials, strict=True):
+        exposure = np.sum([trial.runs[system].exposure for trial in some], axis=0)
+        so_far += exposure
+        values = {
+            "gini": inequality.gini(exposure),
+            "cumulative-gini": inequality.gini(so_far),
+            "cumulative-coverage": float(np.mean(so_far > 0)),
+        }
+        for statistic, value in values.items():
+            row = out.add("exposure", statistic, value, len(so_far), system=system, scenario=period.label)
+            series.setdefault(statistic, []).append(row)
+    for rows in series.values():
+        _add_curve(out, rows)
+
+
+def _add_turnover(out: Findings, system: str, periods: list[Period], trials: list[Trial]) -> None:
+    if not all(trial.scenario.startswith(_PREFIX) for trial in trials):
+        return
+    tops = (turnover.top_by_user(trial.runs[system], trial.truth.user) for trial in trials)
+    design, rows = stats.Design(out.study.confidence), []
+    for period, (before, after) in zip(periods[1:], pairwise(tops), strict=True):
+        shares = turnover.turnover(before, after)
+        if np.count_nonzero(~np.isnan(shares)) < out.study.min_group_size:
+            shares = shares[:0]
+        keys = {"system": system, "scenario": period.label}
+        rows.append(out.add(TURNOVER.name, "mean", stats.mean(shares, design, stats.UNIT), None, **keys))
+        for name, level in (("p10", 0.1), ("p90", 0.9)):
+            out.add(
+                TURNOVER.name, name, stats.quantiles(shares, [level], design, stats.UNIT)[0], None, **keys
+            )
+    if any(row.n for row in rows):
+        out.define([TURNOVER])
+        _add_curve(out, rows, first=1)

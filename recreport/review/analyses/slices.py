@@ -1,0 +1,159 @@
+"""Who is left behind: slices of users that a system under-serves, or that a candidate hurts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recreport import stats
+from recreport.analyses import common
+from recreport.analyses.directions import skip_without_direction
+from recreport.analyses.registry import Findings, section
+from recreport.data import Codes, Floats
+from recreport.errors import UserError
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.groupings import DERIVED
+from recreport.evidence.observations import Observations
+from recreport.groups import Grouping, attribute_name, group_by, isolates
+from recreport.stats.slices import LEAST_USERS, Slice, discovering_half, search
+from recreport.support.seeds import generator
+
+MOST_ATTRIBUTES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A slice as measured on the confirming users. `p` is 1 unless they point the same way."""
+
+    keys: dict[str, str]
+    estimates: dict[str, stats.Estimate]
+    p: float
+    codes: Codes
+    """For each row: 0 among the discovering users, 1 among the other confirming ones, and 2 in the slice."""
+
+
+@section("slices", position=55)
+def slices(evidence: Evidence, out: Findings) -> None:
+    if (found := evidence.observations) is None or evidence.study.slices is False:
+        return
+    if not (attributes := _attributes(evidence, found)):
+        return
+    if skip_without_direction(out, "Slices that are left behind", found.primary):
+        return
+    least = max(LEAST_USERS, out.study.min_group_size)
+    if found.design.count_users(len(found)) < 8 * least:
+        return out.skip("Slices that are left behind", f"at least {8 * least} users")
+    candidates = list(find_slices(found, attributes, least, out.study.seed))
+    # The tool chose these claims, so the study's `correction` cannot loosen their test.
+    adjusted = stats.adjust([candidate.p for candidate in candidates], "holm")
+    name = found.primary.name
+    out.facts["attributes"] = [attribute.name for attribute in attributes]
+    out.add(name, "slices-tested", len(candidates))
+    confirmed = {
+        one: p for one, p in zip(candidates, adjusted.tolist(), strict=True) if p < out.results.alpha
+    }
+    shown = _safe_to_show(found, list(confirmed), out.study.min_group_size)
+    out.facts["withheld"] = len(shown) < len(confirmed)
+    for candidate in filter(shown.__contains__, confirmed):
+        for statistic, estimate in candidate.estimates.items():
+            out.add(name, statistic, estimate, None, **candidate.keys)
+        n = candidate.estimates["slice-gap"].n
+        out.add(name, "slice-p-adjusted", confirmed[candidate], n, **candidate.keys)
+
+
+def _safe_to_show(found: Observations, confirmed: list[Candidate], least: int) -> list[Candidate]:
+    """Those that no subtraction from a group or another slice turns into a few people. Harms go first."""
+    shown: list[Candidate] = []
+    near = partial(isolates, least=least, people=found.design.users, parts=found.coverage(found.primary))
+
+    def rank(some: list[Candidate]) -> int:
+        """How many independent totals they give: a system's, or the difference of two."""
+        weights = [
+            [(s == c.keys["system"]) - (s == c.keys.get("versus")) for s in found.systems] for c in some
+        ]
+        return int(np.linalg.matrix_rank(np.array(weights))) if some else 0
+
+    for one in sorted(confirmed, key=lambda one: ("versus" not in one.keys, one.p)):
+        same = [one, *(other for other in shown if np.array_equal(other.codes, one.codes))]
+        close = [other for other in shown if near(other.codes, one.codes)]
+        shares_a_total = rank(same + close) < rank(same) + rank(close)
+        if not shares_a_total and not any(near(grouping.codes, one.codes) for grouping in found.groupings):
+            shown.append(one)
+    return shown
+
+
+def _attributes(evidence: Evidence, found: Observations) -> list[Grouping]:
+    source, asked = evidence.scores or evidence.corpus, evidence.study.slices
+    table = source.user_attributes if source else None
+    own = table.column_names if table else []
+    derived = {g.name: g for g in found.groupings if g.name in DERIVED and g.name not in own}
+    names = [*own, *derived]
+    if isinstance(asked, list):
+        if not names:
+            raise UserError("'slices' needs 'users', a table of user attributes.")
+        names = list(dict.fromkeys(attribute_name(typed, names) for typed in asked))
+    assert found.design.user is not None
+    attributes: list[Grouping] = []
+    for name in names:
+        grouping = derived.get(name) or group_by(
+            table, [name], found.design.user, evidence.study.min_group_size
+        )
+        if len(grouping) > 1:
+            attributes.append(grouping)
+        if len(attributes) == MOST_ATTRIBUTES:
+            break
+    return attributes
+
+
+def find_slices(
+    found: Observations, attributes: list[Grouping], least: int, seed: int
+) -> Iterator[Candidate]:
+    """Every slice that the discovering users suggest, on the primary measure."""
+    measure, design = found.primary, found.design
+    users = np.arange(len(found)) if design.user is None else design.user
+    discovering = discovering_half(users, generator(seed, "slices"))
+    sign = measure.sign
+    found = replace(found, groupings=[])
+
+    def suggested(values: Floats) -> Iterator[tuple[str, Slice]]:
+        for one in search(sign * values, [each.codes for each in attributes], discovering, design, least):
+            yield " & ".join(attributes[index].labels[level] for index, level in one.conditions), one
+
+    def judged(where: Slice, keys: dict[str, str], estimates: dict[str, stats.Estimate]) -> Candidate:
+        tests = [(one.p if sign * one.value < 0 else 1.0) for one in estimates.values() if one.p is not None]
+        return Candidate(keys, estimates, float(np.max(tests)), where.rows.astype(np.int8) + ~discovering)
+
+    for system, values in found.of(measure).items():
+        for label, one in suggested(values):
+            gap = stats.gaps(np.where(discovering, np.nan, values), one.rows.astype(np.intp), 2, design)[1]
+            mean = stats.mean(values[one.rows], design.take(one.rows), measure.bounds)
+            yield judged(one, {"system": system, "group": label}, {"slice-mean": mean, "slice-gap": gap})
+
+    confirming = np.flatnonzero(~discovering)
+    for system, versus in found.pairs:
+        x, y = found.values[system, measure.name], found.values[versus, measure.name]
+        both = {(system, measure.name): x, (versus, measure.name): y}
+        pair = replace(found, systems=[versus, system], baseline=versus, values=both)
+        for label, one in suggested(stats.differences(x, y) if found.paired else _effects(x, y, discovering)):
+            inside = pair.take(np.flatnonzero(one.rows))
+            if min(design.users_among(one.rows & ~np.isnan(values)) for values in (x, y)) < least:
+                continue
+            ((keys, difference),) = common.mean_differences(inside, measure)
+            ((_, changes),) = common.gap_changes(
+                pair.take(confirming), measure, one.rows[confirming].astype(np.intp), 2
+            )
+            yield judged(
+                one, keys | {"group": label}, {"slice-mean-difference": difference, "slice-gap": changes[1]}
+            )
+
+
+def _effects(x: Floats, y: Floats, discovering: NDArray[np.bool_]) -> Floats:
+    """For unpaired arms: values whose mean over a slice grows with the slice's treatment effect."""
+    effects = np.full(len(x), np.nan)
+    for sign, arm in ((1, x), (-1, y)):
+        known = ~np.isnan(arm)
+        if (known & discovering).any():
+            effects[known] = sign * (arm[known] - arm[known & discovering].mean()) / known.mean()
+    return effects

@@ -1,0 +1,74 @@
+"""Settings for a release review: gates, and the search for slices."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from recreport.study.base import Name, Names, Settings, as_list
+from recreport.study.model import Study
+
+_CONDITIONS = ("better_than", "no_worse_than", "at_least", "at_most")
+
+
+class Gate(Settings):
+    """A condition on rows of results.csv. In the keys that choose rows, `*` is a wildcard."""
+
+    name: Name | None = Field(None, description="What to call the gate; by default its condition in words.")
+    better_than: Name | None = Field(None, description="The system to beat, by more than `margin`.")
+    no_worse_than: Name | None = Field(None, description="The system to stay within `margin` of.")
+    margin: float = Field(0, ge=0, description="In the measure's own units.")
+    at_least: float | None = Field(None, description="The least acceptable value.")
+    at_most: float | None = Field(None, description="The greatest acceptable value.")
+
+    measure: Name | None = Field(None, description="By default the primary metric.")
+    statistic: Name | None = Field(None, description="By default `mean-difference`, or `mean` for a limit.")
+    system: Name | None = Field(None, description="By default every system but the baseline.")
+    versus: Name | None = Field(None, description="For a limit on a comparison; by default the baseline.")
+    group: Name | None = Field(
+        None, description="One group (`gender=F`), every group of a grouping (`gender`), or `every`."
+    )
+    scenario: Name | None = Field(None, description="Such as `period=2026-05`; by default all pooled.")
+
+    @classmethod
+    def expand(cls, value: Any, folder: Path) -> Any:
+        if isinstance(value, dict) and "metric" in value and "measure" not in value:
+            return {"measure" if key == "metric" else key: setting for key, setting in value.items()}
+        return value
+
+    @model_validator(mode="after")
+    def _one_condition(self) -> Self:
+        given = [key for key in _CONDITIONS if getattr(self, key) is not None]
+        if len(given) != 1 and given != ["at_least", "at_most"]:
+            raise ValueError("a gate needs one of 'better-than', 'no-worse-than', 'at-least' and 'at-most'")
+        if self.rival is None and self.margin:
+            raise ValueError("'margin' goes with 'better-than' or 'no-worse-than'")
+        if self.rival is not None and self.versus is not None:
+            raise ValueError(f"the gate already compares with '{self.rival}', so leave 'versus' out")
+        if self.no_worse_than is not None and not self.margin:
+            raise ValueError(
+                "'no-worse-than' needs a 'margin' above 0: the largest loss that you would accept"
+            )
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("'at-least' is above 'at-most', so nothing could pass")
+        return self
+
+    @property
+    def rival(self) -> str | None:
+        return self.better_than or self.no_worse_than
+
+
+Gates = Annotated[list[Gate], BeforeValidator(as_list), Field(max_length=200)]
+Slices = bool | Names
+
+
+class ReviewStudy(Study):
+    """A study with the settings of a release review."""
+
+    gates: Gates = Field([], description="Conditions that a release must meet; `recreport check` tests them.")
+    slices: Slices = Field(
+        True, description="User attributes to search for slices; by default all, or false."
+    )
+
+
+STUDY = ReviewStudy

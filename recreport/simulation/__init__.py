@@ -1,0 +1,1 @@
+"""Simulated worlds with known preferences, and how many users a study needs."""

@@ -1,0 +1,1 @@
+"""Plumbing that every layer may use, and that knows nothing of evaluation."""

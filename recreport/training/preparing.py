@@ -1,0 +1,155 @@
+"""Turn a study that has `data` into files of truth, training rows and lists, like any other tool's."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.errors import UserError, nearest
+from recreport.inputs import read_interactions, read_users
+from recreport.inputs.scenarios import natural_order
+from recreport.study import Source, Study
+from recreport.study.training import Split
+from recreport.support import limits
+from recreport.support.cache import Cache, code_digest, digest, versions
+from recreport.support.seeds import generator
+from recreport.training.dataset import StoredData, in_order, load_data, source_at, table_digest
+from recreport.training.methods import describe
+from recreport.training.recipes import recipe_for
+from recreport.training.splitting import StoredSplit, draw_split, given_split
+from recreport.training.training import Training, run_jobs
+from recreport.training.variants import design_variants, grid_study, trains_all
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One split, trained on once. Scenarios with the same `split` differ only in their training seed."""
+
+    truth: Source
+    train: Source
+    lists: dict[str, Source]
+    split: str
+    jobs: dict[str, Training]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    scenarios: dict[str, Scenario]
+    """By label: "" if there is one, else "repetition=3", or "repetition=3, seed=2" where both vary."""
+    users: Source | None
+    """The study's own table, else the one that came with the data; so too `items`."""
+    items: Source | None
+    facts: dict[str, Any]
+    """What the methods appendix says of the data, the split and the systems, as values that JSON can hold."""
+
+
+def prepare(study: Study, cache: Cache, scheduler: str | None = None) -> Prepared:
+    """Also trains what the designs and grids need, so that their faults show before any training."""
+    prepared = _plan(study, cache)
+    variants = [variant.study for variant in design_variants(study)[1:]]
+    variants += [
+        grid_study(study, prepared, name)[0] for name, system in study.trained_systems.items() if system.grid
+    ]
+    plans = [prepared, *(_plan(variant, cache) for variant in variants)]
+    jobs = (job for plan in plans for scenario in plan.scenarios.values() for job in scenario.jobs.values())
+    run_jobs(jobs, cache.root, scheduler)
+    return prepared
+
+
+def _plan(study: Study, cache: Cache) -> Prepared:
+    assert study.data is not None
+    split = study.split or Split.model_validate({})
+    recipes = {name: recipe_for(name, system) for name, system in study.trained_systems.items()}
+    if split.method == "random" and not trains_all(study):
+        raise UserError(
+            "Lists made elsewhere may have been trained on the rows that a random split holds out. "
+            "Set 'split' to the file of test rows that they were made for."
+        )
+    dataset = load_data(study.data, study.seed, cache)
+    users = study.users or dataset.attributes("users")
+    if split.test:
+        splits = dict(_given_splits(dataset, split, split.test, cache))
+    else:
+        splits = dict(_drawn_splits(dataset, split, _strata(users, split.stratify), study.seed, cache))
+    # Where there is only one way to split, a repetition is a new training seed.
+    seeds = split.seeds if len(splits) > 1 else split.seeds * (split.repetitions or 1)
+    limits.refuse_over(len(splits) * seeds, limits.REPETITIONS, "repetitions")
+    scenarios: dict[str, Scenario] = {}
+    for name, stored in splits.items():
+        for number in range(1, seeds + 1):
+            # The first run takes the study's seed as it is, so that a plain LensKit script can repeat it.
+            drawn = int(generator(study.seed, "training", name, number).integers(2**31))
+            seed = drawn if scenarios else study.seed
+            jobs = {
+                system: Training(recipe, stored, seed, study.list_length)
+                for system, recipe in recipes.items()
+            }
+            lists = {system: source_at(job.file(cache.root)) for system, job in jobs.items()}
+            varied = [str(part) for part, count in ((name, len(splits)), (number, seeds)) if count > 1]
+            label = "repetition=" + ", seed=".join(varied) if varied else ""
+            scenarios[label] = Scenario(source_at(stored.test), source_at(stored.train), lists, name, jobs)
+    facts = describe(study, split, dataset, list(splits.values()), seeds, recipes)
+    return Prepared(scenarios, users, study.items or dataset.attributes("items"), facts)
+
+
+def _stored(cache: Cache, dataset: StoredData, key: object, fill: Callable[[Path], None]) -> StoredSplit:
+    code = (
+        code_digest("training/splitting.py", "training/preparing.py", "support/seeds.py"),
+        versions("numpy"),
+    )
+    return StoredSplit(cache.folder("splits", digest(dataset.content, key, code), fill))
+
+
+def _drawn_splits(
+    dataset: StoredData, split: Split, strata: pa.Table | None, seed: int, cache: Cache
+) -> Iterator[tuple[str, StoredSplit]]:
+    def fill(number: int, folder: Path) -> None:
+        train, test, too_few = draw_split(dataset.rows, split, generator(seed, "split", number), strata)
+        StoredSplit(folder).write(
+            dataset.rows.filter(train), dataset.rows.filter(test), users_too_small=too_few
+        )
+
+    settings = split.model_dump(exclude={"repetitions", "seeds"}), table_digest(strata) if strata else None
+    for number in range(1, (split.repetitions or 1) + 1 if split.is_sampled else 2):
+        yield str(number), _stored(cache, dataset, (settings, seed, number), partial(fill, number))
+
+
+def _given_splits(
+    dataset: StoredData, split: Split, file: Source, cache: Cache
+) -> Iterator[tuple[str, StoredSplit]]:
+    def fill(test: pa.Table, folder: Path) -> None:
+        StoredSplit(folder).write(*given_split(dataset.rows, test))
+
+    rows = read_interactions(file).table
+    labels = (
+        rows["repetition"].cast(pa.string())
+        if "repetition" in rows.column_names
+        else pa.repeat("1", len(rows))
+    )
+    names = sorted(labels.unique().to_pylist(), key=natural_order)
+    limits.refuse_over(len(names), limits.REPETITIONS, "repetitions")
+    if 1 < len(names) < (split.repetitions or 0):
+        raise UserError(
+            f"split.repetitions is {split.repetitions}, but {file.label} holds only {len(names)}."
+        )
+    for name in names[: split.repetitions]:
+        test = in_order(rows.filter(pc.equal(labels, name)))
+        yield name, _stored(cache, dataset, table_digest(test), partial(fill, test))
+
+
+def _strata(users: Source | None, attribute: str | None) -> pa.Table | None:
+    if attribute is None:
+        return None
+    if users is None:
+        raise UserError(f"Stratifying by '{attribute}' needs 'users', a table of user attributes.")
+    table = read_users(users)
+    columns = {name.casefold(): name for name in table.column_names[1:]}
+    if attribute.casefold() not in columns:
+        raise UserError(
+            f"Cannot stratify: {users.label} has no '{attribute}'. {nearest(attribute, columns.values())}"
+        )
+    return pa.table({"user": table["user"], "stratum": table[columns[attribute.casefold()]]})

@@ -1,0 +1,149 @@
+"""Divide interactions into training and test rows."""
+
+import datetime as dt
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from recreport.errors import UserError
+from recreport.study.training import Split
+from recreport.support.cache import content_digest, digest
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class StoredSplit:
+    folder: Path
+
+    @property
+    def train(self) -> Path:
+        return self.folder / "train.parquet"
+
+    @property
+    def test(self) -> Path:
+        return self.folder / "test.parquet"
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return json.loads((self.folder / "facts.json").read_text())
+
+    @property
+    def content(self) -> str:
+        """A key for all that lists depend on: the training rows, and who is tested."""
+        return self.facts["content"]
+
+    def users(self) -> pa.Array:
+        return pq.read_table(self.test, columns=["user"])["user"].unique()
+
+    def write(self, train: pa.Table, test: pa.Table, **facts: object) -> None:
+        if not len(train) or not len(test):
+            raise UserError(f"The split leaves no {'test' if len(train) else 'training'} rows.")
+        pq.write_table(train, self.train)
+        pq.write_table(test, self.test)
+        users = self.users()
+        facts |= {"train_rows": len(train), "test_rows": len(test), "test_users": len(users)}
+        facts["content"] = digest(content_digest(self.train), users.to_pylist())
+        (self.folder / "facts.json").write_text(json.dumps(facts))
+
+
+def draw_split(
+    rows: pa.Table, split: Split, rng: np.random.Generator, strata: pa.Table | None = None
+) -> tuple[Mask, Mask, int]:
+    """Which rows train, which rows test, and how many users had too few rows to be tested.
+
+    `rows` are sorted by user. `strata` has the columns user and stratum.
+    """
+    if split.method != "random" and "timestamp" not in rows.column_names:
+        raise UserError(f"A '{split.method}' split needs a timestamp column, and the data has none.")
+    encoded = rows["user"].combine_chunks().dictionary_encode()
+    user = encoded.indices.to_numpy()
+    sizes = np.bincount(user)
+    user_draw, row_draw = rng.spawn(2)
+    if split.method == "time":
+        held = _from_time(rows["timestamp"].to_numpy(), split)
+    else:
+        # Rows with one timestamp are ordered by lot, since their order in a file often follows the item id.
+        place = row_draw.permutation(len(user))
+        if split.method == "last":
+            place = np.lexsort((place, rows["timestamp"].to_numpy())).argsort()
+        order = np.argsort(user.astype(np.int64) * len(user) + place)
+        wanted = np.broadcast_to(_count(split.holdout, sizes), sizes.shape)
+        held = np.empty(len(user), bool)
+        held[order] = np.cumsum(sizes)[user] - np.arange(len(user)) <= wanted[user]
+    held_counts = np.bincount(user, held)
+    eligible = (held_counts > 0) & (sizes - held_counts >= split.min_train)
+    if split.method != "time":
+        eligible &= held_counts == wanted
+    if not eligible.any():
+        raise UserError(f"No user has enough rows for this split and {split.min_train} more to train on.")
+    tested = (
+        eligible
+        if split.users is None
+        else _sample(eligible, split.users, user_draw, encoded.dictionary, strata)
+    )
+    test = held & tested[user]
+    return ~held if split.method == "time" else ~test, test, int(np.sum((held_counts > 0) & ~eligible))
+
+
+def _count(amount: float, available: Any) -> Any:
+    return int(amount) if amount >= 1 else np.maximum(1, np.floor(amount * available + 0.5)).astype(np.int64)
+
+
+def _from_time(times: NDArray, split: Split) -> Mask:
+    if split.time is None:
+        return times >= np.quantile(times, 1 - split.holdout, method="higher")
+    is_date = isinstance(split.time, dt.datetime)
+    start = split.time.timestamp() if isinstance(split.time, dt.datetime) else split.time
+    if not times.min() < start <= times.max():
+        first, last = (
+            dt.datetime.fromtimestamp(end, dt.UTC).date() if is_date else f"{end:.0f}"
+            for end in (times.min(), times.max())
+        )
+        raise UserError(f"split.time lies outside the data, which runs from {first} to {last}.")
+    return times >= start
+
+
+def _sample(
+    eligible: Mask, amount: float, rng: np.random.Generator, ids: pa.Array, strata: pa.Table | None
+) -> Mask:
+    candidates = rng.permutation(len(eligible))
+    candidates = candidates[eligible[candidates]]
+    count = int(_count(amount, len(candidates)))
+    if count > len(candidates):
+        raise UserError(f"split.users is {count:,}, but only {len(candidates):,} users have enough rows.")
+    if strata is not None:
+        row = pc.index_in(ids.cast(pa.string()), strata["user"].cast(pa.string()))
+        stratum = strata["stratum"].take(row).fill_null("").to_numpy()
+        # Evenly spaced picks from users sorted by stratum give each stratum its share, to within one user.
+        candidates = candidates[np.argsort(stratum[candidates], kind="stable")]
+        candidates = candidates[(np.arange(count) * len(candidates) + rng.integers(len(candidates))) // count]
+    chosen = np.zeros(len(eligible), bool)
+    chosen[candidates[:count]] = True
+    return chosen
+
+
+def given_split(rows: pa.Table, test: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """The rows whose user and item are not a pair in `test`, and `test`, with ids of one type."""
+    pairs = np.zeros(len(rows) + len(test), np.int64)
+    for name in ("user", "item"):
+        if rows[name].type != test[name].type:
+            rows, test = (
+                table.set_column(table.column_names.index(name), name, table[name].cast(pa.string()))
+                for table in (rows, test)
+            )
+        if not pc.any(pc.is_in(test[name], rows[name].unique())).as_py():
+            raise UserError(
+                f"No {name} of the test rows appears in the data. Do the two files use the same ids?"
+            )
+        ids = pa.concat_arrays([*rows[name].chunks, *test[name].chunks])
+        pairs = pairs << 32 | ids.dictionary_encode().indices.to_numpy()
+    return rows.filter(~np.isin(pairs[: len(rows)], pairs[len(rows) :])), test

@@ -1,0 +1,1 @@
+"""Whether findings survive other repetitions, browsing models, labels and priors."""

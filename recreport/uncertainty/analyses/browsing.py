@@ -1,0 +1,179 @@
+"""The browsing model: results against patience, under a prior on it, and at other cutoffs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses.registry import Findings, section
+from recreport.data import Codes, Floats
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
+from recreport.metrics import parse_metric
+from recreport.results import Measure
+from recreport.stats.contrast import contrast
+from recreport.stats.sweep import Sweep, power_series, prior_points
+from recreport.uncertainty.analyses.claims import add_source, headline_groups, spread
+from recreport.uncertainty.analyses.depth import add_cutoffs, gini_under, longest_list
+from recreport.uncertainty.analyses.scenarios import Key, Scenarios, named_groupings
+
+RBP = "rbp"
+PRIOR_POINTS = 1000
+MOST_GROUPS = 24
+GRID = np.r_[np.arange(1, 199) / 200, 0.9925, 0.995]
+KNOTS = np.array([0.005, 0.1, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.94, 0.97, 0.985, 0.995])
+"""Errors and exposure vary smoothly with patience, so they are computed here and interpolated."""
+
+
+@dataclass(frozen=True)
+class HitRanks:
+    """One system's hits, over the rows of all scenarios."""
+
+    row: Codes
+    position: Codes
+    weight: Floats
+    """1 over the number of lists that the row's request has."""
+    present: Floats
+    """For each row 0, or NaN if it is in another arm of an A/B test."""
+
+    def rbp(self, patience: float) -> Floats:
+        seen = (1 - patience) * patience ** np.arange(self.position.max(initial=0) + 1)
+        return self.present + np.bincount(self.row, self.weight * seen[self.position], len(self.present))
+
+    def by_position(self, positions: Codes, rows: Codes | slice) -> Floats:
+        """The rows' mean number of hits at each of the positions."""
+        chosen = np.zeros(len(self.present), bool)
+        chosen[rows] = ~np.isnan(self.present[rows])
+        kept = chosen[self.row]
+        sums = np.bincount(self.position[kept], self.weight[kept], positions[-1] + 1)[positions]
+        return sums / (chosen.sum() or np.nan)
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Mean RBP at any patience, exactly: it is a polynomial whose coefficients are the hits at each rank."""
+
+    hits: dict[str, HitRanks]
+
+    @cached_property
+    def _positions(self) -> Codes:
+        return np.flatnonzero(np.bincount(np.concatenate([[0], *(h.position for h in self.hits.values())])))
+
+    def means(self, parts: dict[str, Codes | slice], patience: Floats) -> dict[str, dict[str, Floats]]:
+        """By part of the rows, and system."""
+        lines = [
+            hits.by_position(self._positions, rows) for rows in parts.values() for hits in self.hits.values()
+        ]
+        values = iter(
+            (1 - patience)
+            * power_series(np.reshape(lines, (-1, len(self._positions))), self._positions, patience)
+        )
+        return {name: {system: next(values) for system in self.hits} for name in parts}
+
+
+@section("browsing", position=84)
+def browsing(evidence: Evidence, out: Findings) -> None:
+    asked = out.study.uncertainty.browsing
+    if asked is None or not evidence.trials or (found := evidence.observations) is None:
+        return
+    primary, systems = evidence.metrics[0], out.results.study["featured"]
+    is_rbp = primary.definition.name == RBP and primary.settings["scale"] == "none"
+    metric = primary if is_rbp else parse_metric(RBP, patience=out.study.patience)
+    patience, prior = float(metric.settings["patience"]), prior_points(*asked.prior, PRIOR_POINTS)  # type: ignore[arg-type]
+    curves = Curves({system: _hit_ranks(evidence, system, metric.cutoff) for system in systems})
+
+    focus = headline_groups(evidence, out)
+    members = {
+        label: rows for grouping in named_groupings(evidence) for label, rows in grouping.rows().items()
+    }
+    shown = {*focus, *list(members)[:MOST_GROUPS]}
+    parts: dict[str, Codes | slice] = {"": slice(None)} | {
+        g: rows for g, rows in members.items() if g in shown
+    }
+    out.define(
+        [Measure(RBP, "RBP" + (f"@{metric.cutoff}" if metric.cutoff else ""))]
+        * (RBP not in out.results.measures)
+    )
+    out.facts.update(prior=list(asked.prior), patience=patience, groups=list(parts)[1:])
+    out.facts["asked"] = "browsing" in out.study.uncertainty.model_fields_set
+    out.facts["first_groups"] = next((one.labels for one in named_groupings(evidence) if len(one) <= 3), [])
+    on_prior = curves.means(parts, prior)
+    _add_patience(out, found, curves, parts, patience, prior, on_prior)
+
+    ginis = gini_under(evidence, systems, KNOTS[:, None] ** np.arange(longest_list(evidence, systems)))
+    moved = {key: np.interp(prior, KNOTS, values) for key, values in ginis.items()}
+    if is_rbp:
+        rests = curves.means({g: np.delete(np.arange(len(found)), members[g]) for g in focus}, prior)
+        for system in systems:
+            moved[Key(primary.name, "mean", system)] = on_prior[""][system]
+            for group in focus:
+                mean = moved[Key(primary.name, "mean", system, group=group)] = on_prior[group][system]
+                moved[Key(primary.name, "gap", system, group=group)] = mean - rests[group][system]
+    add_source(evidence, out, Scenarios("patience", moved))
+    add_cutoffs(evidence, out, asked.cutoffs)
+
+
+def _hit_ranks(evidence: Evidence, system: str, cutoff: int | None) -> HitRanks:
+    parts, start = [], 0
+    for trial in evidence.trials:
+        run = trial.runs[system]
+        hits, draws = run.hits.take(run.hits.rank <= (cutoff or np.inf)), run.draws
+        request = run.request[hits.list].astype(np.intp)
+        present = np.where((draws > 0) | evidence.study.paired, 0, np.nan)
+        parts.append((start + request, hits.rank.astype(np.intp) - 1, 1 / draws[request], present))
+        start += len(trial.truth)
+    return HitRanks(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _add_patience(
+    out: Findings,
+    found: Observations,
+    curves: Curves,
+    parts: dict[str, Codes | slice],
+    patience: float,
+    prior: Floats,
+    on_prior: dict[str, dict[str, Floats]],
+) -> None:
+    on_grid = curves.means(parts, GRID)
+    designs = {group: found.design.take(rows) for group, rows in parts.items()}
+    pairs = [pair for pair in found.pairs if set(pair) <= curves.hits.keys()]
+    knots = np.union1d(KNOTS, [patience])
+    margins: dict[tuple[str, str, str], list[float]] = {
+        (*pair, group): [] for pair in pairs for group in parts
+    }
+    for knot in knots.tolist() if pairs else ():
+        values = {system: hits.rbp(knot) for system, hits in curves.hits.items()}
+        for (system, versus, group), margin in margins.items():
+            x, y = values[system][parts[group]], values[versus][parts[group]]
+            margin.append(contrast(x, y, designs[group], found.paired).error.margin(found.design.alpha))
+
+    sizes = {group: len(np.arange(len(found))[rows]) for group, rows in parts.items()}
+    levels = np.linspace(0, PRIOR_POINTS - 1, 100).astype(int)
+    for group in parts:
+        for system, means in on_prior[group].items():
+            at = {"system": system, "group": group}
+            out.curve(RBP, "mean-by-patience", GRID, on_grid[group][system], **at)
+            out.curve(RBP, "prior-cdf", np.sort(means)[levels], (levels + 0.5) / PRIOR_POINTS, **at)
+            out.add(RBP, "prior-spread", spread(means, found.design.alpha), **at)
+    for (system, versus, group), margin in margins.items():
+        at = {"system": system, "versus": versus, "group": group}
+        swept, weighed = (
+            Sweep(
+                x,
+                stats.differences(y[group][system], y[group][versus]),
+                np.interp(x, knots, margin),
+                sizes[group],
+            )
+            for x, y in ((GRID, on_grid), (prior, on_prior))
+        )
+        if np.isnan(swept.difference + swept.margin).any():
+            continue
+        d = swept.difference
+        out.curve(RBP, "difference-by-patience", GRID, d, d - swept.margin, d + swept.margin, **at)
+        out.add(RBP, "prior-win-probability", weighed.share_positive(), **at)
+        out.add(RBP, "patience-crossovers", len(crossings := swept.crossings()), sizes[group], **at)
+        if crossings:
+            out.add(RBP, "patience-crossover", min(crossings, key=lambda c: abs(c.value - patience)), **at)
+        # Says who leads at the patient end, and with the number of crossovers, everywhere else.
+        out.add(RBP, "patient-lead-sign", float(np.sign(np.r_[0, d[d != 0]][-1])), sizes[group], **at)

@@ -1,0 +1,1 @@
+"""Kinds of figure, each a module with a `draw` function."""

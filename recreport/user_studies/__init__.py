@@ -1,0 +1,1 @@
+"""People's ratings of explanations, their votes and their preferences."""

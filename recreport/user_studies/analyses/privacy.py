@@ -1,0 +1,18 @@
+"""Conditions with too few raters get no report."""
+
+import numpy as np
+
+from recreport.analyses.privacy import note_people
+from recreport.analyses.registry import Findings, section
+from recreport.evidence.gathering import Evidence
+from recreport.user_studies.evidence.judged import judged_of
+
+
+@section("rater-privacy", position=139)
+def count_raters(evidence: Evidence, out: Findings) -> None:
+    if judged := evidence.derived(judged_of):
+        for question, asked in judged.answers.by_question.items():
+            for keys, own in asked.by_system():
+                raters = len(own) if judged.audit["unnamed_raters"] else len(np.unique(own.rater))
+                systems = " against ".join(filter(None, keys.values()))
+                note_people(out, f"{question.measure.label} of {systems}", raters)

@@ -1,0 +1,206 @@
+"""Gather a user study's files: its questions, systems, raters and design."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Codes
+from recreport.errors import UserError, nearest
+from recreport.evidence.directions import directed, known_direction
+from recreport.evidence.gathering import Evidence
+from recreport.explanations.evidence.appendix import Explaining
+from recreport.groups import Grouping, group_by, kept_apart
+from recreport.inputs.ids import natural_order, positions
+from recreport.inputs.roles import fold
+from recreport.stats import Design
+from recreport.study import Source, Study
+from recreport.support import limits
+from recreport.user_studies.evidence.answers import Answers, Question
+from recreport.user_studies.inputs.judgments import read_judgments
+from recreport.user_studies.inputs.long import (
+    KEYS,
+    Judgments,
+    Kind,
+    first_repeat,
+    key_codes,
+    refuse_near_twins,
+)
+from recreport.user_studies.inputs.raters import read_raters
+from recreport.user_studies.inputs.sheets import read_sheets
+from recreport.user_studies.settings import UserStudy
+
+LEAST_SAMPLE = 5
+"""Fewer raters or items than this say too little of others, so intervals take them as given."""
+
+
+@dataclass(frozen=True)
+class Judged:
+    settings: UserStudy
+    answers: Answers
+    rater_ids: pa.Array
+    attributes: pa.Table | None
+    groupings: list[Grouping]
+    """These and the attributes have a row for each rater."""
+    samples_raters: bool
+    samples_items: bool
+    """Whether intervals allow for other raters, and for other items."""
+    names_explanations: bool
+    """Whether the files say which explanation was judged, and not only which system."""
+    unread: list[str]
+    audit: Counter[str]
+
+
+def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> Judged | None:
+    """`known_systems` gives the order of those that the study names elsewhere."""
+    if study.user_groups and not (study.systems or study.scores or study.explanations or study.online):
+        raise UserError(
+            "A user study is broken down by its own 'raters' and 'rater-groups', not 'user-groups'."
+        )
+    sources: dict[Kind, Source | None] = {
+        "rating": settings.ratings,
+        "vote": settings.votes,
+        "preference": settings.preferences,
+    }
+    files = [read_judgments(source, kind, settings) for kind, source in sources.items() if source]
+    if settings.sheets and settings.sheets.path:
+        files.append(read_sheets(settings.sheets.path))
+    if not files:
+        return None
+    table, questions, question = _questions(files, settings, study)
+    systems = _systems(table, study, settings, known_systems)
+    first, second = (
+        positions(table[key].combine_chunks(), pa.array(systems)) for key in ("system", "versus")
+    )
+    in_order = first > second
+    system, versus, value = np.maximum(first, second), np.minimum(first, second), table["value"].to_numpy()
+    for key, codes in (("system", system), ("versus", versus)):
+        table = table.set_column(KEYS.index(key), key, pa.array(["", *systems]).take(codes + 1))
+    rater, user, item = (key_codes(table, key) for key in ("rater", "user", "item"))
+    # With neither items nor users to go by, the explanations themselves are the sample.
+    detail = key_codes(table, "detail")
+    if not (_is_sample(item) or _is_sample(user)) and detail.max() + 1 < len(detail):
+        item = detail if all(_is_sample(detail[system == one]) for one in np.unique(system)) else item
+    factors = list(filter(_is_sample, (rater, item, user)))
+    if len(factors) > 1 and np.array_equal(factors[0], factors[1]):
+        del factors[1]
+    unit = key_codes(table, "user", "item", "system", "versus", "detail")
+    answers = Answers(
+        table,
+        questions,
+        systems,
+        question,
+        system,
+        versus,
+        np.where(in_order, value, 1 - value),
+        in_order,
+        rater,
+        unit,
+        Design(study.confidence, *(factors[:2] or [key_codes(table, "rater", "user", "item", "detail")])),
+    )
+    rater_ids = table["rater"].combine_chunks().take(np.unique(rater, return_index=True)[1])
+    attributes = read_raters(settings.raters, rater_ids) if settings.raters else None
+    saw_baseline = [np.bincount(rater, system == 0) > 0]
+    groupings = [
+        group_by(attributes, names, np.arange(len(rater_ids)), study.min_group_size, parts=saw_baseline)
+        for names in settings.rater_groups
+    ]
+    return Judged(
+        settings,
+        answers.take(np.lexsort((in_order, rater, unit, question))),
+        rater_ids,
+        attributes,
+        kept_apart({one.name: one for one in groupings}.values(), study.min_group_size, parts=saw_baseline),
+        _is_sample(rater),
+        _is_sample(item),
+        any(pc.any(pc.not_equal(table[key], "")).as_py() for key in ("item", "detail")),
+        [name for file in files for name in file.unread],
+        sum((file.audit for file in files), Counter()),
+    )
+
+
+def _is_sample(codes: Codes) -> bool:
+    return len(np.unique(codes)) >= LEAST_SAMPLE
+
+
+def _questions(
+    files: list[Judgments], settings: UserStudy, study: Study
+) -> tuple[pa.Table, list[Question], Codes]:
+    """The answers to the chosen questions, those questions, and each answer's. Spelling may vary."""
+    table = pa.concat_tables(file.answers for file in files)
+    if not len(table):
+        raise UserError("The user study's files hold no answers: every one is blank.")
+    found: dict[tuple[str, str], Question] = {}
+    spelling = {fold(name): name for name in settings.questions}
+    for file in files:
+        names = pc.unique(file.answers["question"]).to_pylist()
+        limits.refuse_over(len(names), limits.SYSTEMS, "questions")
+        for name in names:
+            kind, folded = file.answers["kind"][0].as_py(), fold(name)
+            asked = Question(kind, spelling.get(folded, name), file.scale, None)
+            found.setdefault(
+                (kind, folded), replace(asked, higher_is_better=_direction(asked, settings, study))
+            )
+    for typed in (*settings.questions, *settings.higher_is_better, *settings.lower_is_better):
+        if not any(name == fold(typed) for _, name in found):
+            raise UserError(f"No one answered '{typed}'. {nearest(typed, [q.name for q in found.values()])}")
+    for typed in settings.lower_is_better:
+        if all(one.higher_is_better for (_, name), one in found.items() if name == fold(typed)):
+            raise UserError(f"lower-is-better: '{typed}' is a preference, where the one chosen wins.")
+    # A file whose kind has no named question keeps all of its own.
+    narrowed = {kind for kind, name in found if name in spelling}
+    chosen = [key for key in found if key[1] in spelling or key[0] not in narrowed]
+    chosen.sort(key=lambda key: [*spelling, key[1]].index(key[1]))
+    spelled = key_codes(table, "kind", "question")
+    examples = table.take(np.unique(spelled, return_index=True)[1]).to_pylist()
+    index = {key: at for at, key in enumerate(chosen)}
+    question = np.array([index.get((row["kind"], fold(row["question"])), -1) for row in examples])[spelled]
+    table, question = table.filter(question >= 0), question[question >= 0]
+    questions = [found[key] for key in chosen]
+    names = pa.array([one.name for one in questions]).take(question)
+    table = table.set_column(KEYS.index("question"), "question", names)
+    if (row := first_repeat(table)) is not None:
+        raise UserError(
+            f"A rater answers '{names[row]}' twice for one explanation of {table['system'][row]}."
+        )
+    return table, questions, question
+
+
+def _direction(question: Question, settings: UserStudy, study: Study) -> bool | None:
+    """Whether a higher answer is better. A plain `rating` or `vote` asks how good a thing is."""
+    name = fold(question.name)
+    if question.kind == "preference" or name in map(fold, settings.higher_is_better):
+        return True
+    if name in map(fold, settings.lower_is_better):
+        return False
+    known = name == question.kind or known_direction(question.name)
+    return directed(replace(question.measure, higher_is_better=known), study).higher_is_better
+
+
+def _systems(table: pa.Table, study: Study, settings: UserStudy, known: list[str]) -> list[str]:
+    named = {name for key in ("system", "versus") for name in pc.unique(table[key]).to_pylist()} - {""}
+    limits.refuse_over(len(named), limits.SYSTEMS, "systems in the user study")
+    refuse_near_twins(sorted(named), "The user study's systems")
+    systems = [name for name in known if name in named] + sorted(named - set(known), key=natural_order)
+    baseline = choose_baseline(study, settings.baseline, systems, systems[0])
+    return sorted(systems, key=lambda system: system != baseline)
+
+
+def choose_baseline(study: Study, own: str | None, systems: list[str], default: str) -> str:
+    """A part's own baseline; else the study's, unless that one belongs to another part."""
+    parts = [study.systems or study.scores, study.explanations, study.user_study, study.online]
+    shared = study.baseline if study.baseline in systems or sum(map(bool, parts)) == 1 else None
+    if (baseline := own or shared or default) not in systems:
+        raise UserError(f"The baseline '{baseline}' is no system. {nearest(baseline, systems)}")
+    return baseline
+
+
+def judged_of(evidence: Evidence) -> Judged | None:
+    """The answers of the study's raters, if it has any."""
+    if evidence.study.user_study is None:
+        return None
+    content = evidence.derived(Explaining).content
+    systems = list(content.explained.systems) if content else []
+    return read_judged(evidence.study, evidence.study.user_study, systems)

@@ -1,0 +1,54 @@
+"""The automatic measures of the explanations that raters judged."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from recreport.data import Floats
+from recreport.evidence.gathering import Evidence
+from recreport.explanations.data import Explained
+from recreport.explanations.evidence.appendix import Explaining
+from recreport.explanations.evidence.measures import MEASURES
+from recreport.explanations.inputs.aligning import pair_names
+from recreport.inputs.ids import UNKNOWN, positions
+from recreport.results import Measure
+from recreport.user_studies.evidence.answers import Answers
+
+FEATURE_MEASURES = ("feature-f1", "feature-precision", "feature-recall")
+TEXT_MEASURES = ("rouge-l", "rouge-1", "rouge-2")
+_TRACKED = (*TEXT_MEASURES, "sentence-bleu", *FEATURE_MEASURES, "fmr", "length", "pn", "ps")
+
+
+def pair_ids(explained: Explained) -> tuple[pa.Array, pa.Array]:
+    """Each pair's user and item. In files that go by row, the item is the row's number."""
+    if explained.user is None or explained.item is None:
+        return pa.repeat("", len(explained)), pa.array(np.arange(1, len(explained) + 1)).cast(pa.string())
+    return explained.user, explained.item
+
+
+def automatic_values(evidence: Evidence, answers: Answers) -> dict[Measure, Floats]:
+    """Each automatic measure of the explanation that each answer is about. NaN where none matches."""
+    rated = pair_names(answers.table["user"], answers.table["item"])
+    values: dict[Measure, Floats] = defaultdict(lambda: np.full(len(answers), np.nan))
+    for system, pairs, each in _scored(evidence):
+        if system in answers.systems:
+            pair = positions(rated, pairs)
+            rows = (pair != UNKNOWN) & (answers.system == answers.systems.index(system))
+            for name in filter(each.__contains__, _TRACKED):
+                values[MEASURES[name]][rows] = each[name][pair[rows]]
+    return values
+
+
+def _scored(evidence: Evidence) -> Iterator[tuple[str, pa.Array, dict[str, Floats]]]:
+    """Each system's pairs and their values."""
+    if content := evidence.derived(Explaining).content:
+        pairs = pair_names(*pair_ids(content.explained))
+        for system, scored in content.measured.scores.items():
+            yield system, pairs, scored.each
+    if (tested := evidence.derived(Explaining).faithfulness) and tested.measured:
+        for system, scored in tested.measured.scores.items():
+            probes = tested.tests[system].probes
+            users, items = ([getattr(probe, key) for probe in probes] for key in ("user", "item"))
+            yield system, pair_names(pa.array(users, pa.string()), pa.array(items, pa.string())), scored.each

@@ -1,0 +1,95 @@
+"""One cell of a rater's file as a number. A blank cell is NaN."""
+
+import re
+from collections.abc import Callable
+from math import nan
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Floats
+from recreport.inputs.roles import fold
+from recreport.inputs.table import Table
+from recreport.user_studies.settings import Scale
+
+_AGREEMENT = {
+    "stronglydisagree": 1,
+    "disagree": 2,
+    "neutral": 3,
+    "neitheragreenordisagree": 3,
+    "agree": 4,
+    "stronglyagree": 5,
+}
+_BLANKS = {"na", "n/a", "#n/a", "nan", "null", "-", "skip", "skipped"}
+_NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
+_VOTES = dict.fromkeys(
+    ["1", "+1", "+", "up", "upvote", "yes", "y", "true", "like", "👍"], 1.0
+) | dict.fromkeys(["0", "-1", "down", "downvote", "no", "n", "false", "dislike", "👎"], 0.0)
+_SIDES = (
+    dict.fromkeys(["a", "1", "first", "left"], 1.0)
+    | dict.fromkeys(["b", "2", "second", "right"], 0.0)
+    | dict.fromkeys(["tie", "same", "equal", "both", "neither", "none", "no preference", "="], 0.5)
+)
+
+
+def ratings(table: Table, column: str, scale: Scale) -> Floats:
+    expected = f"a whole number from {scale.low} to {scale.high}. Set `scale:`, or name the `questions:`"
+    return _translated(table, column, lambda text: level(text, scale), expected)
+
+
+def level(text: str, scale: Scale) -> int | None:
+    """The point of the scale that is typed as `4`, `4 - Agree` or `Agree`."""
+    labels = {fold(label) or label: at for at, label in enumerate(scale.labels, 1)}
+    labels = labels or (_AGREEMENT if (scale.low, scale.high) == (1, 5) else {})
+    if not (found := _NUMBER.fullmatch(text)):
+        return labels.get(fold(text) or text)
+    return int(found[1]) if scale.low <= int(found[1]) <= scale.high else None
+
+
+def votes(table: Table, column: str) -> Floats:
+    """1 for up and 0 for down."""
+    typed = pc.replace_substring(table.text(column), "−", "-")
+    used = set(pc.unique(typed).to_pylist())
+    if {"0", "-1"} <= used:
+        row = pc.index(typed, "0").as_py()
+        table.fail(row, column, "beside −1, a 0 could be a down-vote or no vote. Leave no vote blank")
+    values = _translated(table, column, lambda text: _VOTES.get(text, _VOTES.get(fold(text))), "up or down")
+    # A dash is a blank, except as the opposite of a plus.
+    return np.where(pc.equal(typed, "-").fill_null(False), 0.0, values) if "+" in used else values
+
+
+def choices(table: Table, column: str, first: pa.Array, second: pa.Array) -> Floats:
+    """1 where the first of the two was chosen, 0 for the second and a half for a tie.
+
+    A column holds either the systems' names or positions, since a system may itself be called A.
+    """
+    typed = pc.utf8_lower(table.text(column))
+    is_first, is_second = (
+        np.asarray(pc.fill_null(pc.equal(typed, pc.utf8_lower(side)), False)) for side in (first, second)
+    )
+    sides = _translated(table, column, lambda text: _SIDES.get(text, -1.0), "")
+    decided = ~np.isnan(sides) & (sides != 0.5)
+    named = is_first | is_second
+    if not (named[decided].all() or (named & (sides == -1)).any()):
+        return positions(table, column)
+    if (unknown := decided & ~named).any():
+        row = int(unknown.argmax())
+        table.fail(row, column, f"'{typed[row].as_py()[:40]}' is not '{first[row]}', '{second[row]}' or tie")
+    return np.select([is_first, is_second], [1.0, 0.0], sides)
+
+
+def positions(table: Table, column: str) -> Floats:
+    """As `choices`, where the answer can only be a position."""
+    return _translated(table, column, _SIDES.get, "A, B or tie")
+
+
+def _translated(table: Table, column: str, meaning: Callable[[str], float | None], expected: str) -> Floats:
+    encoded = pc.dictionary_encode(table.text(column), "encode")
+    codes, values = encoded.indices.to_numpy(), []
+    for code, typed in enumerate(encoded.dictionary.to_pylist()):
+        text = (typed or "-").casefold().replace("−", "-")
+        if (value := nan if text in _BLANKS else meaning(text)) is None:
+            table.fail(int(np.argmax(codes == code)), column, f"'{typed[:40]}' is not {expected}")
+        values.append(value)
+    return np.array(values, np.float64)[codes]

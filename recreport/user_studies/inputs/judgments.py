@@ -1,0 +1,148 @@
+"""Read ratings, votes and preferences in any layout."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.errors import UserError, nearest
+from recreport.explanations.inputs.files import EXPLAINER
+from recreport.inputs import roles
+from recreport.inputs.cells import id_cells
+from recreport.inputs.roles import Role, Schema, fold, listed
+from recreport.inputs.table import Table, read_table
+from recreport.study import Source
+from recreport.user_studies.inputs import answers
+from recreport.user_studies.inputs.long import Judgments, Kind, answered, first_repeat, long_form
+from recreport.user_studies.settings import Scale, UserStudy
+
+_PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
+RATER = Role("rater", tuple(name + end for name in _PEOPLE for end in ("", "_id")))
+TEXT = Role("text", ("explanation", "explanation_text"))
+_QUESTION = Role("question", ("perspective", "aspect", "criterion"))
+_SHARED = [RATER, roles.USER, roles.ITEM, _QUESTION, roles.TIMESTAMP]
+_EXPLANATION = [EXPLAINER, TEXT, Role("explanation-id")]
+_SCHEMAS: dict[Kind, Schema] = {
+    "rating": Schema(optional=[*_SHARED, *_EXPLANATION, Role("rating", (), ("answer", "score", "value"))]),
+    "vote": Schema(optional=[*_SHARED, *_EXPLANATION, Role("vote", (), ("answer", "thumb", "value"))]),
+    "preference": Schema(
+        [
+            Role("first", ("system_a", "model_a", "system_1"), ("a", "left")),
+            Role("second", ("system_b", "model_b", "system_2"), ("b", "right")),
+        ],
+        [*_SHARED, Role("preference", ("choice", "winner", "preferred"), ("answer",))],
+    ),
+}
+_NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
+
+ONLY_SYSTEM = "Explanations"
+
+
+def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
+    """Read a row for each answer, a column for each question, or a column for each question and rater."""
+    table = read_table(source, _SCHEMAS[kind])
+    who = next((role for role in ("rater", "user") if role in table), None)
+    row_names = pc.binary_join_element_wise(
+        table.label, pa.array(np.arange(len(table))).cast(pa.string()), " "
+    )
+    keys = {key: id_cells(table, key) for key in ("user", "item") if key in table}
+    if kind == "preference":
+        keys |= {"system": id_cells(table, "first"), "versus": id_cells(table, "second")}
+        if (row := pc.index(pc.equal(keys["system"], keys["versus"]), True).as_py()) >= 0:
+            table.fail(row, "second", "a system is compared with itself")
+    else:
+        keys["system"] = id_cells(table, "system") if "system" in table else ONLY_SYSTEM
+        if detail := next((role for role in ("explanation-id", "text") if role in table), None):
+            keys["detail"] = table.text(detail).fill_null("")
+        if "text" in table:
+            keys["text"] = table.text("text").fill_null("")
+
+    columns = list(_answer_columns(table, kind, settings))
+    by_column = any(rater for _, _, rater in columns)
+    if by_column:
+        keys["detail"] = row_names
+    # With no word of who answered, each row is a rater of its own.
+    people = id_cells(table, who) if who else row_names
+    parts = []
+    for column, question, rater in columns:
+        if kind == "preference":
+            values = answers.choices(table, column, keys["system"], keys["versus"])
+        elif kind == "vote":
+            values = answers.votes(table, column)
+        else:
+            values = answers.ratings(table, column, settings.scale)
+        asked = id_cells(table, "question") if "question" in table and kind in table else question
+        parts.append(long_form(values, kind=kind, question=asked, rater=rater or people, **keys))
+        if (row := first_repeat(parts[-1])) is not None:
+            table.fail(
+                row,
+                column,
+                "this rater has already answered this. If the explanations differ, name the column "
+                "that tells them apart with `columns:` (system, user, item or explanation-id)",
+            )
+    read = {table.roles.get(column, column) for column, _, _ in columns}
+    unread = [name for name in table.others if name not in read and table.is_numeric(name)]
+    audit = Counter(
+        unnamed_raters=not (who or by_column), own_recommendations=who == "user" and not by_column
+    )
+    return answered(pa.concat_tables(parts), settings.scale, unread, audit)
+
+
+def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[tuple[str, str, str]]:
+    """Each column of answers, with its question and its rater where the heading gives them."""
+    if kind in table and "question" in table:
+        yield kind, "", ""
+        return
+    named = {fold(question) for question in settings.questions}
+    wanted = [name for name in table.others if {fold(name), fold(_stem(name))} & named]
+    if kind in table:
+        if not named and kind == "rating" and (rivals := _rating_columns(table, settings.scale)):
+            raise UserError(
+                f"{table.label}: '{table.roles[kind]}' could be the only question, or one beside "
+                f"'{rivals[0]}'. Name the `questions:`."
+            )
+        if not wanted or {kind, fold(table.roles[kind])} & named:
+            yield kind, table.roles[kind] if fold(table.roles[kind]) in named else kind, ""
+        if not wanted:
+            return
+    candidates = wanted
+    if not candidates and (kind != "rating" or not named):
+        candidates = _rating_columns(table, settings.scale) if kind == "rating" else table.others
+    if not candidates:
+        hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
+        raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
+    stems = Counter(_stem(name) for name in candidates if _stem(name) != name)
+    numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
+    if numbered and _numbers_are_raters(table, numbered, named, settings):
+        for name in numbered:
+            yield name, _stem(name), re.split(r"\D", name)[-1]
+    else:
+        yield from ((name, name, "") for name in candidates)
+
+
+def _stem(name: str) -> str:
+    return found[1] if (found := _NUMBERED.fullmatch(name)) else name
+
+
+def _rating_columns(table: Table, scale: Scale) -> list[str]:
+    def holds_levels(name: str) -> bool:
+        texts = table.text(name)[:1000].drop_null().to_pylist()
+        return 2 * sum(answers.level(text, scale) is not None for text in texts) > len(texts)
+
+    return [name for name in table.others if table.is_numeric(name) or holds_levels(name)]
+
+
+def _numbers_are_raters(table: Table, numbered: list[str], named: set[str], settings: UserStudy) -> bool:
+    if settings.numbered_columns:
+        return settings.numbered_columns == "raters"
+    if "rater" in table or any(fold(name) in named for name in numbered):
+        return False
+    if "user" in table or not {"item", "text", "explanation-id"} & table.roles.keys():
+        raise UserError(
+            f"{table.label}: '{numbered[0]}' and '{numbered[1]}' could be two raters or two questions. "
+            "Say which with `numbered-columns: raters` or `numbered-columns: questions`."
+        )
+    return True

@@ -1,0 +1,60 @@
+"""The one table that answers of every kind and layout are read into: a row for each answer."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Codes, Floats
+from recreport.errors import UserError
+from recreport.inputs.roles import listed
+from recreport.user_studies.settings import Scale
+
+Kind = Literal["rating", "vote", "preference"]
+KEYS = ("kind", "question", "rater", "user", "item", "system", "versus", "detail")
+
+
+@dataclass(frozen=True)
+class Judgments:
+    answers: pa.Table
+    """`KEYS` and `text`, empty where unknown, and `value`. `detail` tells apart explanations that share
+    the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie."""
+    scale: Scale
+    unread: list[str] = field(default_factory=list)
+    """Columns of numbers that were not taken as questions."""
+    audit: Counter[str] = field(default_factory=Counter)
+
+
+def refuse_near_twins(names: list[str], what: str) -> None:
+    for spelling, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            alike = listed(name for name in names if name.casefold() == spelling)
+            raise UserError(f"{what} include {alike}, which differ only in letter case. Spell each one way.")
+
+
+def long_form(values: Floats, **keys: Any) -> pa.Table:
+    """Answers with their keys, each a column or one text for all."""
+    given = {key: keys.get(key, "") for key in (*KEYS, "text")}
+    columns = {k: pa.repeat(v, len(values)) if isinstance(v, str) else v for k, v in given.items()}
+    return pa.table({**columns, "value": values})
+
+
+def key_codes(columns: pa.Table, *keys: str) -> Codes:
+    """A code for each combination of text, in sorted order so that the order of rows does not matter."""
+    joined = pc.binary_join_element_wise(*(columns[key] for key in keys), "\x1f")
+    return np.asarray(pc.rank(joined, tiebreaker="dense")).astype(np.int64) - 1
+
+
+def first_repeat(long: pa.Table) -> int | None:
+    """The first row that answers what an earlier row has."""
+    rows = np.flatnonzero(~np.isnan(long["value"].to_numpy()))
+    repeats = np.delete(rows, np.unique(key_codes(long, *KEYS)[rows], return_index=True)[1])
+    return int(repeats[0]) if len(repeats) else None
+
+
+def answered(long: pa.Table, scale: Scale, unread: list[str], audit: Counter[str]) -> Judgments:
+    kept = long.filter(pc.invert(pc.is_nan(long["value"])))
+    return Judgments(kept, scale, unread, audit + Counter(blank_answers=len(long) - len(kept)))
