@@ -102,7 +102,7 @@ def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
     import_everywhere("analyses")
     results, ticker = Results(), Ticker()
     for name in sorted(_SECTIONS, key=lambda name: (_SECTIONS[name][1], name)):
-        if only is None or name in (*only, "summary"):
+        if only is None or name in (*only, "summary") or name.endswith("-privacy"):
             findings, before = Findings(name, evidence.study, results), len(results.rows)
             _SECTIONS[name][2](evidence, findings)
             if findings.facts or len(results.rows) > before:
