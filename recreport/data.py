@@ -33,7 +33,7 @@ class Interactions:
 
 @dataclass(frozen=True)
 class Truth:
-    """The evaluated requests, which are those with a relevant item, in order of user.
+    """The evaluated requests, in order of user: those with a relevant item, or in an experiment a list.
 
     Without a request column each user is one request. Request `r` has the relevant items
     `item[offsets[r]:offsets[r + 1]]`, distinct and ascending.
@@ -112,6 +112,8 @@ class ScoredUnits:
     """By system and measure: a value for each unit, NaN where the system has none."""
     request_ids: pa.Array | None = None
     request_attributes: pa.Table | None = None
+    assigned: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    """In an experiment, the units in each arm, with or without a value."""
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from recreport.analyses.registry import Findings, section
-from recreport.errors import UserError, nearest
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import rows_of_arm
 from recreport.stats.allocation import sample_ratio
@@ -12,10 +13,7 @@ from recreport.stats.allocation import sample_ratio
 def add_sample_ratio(
     out: Findings, name: str, sizes: Mapping[str, int], allocation: Mapping[str, float]
 ) -> None:
-    for arm in allocation.keys() - sizes.keys():
-        raise UserError(f"allocation: there is no arm '{arm}'. {nearest(arm, sizes)}")
-    if allocation and (missing := [arm for arm in sizes if arm not in allocation]):
-        raise UserError(f"allocation: the share of '{missing[0]}' is missing.")
+    """Test the sizes of the planned arms against their shares. The readers have left out any other arm."""
     planned, total = [allocation.get(arm, 1.0) for arm in sizes], sum(sizes.values())
     for (arm, size), share in zip(sizes.items(), planned, strict=True):
         out.add(name, "arm-share", size / total, size, system=arm)
@@ -30,6 +28,10 @@ def arms_of_the_study(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None or found.paired or len(found.systems) < 2:
         return
     measured = {system: rows_of_arm(found.values, system) for system in found.systems}
+    if evidence.scores:
+        # A user whose outcome is missing was assigned all the same.
+        parts = evidence.scores.scenarios.values()
+        measured = {system: np.concatenate([part.assigned[system] for part in parts]) for system in measured}
     sizes = {
         system: found.design.take(rows).count_users(int(rows.sum())) for system, rows in measured.items()
     }

@@ -48,6 +48,9 @@ CHECKS = (
         "items_without_attributes", "items", "items that the item table lacks", "Outside the catalogue", 0.05
     ),
     Check("new_items", "entries", "items in neither truth nor training", "Keep their slot", 0.5),
+    Check("users_outside_plan", "", "users in an arm outside the plan", "Left out"),
+    Check("non_responders", "requests", "{unit}s with a list and no relevant item", "Score 0"),
+    Check("blanks_as_zero", "", "blank outcomes", "Read as zero"),
     Check("requests_without_relevant", "", "requests with no relevant item", "Left out"),
     Check("users_without_truth", "", "users with a list but no truth", "Left out"),
     Check("requests_without_truth", "", "requests with a list but no truth", "Left out"),

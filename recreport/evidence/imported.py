@@ -6,6 +6,7 @@ import numpy as np
 
 from recreport.data import Floats, Scores
 from recreport.errors import UserError, nearest
+from recreport.evidence.assigned_scores import with_blanks_read, within_plan
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.measuring import measure_of
 from recreport.inputs import read_scores
@@ -16,9 +17,13 @@ from recreport.study import Source, Study
 
 def read_imported(study: Study, source: Source) -> Scores:
     grouped_by = [name for names in study.user_groups for name in names]
-    return read_scores(
+    scores = read_scores(
         source, users=study.users, requests=study.requests, paired=study.paired, attributes=grouped_by
     )
+    if study.paired:
+        return scores
+    scores = within_plan(scores, study.allocation)
+    return with_blanks_read(scores, _chosen(study, scores.measures), study.blank_outcomes, source.label)
 
 
 def imported_values(study: Study, scores: Scores) -> tuple[list[Measure], dict[tuple[str, str], Floats]]:

@@ -71,4 +71,9 @@ def _score(run: Run, truth: Truth, metrics: Sequence[Metric], paired: bool) -> l
     # A plugin might change the arrays that it is given.
     views = (shared if metric.definition in BUILT_IN else replace(shared) for metric in metrics)
     columns = [run.per_request(metric.apply(view)) for metric, view in zip(metrics, views, strict=True)]
-    return columns if paired else [np.where(run.draws > 0, values, np.nan) for values in columns]
+    if paired:
+        return columns
+    # A plugin's metric may divide by the number of relevant items, of which a non-responder has none.
+    responded = np.diff(truth.offsets) > 0
+    columns = [np.where(responded | np.isfinite(values), values, 0.0) for values in columns]
+    return [np.where(run.draws > 0, values, np.nan) for values in columns]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from recreport.data import Corpus, Interactions, Lists, Truth
 from recreport.inputs import RunFile, open_run, read_corpus
+from recreport.inputs.assignment import count_users, planned_arms
 from recreport.metrics import Run
 from recreport.study import Source, Study
 from recreport.support.cache import Cache
@@ -61,6 +62,11 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
     if study.truth is not None:
         for source in given.values():
             files[source].refuse_if_swapped_with(study.truth)
+    names = list(study.systems) if isinstance(study.systems, dict) else list(given)
+    audiences = {} if study.paired else {name: files[source].audience(name) for name, source in given.items()}
+    names = names if study.paired else planned_arms(names, study.allocation)
+    strays = [audiences.pop(name) for name in list(audiences) if name not in names]
+    given = {name: source for name, source in given.items() if name in names}
     made = prepared.scenarios if prepared else {}
     corpus = read_corpus(
         {label: scenario.truth for label, scenario in made.items()} or _only(study.truth),
@@ -69,8 +75,10 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         items=prepared.items if prepared else study.items,
         requests=study.requests,
         threshold=study.threshold,
+        audiences=list(audiences.values()),
     )
-    names = list(study.systems) if isinstance(study.systems, dict) else list(given)
+    if strays:
+        corpus.audit["users_outside_plan"] = count_users(strays)
     truth_of = {label: label for label in corpus.truths}
     if list(corpus.truths) == [""]:
         # Repeated runs on one truth differ only in their seeds.

@@ -1,14 +1,16 @@
 """Read the truth, the training set and the attribute tables, and give their ids one set of codes."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from recreport.data import Corpus, Interactions, Truth
 from recreport.errors import UserError
-from recreport.inputs.attributes import read_attributes
+from recreport.inputs.assignment import Audience, shown_lists, with_non_responders
+from recreport.inputs.attributes import read_attributes, request_attributes
 from recreport.inputs.ids import UNKNOWN, positions, sample, sorted_ids
 from recreport.inputs.pairs import PairFile, distinct_pairs, holds_topics, scenario_rows
 from recreport.inputs.roles import listed
@@ -27,8 +29,12 @@ def read_corpus(
     items: Source | None = None,
     requests: Source | None = None,
     threshold: float | None = None,
+    audiences: Sequence[Audience] = (),
 ) -> Corpus:
-    """Mappings are keyed by scenario. Under "", a repetition or period column gives the scenarios."""
+    """Mappings are keyed by scenario. Under "", a repetition or period column gives the scenarios.
+
+    In an experiment, `audiences` says who was shown each arm's lists. They are all evaluated.
+    """
     truth_files, train_files, user_table, item_table, request_table = side_by_side(
         lambda: {scenario: PairFile.read(source) for scenario, source in truths.items()},
         lambda: {scenario: PairFile.read(source, judges=False) for scenario, source in trains.items()},
@@ -38,9 +44,11 @@ def read_corpus(
     )
 
     files = [*truth_files.values(), *train_files.values()]
-    user_ids, catalogue = in_threads(
-        sorted_ids, ([file.user.distinct for file in files], [file.item.distinct for file in files])
-    )
+    shown: dict[str, pa.Table] = {}
+    for key, file in truth_files.items() if audiences else ():
+        shown |= shown_lists(audiences, key, file)
+    every_user = [file.user.distinct for file in files] + [t["user"].combine_chunks() for t in shown.values()]
+    user_ids, catalogue = in_threads(sorted_ids, (every_user, [file.item.distinct for file in files]))
     item_ids = catalogue
     audit: Counter[str] = Counter()
     if item_table:
@@ -53,6 +61,12 @@ def read_corpus(
         for key, file in truth_files.items()
         for scenario, truth in truths_in(key, file, user_ids, item_ids, threshold, request_table)
     }
+    for scenario, listed_for in shown.items():
+        truth = with_non_responders(truth_of[scenario], listed_for, user_ids)
+        if request_table:
+            columns, missing = request_attributes(request_table, user_ids.take(truth.user), truth.request_ids)
+            truth = replace(truth, request_attributes=columns, audit=truth.audit + missing)
+        truth_of[scenario] = truth
     train_of = {
         scenario: train
         for key, file in train_files.items()

@@ -93,11 +93,16 @@ def read_scores(
     unit += starts[scenario]
     aligned = {name: _aligned(table, unit, starts[-1], *found) for name, found in series.items()}
     audit["blank_scores"] = sum(int(np.isnan(values).sum()) for _, values in series.values())
+    assigned = {} if paired else {system: np.zeros(starts[-1], bool) for system in systems}
+    for (system, _), (rows, values) in series.items() if assigned else ():
+        # With a column for each arm, a blank says that the user is in another.
+        assigned[system][unit[rows if "system" in table else rows[~np.isnan(values)]]] = True
     for at, (label, distinct) in enumerate(zip(scenarios, keys, strict=True)):
         found = ScoredUnits(
             (distinct >> 32).astype(np.int32),
             {name: values[starts[at] : starts[at + 1]] for name, values in aligned.items()},
             request_ids.take(distinct.astype(np.int32)) if request_ids else None,
+            assigned={system: own[starts[at] : starts[at + 1]] for system, own in assigned.items()},
         )
         if request_table and user_ids:
             columns, missing = request_attributes(request_table, user_ids.take(found.user), found.request_ids)

@@ -25,6 +25,7 @@ class Tiers:
     """Some requests' ideal lists as stretches of one grade, each from below rank `above` to rank `last`."""
 
     first_request: int
+    request_count: int
     request: Codes
     """Counted from `first_request`."""
     grade: Floats
@@ -40,6 +41,9 @@ def ideal_tiers(truth: Truth) -> list[Tiers]:
 
 def _tiers(truth: Truth, first: int, stop: int) -> Tiers:
     offsets = truth.offsets[first : stop + 1]
+    if offsets[0] == offsets[-1]:
+        none = np.zeros(0, np.int32)
+        return Tiers(first, stop - first, none, np.zeros(0), none, none)
     levels, level = levels_of(truth.grade[offsets[0] : offsets[-1]])
     offsets, bits = (offsets - offsets[0]).astype(np.int32), (len(levels) - 1).bit_length()
     kind = np.promote_types(np.int32, np.min_scalar_type(-len(offsets) << bits))
@@ -51,9 +55,12 @@ def _tiers(truth: Truth, first: int, stop: int) -> Tiers:
     request = key >> bits
     start = offsets.take(request)
     grade = levels[::-1].take(key & (2**bits - 1))
-    return Tiers(first, request, grade, bounds[:-1] - start, bounds[1:] - start)
+    return Tiers(first, stop - first, request, grade, bounds[:-1] - start, bounds[1:] - start)
 
 
 @per_object
 def top_grades(truth: Truth) -> Floats:
-    return np.maximum.reduceat(truth.grade, truth.offsets[:-1])
+    """Return each request's highest grade, or 0 if it has no relevant item."""
+    top, filled = np.zeros(len(truth)), np.flatnonzero(np.diff(truth.offsets))
+    top[filled] = np.maximum.reduceat(truth.grade, truth.offsets[filled])
+    return top

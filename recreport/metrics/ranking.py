@@ -37,7 +37,7 @@ def ndcg(ranked: Ranked, gain: str, discount: str, shift: float | None) -> Float
         # Clipping stops the sums at the cutoff.
         weight = down_to.take(tiers.last, mode="clip") - down_to.take(tiers.above, mode="clip")
         weight *= gains(tiers.grade, lambda: tiers.request + tiers.first_request)
-        return np.bincount(tiers.request, weight)
+        return np.bincount(tiers.request, weight, tiers.request_count)
 
     depth = int(ranked.capped(np.diff(truth.offsets)).max())
     down_to = np.cumsum(weights(np.arange(depth + 1, dtype=float)))

@@ -85,11 +85,12 @@ def _directed(measure: Measure, outcome: str, log: Log, study: Study) -> Measure
 def _totals(log: Log, name: str, unit: Codes) -> Totals:
     values, per = log.outcomes[name], unit_of(log)
     top, rows = (np.bincount(unit, column) for column in (np.nan_to_num(values), ~np.isnan(values)))
-    once = np.ones(len(top))
+    # A unit with nothing but missing values has no weight, and so is left out.
+    once = np.sign(rows)
     low = -math.inf if (values < 0).any() else 0.0
     flags = low == 0 and not (values > 1).any()
     if name == "click" and (flags or log.impressions is not None):
-        shown = rows if log.impressions is None else np.bincount(unit, log.impressions)
+        shown = rows if log.impressions is None else np.bincount(unit, log.impressions * ~np.isnan(values))
         return Totals(Measure("online:click-through", "Click-through"), top, shown)
     if name == "conversion":
         return Totals(Measure("online:conversion", "Conversion"), np.sign(top), once)

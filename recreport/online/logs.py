@@ -8,10 +8,12 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs import roles
+from recreport.inputs.assignment import blank_is_zero, planned_arms
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.cells import id_cells
 from recreport.inputs.ids import Ids, sorted_ids
@@ -20,6 +22,7 @@ from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, read_table
 from recreport.online.settings import Online
+from recreport.study.base import BlankOutcomes
 from recreport.support import limits
 from recreport.user_studies.inputs.long import refuse_near_twins
 
@@ -74,15 +77,21 @@ def read_log(settings: Online) -> Log:
         for role in ("user", "impressions"):
             if (role in table) != (role in first):
                 raise UserError(f"Only one of {first.label} and {table.label} has a {role} column.")
-    labels = pa.concat_arrays([_arm_labels(table, name, settings.launch) for name, table in tables.items()])
-    arms = list(sources) if len(sources) > 1 else sorted_ids([labels]).to_pylist()
+    arm_of = {name: _arm_labels(table, name, settings.launch) for name, table in tables.items()}
+    arms = list(sources) if len(sources) > 1 else sorted_ids(arm_of.values()).to_pylist()
     _check_arms(arms, first.label)
+    arms = planned_arms(arms, settings.allocation)
+    planned = {name: np.asarray(pc.is_in(own, pa.array(arms))) for name, own in arm_of.items()}
+    audit = Counter(outside_plan=_count_users([_rows(tables[name], ~own) for name, own in planned.items()]))
+    tables = {name: _rows(tables[name], own) for name, own in planned.items() if own.any()}
+    labels = pa.concat_arrays([arm_of[name].filter(planned[name]) for name in tables])
     over_time = {*map(fold, arms)} in _BEFORE_AND_AFTER
     arms = sorted(arms, key=lambda arm: over_time and fold(arm) not in _CONTROLS)
 
-    audit: Counter[str] = Counter()
     outcomes = {
-        name: np.concatenate([_outcome(table, name, audit) for table in tables.values()])
+        name: np.concatenate(
+            [_outcome(table, name, settings.blank_outcomes, audit) for table in tables.values()]
+        )
         for name in _named(first, settings.outcomes) or _usual_outcomes(first, settings)
     }
     directions = _directions(first, settings, list(outcomes))
@@ -109,6 +118,20 @@ def read_log(settings: Online) -> Log:
         day = np.unique(days, return_inverse=True)[1]
     arm = pc.index_in(labels, pa.array(arms)).to_numpy()
     return Log(arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit)
+
+
+def _rows(table: Table, wanted: NDArray[np.bool_]) -> Table:
+    if wanted.all():
+        return table
+    kept = np.flatnonzero(wanted)
+    return replace(table, data=table.data.take(kept), place=lambda row: table.place(int(kept[row])))
+
+
+def _count_users(tables: list[Table]) -> int:
+    """Without a user column, each row is a user."""
+    if "user" not in tables[0]:
+        return sum(map(len, tables))
+    return len(sorted_ids(id_cells(table, "user") for table in tables if len(table)))
 
 
 def _directions(table: Table, settings: Online, outcomes: list[str]) -> dict[str, bool]:
@@ -168,20 +191,19 @@ def _named(table: Table, outcomes: list[str]) -> list[str]:
     return [spellings.get(fold(typed)) or _heading(table, typed) or typed for typed in bare]
 
 
-def _outcome(table: Table, name: str, audit: Counter[str]) -> Floats:
+def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str]) -> Floats:
     if name not in table and name not in table.data.column_names:
         raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
     if name == "revenue" and pa.types.is_string(table.column(name).type):
         table = _without_currency(table)
     values = table.numbers(name, blanks=True)
-    if name not in {role.name for role in USUAL_OUTCOMES}:
-        audit["blank_outcomes"] += int(np.isnan(values).sum())
-        return values
-    if name != "revenue" and (values < 0).any():
+    if name in ("click", "conversion") and (values < 0).any():
         table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative")
-    # A log leaves these blank where nothing happened.
-    audit["blank_as_zero"] += int(np.isnan(values).sum())
-    return np.nan_to_num(values)
+    if not (blanks := int(np.isnan(values).sum())):
+        return values
+    is_zero = blank_is_zero(reading, (table.roles.get(name, name), name), blanks, table.label)
+    audit["blank_as_zero" if is_zero else "blank_outcomes"] += blanks
+    return np.nan_to_num(values) if is_zero else values
 
 
 def _without_currency(table: Table) -> Table:

@@ -6,7 +6,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from recreport.study.base import Allocation, Groupings, Name, Names, Settings, refuse_both_directions
+from recreport.study.base import (
+    Allocation,
+    BlankOutcomes,
+    Groupings,
+    Name,
+    Names,
+    Settings,
+    refuse_both_directions,
+)
 from recreport.study.model import Study
 from recreport.study.source import Source, systems_form
 
@@ -21,8 +29,10 @@ class Online(Settings):
     lower_is_better: Names = Field([], description="Outcomes of which less is better.")
     baseline: Name | None = Field(None, description="The control arm.")
     allocation: Allocation = Field(
-        {}, description="Each arm's planned share of users, in any unit; by default equal."
+        {},
+        description="Each arm's planned share of users, in any unit; by default equal. Others are left out.",
     )
+    blank_outcomes: BlankOutcomes = Field({}, description="As at the top of the study, for this log alone.")
     launch: datetime | None = Field(None, description="Compare the rows before this moment with the rest.")
     users: Source | None = Field(None, description="A row of attributes for each user.")
     groups: Groupings = Field([], description="Columns of the log or of `users` to break down by.")

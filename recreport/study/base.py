@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
-    PositiveFloat,
+    NonNegativeFloat,
+    Tag,
     ValidationInfo,
     model_validator,
 )
@@ -26,11 +29,22 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _plans_two_arms(shares: dict[str, float]) -> dict[str, float]:
+    if shares and sum(share > 0 for share in shares.values()) < 2:
+        raise ValueError("give at least two arms a share above 0")
+    return shares
+
+
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 """Text that YAML may have taken for a number, such as a system called 2024."""
 Names = Annotated[list[Name], BeforeValidator(as_list)]
 Groupings = Annotated[list[Names], BeforeValidator(as_list), Field(max_length=limits.GROUPINGS)]
-Allocation = dict[Name, PositiveFloat]
+Allocation = Annotated[dict[Name, NonNegativeFloat], AfterValidator(_plans_two_arms)]
+BlankReading = Literal["zero", "missing"]
+BlankOutcomes = Annotated[
+    Annotated[dict[Name, BlankReading], Tag("<each>")] | Annotated[BlankReading, Tag("<all>")],
+    Discriminator(lambda value: "<each>" if isinstance(value, dict) else "<all>"),
+]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 

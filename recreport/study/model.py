@@ -19,6 +19,7 @@ from pydantic import (
 from recreport.errors import nearest
 from recreport.study.base import (
     Allocation,
+    BlankOutcomes,
     Groupings,
     Name,
     Names,
@@ -107,6 +108,9 @@ class Study(Settings):
 
     designs: Designs = Field([], description="Other splits and thresholds, shown as a specification curve.")
     allocation: Allocation = Field({}, description="With `paired: false`, each arm's planned share of users.")
+    blank_outcomes: BlankOutcomes = Field(
+        {}, description="In an experiment, whether a blank is `zero` or `missing`: for all, or by outcome."
+    )
 
     plugins: Sources = Field([], description="Python files that register your own metrics or sections.")
     export_per_user: bool = Field(False, description="Add per-user.csv, with user ids, to the supplement.")

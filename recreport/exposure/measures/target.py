@@ -91,7 +91,7 @@ class Target:
             reach = chance_to_reach(position, stop[entry])
             seen *= reach
             last = truth.offsets[1:] - 1
-            reach_others *= reach[last] * (1 - stop[entry[last]])
+            reach_others *= np.where(sizes > 0, reach[last] * (1 - stop[entry[last]]), 1)
 
         starts_tie = position == 0
         if self.browsing.graded:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pyarrow as pa
 
 from recreport.data import Corpus, Lists, Truth
 from recreport.errors import UserError, nearest
@@ -58,6 +59,20 @@ class RunFile:
     @property
     def has_scores(self) -> bool:
         return "score" in self._roles
+
+    def audience(self, system: str) -> dict[str, pa.Table]:
+        """Return, by scenario, the user and request ids for which a system has a list, with some repeats."""
+        roles = [role for role in ("user", "request") if role in self._roles]
+
+        def ids_in(stretch: Stretch) -> pa.Table:
+            keys = by_role(self.label, stretch.block(roles).keys)
+            ids = {role: keys.ids(role) for role in roles}
+            return pa.table({role: own.distinct.take(own.recode()) for role, own in ids.items()})
+
+        own = [label for owner, label in self._groups if owner == system or len(self.systems) < 2]
+        return {
+            label: pa.concat_tables(in_threads(ids_in, self._stretches_of(system, label))) for label in own
+        }
 
     def refuse_if_swapped_with(self, truth: Source) -> None:
         refuse_swapped(truth, self._source, self._sheet, self._roles)

@@ -37,6 +37,8 @@ def online(evidence: Evidence, out: Findings) -> None:
         settings = settings.model_copy(
             update={key: own[key] for key in own.keys() - settings.model_fields_set}
         )
+    if "blank_outcomes" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"blank_outcomes": study.blank_outcomes})
     log = read_log(settings)
     baseline = choose_baseline(study, settings.baseline, log.arms, log.control or log.arms[0])
     arguments = (log, baseline, study)
@@ -119,6 +121,7 @@ def _add_sizes(out: Findings, log: Log, allocation: Mapping[str, float]) -> None
         "rows": len(log.arm),
         "users": len(np.unique(person)),
         "users-in-several-arms": int(np.count_nonzero(np.bincount(person) > 1)),
+        "outside-plan": log.audit["outside_plan"],
         "blank-as-zero": log.audit["blank_as_zero"],
         "blank-outcomes": log.audit["blank_outcomes"],
     }

@@ -79,7 +79,7 @@ def test_a_mismatch_is_an_alarm_unless_it_was_planned(written):
     assert "fit the planned split" in written(
         ONLY, online={"log": log, "allocation": {"A": 90, "B": 10}}
     ).text("summary")
-    with pytest.raises(UserError, match="share of 'B' is missing"):
+    with pytest.raises(UserError, match="at least two arms"):
         written(ONLY, online={"log": log, "allocation": {"A": 90}})
 
 

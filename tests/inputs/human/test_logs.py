@@ -15,7 +15,9 @@ def read(tmp_path):
 
 
 def test_finds_the_usual_outcomes_and_the_control(read):
-    log = read("User ID;Variant;Clicked;Revenue;position\n1;B;yes;€4,50;2\n2;Control;no;;1\n")
+    log = read(
+        "User ID;Variant;Clicked;Revenue;position\n1;B;yes;€4,50;2\n2;Control;no;;1\n", blank_outcomes="zero"
+    )
     assert {name: list(values) for name, values in log.outcomes.items()} == {
         "click": [1, 0],
         "revenue": [4.5, 0],
