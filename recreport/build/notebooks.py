@@ -46,10 +46,18 @@ class _Manager(KernelManager):
         return self.clients[-1]
 
 
+def _folder_for_sockets() -> str:
+    """A temporary folder with a short path, since a socket's whole path may have only 103 bytes."""
+    for folder in (tempfile.gettempdir(), os.environ.get("XDG_RUNTIME_DIR"), "/tmp", "/var/tmp", "/dev/shm"):
+        if folder and len(os.fsencode(folder)) <= 70 and os.access(folder, os.W_OK | os.X_OK):
+            return folder
+    raise UserError("No temporary folder has a path short enough for a socket. Set TMPDIR to a shorter one.")
+
+
 @contextmanager
 def kernel(folder: Path, cache: Cache, scheduler: str | None) -> Iterator[KernelManager]:
     """A kernel at work in `folder`. It needs no kernelspec, which could be stale, and opens no TCP port."""
-    with tempfile.TemporaryDirectory(prefix="recreport-") as sockets:
+    with tempfile.TemporaryDirectory(prefix="recreport-", dir=_folder_for_sockets()) as sockets:
         manager = _Manager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             transport="ipc",
@@ -82,6 +90,7 @@ def kernel(folder: Path, cache: Cache, scheduler: str | None) -> Iterator[Kernel
 
 
 def run_notebook(source: Path, executed: Path, parameters: Mapping[str, Any], manager: KernelManager) -> None:
+    """Run the notebook `source` on the manager's kernel, and save a publishable copy as `executed`."""
     import nbformat
     import papermill
 

@@ -1,8 +1,8 @@
 """Bring a study's results and pages up to date. When they are, this imports nothing heavy."""
 
 import json
-import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,15 +15,17 @@ from recreport.study import Study, load_study
 from recreport.study.loading import split_study
 from recreport.study.provenance import LIBRARIES, TRAINING_LIBRARIES
 from recreport.support.cache import PACKAGE, TEMPLATES, Cache, code_digest, content_digest, digest, versions
+from recreport.support.local_code import THIS_RUN, local_code_digest
 from recreport.support.progress import say
 
 _NOT_COMPUTING = ("render", "build", "cli", "__pycache__", "templates")
 _READING_LIBRARIES = ("chardet", "openpyxl", "python-dateutil", "regex")
-_THIS_RUN = os.urandom(16).hex()
 
 
 @dataclass(frozen=True)
 class Build:
+    """A study whose results are in the cache."""
+
     file: Path
     front_matter: str
     study: Study
@@ -38,6 +40,7 @@ class Build:
 
 
 def compute(file: Path, cache: Cache, scheduler: str | None = None) -> Build:
+    """Run the notebooks for the study in `file`, unless the cache holds its results already."""
     front_matter, study = split_study(file)[0], load_study(file)
     key = _results_key(file, study)
 
@@ -50,6 +53,7 @@ def compute(file: Path, cache: Cache, scheduler: str | None = None) -> Build:
 
 
 def _results_key(file: Path, study: Study) -> str:
+    """A key for everything that the study's numbers depend on."""
     computing = sorted(part.name for part in PACKAGE.iterdir() if part.name not in _NOT_COMPUTING)
     return digest(
         file.name,
@@ -61,8 +65,13 @@ def _results_key(file: Path, study: Study) -> str:
         content_digest(TEMPLATES / "notebooks"),
         versions(*LIBRARIES, *TRAINING_LIBRARIES, *_READING_LIBRARIES),
         _scorer_code(study),
-        _THIS_RUN if study.may_change_unseen else None,
+        local_code_digest(_python_files(study), study.code_modules),
+        THIS_RUN if study.may_change_unseen else None,
     )
+
+
+def _python_files(study: Study) -> list[Path]:
+    return [*study.paths(["plugins"]), *(path for path in study.evidence_paths if path.suffix == ".py")]
 
 
 def _scorer_code(study: Study) -> list[object]:
@@ -91,7 +100,10 @@ def _run_notebooks(file: Path, study: Study, cache: Cache, folder: Path, schedul
         from recreport.evidence.measuring import load_metrics
 
         # Checked here, while the kernel starts, so that a mistyped metric costs no training.
+        search_path = sys.path.copy()
         load_metrics(study)
+        # A plugin may add to the path, on which the key for its imports depends.
+        sys.path[:] = search_path
         for name, parameters in steps.items():
             notebook = f"{name}.ipynb"
             parameters = {"study_file": file.name, **parameters}

@@ -1,60 +1,145 @@
-"""Put a supplement in place. This runs after every render, so it loads no study and imports little."""
+"""Put a supplement and its documents in place.
 
+This runs after every render, so it loads no study and imports little.
+"""
+
+import fcntl
 import json
+import os
 import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock
-
+from recreport.build.manifest import (
+    MANIFEST,
+    Checksums,
+    Inventory,
+    checksum,
+    read_inventory,
+)
+from recreport.build.replacing import move_all
+from recreport.build.succession import Succession
 from recreport.support.cache import Cache, digest, write_atomically
+from recreport.support.progress import say
 
-_OWN = {"results.csv", "per-user.csv", "numbers.tex", "recreport.sty", "tables", "figures", "notebooks"}
+_DRAFT_PREFIX = ".recreport-draft-"
 
 
 @dataclass(frozen=True)
 class Supplement:
-    """What goes into the folder, in values that JSON can hold."""
+    """What goes into the folder `NAME-supplement`, in values that JSON can hold."""
 
     study: str
+    inputs: list[str]
+    """The files and folders that the study reads."""
     copies: dict[str, str]
-    """For each place in the folder, the cache's file or folder to copy there."""
+    """For each place in the folder, the cache's file to copy there."""
     texts: dict[str, str]
+    manifest: dict[str, Any]
+    edition: str
+    """A key for the results and prose. Documents of another edition are stale."""
 
-    def publish(self, output: Path, cache: Cache) -> Path:
-        """Replace `NAME-supplement` in one step, keeping any file that someone else put at its top."""
-        folder = output / f"{Path(self.study).stem}-supplement"
-        output.mkdir(parents=True, exist_ok=True)
-        (cache.root / "locks").mkdir(parents=True, exist_ok=True)
-        with FileLock(cache.root / "locks" / digest(folder.resolve())):
-            for abandoned in output.glob(".recreport-supplement-*"):
-                if (abandoned / f"new-{folder.name}").exists() and folder.exists():
-                    shutil.rmtree(abandoned, ignore_errors=True)
-            with tempfile.TemporaryDirectory(prefix=".recreport-supplement-", dir=output) as scratch:
-                draft = Path(scratch, f"new-{folder.name}")
-                if folder.is_dir():
-                    top = str(folder)
-                    shutil.copytree(top, draft, symlinks=True, ignore=lambda at, _: _OWN if at == top else ())
-                self._fill(draft)
-                if folder.exists():
-                    folder.rename(Path(scratch, "old"))
-                draft.rename(folder)
+    def folder_in(self, output: Path) -> Path:
+        return output / f"{Path(self.study).stem}-supplement"
+
+    def check_room(self, output: Path) -> None:
+        """Raise `UserError` if someone's file stands where the supplement would go, and change nothing."""
+        with self._draft(output, {}, {}) as draft:
+            draft.moves()
+
+    def publish(
+        self,
+        output: Path,
+        cache: Cache,
+        documents: Mapping[str, bytes] = {},
+        rendered: Mapping[str, str | None] = {},
+    ) -> Path:
+        """Bring the supplement and its documents in `output` up to date together. Returns the supplement.
+
+        `documents` are written beside the supplement, by name. `rendered` are those that Quarto puts there.
+        """
+        folder = self.folder_in(output)
         write_atomically(last_build_record(Path(self.study), cache), str(folder.absolute()).encode())
+        with self._draft(output, documents, rendered) as draft:
+            move_all(draft.moves())
+            for note in draft.notes:
+                say(note)
         return folder
 
-    def _fill(self, folder: Path) -> None:
+    @contextmanager
+    def _draft(
+        self, output: Path, documents: Mapping[str, bytes], rendered: Checksums
+    ) -> Iterator[Succession]:
+        """Write everything into a hidden folder first, so that a full disk changes nothing."""
+        folder = self.folder_in(output)
+        with _exclusive_scratch(output) as scratch:
+            new = scratch / "new"
+            files = self._write_files(new / folder.name)
+            for name, content in documents.items():
+                (new / name).write_bytes(content)
+            previous = read_inventory(folder)
+            # Documents that show the same results and prose in another format are still good.
+            kept = {
+                name: sha256
+                for name, sha256 in previous.documents.items()
+                if previous.edition == self.edition and name not in documents and (output / name).exists()
+            }
+            current = {**kept, **rendered, **{name: checksum(new / name) for name in documents}}
+            inventory = Inventory(files, dict(sorted(current.items())), self.edition)
+            manifest = json.dumps(self.manifest | {"wrote": asdict(inventory)}, indent=2, ensure_ascii=False)
+            (new / folder.name / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
+
+            recorded = {f"{folder.name}/{place}": sha256 for place, sha256 in previous.files.items()}
+            for name, sha256 in previous.documents.items():
+                if name not in kept and not rendered.get(name):
+                    recorded[name] = sha256
+            # An input folder that holds the whole output does not make the outputs inputs.
+            inputs = [
+                path
+                for path in map(Path, [self.study, *self.inputs])
+                if not output.resolve().is_relative_to(path.resolve())
+            ]
+            yield Succession(folder, scratch, recorded, inputs, [])
+
+    def _write_files(self, folder: Path) -> Checksums:
         for place, source in self.copies.items():
-            if Path(source).is_dir():
-                shutil.copytree(source, folder / place, dirs_exist_ok=True)
-            else:
-                (folder / place).parent.mkdir(exist_ok=True)
-                shutil.copyfile(source, folder / place)
-        for name, text in self.texts.items():
-            (folder / name).write_text(text, encoding="utf-8")
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / place)
+        for place, text in self.texts.items():
+            (folder / place).write_text(text, encoding="utf-8")
+        return {place: checksum(folder / place) for place in sorted([*self.copies, *self.texts])}
+
+
+@contextmanager
+def _exclusive_scratch(output: Path) -> Iterator[Path]:
+    """An empty hidden folder in `output`, while no other build publishes there."""
+    output.mkdir(parents=True, exist_ok=True)
+    with _locked(output):
+        for abandoned in output.glob(f"{_DRAFT_PREFIX}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=output) as scratch:
+            yield Path(scratch)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Lock the folder itself, since builds with different caches may share it."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        # Some network file systems cannot lock a folder.
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def last_build_record(file: Path, cache: Cache) -> Path:
+    """The file in the cache that names the supplement that this study last wrote."""
     return cache.root / "last-builds" / digest(file.resolve())
 
 
@@ -63,8 +148,11 @@ def stamp_file(project: Path, document: Path) -> Path:
     return project / ".recreport" / "staged" / f"{document}.json"
 
 
-def publish_staged(project: Path, document: Path, output: Path) -> None:
-    """Publish a document's supplement, if it is a study, into the project's output folder."""
+def publish_staged(project: Path, document: Path, output: Path, rendered: Checksums) -> None:
+    """Publish a document's supplement, if it is a study, into the project's output folder.
+
+    `rendered` names the documents that Quarto has put beside it, or with no checksum, is about to.
+    """
     if (stamp := stamp_file(project, document)).exists():
         supplement = Supplement(**json.loads(stamp.read_text("utf-8"))["supplement"])
-        supplement.publish(output / document.parent, Cache.locate(project))
+        supplement.publish(output / document.parent, Cache.locate(project), rendered=rendered)

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from recreport.build.replacing import name_for_edited
 from recreport.errors import UserError
 from recreport.support.cache import TEMPLATES, digest, write_atomically
 from recreport.support.progress import say
@@ -26,10 +27,10 @@ def _study_text(title: str, settings: Mapping[str, Any], prose: str = "") -> str
 
 
 def start_project(folder: Path, trained: bool) -> Path:
-    """Returns the new study. Never replaces a file."""
+    """Write a Quarto project with one study, which trains LensKit models if `trained`. Returns the study."""
     study = folder / "reports" / "example.qmd"
-    for path in (folder / "_quarto.yml", study, study.parent / "data"):
-        if path.exists():
+    for path in (folder / "_quarto.yml", folder / "_quarto.yaml", study, study.parent / "data"):
+        if os.path.lexists(path):
             raise UserError(f"{path} exists already. Start the project in another folder.")
     study.parent.mkdir(parents=True, exist_ok=True)
     if trained:
@@ -55,8 +56,12 @@ def start_project(folder: Path, trained: bool) -> Path:
     return study
 
 
-def write_study(output: Path, settings: Mapping[str, Any]) -> Path:
-    """Leave `report.qmd` in `output`. One that someone has edited is kept under another name."""
+@contextmanager
+def written_study(output: Path, settings: Mapping[str, Any]) -> Iterator[Path]:
+    """Write these settings as `report.qmd` in `output`, for the caller to build.
+
+    One that someone has edited is kept under another name. If the build fails, the earlier one comes back.
+    """
 
     def relative(value: Any) -> Any:
         if isinstance(value, dict):
@@ -64,11 +69,26 @@ def write_study(output: Path, settings: Mapping[str, Any]) -> Path:
         return os.path.relpath(value.absolute(), output.resolve()) if isinstance(value, Path) else value
 
     file, text = output / "report.qmd", _study_text("Recommender evaluation", relative(dict(settings)))
-    if file.exists():
-        old = _UNEDITED.fullmatch(file.read_text("utf-8", errors="replace"))
-        if not old or old[1] != digest(old[2])[:8]:
-            kept = next(path for n in count(1) if not (path := output / f"report-edited-{n}.qmd").exists())
-            file.rename(kept)
-            say(f"kept your edited report.qmd as {kept.name}")
-    write_atomically(file, f"---\n# Written by recreport; checksum {digest(text)[:8]}\n{text}".encode())
-    return file
+    content = f"---\n# Written by recreport; checksum {digest(text)[:8]}\n{text}".encode()
+    if not os.path.lexists(file) or (file.is_file() and file.read_bytes() == content):
+        write_atomically(file, content)
+        yield file
+        return
+    is_ours, earlier = _is_unedited(file), file.rename(name_for_edited(file))
+    try:
+        write_atomically(file, content)
+        yield file
+    except BaseException:
+        earlier.replace(file)
+        raise
+    if is_ours:
+        earlier.unlink()
+    else:
+        say(f"kept your edited report.qmd as {earlier.name}")
+
+
+def _is_unedited(file: Path) -> bool:
+    if file.is_symlink():
+        return False
+    parts = _UNEDITED.fullmatch(file.read_text("utf-8", errors="replace"))
+    return parts is not None and parts[1] == digest(parts[2])[:8]

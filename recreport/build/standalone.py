@@ -1,5 +1,6 @@
 """Render one study, in or out of a project, without writing beside it."""
 
+import json
 import os
 import re
 import shutil
@@ -18,26 +19,31 @@ from recreport.build.pipeline import Build, compute, write_up
 from recreport.build.staging import stage, stage_filters
 from recreport.build.supplement import supplement_of
 from recreport.errors import UserError
-from recreport.support.cache import TEMPLATES, Cache, write_atomically
+from recreport.study.loading import read_front_matter, split_study
+from recreport.support.cache import TEMPLATES, Cache
 from recreport.support.progress import PREFIX, say
 
 QUARTO_FORMATS = {"html": "html", "pdf": "typst", "docx": "docx"}
-_QUARTO_WRITES = (".html", ".pdf", ".docx", ".typ", "_files")
+_QUARTO_WRITES = (".html", ".pdf", ".docx", ".typ", "_files", ".html.md", ".typst.md", ".docx.md")
+_OUTPUT_FILE = re.compile(r"""output-file: *["']?([^"',}\n]*[^"',}\s])""")
 
 
 def project_of(file: Path) -> Path | None:
+    """The folder of the Quarto project that holds this study, if there is one."""
     return next((folder for folder in file.absolute().parents if (folder / "_quarto.yml").is_file()), None)
 
 
 def cache_for(file: Path) -> Cache:
+    """The cache that builds of this study use."""
     return Cache.locate(project_of(file))
 
 
 def find_quarto() -> str:
+    """The path of the `quarto` program. Raises `UserError` if it is not installed."""
     # pip's quarto-cli sits beside the interpreter, also when its environment is not activated.
     search = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
-    if found := shutil.which("quarto", path=search):
-        return found
+    if program := shutil.which("quarto", path=search):
+        return program
     raise UserError(
         "Quarto is not installed. Run `pip install quarto-cli` or `conda install -c conda-forge quarto`."
     )
@@ -46,27 +52,30 @@ def find_quarto() -> str:
 def render_study(
     file: Path, output: Path, formats: Sequence[str], scheduler: str | None = None
 ) -> list[Path]:
-    """Returns what it wrote into `output`. Nothing there changes unless every format renders."""
+    """Build the study in `file` into `output`, and return the paths of its documents and supplement.
+
+    Nothing in `output` changes unless every format renders.
+    """
     file, quarto = Path(os.path.abspath(file)), find_quarto()  # noqa: PTH100 - resolving would follow links
     cache = cache_for(file)
     build = compute(file, cache, scheduler)
     pages = write_up(build, cache)
+    supplement = supplement_of(build, pages)
     say(f"rendering {', '.join(formats)}")
     with ThreadPoolExecutor() as threads:
-        documents = list(threads.map(lambda format: _render(quarto, build, pages, format, cache), formats))
-    written = [output / f"{file.stem}.{format}" for format in formats]
-    for path, content in zip(written, documents, strict=True):
-        write_atomically(path, content)
-    return [*written, supplement_of(build, pages).publish(output, cache)]
+        contents = threads.map(lambda format: _render(quarto, build, pages, format, cache), formats)
+        documents = dict(zip((f"{file.stem}.{format}" for format in formats), contents, strict=True))
+    return [*(output / name for name in documents), supplement.publish(output, cache, documents)]
 
 
 def _render(quarto: str, build: Build, pages: Path, format: str, cache: Cache) -> bytes:
     """Each render gets a mirror of the project, since two in one folder overwrite each other's files."""
-    root = project_of(build.file) or build.file.parent
+    root = project_of(build.file) or _folder_in_reach(build.file)
     document = build.file.relative_to(root)
+    stems = {document.stem, *(Path(name).stem for name in _OUTPUT_FILE.findall(build.front_matter))}
     with tempfile.TemporaryDirectory(prefix="recreport-") as scratch, ExitStack() as stack:
         mirror = Path(scratch).resolve()
-        _mirror(root, mirror, document)
+        _mirror(root, mirror, document, {stem + ending for stem in stems for ending in _QUARTO_WRITES})
         (mirror / "_quarto.yml").write_text(yaml.safe_dump(_configuration(root, document)), encoding="utf-8")
         stage_filters(mirror)
         stage(mirror, document, build, pages)
@@ -88,19 +97,27 @@ def _render(quarto: str, build: Build, pages: Path, format: str, cache: Cache) -
             raise UserError(_cause(log))
         for warning in re.findall(r"(?m)^WARN.*", log):
             say(warning)
-        return next(path for path in (mirror / ".output").rglob(f"*.{format}")).read_bytes()
+        # Quarto also copies out the files that the prose links to, which may be of the same format.
+        outputs = (mirror / ".output" / document.parent).glob(f"*.{format}")
+        return next(path for path in outputs if path.stem in stems).read_bytes()
 
 
-def _mirror(folder: Path, mirror: Path, document: Path) -> None:
-    """Link to everything that the author's prose might include, but to nothing that Quarto writes."""
+def _folder_in_reach(file: Path) -> Path:
+    """The highest folder that a path outside the study's settings climbs to, as `../references.bib` does."""
+    text = json.dumps(read_front_matter(file) | {"recreport": None}, default=str) + split_study(file)[1]
+    climbs = [run.count("/") for run in re.findall(r"(?:\.\./)+", text)]
+    return file.parents[min(max(climbs, default=0), len(file.parents) - 1)]
+
+
+def _mirror(folder: Path, mirror: Path, document: Path, written: set[str]) -> None:
+    """Link to everything that the author's prose might include, but to no name that Quarto writes."""
     step, *deeper = document.parts
-    written = {document.stem + ending for ending in _QUARTO_WRITES}
     for entry in folder.iterdir():
         if not entry.name.startswith((".", "_quarto")) and entry.name not in {step, *written}:
             (mirror / entry.name).symlink_to(entry)
     if deeper:
         (mirror / step).mkdir()
-        _mirror(folder / step, mirror / step, Path(*deeper))
+        _mirror(folder / step, mirror / step, Path(*deeper), written)
     else:
         shutil.copyfile(folder / step, mirror / step)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -9,20 +10,22 @@ from pathlib import Path
 
 import yaml
 
+from recreport.build.manifest import FORMAT_VERSION, MANIFEST
 from recreport.build.pipeline import Build
 from recreport.build.publishing import Supplement
 from recreport.study import Source
 from recreport.study.base import walk
 from recreport.study.loading import split_study
 from recreport.study.provenance import input_names
+from recreport.support.cache import content_digest, digest, files_under
 
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
 _FROM_CONDA = {"torch": "pytorch-cpu", "pyarrow": "pyarrow"}
 
 
 def supplement_of(build: Build, pages: Path) -> Supplement:
-    copies = {".": pages / "supplement"}
+    """Describe the supplement of a computed study, whose pages are in the cache folder `pages`."""
+    generated = pages / "supplement"
+    copies = {file.relative_to(generated).as_posix(): file for file in files_under(generated)}
     copies |= {f"notebooks/{notebook.name}": notebook for notebook in build.results.glob("*.ipynb")}
     if build.study.export_per_user:
         copies["per-user.csv"] = build.results / "per-user.csv"
@@ -33,15 +36,31 @@ def supplement_of(build: Build, pages: Path) -> Supplement:
         manifest["versions"]["quarto"] = subprocess.run(
             [quarto, "--version"], capture_output=True, text=True
         ).stdout.strip()
-    texts = {
-        MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False) + "\n",
-        "environment.yml": _environment(manifest["versions"], manifest["libraries"]),
-        build.file.name: _publishable_study(build),
-    }
-    return Supplement(str(build.file), {place: str(source) for place, source in copies.items()}, texts)
+    study_text = _publishable_study(build)
+    return Supplement(
+        study=str(build.file),
+        inputs=[str(path) for path in build.study.paths()],
+        copies={place: str(source) for place, source in copies.items()},
+        texts={
+            "environment.yml": _environment(manifest["versions"], manifest["libraries"]),
+            build.file.name: study_text,
+        },
+        manifest=manifest,
+        edition=digest(pages.name, study_text, list(map(content_digest, _mentioned_files(build)))),
+    )
+
+
+def _mentioned_files(build: Build) -> list[Path]:
+    """The bibliographies, pictures and included text that the study's document names."""
+    text = "".join(split_study(build.file))
+    words = re.findall(r"[\w./-]+\.\w+", text) + re.findall(r"[\w./-][\w./ -]*\.\w+", text)
+    named = {Path(os.path.normpath(build.file.parent / word)) for word in words}
+    # os.path answers False to a name that is too long, where pathlib raises.
+    return sorted(filter(os.path.isfile, named - set(build.study.paths())))
 
 
 def _environment(versions: dict[str, str], libraries: dict[str, str]) -> str:
+    """The text of a conda environment file that pins these versions."""
     libraries = dict(libraries)
     conda = [f"{name}={versions[name]}" for name in ("python", "quarto") if versions.get(name)]
     conda += [

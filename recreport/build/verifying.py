@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from recreport.build.manifest import FORMAT_VERSION, MANIFEST
 from recreport.build.pipeline import compute
 from recreport.build.publishing import last_build_record
 from recreport.build.standalone import cache_for, project_of
-from recreport.build.supplement import FORMAT_VERSION, MANIFEST
 from recreport.errors import UserError
 from recreport.results import Results, Row, write_csv
 from recreport.study import load_study
@@ -23,14 +23,17 @@ _TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
+    """How a fresh run compares with a stored supplement."""
+
     supplement: Path
     rows: int
     differences: list[str]
     same_numbers: bool
 
 
-def verify(file: Path, supplement: Path | None = None) -> Verdict:
+def verify(file: Path, supplement: Path | None = None) -> Verification:
+    """Rerun the study in `file` with an empty cache, and compare it with `supplement` or its last build."""
     file = file.absolute()
     if file.is_dir():
         raise UserError(f"{file.name} is a folder. Name the study: recreport verify STUDY.qmd -o {file.name}")
@@ -39,7 +42,7 @@ def verify(file: Path, supplement: Path | None = None) -> Verdict:
     try:
         manifest = json.loads((supplement / MANIFEST).read_text("utf-8"))
         is_later, before = manifest["format"] > FORMAT_VERSION, _read_rows(supplement / "results.csv")
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, TypeError, csv.Error):
         raise UserError(f"{supplement} is damaged: its {MANIFEST} or results.csv cannot be read.") from None
     if is_later:
         raise UserError(f"{supplement} was written by a later version of recreport. Upgrade to verify it.")
@@ -58,7 +61,7 @@ def verify(file: Path, supplement: Path | None = None) -> Verdict:
         *_changed("version", old_versions, new_versions),
         *numbers,
     ]
-    return Verdict(supplement, len(now), differences, same_numbers=not numbers)
+    return Verification(supplement, len(now), differences, same_numbers=not numbers)
 
 
 def _find_supplement(file: Path, given: Path | None) -> Path:

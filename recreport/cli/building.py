@@ -1,6 +1,6 @@
 """Commands that start, build and verify reports."""
 
-import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ def init(folder: Path, lenskit: bool) -> None:
 @options.scheduler
 def report(study: Path | None, output: Path, to: str, scheduler: str | None, **given: Any) -> None:
     """Build a report from a STUDY file, or from --truth and --run."""
-    from recreport.build.scaffold import write_study
+    from recreport.build.scaffold import written_study
     from recreport.build.standalone import QUARTO_FORMATS, find_quarto, render_study
     from recreport.study import make_study
 
@@ -67,8 +67,9 @@ def report(study: Path | None, output: Path, to: str, scheduler: str | None, **g
             raise UserError("Give a study file, or --truth and at least one --run.")
         make_study(settings)
         find_quarto()
-        study = write_study(output, settings)
-    for path in render_study(study, output, formats, scheduler):
+    with nullcontext(study) if study else written_study(output, settings) as file:
+        written = render_study(file, output, formats, scheduler)
+    for path in written:
         click.echo(path)
 
 
@@ -79,21 +80,21 @@ def verify(study: Path, output: Path | None) -> None:
     """Rerun a STUDY from nothing and compare it with its last build."""
     from recreport.build.verifying import verify
 
-    verdict = verify(study, output)
-    if not verdict.differences:
+    outcome = verify(study, output)
+    if not outcome.differences:
         return click.echo(
-            f"Verified: the inputs, versions and {verdict.rows:,} results match {verdict.supplement}."
+            f"Verified: the inputs, versions and {outcome.rows:,} results match {outcome.supplement}."
         )
     # Causes come last, where a long list of numbers cannot push them off the screen.
-    shown = verdict.differences[:_MOST_DIFFERENCES]
+    shown = outcome.differences[:_MOST_DIFFERENCES]
     click.echo("\n".join(sorted(shown, key=lambda line: not line.startswith("number "))))
-    unlisted = f", the first {_MOST_DIFFERENCES} listed" * (len(verdict.differences) > _MOST_DIFFERENCES)
+    unlisted = f", the first {_MOST_DIFFERENCES} listed" * (len(outcome.differences) > _MOST_DIFFERENCES)
     click.echo(
-        f"Not verified. Differences from {verdict.supplement}: {len(verdict.differences):,}{unlisted}."
+        f"Not verified. Differences from {outcome.supplement}: {len(outcome.differences):,}{unlisted}."
     )
-    if verdict.same_numbers:
-        click.echo(f"All {verdict.rows:,} results match even so.")
-    sys.exit(1)
+    if outcome.same_numbers:
+        click.echo(f"All {outcome.rows:,} results match even so.")
+    click.get_current_context().exit(1)
 
 
 @click.command("pre-render", hidden=True)
@@ -112,7 +113,9 @@ def post_render() -> None:
 
 @click.command(hidden=True)
 @click.argument("paths", type=PATH, nargs=3)
-def publish(paths: tuple[Path, Path, Path]) -> None:
+@click.argument("suffix")
+def publish(paths: tuple[Path, Path, Path], suffix: str) -> None:
     from recreport.build.publishing import publish_staged
 
-    publish_staged(*paths)
+    project, document, output = paths
+    publish_staged(project, document, output, {document.stem + suffix: None})

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from recreport.build.replacing import check_destination, draft_of
 from recreport.cli import options
 from recreport.errors import UserError
 from recreport.support.progress import say
@@ -43,6 +44,19 @@ def score(per_user: Path | None, format: str, **given: Any) -> None:
         sys.meta_path.remove(finder)
 
 
+def _heads_per_user_values(line: str) -> bool:
+    """Whether this header is one that `--per-user` writes: system and user first, and a metric last."""
+    from recreport.metrics import parse_metric
+
+    if not line.startswith("system,user,"):
+        return False
+    try:
+        parse_metric(next(csv.reader([line]))[-1], patience=0.8)
+    except UserError:
+        return False
+    return True
+
+
 def _score(settings: dict[str, Any], per_user: Path | None, format: str) -> None:
     from recreport.evidence.exporting import write_table
     from recreport.evidence.scoring import score_study
@@ -50,13 +64,14 @@ def _score(settings: dict[str, Any], per_user: Path | None, format: str) -> None
     from recreport.study import make_study
 
     study = make_study(settings)
-    if per_user and per_user.exists() and any(per_user.samefile(path) for path in study.paths()):
-        raise UserError(f"--per-user would overwrite the input {per_user}.")
+    if per_user:
+        check_destination(per_user, study.paths(), _heads_per_user_values)
     scored = score_study(study)
     for note in scored.notes:
         say(note)
     if per_user:
-        write_table(scored.per_user(), per_user)
+        with draft_of(per_user) as draft:
+            write_table(scored.per_user(), draft)
     means = scored.means()
     if format == "csv":
         lines = [("system", "metric", "value", "n"), *means]

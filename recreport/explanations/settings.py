@@ -126,5 +126,10 @@ class ExplanationStudy(Study):
         # A plugged-in model may load weights that no key can see.
         return super().may_change_unseen or any(one.may_change_unseen for one in self.explanations.values())
 
+    @property
+    def code_modules(self) -> list[str]:
+        imported = (one.model for one in self.explanations.values() if one.module is None)
+        return [*super().code_modules, *(model for model in imported if isinstance(model, str))]
+
 
 STUDY = ExplanationStudy

@@ -190,6 +190,11 @@ class Study(Settings):
         return False
 
     @property
+    def code_modules(self) -> list[str]:
+        """The users' own code that the study names by import path. A feature that runs some extends this."""
+        return []
+
+    @property
     def trained_systems(self) -> dict[str, LensKitSystem]:
         named = self.systems if isinstance(self.systems, dict) else {}
         return {name: system for name, system in named.items() if isinstance(system, LensKitSystem)}

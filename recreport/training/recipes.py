@@ -13,6 +13,7 @@ import yaml
 from recreport.errors import UserError, nearest
 from recreport.study.training import LensKitSystem
 from recreport.support.cache import content_digest, digest, files_under, versions
+from recreport.support.local_code import local_code_digest
 
 LIBRARIES = ("lenskit", "torch", "numpy", "scipy")
 _IMPLICIT = {"feedback": "implicit"}
@@ -72,10 +73,11 @@ def recipe_for(name: str, system: LensKitSystem) -> Recipe:
         components["scorer"]["config"] = (components["scorer"].get("config") or {}) | system.config
     packages = {re.split(r"[.:]", component_class(part))[0] for part in components.values()}
     foreign = sorted(package for package in packages - {"lenskit"} if package.isidentifier())
+    imported = [package for package in foreign if not (module and package == module.stem)]
     code = digest(
         versions(*LIBRARIES),
-        content_digest(module) if module else None,
-        [_package_digest(package) for package in foreign if not (module and package == module.stem)],
+        [_package_digest(package) for package in imported],
+        local_code_digest([module] if module else [], imported),
     )
     return Recipe(name, pipeline, (module.stem, module.read_bytes()) if module else None, code)
 

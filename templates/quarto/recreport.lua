@@ -14,6 +14,8 @@ local function add_style(format, fonts)
     quarto.doc.include_text("in-header", "<style>" .. fonts .. asset("report.css") .. "</style>")
     quarto.doc.include_text("after-body", "<script>" .. asset("report.js") .. "</script>")
   elseif format == "typst" then
+    -- Without the time of day, the same study gives the same bytes.
+    quarto.doc.include_text("in-header", "#set document(date: none)")
     -- Only a rule that precedes Quarto's template reaches the padding around the title.
     quarto.doc.include_text("in-header", "#show block.where(inset: 2em): it => pad(x: 2em, bottom: 0.8em, it.body)")
     quarto.doc.include_text("before-body", asset("report.typ"))
@@ -83,6 +85,29 @@ local function embed(image)
   return image
 end
 
+-- Pandoc escapes a file's name for Typst as if it were prose, and Typst reads nothing outside the project.
+-- A copy in the project, under a plain name, has neither trouble.
+local function plain_copy(value)
+  local path = pandoc.utils.stringify(value)
+  local content = staged.read(pandoc.path.join({ pandoc.path.directory(quarto.doc.input_file), path }))
+  if not content then return value end
+  local _, extension = pandoc.path.split_extension(path)
+  local name = ".recreport/quarto/cited" .. pandoc.utils.sha1(content) .. extension
+  local copy = assert(io.open(pandoc.path.join({ quarto.project.directory, name }), "wb"))
+  assert(copy:write(content))
+  assert(copy:close())
+  return "/" .. name
+end
+
+local function copy_citation_files(meta)
+  -- Then Pandoc reads the files itself, and Typst never sees them.
+  if meta.citeproc then return end
+  for _, key in ipairs({ "bibliography", "csl" }) do
+    local value = meta[key]
+    if value then meta[key] = pandoc.utils.type(value) == "List" and value:map(plain_copy) or plain_copy(value) end
+  end
+end
+
 function Pandoc(doc)
   if not doc.meta.recreport or doc.meta["recreport-filled"] then return nil end
   doc.meta["recreport-filled"] = true
@@ -147,6 +172,7 @@ function Pandoc(doc)
   if not has_placeholder then doc.blocks:insert(pandoc.Div({}, { class = "recreport" })) end
   doc.blocks = resolve_references(doc.blocks:walk({ Div = fill }), targets)
   add_style(format, written.fonts)
-  staged.publish()
+  if format == "typst" then copy_citation_files(doc.meta) end
+  staged.publish(format)
   return doc
 end

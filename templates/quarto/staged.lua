@@ -40,9 +40,11 @@ function M.pages()
 end
 
 -- Publishes the supplement now, where the pre-render step asks for that.
-function M.publish()
+function M.publish(format)
   local arguments = fresh_stamp().publish
-  if arguments then pandoc.pipe("recreport", arguments, "") end
+  if not arguments then return end
+  table.insert(arguments, format == "typst" and ".pdf" or "." .. format)
+  pandoc.pipe("recreport", arguments, "")
 end
 
 function M.json(folder, name)

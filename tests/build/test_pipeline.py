@@ -53,6 +53,24 @@ def test_only_a_change_to_the_evidence_recomputes(study, tmp_path):
     assert mean_of_a(compute(study(), cache)) == pytest.approx(mean_of_a(first) + 0.5 / 20)
 
 
+def test_a_change_to_a_module_that_a_plugin_imports_recomputes(study, tmp_path):
+    cache, file = (
+        Cache(tmp_path / "cache"),
+        study(scores=None, truth="t.csv", systems={"A": "r.csv"}, plugins="mine.py", metrics="flat"),
+    )
+    file.with_name("t.csv").write_text("user,item\n" + "".join(f"{user},a\n" for user in range(12)))
+    file.with_name("r.csv").write_text("user,item,rank\n" + "".join(f"{user},a,1\n" for user in range(12)))
+    file.with_name("mine.py").write_text(
+        "import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\nfrom flat_level import LEVEL\n"
+        "from recreport.metrics import Definition, register\n"
+        "register(Definition('flat', 'Flat', lambda ranked: ranked.count * LEVEL, 'Flat.'))"
+    )
+    for level in (0.5, 0.25):
+        file.with_name("flat_level.py").write_text(f"LEVEL = {level}")
+        rows = Results.load(compute(file, cache).results).rows
+        assert rows.get(measure="flat", statistic="mean", system="A").value == level
+
+
 def test_failures_are_named_and_leave_the_cache_sound(study, tmp_path):
     cache = Cache(tmp_path / "cache")
     with pytest.raises(UserError, match=r"^The scores have no measure 'ndcg'"):

@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from recreport.build.scaffold import write_study
+from recreport.build.scaffold import written_study
 from recreport.cli import commands
 
 
@@ -77,6 +77,18 @@ def test_a_missing_quarto_gets_one_line(monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     with pytest.raises(UserError, match=r"^Quarto is not installed\. Run `pip install quarto-cli`.*$"):
         find_quarto()
+
+
+def write_study(output, settings):
+    with written_study(output, settings) as file:
+        return file
+
+
+def test_a_failed_build_leaves_the_earlier_report(tmp_path):
+    earlier = write_study(tmp_path, {"seed": 1}).read_text()
+    with pytest.raises(ZeroDivisionError), written_study(tmp_path, {"seed": 2}):
+        raise ZeroDivisionError
+    assert [path.read_text() for path in tmp_path.iterdir()] == [earlier]
 
 
 def test_an_edited_report_is_never_overwritten(tmp_path):

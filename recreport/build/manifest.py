@@ -1,0 +1,89 @@
+"""A supplement's manifest.json, as the record of which files recreport wrote and so may replace."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+DOCUMENT_SUFFIXES = (".html", ".pdf", ".docx")
+
+Checksums = Mapping[str, str | None]
+"""Each file's SHA-256 by its relative path, or None where only the name is on record."""
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What one build wrote."""
+
+    files: Checksums = field(default_factory=dict)
+    """The files inside the supplement."""
+    documents: Checksums = field(default_factory=dict)
+    """The documents beside the supplement."""
+    edition: str | None = None
+    """A key for the results and prose that the documents show."""
+
+
+def checksum(file: Path) -> str:
+    """The SHA-256 of a file's bytes, in hexadecimal."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def read_inventory(supplement: Path) -> Inventory:
+    """What the manifest in this folder lists. With no manifest of ours, that is nothing."""
+    try:
+        manifest = json.loads((supplement / MANIFEST).read_text("utf-8"))
+        if "recreport" not in manifest["versions"]:
+            return Inventory()
+        listed = Inventory(**manifest["wrote"]) if "wrote" in manifest else _recognise(supplement, manifest)
+        # A supplement may come from anyone, so its manifest has no say over other files.
+        files = {place: sha256 for place, sha256 in listed.files.items() if _stays_inside(place)}
+        documents = {
+            name: sha256 for name, sha256 in listed.documents.items() if name in _document_names(supplement)
+        }
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
+        return Inventory()
+    return Inventory(files | {MANIFEST: None}, documents, listed.edition)
+
+
+def _stays_inside(place: str) -> bool:
+    return not Path(place).is_absolute() and ".." not in Path(place).parts
+
+
+def _document_names(supplement: Path) -> list[str]:
+    return [supplement.name.removesuffix("-supplement") + suffix for suffix in DOCUMENT_SUFFIXES]
+
+
+def _recognise(supplement: Path, manifest: dict[str, Any]) -> Inventory:
+    """The manifests of 0.1 and 0.2 list no files, so their files are known by name and by content."""
+    places = ["results.csv", "numbers.tex", "recreport.sty", "environment.yml", manifest["study"]]
+    if manifest["settings"].get("export-per-user"):
+        places.append("per-user.csv")
+    for pattern in ("evaluate", "train", "notebook-*"):
+        places += [f"notebooks/{file.name}" for file in supplement.glob(f"notebooks/{pattern}.ipynb")]
+    for table in supplement.glob("tables/*.tex"):
+        if table.with_suffix(".csv").is_file() and b"\\recfit{%" in table.read_bytes():
+            places += [f"tables/{table.name}", f"tables/{table.stem}.csv"]
+    for figure in supplement.glob("figures/*.pdf"):
+        content = figure.read_bytes() if figure.is_file() else b""
+        # Ours are one column wide, and unlike Matplotlib's usual output they have no date.
+        if b"/MediaBox [ 0 0 239.76 " in content and b"/CreationDate" not in content:
+            places.append(f"figures/{figure.name}")
+    return Inventory(dict.fromkeys(places), dict.fromkeys(_document_names(supplement)))
+
+
+def looks_rendered(document: Path) -> bool:
+    """Whether a document bears the marks of Quarto's rendering, for one whose checksum is not on record."""
+    if document.suffix != ".docx":
+        mark = b"Typst" if document.suffix == ".pdf" else b'name="generator" content="quarto'
+        return mark in document.read_bytes()
+    try:
+        with zipfile.ZipFile(document) as archive:
+            return b'name="recreport' in archive.read("docProps/custom.xml")
+    except (zipfile.BadZipFile, KeyError):
+        return False
