@@ -14,7 +14,7 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.directions import directed
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.groupings import make_groupings
-from recreport.evidence.hooks import check_features, tallies_for
+from recreport.evidence.hooks import check_features, is_taken, tallies_for
 from recreport.evidence.imported import imported_values, read_imported
 from recreport.evidence.measuring import load_metrics, measure_of, score_trials
 from recreport.evidence.observations import Observations, rows_of_arm
@@ -97,6 +97,8 @@ def gather(study: Study, cache: Cache) -> Evidence:
 
 def _from_lists(evidence: Evidence) -> Evidence:
     study, files = evidence.study, RunFiles()
+    for name in (metric.name for metric in evidence.metrics if is_taken(study, metric.name)):
+        raise UserError(f"The report has a measure of its own called '{name}'. Rename the plugin's metric.")
     check_features(study)
     prepared = prepare_if_needed(study, evidence.cache)
     trials = read_trials(study, prepared, files)

@@ -3,6 +3,7 @@
 - `check(study, trials)`, which refuses settings that cannot work before their time is spent. It is called
   first with no trials, and again once the truth has been read.
 - `tallies(study, trial, groupings)`, which gives what else to add up in the one pass over each run.
+- `owns_measure(study, name)`, which says whether the feature uses this name for a measure of its own.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,6 +26,11 @@ def hooks(name: str) -> list[Callable[..., Any]]:
 def check_features(study: Study, trials: Sequence[Trial] = ()) -> None:
     for check in hooks("check"):
         check(study, trials)
+
+
+def is_taken(study: Study, measure: str) -> bool:
+    """Return whether a feature has a measure of this name, so that a score or a metric cannot."""
+    return any(owns(study, measure) for owns in hooks("owns_measure"))
 
 
 def tallies_for(

@@ -8,11 +8,15 @@ from recreport.data import Floats, Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.assigned_scores import with_blanks_read, within_plan
 from recreport.evidence.directions import directed, known_direction
+from recreport.evidence.hooks import is_taken
 from recreport.evidence.measuring import measure_of
 from recreport.inputs import read_scores
 from recreport.metrics import parse_metric
 from recreport.results import Measure
 from recreport.study import Source, Study
+
+PREFIX = "scores:"
+"""Stands before the name of a score where another part of the study has a measure of that name."""
 
 
 def read_imported(study: Study, source: Source) -> Scores:
@@ -30,18 +34,19 @@ def imported_values(study: Study, scores: Scores) -> tuple[list[Measure], dict[t
     """The measures that the study asks for, by default all, and their values over all scenarios."""
     measures, values = [], {}
     for column, name in _chosen(study, scores.measures).items():
+        key = PREFIX + name if is_taken(study, name) else name
         for system in scores.systems:
-            values[system, name] = np.concatenate(
+            values[system, key] = np.concatenate(
                 [
                     units.values.get((system, column), np.full(len(units.user), np.nan))
                     for units in scores.scenarios.values()
                 ]
             )
-        everything = np.concatenate([values[system, name] for system in scores.systems])
+        everything = np.concatenate([values[system, key] for system in scores.systems])
         known = _known(study, name)
         higher = known.higher_is_better if known else known_direction(name)
         label = known.label if known and known.name == name else name
-        measures.append(directed(Measure(name, label, _bounds(everything), higher), study))
+        measures.append(directed(Measure(key, label, _bounds(everything), higher), study))
     return measures, values
 
 

@@ -12,6 +12,7 @@ from recreport.analyses.registry import Findings, section
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import how_to_direct
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.imported import PREFIX
 from recreport.metrics import parse_metric
 from recreport.results import KEYS, Measure, Results, Row
 from recreport.review.settings import Gate
@@ -25,6 +26,7 @@ _DIRECTED = re.compile(
     r"helped|hurt|superiority|[ut]risk|worst-group|group-utility|share-favourable|probability-(better|worse)"
 )
 """Statistics whose very value depends on which way is better."""
+_EXPLANATIONS = "explanations:"
 _T_TESTED = ("mean-difference", "relative-difference", "preference")
 _NO_DIFFERENCE = {"preference": 0.5}
 _IN_WORDS = {
@@ -211,8 +213,16 @@ def _measure(gate: Gate, evidence: Evidence, results: Results) -> str:
         if "primary" not in results.study:
             raise UserError("this study has no primary metric, so name a 'measure'.")
         return str(results.study["primary"])
-    if _named(gate.measure, list(results.measures), literally=True):
-        return gate.measure
+    # A score may share its name with a measure of explanations, and a prefix then tells the two apart.
+    if gate.measure.startswith(_EXPLANATIONS):
+        return gate.measure.removeprefix(_EXPLANATIONS)
+    named = _named(gate.measure, list(results.measures), literally=True)
+    scored = _named(PREFIX + gate.measure, list(results.measures), literally=True)
+    if named and scored:
+        choices = f"`measure: {scored[0]}` or `measure: {_EXPLANATIONS}{named[0]}`"
+        raise UserError(f"two measures are called '{gate.measure}'. Write {choices}.")
+    if named or scored:
+        return scored[0] if scored else gate.measure
     try:
         return parse_metric(gate.measure, patience=evidence.study.patience, cutoff=evidence.study.cutoff).name
     except UserError:

@@ -1,0 +1,7 @@
+"""Online experiments' part in gathering evidence."""
+
+from recreport.study import Study
+
+
+def owns_measure(study: Study, name: str) -> bool:
+    return name.startswith("online:")
