@@ -1,10 +1,11 @@
 """Read a study's truth and lists, training first where it asks for that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from recreport.data import Corpus, Interactions, Lists, Truth
+from recreport.data import Corpus, Interactions, Lists, Truth, scenario_part
+from recreport.errors import UserError
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
 from recreport.metrics import Run
@@ -12,7 +13,7 @@ from recreport.study import Source, Study
 from recreport.support.cache import Cache
 
 if TYPE_CHECKING:
-    from recreport.training.preparing import Prepared
+    from recreport.training.preparing import Prepared, Scenario
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
     strays = [audiences.pop(name) for name in list(audiences) if name not in names]
     given = {name: source for name, source in given.items() if name in names}
     made = prepared.scenarios if prepared else {}
+    _refuse_lists_for_one_split(given, made.values(), files, study)
     corpus = read_corpus(
         {label: scenario.truth for label, scenario in made.items()} or _only(study.truth),
         {label: scenario.train for label, scenario in made.items()} or _only(study.train),
@@ -94,6 +96,21 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         )
         for label, key in truth_of.items()
     ]
+
+
+def _refuse_lists_for_one_split(
+    given: dict[str, Source], scenarios: Iterable["Scenario"], files: RunFiles, study: Study
+) -> None:
+    """One split's training rows are another's test rows, unless all were cut at the same time."""
+    splits = {scenario.split for scenario in scenarios}
+    if len(splits) < 2 or (study.split and study.split.method == "time"):
+        return
+    for name, source in given.items():
+        if not any(scenario_part(label, "repetition") for label in files[source].scenarios):
+            raise UserError(
+                f"The study has {len(splits)} splits, and the lists of {name} do not say which they were "
+                "made for. Give them a repetition column, or a path such as `lists-{repetition}.csv`."
+            )
 
 
 def _only(source: Source | None) -> dict[str, Source]:

@@ -69,8 +69,8 @@ def settings_key(front_matter: Mapping[str, Any]) -> str | None:
     return next((keys[key] for key in get_close_matches("recreport", keys, n=1, cutoff=0.85)), None)
 
 
-def load_study(file: str | Path) -> Study:
-    """The settings in a study file's front matter."""
+def load_study(file: str | Path, needs_lists: bool = True) -> Study:
+    """The settings in a study file's front matter. Without `needs_lists`, its lists may be still to come."""
     file = Path(file)
     front_matter = read_front_matter(file)
     if (key := settings_key(front_matter)) not in (None, "recreport"):
@@ -82,19 +82,21 @@ def load_study(file: str | Path) -> Study:
     if not isinstance(settings := front_matter.get("recreport"), dict):
         raise UserError(f"{file.name} has no 'recreport:' settings in its front matter.")
     try:
-        return make_study(settings, file.absolute().parent)
+        return make_study(settings, file.absolute().parent, needs_lists)
     except UserError as error:
         raise UserError(f"{file.name}: {error}") from None
 
 
-def make_study(settings: Mapping[str, Any], folder: Path | None = None) -> Study:
+def make_study(settings: Mapping[str, Any], folder: Path | None = None, needs_lists: bool = True) -> Study:
     """Check settings whose paths are relative to `folder`, by default the working one."""
+    context = {"folder": folder or Path.cwd(), "needs_lists": needs_lists}
     try:
-        study = study_class().model_validate(dict(settings), context={"folder": folder or Path.cwd()})
+        study = study_class().model_validate(dict(settings), context=context)
     except ValidationError as error:
         raise UserError("\n".join(_describe(fault) for fault in error.errors())) from None
+    to_come = [] if needs_lists else study.paths(["systems"])
     for file in study.paths():
-        if not file.exists():
+        if not file.exists() and file not in to_come:
             raise UserError(f"No such file: {file}{_similar_file(file)}")
     return study
 

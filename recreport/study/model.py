@@ -138,7 +138,7 @@ class Study(Settings):
         return [name.strip() for name in re.split(r",(?![^(]*\))", ",".join(names))]
 
     @model_validator(mode="after")
-    def _coherent(self) -> Self:
+    def _coherent(self, info: ValidationInfo) -> Self:
         refuse_both_directions(self.higher_is_better, self.lower_is_better)
         given = [key for key in ("truth", "data", "scores") if getattr(self, key) is not None]
         if len(given) > 1:
@@ -149,7 +149,12 @@ class Study(Settings):
             raise ValueError("'metrics' is for ranked lists. Explanations get every measure that they allow")
         if self.systems and not given:
             raise ValueError("'truth' is missing: give the held-out rows that the lists are scored on")
-        if given and self.scores is None and not self.systems:
+        if (
+            given
+            and self.scores is None
+            and not self.systems
+            and (info.context or {}).get("needs_lists", True)
+        ):
             raise ValueError("'systems' is missing: name each system and its lists")
         if self.scores is not None and self.systems:
             raise ValueError("'scores' names its own systems, so leave 'systems' out")

@@ -21,7 +21,9 @@ def write_example(folder: Path) -> dict[str, Any]:
     """Write simulated CSV files, and return a study's settings for them, with paths relative to `folder`."""
     world = simulate(Simulator.model_validate({"users": 500, "items": 300, "activity": 25}), _SEED)
     rows = world.interactions.drop_columns("timestamp").rename_columns({"grade": "rating"})
-    in_train, in_test, _ = draw_split(rows, Split.model_validate({"holdout": 5}), generator(_SEED, "example"))
+    in_train, in_test, *_ = draw_split(
+        rows, Split.model_validate({"holdout": 5}), generator(_SEED, "example")
+    )
     train, test = rows.filter(in_train), rows.filter(in_test)
     seen = np.zeros(world.ratings.shape)
     seen[train["user"].to_numpy() - 1, train["item"].to_numpy() - 1] = 1

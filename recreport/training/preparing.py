@@ -1,6 +1,6 @@
 """Turn a study that has `data` into files of truth, training rows and lists, like any other tool's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -60,21 +60,52 @@ def prepare(study: Study, cache: Cache, scheduler: str | None = None) -> Prepare
     return prepared
 
 
-def _plan(study: Study, cache: Cache) -> Prepared:
+def split_data(study: Study, cache: Cache) -> tuple[StoredData, dict[str, StoredSplit]]:
+    """Return the study's data, and its splits by the name of their repetition. Nothing is trained."""
     assert study.data is not None
     split = study.split or Split.model_validate({})
-    recipes = {name: recipe_for(name, system) for name, system in study.trained_systems.items()}
-    if split.method == "random" and not trains_all(study):
-        raise UserError(
-            "Lists made elsewhere may have been trained on the rows that a random split holds out. "
-            "Set 'split' to the file of test rows that they were made for."
-        )
     dataset = load_data(study.data, study.seed, cache)
-    users = study.users or dataset.attributes("users")
     if split.test:
-        splits = dict(_given_splits(dataset, split, split.test, cache))
+        return dataset, dict(_given_splits(dataset, split, split.test, cache))
+    strata = _strata(study.users or dataset.attributes("users"), split.stratify)
+    return dataset, dict(_drawn_splits(dataset, split, strata, study.seed, cache))
+
+
+def validation_rows(study: Study, cache: Cache) -> Path | None:
+    """Return the file of those training rows on which the study's grids are tried, if it has a grid."""
+    tuned = next((name for name, system in study.trained_systems.items() if system.grid), None)
+    if tuned is None:
+        return None
+    # The split does not depend on the systems, and to plan them would need LensKit.
+    prepared = _plan(study.model_copy(update={"systems": {}}), cache)
+    (split,) = split_data(grid_study(study, prepared, tuned)[0], cache)[1].values()
+    return split.test
+
+
+def _refuse_split_by_lot(split: Split, splits: Iterable[StoredSplit]) -> None:
+    """Lists made elsewhere need a split that their maker can have had, which one drawn here is not."""
+    if split.method == "random":
+        cause = "draws its test rows at random"
+    elif split.method == "last" and split.users is not None:
+        cause = "draws its test users at random"
+    elif ties := max(stored.facts.get("users_with_ties", 0) for stored in splits):
+        cause = f"chooses by lot between rows with one timestamp (users with such a tie: {ties:,})"
     else:
-        splits = dict(_drawn_splits(dataset, split, _strata(users, split.stratify), study.seed, cache))
+        return
+    raise UserError(
+        f"This split {cause}, so lists made elsewhere may have been trained on other rows, even on its test "
+        "rows. Set 'split' to the file of test rows that they were made for. Or run `recreport split STUDY "
+        "-o DIR`, make the lists from its train.csv, and set `split: DIR/test.csv`."
+    )
+
+
+def _plan(study: Study, cache: Cache) -> Prepared:
+    split = study.split or Split.model_validate({})
+    recipes = {name: recipe_for(name, system) for name, system in study.trained_systems.items()}
+    dataset, splits = split_data(study, cache)
+    if study.systems and not trains_all(study):
+        _refuse_split_by_lot(split, splits.values())
+    users = study.users or dataset.attributes("users")
     # Where there is only one way to split, a repetition is a new training seed.
     seeds = split.seeds if len(splits) > 1 else split.seeds * (split.repetitions or 1)
     limits.refuse_over(len(splits) * seeds, limits.REPETITIONS, "repetitions")
@@ -108,9 +139,12 @@ def _drawn_splits(
     dataset: StoredData, split: Split, strata: pa.Table | None, seed: int, cache: Cache
 ) -> Iterator[tuple[str, StoredSplit]]:
     def fill(number: int, folder: Path) -> None:
-        train, test, too_few = draw_split(dataset.rows, split, generator(seed, "split", number), strata)
+        train, test, too_few, ties = draw_split(dataset.rows, split, generator(seed, "split", number), strata)
         StoredSplit(folder).write(
-            dataset.rows.filter(train), dataset.rows.filter(test), users_too_small=too_few
+            dataset.rows.filter(train),
+            dataset.rows.filter(test),
+            users_too_small=too_few,
+            users_with_ties=ties,
         )
 
     settings = split.model_dump(exclude={"repetitions", "seeds"}), table_digest(strata) if strata else None

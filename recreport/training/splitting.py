@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -55,10 +55,19 @@ class StoredSplit:
         (self.folder / "facts.json").write_text(json.dumps(facts))
 
 
+class DrawnSplit(NamedTuple):
+    train: Mask
+    test: Mask
+    users_too_small: int
+    """How many users had too few rows to be tested."""
+    users_with_ties: int
+    """For how many test users a lot chose between rows of one timestamp."""
+
+
 def draw_split(
     rows: pa.Table, split: Split, rng: np.random.Generator, strata: pa.Table | None = None
-) -> tuple[Mask, Mask, int]:
-    """Which rows train, which rows test, and how many users had too few rows to be tested.
+) -> DrawnSplit:
+    """Return which rows train and which rows test.
 
     `rows` are sorted by user. `strata` has the columns user and stratum.
     """
@@ -91,7 +100,16 @@ def draw_split(
         else _sample(eligible, split.users, user_draw, encoded.dictionary, strata)
     )
     test = held & tested[user]
-    return ~held if split.method == "time" else ~test, test, int(np.sum((held_counts > 0) & ~eligible))
+    train = ~held if split.method == "time" else ~test
+    ties = _count_ties(user, rows["timestamp"].to_numpy(), test) if split.method == "last" else 0
+    return DrawnSplit(train, test, int(np.sum((held_counts > 0) & ~eligible)), ties)
+
+
+def _count_ties(user: NDArray, times: NDArray, test: Mask) -> int:
+    """Count the users who have a training row at the very time of their first test row."""
+    first_test = np.full(user.max() + 1, np.inf)
+    np.minimum.at(first_test, user[test], times[test])
+    return len(np.unique(user[~test & (times == first_test[user])]))
 
 
 def _count(amount: float, available: Any) -> Any:

@@ -14,7 +14,7 @@ SIZES = ROWS.groupby("user").size()
 
 
 def divided(settings, seed=0, rows=WORLD.interactions, strata=None):
-    train, test, _ = draw_split(rows, Split.model_validate(settings), generator(seed), strata)
+    train, test, *_ = draw_split(rows, Split.model_validate(settings), generator(seed), strata)
     assert not (train & test).any()
     return rows.filter(train).to_pandas(), rows.filter(test).to_pandas()
 

@@ -33,7 +33,7 @@ class Draw:
         """The world, its training rows and its test rows."""
         world = simulate(self.settings, self.seed, self.number)
         rng = generator(self.seed, "world's split", self.number)
-        train, test, _ = draw_split(world.interactions, Split.model_validate({}), rng)
+        train, test, *_ = draw_split(world.interactions, Split.model_validate({}), rng)
         return world, world.interactions.filter(train), world.interactions.filter(test)
 
 

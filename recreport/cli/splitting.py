@@ -1,0 +1,27 @@
+"""The command that hands a study's split to other tools."""
+
+from pathlib import Path
+
+import click
+
+from recreport.cli.options import PATH
+from recreport.support.progress import say
+
+
+@click.command()
+@click.argument("study", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, help="The folder to write the split into.")
+def split(study: Path, output: Path) -> None:
+    """Write a STUDY's training and test rows, for other tools to train on."""
+    from recreport.build.standalone import cache_for
+    from recreport.study import load_study
+    from recreport.training.exporting import export_splits
+
+    settings = load_study(study, needs_lists=False)
+    files = export_splits(settings, cache_for(study.resolve()), output)
+    for file in files:
+        click.echo(file)
+    # A time split also keeps untested users' later rows out of training, which a file of test rows cannot.
+    if settings.split is None or settings.split.method in ("random", "last"):
+        test = output / ("test.csv" if files[0].parent == output else "repetition-{repetition}/test.csv")
+        say(f'To compare lists that were trained on these files, set `split: "{test}"` in {study.name}.')
