@@ -13,9 +13,9 @@ from recreport.support.progress import say
 @click.option("-o", "--output", type=PATH, required=True, help="The folder to write the split into.")
 def split(study: Path, output: Path) -> None:
     """Write a STUDY's training and test rows, for other tools to train on."""
+    from recreport.build.split_files import export_splits
     from recreport.build.standalone import cache_for
     from recreport.study import load_study
-    from recreport.training.exporting import export_splits
 
     settings = load_study(study, needs_lists=False)
     files = export_splits(settings, cache_for(study.resolve()), output)

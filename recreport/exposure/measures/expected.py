@@ -145,7 +145,7 @@ def normalised(raw: ExpectedExposure, target: Target) -> ExpectedExposure:
     fixed, least = geometric_sum(patience**2, slots), least_relevance(target)
     return ExpectedExposure(
         rescaled(raw.loss, 0, fixed - 2 * least + target.squares),
-        rescaled(raw.disparity, geometric_sum(patience, slots) ** 2 / candidates, fixed),
+        rescaled(raw.disparity, geometric_sum(patience, slots) ** 2 / np.maximum(candidates, 1), fixed),
         rescaled(raw.relevance, least, target.squares),
     )
 

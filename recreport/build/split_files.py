@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from recreport.build.replacing import is_input
 from recreport.errors import UserError
 from recreport.study import Study
 from recreport.support.cache import Cache, content_digest
@@ -59,15 +59,14 @@ def _write_rows(rows: pa.Table, file: Path) -> None:
         pyarrow.csv.write_csv(pa.table(columns), stream, pyarrow.csv.WriteOptions(include_header=False))
 
 
-def _move_into_place(staging: Path, names: list[str], folder: Path, inputs: Iterable[Path]) -> None:
+def _move_into_place(staging: Path, names: list[str], folder: Path, inputs: list[Path]) -> None:
     """Check every file before any moves, so that a refusal leaves the folder as it was."""
     digests = {name: content_digest(staging / name) for name in names}
     earlier = _unchanged_files(folder)
-    read = {path.resolve() for path in inputs}
     for name in names:
         if not os.path.lexists(file := folder / name):
             continue
-        if file.resolve() in read and earlier.get(name) != digests[name]:
+        if is_input(file, inputs) and earlier.get(name) != digests[name]:
             raise UserError(
                 f"The split would overwrite {file}, which the study reads. Choose another folder."
             )
@@ -82,7 +81,7 @@ def _move_into_place(staging: Path, names: list[str], folder: Path, inputs: Iter
         (staging / name).replace(folder / name)
     # An earlier split's files would be taken for part of this one.
     for file in (folder / name for name in earlier.keys() - digests.keys()):
-        if file.resolve() not in read:
+        if not is_input(file, inputs):
             file.unlink()
             if not any(file.parent.iterdir()):
                 file.parent.rmdir()

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from recreport.cli import commands
+from recreport.cli.splitting import split as split_command
 from recreport.errors import UserError
 from recreport.evidence.gathering import gather
 from recreport.study import make_study
@@ -31,9 +31,7 @@ def export(tmp_path):
     def run(split="{last: 1}", data="ratings.csv", more="systems: {Mine: not-made-yet.csv}"):
         study = tmp_path / "study.qmd"
         study.write_text(f"---\nrecreport:\n  data: {data}\n  split: {split}\n  {more}\n---\n")
-        CliRunner().invoke(
-            commands, ["split", str(study), "-o", str(tmp_path / "out")], catch_exceptions=False
-        )
+        CliRunner().invoke(split_command, [str(study), "-o", str(tmp_path / "out")], catch_exceptions=False)
         return tmp_path / "out"
 
     return run
