@@ -101,6 +101,8 @@ class Corpus:
     audit: Counter[str] = field(default_factory=Counter)
     of_topics: bool = False
     """Whether the users are a search collection's topics, and so not people."""
+    readings: dict[str, str] = field(default_factory=dict)
+    """How each file was read, in a line, by the setting that names it."""
 
 
 @dataclass(frozen=True)
@@ -126,3 +128,5 @@ class Scores:
     user_attributes: pa.Table | None = None
     audit: Counter[str] = field(default_factory=Counter)
     of_topics: bool = False
+    readings: dict[str, str] = field(default_factory=dict)
+    """How each file was read, in a line, by the setting that names it."""

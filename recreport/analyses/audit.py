@@ -8,7 +8,7 @@ import numpy as np
 from recreport import stats
 from recreport.analyses.registry import Findings, section
 from recreport.data import Codes, Floats, Lists
-from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores
+from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
@@ -32,6 +32,7 @@ def audit(evidence: Evidence, out: Findings) -> None:
     else:
         counts = count_lists(trials, study.paired)
     _add_counts(out, counts, found.unit)
+    out.facts["readings"] = _readings(evidence)
     out.facts.update(identical=_identical(found), summed=len(found.scenarios) > 1, has_lists=bool(trials))
     if trials:
         _add_catalogue(out, trials[0])
@@ -42,6 +43,18 @@ def audit(evidence: Evidence, out: Findings) -> None:
         if described := next(large, None):
             _add_shape(out, described)
             _add_overlap(out, described, found)
+
+
+def _readings(evidence: Evidence) -> list[str]:
+    if evidence.scores:
+        return reading_lines(evidence.scores.readings, {})
+    first = evidence.trials[0]
+    tables = first.corpus.readings
+    if evidence.prepared:
+        # The truth and the training set are then our own files, made from `data`.
+        attributes = {name: line for name, line in tables.items() if name not in ("truth", "train")}
+        tables = evidence.prepared.readings | attributes
+    return reading_lines(tables, first.readings)
 
 
 def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> None:

@@ -42,6 +42,7 @@ def init(folder: Path, lenskit: bool) -> None:
 @click.option("--min-group-size", type=int, help="The fewest people behind an estimate. [default: 10]")
 @options.threshold
 @options.filter_seen
+@options.ties
 @options.assignments
 @options.scheduler
 def report(study: Path | None, output: Path, to: str, scheduler: str | None, **given: Any) -> None:

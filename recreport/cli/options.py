@@ -53,6 +53,7 @@ threshold = click.option("--threshold", type=float, help="The least relevant gra
 filter_seen = click.option(
     "--filter-seen", is_flag=True, help="Drop each user's training items from their lists."
 )
+ties = click.option("--ties", type=click.Choice(["random", "written"]), help="How tied scores fall.")
 assignments = click.option(
     "--set",
     "assignments",

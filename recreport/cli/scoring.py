@@ -29,6 +29,7 @@ class _WithoutPandas(MetaPathFinder):
 @options.train
 @options.threshold
 @options.filter_seen
+@options.ties
 @options.assignments
 @click.option("--per-user", type=options.PATH, help="Also write each user's values to this CSV file.")
 @click.option("--format", type=click.Choice(["table", "csv"]), default="table", show_default=True)

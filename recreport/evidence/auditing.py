@@ -37,7 +37,7 @@ CHECKS = (
     Check("repeats", "entries", "repeated items in lists", "Keep their slot, earn nothing", 0.005),
     Check("unknown_items", "entries", "items outside the catalogue", "Keep their slot", 0.01),
     Check("short_lists", "lists", "lists shorter than usual", "Scored as they are", 0.05),
-    Check("tied_positions", "entries", "tied positions", "Ordered by a fixed rule", 0.25),
+    Check("tied_positions", "entries", "tied positions", "Ordered by the rule for ties", 0.25),
     Check("missing_scores", "requests", "{unit}s without a score", "Left out", 0.005),
     Check("users_without_relevant", "truth_users", "users with no relevant item", "Left out", 0.25),
     Check("users_without_attributes", "users", "users without attributes", "Grouped as missing", 0.05),
@@ -124,6 +124,11 @@ def count_scores(scores: Scores, values: Mapping[str, Floats], paired: bool) -> 
     for system, own in values.items() if paired else ():
         counts.extend(_counts(system, Counter(missing_scores=int(np.isnan(own).sum())), sizes))
     return counts
+
+
+def reading_lines(tables: Mapping[str, str], runs: Mapping[str, str]) -> list[str]:
+    """A line for each input that says how it was read, from those of the tables and of the systems."""
+    return [f"{name} from {reading}" for name, reading in (*tables.items(), *runs.items())]
 
 
 def audit_notes(trials: Sequence[Trial]) -> list[str]:

@@ -46,13 +46,30 @@ def reduce_trials(
     for (number, system), parts in groupby(done, itemgetter(0)):
         trial = trials[number]
         trial.runs[system] = merge_runs(run for _, run in parts)
-        uses_left[id(source := trial.sources[system])] -= 1
+        source = trial.sources[system]
+        if system not in study.trained_systems:
+            trial.readings[system] = files[source].describe(_order_of(trial.runs[system], study))
+        uses_left[id(source)] -= 1
         if not uses_left[id(source)]:
             files.close(source)
         ticker.say(f"scored {system}" + f" ({number + 1} of {len(trials)})" * (len(trials) > 1))
     for trial in trials if study.paired else ():
         covered = {system: run.draws > 0 for system, run in trial.runs.items()}
         refuse_disjoint(covered, combinations(covered, 2), "lists")
+
+
+def _order_of(run: Run, study: Study) -> str:
+    """What gave the order of a run's lists, in words."""
+    rule = next(key.removeprefix("ordered_by_") for key in run.counts if key.startswith("ordered_by_"))
+    if rule == "rows":
+        return "ordered as written"
+    order = "ordered by rank" if rule == "rank" else "ordered by score, highest first"
+    if not run.counts["tied_positions"]:
+        return order
+    if study.ties == "random":
+        return f"{order}, with ties at random"
+    is_written = study.ties == "written" or rule == "rows_and_score"
+    return f"{order}, with ties {'as written' if is_written else 'by item id descending'}"
 
 
 def _tasks(
@@ -74,7 +91,9 @@ def _tasks(
     for system, source in trial.sources.items():
         file = files[source]
         scores = tallies is not None and file.has_scores
-        parts = file.parts(trial.corpus, trial.truth, system=system, scenario=trial.scenario, scores=scores)
+        parts = file.parts(
+            trial.corpus, trial.truth, system=system, scenario=trial.scenario, scores=scores, ties=trial.ties
+        )
         tasks = [partial(_reduce_part, reduce, part) for part in parts]
         # A run that fits in one part is reduced sooner than it is sent.
         if pool is HERE or len(tasks) == 1:

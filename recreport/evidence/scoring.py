@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.data import Floats
-from recreport.evidence.auditing import audit_notes
+from recreport.evidence.auditing import audit_notes, reading_lines
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.measuring import load_metrics, score_trials
 from recreport.evidence.reduction import reduce_trials
@@ -38,7 +38,9 @@ class Scored:
 
     @property
     def notes(self) -> list[str]:
-        return audit_notes(self.trials)
+        """How each input was read, and what was counted in it."""
+        first = self.trials[0]
+        return [*reading_lines(first.corpus.readings, first.readings), *audit_notes(self.trials)]
 
 
 def score_study(study: Study) -> Scored:

@@ -8,6 +8,7 @@ from recreport.data import Corpus, Interactions, Lists, Truth, scenario_part
 from recreport.errors import UserError
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
+from recreport.inputs.runs.ties import Ties
 from recreport.metrics import Run
 from recreport.study import Source, Study
 from recreport.support.cache import Cache
@@ -27,11 +28,16 @@ class Trial:
     sources: dict[str, Source]
     runs: dict[str, Run] = field(default_factory=dict)
     """Each system's lists as reduced, filled in by `reduce_trials`."""
+    ties: Ties = field(default_factory=Ties)
+    readings: dict[str, str] = field(default_factory=dict)
+    """How each system's file was read, in a line, filled in by `reduce_trials`."""
 
     def read(self, system: str, scores: bool = False) -> Iterator[Lists]:
         """Read a system's whole lists again. Only analyses that a study asks for may pay for this."""
         file = open_run(self.sources[system])
-        return file.lists(self.corpus, self.truth, system=system, scenario=self.scenario, scores=scores)
+        return file.lists(
+            self.corpus, self.truth, system=system, scenario=self.scenario, scores=scores, ties=self.ties
+        )
 
 
 class RunFiles:
@@ -93,6 +99,7 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
             corpus.truths[key],
             corpus.trains.get(key),
             {name: given[name] if name in given else made[key].lists[name] for name in names},
+            ties=Ties(study.ties, study.seed),
         )
         for label, key in truth_of.items()
     ]

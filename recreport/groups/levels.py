@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes, Floats
+from recreport.support.spelling import one_spelling
 
 MISSING = "missing"
 BINS = 4
@@ -52,10 +53,8 @@ def _distinct(column: pa.Array) -> tuple[pa.Array, Codes]:
     rows = encoded.indices.to_numpy()
     texts = pc.utf8_trim_whitespace(encoded.dictionary)
     texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(["", MISSING])), MISSING, texts)
-    folded = pc.utf8_lower(texts).dictionary_encode().indices.to_numpy()
-    preferred = np.lexsort((pc.rank(texts).to_numpy(), -np.bincount(rows, minlength=len(texts))))
-    first = np.unique(folded[preferred], return_index=True)[1]
-    return texts.take(preferred[first]), folded[rows]
+    merged = one_spelling(texts, np.bincount(rows, minlength=len(texts))).dictionary_encode()
+    return merged.dictionary, merged.indices.to_numpy()[rows]
 
 
 def _bins(numbers: Floats) -> tuple[list[str], Codes]:

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
+from recreport.inputs.describing import describe, some_of
 from recreport.inputs.formats.nested import split_lists
 from recreport.inputs.ids import UNKNOWN, as_text, composed, positions, sample
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.schemas import GENRE_FLAGS, REQUESTS
-from recreport.inputs.table import Table, read_table
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
+from recreport.support.spelling import one_spelling
 
 _LISTS = {"genres", "categories", "tags"}
 
@@ -26,6 +28,8 @@ class Attributes:
     label: str
     ids: pa.Array
     columns: pa.Table
+    reading: str
+    """How the file was read, in a line."""
 
     def of(self, ids: pa.Array) -> pa.Table:
         """A row for each id, null where the table lacks it."""
@@ -47,19 +51,21 @@ def take_rows(table: pa.Table, rows: Codes) -> pa.Table:
 
 def read_attributes(source: Source, schema: Schema) -> Attributes:
     """An id on several rows gets all of their values, which only an item may have."""
-    table = read_table(source, schema)
+    sheet, roles = open_with_roles(source, schema)
+    table = read_columns(sheet, roles, sheet.names)
     key = schema.required[0].name
     ids = table.ids(key)
     codes = ids.recode()
     columns = _named(table)
     columns = pa.table({name: _tidy(columns[name], name, key != "item") for name in columns.column_names})
+    how = describe(source, sheet, roles, f"attributes: {some_of(columns.column_names) or 'none'}", rest="")
     if schema is REQUESTS and "user" in table and len(ids.distinct) < len(table):
-        return Attributes(table.label, request_keys(table.text("user"), table.text(key)), columns)
+        return Attributes(table.label, request_keys(table.text("user"), table.text(key)), columns, how)
     if len(ids.distinct) == len(table):
-        return Attributes(table.label, ids.distinct.take(codes), columns)
+        return Attributes(table.label, ids.distinct.take(codes), columns, how)
     merged = {}
     for name in columns.column_names:
-        pairs = pa.table({"id": codes, "value": columns[name]}).drop_null()
+        pairs = pa.table({"id": codes, "value": one_spelling(columns[name].combine_chunks())}).drop_null()
         pairs = pairs.sort_by([("id", "ascending"), ("value", "ascending")])
         owner, value = pairs["id"].to_numpy(), pairs["value"].combine_chunks()
         fresh = np.ones(len(owner), bool)
@@ -72,7 +78,7 @@ def read_attributes(source: Source, schema: Schema) -> Attributes:
             np.r_[0, counts.cumsum()], value.filter(fresh), mask=pa.array(counts == 0)
         )
         merged[name] = pc.binary_join(lists, "|")
-    return Attributes(table.label, ids.distinct, pa.table(merged))
+    return Attributes(table.label, ids.distinct, pa.table(merged), how)
 
 
 def request_keys(users: pa.Array, requests: pa.Array) -> pa.Array:

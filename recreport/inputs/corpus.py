@@ -36,7 +36,7 @@ def read_corpus(
     In an experiment, `audiences` says who was shown each arm's lists. They are all evaluated.
     """
     truth_files, train_files, user_table, item_table, request_table = side_by_side(
-        lambda: {scenario: PairFile.read(source) for scenario, source in truths.items()},
+        lambda: {scenario: PairFile.read(source, True, threshold) for scenario, source in truths.items()},
         lambda: {scenario: PairFile.read(source, judges=False) for scenario, source in trains.items()},
         lambda: read_attributes(users, USERS) if users else None,
         lambda: read_attributes(items, ITEMS) if items else None,
@@ -80,6 +80,13 @@ def read_corpus(
     if user_table:
         evaluated = np.flatnonzero(np.bincount(np.concatenate([truth.user for truth in truth_of.values()])))
         audit += user_table.count_missing(user_ids.take(evaluated), "user")
+    inputs = {
+        "truth": next(iter(truth_files.values())),
+        "train": next(iter(train_files.values()), None),
+        "users": user_table,
+        "items": item_table,
+        "requests": request_table,
+    }
     return Corpus(
         user_ids,
         item_ids,
@@ -90,6 +97,7 @@ def read_corpus(
         user_attributes=user_table.of(user_ids) if user_table else None,
         item_attributes=item_table.of(catalogue) if item_table else None,
         audit=audit,
+        readings={setting: file.reading for setting, file in inputs.items() if file},
         of_topics=not trains and all(holds_topics(file.table) for file in truth_files.values()),
     )
 

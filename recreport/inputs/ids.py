@@ -18,7 +18,7 @@ from recreport.support.threads import in_threads
 UNKNOWN = -1
 NO_IDS = pa.nulls(0, pa.string())
 _STEP = 2**16
-_FORMATTED = r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0)$"
+_FORMATTED = r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0|'[-+=@].*)$"
 
 
 class LostDigits(Exception):
@@ -65,17 +65,20 @@ def as_text(values: pa.Array) -> pa.Array:
 
 
 def as_ids(values: pa.Array) -> pa.Array:
-    """Text, with whole numbers restored that R, NumPy or a spreadsheet wrote as 1e+05 or 1,196."""
+    """Text, with ids restored that R, NumPy or a spreadsheet wrote as 1e+05, 1,196 or '-x."""
     text = as_text(values)
     if not is_text(values.type) or not pc.any(found := pc.match_substring_regex(text, _FORMATTED)).as_py():
         return text
     found = pc.fill_null(found, False)
     return pc.replace_with_mask(
-        text, found, pa.array(map(_whole_number, text.filter(found).to_pylist()), pa.string())
+        text, found, pa.array(map(_restored, text.filter(found).to_pylist()), pa.string())
     )
 
 
-def _whole_number(typed: str) -> str:
+def _restored(typed: str) -> str:
+    if typed.startswith("'"):
+        # The apostrophe keeps a spreadsheet from running the id as a formula. Our own exports add it.
+        return typed[1:]
     if "e" not in typed.lower():
         return re.sub(r",0$|\D", "", typed)
     number = Decimal(typed.replace(",", "."))

@@ -11,6 +11,7 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.dates import AmbiguousDate, read_dates
+from recreport.inputs.describing import describe
 from recreport.inputs.formats.archives import unzipped
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.ids import sorted_ids
@@ -18,6 +19,7 @@ from recreport.inputs.pairs import read_interaction_table
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table
 from recreport.study import Source
+from recreport.support.spelling import one_spelling
 
 _INTERACTIONS = ("u.data", "ratings.*", "*.inter", "user_artists.dat")
 _USERS = ("u.user", "users.*", "*.user")
@@ -29,6 +31,8 @@ class Dataset:
     table: pa.Table
     """In file order: `user` and `item` as dictionary-encoded text, whose codes follow the ids' sorted order;
     then any of `grade`, `weight` (counts, which are no gains), `timestamp` (seconds) and `repetition`."""
+    reading: str
+    """How the file was read, in a line."""
     users: Source | None = None
     items: Source | None = None
 
@@ -42,7 +46,7 @@ def read_interactions(source: Source) -> Dataset:
     if folder and folder.is_dir() and (found := _member(folder, _INTERACTIONS)):
         users, items = (_member(found.parent, patterns) for patterns in (_USERS, _ITEMS))
         source = source.model_copy(update={"path": found})
-    table = read_interaction_table(source)
+    table, sheet = read_interaction_table(source)
     columns = {}
     for role in ("user", "item"):
         ids = table.ids(role)
@@ -57,16 +61,17 @@ def read_interactions(source: Source) -> Dataset:
     if "repetition" in table:
         columns["repetition"] = table.text("repetition")
     return Dataset(
-        pa.table(columns), *(Source.model_validate(path) if path else None for path in (users, items))
+        pa.table(columns),
+        describe(source, sheet, table.roles),
+        *(Source.model_validate(path) if path else None for path in (users, items)),
     )
 
 
 def read_users(source: Source) -> pa.Table:
     """A row for each user: `user` and their attributes, all as text."""
-    found = read_attributes(source, USERS)
-    return pa.table(
-        {"user": found.ids} | dict(zip(found.columns.column_names, found.columns.columns, strict=True))
-    )
+    users = read_attributes(source, USERS)
+    names = users.columns.column_names
+    return pa.table({"user": users.ids} | {n: one_spelling(users.columns[n].combine_chunks()) for n in names})
 
 
 def _member(folder: Path, patterns: tuple[str, ...]) -> Path | None:

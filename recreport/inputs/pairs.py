@@ -1,19 +1,18 @@
 """A file of (user, item) pairs: a truth, a training set, or data to split."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recreport.asking import ask
 from recreport.data import Codes, Floats, Interactions
-from recreport.errors import UserError
-from recreport.inputs.formats.opening import reading
-from recreport.inputs.formats.sheet import RowPlace
+from recreport.inputs.describing import describe, what_counts
+from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.ids import Ids
-from recreport.inputs.numbers import BadNumber, as_numbers
+from recreport.inputs.relevance import read_judged
 from recreport.inputs.roles import fold
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import INTERACTIONS, QRELS, UNNAMED_GRADE_LIMIT
@@ -28,52 +27,40 @@ class PairFile:
     table: Table
     user: Ids
     item: Ids
+    reading: str
+    """How the file was read, in a line."""
 
     @staticmethod
-    def read(source: Source, judges: bool = True) -> "PairFile":
-        table = read_interaction_table(source, judges)
+    def read(source: Source, judges: bool = True, threshold: float | None = None) -> "PairFile":
+        table, sheet = read_interaction_table(source, judges, threshold)
         if "split" in table:
-            parts = set(pc.utf8_lower(pc.unique(table.text("split"))).to_pylist())
-            if "test" in parts and parts & {"train", "training"}:
-                raise UserError(f"{table.label} holds both training and test rows. Save them as two files.")
-        return PairFile(table, *in_threads(table.ids, ("user", "item")))
+            parts = {part.casefold(): part for part in pc.unique(table.text("split")).drop_null().to_pylist()}
+            if "test" in parts and parts.keys() & {"train", "training"}:
+                readings = {
+                    f"Only '{part}'": {"where": {table.roles["split"]: part}} for part in parts.values()
+                }
+                raise ask(f"{table.label} holds both training and test rows.", readings, source)
+        user, item = in_threads(table.ids, ("user", "item"))
+        remark = what_counts(table.roles, threshold) if judges else "every row counts as seen"
+        return PairFile(table, user, item, describe(source, sheet, table.roles, remark))
 
     def codes(self, user_ids: pa.Array, item_ids: pa.Array) -> list[Codes]:
         return side_by_side(lambda: self.user.among(user_ids), lambda: self.item.among(item_ids))
 
 
-def _flag_columns(table: Table) -> dict[str, set[float]]:
-    """The columns with no role that hold only yes and no, and which of those each holds."""
-    numbers = {}
-    for name in filter(table.is_numeric, table.others):
-        with suppress(BadNumber):
-            values = as_numbers(table.column(name))
-            numbers[name] = set(np.unique(values[~np.isnan(values)]).tolist())
-    return {name: values for name, values in numbers.items() if values <= {0, 1}}
-
-
-def read_interaction_table(source: Source, judges: bool = True) -> Table:
-    """With `judges`, its rows say what is relevant, so a column that may mark some as not is refused."""
+def read_interaction_table(
+    source: Source, judges: bool = True, threshold: float | None = None
+) -> tuple[Table, Sheet]:
+    """Interactions, and the sheet that they come from. With `judges`, they say what is relevant."""
     sheet, roles = open_with_roles(source, INTERACTIONS)
-    flags: list[str] = []
-    if judges and not roles.keys() & {"grade", "weight"} and "grade" not in source.columns:
-        with reading(sheet.label):
-            head = sheet.head()
-        flags = list(_flag_columns(Table(sheet.label, head, roles, RowPlace(sheet.label)))) if head else []
-    table = read_columns(sheet, roles, flags)
-    for name, values in _flag_columns(table).items():
-        if values == {0, 1}:
-            raise UserError(
-                f"{table.label} has no grade column, unless it is '{name}'. Use that with "
-                f"`columns: {{grade: {name}}}`, or take all rows as relevant with `columns: {{grade: none}}`."
-            )
+    table = read_judged(sheet, roles, source, threshold) if judges else read_columns(sheet, roles, [])
     roles = dict(table.roles)
     if "user" not in roles:
         roles["user"] = roles.pop("request")
     unnamed = table.guessed[2:3] == ["grade"] and roles.get("grade") not in source.columns.values()
     if unnamed and "grade" in roles and table.numbers("grade").max() > UNNAMED_GRADE_LIMIT:
         roles["weight"] = roles.pop("grade")
-    return replace(table, roles=roles)
+    return replace(table, roles=roles), sheet
 
 
 def holds_topics(table: Table) -> bool:

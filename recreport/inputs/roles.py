@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from recreport.asking import File, ask
 from recreport.errors import UserError, nearest
 
 IGNORED = "none"
@@ -20,6 +21,10 @@ class Role:
     aliases: tuple[str, ...] = ()
     fallbacks: tuple[str, ...] = ()
     """Names that count only when no column has an alias, and no other role has taken the column."""
+
+    def has_name(self, column: str) -> bool:
+        """Whether a column's name is one of this role's."""
+        return fold(column) in map(fold, (self.name, *self.aliases, *self.fallbacks))
 
 
 @dataclass(frozen=True)
@@ -79,23 +84,26 @@ ITEM = Role(
 GRADE = Role(
     "grade",
     _words("rating relevance rel"),
-    _words("ratings stars overall label gain judgment relevant is_relevant"),
+    _words("ratings stars overall label gain judgment relevant is_relevant y_true true_rating r_ui"),
 )
 WEIGHT = Role(
     "weight",
     fallbacks=(
         *_words("count plays play_count listen_count clicks click clicked score value target"),
         *_words("is_click reward purchased purchase bought liked converted conversion watched feedback"),
+        *_words("quantity purchases like is_like is_clicked is_purchase listens"),
     ),
 )
-TIMESTAMP = Role("timestamp", fallbacks=_words("time datetime date ts event_time created_at unix_timestamp"))
+TIMESTAMP = Role(
+    "timestamp", fallbacks=_words("time datetime date ts event_time created_at unix_timestamp t_dat")
+)
 RANK = Role("rank", ("position",), _words("pos ranks rnk item_rank ranking order"))
 SCORE = Role(
     "score",
     _words("prediction pred"),
     _words(
         "scores predicted_rating predicted_score est estimate logit prob probability "
-        "similarity rating relevance"
+        "similarity y_pred y_score y_hat rating relevance"
     ),
 )
 SCORE_SD = Role("score-sd", _words("score_std"), _words("sd std stddev sigma"))
@@ -112,34 +120,60 @@ SCENARIO_ROLES = (REPETITION, PERIOD)
 ITEM_NAMES = Schema([ITEM]).known_names
 
 
-def assign(names: Sequence[str], schema: Schema, chosen: Mapping[str, str], label: str) -> dict[str, str]:
-    """The column for each role that has one. `chosen` is the `columns:` setting."""
-    named = {_role_called(key, schema, label): name for key, name in chosen.items()}
-    found = {role: column_called(name, names, label) for role, name in named.items() if name != IGNORED}
+_FIRST_SERVES = (GRADE, WEIGHT, TIMESTAMP, SPLIT)
+"""Roles for which a second candidate is no fault here. `relevance` weighs rival grades and weights."""
+_SUBMISSION_NAMES = ("prediction", "predictions", "labels")
+_MOST_CHOICES = 6
+
+
+def named_roles(chosen: Mapping[str, str], schema: Schema, label: str) -> dict[str, str]:
+    """The `columns:` setting, with each key as its role's own name."""
+    return {_role_called(key, schema, label): name for key, name in chosen.items()}
+
+
+def assign(
+    names: Sequence[str],
+    schema: Schema,
+    chosen: Mapping[str, str],
+    file: File | str,
+    are_copies: Callable[[Sequence[str]], bool] = lambda columns: False,
+) -> dict[str, str]:
+    """The column for each role that has one. `chosen` is the `columns:` setting, which comes first.
+
+    Where several columns could have a role, the user is asked, unless they `are_copies` of each other.
+    """
+    label = file if isinstance(file, str) else file.label
+    named = named_roles(chosen, schema, label)
+    columns = {role: column_called(name, names, label) for role, name in named.items() if name != IGNORED}
+    if schema.nested and "item" not in named and len(names) == 2 and fold(names[1]) in _SUBMISSION_NAMES:
+        # A competition's submission has a user and their list, so here a prediction is no score.
+        columns["item"] = names[1]
     for tier in (lambda role: (role.name, *role.aliases), lambda role: role.fallbacks):
         for role in schema.roles:
             wanted = {fold(name) for name in tier(role)}
-            matches = [name for name in names if fold(name) in wanted and name not in found.values()]
-            if role.name in found or role.name in named or not matches:
+            matches = [name for name in names if fold(name) in wanted and name not in columns.values()]
+            if role.name in columns or role.name in named or not matches:
                 continue
             # `query` beside `query_id` is its text, not a rival.
             matches = [
                 name for name in matches if role is not REQUEST or fold(name).endswith("id")
             ] or matches
-            if len(matches) > 1 and role not in (WEIGHT, TIMESTAMP, SPLIT):
-                raise UserError(
-                    f"{label}: both '{matches[0]}' and '{matches[1]}' could be the {role.name} column. "
-                    f"Choose one with `columns: {{{role.name}: {matches[0]}}}`."
-                )
-            found[role.name] = matches[0]
+            if len(matches) > 1 and role not in _FIRST_SERVES and not are_copies(matches):
+                cause = f"{label}: both '{matches[0]}' and '{matches[1]}' could be the {role.name} column."
+                raise _which_column(cause, role, matches, file)
+            columns[role.name] = matches[0]
     for role in schema.required:
         # In a search collection, each query stands for a user.
-        if role.name not in found and not (role is USER and "request" in found):
-            raise UserError(
-                f"{label} has no {role.name} column; its columns are {listed(names)}. "
-                f"Name it with `columns: {{{role.name}: NAME}}`."
-            )
-    return found
+        if role.name not in columns and not (role is USER and "request" in columns):
+            cause = f"{label} has no {role.name} column; its columns are {listed(names)}."
+            free = [name for name in names if name not in columns.values()]
+            raise _which_column(cause, role, free or names, file)
+    return columns
+
+
+def _which_column(cause: str, role: Role, candidates: Sequence[str], file: File | str) -> UserError:
+    readings = {f"'{name}'": {"columns": {role.name: name}} for name in candidates[:_MOST_CHOICES]}
+    return ask(cause, readings, file)
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

@@ -12,12 +12,13 @@ from recreport.data import Codes, Floats, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
+from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import sorted_ids
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
-from recreport.inputs.table import Table, read_table
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.support import limits
 
@@ -49,7 +50,8 @@ def read_scores(
 
     Without `users`, the file's text columns, and those named in `attributes`, are the users' attributes.
     """
-    table = read_table(source, SCORES)
+    sheet, columns_by_role = open_with_roles(source, SCORES)
+    table = read_columns(sheet, columns_by_role, sheet.names)
     if "user" not in table and "request" in table:
         table = replace(table, roles={("user" if r == "request" else r): c for r, c in table.roles.items()})
     table = _without_summary_rows(table)
@@ -110,13 +112,24 @@ def read_scores(
         units[label] = found
 
     known = _own_attributes(table, [name for name in table.others if name not in numeric], user)
+    measures = list(dict.fromkeys(measure for _, measure in series))
+    remarks = [f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
+    if user_ids is None:
+        remarks.append("rows are paired by their position" if paired else "each row is a user")
+    kept = known.column_names if known and not users else []
+    remarks += [f"attributes: {some_of(kept)}"] if kept else []
+    if unused := [name for name in table.others if name not in numeric and without_type(name) not in kept]:
+        remarks.append(f"unused: {some_of(unused)}")
+    readings = {"scores": describe(source, sheet, table.roles, *remarks, rest="")}
+    if request_table:
+        readings["requests"] = request_table.reading
     if users:
         if user_ids is None:
             raise UserError(f"{table.label} has no user column, so {users.label} cannot be matched with it.")
         user_table = read_attributes(users, USERS)
         known, audit = user_table.of(user_ids), audit + user_table.count_missing(user_ids, "user")
-    measures = list(dict.fromkeys(measure for _, measure in series))
-    return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table))
+        readings["users"] = user_table.reading
+    return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table), readings)
 
 
 def _seeds_tell_runs_apart(table: Table) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Floats
 from recreport.errors import UserError
+from recreport.inputs.describing import is_index
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.nested import explode, gather_lists
 from recreport.inputs.formats.opening import open_sheet, reading
@@ -43,7 +45,7 @@ class Table:
     def others(self) -> list[str]:
         """The columns that have no role, without a data frame's index."""
         unused = [name for name in self.data.column_names if name not in self.roles.values()]
-        return [name for name in unused if not name.startswith(("Unnamed: ", "__index_level_"))]
+        return [name for name in unused if not is_index(name)]
 
     def column(self, key: str) -> pa.ChunkedArray:
         return self.data[self.roles.get(key, key)]
@@ -145,7 +147,7 @@ def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, st
 def _find_roles(sheet: Sheet, schema: Schema, source: Source) -> dict[str, str]:
     """In a file with no header, the `columns:` setting comes first and the usual positions fill in."""
     if not sheet.guessed:
-        return assign(sheet.names, schema, source.columns, sheet.label)
+        return assign(sheet.names, schema, source.columns, source, partial(_are_copies, sheet))
     chosen = assign(sheet.names, Schema(optional=schema.roles), source.columns, sheet.label)
     known = {role.name for role in schema.roles}
     known -= {key.casefold() for key in source.columns}
@@ -155,6 +157,18 @@ def _find_roles(sheet: Sheet, schema: Schema, source: Source) -> dict[str, str]:
         if role in known and name not in chosen.values()
     }
     return assign(sheet.names, schema, usual | chosen, sheet.label)
+
+
+def _are_copies(sheet: Sheet, names: Sequence[str]) -> bool:
+    """Whether some columns hold the same values all the way down."""
+    with reading(sheet.label):
+        for piece in sheet.pieces():
+            first, *others = (column.combine_chunks() for column in piece.read(names).columns)
+            if any(pa.types.is_nested(column.type) for column in (first, *others)):
+                return False
+            if not all(as_text(column).equals(as_text(first)) for column in others):
+                return False
+    return True
 
 
 def join(tables: Sequence[pa.Table]) -> pa.Table:

@@ -31,6 +31,8 @@ class Membership:
         """From labels joined by `|`. An item counts 1/m in each of m groups; with none it is `UNKNOWN`."""
         import pyarrow.compute as pc
 
+        from recreport.support.spelling import one_spelling
+
         column = pc.fill_null(column.cast(pa.string()), "")
         kinds = pc.unique(column)
         split = pc.split_pattern(kinds, "|")
@@ -38,11 +40,12 @@ class Membership:
         kind = row_of(offsets_of(np.asarray(pc.list_value_length(split))))
         named = np.asarray(pc.not_equal(text, ""))
         keep = named | (np.bincount(kind, named) == 0)[kind]
-        text = pc.if_else(named, text, UNKNOWN).filter(keep)
+        kind_of_item = np.asarray(pc.index_in(column, kinds)).astype(np.min_scalar_type(len(kinds)))
+        text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(["", UNKNOWN])), UNKNOWN, text)
+        text = one_spelling(text, np.bincount(kind_of_item)[kind]).filter(keep)
         labels = pc.unique(text).sort()
         links = np.sort(kind[keep] * len(labels) + np.asarray(pc.index_in(text, labels)))
         kind, group = np.divmod(links[np.diff(links, prepend=-1) > 0], len(labels))
-        kind_of_item = np.asarray(pc.index_in(column, kinds)).astype(np.min_scalar_type(len(kinds)))
         return cls(labels.to_pylist(), kind_of_item, kind, group, 1 / np.bincount(kind)[kind])
 
     def total(self, per_item: Floats) -> Floats:

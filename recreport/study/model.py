@@ -87,6 +87,9 @@ class Study(Settings):
     lower_is_better: Names = Field([], description="The measures for which lower is better.")
     cutoff: int | None = Field(None, ge=1, description="The cutoff for metrics that name none.")
     threshold: float | None = Field(None, description="The least relevant grade; by default any above 0.")
+    ties: Literal["random", "written"] | None = Field(
+        None, description="How items with the same score fall: at random from `seed`, or as written."
+    )
     patience: Share = Field(0.8, description="The browsing model's chance of looking at the next item.")
     filter_seen: bool = Field(False, description="Drop each user's training items from their lists.")
 

@@ -15,6 +15,7 @@ import xxhash
 
 from recreport.errors import UserError
 from recreport.inputs import read_interactions
+from recreport.inputs.describing import what_counts
 from recreport.inputs.movielens import fetch
 from recreport.study import Source
 from recreport.study.training import Data, Simulator
@@ -22,6 +23,7 @@ from recreport.support.cache import Cache, code_digest, content_digest, digest, 
 from recreport.training.simulator import simulate
 
 _ROWS = "interactions.parquet"
+_READING = "reading.txt"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,13 @@ class StoredData:
     @cached_property
     def content(self) -> str:
         return content_digest(self.folder / _ROWS)
+
+    def readings(self, threshold: float | None) -> dict[str, str]:
+        """How the file under `data` was read, in a line. Simulated data has none."""
+        if not (file := self.folder / _READING).exists():
+            return {}
+        relevant = what_counts(pq.read_schema(self.folder / _ROWS).names, threshold)
+        return {"data": f"{file.read_text('utf-8')}; once held out, {relevant}"}
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -93,6 +102,7 @@ def _store_source(source: Source, folder: Path) -> None:
         if table and table.path:
             (folder / kind).mkdir()
             shutil.copyfile(table.path, folder / kind / table.path.name)
+    (folder / _READING).write_text(read.reading, "utf-8")
     _store(read.table, folder)
 
 

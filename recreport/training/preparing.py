@@ -45,6 +45,8 @@ class Prepared:
     items: Source | None
     facts: dict[str, Any]
     """What the methods appendix says of the data, the split and the systems, as values that JSON can hold."""
+    readings: dict[str, str]
+    """How each file was read, in a line, by the setting that names it."""
 
 
 def prepare(study: Study, cache: Cache, scheduler: str | None = None) -> Prepared:
@@ -124,7 +126,9 @@ def _plan(study: Study, cache: Cache) -> Prepared:
             label = "repetition=" + ", seed=".join(varied) if varied else ""
             scenarios[label] = Scenario(source_at(stored.test), source_at(stored.train), lists, name, jobs)
     facts = describe(study, split, dataset, list(splits.values()), seeds, recipes)
-    return Prepared(scenarios, users, study.items or dataset.attributes("items"), facts)
+    return Prepared(
+        scenarios, users, study.items or dataset.attributes("items"), facts, dataset.readings(study.threshold)
+    )
 
 
 def _stored(cache: Cache, dataset: StoredData, key: object, fill: Callable[[Path], None]) -> StoredSplit:

@@ -9,10 +9,12 @@ from recreport.data import Codes, Corpus, Floats, Truth
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.attributes import request_keys
-from recreport.inputs.ids import UNKNOWN, positions, sample, sorted_ids
+from recreport.inputs.cells import id_cells
+from recreport.inputs.ids import UNKNOWN, Ids, positions, sample, sorted_ids
 from recreport.inputs.roles import Role, Schema
 from recreport.inputs.table import Table, read_table
 from recreport.study import Source
+from recreport.support.spelling import one_spelling
 
 ROUNDING = 0.02
 """Probabilities that should sum to 1 may miss it by this much, as three times 0.33 does."""
@@ -110,7 +112,8 @@ def read_memberships(source: Source, attribute: str) -> Memberships:
     """The group's column is called `group`, or has the attribute's name."""
     schema = Schema([roles.ITEM, PROBABILITY, Role("group", (attribute,))])
     table = read_table(source, schema, others=False)
-    chance, item, groups = _probabilities(table), table.ids("item").recode(), table.ids("group")
+    chance, item = _probabilities(table), table.ids("item").recode()
+    groups = Ids.of(pa.chunked_array([one_spelling(id_cells(table, "group"))]))
     total = np.bincount(item, chance)[item]
     if (over := total > 1 + ROUNDING).any():
         row = int(over.argmax())

@@ -177,7 +177,7 @@ def test_a_file_is_read_once_for_all_its_systems(source):
 
 def test_a_column_that_may_mark_rows_as_not_relevant_is_not_passed_over(read, source):
     text = "user,item,y\n" + "".join(f"u,{item},1\n" for item in range(3000)) + "u,last,0\n"
-    with pytest.raises(UserError, match="unless it is 'y'"):
+    with pytest.raises(UserError, match="'y' could say what is relevant"):
         read(text)
     assert len(read(source(text, columns={"grade": "y"})).truth.item) == 3000
     assert len(read(source(text, columns={"grade": "none"}), train=text).truth.item) == 3001

@@ -65,7 +65,9 @@ def measure_reach(evidence: "Evidence", content: Content | None) -> Reach | None
         dropped, top = seen if study.filter_seen else None, study.explanation_options.top
         for name, parts in tops.items():
             file = files[trial.sources[name]]
-            lists = file.lists(rule.corpus, trial.truth, system=name, scenario=trial.scenario)
+            lists = file.lists(
+                rule.corpus, trial.truth, system=name, scenario=trial.scenario, ties=trial.ties
+            )
             parts.append(sets.top_items(lists, requests, top, dropped))
 
     users = np.concatenate([trial.truth.user for trial in trials])[chosen]

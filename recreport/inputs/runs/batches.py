@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recreport.data import Codes, Lists
+from recreport.data import Codes, Lists, Truth
 from recreport.errors import UserError
 from recreport.inputs.columns import Columns
 from recreport.inputs.runs import ordering
+from recreport.inputs.runs.ties import Lean, Ties, draw_lots, lean_of, refuse_leaning
 from recreport.support.threads import in_threads
 
 BATCH_ROWS = 2**19
@@ -21,6 +22,9 @@ class Rules:
     """Ties go by item id even when the rows are in order."""
     score_may_be_rank: bool = False
     """The column has no name to say which it is."""
+    rival_orders: UserError | None = None
+    """The question to raise if the scores disagree with the ranks."""
+    ties: Ties = Ties()  # noqa: RUF009 - it is frozen
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Grouped:
     columns: Columns
     text_rank: Callable[[], Codes]
     """For each item code, its id's place in the order of text."""
+    item_lots: Callable[[], np.ndarray]
+    """For each item code, a random number."""
 
 
 def choose_order(rows: Grouped, rules: Rules) -> tuple[Grouped, str]:
@@ -64,36 +70,62 @@ def _refuse_shuffled_ranks(values: np.ndarray, rows: Grouped) -> None:
         )
 
 
-def batches(rows: Grouped, rule: str) -> Iterator[Lists]:
+def batches(rows: Grouped, rule: str, rules: Rules, truth: Truth) -> Iterator[Lists]:
     """About `BATCH_ROWS` rows at a time, which fit the processor's cache, cut between requests."""
     starts = np.r_[0, np.flatnonzero(np.diff(rows.request)) + 1]
     cuts = starts[np.flatnonzero(np.diff(rows.offsets[starts] // BATCH_ROWS, prepend=-1))].tolist()
     spans = map(slice, cuts, [*cuts[1:], len(rows.request)])
-    return in_threads(lambda span: _finish(rows, span, keep_ties=rule == "rows_and_score"), spans)
+    leans = []
+    for batch, lean in in_threads(lambda span: _finish(rows, span, rule, rules, truth), spans):
+        leans.append(lean)
+        yield batch
+    refuse_leaning(Lean(*np.sum(leans, axis=0)), rows.label)
 
 
-def _finish(rows: Grouped, span: slice, *, keep_ties: bool) -> Lists:
-    bounds = rows.offsets[span.start : span.stop + 1]
+def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -> tuple[Lists, Lean]:
+    """A batch in its final order, and where its relevant items stand among ties that are left unsettled."""
+    bounds, requests = rows.offsets[span.start : span.stop + 1], rows.request[span]
     offsets = bounds - bounds[0]
     columns = {role: column[bounds[0] : bounds[-1]] for role, column in rows.columns.items()}
     audit: Counter[str] = Counter()
+    lean, written = Lean(), None
     role = next((role for role in ("rank", "score") if role in columns), None)
     no_worse = np.less_equal if role == "rank" else np.greater_equal
     if role and ordering.neighbours(no_worse, key := columns[role], offsets).any():
         if ordering.neighbours(np.less if role == "rank" else np.greater, key, offsets).any():
             descending = np.negative if key.dtype.kind == "f" else np.invert
-            order = ordering.sort_within(key if role == "rank" else descending(key), offsets)
-            columns = {name: column[order] for name, column in columns.items()}
+            written = ordering.sort_within(key if role == "rank" else descending(key), offsets)
+            columns = {name: column[written] for name, column in columns.items()}
         if (tied := ordering.neighbours(np.equal, columns[role], offsets)).any():
-            audit["tied_positions"] = int(np.count_nonzero(np.r_[tied, False] | np.r_[False, tied]))
             if role == "rank":
                 _refuse_merged_lists(tied, offsets, rows.label)
-            if not keep_ties:
-                order = ordering.break_ties(tied, columns["item"], rows.text_rank())
+            at, tie = ordering.tied_rows(tied)
+            audit["tied_positions"], item = len(at), columns["item"][at]
+            if rules.ties.rule is None and rule == "rows_and_score":
+                lean = lean_of(tie, _are_relevant(np.repeat(requests, np.diff(offsets))[at], item, truth))
+            else:
+                if rules.ties.rule == "random":
+                    place = draw_lots(rows.item_lots()[item], np.repeat(requests, np.diff(offsets))[at])
+                elif rules.ties.rule == "written":
+                    place = at if written is None else written[at]
+                else:
+                    place = -rows.text_rank()[item]
+                order = np.arange(offsets[-1])
+                order[at] = at[np.argsort((tie << 32) + place)]
                 columns = {name: column[order] for name, column in columns.items()}
+    if rules.rival_orders and ordering.neighbours(np.greater, columns["score"], offsets).any():
+        raise rules.rival_orders
     item, audit["repeats"] = ordering.mark_repeats(columns["item"], offsets)
     score, sd = (_floats(columns.get(role)) for role in ("score", "score-sd"))
-    return Lists(rows.request[span], offsets, item, score, sd, +audit)
+    return Lists(requests, offsets, item, score, sd, +audit), lean
+
+
+def _are_relevant(request: Codes, item: Codes, truth: Truth) -> ordering.Mask:
+    first, stop = int(request.min()), int(request.max()) + 1
+    bounds = truth.offsets[first : stop + 1]
+    relevant = np.repeat(np.arange(first, stop), np.diff(bounds)) << 32 | truth.item[bounds[0] : bounds[-1]]
+    pairs = request.astype(np.int64) << 32 | item
+    return np.asarray(relevant.take(np.searchsorted(relevant, pairs), mode="clip") == pairs)
 
 
 def _floats(values: np.ndarray | None) -> np.ndarray | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,21 +10,22 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pyarrow as pa
 
-from recreport.data import Corpus, Lists, Truth
+from recreport.data import Corpus, Lists, Truth, scenario_part
 from recreport.errors import UserError, nearest
+from recreport.inputs.describing import describe
 from recreport.inputs.formats.opening import reading
-from recreport.inputs.formats.sheet import RowPlace, Sheet
 from recreport.inputs.ids import natural_order
-from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import listed
 from recreport.inputs.runs.batches import Rules
+from recreport.inputs.runs.deciding import ordering_roles, rank_or_score
 from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
+from recreport.inputs.runs.ties import Ties
 from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
 from recreport.inputs.schemas import RUN, is_trec_run
 from recreport.inputs.swapping import refuse_swapped
-from recreport.inputs.table import Table, open_with_roles
+from recreport.inputs.table import open_with_roles
 from recreport.study import Source
 from recreport.support import limits
 from recreport.support.threads import in_threads
@@ -35,15 +37,19 @@ class RunFile:
     """Keep it while scoring its systems and scenarios, so that the file is read once for all of them."""
 
     def __init__(self, source: Source) -> None:
-        sheet, self._roles = open_with_roles(source, RUN)
+        sheet, roles = open_with_roles(source, RUN)
         self._source, self._sheet, self.label = source, sheet, sheet.label
-        if not self._roles.keys() & {"rank", "score"} and "score" not in source.columns:
-            _refuse_unnamed_scores(sheet, self._roles)
+        self._roles = ordering_roles(sheet, roles, source)
         self._scratch: list[TemporaryDirectory[str]] = []
         self._rules = Rules(
             trec=is_trec_run(sheet.guessed),
             score_may_be_rank=bool(sheet.guessed) and self._roles.get("score") not in source.columns.values(),
+            rival_orders=rank_or_score(self._roles, source),
         )
+
+    def describe(self, order: str) -> str:
+        """How the file was read, in a line. `order` says what gave the order of its lists."""
+        return describe(self._source, self._sheet, self._roles, order)
 
     @property
     def systems(self) -> list[str]:
@@ -85,9 +91,10 @@ class RunFile:
         system: str | None = None,
         scenario: str | None = None,
         scores: bool = False,
+        ties: Ties | None = None,
     ) -> Iterator[Lists]:
         """Batches of whole lists in final order. A file with no scenario column serves every scenario."""
-        for part in self.parts(corpus, truth, system=system, scenario=scenario, scores=scores):
+        for part in self.parts(corpus, truth, system=system, scenario=scenario, scores=scores, ties=ties):
             yield from part.lists(corpus, truth)
 
     def parts(
@@ -98,6 +105,7 @@ class RunFile:
         system: str | None = None,
         scenario: str | None = None,
         scores: bool = False,
+        ties: Ties | None = None,
     ) -> list[Part]:
         """Shares of the run with no request in common.
 
@@ -105,12 +113,13 @@ class RunFile:
         """
         stretches = self._stretches_of(system, scenario or "")
         unused = [*_LABELS, *([] if scores else ["score-sd"])]
-        if "rank" in self._roles and not scores:
+        if "rank" in self._roles and not scores and not self._rules.rival_orders:
             unused.append("score")
             if self.has_scores:
                 # The rank makes scores needless, but a blank one still shows that the model failed.
                 deque(in_threads(lambda stretch: stretch.read(["score"]), stretches), maxlen=0)
-        whole = Part(self.label, stretches, [role for role in self._roles if role not in unused], self._rules)
+        rules = replace(self._rules, ties=ties or Ties())
+        whole = Part(self.label, stretches, [role for role in self._roles if role not in unused], rules)
         return divide(whole, corpus, truth, self._scratch_folder)
 
     def _scratch_folder(self) -> Path:
@@ -151,10 +160,16 @@ class RunFile:
         if not (labels := [role for role in _LABELS if role in self._roles]):
             return {("", ""): stretches}
         groups = defaultdict(list)
+        seen: dict[str, set[str]] = {role: set() for role in _LABELS}
         for shares in in_threads(lambda stretch: self._split(stretch, labels), stretches):
-            for key, stretch in shares:
-                groups[key].append(stretch)
-        limits.refuse_over(len({system for system, _ in groups}), limits.SYSTEMS, f"systems in {self.label}")
+            for (system, scenario), stretch in shares:
+                groups[system, scenario].append(stretch)
+                for role, values in seen.items():
+                    values.add(system if role == "system" else scenario_part(scenario, role))
+            # No one stretch of a large file need exceed a limit.
+            for role, values in seen.items():
+                limit = limits.SYSTEMS if role == "system" else limits.REPETITIONS
+                limits.refuse_over(len(values), limit, f"{role}s in {self.label}")
         return dict(groups)
 
     def _split(self, stretch: Stretch, labels: Sequence[str]) -> list[tuple[tuple[str, str], Stretch]]:
@@ -176,33 +191,6 @@ class RunFile:
         shares = sorted((share for share in shares if len(share[0])), key=lambda share: share[0][0])
         tables = share_out(data, [rows for rows, _ in shares])
         return [(key, Stretch.holding(table)) for (_, key), table in zip(shares, tables, strict=True)]
-
-
-def _refuse_unnamed_scores(sheet: Sheet, roles: dict[str, str]) -> None:
-    """The written order is no safe default beside a column that may be a score and disagrees with it."""
-    with reading(sheet.label):
-        head = sheet.head()
-    if head is None:
-        return
-    table = Table(sheet.label, head, roles, RowPlace(sheet.label))
-    owners = np.array(table.text("user" if "user" in table else "request").to_pylist(), str)
-    order = np.argsort(owners, kind="stable")
-    same_list = owners[order][1:] == owners[order][:-1]
-    for name in filter(table.is_numeric, table.others):
-        try:
-            values = as_numbers(head[name]).astype(float)[order]
-        except BadNumber:
-            continue
-        steps = np.diff(values)[same_list]
-        is_rank = "rank" in name.casefold() or "dist" in name.casefold()
-        if (is_rank or "score" in name.casefold() or (values % 1 > 0).any()) and (
-            steps < 0 if is_rank else steps > 0
-        ).any():
-            role = "rank" if is_rank else "score"
-            raise UserError(
-                f"{sheet.label} has no rank or score column, unless it is '{name}'. Use that with "
-                f"`columns: {{{role}: {name}}}`, or keep the written order with `columns: {{score: none}}`."
-            )
 
 
 def open_run(source: Source) -> RunFile:

@@ -102,14 +102,11 @@ def sort_within(key: np.ndarray, offsets: Codes) -> Codes:
     return by_key[packed & 0xFFFFFFFF]
 
 
-def break_ties(tied: Mask, item: Codes, text_rank: Codes) -> Codes:
-    """The permutation that orders each run of tied rows by item id, descending as text."""
-    order = np.arange(len(item))
+def tied_rows(tied: Mask) -> tuple[Codes, Codes]:
+    """The rows that tie with a neighbour, and the number of each one's tie, from 0."""
     follows = np.r_[False, tied]
     rows = np.flatnonzero(follows | np.r_[tied, False])
-    run = np.cumsum(~follows[rows])
-    order[rows] = rows[np.argsort((run << 32) - text_rank[item[rows]])]
-    return order
+    return rows, np.cumsum(~follows[rows]) - 1
 
 
 def mark_repeats(item: Codes, offsets: Codes) -> tuple[Codes, int]:

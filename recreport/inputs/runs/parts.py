@@ -16,6 +16,7 @@ from recreport.inputs.runs import ordering
 from recreport.inputs.runs.batches import Grouped, Rules, batches, choose_order
 from recreport.inputs.runs.matching import check_common_items, match_items, match_requests, no_common_users
 from recreport.inputs.runs.stretches import MATCHED, NUMBERS, Block, Stretch, by_role
+from recreport.inputs.runs.ties import item_lots
 from recreport.support import limits
 from recreport.support.ragged import offsets_of, spans
 from recreport.support.threads import in_threads, side_by_side
@@ -40,7 +41,7 @@ class Part:
         rows, rule = choose_order(rows, self.rules)
         if self.first:
             audit["ordered_by_" + ("rank" if "rank" in self.roles else rule)] = 1
-        for batch in batches(rows, rule):
+        for batch in batches(rows, rule, self.rules, truth):
             yield replace(batch, audit=batch.audit + audit)
             audit = Counter()
 
@@ -102,7 +103,13 @@ class Part:
             rank[code[pc.sort_indices(names).to_numpy()]] = np.arange(len(code))
             return rank
 
-        return Grouped(self.label, key, offsets, columns, text_rank), audit
+        @cache
+        def lots() -> np.ndarray:
+            by_code = np.zeros(int(code.max()) + 1, np.uint64)
+            by_code[code] = item_lots(names, self.rules.ties.seed)
+            return by_code
+
+        return Grouped(self.label, key, offsets, columns, text_rank, lots), audit
 
 
 def _list_keys(request: Codes, dividers: Sequence[Ids]) -> tuple[Codes, Codes | None]:
