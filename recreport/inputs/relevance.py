@@ -48,37 +48,41 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
     settled += [role for role in labels if sheet.guessed or not role.has_name(roles[role.name])]
     if settled:
         return read_columns(sheet, keys | {settled[0].name: roles[settled[0].name]}, [])
-    head = None if sheet.guessed else spare_head(sheet, keys)
     known = {
         name: role
         for role in _LABEL_ROLES
         for name in sheet.names
         if role.name not in named and role.has_name(name) and name not in keys.values()
     }
-    if head is None or not (known or head.others):
-        return read_columns(sheet, keys | {role.name: name for name, role in known.items()}, [])
-
-    spare = [name for name in head.others if not any(role.has_name(name) for role in _LABEL_ROLES)]
-    # `grade: none` says that no unknown column is the grade.
-    spare = [] if "grade" in named else spare
-    worded = [name for name in head.others if not may_be_numbers(head, name)]
-    known = {name: role for name, role in known.items() if role is GRADE or name not in worded}
-    numeric = [] if GRADE in known.values() else [name for name in spare if name not in worded]
-    filtered = set(map(fold, source.where))
-    events = [
-        name
-        for name in head.others
-        if "grade" not in named and fold(name) not in filtered and name not in known
-        if _EVENT_COLUMN.has_name(name)
-        or (name in worded and len(pc.unique(head.text(name))) <= _MOST_EVENTS)
-    ]
-    numeric = [name for name in numeric if fold(name) not in filtered and not SCORE.has_name(name)]
+    numeric: list[str] = []
+    events: list[str] = []
+    # `grade: none` says that no unknown column matters.
+    if not sheet.guessed and "grade" not in named and (head := spare_head(sheet, keys)) is not None:
+        worded = [name for name in head.others if not may_be_numbers(head, name)]
+        # A `feedback` column of words holds events.
+        known = {name: role for name, role in known.items() if role is GRADE or name not in worded}
+        settled_names = {fold(name) for name in (*known, *source.where)}
+        spare = [name for name in head.others if fold(name) not in settled_names]
+        events = [
+            name
+            for name in spare
+            if (name in worded or _EVENT_COLUMN.has_name(name))
+            and len(pc.unique(head.text(name))) <= _MOST_EVENTS
+        ]
+        if GRADE not in known.values():
+            numeric = [name for name in spare if name not in worded + events and not _has_known_use(name)]
     table = read_columns(sheet, keys, [*known, *numeric, *events])
 
     label, relevant = _agreed_label(table, known, numeric, source, threshold)
+    chosen = {known[label].name: label} if label else {}
     for name in events:
-        _refuse_mixed_events(table, name, relevant, source, {known[label].name: label} if label else {})
-    return replace(table, roles=keys | ({known[label].name: label} if label else {}))
+        _refuse_mixed_events(table, name, relevant, source, chosen)
+    return replace(table, roles=keys | chosen)
+
+
+def _has_known_use(name: str) -> bool:
+    """Whether a column is a model's score, or a weight that the study has set aside."""
+    return SCORE.has_name(name) or WEIGHT.has_name(name)
 
 
 def _agreed_label(
@@ -156,7 +160,7 @@ def _refuse_mixed_events(
     readings: Readings = {
         f"Only '{kind}'": {"where": {name: kind}} for kind in list(kinds.values())[:_MOST_CHOICES]
     }
-    readings["Every event"] = {"columns": {"grade": IGNORED} | label}
+    readings["Every event"] = {"columns": label or {"grade": IGNORED}}
     raise ask(
         f"{table.label}: '{name}' holds several kinds of event ({listed(kinds.values())}), and not all "
         "may be relevant. `where` also takes a list, as in [cart, purchase].",

@@ -44,7 +44,11 @@ def test_clean_data_leaves_page_one_alone(audited):
             {},
             "shorter than usual: 20 (20%) for B",
         ),
-        (lists([1, 0, *range(2, 10)]).assign(score=1), {}, "Tied positions: 1,000 (100%) for B"),
+        (
+            lists([1, 0, *range(2, 10)]).assign(score=1),
+            {"ties": "written"},
+            "Tied positions: 1,000 (100%) for B",
+        ),
         (
             lists([*range(1, 10), 50]),
             {"items": pd.DataFrame({"item": range(10)})},
@@ -69,6 +73,14 @@ def test_clean_data_leaves_page_one_alone(audited):
 )
 def test_what_could_change_a_conclusion_reaches_page_one(audited, system, settings, warning):
     assert warning in audited(system, **settings).text("summary")
+
+
+def test_the_appendix_says_how_each_input_was_read_with_no_folder(audited, tmp_path):
+    lists(range(1, 11)).assign(**{"<b>*note*": "x"}).to_csv(tmp_path / "b.csv", index=False)
+    text = audited(tmp_path / "b.csv").text("audit")
+    plain = text.replace("\\", "")
+    assert "B from b.csv: user = user, item = item" in plain and "every row is relevant" in plain
+    assert "note" in text and "<b>*note*" not in text and tmp_path.name not in plain
 
 
 def test_a_rare_fault_stays_in_the_appendix(audited):
@@ -104,11 +116,14 @@ def test_missing_scores_are_counted_on_the_primary_measure(written):
     assert "Users without a score: 10 (10%) for B" in report.text("summary")
 
 
-def test_the_terminal_gets_one_line_for_each_system(tmp_path):
+def test_the_terminal_says_how_each_input_was_read_and_what_was_counted(tmp_path):
     (tmp_path / "truth.csv").write_text("user,item,rating\nu1,a,5\nu2,b,2\nu4,a,5\n")
     (tmp_path / "run.csv").write_text("user,item\nu1,a\nu1,x\nu1,a\nu2,a\nu3,a\n")
     options = ["--truth", tmp_path / "truth.csv", "--run", f"A={tmp_path}/run.csv", "--threshold", 4]
     assert CliRunner().invoke(score, list(map(str, options))).stderr.splitlines() == [
+        "recreport: truth from truth.csv: user = user, item = item, grade = rating; "
+        "relevant where the grade is at least 4, with the grade as gain",
+        "recreport: A from run.csv: user = user, item = item; ordered as written",
         "recreport: truth: users with no relevant item: 1 of 3",
         "recreport: A: users without a list: 1 of 2; repeated items in lists: 1 of 3; "
         "users with a list but no truth: 1",

@@ -133,7 +133,7 @@ def test_columns_by_name_or_position(read, source):
         ("1\tb\t0.5\n1\ta\tnan\n", r"line 2, column 3 \(score\)"),
         ("user,item\n1,b\n ,a\n", r"line 3, column 'user': the value is blank"),
         ("user,item,rank\n1,b,1\n1,a\n1,c,3\n", r"line 3: expected 3 fields, found 2"),
-        ("user,item,movieId\n1,b,a\n", r"both 'item' and 'movieId'.*`columns: \{item: item\}`"),
+        ("user,item,movieId\n1,b,a\n", r"(?s)both 'item' and 'movieId'.*`columns: \{item: item\}`"),
         ("user,item,item\n1,b,a\n", r"both 'item'"),
         ("cust,thing\n1,b\n2,b\n", r"no user column; its columns are 'cust', 'thing'"),
         ("user;item;score\n1;b;1,234\n", r"line 2.*decimals or thousands"),
