@@ -78,9 +78,8 @@ def test_what_could_change_a_conclusion_reaches_page_one(audited, system, settin
 def test_the_appendix_says_how_each_input_was_read_with_no_folder(audited, tmp_path):
     lists(range(1, 11)).assign(**{"<b>*note*": "x"}).to_csv(tmp_path / "b.csv", index=False)
     text = audited(tmp_path / "b.csv").text("audit")
-    plain = text.replace("\\", "")
-    assert "B from b.csv: user = user, item = item" in plain and "every row is relevant" in plain
-    assert "note" in text and "<b>*note*" not in text and tmp_path.name not in plain
+    assert "B from b.csv: user = user, item = item; ordered as written; unused: <b>*note*" in text
+    assert "every row is relevant" in text and tmp_path.name not in text
 
 
 def test_a_rare_fault_stays_in_the_appendix(audited):
