@@ -79,6 +79,8 @@ def as_settings(options: dict[str, Any]) -> dict[str, Any]:
 
 def _assign(settings: dict[str, Any], assignment: str) -> None:
     """Carry out one `--set`."""
+    from recreport.study.source import FILES_WITH_FLAGS
+
     files = _files_by_name(settings)
     # A run's name may itself hold ":" or "=", so the longest name that fits is taken.
     name = max((name for name in files if assignment.startswith(f"{name}:")), key=len, default=None)
@@ -88,14 +90,18 @@ def _assign(settings: dict[str, Any], assignment: str) -> None:
     if name is None and ":" in key:
         unknown = key.partition(":")[0]
         raise UserError(f"--set {assignment}: no file is called '{unknown}'. {nearest(unknown, files)}")
-    for owner, steps in [(owner, [place]) for owner, place in files[name]] if name else [(settings, [])]:
+    targets = [(owner, [place]) for owner, place in files[name]] if name else [(settings, [])]
+    for owner, steps in targets:
         *groups, last = *steps, *key.split(".")
         for group in groups:
             inner = owner.setdefault(group, {})
             owner[group] = {"path": inner} if isinstance(inner, Path) else inner
             if not isinstance(owner := owner[group], dict):
                 raise UserError(f"--set {assignment}: '{group}' already has a value.")
-        owner[last] = _value(text, assignment)
+        value = _value(text, assignment)
+        # `report` writes its study in another folder, and moves only what it knows to be a path.
+        is_path = last == "path" or (not groups and last in (*FILES_WITH_FLAGS, "plugins"))
+        owner[last] = Path(value) if is_path and isinstance(value, str) else value
 
 
 def _files_by_name(settings: dict[str, Any]) -> dict[str, list[tuple[dict[str, Any], str]]]:

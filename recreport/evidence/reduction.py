@@ -48,7 +48,7 @@ def reduce_trials(
         trial.runs[system] = merge_runs(run for _, run in parts)
         source = trial.sources[system]
         if system not in study.trained_systems:
-            trial.readings[system] = files[source].describe(_order_of(trial.runs[system], study))
+            trial.readings[system] = files[source].describe(trial.runs[system].counts, trial.ties)
         uses_left[id(source)] -= 1
         if not uses_left[id(source)]:
             files.close(source)
@@ -56,20 +56,6 @@ def reduce_trials(
     for trial in trials if study.paired else ():
         covered = {system: run.draws > 0 for system, run in trial.runs.items()}
         refuse_disjoint(covered, combinations(covered, 2), "lists")
-
-
-def _order_of(run: Run, study: Study) -> str:
-    """What gave the order of a run's lists, in words."""
-    rule = next(key.removeprefix("ordered_by_") for key in run.counts if key.startswith("ordered_by_"))
-    if rule == "rows":
-        return "ordered as written"
-    order = "ordered by rank" if rule == "rank" else "ordered by score, highest first"
-    if not run.counts["tied_positions"]:
-        return order
-    if study.ties == "random":
-        return f"{order}, with ties at random"
-    is_written = study.ties == "written" or rule == "rows_and_score"
-    return f"{order}, with ties {'as written' if is_written else 'by item id descending'}"
 
 
 def _tasks(

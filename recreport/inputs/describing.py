@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import ITEM, REQUEST, USER, fold
 from recreport.study import Source
@@ -18,7 +17,8 @@ def describe(
     def shown(name: str) -> str:
         return f"column {name}" if sheet.guessed and name.isdecimal() else name
 
-    parts = [", ".join(f"{role} = {shown(name)}" for role, name in roles.items() if name != POSITION)]
+    role_of = {name: [role for role in roles if roles[role] == name] for name in sheet.names}
+    parts = [", ".join(f"{role} = {shown(name)}" for name in sheet.names for role in role_of[name])]
     for name, values in source.where.items():
         is_id = name.isdecimal() or any(
             role.has_name(name) or fold(roles.get(role.name, "")) == fold(name)

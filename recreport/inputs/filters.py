@@ -28,7 +28,10 @@ class _Filtered:
         return self.piece.place(int(self.kept[row]))
 
     def read(self, columns: Sequence[str]) -> pa.Table:
-        return self.piece.read(columns).take(self.kept)
+        data = self.piece.read(columns).take(self.kept)
+        # A dictionary would still hold the ids of the rows that were left out.
+        plain = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in data.columns]
+        return pa.table(plain, data.column_names)
 
 
 def keep_rows(sheet: Sheet, where: Mapping[str, Sequence[str]]) -> Sheet:

@@ -97,7 +97,7 @@ def _agreed_label(
         if len(values) > 1 and (GRADE in known.values() or (values[name] % 1 > 0).any()):
             del values[name]
     # Beside a known label that leaves some rows out, only another yes or no is a rival.
-    is_telling = any(not (column > 0).all() for column in values.values())
+    is_telling = any(not (SCORE.has_name(name) or (column > 0).all()) for name, column in values.items())
     for name, column in varying_numbers(table, unknown).items():
         if not is_telling or _is_yes_or_no(column):
             values[name] = column
@@ -117,7 +117,9 @@ def _agreed_label(
             return not np.array_equal(values[name], values[first], equal_nan=True)
         if known[first] is GRADE and (values[name] > 0).all():
             return False  # It is a count or a sampling weight, which leaves no row out.
-        return (name not in known and not is_telling) or not np.array_equal(marks[name], marks[first])
+        if name not in known and not is_telling:
+            return True  # As a grade it would at least change the gains.
+        return not np.array_equal(marks[name], marks[first])
 
     if rivals := [name for name in names[1:] if changes_numbers(name)]:
         raise _which_label(table, [first, *rivals], known, source)
@@ -134,10 +136,9 @@ def _which_label(table: Table, names: Sequence[str], known: dict[str, Role], sou
     }
     unfilled = dict.fromkeys(["grade", *(role.name for role in known.values())], IGNORED)
     readings["Every row is relevant"] = {"columns": unfilled}
-    which = "could say what is relevant" + (", and they differ" if len(names) > 1 else "")
     return ask(
-        f"{table.label}: {listed(names)} {which}. A `grade` is also the gain and a `weight` is not; "
-        "either is relevant above 0, or from `threshold` up.",
+        f"{table.label}: {listed(names)} could say what is relevant. A `grade` is also the gain and a "
+        "`weight` is not; either is relevant above 0, or from `threshold` up.",
         readings,
         source,
     )

@@ -49,6 +49,7 @@ def answers(rr, truth, **given):
         ({"rating": [1, 2, 5], "bought": [0, 0, 1]}, [1, 1 / 3, 1]),
         ({"rating": [0, 2, 5], "relevance": [0, 0, 1]}, [1 / 2, 1 / 3, 1]),
         ({"watch_ratio": [0, 0.1, 2.5]}, [1 / 2, 1]),
+        ({"level": [0, 0, 3], "score": [-0.5, 1.5, -2.5]}, [1 / 2, 1 / 3, 1]),
         ({"dwell": [3, 40, 90]}, [1, 1]),
         ({"outcome_flag": [0, 1, 0], "score": [0.9, 0.5, 0.1]}, [1, 1 / 2, 1]),
         ({"event": ["impression", "Purchase", "impression"]}, [1 / 2, 1, 1]),
@@ -98,6 +99,18 @@ def test_a_filter_takes_several_values_and_refuses_a_misspelt_one(rr):
     assert rr(truth, "--set", "truth:where.event=[Cart, buy]") == 1 / 2
     with pytest.raises(UserError, match="Did you mean 'cart'"):
         rr(truth, "--set", "truth:where.event=[crat, buy]")
+
+
+def test_filtered_rows_leave_no_id_behind(read, source):
+    log = pd.DataFrame(
+        {"user": range(4), "item": pd.Categorical(list("abbb")), "event": ["view", *["buy"] * 3]}
+    )
+    assert read(source(log, where={"event": "buy"})).corpus.item_ids.to_pylist() == ["b"]
+
+
+def test_a_file_without_a_flag_of_its_own_is_given_as_a_setting(rr, tmp_path):
+    (tmp_path / "people.csv").write_text("who,city\n1,Oslo\n")
+    assert rr(truth_with(), "--set", "users=people.csv", "--set", "users:columns.user=who") == 1
 
 
 def test_a_fault_in_a_filtered_file_is_placed_in_the_whole_file(rr):

@@ -1,6 +1,6 @@
 """A file of recommendation lists, from one system or several."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +13,7 @@ import pyarrow as pa
 from recreport.data import Corpus, Lists, Truth, scenario_part
 from recreport.errors import UserError, nearest
 from recreport.inputs.describing import describe
+from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import listed
@@ -31,6 +32,7 @@ from recreport.support import limits
 from recreport.support.threads import in_threads
 
 _LABELS = ("system", "repetition", "period")
+_TIE_WORDS = {"random": "at random", "written": "as written", "id": "by item id descending"}
 
 
 class RunFile:
@@ -47,9 +49,21 @@ class RunFile:
             rival_orders=rank_or_score(self._roles, source),
         )
 
-    def describe(self, order: str) -> str:
-        """How the file was read, in a line. `order` says what gave the order of its lists."""
-        return describe(self._source, self._sheet, self._roles, order)
+    def describe(self, counts: Counter[str], ties: Ties) -> str:
+        """How the file was read, in a line. `counts` are the audit of the lists that it gave."""
+        rule = next(key.removeprefix("ordered_by_") for key in counts if key.startswith("ordered_by_"))
+        roles = self._roles
+        if rule == "rank" and "rank" not in roles:
+            # In a file with no header, only the values showed that the third column is a rank.
+            roles = {"rank" if role == "score" else role: name for role, name in roles.items()}
+        if rule == "rows" or roles.get("rank") == POSITION:
+            order = "ordered as written"
+        else:
+            order = "ordered by rank" if rule == "rank" else "ordered by score, highest first"
+        if counts["tied_positions"]:
+            falls = ties.rule or ("written" if rule == "rows_and_score" else "id")
+            order += f", with ties {_TIE_WORDS[falls]}"
+        return describe(self._source, self._sheet, roles, order)
 
     @property
     def systems(self) -> list[str]:
