@@ -28,7 +28,7 @@ def export_splits(study: Study, cache: Cache, folder: Path) -> list[Path]:
     if study.data is None:
         raise UserError("The study has no 'data' to split.")
     splits = split_data(study, cache)[1]
-    stored = {}
+    stored: dict[str, Path] = {}
     for at, (name, split) in enumerate(splits.items()):
         if {"/", "\\"} & set(name):
             raise UserError(f"The repetition '{name}' cannot name a folder. Number the repetitions instead.")

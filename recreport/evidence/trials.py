@@ -84,6 +84,7 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         requests=study.requests,
         threshold=study.threshold,
         audiences=list(audiences.values()),
+        blank_outcomes=study.blank_outcomes,
     )
     if strays:
         corpus.audit["users_outside_plan"] = count_users(strays)

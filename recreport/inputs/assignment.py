@@ -19,6 +19,7 @@ from recreport.support.ragged import offsets_of
 
 Audience = Mapping[str, pa.Table]
 """By scenario, the `user` or `request` ids, or both, for which one arm has a list."""
+_MEANINGS = {"zero": "Nothing happened, so it is zero", "missing": "It was not measured, so leave it out"}
 
 
 def planned_arms(arms: Collection[str], allocation: Mapping[str, float]) -> list[str]:
@@ -34,28 +35,45 @@ def count_users(audiences: Iterable[Audience]) -> int:
     return len(sorted_ids(table[0].combine_chunks() for own in audiences for table in own.values()))
 
 
+def _reading(setting: BlankOutcomes, names: list[str]) -> str | None:
+    if isinstance(setting, str):
+        return setting
+    return next((said for typed, said in setting.items() if fold(typed) in map(fold, names)), None)
+
+
 def blank_is_zero(setting: BlankOutcomes, names: Iterable[str], blanks: int, label: str) -> bool:
     """Return whether an outcome's blanks are zeros, and ask where the study does not say.
 
     `names` are the outcome's spellings, first the one to print, and `label` is its file's name.
     """
     names = list(names)
-    if isinstance(setting, dict):
-        reading = next((said for typed, said in setting.items() if fold(typed) in map(fold, names)), None)
-    else:
-        reading = setting
-    if reading is None:
+    if (reading := _reading(setting, names)) is None:
         chosen = setting if isinstance(setting, dict) else {}
-        meanings = {
-            "zero": "Nothing happened, so it is zero",
-            "missing": "It was not measured, so leave it out",
-        }
         raise ask(
             f"In {label}, '{names[0]}' is blank {blanks:,} {'time' if blanks == 1 else 'times'}. Everyone "
             "assigned to an arm counts, and to leave out those who did nothing can reverse the result.",
-            {words: {"blank-outcomes": chosen | {names[0]: said}} for said, words in meanings.items()},
+            {words: {"blank-outcomes": chosen | {names[0]: said}} for said, words in _MEANINGS.items()},
         )
     return reading == "zero"
+
+
+def with_blank_labels_read(file: PairFile, setting: BlankOutcomes) -> PairFile:
+    """Return an experiment's truth with 0 for its blank labels, or ask whether they mean that."""
+    table = file.table
+    role = next((role for role in ("grade", "weight") if role in table), None)
+    if role is None or not np.isnan(labels := table.numbers(role, blanks=True)).any():
+        return file
+    heading = table.roles[role]
+    if _reading(setting, [heading]) != "zero":
+        # A list's score needs all its labels, so there is no reading that leaves one out.
+        raise ask(
+            f"In {table.label}, '{heading}' has blanks. If these were not measured, remove those users' rows "
+            "and lists.",
+            {_MEANINGS["zero"]: {"blank-outcomes": {heading: "zero"}}},
+        )
+    filled = pa.array(np.nan_to_num(labels))
+    data = table.data.set_column(table.data.column_names.index(heading), heading, filled)
+    return replace(file, table=replace(table, data=data))
 
 
 def shown_lists(audiences: Iterable[Audience], key: str, file: PairFile) -> dict[str, pa.Table]:

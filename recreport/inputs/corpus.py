@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from recreport.data import Corpus, Interactions, Truth
 from recreport.errors import UserError
-from recreport.inputs.assignment import Audience, shown_lists, with_non_responders
+from recreport.inputs.assignment import Audience, shown_lists, with_blank_labels_read, with_non_responders
 from recreport.inputs.attributes import read_attributes, request_attributes
 from recreport.inputs.ids import UNKNOWN, positions, sample, sorted_ids
 from recreport.inputs.pairs import PairFile, distinct_pairs, holds_topics, scenario_rows
@@ -18,6 +18,7 @@ from recreport.inputs.scenarios import serving
 from recreport.inputs.schemas import ITEMS, REQUESTS, USERS
 from recreport.inputs.truth import truths_in
 from recreport.study import Source
+from recreport.study.base import BlankOutcomes
 from recreport.support.threads import in_threads, side_by_side
 
 
@@ -30,6 +31,7 @@ def read_corpus(
     requests: Source | None = None,
     threshold: float | None = None,
     audiences: Sequence[Audience] = (),
+    blank_outcomes: BlankOutcomes | None = None,
 ) -> Corpus:
     """Mappings are keyed by scenario. Under "", a repetition or period column gives the scenarios.
 
@@ -46,6 +48,7 @@ def read_corpus(
     files = [*truth_files.values(), *train_files.values()]
     shown: dict[str, pa.Table] = {}
     for key, file in truth_files.items() if audiences else ():
+        truth_files[key] = with_blank_labels_read(file, blank_outcomes or {})
         shown |= shown_lists(audiences, key, file)
     every_user = [file.user.distinct for file in files] + [t["user"].combine_chunks() for t in shown.values()]
     user_ids, catalogue = in_threads(sorted_ids, (every_user, [file.item.distinct for file in files]))

@@ -47,6 +47,16 @@ def test_a_non_responder_scores_zero_and_changes_no_one_else(log, monkeypatch, p
     assert (everyone.value * everyone.n).tolist() == pytest.approx((responders.value * responders.n).tolist())
 
 
+def test_a_blank_click_asks_whether_it_is_zero(log):
+    truth, lists = (
+        log[["user", "item"]].assign(click=log.click.where(log.click > 0)),
+        log.drop(columns="click"),
+    )
+    with pytest.raises(UserError, match="click: zero"):
+        means(truth, lists)
+    assert means(truth, lists, blank_outcomes="zero").value.tolist() == pytest.approx([1 / 3, 1 / 4])
+
+
 def test_ids_of_another_kind_are_not_taken_for_non_responders(log):
     lists = log.drop(columns="click").assign(user="u" + log.user.astype(str))
     with pytest.raises(UserError, match="no user in common"):
