@@ -138,5 +138,5 @@ def _configuration(root: Path, document: Path) -> dict[str, object]:
 def _cause(log: str) -> str:
     if own := re.search(f"(?m)^{PREFIX}(.*)", log):
         return own[1]
-    start = re.search(r"(?mi)^error", log)
+    start = re.search(r"(?mi)^(error|pandoc:)", log)
     return "Quarto failed. " + log[start.start() if start else -600 :].split("Stack trace")[0].strip()[:1200]

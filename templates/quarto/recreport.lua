@@ -96,12 +96,10 @@ local function plain_copy(value)
   local copy = assert(io.open(pandoc.path.join({ quarto.project.directory, name }), "wb"))
   assert(copy:write(content))
   assert(copy:close())
-  return "/" .. name
+  return pandoc.path.join({ quarto.project.offset, name })
 end
 
 local function copy_citation_files(meta)
-  -- Then Pandoc reads the files itself, and Typst never sees them.
-  if meta.citeproc then return end
   for _, key in ipairs({ "bibliography", "csl" }) do
     local value = meta[key]
     if value then meta[key] = pandoc.utils.type(value) == "List" and value:map(plain_copy) or plain_copy(value) end
