@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,11 @@ from typing import Any
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 DOCUMENT_SUFFIXES = (".html", ".pdf", ".docx")
+_COPYING_SECONDS = 10
+_MARKS = {
+    ".html": re.compile(rb"// Makes the results tables sortable"),
+    ".pdf": re.compile(rb"(?s)/T \((Summary|Means and tests|Distributions|Methods)\).*/Creator \(Typst"),
+}
 
 Checksums = Mapping[str, str | None]
 """Each file's SHA-256 by its relative path, or None where only the name is on record."""
@@ -74,14 +80,23 @@ def _recognise(supplement: Path, manifest: dict[str, Any]) -> Inventory:
         # Ours are one column wide, and unlike Matplotlib's usual output they have no date.
         if b"/MediaBox [ 0 0 239.76 " in content and b"/CreationDate" not in content:
             places.append(f"figures/{figure.name}")
-    return Inventory(dict.fromkeys(places), dict.fromkeys(_document_names(supplement)))
+    # The manifest was written last, so a file that is clearly newer has been edited, and matches no checksum.
+    built = (supplement / MANIFEST).stat().st_mtime + _COPYING_SECONDS
+
+    def on_record(folder: Path, names: list[str]) -> Checksums:
+        present = (name for name in names if (folder / name).exists())
+        return {name: "edited" if (folder / name).stat().st_mtime > built else None for name in present}
+
+    documents = [name for name in _document_names(supplement) if _is_report(supplement.parent / name)]
+    return Inventory(on_record(supplement, places), on_record(supplement.parent, documents))
 
 
-def looks_rendered(document: Path) -> bool:
-    """Whether a document bears the marks of Quarto's rendering, for one whose checksum is not on record."""
+def _is_report(document: Path) -> bool:
+    """Whether a document bears the marks of one of our reports."""
+    if not document.is_file():
+        return False
     if document.suffix != ".docx":
-        mark = b"Typst" if document.suffix == ".pdf" else b'name="generator" content="quarto'
-        return mark in document.read_bytes()
+        return _MARKS[document.suffix].search(document.read_bytes()) is not None
     try:
         with zipfile.ZipFile(document) as archive:
             return b'name="recreport' in archive.read("docProps/custom.xml")

@@ -60,6 +60,21 @@ def check_destination(file: Path, inputs: Iterable[Path], is_ours: Callable[[str
 
 
 @contextmanager
+def emptied_on_failure(folder: Path) -> Iterator[None]:
+    """Take back a half-written set of files. A folder that held anything before is left alone."""
+    was_empty = not any(folder.glob("*"))
+    try:
+        yield
+    except BaseException:
+        for entry in list(folder.glob("*")) if was_empty else ():
+            if entry.is_dir():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+        raise
+
+
+@contextmanager
 def draft_of(file: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `file` once it is whole."""
     if file.exists() and not file.is_file():

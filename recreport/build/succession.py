@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from recreport.build.manifest import MANIFEST, Checksums, checksum, looks_rendered
+from recreport.build.manifest import MANIFEST, Checksums, checksum
 from recreport.build.replacing import is_input, name_for_edited
 from recreport.errors import UserError
 
@@ -71,12 +71,11 @@ class Succession:
                     "Copy it elsewhere and name the copy in the study, or write to another folder."
                 )
             return None
-        sha256, is_document = self.recorded.get(place), file.parent == self.supplement.parent
-        if place not in self.recorded or (sha256 is None and is_document and not looks_rendered(file)):
+        if place not in self.recorded:
             if is_needed:
                 raise _in_the_way(file)
             return None
-        if sha256 in (None, checksum(file)):
+        if self.recorded[place] in (None, checksum(file)):
             return self.scratch / "old" / place
         if not is_needed:
             self.notes.append(f"left your edited {place} as it is, though it is from an earlier build")

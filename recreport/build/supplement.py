@@ -75,7 +75,7 @@ def _environment(versions: dict[str, str], libraries: dict[str, str]) -> str:
 
 
 def _publishable_study(build: Build) -> str:
-    """The study as written, except that an input outside its folder moves to `inputs/`."""
+    """The study as written, except that an input or bibliography outside its folder moves to `inputs/`."""
     text, folder = build.front_matter, build.file.parent
     patterns = [
         part.path for part in walk(build.study) if isinstance(part, Source) and part.path and part.matches
@@ -83,9 +83,14 @@ def _publishable_study(build: Build) -> str:
     names = input_names(build.study) | {path: path.name for path in patterns}
     root = yaml.compose(text)
     assert root
-    settings = next(value for key, value in root.value if key.value == "recreport")
+    parts = {key.value: value for key, value in root.value}
+    cited = [
+        scalar for key in ("bibliography", "csl") if key in parts for scalar in _scalars(parts[key], key)
+    ]
+    for _, node in cited:
+        names.setdefault(Path(os.path.normpath(folder / node.value)), Path(node.value).name)
     edits = {}
-    for key, node in _scalars(settings, ""):
+    for key, node in [*_scalars(parts["recreport"], ""), *cited]:
         typed = (
             Path(node.value).expanduser()
             if node.value.startswith(("~/", "/", ".")) or "/" in node.value

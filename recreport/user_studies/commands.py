@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from recreport.build.replacing import emptied_on_failure
 from recreport.cli.options import PATH
 from recreport.errors import UserError
 
@@ -42,7 +43,9 @@ def sheets(study: Path, output: Path, questions: tuple[str, ...], points: int, *
     if (content := evidence.derived(Explaining).content) is None:
         raise UserError(f"{study.name} has no file of 'explanations' for raters to judge.")
     plan = Plan(questions=questions or list(STATEMENTS), scale=Scale(high=points), **design)
-    count = write_sheets(evidence.study, content.explained, cache(item_titles(evidence)), output, plan)
+    # Sheets without their key could be filled in, but never read.
+    with emptied_on_failure(output):
+        count = write_sheets(evidence.study, content.explained, cache(item_titles(evidence)), output, plan)
     click.echo(
         f"Wrote {count} sheets. Give each rater one from {output / 'sheets'}, with instructions.txt, "
         "and keep key.json from them.\nPut the filled sheets back, and give the study this folder as "

@@ -86,7 +86,7 @@ local function embed(image)
 end
 
 -- Pandoc escapes a file's name for Typst as if it were prose, and Typst reads nothing outside the project.
--- A copy in the project, under a plain name, has neither trouble.
+-- Word's properties would publish its path. A copy in the project, under a plain name, has none of these troubles.
 local function plain_copy(value)
   local path = pandoc.utils.stringify(value)
   local content = staged.read(pandoc.path.join({ pandoc.path.directory(quarto.doc.input_file), path }))
@@ -170,7 +170,7 @@ function Pandoc(doc)
   if not has_placeholder then doc.blocks:insert(pandoc.Div({}, { class = "recreport" })) end
   doc.blocks = resolve_references(doc.blocks:walk({ Div = fill }), targets)
   add_style(format, written.fonts)
-  if format == "typst" then copy_citation_files(doc.meta) end
+  if format ~= "html" then copy_citation_files(doc.meta) end
   staged.publish(format)
   return doc
 end

@@ -56,12 +56,16 @@ def built(tmp_path_factory, example, command, needs):
         "templates": {"distribution": "own.md.j2"},
         "notebooks": {"Extra": "extra.ipynb"},
     }
-    prose = "We had {{< result study users >}} users.\n\n::: {.recreport}\n:::\n"
-    (home / "s.qmd").write_text(
-        f"---\n{yaml.safe_dump({'title': 'T', 'recreport': settings}, sort_keys=False)}---\n{prose}"
-    )
+    (private / "my refs_1.bib").write_text("@article{k,author={A, B},title={Zebra},year=2020,journal={J}}")
+    front_matter = {"title": "T", "bibliography": f"../{private.name}/my refs_1.bib", "recreport": settings}
+    prose = "We had {{< result study users >}} users [@k].\n\n::: {.recreport}\n:::\n"
+    (home / "s.qmd").write_text(f"---\n{yaml.safe_dump(front_matter, sort_keys=False)}---\n{prose}")
     arguments = ["report", home / "s.qmd", "-o", output, "--to", "html,pdf,docx"]
-    done = command("recreport", *arguments, env={"RECREPORT_SECRET": "leaked-secret"})
+    # A socket's path could not hold this folder's.
+    (temporary := tmp_path_factory.mktemp("temporary") / ("t" * 150)).mkdir()
+    done = command(
+        "recreport", *arguments, env={"RECREPORT_SECRET": "leaked-secret", "TMPDIR": str(temporary)}
+    )
     assert "WARN" not in done.stderr
     assert sorted(path.name for path in home.iterdir()) == ["extra.ipynb", "found.py", "own.md.j2", "s.qmd"]
     return output
@@ -94,6 +98,7 @@ def assert_literal(text):
     squeezed = re.sub(r"[\s\u200b]", "", text)
     for name in [*SYSTEMS, *GROUPS.values()]:
         assert name.replace(" ", "") in squeezed
+    assert "Zebra" in text
     assert "leaked-secret" not in text
     assert "?@" not in text
 

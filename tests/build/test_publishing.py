@@ -10,6 +10,7 @@ import pytest
 
 from recreport import UserError
 from recreport.build.publishing import Supplement
+from recreport.build.replacing import emptied_on_failure
 from recreport.support.cache import Cache
 
 FILES = ("results.csv", "figures/ecdf.pdf", "tables/means.tex")
@@ -154,9 +155,21 @@ def test_a_supplement_with_no_list_of_files_is_rebuilt_in_place(publish, out):
     put(folder / "tables/gone.tex", "\\recfit{%")
     put(folder / "tables/gone.csv", "old")
     put(folder / "figures/ecdf.pdf", "/MediaBox [ 0 0 239.76 260.64 ]")
-    put(out / "s.pdf", "Typst")
+    put(out / "s.pdf", "/T (Summary) /Creator (Typst 0.14)")
+    os.utime(put(folder / "numbers.tex", "edited"), (2**31, 2**31))
     mine = ["s.docx", "s-supplement/figures/sketch.pdf", "s-supplement/tables/own.tex"]
     for place in mine:
         put(out / place)
+    mine.append("s-supplement/numbers.tex")
     publish("second", formats=["html"])
     assert {name for name, text in contents(out).items() if text != "second"} == set(mine)
+
+
+@pytest.mark.parametrize("before", [{}, {"answers.csv": "mine"}])
+def test_a_failure_takes_back_only_a_folder_that_was_empty(out, before):
+    for name in before:
+        put(out / name)
+    with pytest.raises(OSError), emptied_on_failure(out):
+        put(out / "sheets" / "sheet-1.csv", "new")
+        raise OSError
+    assert contents(out) == (before and before | {"sheets/sheet-1.csv": "new"})
