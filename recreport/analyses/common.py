@@ -181,11 +181,7 @@ def add_subgroups(out: Findings, found: Observations, grouping: Grouping, shapes
     primary_tests: list[Row] = []
     other_tests: list[Row] = []
     groups = [found.take(rows) for rows in grouping.rows().values()]
-    # Groups are sized on the primary measure. Another whose blanks leave a few people is not broken down.
-    least = out.study.min_group_size
-    measures = [
-        m for m in found.measures[1:] if not (found.has_blanks(m) and found.exposes(least, m, grouping))
-    ]
+    measures = [measure for measure in found.measures_by(grouping.name) if measure is not primary]
     for label, group in zip(grouping.labels, groups, strict=True):
         for measure in [primary, *measures]:
             add_means(out, group, measure, group=label)

@@ -1,9 +1,11 @@
-"""Systems, arms and conditions with too few people. Nothing can be merged, so they get no report."""
+"""What the report says of privacy: the parts with too few people, and what was changed to hide the rest."""
 
 from collections.abc import Sequence
 
-from recreport.analyses.registry import Findings
+from recreport.analyses.registry import Findings, section
+from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.leaks import leaked_rows
 from recreport.evidence.observations import Observations
 from recreport.results import Measure
 
@@ -15,12 +17,40 @@ def count_people(out: Findings, found: Observations, measures: Sequence[Measure]
             note_people(
                 out, f"{measure.label} of {' against '.join(systems)}", found.design.users_among(rows)
             )
+        # Where aligning the blanks leaves a few people isolated, nothing else can hide them.
+        if not found.has_fewer(least := out.study.min_group_size, measure):
+            leaked = leaked_rows(found, measure, [Breakdown()], least)
+            people = found.design.take(leaked).count_users(len(leaked))
+            note_people(out, f"A subtraction between the means of {measure.label}", min(people, least - 1))
+
+
+def note_changes(out: Findings, observations: Observations) -> None:
+    """Have the report say what was aligned, pooled or withheld of these protected observations."""
+    disclosure, labels = observations.disclosure, {one.name: one.label for one in observations.measures}
+    changes = out.results.study.setdefault("privacy", [])
+    changes += [
+        {"change": "aligned", "measure": labels[name], "people": people}
+        for name, people in disclosure.set_aside.items()
+    ]
+    changes += [{"change": "pooled", "breakdown": name} for name in disclosure.pooled]
+    changes += [
+        {"change": "withheld", "measure": labels[name], "breakdown": breakdown}
+        for name, breakdown in disclosure.withheld
+    ]
+
+
+@section("privacy", position=305)
+def privacy(evidence: Evidence, out: Findings) -> None:
+    """Runs after every analysis that notes a change."""
+    if changes := out.results.study.pop("privacy", None):
+        out.facts["changes"] = changes
 
 
 def count_evidence(evidence: Evidence, out: Findings) -> None:
     """Check the lists or scores. A feature with evidence of its own checks that in its analysis."""
     if evidence.observations and not evidence.of_topics:
         count_people(out, evidence.observations)
+        note_changes(out, evidence.observations)
 
 
 def note_people(out: Findings, what: str, people: int) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
+from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.halves import scores_on_halves
 from recreport.evidence.observations import Observations
@@ -27,11 +28,13 @@ def estimates(evidence: Evidence, out: Findings) -> None:
 def distribution(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None:
         return
-    users = found.user_means() if found.unit == "request" and found.design.users is not None else None
+    by_user = found.measures_by(USER_MEANS)
+    has_users = found.unit == "request" and found.design.users is not None and found.primary in by_user
+    users = found.user_means() if has_users else None
     for measure in found.measures:
         common.add_spread(out, found, measure)
         common.add_shapes(out, found, measure)
-        if users:
+        if users and measure in by_user:
             for add in (common.add_means, common.add_spread, common.add_shapes):
                 add(out, users, measure, scenario=PER_USER)
     out.facts["per_user"] = PER_USER if users else ""

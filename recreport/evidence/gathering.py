@@ -18,6 +18,7 @@ from recreport.evidence.hooks import check_features, is_taken, tallies_for
 from recreport.evidence.imported import imported_values, read_imported
 from recreport.evidence.measuring import load_metrics, measure_of, score_trials
 from recreport.evidence.observations import Observations, rows_of_arm
+from recreport.evidence.privacy import protect
 from recreport.evidence.reduction import reduce_trials, refuse_disjoint
 from recreport.evidence.trials import RunFiles, Trial, prepare_if_needed, read_trials
 from recreport.groups import Grouping
@@ -62,7 +63,8 @@ class Evidence:
     def of_topics(self) -> bool:
         """Whether the users are a search collection's topics, and so not people."""
         source = self.scores or self.corpus
-        return source is not None and source.of_topics
+        study = self.study
+        return source is not None and source.of_topics and not (study.users or study.user_groups)
 
     def derived(self, derive: Callable[["Evidence"], Derived]) -> Derived:
         """What a feature works out from this evidence, kept so that its sections can share it."""
@@ -74,10 +76,11 @@ class Evidence:
         """The observations with their user ids."""
         if self.observations is None:
             raise UserError("Per-user values need lists or scores, and this study has neither.")
+        values = self.observations.values | self.observations.disclosure.unaligned
         if self.scores:
-            return per_user_table(self.scores.user_ids, self.scores.scenarios, self.observations.values)
+            return per_user_table(self.scores.user_ids, self.scores.scenarios, values)
         truths = {trial.scenario: trial.truth for trial in self.trials}
-        return per_user_table(self.trials[0].corpus.user_ids, truths, self.observations.values)
+        return per_user_table(self.trials[0].corpus.user_ids, truths, values)
 
     def __repr__(self) -> str:
         if (found := self.observations) is None:
@@ -114,7 +117,6 @@ def _from_lists(evidence: Evidence) -> Evidence:
         corpus.user_attributes,
         requests,
         trials,
-        periods=_by(truths, "period"),
     )
     groupings, planned = grouped()
     with workers(study.scheduler, at_most=1) as pool:
@@ -122,14 +124,14 @@ def _from_lists(evidence: Evidence) -> Evidence:
         values = score_trials(trials, evidence.metrics, study.paired)
         # Only the lists say who is in which arm, and groups that are small in one must then be merged.
         merged = groupings if study.paired else grouped(_arms(study, values, systems))[0]
-        if [grouping.labels for grouping in merged] != [grouping.labels for grouping in groupings]:
-            groupings = merged
-            reduce_trials(study, trials, files, pool, tallies_for(study, trials, groupings))
-    measures = [directed(measure_of(metric), study) for metric in evidence.metrics]
-    observations = _observe(study, truths, systems, measures, values, groupings)
-    return replace(
-        evidence, observations=observations, planned_groupings=planned, trials=trials, prepared=prepared
-    )
+        measures = [directed(measure_of(metric), study) for metric in evidence.metrics]
+        observations = _observe(study, truths, systems, measures, values, merged)
+        evidence = _protected(
+            replace(evidence, planned_groupings=planned, trials=trials, prepared=prepared), observations
+        )
+        if [one.labels for one in evidence.found.groupings] != [one.labels for one in groupings]:
+            reduce_trials(study, trials, files, pool, tallies_for(study, trials, evidence.found.groupings))
+    return evidence
 
 
 def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
@@ -145,7 +147,6 @@ def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
         scores.user_attributes,
         requests,
         arms=scored,
-        periods=_by(scenarios, "period"),
     )
     observations = replace(observations, groupings=groupings)
     if scores.user_ids is None:
@@ -153,7 +154,15 @@ def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
     if study.paired:
         covered = {system: ~np.isnan(own) for system, own in observations.of(observations.primary).items()}
         refuse_disjoint(covered, observations.pairs, "scores")
-    return replace(evidence, observations=observations, planned_groupings=planned, scores=scores)
+    return _protected(replace(evidence, planned_groupings=planned, scores=scores), observations)
+
+
+def _protected(evidence: Evidence, observations: Observations) -> Evidence:
+    """The evidence with these observations as they may be published."""
+    planned = evidence.planned_groupings
+    observations = protect(observations, evidence.study.min_group_size, planned, not evidence.of_topics)
+    groupings = [one for one in observations.groupings if one.name in planned or len(one) > 1]
+    return replace(evidence, observations=replace(observations, groupings=groupings))
 
 
 def _arms(study: Study, values: dict[tuple[str, str], Floats], systems: list[str]) -> list[NDArray[np.bool_]]:

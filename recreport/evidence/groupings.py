@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from recreport.data import Codes, Floats, Interactions
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
-from recreport.groups import Grouping, group_by, kept_apart
-from recreport.stats import Design
+from recreport.groups import Grouping, group_by
 from recreport.study import Study
 from recreport.support.arrays import quotient
 
@@ -25,12 +24,11 @@ def make_groupings(
     request_attributes: Sequence[pa.Table | None],
     trials: Sequence[Trial] = (),
     arms: Sequence[NDArray[np.bool_]] = (),
-    periods: Grouping | None = None,
 ) -> tuple[list[Grouping], list[str]]:
     """Groupings of the rows of all scenarios, and the names of those that the study itself asks for.
 
-    `arms` marks the rows of each arm of an A/B test, so that no group is small in any. The means of
-    `periods` are published too, so groups are kept apart from them as from each other.
+    `arms` marks the rows of each arm of an A/B test, so that no group is small in any.
+    `evidence.privacy.protect` then checks the groupings against each other.
     """
     grouped = partial(group_by, least=study.min_group_size, parts=arms)
     known = {name: user_attributes[name] for name in user_attributes.column_names} if user_attributes else {}
@@ -60,9 +58,7 @@ def make_groupings(
     groupings = {grouping.name: grouping for grouping in named}
     planned = list(groupings)
     groupings |= {name: of_users([name]) for name in derived if name not in groupings}
-    first = [periods] if periods else []
-    apart = kept_apart([*first, *groupings.values()], study.min_group_size, Design(user=user).users, arms)
-    return [one for one in apart[len(first) :] if one.name in planned or len(one) > 1], planned
+    return [one for one in groupings.values() if one.name in planned or len(one) > 1], planned
 
 
 def _profile(train: Interactions, users: Codes) -> Floats:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, islice, takewhile
+from itertools import combinations, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
-from recreport.groups import Grouping, isolates
+from recreport.evidence.disclosure import Disclosure
+from recreport.groups import Grouping
 from recreport.groups.pooling import Flags
 from recreport.results import Measure
 from recreport.stats import Design
@@ -40,6 +41,8 @@ class Observations:
     scenario: Codes | None = None
     """Each row's index in `scenarios`, where there are several."""
     groupings: list[Grouping] = field(default_factory=list)
+    disclosure: Disclosure = field(default_factory=Disclosure)
+    """What may be published, as `evidence.privacy.protect` decided for all of the rows."""
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
@@ -81,14 +84,9 @@ class Observations:
         """Whether some estimate of this measure rests on fewer people."""
         return any(0 < self.design.users_among(rows) < people for rows in self.coverage(measure))
 
-    def exposes(self, people: int, measure: Measure, grouping: Grouping) -> bool:
-        """Whether a group, or a subtraction with an earlier grouping, describes fewer people."""
-        users, parts = self.design.users, self.coverage(measure)
-        for rows in grouping.rows().values():
-            if any(0 < self.design.take(rows).users_among(part[rows]) < people for part in parts):
-                return True
-        earlier = takewhile(lambda other: other.name != grouping.name, self.groupings)
-        return any(isolates(other.codes, grouping.codes, people, users, parts) for other in earlier)
+    def measures_by(self, breakdown: str) -> list[Measure]:
+        """The measures that may be published by this breakdown: a grouping's name, or one in `disclosure`."""
+        return [one for one in self.measures if (one.name, breakdown) not in self.disclosure.withheld]
 
     def take(self, rows: Codes) -> "Observations":
         return replace(

@@ -1,7 +1,7 @@
 """Read a study's truth and lists, training first where it asks for that."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from recreport.data import Corpus, Interactions, Lists, Truth, scenario_part
@@ -88,6 +88,8 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
     )
     if strays:
         corpus.audit["users_outside_plan"] = count_users(strays)
+    if corpus.of_topics and any(files[source].suggests_people for source in given.values()):
+        corpus = replace(corpus, of_topics=False)
     truth_of = {label: label for label in corpus.truths}
     if list(corpus.truths) == [""]:
         # Repeated runs on one truth differ only in their seeds.

@@ -15,7 +15,7 @@ from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.groups.levels import levels
 from recreport.groups.pooling import Flags, Headcount, pool_cells, pool_levels
-from recreport.support.arrays import group_rows
+from recreport.support.arrays import group_rows, quotient
 from recreport.support.limits import refuse_over
 
 Attributes: TypeAlias = pa.Table | Mapping[str, pa.Array | pa.ChunkedArray | NDArray[Any]]
@@ -92,6 +92,37 @@ def coarsened(grouping: Grouping, people: Codes | None, least: int, parts: Seque
     values = [label.removeprefix(f"{grouping.name}=") for label in grouping.labels]
     count = partial(_count, None if people is None else people.astype(np.int64), [p for p in parts if len(p)])
     return Grouping(grouping.name, *_pooled(grouping.name, values, grouping.codes, count, least))
+
+
+def pooled_around(grouping: Grouping, rows: Codes, others: Sequence[Codes]) -> Grouping:
+    """The grouping with fewer groups: those that hold these `rows` join the pool.
+
+    If that merges nothing, the group most like those rows under the `others`, which are further
+    groupings' codes, joins too: a stray person is hidden by the group that they strayed from.
+    """
+    prefix = f"{grouping.name}="
+    pooled = np.array(
+        [one.startswith(prefix) and is_pool(one.removeprefix(prefix)) for one in grouping.labels]
+    )
+    pooled[grouping.codes[rows]] = True
+    if np.count_nonzero(pooled) == 1:
+        sizes = np.bincount(grouping.codes, minlength=len(grouping))
+        shared = np.zeros(len(grouping))
+        for codes in others:
+            shared += np.bincount(grouping.codes, np.isin(codes, codes[rows]), len(grouping))
+        pooled[np.lexsort((sizes, -quotient(shared, sizes, 0.0), pooled))[0]] = True
+    labels = [grouping.labels[at] for at in np.flatnonzero(~pooled)]
+    return Grouping(grouping.name, [*labels, prefix + OTHER], renumber(pooled)[grouping.codes])
+
+
+def regrouped(grouping: Grouping, before: Grouping, after: Grouping) -> Grouping:
+    """Pool a grouping as `before`, which has the same groups on other rows, was pooled into `after`."""
+    if after is before:
+        return grouping
+    # A group with none of those rows joins the pool, which comes last.
+    new_code = np.full(len(grouping), len(after) - 1)
+    new_code[before.codes] = after.codes
+    return Grouping(grouping.name, after.labels, new_code[grouping.codes])
 
 
 def is_pool(value: str) -> bool:

@@ -63,10 +63,14 @@ def read_interaction_table(
     return replace(table, roles=roles), sheet
 
 
+def names_topics(column: str) -> bool:
+    """Whether this is a name for a column of search topics."""
+    return fold(column).removesuffix("id") in ("q", "query", "topic")
+
+
 def holds_topics(table: Table) -> bool:
     """Whether the table's users are a search collection's topics, and so not people."""
-    named = fold(table.roles.get("user", "")).removesuffix("id") in ("q", "query", "topic")
-    return named or tuple(table.guessed) == QRELS
+    return names_topics(table.roles.get("user", "")) or tuple(table.guessed) == QRELS
 
 
 def scenario_rows(key: str, table: Table) -> Iterator[tuple[str, Codes | slice]]:

@@ -32,6 +32,12 @@ class Experiment:
     row holds the ratio plus its own pull on it, so the column has the ratio's mean and its error."""
     own: Observations
     """For distributions: each row's own ratio."""
+    denominators: dict[str, Floats]
+    """By measure's name, what each row's own ratio is out of."""
+    unit: Codes
+    """For each row of the log, its row here."""
+    log_row: Codes
+    """For each row here, one of its rows in the log."""
 
 
 def unit_of(log: Log) -> str:
@@ -72,7 +78,8 @@ def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -
 
     own = [quotient(top, bottom) for _, top, bottom in outcomes]
     pooled = [_linearised(one, ratios, cell) for one, ratios in zip(outcomes, own, strict=True)]
-    return Experiment(observations(pooled), observations(own))
+    denominators = {outcome.measure.name: outcome.bottom for outcome in outcomes}
+    return Experiment(observations(pooled), observations(own), denominators, unit, member)
 
 
 def _directed(measure: Measure, outcome: str, log: Log, study: Study) -> Measure:

@@ -6,17 +6,19 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.analyses.registry import Findings, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.analyses.showing import MOST_WORDS, Facts, Titles, heaviest, said, tested
 from recreport.explanations.evidence.appendix import Explaining
+from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.measured import Measured
 from recreport.explanations.inputs.counterfactuals import read_aspects
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.ids import UNKNOWN
-from recreport.inputs.schemas import ITEMS
+from recreport.inputs.schemas import ITEMS, USERS
 from recreport.support.seeds import generator
 
 MOST_SYSTEMS, MOST_ASPECTS = 8, 6
@@ -37,7 +39,7 @@ def cases(evidence: Evidence, out: Findings) -> None:
         primary = content.measured.found.primary
         ranking, show = (
             [primary.name] * bool(primary.higher_is_better),
-            partial(said, content, titles, quoting),
+            partial(said, content, titles, known_users(evidence, content), quoting),
         )
         sets.append(_choose(out, "content", content.measured, ranking, show))
     if faithfulness and (measured := faithfulness.measured):
@@ -114,6 +116,21 @@ def _top_words(out: Findings, system: str, aspects: dict[str, dict[str, float]])
         parts = heaviest(list(words), list(words.values()), MOST_WORDS)
         _add_weights(out, parts, system=system, scenario=f"aspect={name}")
         yield {"name": name, "parts": parts}
+
+
+def known_users(evidence: Evidence, content: Content) -> pa.Array:
+    """Every user id in the explanations, the data and the users table, in lower case, if there are paths."""
+    if all(own.paths is None for own in content.explained.systems.values()):
+        return pa.array([], pa.large_string())
+    data = evidence.scores or evidence.corpus
+    table = evidence.prepared.users if evidence.prepared else evidence.study.users
+    known = [
+        content.explained.user,
+        data.user_ids if data else None,
+        read_attributes(table, USERS).ids if table else None,
+    ]
+    columns = [ids.cast(pa.large_string()) for ids in known if ids is not None]
+    return pc.utf8_lower(pa.chunked_array(columns, pa.large_string()).combine_chunks())
 
 
 def item_titles(evidence: Evidence) -> Titles:

@@ -1,6 +1,6 @@
 """Explanations of too few people get no report."""
 
-from recreport.analyses.privacy import count_people
+from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.registry import Findings, section
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.evidence.appendix import Explaining
@@ -12,3 +12,4 @@ def count_explained_people(evidence: Evidence, out: Findings) -> None:
     for part in () if evidence.of_topics else (explaining.content, explaining.reach, explaining.faithfulness):
         if part and part.measured and part.measured.user_ids is not None and part.measured.found.measures:
             count_people(out, part.measured.found, [part.measured.found.primary])
+            note_changes(out, part.measured.found)

@@ -6,10 +6,15 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
+from recreport.analyses.privacy import note_changes
 from recreport.analyses.registry import Findings, section
+from recreport.data import Codes
 from recreport.errors import UserError
+from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.groupings import make_groupings
+from recreport.evidence.leaks import would_leak
+from recreport.evidence.privacy import protect
 from recreport.explanations.analyses.pooled import add_pooled, add_pooled_differences
 from recreport.explanations.evidence.appendix import Explaining
 from recreport.explanations.evidence.measured import Measured, at_rows
@@ -175,7 +180,7 @@ def _add_all(out: Findings, evidence: Evidence, measured: Measured, sparklines: 
     common.add_tests(out, found, [m for m in found.measures[1:] if m.higher_is_better and m.meaning])
     if found.primary in spread:
         common.add_differences(out, found, found.primary)
-    grouped = _grouped(evidence, measured)
+    grouped = _grouped(evidence, out, measured)
     for grouping in grouped.found.groupings:
         common.add_subgroups(out, grouped.found, grouping)
         for label, rows in grouping.rows().items():
@@ -189,7 +194,7 @@ def _add_all(out: Findings, evidence: Evidence, measured: Measured, sparklines: 
     )
 
 
-def _grouped(evidence: Evidence, measured: Measured) -> Measured:
+def _grouped(evidence: Evidence, out: Findings, measured: Measured) -> Measured:
     """The rows that every system has a primary value for, in the study's groups of users.
 
     Only measures that are defined on all those rows stay, so that no estimate rests on a handful of people.
@@ -214,6 +219,15 @@ def _grouped(evidence: Evidence, measured: Measured) -> Measured:
     groupings, _ = make_groupings(settings, found.design.user[rows], table, [])
     shared = measured.take(rows)
     whole = [m for m in found.measures if not any(np.isnan(v).any() for v in shared.found.of(m).values())]
+    grouped = protect(replace(shared.found, measures=whole, groupings=groupings), study.min_group_size)
+    # The means over all rows are published too, so the rows that no group holds must be many or none.
+    breakdowns = [Breakdown(codes=_on_all_rows(one.codes, rows, len(found))) for one in grouped.groupings]
+    leaking = [measure for measure in whole if would_leak(found, measure, breakdowns)]
+    withheld = [(measure.name, one.name) for measure in leaking for one in grouped.groupings]
+    grouped = replace(grouped, disclosure=replace(grouped.disclosure, withheld=withheld))
+    note_changes(out, grouped)
+    if found.primary in leaking:
+        return measured
     scores = {
         system: replace(
             scored, pooled={k: p for k, p in scored.pooled.items() if p.defined[shared.rows[system]].all()}
@@ -221,7 +235,14 @@ def _grouped(evidence: Evidence, measured: Measured) -> Measured:
         for system, scored in shared.scores.items()
         if (shared.rows[system] >= 0).all()
     }
-    return replace(shared, found=replace(shared.found, measures=whole, groupings=groupings), scores=scores)
+    return replace(shared, found=grouped, scores=scores)
+
+
+def _on_all_rows(codes: Codes, rows: Codes, count: int) -> Codes:
+    """The codes of these rows among `count`, with the other rows as one further group."""
+    everywhere = np.full(count, codes.max() + 1)
+    everywhere[rows] = codes
+    return everywhere
 
 
 def _has_all(columns: list[str], names: list[str]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.faithfulness import Faithfulness
@@ -14,6 +15,7 @@ from recreport.explanations.measures.features import highlight
 MOST_PARTS, MOST_WORDS, MOST_CHARACTERS = 5, 8, 600
 _ARROW = re.compile(r"\s*(?:(?:\s-|--|-\[)([^>→]+?)\]?-+>|-*>|→|=>)\s*")
 _LIKE_A_USER = re.compile(r"(?i)(u|user|uid|customer)[\W_]*\d|(user|uid)[:_]")
+_WORD = re.compile(r"[^\s:/#=,;|()\[\]<>{}\"']+")
 HIDDEN = "(hidden)"
 Titles = Callable[[str], str]
 Facts = dict[str, Any]
@@ -42,7 +44,8 @@ def _history(
     ]
 
 
-def said(content: Content, titles: Titles, quoting: bool, system: str, row: int) -> Facts:
+def said(content: Content, titles: Titles, users: pa.Array, quoting: bool, system: str, row: int) -> Facts:
+    """What a case shows of one explanation. `users` holds every known user id, in lower case."""
     explained, own = content.explained, content.explained.systems[system]
 
     def cell(column: pa.Array | None) -> Any:
@@ -67,8 +70,7 @@ def said(content: Content, titles: Titles, quoting: bool, system: str, row: int)
     if own.paths is not None:
         paths = heaviest(cell(own.paths), weights if own.evidence is None else None)
         parts += [
-            part | {"name": "", "path": draw_path(part["name"], explained.user, item, quoting)}
-            for part in paths
+            part | {"name": "", "path": draw_path(part["name"], users, item, quoting)} for part in paths
         ]
     return {
         "item": titles(item) if item else "",
@@ -90,7 +92,22 @@ def tested(faithfulness: Faithfulness, titles: Titles, quoting: bool, system: st
     return {"item": titles(probe.item), "text": text, "parts": parts, "reference": [], "true": []}
 
 
-def draw_path(path: str, users: pa.Array | None, item: str | None, quoting: bool) -> list[tuple[str, str]]:
+def _names_a_user(text: str, users: pa.Array, any_number: bool = False) -> bool:
+    """Whether the text is a user's id or has one among its words.
+
+    A number among words, as in "Apollo 13", is taken for an id only with `any_number`.
+    """
+    text = text.strip().lower()
+    words = {
+        form
+        for word in (*_WORD.findall(text), *re.findall(r"\w+", text))
+        for form in (word, word.strip("-."))
+    }
+    suspects = [text, *(word for word in words if any_number or not word.isdecimal())]
+    return bool(pc.any(pc.is_in(users, pa.array(suspects, users.type))).as_py())
+
+
+def draw_path(path: str, users: pa.Array, item: str | None, quoting: bool) -> list[tuple[str, str]]:
     """Each node with the relation that leads to it. No user is named, nor unless `quoting` their items."""
     pieces = _ARROW.split(path)
     nodes, relations = pieces[::2], ["", *((name or "").strip() for name in pieces[1::2])]
@@ -99,7 +116,7 @@ def draw_path(path: str, users: pa.Array | None, item: str | None, quoting: bool
         at
         for at, node in enumerate(nodes)
         if (at not in ends or node != item)
-        and (_LIKE_A_USER.match(node) or (users and users.index(node).as_py() >= 0))
+        and (_LIKE_A_USER.match(node) or _names_a_user(node, users, any_number=len(nodes) == 1))
     ]
     # Without named relations, a long path of odd length may spell them out as every second node.
     reach = 2 if not any(relations) and len(nodes) % 2 and len(nodes) > 3 else 1
@@ -109,4 +126,5 @@ def draw_path(path: str, users: pa.Array | None, item: str | None, quoting: bool
         "a user" if at in people else HIDDEN if at in near and not quoting else node
         for at, node in enumerate(nodes)
     ]
+    relations = [HIDDEN if name and _names_a_user(name, users) else name for name in relations]
     return list(zip(relations, names, strict=True))

@@ -9,6 +9,7 @@ import pyarrow as pa
 from recreport.data import Codes, Floats
 from recreport.evidence.directions import directed
 from recreport.evidence.observations import Observations
+from recreport.evidence.privacy import protect
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.measures.scores import Scored
 from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
@@ -77,6 +78,8 @@ def observe(
         baseline_among(study, list(scores)),
         all_pairs=study.comparisons == "all",
     )
+    if users is not None and measures:
+        found = protect(found, study.min_group_size)
     return Measured(found, scores, rows, user_ids)
 
 

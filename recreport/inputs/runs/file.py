@@ -16,6 +16,7 @@ from recreport.inputs.describing import describe
 from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.ids import natural_order
+from recreport.inputs.pairs import names_topics
 from recreport.inputs.roles import listed
 from recreport.inputs.runs.batches import Rules
 from recreport.inputs.runs.deciding import ordering_roles, rank_or_score
@@ -75,6 +76,12 @@ class RunFile:
         if not self._roles.keys() & {"repetition", "period"}:
             return []
         return sorted({scenario for _, scenario in self._groups}, key=natural_order)
+
+    @property
+    def suggests_people(self) -> bool:
+        """Whether its header gives the users' column a name that is not one for search topics."""
+        column = self._roles.get("user")
+        return column is not None and not self._sheet.guessed and not names_topics(column)
 
     @property
     def has_scores(self) -> bool:

@@ -2,21 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.arms import add_arm_differences
-from recreport.analyses.privacy import count_people
+from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
 from recreport.analyses.registry import Findings, section
 from recreport.analyses.sample_ratio import add_sample_ratio
+from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.groups import group_by, kept_apart
+from recreport.groups import group_by
 from recreport.online.evidence import observe
 from recreport.online.logs import Log, read_log
+from recreport.online.privacy import protect_experiment
 from recreport.results import Measure
 from recreport.stats.paired import agreeing
 from recreport.user_studies.evidence.judged import choose_baseline
@@ -46,23 +49,28 @@ def online(evidence: Evidence, out: Findings) -> None:
     found = experiment.pooled
     out.define(found.measures)
     count_people(out, found)
+    rows, arms = np.arange(len(log.arm)), [log.arm == at for at in range(len(log.arms))]
+    least = study.min_group_size
+    named = (group_by(log.attributes, names, rows, least, log.user, arms) for names in settings.groups)
+    protected, groupings = protect_experiment(
+        experiment, partial(observe, *arguments), list({one.name: one for one in named}.values()), least
+    )
+    note_changes(out, protected)
     tests, spread = [], {}
     for measure in found.measures:
         common.add_means(out, found, measure)
         tests += common.add_mean_differences(out, found, measure)
         _add_lifts(out, found, measure)
+        if measure not in protected.measures_by(USER_MEANS):
+            continue
         if (scenario := _add_distribution(out, found, experiment.own, measure)) is not None:
             spread[measure.name] = scenario
     out.adjust([test for test in tests if test.measure == found.primary.name])
     out.adjust([test for test in tests if test.measure != found.primary.name])
 
-    rows, arms = np.arange(len(log.arm)), [log.arm == at for at in range(len(log.arms))]
-    least = study.min_group_size
-    named = (group_by(log.attributes, names, rows, least, log.user, arms) for names in settings.groups)
-    groupings = kept_apart({one.name: one for one in named}.values(), least, log.user, arms)
     groups = {grouping.name: grouping.labels for grouping in groupings}
     for grouping in groupings:
-        within = observe(*arguments, grouping).pooled
+        within = replace(observe(*arguments, grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
         common.add_subgroups(out, within, within.groupings[0], shapes=False)
     _add_sizes(out, log, settings.allocation)

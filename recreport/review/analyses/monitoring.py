@@ -9,10 +9,11 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
 from recreport.data import Codes
+from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
-from recreport.groups import Grouping, coarsened, kept_apart
+from recreport.groups import Grouping
 from recreport.metrics import inequality
 from recreport.results import Measure, Row
 from recreport.review import turnover
@@ -44,26 +45,19 @@ class Period:
     def label(self) -> str:
         return _PREFIX + self.name
 
-    def __add__(self, later: "Period") -> "Period":
-        return Period(
-            self.names + later.names, np.r_[self.rows, later.rows], self.scenarios + later.scenarios
-        )
-
 
 @section("monitoring", position=70)
 def monitoring(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None:
         return
-    if len(periods := _periods(found, out.study.min_group_size)) < 2:
+    if len(periods := _periods(found)) < 2:
         return
     out.facts["periods"] = [period.name for period in periods]
     _add_levels(out, found, periods)
     _add_shifts(out, found, periods)
-    simple = [grouping for grouping in found.groupings if " & " not in grouping.name]
-    planned = [grouping for grouping in simple if grouping.name in evidence.planned_groupings]
     out.facts["groups"] = {
         grouping.name: _add_gaps(out, found, grouping, periods)
-        for grouping in _large_in_each(found, planned or simple, periods, out.study.min_group_size)
+        for grouping in found.disclosure.period_groupings
     }
     for system in found.systems if evidence.trials else ():
         trials = [[evidence.trials[index] for index in period.scenarios] for period in periods]
@@ -71,7 +65,7 @@ def monitoring(evidence: Evidence, out: Findings) -> None:
         _add_turnover(out, system, periods, [some[-1] for some in trials])
 
 
-def _periods(found: Observations, least: int) -> list[Period]:
+def _periods(found: Observations) -> list[Period]:
     if found.scenario is None:
         return []
     scenarios: dict[str, list[int]] = {}
@@ -79,17 +73,10 @@ def _periods(found: Observations, least: int) -> list[Period]:
         if _PREFIX in label:
             scenarios.setdefault(label.partition(_PREFIX)[2], []).append(index)
     rows = stats.group_rows(found.scenario, len(found.scenarios))
-
-    def is_small(period: Period) -> bool:
-        return found.take(period.rows).has_fewer(least, found.primary)
-
-    periods: list[Period] = []
-    for name, indices in scenarios.items():
-        periods.append(Period([name], np.concatenate([rows[index] for index in indices]), indices))
-        if len(periods) > 1 and is_small(periods[-2]):
-            periods[-2:] = [periods[-2] + periods[-1]]
-    while len(periods) > 1 and is_small(periods[-1]):
-        periods[-2:] = [periods[-2] + periods[-1]]
+    periods = []
+    for names in found.disclosure.periods:
+        indices = [index for name in names for index in scenarios[name]]
+        periods.append(Period(names, np.concatenate([rows[index] for index in indices]), indices))
     return periods
 
 
@@ -113,8 +100,7 @@ def _add_levels(out: Findings, found: Observations, periods: list[Period]) -> No
     measure, found = found.primary, replace(found, groupings=[])
     span = stats.extent(*found.of(measure).values(), bounds=measure.bounds)
     tests, parts = [], [found.take(period.rows) for period in periods]
-    least = out.study.min_group_size
-    measures = [m for m in found.measures if m is measure or not any(p.has_fewer(least, m) for p in parts)]
+    measures = found.measures_by(PERIODS)
     for period, within in zip(periods, parts, strict=True):
         common.add_spread(out, within, measure, span, scenario=period.label)
         tests += common.add_mean_differences(out, within, measure, scenario=period.label)
@@ -148,15 +134,6 @@ def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> No
             of_shapes.append(out.add(name, "shift-p", p, change.n, **keys))
     out.adjust(of_means)
     out.adjust(of_shapes)
-
-
-def _large_in_each(
-    found: Observations, groupings: list[Grouping], periods: list[Period], least: int
-) -> list[Grouping]:
-    """The groupings, merged further so that they give nobody away in any period."""
-    parts = [period.rows[known[period.rows]] for known in found.coverage(found.primary) for period in periods]
-    people = found.design.user
-    return kept_apart((coarsened(one, people, least, parts) for one in groupings), least, people, parts)
 
 
 def _add_gaps(out: Findings, found: Observations, grouping: Grouping, periods: list[Period]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +12,12 @@ from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.registry import Findings, section
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
+from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.groupings import DERIVED
+from recreport.evidence.leaks import would_leak
 from recreport.evidence.observations import Observations
-from recreport.groups import Grouping, attribute_name, group_by, isolates
+from recreport.groups import Grouping, attribute_name, group_by
 from recreport.stats.slices import LEAST_USERS, Slice, discovering_half, search
 from recreport.support.seeds import generator
 
@@ -54,7 +55,7 @@ def slices(evidence: Evidence, out: Findings) -> None:
     confirmed = {
         one: p for one, p in zip(candidates, adjusted.tolist(), strict=True) if p < out.results.alpha
     }
-    shown = _safe_to_show(found, list(confirmed), out.study.min_group_size)
+    shown = _safe_to_show(found, list(confirmed))
     out.facts["withheld"] = len(shown) < len(confirmed)
     for candidate in filter(shown.__contains__, confirmed):
         for statistic, estimate in candidate.estimates.items():
@@ -63,25 +64,39 @@ def slices(evidence: Evidence, out: Findings) -> None:
         out.add(name, "slice-p-adjusted", confirmed[candidate], n, **candidate.keys)
 
 
-def _safe_to_show(found: Observations, confirmed: list[Candidate], least: int) -> list[Candidate]:
-    """Those that no subtraction from a group or another slice turns into a few people. Harms go first."""
+def _safe_to_show(observations: Observations, confirmed: list[Candidate]) -> list[Candidate]:
+    """The slices that isolate nobody, together with all else that is published. Harms go first."""
     shown: list[Candidate] = []
-    near = partial(isolates, least=least, people=found.design.users, parts=found.coverage(found.primary))
-
-    def rank(some: list[Candidate]) -> int:
-        """How many independent totals they give: a system's, or the difference of two."""
-        weights = [
-            [(s == c.keys["system"]) - (s == c.keys.get("versus")) for s in found.systems] for c in some
-        ]
-        return int(np.linalg.matrix_rank(np.array(weights))) if some else 0
-
-    for one in sorted(confirmed, key=lambda one: ("versus" not in one.keys, one.p)):
-        same = [one, *(other for other in shown if np.array_equal(other.codes, one.codes))]
-        close = [other for other in shown if near(other.codes, one.codes)]
-        shares_a_total = rank(same + close) < rank(same) + rank(close)
-        if not shares_a_total and not any(near(grouping.codes, one.codes) for grouping in found.groupings):
-            shown.append(one)
+    for candidate in sorted(confirmed, key=lambda one: ("versus" not in one.keys, one.p)):
+        related = _combinable(observations, [*shown, candidate])
+        if not would_leak(
+            observations, observations.primary, [Breakdown(codes=one.codes) for one in related]
+        ):
+            shown.append(candidate)
     return shown
+
+
+def _combinable(observations: Observations, candidates: list[Candidate]) -> list[Candidate]:
+    """The last slice, with the others whose totals could cancel against its own.
+
+    A slice gives the totals of one system, or of the difference between two. Where no other slices'
+    systems add up to those, its totals cancel only against what is published for every system.
+    """
+    if not observations.paired:
+        return candidates
+    contrasts = np.array(
+        [
+            [(name == one.keys["system"]) - (name == one.keys.get("versus")) for name in observations.systems]
+            for one in candidates
+        ]
+    )
+    rank = np.linalg.matrix_rank(contrasts)
+    dependent = [
+        one
+        for at, one in enumerate(candidates)
+        if len(candidates) > rank and np.linalg.matrix_rank(np.delete(contrasts, at, axis=0)) == rank
+    ]
+    return dependent if candidates[-1] in dependent else candidates[-1:]
 
 
 def _attributes(evidence: Evidence, found: Observations) -> list[Grouping]:

@@ -9,6 +9,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
 from recreport.data import Floats, scenario_part
+from recreport.evidence.disclosure import RUNS, within_runs
 from recreport.evidence.gathering import Evidence
 from recreport.stats.replicates import variance_components
 from recreport.support.arrays import group_rows
@@ -26,11 +27,13 @@ def repetitions(evidence: Evidence, out: Findings) -> None:
     each = [run.found for run in runs.values()]
     if any(found.has_fewer(least, found.primary) for found in each):
         return out.skip("Repeated runs", f"at least {least} users in each repetition")
+    if everyone.primary not in (measures := everyone.measures_by(RUNS)):
+        return out.skip("Repeated runs", f"repetitions that no subtraction narrows to under {least} users")
     outcomes = []
     for label, run in runs.items():
         found = run.found
         outcomes.append(observe(run))
-        for measure in found.measures:
+        for measure in measures:
             common.add_means(out, found, measure, scenario=label)
         common.add_mean_differences(out, found, found.primary, scenario=label)
     labels = list(runs)
@@ -47,10 +50,9 @@ def repetitions(evidence: Evidence, out: Findings) -> None:
     by_split = stats.Design(out.study.confidence, np.unique(splits, return_inverse=True)[1])
     withheld = {
         label
-        for at, grouping in enumerate(everyone.groupings)
-        if any(key.group in grouping.labels for key in columns)
+        for grouping in everyone.groupings
         # A group that is large enough over all runs may be a few people in one.
-        and any(found.exposes(least, found.primary, found.groupings[at]) for found in each)
+        if everyone.primary not in everyone.measures_by(within_runs(grouping.name))
         for label in grouping.labels
     }
     for key, values in columns.items():

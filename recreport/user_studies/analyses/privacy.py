@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recreport.analyses.privacy import note_people
+from recreport.analyses.privacy import count_people, note_changes, note_people
 from recreport.analyses.registry import Findings, section
 from recreport.evidence.gathering import Evidence
 from recreport.user_studies.evidence.judged import judged_of
@@ -16,3 +16,6 @@ def count_raters(evidence: Evidence, out: Findings) -> None:
                 raters = len(own) if judged.audit["unnamed_raters"] else len(np.unique(own.rater))
                 systems = " against ".join(filter(None, keys.values()))
                 note_people(out, f"{question.measure.label} of {systems}", raters)
+        for observations in judged.protected.values():
+            count_people(out, observations)
+            note_changes(out, observations)

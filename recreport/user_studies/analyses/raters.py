@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from recreport import stats
 from recreport.analyses.registry import Findings, section
+from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.leaks import would_leak
 from recreport.groups import group_by
 from recreport.results import Results
 from recreport.stats.agreement import Agreement, agreement, majority, outliers
@@ -37,7 +39,7 @@ def raters(evidence: Evidence, out: Findings) -> None:
     kept = answers.take(np.flatnonzero(~found.flagged[answers.rater]))
     out.facts["without"] = WITHOUT_OUTLIERS if 0 < len(kept) < len(answers) else ""
     if out.facts["without"]:
-        _add_without_outliers(out, kept, answers.take(np.flatnonzero(found.flagged[answers.rater])))
+        _add_without_outliers(out, judged, found.flagged)
     for question, asked in answers.by_question.items() if judged.names_explanations else ():
         _add_agreement(out, question, asked)
         _add_majorities(out, question, asked)
@@ -46,8 +48,10 @@ def raters(evidence: Evidence, out: Findings) -> None:
     _add_make_up(out, judged)
 
 
-def _add_without_outliers(out: Findings, kept: Answers, dropped: Answers) -> None:
+def _add_without_outliers(out: Findings, judged: Judged, flagged: NDArray[np.bool_]) -> None:
     """Subtraction gives the outliers' own means, so where they are few, only the verdicts are published."""
+    is_outlier = flagged[judged.answers.rater]
+    kept, dropped = (judged.answers.take(np.flatnonzero(side)) for side in (~is_outlier, is_outlier))
     private = Findings(out.section, out.study, Results())
     add_comparisons(private, kept, scenario=WITHOUT_OUTLIERS)
     out.facts["withheld"] = any(
@@ -55,6 +59,10 @@ def _add_without_outliers(out: Findings, kept: Answers, dropped: Answers) -> Non
         for side in (kept, dropped)
         for asked in side.by_question.values()
         for _, own in asked.by_system()
+    ) or any(
+        would_leak(scored, measure, [Breakdown(codes=flagged[scored.design.user].astype(np.intp))])
+        for scored in judged.protected.values()
+        for measure in scored.measures
     )
     for row in private.results.rows.all():
         if not out.facts["withheld"]:

@@ -12,8 +12,6 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.registry import Findings, section
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.observations import Observations
-from recreport.groups import Grouping
 from recreport.results import Row
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.judged import Judged, judged_of
@@ -45,8 +43,9 @@ def user_study(evidence: Evidence, out: Findings) -> None:
         for measure in found.measures if kind == "rating" else ():
             common.add_spread(out, found, measure, measure.bounds)
         if len(out.facts["about"]) == 1:
+            found = replace(found, disclosure=judged.protected[kind].disclosure)
             for grouping in found.groupings:
-                common.add_subgroups(out, _widely_seen(found, grouping, study.min_group_size), grouping)
+                common.add_subgroups(out, found, grouping)
     _add_first_shown(out, answers)
     _add_extreme_texts(out, judged)
     counts = {
@@ -56,19 +55,6 @@ def user_study(evidence: Evidence, out: Findings) -> None:
     }
     for name, count in counts.items():
         out.add(COUNTS, name, count)
-
-
-def _widely_seen(found: Observations, grouping: Grouping, least: int) -> Observations:
-    """Only the systems and questions that enough raters of every group answered for."""
-
-    def is_wide(key: tuple[str, str]) -> bool:
-        alone = replace(found, systems=[key[0]], baseline=key[0])
-        (measure,) = (one for one in found.measures if one.name == key[1])
-        seen = np.bincount(grouping.codes, ~np.isnan(found.values[key]), len(grouping))
-        return bool(seen.all()) and not alone.exposes(least, measure, grouping)
-
-    values = {key: own if is_wide(key) else np.full(len(found), np.nan) for key, own in found.values.items()}
-    return replace(found, values=values)
 
 
 def _circumstances(judged: Judged) -> dict[str, Any]:

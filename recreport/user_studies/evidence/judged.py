@@ -11,14 +11,16 @@ from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
 from recreport.explanations.evidence.appendix import Explaining
-from recreport.groups import Grouping, group_by, kept_apart
+from recreport.groups import Grouping, group_by
 from recreport.inputs.ids import natural_order, positions
 from recreport.inputs.roles import fold
 from recreport.stats import Design
 from recreport.study import Source, Study
 from recreport.support import limits
 from recreport.user_studies.evidence.answers import Answers, Question
+from recreport.user_studies.evidence.privacy import protect_answers
 from recreport.user_studies.inputs.judgments import read_judgments
 from recreport.user_studies.inputs.long import (
     KEYS,
@@ -51,6 +53,8 @@ class Judged:
     """Whether the files say which explanation was judged, and not only which system."""
     unread: list[str]
     audit: Counter[str]
+    protected: dict[Kind, Observations]
+    """What may be published of the ratings and of the votes, as `protect_answers` gives it."""
 
 
 def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> Judged | None:
@@ -107,17 +111,25 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
         group_by(attributes, names, np.arange(len(rater_ids)), study.min_group_size, parts=saw_baseline)
         for names in settings.rater_groups
     ]
+    audit = sum((file.audit for file in files), Counter[str]())
+    answers, groupings, protected = protect_answers(
+        study,
+        answers.take(np.lexsort((in_order, rater, unit, question))),
+        list({one.name: one for one in groupings}.values()),
+        has_raters=not audit["unnamed_raters"],
+    )
     return Judged(
         settings,
-        answers.take(np.lexsort((in_order, rater, unit, question))),
+        answers,
         rater_ids,
         attributes,
-        kept_apart({one.name: one for one in groupings}.values(), study.min_group_size, parts=saw_baseline),
+        groupings,
         _is_sample(rater),
         _is_sample(item),
         any(pc.any(pc.not_equal(table[key], "")).as_py() for key in ("item", "detail")),
         [name for file in files for name in file.unread],
-        sum((file.audit for file in files), Counter()),
+        audit,
+        protected,
     )
 
 

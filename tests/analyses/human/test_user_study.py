@@ -109,7 +109,13 @@ def test_no_estimate_describes_under_ten_raters_of_a_group(written):
         {"rater": range(24), "team": ["x"] * 12 + ["y"] * 12, "name": map(chr, range(65, 89))}
     )
     found = written(ONLY, user_study={"ratings": frame, "raters": raters, "rater-groups": "team"})
-    assert [found.row("rating:trust", "mean", name, group="team=y").n for name in "ABC"] == [120, 120, 0]
+    # C's difference from A gives A's total over 14 raters, which is team x and two more.
+    assert found.row("rating:trust", "mean", "A", group="team=x") is None
+    assert [found.row("rating:trust", "mean", name, group="team=other").n for name in "ABC"] == [
+        240,
+        240,
+        140,
+    ]
     assert [row.group for row in found.results.rows.all() if row.statistic == "share-of-raters"] == [
         "team=x",
         "team=y",
