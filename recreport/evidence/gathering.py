@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -90,15 +89,38 @@ class Evidence:
         )
 
 
+@dataclass(frozen=True, repr=False)
+class Inputs:
+    """A study's inputs, read and checked but not yet scored."""
+
+    unscored: Evidence
+    groupings: list[Grouping] = field(default_factory=list)
+    """The groups for which the lists were tallied as they were read."""
+    files: RunFiles = field(default_factory=RunFiles)
+
+
 def gather(study: Study, cache: Cache) -> Evidence:
     """Read a study's inputs, training first if it asks for that, and score every request."""
+    return score_inputs(read_inputs(study, cache))
+
+
+def read_inputs(study: Study, cache: Cache) -> Inputs:
+    """Read and check a study's lists or scores, training first if it asks for that."""
     evidence = Evidence(study, cache, metrics=load_metrics(study))
     if study.scores is not None:
-        return _from_scores(evidence, read_imported(study, study.scores))
-    return _from_lists(evidence) if study.systems else evidence
+        return Inputs(replace(evidence, scores=read_imported(study, study.scores)))
+    return _read_lists(evidence) if study.systems else Inputs(evidence)
 
 
-def _from_lists(evidence: Evidence) -> Evidence:
+def score_inputs(inputs: Inputs) -> Evidence:
+    """Return the evidence with its observations: each system's value on each measure, for each request."""
+    evidence = inputs.unscored
+    if evidence.scores is not None:
+        return _from_scores(evidence, evidence.scores)
+    return _from_lists(inputs) if evidence.trials else evidence
+
+
+def _read_lists(evidence: Evidence) -> Inputs:
     study, files = evidence.study, RunFiles()
     for name in (metric.name for metric in evidence.metrics if is_taken(study, metric.name)):
         raise UserError(f"The report has a measure of its own called '{name}'. Rename the plugin's metric.")
@@ -106,32 +128,39 @@ def _from_lists(evidence: Evidence) -> Evidence:
     prepared = prepare_if_needed(study, evidence.cache)
     trials = read_trials(study, prepared, files)
     check_features(study, trials)
+    baseline_of(study, list(trials[0].sources))
+    groupings, planned = _group_requests(study, trials)
+    _reduce(study, trials, files, groupings)
+    unscored = replace(evidence, planned_groupings=planned, trials=trials, prepared=prepared)
+    return Inputs(unscored, groupings, files)
+
+
+def _from_lists(inputs: Inputs) -> Evidence:
+    evidence, groupings = inputs.unscored, inputs.groupings
+    study, trials = evidence.study, evidence.trials
+    truths, systems = {trial.scenario: trial.truth for trial in trials}, list(trials[0].sources)
+    values = score_trials(trials, evidence.metrics, study.paired)
+    # Only the lists say who is in which arm, and groups that are small in one must then be merged.
+    merged = groupings if study.paired else _group_requests(study, trials, _arms(study, values, systems))[0]
+    measures = [directed(measure_of(metric), study) for metric in evidence.metrics]
+    evidence = _protected(evidence, _observe(study, truths, systems, measures, values, merged))
+    if [one.labels for one in evidence.found.groupings] != [one.labels for one in groupings]:
+        _reduce(study, trials, inputs.files, evidence.found.groupings)
+    return evidence
+
+
+def _group_requests(
+    study: Study, trials: list[Trial], arms: Sequence[NDArray[np.bool_]] = ()
+) -> tuple[list[Grouping], list[str]]:
     truths = {trial.scenario: trial.truth for trial in trials}
-    systems, corpus = list(trials[0].sources), trials[0].corpus
-    baseline_of(study, systems)
     requests = [truth.request_attributes for truth in truths.values()]
-    grouped = partial(
-        make_groupings,
-        study,
-        _users(truths),
-        corpus.user_attributes,
-        requests,
-        trials,
-    )
-    groupings, planned = grouped()
+    attributes = trials[0].corpus.user_attributes
+    return make_groupings(study, _users(truths), attributes, requests, trials, arms)
+
+
+def _reduce(study: Study, trials: list[Trial], files: RunFiles, groupings: list[Grouping]) -> None:
     with workers(study.scheduler, at_most=1) as pool:
         reduce_trials(study, trials, files, pool, tallies_for(study, trials, groupings))
-        values = score_trials(trials, evidence.metrics, study.paired)
-        # Only the lists say who is in which arm, and groups that are small in one must then be merged.
-        merged = groupings if study.paired else grouped(_arms(study, values, systems))[0]
-        measures = [directed(measure_of(metric), study) for metric in evidence.metrics]
-        observations = _observe(study, truths, systems, measures, values, merged)
-        evidence = _protected(
-            replace(evidence, planned_groupings=planned, trials=trials, prepared=prepared), observations
-        )
-        if [one.labels for one in evidence.found.groupings] != [one.labels for one in groupings]:
-            reduce_trials(study, trials, files, pool, tallies_for(study, trials, evidence.found.groupings))
-    return evidence
 
 
 def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
