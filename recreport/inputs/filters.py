@@ -65,4 +65,5 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[_Filt
 
 
 def _folded(values: pa.Array) -> pa.Array:
-    return pc.utf8_lower(as_text(values))
+    """Text without what varies as people type it: letter case, full-width letters and a closing full stop."""
+    return pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(as_text(values), "NFKC")), ".")

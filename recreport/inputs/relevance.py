@@ -59,16 +59,12 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
     # `grade: none` says that no unknown column matters.
     if not sheet.guessed and "grade" not in named and (head := spare_head(sheet, keys)) is not None:
         worded = [name for name in head.others if not may_be_numbers(head, name)]
-        # A `feedback` column of words holds events.
-        known = {name: role for name, role in known.items() if role is GRADE or name not in worded}
+        few = [name for name in head.others if len(pc.unique(head.text(name))) <= _MOST_EVENTS]
+        # A weight of a few words, such as `feedback` with "like" and "skip", holds events.
+        known = {n: role for n, role in known.items() if role is GRADE or not (n in worded and n in few)}
         settled_names = {fold(name) for name in (*known, *source.where)}
         spare = [name for name in head.others if fold(name) not in settled_names]
-        events = [
-            name
-            for name in spare
-            if (name in worded or _EVENT_COLUMN.has_name(name))
-            and len(pc.unique(head.text(name))) <= _MOST_EVENTS
-        ]
+        events = [name for name in spare if name in few and (name in worded or _EVENT_COLUMN.has_name(name))]
         if GRADE not in known.values():
             numeric = [name for name in spare if name not in worded + events and not _has_known_use(name)]
     table = read_columns(sheet, keys, [*known, *numeric, *events])
@@ -156,12 +152,14 @@ def _refuse_mixed_events(
     has_event = pc.any(pc.match_substring_regex(spellings, _EVENT_VALUES, ignore_case=True)).as_py()
     # Single letters are a yes and a no only as a pair, since they may also be sizes or codes.
     is_lettered = all(len(kind) == 1 for kind in kinds) and not (kinds.keys() <= {"y", "n", "t", "f"})
-    if not (_EVENT_COLUMN.has_name(name) or (has_event and not is_lettered and len(kinds) <= _MOST_EVENTS)):
+    is_named_so = _EVENT_COLUMN.has_name(name) or WEIGHT.has_name(name)
+    if not (is_named_so or (has_event and not is_lettered and len(kinds) <= _MOST_EVENTS)):
         return
     readings: Readings = {
         f"Only '{kind}'": {"where": {name: kind}} for kind in list(kinds.values())[:_MOST_CHOICES]
     }
-    readings["Every event"] = {"columns": label or {"grade": IGNORED}}
+    unfilled = dict.fromkeys(["grade", "weight"] if WEIGHT.has_name(name) else ["grade"], IGNORED)
+    readings["Every event"] = {"columns": label or unfilled}
     raise ask(
         f"{table.label}: '{name}' holds several kinds of event ({listed(kinds.values())}), and not all "
         "may be relevant. `where` also takes a list, as in [cart, purchase].",

@@ -13,7 +13,7 @@ from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.describing import describe, some_of
-from recreport.inputs.ids import sorted_ids
+from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
@@ -141,7 +141,14 @@ def _seeds_tell_runs_apart(table: Table) -> bool:
 
 
 def _without_summary_rows(table: Table) -> Table:
-    """trec_eval's `all`, or a spreadsheet's `Mean`, among ids that are otherwise numbered."""
+    """Drop trec_eval's `all`, or a spreadsheet's `Total`, where it cannot be a user or a system."""
+    if "system" in table:
+        systems = Ids.of(table.column("system"))
+        summary = pc.match_substring_regex(systems.distinct, _SUMMARY, ignore_case=True).fill_null(False)
+        is_summary = systems.recode(np.asarray(summary)) > 0
+        # A system that is really called "Mean" has a row for each user, as the others do.
+        if is_summary.sum() == 1 and len(table) > len(systems.distinct):
+            table = _without(table, is_summary)
     if "user" not in table:
         return table
     ids = table.ids("user")
@@ -151,7 +158,11 @@ def _without_summary_rows(table: Table) -> Table:
         pc.any(summary).as_py() and pc.any(numbered).as_py() and pc.all(pc.or_(summary, numbered)).as_py()
     ):
         return table
-    kept = np.flatnonzero(ids.recode(np.asarray(summary)) == 0)
+    return _without(table, ids.recode(np.asarray(summary)) > 0)
+
+
+def _without(table: Table, dropped: np.ndarray) -> Table:
+    kept = np.flatnonzero(~dropped)
     return replace(table, data=table.data.take(kept), place=lambda row: table.place(int(kept[row])))
 
 

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from recreport.errors import UserError
-from recreport.inputs import open_run, read_users
+from recreport.inputs import open_run, read_scores, read_users
 from recreport.metrics.membership import Membership
 
 
@@ -29,3 +29,9 @@ def test_too_many_repetitions_are_refused_though_no_row_group_has_too_many(tmp_p
         pq.write_table(table, tmp_path / f"part-{number}.parquet")
     with pytest.raises(UserError, match="repetitions in"):
         _ = open_run(source(tmp_path)).scenarios
+
+
+def test_a_totals_row_is_no_system_but_a_system_may_be_called_mean(source):
+    rows = "system,user,rr\nA,1,0.5\nA,2,1\n"
+    assert read_scores(source(rows + "Total,3,1.5\n")).systems == ["A"]
+    assert read_scores(source(rows + "Mean,1,0\nMean,2,1\n")).systems == ["A", "Mean"]

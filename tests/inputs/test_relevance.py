@@ -50,6 +50,7 @@ def answers(rr, truth, **given):
         ({"rating": [0, 2, 5], "relevance": [0, 0, 1]}, [1 / 2, 1 / 3, 1]),
         ({"watch_ratio": [0, 0.1, 2.5]}, [1 / 2, 1]),
         ({"level": [0, 0, 3], "score": [-0.5, 1.5, -2.5]}, [1 / 2, 1 / 3, 1]),
+        ({"clicked": ["nein", "ja", "nein"]}, [1 / 2, 1, 1]),
         ({"dwell": [3, 40, 90]}, [1, 1]),
         ({"outcome_flag": [0, 1, 0], "score": [0.9, 0.5, 0.1]}, [1, 1 / 2, 1]),
         ({"event": ["impression", "Purchase", "impression"]}, [1 / 2, 1, 1]),
@@ -95,7 +96,7 @@ def test_what_the_study_names_beats_what_is_recognised(rr):
 
 
 def test_a_filter_takes_several_values_and_refuses_a_misspelt_one(rr):
-    truth = truth_with(event=["view", "cart", "buy"])
+    truth = truth_with(event=["view", "ｃａｒｔ.", "buy"])
     assert rr(truth, "--set", "truth:where.event=[Cart, buy]") == 1 / 2
     with pytest.raises(UserError, match="Did you mean 'cart'"):
         rr(truth, "--set", "truth:where.event=[crat, buy]")
