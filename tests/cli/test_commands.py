@@ -40,7 +40,8 @@ def test_bad_input_gets_one_line(command, files, arguments, cause):
     done = command("recreport", *arguments.split(), cwd=files, check=False)
     assert done.returncode == 2
     assert cause in done.stderr
-    assert len(done.stderr.splitlines()) == 1
+    # A question goes on, indented, with a line for each reading.
+    assert len([line for line in done.stderr.splitlines() if not line.startswith("  ")]) == 1
     assert not (files / "out").exists()
 
 

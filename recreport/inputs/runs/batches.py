@@ -14,6 +14,7 @@ from recreport.inputs.runs.ties import Lean, Ties, draw_lots, lean_of, refuse_le
 from recreport.support.threads import in_threads
 
 BATCH_ROWS = 2**19
+_HASHES = 2**20
 
 
 @dataclass(frozen=True)
@@ -123,9 +124,19 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
 def _are_relevant(request: Codes, item: Codes, truth: Truth) -> ordering.Mask:
     first, stop = int(request.min()), int(request.max()) + 1
     bounds = truth.offsets[first : stop + 1]
-    relevant = np.repeat(np.arange(first, stop), np.diff(bounds)) << 32 | truth.item[bounds[0] : bounds[-1]]
-    pairs = request.astype(np.int64) << 32 | item
-    return np.asarray(relevant.take(np.searchsorted(relevant, pairs), mode="clip") == pairs)
+    owner, held_out = np.repeat(np.arange(first, stop), np.diff(bounds)), truth.item[bounds[0] : bounds[-1]]
+    # A table of hashed pairs rules out most rows much sooner than a search does.
+    hashed = np.zeros(_HASHES, bool)
+    hashed[_hash(owner, held_out)] = True
+    is_relevant = hashed[_hash(request, item)]
+    rows, relevant = np.flatnonzero(is_relevant), owner << 32 | held_out
+    pairs = request[rows].astype(np.int64) << 32 | item[rows]
+    is_relevant[rows] = relevant.take(np.searchsorted(relevant, pairs), mode="clip") == pairs
+    return is_relevant
+
+
+def _hash(request: Codes, item: Codes) -> Codes:
+    return (request.astype(np.int32, copy=False) * 40_503 + item) & (_HASHES - 1)
 
 
 def _floats(values: np.ndarray | None) -> np.ndarray | None:

@@ -54,7 +54,7 @@ class Lean(NamedTuple):
 
 def lean_of(tie: Codes, is_relevant: Mask) -> Lean:
     """`tie` numbers the tie of each tied row, ascending from 0, and `is_relevant` marks the same rows."""
-    sizes = np.bincount(tie)
+    sizes = np.diff(np.searchsorted(tie, np.arange(tie[-1] + 2)))
     hits = np.flatnonzero(is_relevant)
     place = hits - (np.cumsum(sizes) - sizes)[tie[hits]]
     size = sizes[tie[hits]]
