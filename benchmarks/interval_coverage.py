@@ -10,7 +10,7 @@ import numpy as np
 
 from recreport import stats
 from recreport.stats import unpaired
-from recreport.stats.design import Floats
+from recreport.support.arrays import Floats
 from recreport.support.seeds import generator
 
 POPULATION = 400_000

@@ -10,7 +10,7 @@ import numpy as np
 from recreport import stats
 from recreport.stats.agreement import agreement
 from recreport.stats.crossed import CORRELATION, crossed_jackknife, spearman
-from recreport.stats.design import Codes, Floats
+from recreport.support.arrays import Codes, Floats
 from recreport.support.seeds import generator
 
 SCALE = (1.0, 5.0)

@@ -1,26 +1,14 @@
 """Estimates with intervals, on plain arrays. NaN means undefined: such rows are left out."""
 
-from recreport.stats.design import (
-    UNBOUNDED,
-    UNDEFINED,
-    UNIT,
-    Bounds,
-    Design,
-    Error,
-    Estimate,
-    defined,
-    jackknife,
-    jackknife_error,
-    linearised,
-    ratio,
-    sampling_error,
-    student_mean,
-)
+from recreport.stats.comparer import UNDEFINED, Estimate, Statistic
+from recreport.stats.contrasts import mean_contrast
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds
+from recreport.stats.error import Error, jackknife_error, sampling_error
 from recreport.stats.gains import GainBracket, GainByLevel, gain_bracket, gain_by_level, level_elsewhere
 from recreport.stats.grouped import gaps, group_utility, split, worst_group
 from recreport.stats.means import mean, sd, share
 from recreport.stats.multiplicity import Correction, adjust
-from recreport.stats.order import difference_bounds, difference_of_medians, iqr, median, quantiles, subtract
+from recreport.stats.order import difference_of_medians, iqr, median, quantiles, subtract
 from recreport.stats.paired import (
     Outcomes,
     Risk,
@@ -34,6 +22,7 @@ from recreport.stats.paired import (
 )
 from recreport.stats.shapes import Density, Ecdf, Histogram, density, ecdf, extent, histogram
 from recreport.stats.signs import randomization, wilcoxon
+from recreport.stats.smooth import jackknife, linearised, ratio, student_mean
 from recreport.support.arrays import group_rows
 
 __all__ = [
@@ -52,6 +41,7 @@ __all__ = [
     "Histogram",
     "Outcomes",
     "Risk",
+    "Statistic",
     "adjust",
     "defined",
     "density",
@@ -73,6 +63,7 @@ __all__ = [
     "level_elsewhere",
     "linearised",
     "mean",
+    "mean_contrast",
     "mean_difference",
     "median",
     "median_difference",

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from recreport.stats.design import Codes, Floats
+from recreport.support.arrays import Codes, Floats
 
 LEAST_RATINGS = 10
 """A rater who judged fewer units is never called an outlier."""
@@ -27,10 +27,12 @@ class Agreement(NamedTuple):
 
 
 def agreement(unit: Codes, rater: Codes, level: Codes, levels: int) -> Agreement:
-    """Every coefficient, from the units that have two or more ratings. Levels are equally spaced from 0.
+    """Return every coefficient of agreement, from the units that have two or more ratings.
 
-    The kappas are Cohen's for two raters. For more they pool all pairs of raters who share a unit, which
-    is Conger's kappa when everyone rates everything. Fleiss's kappa allows any number of ratings a unit.
+    Each rating has a `unit`, a `rater` and a `level`; the `levels` are equally spaced from 0. The kappas are
+    Cohen's (1960, 1968) for two raters. For more they pool all pairs of raters who share a unit, which is
+    Conger's (1980) when everyone rates everything. The alphas are Krippendorff's. Unlike the libraries'
+    routines, Fleiss's kappa (1971) and the pooled kappas allow any number of ratings a unit.
     """
     shared = np.bincount(unit)[unit] > 1
     unit, rater, level = unit[shared], rater[shared], level[shared]
@@ -79,7 +81,7 @@ def _chance_pairs(unit: Codes, rater: Codes, level: Codes, levels: int) -> Float
 
 
 def majority(unit: Codes, side: NDArray[Any]) -> Floats:
-    """For each unit, the sign that over half of its raters' `side` has, else 0. NaN under two raters."""
+    """Return for each unit the sign that over half of its raters' `side` has, else 0; NaN if alone."""
     sizes = np.bincount(unit)
     verdict = (2 * np.bincount(unit, side > 0) > sizes) * 1.0 - (2 * np.bincount(unit, side < 0) > sizes)
     return np.where(sizes > 1, verdict, nan)

@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
 
 
 def sample_ratio(counts: Sequence[int], planned: Sequence[float]) -> float:
-    """Test counts against shares in any unit: by the exact binomial test for two, else by chi-squared."""
+    """Return the p-value of the arms' `counts` against their `planned` shares, which may be in any unit.
+
+    Two arms get the exact binomial test, with its smaller tail doubled. More get Pearson's chi-squared test.
+    """
+    from scipy.stats import binomtest, chisquare
+
     total, shares = int(np.sum(counts)), np.divide(planned, np.sum(planned))
+    if not total:
+        return 1.0
     if len(counts) == 2:
-        return min(1.0, 2 * float(special.bdtr(counts, total, shares).min()))
-    expected = total * shares
-    return float(special.chdtrc(len(counts) - 1, (np.square(counts - expected) / expected).sum()))
+        tails = (binomtest(int(counts[0]), total, shares[0], side).pvalue for side in ("less", "greater"))
+        return min(1.0, 2 * float(min(tails)))
+    return float(chisquare(counts, total * shares).pvalue)

@@ -11,7 +11,9 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from recreport.stats.design import Error, Estimate, Floats, t_quantile
+from recreport.stats.comparer import Estimate
+from recreport.stats.error import Error, t_quantile
+from recreport.support.arrays import Floats
 
 _STEPS = np.sinh(np.linspace(-1, 1, 4001) * np.arcsinh(200))
 """Distances from an estimate, in standard errors: close together near it, and reaching far into the tails."""

@@ -8,17 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.stats.design import (
-    UNDEFINED,
-    Bounds,
-    Codes,
-    Design,
-    Error,
-    Estimate,
-    Floats,
-    compact,
-    jackknife_error,
-)
+from recreport.stats.comparer import UNDEFINED, Estimate, Statistic
+from recreport.stats.design import Bounds, Design, compact
+from recreport.stats.error import Error, jackknife_error
+from recreport.support.arrays import Codes, Floats
 
 JACKKNIFE_GROUPS = 40
 CORRELATION: Bounds = (-1.0, 1.0)
@@ -52,7 +45,10 @@ def crossed_jackknife(
             Error(person.variance, person.df, item.variance, item.df, person.variance)
             for person, item in zip(errors, between(design.repetitions), strict=True)
         ]
-    estimates = [e.estimate(v, rows, design.alpha, bounds) for v, e in zip(values, errors, strict=True)]
+    estimates = [
+        Statistic(value, error, rows, bounds).estimate(design.alpha)
+        for value, error in zip(values, errors, strict=True)
+    ]
     # Where no omission moves a statistic, as under perfect agreement, the jackknife knows nothing.
     return [e if e.high - e.low > 1e-9 else replace(e, low=nan, high=nan, p=nan) for e in estimates]
 

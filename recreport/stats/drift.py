@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recreport.stats.design import UNDEFINED, Codes, Design, Estimate, Floats, defined
+from recreport.stats.comparer import UNDEFINED, Estimate
+from recreport.stats.design import Design, defined
 from recreport.stats.grouped import gaps
 from recreport.stats.multiplicity import adjust
+from recreport.support.arrays import Codes, Floats
 
 LEVELS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recreport.stats.design import UNBOUNDED, UNDEFINED, Bounds, Design, Estimate, Floats, defined, linearised
+from recreport.stats.comparer import UNDEFINED, Estimate
+from recreport.stats.design import UNBOUNDED, Bounds, Design, defined
 from recreport.stats.paired import differences, mean_difference
-from recreport.support.arrays import quotient
+from recreport.stats.smooth import linearised
+from recreport.support.arrays import Floats, quotient
 
 
 class GainBracket(NamedTuple):

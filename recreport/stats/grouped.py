@@ -6,62 +6,54 @@ from math import nan
 
 import numpy as np
 
-from recreport.stats.design import (
-    UNBOUNDED,
-    UNDEFINED,
-    Bounds,
-    Codes,
-    Design,
-    Error,
-    Estimate,
-    Floats,
-    crossed,
-    defined,
-    linearised,
-    sampling_error,
-    totals,
-)
+from recreport.stats.comparer import UNDEFINED, Estimate, Statistic
+from recreport.stats.design import UNBOUNDED, Bounds, Design, crossed, defined, totals
+from recreport.stats.error import UNKNOWN_ERROR, Component, Error, sampling_error
 from recreport.stats.means import carrying_rows, caution, mean
-from recreport.support.arrays import group_rows
+from recreport.stats.smooth import linearised
+from recreport.support.arrays import Codes, Floats, group_rows
 
 
 def split(values: Floats, codes: Codes, count: int, design: Design) -> Iterator[tuple[Floats, Design]]:
-    """Each group's values and design."""
+    """Yield each group's values and design."""
     return ((values[rows], design.take(rows)) for rows in group_rows(codes, count))
 
 
 def gaps(values: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:
-    """Each group's mean minus the mean of all other rows, with a test. On differences: the gap's change."""
-    return [
-        error.estimate(gap, n, design.alpha) for gap, n, error in gap_errors(values, codes, count, design)
-    ]
+    """Return each group's mean minus that of all other rows, with Welch's test.
+
+    On the differences between two systems, this is the change in each gap.
+    """
+    return [gap.estimate(design.alpha) for gap in gap_statistics(values, codes, count, design)]
 
 
-def gap_errors(values: Floats, codes: Codes, count: int, design: Design) -> list[tuple[float, int, Error]]:
-    """Each group's gap, its number of rows and the gap's error."""
+def gap_statistics(values: Floats, codes: Codes, count: int, design: Design) -> list[Statistic]:
+    """Return each group's mean minus the mean of all other rows, with its error and the group's size."""
     design, (values, as_floats) = defined(design, values, codes)
     codes, n = as_floats.astype(np.intp), len(values)
     sizes = np.bincount(codes, minlength=count)
     if np.count_nonzero(sizes) < 2:
-        return [(nan, int(size), Error(nan, nan)) for size in sizes]
+        return [Statistic(nan, UNKNOWN_ERROR, int(size)) for size in sizes]
     values = values - (values[0] if values.min() == values.max() else values.mean())
     with np.errstate(divide="ignore", invalid="ignore"):
         sums = np.bincount(codes, values, count)
         inside, outside = sums / sizes, (values.sum() - sums) / (n - sizes)
-        variance, df, users, others = _between(values, codes, inside, outside, design.users)
+        between = {
+            name: _between(values, codes, inside, outside, clusters)
+            for name, clusters in design.clusterings.items()
+        }
+        variance, df, users, others = between["users"]
         # A small group that happens to hold no hit looks very precise, so it borrows everyone's spread.
         pooled = _pooled_variance(values, sizes, users, others, design)
         carrying = carrying_rows(values) / n * np.minimum(users, others)
         guarded = variance + np.array([caution(k) for k in carrying]) * np.maximum(0, pooled - variance)
-        parts = [guarded, df]
-        if design.repetitions is not None:
-            within = _between(values, codes, inside, outside, design.visits)[0]
-            between, repetition_df = _between(values, codes, inside, outside, design.repetitions)[:2]
-            parts += [np.nan_to_num(between), np.nan_to_num(repetition_df), np.maximum(0, guarded - within)]
-    return [
-        (float(gap), int(size), Error(*map(float, error)))
-        for gap, size, *error in zip(inside - outside, sizes, *parts, strict=True)
-    ]
+    parts = {name: np.nan_to_num(np.array(part[:2])) for name, part in between.items()}
+    parts["users"] = np.array([guarded, df])
+    errors = (
+        Error.of({name: Component(*part[:, group].tolist()) for name, part in parts.items()})
+        for group in range(count)
+    )
+    return list(map(Statistic, (inside - outside).tolist(), errors, sizes.tolist()))
 
 
 def _between(
@@ -124,7 +116,7 @@ def worst_group(
     bounds: Bounds = UNBOUNDED,
     higher_is_better: bool = True,
 ) -> tuple[int, Estimate]:
-    """The group whose mean looks worst, and the mean of whichever group truly is worst.
+    """Return the group whose mean looks worst, and the mean of whichever group truly is worst.
 
     The group that looks worst was partly unlucky, so the hopeful end allows for the number of groups.
     """
@@ -146,7 +138,7 @@ def worst_group(
 def group_utility(
     values: Floats, codes: Codes, count: int, design: Design, bounds: Bounds = UNBOUNDED
 ) -> Estimate:
-    """Positive-sum utility: the geometric mean of the groups' means, weighted by their sizes."""
+    """Return positive-sum utility: the geometric mean of the groups' means, weighted by their sizes."""
     design, (values, as_floats) = defined(design, values, codes)
     codes, n = as_floats.astype(np.intp), len(values)
     sizes = np.bincount(codes, minlength=count)

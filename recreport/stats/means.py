@@ -7,26 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from recreport.stats.design import (
-    UNBOUNDED,
-    UNDEFINED,
-    UNIT,
-    Bounds,
-    Design,
-    Estimate,
-    Floats,
-    defined,
-    effective_rows,
-    sampling_error,
-    totals,
-)
+from recreport.stats.comparer import UNDEFINED, Estimate
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, totals
+from recreport.stats.error import effective_rows, sampling_error
+from recreport.support.arrays import Floats
 
 SETTLED = 25
 """With this many rows carrying the variance, an interval is halfway from the guarded one to Student's."""
 
 
 def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """Student's interval where many rows carry the variance; a guarded one where few do."""
+    """Return the mean of `values`, which lie within `bounds`.
+
+    The interval is Student's where many rows carry the variance. Where few do, it is that of the Bayesian
+    bootstrap (Rubin 1981), guarded by one unseen row.
+    """
     design, (values,) = defined(design, values)
     if not (n := len(values)):
         return UNDEFINED
@@ -87,12 +82,15 @@ def _guarded_margin(
 
 
 def share(flags: NDArray[Any], design: Design) -> Estimate:
-    """The share of true rows, with the Clopper–Pearson interval at the design's effective size."""
+    """Return the share of true rows, with the interval of Clopper and Pearson (1934).
+
+    Clustered rows count at their effective number (Korn and Graubard 1998).
+    """
     return mean(flags, design, UNIT)
 
 
 def sd(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """The standard deviation, with the interval of the mean squared deviation."""
+    """Return the standard deviation, with an interval from that of the mean squared deviation."""
     design, (values,) = defined(design, values)
     if (n := len(values)) < 2:
         return replace(UNDEFINED, n=n)

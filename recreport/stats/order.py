@@ -6,23 +6,19 @@ from math import ceil, floor
 import numpy as np
 from scipy import special
 
-from recreport.stats.design import (
-    UNBOUNDED,
-    UNDEFINED,
-    Bounds,
-    Design,
-    Estimate,
-    Floats,
-    defined,
-    effective_rows,
-    sampling_error,
-)
+from recreport.stats.comparer import UNDEFINED, Estimate
+from recreport.stats.design import UNBOUNDED, Bounds, Design, defined, difference_bounds
+from recreport.stats.error import effective_rows, sampling_error
+from recreport.support.arrays import Floats
 
 
 def quantiles(
     values: Floats, levels: Sequence[float], design: Design, bounds: Bounds = UNBOUNDED
 ) -> list[Estimate]:
-    """Quantiles at levels between 0 and 1. Where the data are too few to give an end, it is the bound."""
+    """Return the quantiles at `levels` between 0 and 1, with distribution-free binomial intervals.
+
+    Where the data are too few to give an end, it is the bound.
+    """
     design, (values,) = defined(design, values)
     if not (n := len(values)):
         return [UNDEFINED] * len(levels)
@@ -53,10 +49,12 @@ def _below(values: Floats, quantile: float) -> Floats:
 
 
 def median(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
+    """Return the median, with a distribution-free interval."""
     return quantiles(values, [0.5], design, bounds)[0]
 
 
 def iqr(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
+    """Return the interquartile range, with an interval from those of the two quartiles."""
     design, (values,) = defined(design, values)
     lower, upper = quantiles(values, [0.25, 0.75], design, bounds)
     if not lower.n:
@@ -66,7 +64,7 @@ def iqr(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
 
 
 def difference_of_medians(x: Floats, y: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """The median of `x` minus that of `y`, on paired rows."""
+    """Return the median of `x` minus that of `y`, on paired rows."""
     design, (x, y) = defined(design, x, y)
     if not len(x):
         return UNDEFINED
@@ -81,14 +79,13 @@ def _correlation(a: Floats, b: Floats, design: Design) -> float:
     return min(1.0, (of_sum - of_a - of_b) / (2 * (of_a * of_b) ** 0.5)) if of_a > 0 and of_b > 0 else 0.0
 
 
-def difference_bounds(bounds: Bounds) -> Bounds:
-    return bounds[0] - bounds[1], bounds[1] - bounds[0]
-
-
 def subtract(
     first: Estimate, second: Estimate, correlation: float = 0, bounds: Bounds = UNBOUNDED
 ) -> Estimate:
-    """The difference of two estimates, with an interval that keeps the skew of theirs (MOVER)."""
+    """Return the difference of two estimates, with an interval that keeps the skew of theirs.
+
+    This is the method of variance estimates recovery, MOVER (Zou and Donner 2008).
+    """
 
     def margin(a: float, b: float) -> float:
         return a + b if np.isinf(a + b) else float(np.sqrt((a - b) ** 2 + 2 * (1 - correlation) * a * b))

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from recreport.stats.design import Codes, Floats
 from recreport.stats.sampling import Chains, sample
+from recreport.support.arrays import Codes, Floats
 
 INTERCEPT_SD = 5.0
 SPREAD_MODE = 1.0

@@ -7,8 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from recreport.stats.design import Codes, Design, Error, Estimate, Floats, defined, totals
+from recreport.stats.comparer import Estimate
+from recreport.stats.design import Clustering, Design, defined
+from recreport.stats.error import Component, Error, cluster_covariance
 from recreport.stats.multiplicity import adjust
+from recreport.support.arrays import Codes, Floats
 
 RIDGE = 1e-5
 """Added to a singular covariance of differences, as a share of their mean variance."""
@@ -16,52 +19,44 @@ RIDGE = 1e-5
 
 @dataclass(frozen=True)
 class Means:
-    """Columns' means, and their covariance in the parts that `Error` has."""
+    """Several columns' means, with their covariance matrix between the clusters of each clustering."""
 
     value: Floats
     n: int
-    users: Floats
-    df: int
-    repetitions: Floats
-    repetition_df: int
-    recurring: Floats
+    between: dict[Clustering, tuple[Floats, float]]
+    """Each covariance matrix and its degrees of freedom."""
 
     @classmethod
     def of(cls, systems: Iterable[Floats], design: Design) -> Self | None:
-        """Over the rows that every system has, unless those are of fewer than two users."""
+        """Return the means over the rows that every system has, or None if they are of under two users."""
         design, shared = defined(design, *systems)
         if design.count_users(len(shared[0])) < 2:
             return None
         columns = np.array(shared)
         value, n = columns.mean(axis=1), columns.shape[1]
-        influence = (columns - value[:, None]) / n
-
-        def between(codes: Codes | None) -> tuple[Floats, int]:
-            sums = np.array([totals(column, codes) for column in influence])
-            return sums @ sums.T * sums.shape[1] / (sums.shape[1] - 1), sums.shape[1] - 1
-
-        users, df = between(design.users)
-        if design.repetitions is None:
-            return cls(value, n, users, df, 0 * users, 0, 0 * users)
-        return cls(value, n, users, df, *between(design.repetitions), users - between(design.visits)[0])
+        influences = list((columns - value[:, None]) / n)
+        between = {name: cluster_covariance(influences, codes) for name, codes in design.clusterings.items()}
+        return cls(value, n, between)
 
     def error(self, first: int, second: int) -> Error:
-        """That of the difference between two means."""
-        users, repetitions, recurring = (
-            max(0.0, part[first, first] + part[second, second] - 2 * part[first, second])
-            for part in (self.users, self.repetitions, self.recurring)
-        )
-        return Error(users, self.df, repetitions, self.repetition_df, recurring)
+        """Return the error of the difference between two of the means."""
+
+        def of_difference(covariance: Floats, df: float) -> Component:
+            variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+            return Component(max(0.0, variance), df)
+
+        return Error.of({name: of_difference(*part) for name, part in self.between.items()})
 
     def covariance(self, alpha: float) -> Floats:
         """One matrix, widened so that normal intervals of differences are on average as wide as `error`'s."""
         errors = [self.error(0, other) for other in range(1, len(self.value))]
         normal = sum(Error(error.variance, np.inf).margin(alpha) ** 2 for error in errors)
-        return self.users * (sum(error.margin(alpha) ** 2 for error in errors) / normal if normal else 1)
+        widening = sum(error.margin(alpha) ** 2 for error in errors) / normal if normal else 1
+        return self.between["users"][0] * widening
 
 
 def rank_intervals(means: Means, alpha: float) -> list[Estimate]:
-    """Each column's place, highest mean first, and the places that Holm-corrected paired tests leave open.
+    """Return each column's place, highest mean first, and the places that Holm-corrected tests leave open.
 
     Unlike a bootstrap of the ranks, this keeps its coverage when columns are nearly tied.
     """
@@ -79,7 +74,10 @@ def rank_intervals(means: Means, alpha: float) -> list[Estimate]:
 
 
 def rank_distance(value: Floats, covariance: Floats, order: Codes) -> float:
-    """How many standard errors the means must move to fall in `order`, highest first (Carterette 2009)."""
+    """Return how many standard errors the means must move to fall in `order`, highest first.
+
+    This is the rank distance of Carterette (2009).
+    """
     steps = -np.diff(value[order])
     if (steps >= 0).all():
         return 0.0
@@ -96,7 +94,7 @@ def rank_distance(value: Floats, covariance: Floats, order: Codes) -> float:
 
 
 def chance_distances(value: Floats, covariance: Floats, draws: int, rng: np.random.Generator) -> Floats:
-    """The distances of the orders that other samples of users would give, by the normal approximation."""
+    """Return the distances of the orders that other samples would give, by the normal approximation."""
     variances, axes = np.linalg.eigh(covariance)
     root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
     samples = value + rng.standard_normal((draws, len(value))) @ root
@@ -105,7 +103,7 @@ def chance_distances(value: Floats, covariance: Floats, draws: int, rng: np.rand
 
 
 def kendall_tau(first: Floats, second: Floats) -> float:
-    """Tau-b, without the second that importing `scipy.stats` can take."""
-    a, b = (np.sign(values[:, None] - values) for values in (first, second))
-    untied = np.count_nonzero(a) * np.count_nonzero(b)
-    return float((a * b).sum() / untied**0.5) if untied else np.nan
+    """Return Kendall's tau-b between two columns, or NaN where either is constant."""
+    from scipy.stats import kendalltau
+
+    return float(kendalltau(first, second).statistic)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from recreport.stats.design import Error, Estimate, Floats
+from recreport.stats.comparer import Estimate, Statistic
+from recreport.stats.error import Error
+from recreport.support.arrays import Floats
 
 
 class Components(NamedTuple):
@@ -18,7 +20,10 @@ class Components(NamedTuple):
 
 
 def variance_components(values: Floats, alpha: float) -> Components:
-    """The one-way random-effects split, with the F interval of the intraclass correlation."""
+    """Return the one-way random-effects split, with the F interval of the intraclass correlation.
+
+    That correlation is ICC(1, 1) of Shrout and Fleiss (1979).
+    """
     units, replicates = values.shape
     within = float((values - values[:, :1]).var(axis=1, ddof=1).mean())
     among = replicates * float(values.mean(axis=1).var(ddof=1))
@@ -34,10 +39,10 @@ def variance_components(values: Floats, alpha: float) -> Components:
 
 
 def random_groups(values: Floats, n: int, alpha: float) -> Estimate:
-    """From a statistic of each part (column) of several random partitions (lines) of one sample.
+    """Return the mean of a statistic of each part (column) of several random partitions (lines) of a sample.
 
     Parts of a partition are independent samples, so their spread gives the error of their mean.
     """
     partitions, parts = values.shape
     error = Error(float(values.var(axis=1, ddof=1).mean()) / parts, partitions * (parts - 1))
-    return error.estimate(float(values.mean()), n, alpha)
+    return Statistic(float(values.mean()), error, n).estimate(alpha)

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy import special
 
-from recreport.stats.design import Floats
+from recreport.support.arrays import Floats
 
 LogDensity = Callable[[Floats], Floats]
 """From a row of parameters for each point to a value for each point."""
@@ -76,37 +76,41 @@ def _visited(log_weight: Floats, log_uniform: Floats) -> list[int]:
 
 
 def _normal_approximation(log_density: LogDensity, start: Floats) -> tuple[Floats, Floats]:
-    """The mode and a root of the covariance, by damped Newton steps on finite differences."""
-    size, h = len(start), 1e-3
-    unit = np.eye(size) * h
+    """The posterior's mode and a root of its covariance there (Laplace's approximation)."""
+    from scipy.optimize import minimize
+
+    size, step = len(start), 1e-3
+    unit = np.eye(size) * step
     corners = np.array([a * unit[:, None] + b * unit[None] for a, b in product((1, -1), repeat=2)])
-    lengths = 0.5 ** np.arange(12)[:, None]
-    point = start
-    for _ in range(100):
-        both, first, second, neither = log_density(point + corners.reshape(-1, size)).reshape(4, size, size)
-        gradient = np.diag(both - neither) / (4 * h)
-        curvature, axes = np.linalg.eigh((first + second - both - neither) / (4 * h * h))
-        root = axes / np.sqrt(np.maximum(np.abs(curvature), 1e-2))
-        step = root @ (root.T @ gradient)
-        if step @ gradient < 1e-3:
-            break
-        tried = point + lengths * step / max(1, np.abs(step).max())
-        point = tried[np.nanargmax(log_density(tried))]
-    return point, root
+
+    def cost(points: Floats) -> Floats:
+        return -np.nan_to_num(log_density(points), nan=-1e100, neginf=-1e100)
+
+    # The density is computed for many points at once, so each derivative takes one call.
+    def gradient(point: Floats) -> Floats:
+        ahead, behind = cost(point + np.r_[unit, -unit]).reshape(2, size)
+        return (ahead - behind) / (2 * step)
+
+    def hessian(point: Floats) -> Floats:
+        both, first, second, neither = cost(point + corners.reshape(-1, size)).reshape(4, size, size)
+        return (both + neither - first - second) / (4 * step**2)
+
+    mode = minimize(
+        lambda point: cost(point[None])[0], start, jac=gradient, hess=hessian, method="trust-exact", tol=1e-2
+    ).x
+    curvature, axes = np.linalg.eigh(hessian(mode))
+    return mode, axes / np.sqrt(np.maximum(np.abs(curvature), 1e-2))
 
 
 def diagnose(draws: Floats) -> tuple[float, float]:
-    """The worst split R-hat and the least effective sample size over the parameters."""
-    half = draws.shape[1] // 2
-    halves = np.concatenate([draws[:, :half], draws[:, half : 2 * half]])
-    within = halves.var(axis=1, ddof=1).mean(axis=0)
-    if not within.all():
+    """Return the worst split R-hat and the least effective sample size over the parameters.
+
+    `draws` are by chain, step and parameter. ArviZ computes both, as in Vehtari et al. (2021).
+    """
+    from arviz_stats.base import array_stats
+
+    if not np.ptp(draws, axis=1).any(axis=0).all():
         return np.inf, 0.0
-    pooled = within * (half - 1) / half + halves.mean(axis=1).var(axis=0, ddof=1)
-    spectrum = np.fft.rfft(halves - halves.mean(axis=1, keepdims=True), 2 * half, axis=1)
-    covariance = np.fft.irfft(np.abs(spectrum) ** 2, axis=1)[:, : half // 2 * 2].mean(axis=0) / half
-    correlation = 1 - (within - covariance) / pooled
-    # Geyer's rule: sum pairs of lags while they stay positive.
-    pairs = correlation[::2] + correlation[1::2]
-    time = 2 * (pairs * np.logical_and.accumulate(pairs > 0)).sum(axis=0) - 1
-    return float(np.sqrt(pooled / within).max()), float(len(halves) * half / max(1, time.max()))
+    r_hat = array_stats.rhat(draws, chain_axis=0, draw_axis=1, method="split")
+    effective = array_stats.ess(draws, chain_axis=0, draw_axis=1, method="mean")
+    return float(r_hat.max()), float(effective.min())

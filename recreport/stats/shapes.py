@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recreport.stats.design import UNBOUNDED, Bounds, Floats
+from recreport.stats.design import UNBOUNDED, Bounds
+from recreport.support.arrays import Floats
 
 HISTOGRAM_BINS = 30
 DENSITY_POINTS = 64
@@ -52,6 +53,7 @@ def _finite(values: Floats) -> Floats:
 
 
 def histogram(values: Floats, span: Bounds) -> Histogram:
+    """Return the share of the values in each of 30 equal bins across `span`."""
     values = _finite(values)
     counts, edges = np.histogram(values, HISTOGRAM_BINS, span)
     return Histogram(edges, counts / max(1, len(values)))

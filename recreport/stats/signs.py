@@ -3,9 +3,10 @@
 from math import nan
 
 import numpy as np
-from scipy import special
+from numpy.typing import NDArray
 
-from recreport.stats.design import Design, Floats, defined, totals
+from recreport.stats.design import Design, defined, totals
+from recreport.support.arrays import Codes, Floats
 
 EXACT_RANKS = 100
 FLIPPED = 1024
@@ -15,7 +16,10 @@ _BYTE_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) * 2
 
 
 def wilcoxon(d: Floats, design: Design) -> float:
-    """The signed-rank test's p on each user's mean difference, without zeros. Exact for few users."""
+    """Return the two-sided p-value of the signed-rank test (Wilcoxon 1945) on the differences `d`.
+
+    It ranks each user's mean difference and leaves out zeros. It is exact up to 100 users.
+    """
     design, (d,) = defined(design, d)
     if not len(d):
         return nan
@@ -25,13 +29,21 @@ def wilcoxon(d: Floats, design: Design) -> float:
         return 1.0
     d = d[np.argsort(np.abs(d))]
     size = np.abs(d)
-    starts = np.flatnonzero(np.r_[True, np.diff(size) > TIE * size[1:]])
-    counts = np.diff(starts, append=len(d))
-    doubled_ranks = np.repeat(2 * starts + counts + 1, counts)
-    smaller = min(doubled_ranks[d > 0].sum(), doubled_ranks[d < 0].sum())
-    if len(d) > EXACT_RANKS:
-        spread = np.sqrt(np.square(doubled_ranks, dtype=np.float64).sum())
-        return float(2 * special.ndtr((2 * smaller - doubled_ranks.sum()) / spread))
+    # Sizes that differ only by rounding tie, so each is replaced by its place among the distinct sizes.
+    place = np.cumsum(np.r_[True, np.diff(size) > TIE * size[1:]])
+    if len(d) <= EXACT_RANKS and place[-1] < len(d):
+        return _exact_with_ties(place, d > 0)
+    from scipy import stats
+
+    method = "exact" if len(d) <= EXACT_RANKS else "asymptotic"
+    return float(stats.wilcoxon(np.sign(d) * place, method=method).pvalue)
+
+
+def _exact_with_ties(place: Codes, gains: NDArray[np.bool_]) -> float:
+    """The exact law of the signed-rank sum, by convolution. With ties, SciPy can only list or draw signs."""
+    counts = np.bincount(place)
+    doubled_ranks = (2 * np.cumsum(counts) - counts + 1)[place]
+    smaller = min(doubled_ranks[gains].sum(), doubled_ranks[~gains].sum())
     law = np.zeros(doubled_ranks.sum() + 1)
     law[0] = 1
     for rank in doubled_ranks:
@@ -45,7 +57,10 @@ def _user_totals(d: Floats, design: Design) -> Floats:
 
 
 def randomization(d: Floats, design: Design, resamples: int, rng: np.random.Generator) -> float:
-    """The sign-flip test's p for the mean difference. Exact when `resamples` covers every pattern."""
+    """Return the two-sided p-value of Fisher's randomization test of the mean of the differences `d`.
+
+    It is exact when `resamples` covers every pattern of signs.
+    """
     design, (d,) = defined(design, d)
     if not len(d):
         return nan

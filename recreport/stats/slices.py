@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.stats.design import Codes, Design, Floats, totals
+from recreport.stats.design import Design, totals
+from recreport.support.arrays import Codes, Floats
 
 MOST_SLICES = 5
 LEAST_USERS = 20
@@ -63,12 +64,12 @@ def _meeting(conditions: Conditions, attributes: Sequence[Codes]) -> NDArray[np.
 
 def _discover(means: Floats, attributes: list[Codes], least: int) -> list[Conditions]:
     """The worst slice, then the worst among the users left, so that near-duplicates of a find drop out."""
-    found: list[Conditions] = []
-    while attributes and len(found) < MOST_SLICES and (worst := _worst(means, attributes, least)):
-        found.append(worst)
+    discovered: list[Conditions] = []
+    while attributes and len(discovered) < MOST_SLICES and (worst := _worst(means, attributes, least)):
+        discovered.append(worst)
         left = ~_meeting(worst, attributes)
         means, attributes = means[left], [codes[left] for codes in attributes]
-    return found
+    return discovered
 
 
 def _worst(means: Floats, attributes: list[Codes], least: int) -> Conditions:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from recreport.stats.design import Codes, Estimate, Floats
+from recreport.stats.comparer import Estimate
+from recreport.support.arrays import Codes, Floats
 
 _POWERS_AT_ONCE = 1000
 

@@ -6,41 +6,33 @@ The mean difference and superiority allow for users who are in both arms; the re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import nan
 
 import numpy as np
 from scipy import special
 
-from recreport.stats.design import (
-    UNBOUNDED,
-    UNDEFINED,
-    UNIT,
-    Bounds,
-    Codes,
-    Design,
-    Estimate,
-    Floats,
-    defined,
-    effective_rows,
-    sampling_error,
-)
-from recreport.stats.grouped import gap_errors
+from recreport.stats.comparer import NO_STATISTIC, UNTESTED, Estimate, Statistic
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds
+from recreport.stats.error import effective_rows, sampling_error
+from recreport.stats.grouped import gap_statistics
 from recreport.stats.means import mean
-from recreport.stats.order import difference_bounds, quantiles, subtract
-from recreport.stats.paired import agreeing, by_chance, is_constant
+from recreport.stats.order import quantiles, subtract
+from recreport.stats.paired import is_constant
+from recreport.support.arrays import Codes, Floats
 
 DISTANCE_DRAWS = 1000
 JENSEN_SHANNON_BINS = 20
-_UNTESTED = replace(UNDEFINED, p=nan)
 
 
 @dataclass(frozen=True, eq=False)
 class Arm:
+    """The values of one arm's rows, and their design."""
+
     values: Floats
     design: Design
 
     @classmethod
     def of(cls, values: Floats, design: Design) -> "Arm":
+        """Return the arm of the rows whose value is not NaN."""
         design, (values,) = defined(design, values)
         return cls(values, design)
 
@@ -61,35 +53,41 @@ class Arm:
 def difference(
     statistic: Callable[[Floats, Design, Bounds], Estimate], x: Arm, y: Arm, bounds: Bounds = UNBOUNDED
 ) -> Estimate:
-    """The difference in any one-sample statistic, such as `sd` or `iqr`. Its n counts both arms."""
+    """Return the difference in a one-sample statistic, such as `sd` or `iqr`. Its n counts both arms."""
     first, second = (statistic(arm.values, arm.design, bounds) for arm in (x, y))
     return replace(subtract(first, second, bounds=difference_bounds(bounds)), n=len(x) + len(y))
 
 
 def mean_difference(x: Arm, y: Arm, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """Welch's t test, with an interval that excludes zero exactly when it rejects."""
+    """Return the difference in means with Welch's test, and an interval that excludes zero if it rejects."""
+    return arm_contrast(x, y, bounds).estimate(x.design.alpha)
+
+
+def arm_contrast(x: Arm, y: Arm, bounds: Bounds = UNBOUNDED, value: float | None = None) -> Statistic:
+    """Return the difference between the arms' means, or another `value` that has the same error."""
     if not (len(x) and len(y)):
-        return _UNTESTED
-    return _tested(x, y, bounds)
-
-
-def _tested(x: Arm, y: Arm, bounds: Bounds, value: float | None = None) -> Estimate:
-    """The difference between the arms' means, or another `value` that has the same error."""
-    guarded, alpha = difference(mean, x, y, bounds), x.design.alpha
-    value = guarded.value if value is None else value
-    influences = [(arm.values - arm.values.mean()) / len(arm) for arm in (x, y)]
+        return NO_STATISTIC
+    constant = [is_constant(arm.values) for arm in (x, y)]
+    means = [arm.values[0] if same else arm.values.mean() for arm, same in zip((x, y), constant, strict=True)]
+    centre, n = float(means[0] - means[1] if value is None else value), len(x) + len(y)
+    influences = [(arm.values - own) / len(arm) for arm, own in zip((x, y), means, strict=True)]
     error = apart = sampling_error(influences[0], x.design) + sampling_error(influences[1], y.design)
     scale = 1.0
     if (joined := _joined(x.design, y.design)) and apart.variance > 0:
         error = sampling_error(np.r_[influences[0], -influences[1]], joined)
-        scale = error.margin(alpha) / apart.margin(alpha)
-    ends = value + scale * (np.array([guarded.low, guarded.high]) - guarded.value)
-    low, high = np.clip(ends, *difference_bounds(bounds)).tolist()
-    test = error.estimate(value, guarded.n, alpha, difference_bounds(bounds))
-    if value and error.df > 0 and is_constant(x.values) and is_constant(y.values):
+        scale = error.margin(joined.alpha) / apart.margin(joined.alpha)
+
+    def guard() -> Estimate:
+        guarded = difference(mean, x, y, bounds)
+        ends = centre + scale * (np.array([guarded.low, guarded.high]) - guarded.value)
+        low, high = np.clip(ends, *difference_bounds(bounds)).tolist()
+        return Estimate(centre, low, high, n)
+
+    exact_p = None
+    if centre and error.df > 0 and all(constant):
         ours, theirs = (arm.design.count_users(len(arm)) for arm in (x, y))
-        test = by_chance(test, 2 / float(special.binom(ours + theirs, ours)), alpha)
-    return agreeing(Estimate(value, low, high, guarded.n), test)
+        exact_p = 2 / float(special.binom(ours + theirs, ours))
+    return Statistic(centre, error, n, difference_bounds(bounds), guard, exact_p)
 
 
 def _joined(x: Design, y: Design) -> Design | None:
@@ -104,17 +102,22 @@ def _joined(x: Design, y: Design) -> Design | None:
 def quantile_differences(
     x: Arm, y: Arm, levels: Sequence[float], bounds: Bounds = UNBOUNDED
 ) -> list[Estimate]:
+    """Return the difference between the arms' quantiles at each of the `levels`."""
     pairs = zip(*(quantiles(arm.values, levels, arm.design, bounds) for arm in (x, y)), strict=True)
     return [replace(subtract(first, second), n=len(x) + len(y)) for first, second in pairs]
 
 
 def superiority(x: Arm, y: Arm) -> Estimate:
-    """The chance that a row of `x` beats a row of `y`, with ties counting half. `p` tests against a half."""
+    """Return the chance that a row of `x` beats a row of `y`, with ties counting half.
+
+    Its `p` tests against a half, as in Brunner and Munzel (2000).
+    """
     if not (len(x) and len(y)):
-        return _UNTESTED
+        return UNTESTED
     x, y = (Arm(_without_rounding_error(arm.values), arm.design) for arm in (x, y))
     wins, losses = y.standing(x.values), x.standing(y.values)
-    lead = _tested(Arm(wins, x.design), Arm(losses, y.design), UNIT, float(wins.mean()) - 0.5)
+    contrast = arm_contrast(Arm(wins, x.design), Arm(losses, y.design), UNIT, float(wins.mean()) - 0.5)
+    lead = contrast.estimate(x.design.alpha)
     return replace(lead, value=lead.value + 0.5, low=max(0.0, lead.low + 0.5), high=min(1.0, lead.high + 0.5))
 
 
@@ -125,18 +128,15 @@ def _without_rounding_error(values: Floats) -> Floats:
 
 
 def gap_changes(x: Floats, y: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:
-    """Each group's gap to the rest in `x`, minus that in `y`. Each column is NaN outside its arm."""
-    in_x, in_y = gap_errors(x, codes, count, design), gap_errors(y, codes, count, design)
-    return [
-        (error + other).estimate(gap - other_gap, n + m, design.alpha)
-        for (gap, n, error), (other_gap, m, other) in zip(in_x, in_y, strict=True)
-    ]
+    """Return each group's gap to the rest in `x`, minus that in `y`. A column is NaN outside its arm."""
+    in_x, in_y = gap_statistics(x, codes, count, design), gap_statistics(y, codes, count, design)
+    return [(ours - theirs).estimate(design.alpha) for ours, theirs in zip(in_x, in_y, strict=True)]
 
 
 def wasserstein(x: Arm, y: Arm, rng: np.random.Generator, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """The area between the ECDFs: how far scores must move on average to turn one arm into the other."""
+    """Return the Wasserstein distance: how far scores must move on average to turn one arm into the other."""
     if not (len(x) and len(y)):
-        return _UNTESTED
+        return UNTESTED
     pooled = np.sort(np.r_[x.ordered, y.ordered])
     grid = np.unique(pooled)
     below = [np.searchsorted(arm.ordered, grid[:-1], "right") / len(arm) for arm in (x, y)]
@@ -152,15 +152,15 @@ def wasserstein(x: Arm, y: Arm, rng: np.random.Generator, bounds: Bounds = UNBOU
 
     (p, new_p, alike_p), (q, new_q, alike_q) = _resampled(x, y, cuts, rng)
     noise, alike = area((new_p - p) - (new_q - q)), area(alike_p - alike_q)
-    found, means = _distance(value, float(area(p - q)), noise, alike, x, y), mean_difference(x, y, bounds)
+    distance, means = _distance(value, float(area(p - q)), noise, alike, x, y), mean_difference(x, y, bounds)
     # Resampling misses hits that neither arm shows; the distance is never less than that between the means.
-    return replace(found, high=max(found.high, -means.low, means.high))
+    return replace(distance, high=max(distance.high, -means.low, means.high))
 
 
 def jensen_shannon(x: Arm, y: Arm, rng: np.random.Generator) -> Estimate:
-    """The Jensen–Shannon distance, from 0 to 1, over bins that hold equal shares of both arms together."""
+    """Return the Jensen–Shannon distance, from 0 to 1, over bins that hold equal shares of the two arms."""
     if not (len(x) and len(y)):
-        return _UNTESTED
+        return UNTESTED
     levels = np.arange(1, JENSEN_SHANNON_BINS + 1) / JENSEN_SHANNON_BINS
     cuts = np.unique(np.quantile(np.r_[x.ordered, y.ordered], levels, method="inverted_cdf"))
     # A value that fills a bin by itself is kept apart from the rarer ones below it.
@@ -172,10 +172,11 @@ def jensen_shannon(x: Arm, y: Arm, rng: np.random.Generator) -> Estimate:
 
     (p, new_p, alike_p), (q, new_q, alike_q) = _resampled(x, y, cuts, rng)
     value = float(apart(p, q))
-    found = _distance(value, value, np.hypot(apart(new_p, p), apart(new_q, q)), apart(alike_p, alike_q), x, y)
+    noise = np.hypot(apart(new_p, p), apart(new_q, q))
+    distance = _distance(value, value, noise, apart(alike_p, alike_q), x, y)
     # Resampling misses a value that neither arm shows, which this share of one could still have.
     unseen = -np.log(x.design.alpha) / min(len(x), len(y))
-    return replace(found, high=min(1.0, max(found.high, value + (unseen / 2) ** 0.5)))
+    return replace(distance, high=min(1.0, max(distance.high, value + (unseen / 2) ** 0.5)))
 
 
 def _is_common(value: float, x: Arm, y: Arm) -> bool:

@@ -106,3 +106,9 @@ def test_corrections_agree_with_statsmodels(ours, theirs):
 def test_equal_differences_get_the_sign_tests_p(users, p):
     found = stats.mean_difference(np.ones(users), stats.Design(), (0, 1))
     assert (found.p, found.low > 0) == (p, p < 0.05)
+
+
+def test_wilcoxon_with_ties_agrees_with_every_pattern_of_signs():
+    d = np.array([1.0, 1, -1, 2, 2, 3, -3, 3, 4])
+    listed = scipy_stats.wilcoxon(d, method=scipy_stats.PermutationMethod()).pvalue
+    assert stats.wilcoxon(d, PLAIN) == pytest.approx(listed)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,8 +12,8 @@ from recreport import stats
 from recreport.analyses.registry import Findings
 from recreport.data import Floats, scenario_part
 from recreport.evidence.gathering import Evidence
-from recreport.stats.design import compact
-from recreport.stats.paired import by_chance
+from recreport.stats.comparer import sign_test_p
+from recreport.stats.error import UNKNOWN_ERROR, repeated_error
 from recreport.support.arrays import distinct_of_sorted
 
 POSITIVE = (0.0, np.inf)
@@ -70,11 +71,11 @@ class Pool:
 
     def report(self, compare: Sequence[str] = ()) -> None:
         """Statistics in `compare` also get each pair's difference, tested within their own family."""
-        out, families = self._out, defaultdict(list)
+        out, families, design = self._out, defaultdict(list), self._found.design
         for key, replicates in self._replicates.items():
             measure, statistic, system, versus, group = key
             bounds, step, unless_zero = self._scales[key]
-            estimate = self._estimate(replicates, system, bounds, step)
+            estimate = self._statistic(replicates, system, bounds, step).estimate(design.alpha)
             if unless_zero and not estimate.value > 0:
                 continue
             out.add(measure, statistic, estimate, system=system, versus=versus, group=group)
@@ -85,14 +86,13 @@ class Pool:
                     changes = [
                         np.round(ours - other, 14) for ours, other in zip(replicates, theirs, strict=True)
                     ]
-                change = self._estimate(changes, system, stats.UNBOUNDED, step)
-                if change.value and change.low == change.high:
-                    design = self._found.design
-                    change = by_chance(
-                        change, 2.0 ** (1 - design.count_users(len(self._found))), design.alpha
-                    )
+                change = self._statistic(changes, system, stats.UNBOUNDED, step)
+                if change.value and change.error.standard_error == 0:
+                    change = replace(change, exact_p=sign_test_p(design.count_users(len(self._found))))
                 keys = {"system": system, "versus": versus, "group": group}
-                test = out.add_tested(measure, f"{statistic}-difference", change, **keys)
+                test = out.add_tested(
+                    measure, f"{statistic}-difference", change.estimate(design.alpha), **keys
+                )
                 families[measure, statistic, group].append(test)
                 if len(changes) > 1:
                     lower = sum(values[0] < 0 for values in changes)
@@ -103,23 +103,19 @@ class Pool:
             if not np.isnan(y := np.mean(ys, axis=0)).all():
                 out.curve(measure, statistic, x, y, system=system)
 
-    def _estimate(
+    def _statistic(
         self, replicates: list[Floats], system: str, bounds: stats.Bounds, step: float
-    ) -> stats.Estimate:
+    ) -> stats.Statistic:
         """An infinite value is stored as undefined; a row of its own says why."""
-        n, design = self._rows[system], self._found.design
+        n = self._rows[system]
         by_trial = np.array([values[0] for values in replicates])
         values = by_trial[known := ~np.isnan(by_trial)]
         left_out = [values[1:] for values in replicates if len(values) > 2 and np.isfinite(values).all()]
         if not len(values) or np.isinf(values).any():
-            return stats.Estimate(np.nan, np.nan, np.nan, n)
+            return stats.Statistic(np.nan, UNKNOWN_ERROR, n)
         if not left_out:
-            return stats.Estimate(float(values.mean()), np.nan, np.nan, n)
-        within = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
-        error, repetition = stats.Error(within, len(left_out[0]) - 1), compact(self._repetition[known])
-        means = np.bincount(repetition, values) / np.bincount(repetition)
-        if (count := len(means)) > 1:
-            # Repetitions share the error that comes from users in common; the rest averages out.
-            shared, between = self._overlap * within, means.var(ddof=1) / count
-            error = stats.Error(shared + (within - shared) / count, error.df, between, count - 1, shared)
-        return error.estimate(values.mean(), n, design.alpha, bounds)
+            return stats.Statistic(float(values.mean()), UNKNOWN_ERROR, n)
+        variance = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
+        within = stats.Error(variance, len(left_out[0]) - 1)
+        error = repeated_error(values, self._repetition[known], within, self._overlap)
+        return stats.Statistic(float(values.mean()), error, n, bounds)

@@ -21,7 +21,7 @@ from recreport.online.evidence import observe
 from recreport.online.logs import Log, read_log
 from recreport.online.privacy import protect_experiment
 from recreport.results import Measure
-from recreport.stats.paired import agreeing
+from recreport.stats.comparer import reconcile_interval_with_test
 from recreport.user_studies.evidence.judged import choose_baseline
 
 COUNTS = "online"
@@ -101,7 +101,8 @@ def _add_lifts(out: Findings, found: Observations, measure: Measure) -> None:
         ends = ("value", "low", "high")
         lift = replace(log, **{end: np.expm1(min(getattr(log, end), 700)) for end in ends})
         test = replace(lift, **{end: getattr(difference, end) / np.nanmean(y) for end in ends})
-        out.add(measure.name, "relative-difference", agreeing(lift, test), None, system=system, versus=versus)
+        lift = reconcile_interval_with_test(lift, test)
+        out.add(measure.name, "relative-difference", lift, None, system=system, versus=versus)
 
 
 def _add_distribution(out: Findings, pooled: Observations, own: Observations, measure: Measure) -> str | None:

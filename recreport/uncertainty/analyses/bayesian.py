@@ -12,7 +12,6 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.results import Measure
 from recreport.stats.bayes import Posterior, pair_posterior, pooled_posteriors, standard_error
-from recreport.stats.contrast import contrast
 from recreport.stats.ordinal import OrdinalModel, mean_gains
 from recreport.stats.ranks import Means
 from recreport.support.seeds import generator
@@ -71,10 +70,10 @@ def _fit_pairs(
     fitted = {}
     for pair in pairs:
         x, y = (values[name] for name in pair)
-        difference, error, n = contrast(x, y, found.design, found.paired)
-        if error.variance > 0 and error.df > 0:
+        contrast = stats.mean_contrast(x, y, found.design, paired=found.paired)
+        if (error := contrast.error).variance > 0 and error.df > 0:
             se = standard_error(error, found.design.alpha)
-            fitted[pair] = pair_posterior(difference, se, error.df, float(np.nanstd([x, y]))), n
+            fitted[pair] = pair_posterior(contrast.value, se, error.df, float(np.nanstd([x, y]))), contrast.n
     return fitted
 
 

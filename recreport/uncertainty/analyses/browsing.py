@@ -12,7 +12,6 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.metrics import parse_metric
 from recreport.results import Measure
-from recreport.stats.contrast import contrast
 from recreport.stats.sweep import Sweep, power_series, prior_points
 from recreport.uncertainty.analyses.claims import add_source, headline_groups, spread
 from recreport.uncertainty.analyses.depth import add_cutoffs, gini_under, longest_list
@@ -146,7 +145,8 @@ def _add_patience(
         values = {system: hits.rbp(knot) for system, hits in curves.hits.items()}
         for (system, versus, group), margin in margins.items():
             x, y = values[system][parts[group]], values[versus][parts[group]]
-            margin.append(contrast(x, y, designs[group], found.paired).error.margin(found.design.alpha))
+            contrast = stats.mean_contrast(x, y, designs[group], paired=found.paired)
+            margin.append(contrast.error.margin(found.design.alpha))
 
     sizes = {group: len(np.arange(len(found))[rows]) for group, rows in parts.items()}
     levels = np.linspace(0, PRIOR_POINTS - 1, 100).astype(int)
