@@ -23,6 +23,7 @@ class Means:
 
     value: Floats
     n: int
+    users: int
     between: dict[Clustering, tuple[Floats, float]]
     """Each covariance matrix and its degrees of freedom."""
 
@@ -36,7 +37,7 @@ class Means:
         value, n = columns.mean(axis=1), columns.shape[1]
         influences = list((columns - value[:, None]) / n)
         between = {name: cluster_covariance(influences, codes) for name, codes in design.clusterings.items()}
-        return cls(value, n, between)
+        return cls(value, n, design.count_users(n), between)
 
     def error(self, first: int, second: int) -> Error:
         """Return the error of the difference between two of the means."""

@@ -28,7 +28,7 @@ def ranks(evidence: Evidence, out: Findings) -> None:
         return
     if skip_without_direction(out, "The systems' ranks", found.primary):
         return
-    best = min(MOST_IN_A_DISTANCE, len(systems), primary.df // USERS_FOR_EACH_SYSTEM)
+    best = min(MOST_IN_A_DISTANCE, len(systems), (primary.users - 1) // USERS_FOR_EACH_SYSTEM)
     value, covariance = primary.value[:best], primary.covariance(found.design.alpha)[:best, :best]
     chance: Floats | None = None
     tests = []

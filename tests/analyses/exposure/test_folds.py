@@ -47,7 +47,7 @@ def coverage(studies, users, items, skew):
     covered = np.zeros(found.shape[2])
     for column, expected in enumerate(found[:, 0].mean(axis=0)):
         for study in found[:, :, column]:
-            interval = stats.jackknife_error(study[1:]).estimate(study[0], users, 0.05)
+            interval = stats.jackknife(study[0], study[1:], users, stats.Design())
             covered[column] += interval.low <= expected <= interval.high
     return covered / studies
 
