@@ -107,4 +107,5 @@ def kendall_tau(first: Floats, second: Floats) -> float:
     """Return Kendall's tau-b between two columns, or NaN where either is constant."""
     from scipy.stats import kendalltau
 
-    return float(kendalltau(first, second).statistic)
+    # Rounding lets equal and reversed orders give exactly 1 and −1.
+    return round(float(kendalltau(first, second).statistic), 12)
