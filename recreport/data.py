@@ -99,6 +99,8 @@ class Corpus:
     item_attributes: pa.Table | None = None
     """Text columns, one row for each catalogue item. Several values are joined by `|`."""
     audit: Counter[str] = field(default_factory=Counter)
+    candidates: pa.Table | None = None
+    """With a truth in MIND's format: each impression's items in the order shown, which predictions follow."""
     of_topics: bool = False
     """Whether the users are a search collection's topics, and so not people."""
     readings: dict[str, str] = field(default_factory=dict)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.inputs.describing import describe, some_of
-from recreport.inputs.formats.nested import split_lists
+from recreport.inputs.formats.list_cells import split_lists
 from recreport.inputs.ids import UNKNOWN, as_text, composed, positions, sample
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.schemas import GENRE_FLAGS, REQUESTS

@@ -14,6 +14,7 @@ from recreport.inputs.attributes import read_attributes, request_attributes
 from recreport.inputs.ids import UNKNOWN, positions, sample, sorted_ids
 from recreport.inputs.pairs import PairFile, distinct_pairs, holds_topics, scenario_rows
 from recreport.inputs.roles import listed
+from recreport.inputs.runs.candidates import candidates_in
 from recreport.inputs.scenarios import serving
 from recreport.inputs.schemas import ITEMS, REQUESTS, USERS
 from recreport.inputs.truth import truths_in
@@ -101,6 +102,7 @@ def read_corpus(
         item_attributes=item_table.of(catalogue) if item_table else None,
         audit=audit,
         readings={setting: file.reading for setting, file in inputs.items() if file},
+        candidates=candidates_in(next(iter(truth_files.values())).table),
         of_topics=not trains and all(holds_topics(file.table) for file in truth_files.values()),
     )
 

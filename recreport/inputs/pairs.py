@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 from recreport.asking import ask
 from recreport.data import Codes, Floats, Interactions
 from recreport.inputs.describing import describe, what_counts
+from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
 from recreport.inputs.formats.sheet import Sheet
+from recreport.inputs.formats.trec import QRELS
 from recreport.inputs.ids import Ids
 from recreport.inputs.relevance import read_judged
 from recreport.inputs.roles import fold
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
-from recreport.inputs.schemas import INTERACTIONS, QRELS, UNNAMED_GRADE_LIMIT
+from recreport.inputs.schemas import INTERACTIONS
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.support.ragged import levels_of

@@ -43,6 +43,11 @@ class Schema:
         return [*self.required, *self.optional]
 
     @property
+    def ranked(self) -> bool:
+        """Whether the table is a run, whose items have an order."""
+        return RANK in self.optional
+
+    @property
     def known_names(self) -> set[str]:
         return {fold(name) for role in self.roles for name in (role.name, *role.aliases, *role.fallbacks)}
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from recreport.errors import UserError
 from recreport.inputs import roles
+from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import RowPlace, Sheet
+from recreport.inputs.formats.trec import QRELS, is_trec_run
 from recreport.inputs.roles import Schema, fold
-from recreport.inputs.schemas import INTERACTIONS, QRELS, RUN, is_trec_run
+from recreport.inputs.schemas import INTERACTIONS, RUN
 from recreport.inputs.table import Table, open_with_roles
 from recreport.study import Source
 
@@ -83,6 +85,9 @@ def _is_ranked(head: Table, whole_scores: bool) -> bool:
     if is_trec_run(head.guessed):
         return True
     if any(fold(name) in _HELD_OUT_NAMES for name in head.others) or len(lengths := _lengths(head)) > 1:
+        return False
+    if head.roles.get("rank") == POSITION:
+        # A truth may keep each user's items in a list too.
         return False
     if "rank" in head:
         # Each list counts its places alike, which the positions of clicks do not.

@@ -13,12 +13,13 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.describing import is_index
 from recreport.inputs.filters import keep_rows
-from recreport.inputs.formats.nested import explode, gather_lists
+from recreport.inputs.formats.gathering import gather_lists
+from recreport.inputs.formats.nested import explode
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import MISSING, NUMBER_LIKE, BadNumber, as_numbers
-from recreport.inputs.roles import RANK, Schema, assign, without_type
+from recreport.inputs.roles import Schema, assign, without_type
 from recreport.study import Source
 from recreport.support.threads import in_threads
 
@@ -34,6 +35,8 @@ class Table:
     place: Place
     guessed: Sequence[str] = ()
     """In a file with no header, whose columns are named by position: what each seems to be."""
+    layout: str = ""
+    """The value of `format:` that it was read by, unless it is a plain table."""
 
     def __len__(self) -> int:
         return int(self.data.num_rows)
@@ -138,14 +141,18 @@ def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, st
     sheet = keep_rows(open_sheet(source, schema), source.where)
     if not schema.nested:
         return sheet, _find_roles(sheet, schema, source)
-    sheet = gather_lists(sheet)
-    roles = _find_roles(sheet, schema, source)
     with reading(sheet.label):
-        return explode(sheet, roles, forced=source.format == "lists", ranked=RANK in schema.optional)
+        sheet = gather_lists(sheet, source, schema)
+        return explode(sheet, _find_roles(sheet, schema, source), source, schema)
 
 
 def _find_roles(sheet: Sheet, schema: Schema, source: Source) -> dict[str, str]:
-    """In a file with no header, the `columns:` setting comes first and the usual positions fill in."""
+    """The `columns:` setting comes first, then what the layout fixes, then names or the usual positions."""
+    if sheet.roles:
+        named = assign(sheet.names, Schema(optional=schema.roles), source.columns, sheet.label)
+        taken = {name for role, name in named.items() if role in source.columns}
+        fixed = {role: name for role, name in sheet.roles.items() if name not in taken}
+        source = source.model_copy(update={"columns": fixed | source.columns})
     if not sheet.guessed:
         return assign(sheet.names, schema, source.columns, source, partial(_are_copies, sheet))
     chosen = assign(sheet.names, Schema(optional=schema.roles), source.columns, sheet.label)
@@ -209,4 +216,6 @@ def read_columns(sheet: Sheet, roles: dict[str, str], others: Sequence[str]) -> 
         if not sum(sizes):
             raise UserError(f"{sheet.label} has no rows.")
         data = join([table for table, _ in pieces])
-    return Table(sheet.label, data, roles, Places([place for _, place in pieces], sizes), sheet.guessed)
+    return Table(
+        sheet.label, data, roles, Places([place for _, place in pieces], sizes), sheet.guessed, sheet.layout
+    )

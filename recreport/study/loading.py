@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from recreport.errors import UserError
 from recreport.study.model import Study
+from recreport.support import limits
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _TEXT = "tag:yaml.org,2002:str"
@@ -18,6 +19,13 @@ _TEXT = "tag:yaml.org,2002:str"
 
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, which would silently drop a system, and keeps names as typed (`no`, `1.10`)."""
+
+    def fetch_more_tokens(self) -> None:
+        # The scanner looks ahead, and its time grows with the square of the depth.
+        if self.flow_level + len(self.indents) > limits.NESTING:
+            problem = f"the settings are nested too deeply: the limit is {limits.NESTING} levels"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        super().fetch_more_tokens()
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()

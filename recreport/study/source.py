@@ -24,8 +24,10 @@ class Source(Settings):
     columns: dict[str, Name] = Field(
         {}, description="Which column plays a role, by name or by position from 1: `{user: uid}`."
     )
-    format: str | None = Field(None, description="`csv`, `tsv`, `trec` or `lists`, if not recognised.")
-    encoding: str | None = Field(None, description="A text file's encoding, if not UTF-8, UTF-16 or Latin-1.")
+    format: str | None = Field(
+        None, description="A [format or layout](formats.md), such as `lists` or `trec`."
+    )
+    encoding: str | None = Field(None, description="A text file's encoding, if it is not recognised.")
     sheet: Name | None = Field(None, description="Which sheet of a workbook to read.")
     where: dict[Name, Names] = Field(
         {},

@@ -104,7 +104,7 @@ def _read_pipeline(file: Path) -> dict[str, Any]:
     parse = tomllib.loads if file.suffix.lower() == ".toml" else yaml.safe_load
     try:
         pipeline = parse(file.read_text(encoding="utf-8-sig"))
-    except (ValueError, yaml.YAMLError) as error:
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise UserError(f"Cannot read the pipeline in {file.name}: {str(error).splitlines()[0]}") from None
     return pipeline if isinstance(pipeline, dict) else {}
 

@@ -88,7 +88,7 @@ def test_joined_files_leave_no_header_behind_their_byte_order_marks(read):
 
 def test_extra_fields_after_spaces_are_never_dropped(read, source):
     text = "1 10\n2 20\n3 10 30\n"
-    with pytest.raises(UserError, match="line 3: expected 2 fields, found 3"):
+    with pytest.raises(UserError, match="format: lists"):
         read(text)
     assert read(source(text, format="lists")).grades()["3"] == {"10": 1, "30": 1}
 
@@ -96,8 +96,8 @@ def test_extra_fields_after_spaces_are_never_dropped(read, source):
 @pytest.mark.parametrize(
     ("truth", "run", "message"),
     [
-        ("user;items\n1;[(10, 5), (20, 0)]\n", FORMS["piped"], "may be its grade"),
-        (TRUTH, "user;items\n1;[(10, 0.5), (20, 0.9), (30, 0.1)]\n", "may be its score"),
+        ("user;items\n1;[(10, 500), (20, 0)]\n", FORMS["piped"], "may be no grades"),
+        (TRUTH, "user;items\n1;[(10, 0.1), (20, 0.5), (30, 0.9)]\n", "rise down every list"),
         (TRUTH, pd.DataFrame([[1, 10, 20, 30, 40]] * 2, index=["2", "1"]), "may hold the users"),
         (TRUTH, "user,10,20,30\n1,20,30,10\n", "a column for each item"),
         ("user,1,2,3,4,5,6\n1,0,5,0,0,3,0\n2,3,0,0,5,5,3\n", FORMS["piped"], "a column for each item"),
@@ -209,7 +209,7 @@ def test_a_folder_of_runs_is_never_read_as_one(read, tmp_path, first, second, ar
 
 def test_an_array_of_top_items_is_not_read_as_users_and_items(read):
     top = pd.DataFrame([[1, 2, 3, 4, 5], [1, 3, 2, 5, 4], [0, 1, 2, 3, 4]])
-    with pytest.raises(UserError, match="lists that have no user"):
+    with pytest.raises(UserError, match="format: top-k"):
         read("user,item\n0,1\n1,3\n", top)
     assert read("user,item\n0,1\n1,3\n", top.rename_axis("user")).lists() == {
         "0": "1 ? 3 ? ?",

@@ -6,7 +6,7 @@ import pytest
 
 from recreport.errors import UserError
 from recreport.inputs import Role, Schema, read_interactions, read_table
-from recreport.inputs.formats import delimited
+from recreport.inputs.formats import text as text_files
 
 CLEAN = "user,item,rating\n1,é,4.5\n1,b,3\n2,b,1\n"
 GRADES = {"1": {"é": 4.5, "b": 3}, "2": {"b": 1}}
@@ -66,8 +66,8 @@ def test_gzip(read, source, name):
 @pytest.mark.parametrize("sampled", [44, 45, 46, 47, 2**16])
 def test_ids_survive_decoding_wherever_the_sample_ends(source, monkeypatch, encoding, sampled):
     text = "user,item,rating\n1,Amélie,3\n" + "2,×××××××××××,1\n" * 9
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", sampled)
-    assert "".join(delimited.TextFile.at(source(text.encode(encoding)).path, None).lines()) == text
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", sampled)
+    assert "".join(text_files.TextFile.at(source(text.encode(encoding)).path, None).lines()) == text
 
 
 def test_a_nan_score_in_parquet_is_named_beside_a_rank(read, tmp_path):

@@ -9,9 +9,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from recreport.errors import UserError
-from recreport.inputs.formats.delimited import TextFile
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import SAMPLE_ROWS
+from recreport.inputs.formats.text import TextFile
 from recreport.inputs.roles import ITEM, SYSTEM, USER, Role, Schema, fold
 from recreport.inputs.table import Table, read_table
 from recreport.study import Source

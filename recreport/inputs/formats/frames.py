@@ -1,15 +1,13 @@
 """Tables that are already in Python: pandas, Polars, Arrow and LensKit objects."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from recreport.errors import UserError
-from recreport.inputs.formats.header import USER_THEN_ITEMS, list_columns
 from recreport.inputs.formats.records import column, from_python
-from recreport.inputs.formats.sheet import SAMPLE_ROWS, RowPlace, Sheet, held
+from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.roles import Schema, fold
 
 
@@ -32,25 +30,12 @@ def open_frame(label: str, frame: Any, schema: Schema) -> Sheet:
             f"Cannot read a {type(frame).__name__} as a table. Give a file's path or a data frame."
         )
     table = pa.table(table)
-    if schema.positions and len(table) and table.column_names == list(map(str, range(table.num_columns))):
-        # pandas numbers the columns of a file that has no header.
-        table = table.rename_columns([str(at + 1) for at in range(table.num_columns)])
-        rows = [[str(cell) for cell in row.values()] for row in table[:SAMPLE_ROWS].to_pylist()]
-        guessed = schema.positions(rows)
-        is_wide = schema.nested and table.num_columns > max(4, len(guessed))
-        if is_wide and _has_own_index(frame):
-            raise UserError(
-                f"Either the index or the first column of {label} may hold the users. "
-                "Choose with `.rename_axis('user')` or `.reset_index(drop=True)`."
-            )
-        if guessed is not USER_THEN_ITEMS:
-            if is_wide and "score" in guessed and all(map(pa.types.is_integer, table.schema.types)):
-                raise UserError(
-                    f"{label} has no column names, and its rows look like lists that have no user. "
-                    "Give it an index named 'user', or name its columns."
-                )
-            return replace(held(label, table, RowPlace(label, first=0)), guessed=list(guessed))
-        table = table.rename_columns(list_columns(table.num_columns))
+    is_unnamed = table.column_names == list(map(str, range(table.num_columns)))
+    if is_unnamed and schema.nested and table.num_columns > 4 and _has_own_index(frame):
+        raise UserError(
+            f"Either the index or the first column of {label} may hold the users. "
+            "Choose with `.rename_axis('user')` or `.reset_index(drop=True)`."
+        )
     return held(label, table, RowPlace(label, first=0))
 
 

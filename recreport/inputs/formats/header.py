@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from recreport.errors import UserError
-from recreport.inputs.formats.sheet import distinct_names
+from recreport.inputs.formats.sheet import distinct_names, positions
 from recreport.inputs.roles import Rows, Schema, fold
 
-USER_THEN_ITEMS = ("user", "item")
-"""The layout in which every field after the first is an item."""
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 
@@ -20,14 +19,8 @@ class Header:
     names: list[str]
     data_start: int
     """The index of the first row after the title and header."""
-    guessed: list[str]
-    open_ended: bool = False
-    """Whether the last column takes the rest of the line."""
-
-
-def list_columns(width: int) -> list[str]:
-    """Names for a table of fixed width in the layout `USER_THEN_ITEMS`."""
-    return ["user", *(f"item {at}" for at in range(1, width))]
+    is_typed: bool
+    """Whether the file has a header. Without one, the names are positions."""
 
 
 def is_number(cell: str) -> bool:
@@ -59,30 +52,34 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
     hits = {
         at: _known_cells(rows[at], known, at in wide and (at <= first or _is_note(rows[first]))) for at in top
     }
+    # Qualtrics has a second header, of the questions' words, which may hold more known names than the first.
+    for at in top:
+        if "responseid" in map(fold, rows[at]):
+            return Header(distinct_names(rows[at]), at + 1, True)
     start = max(top, key=lambda at: (hits[at], -at))
     if not hits[start]:
-        records = [rows[at] for at in used]
-        if (
-            schema.positions
-            and schema.positions(records) is USER_THEN_ITEMS
-            and not _stands_out(records[0], records[1:])
-        ):
-            return Header(["1", "2"], used[0], list(USER_THEN_ITEMS), open_ended=True)
-        # A first record with blank cells is no title.
+        # A note such as "# test set" may have as many words as the table has columns.
+        notes = list(takewhile(lambda at: re.match(r"\s*#(\s|$)", rows[at][0]), used[:-1]))
+        if notes and schema.positions:
+            header = find_header(rows[notes[-1] + 1 :], schema, chosen, label)
+            return replace(header, data_start=header.data_start + notes[-1] + 1)
+        if schema.positions and _is_numbering(rows[first], [rows[at] for at in used if at > first]):
+            return Header(distinct_names(rows[first]), first + 1, True)
+        # A first record with blank cells is no title, and nor is a short list.
         start = next((at for at in top if at < first and _starts_like(rows[at], rows[first])), first)
         body = [rows[at] for at in used if at >= start]
         if schema.positions and not _stands_out(body[0], body[1:]):
-            # Lines may end in separators.
-            used_width = max(at + 1 for row in body for at, cell in enumerate(row) if cell.strip())
-            guessed = list(schema.positions([row[:used_width] for row in body]))[: min(width, used_width)]
-            return Header([str(at + 1) for at in range(width)], start, guessed)
+            return Header(positions(width), start, False)
         if any(is_number(cell) and not cell.strip().isdecimal() for cell in body[0]):
             raise UserError(f"{label} has no header. Add a first line that names its columns.")
     names, below = list(rows[start]), [rows[at] for at in used if at > start]
+    if names[0] == "#" and below and len(below[0]) == len(names) - 1:
+        # NumPy writes a header as a comment.
+        names = names[1:]
     if below and all(len(row) == len(names) + 1 for row in below):
         # Either each line ends in a separator, or R wrote row names, which get no heading.
         names = ["", *names] if any(row[-1].strip() for row in below) else [*names, ""]
-    return Header(distinct_names(names), start + 1, [])
+    return Header(distinct_names(names), start + 1, True)
 
 
 def _is_note(row: Collection[str]) -> bool:
@@ -102,7 +99,22 @@ def _shape(cell: str) -> str:
 
 def _starts_like(row: Collection[str], record: Collection[str]) -> bool:
     pairs = [(a, b) for a, b in zip(row, record, strict=False) if a.strip()]
-    return len(row) == len(record) and all(" " not in a.strip() and _shape(a) == _shape(b) for a, b in pairs)
+    alike = all(" " not in a.strip() and _shape(a) == _shape(b) for a, b in pairs)
+    return alike and (len(row) == len(record) or any(_shape(a) != "word" for a, _ in pairs))
+
+
+def _is_numbering(first: Sequence[str], rest: Rows) -> bool:
+    """Whether a row is the 0, 1, 2 that pandas writes over unnamed columns, and cannot be a record."""
+    cells = [cell.strip() for cell in first]
+    has_index = not cells[0]
+    if cells[has_index:] != list(map(str, range(len(cells) - has_index))) or len(cells) < 2 or not rest:
+        return False
+    if any(len(row) != len(cells) or list(row) == list(first) for row in rest):
+        return False
+    never_whole = [not any(row[at].strip().isdecimal() for row in rest) for at in range(len(cells))]
+    # A first list of the items 1, 2, 3 for user 0 is followed by user 1.
+    counts_on = all(row[0].strip() == str(at) for at, row in enumerate(rest, 1))
+    return has_index or any(never_whole) or (len(cells) > 3 and not counts_on)
 
 
 def _stands_out(first: Collection[str], rest: Rows) -> bool:

@@ -1,6 +1,7 @@
 """Open a source as a sheet. A file's content says what its format is, and not its name."""
 
 import csv
+import lzma
 import re
 import zipfile
 import zlib
@@ -15,18 +16,25 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.errors import UserError, nearest
-from recreport.inputs.formats.archives import checked_members, unzipped
-from recreport.inputs.formats.delimited import FORMATS, TextFile, open_delimited
+from recreport.inputs.formats.archives import checked_members, unpacked_xz, unzipped
+from recreport.inputs.formats.compression import XZ_MARK
+from recreport.inputs.formats.delimited import SEPARATORS, open_delimited
 from recreport.inputs.formats.frames import open_frame
+from recreport.inputs.formats.headerless import ROWS, read_numbered
+from recreport.inputs.formats.known import KNOWN_FORMATS, as_known_format, open_known_text
 from recreport.inputs.formats.parquet import open_parquet
 from recreport.inputs.formats.records import open_json
 from recreport.inputs.formats.sheet import Piece, Place, Sheet, held
+from recreport.inputs.formats.text import TextFile
+from recreport.inputs.formats.whole_rows import READERS
 from recreport.inputs.formats.workbook import open_workbook
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import Schema, listed
 from recreport.study import Source
 from recreport.support.cache import files_under
 
+FORMATS = [*SEPARATORS, ROWS, *READERS, *KNOWN_FORMATS]
+"""The values of the `format:` setting."""
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old Excel file. Save it as .xlsx or CSV",
     b"\x80\x04\x95": "a pickle, which can run code when it is read. Save it as Parquet or CSV",
@@ -34,6 +42,8 @@ _UNREADABLE = {
     b"\x93NUMPY": "a NumPy array, which has no ids. Save it as a table of users and items",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the file with `git lfs pull`",
 }
+_FAULTS = (OSError, EOFError, pa.ArrowException, csv.Error, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_JSON = re.compile(r'\s*((\[\s*)?\{\s*["}]|\[\s*\[)')
 # Files as Spark, Dask, Arrow, DuckDB and BigQuery number them. `run1` or `knn_nn=100` is a table of its own.
 _PART = re.compile(
     r"(.*[-_.])?(part|chunk|shard|batch|data)[-_.]?\d.*|([\da-f_-]{8,}|\d+|.*[-_]0\d{2,})(\..*)?",
@@ -48,18 +58,19 @@ def reading(label: str) -> Iterator[None]:
         yield
     except UnicodeError as error:
         raise UserError(f"Cannot decode {label}: {error}. Set its `encoding:`.") from None
-    except (OSError, pa.ArrowException, csv.Error, zipfile.BadZipFile, zlib.error) as error:
+    except _FAULTS as error:
         raise UserError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def open_sheet(source: Source, schema: Schema) -> Sheet:
+    """A file, a folder of parts or a frame as named columns. Only its first rows are read here."""
     if source.format is not None and source.format not in FORMATS:
         raise UserError(
             f"{source.label}: there is no format '{source.format}'. {nearest(source.format, FORMATS)}"
         )
     with reading(source.label):
         if source.path is None:
-            return open_frame(source.label, source.frame, schema)
+            return _laid_out(open_frame(source.label, source.frame, schema), source, schema)
         if matches := source.matches:
             files = sorted(matches, key=lambda file: natural_order(str(file)))
             return _open_parts(source.label, {file: matches[file] for file in files}, source, schema)
@@ -69,6 +80,15 @@ def open_sheet(source: Source, schema: Schema) -> Sheet:
 def _open(path: Path, source: Source, schema: Schema) -> Sheet:
     if path.is_dir():
         return _open_folder(path, source, schema)
+    return _laid_out(_open_file(path, source, schema), source, schema)
+
+
+def _laid_out(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
+    """Layouts that can come in a file of any type, or in a frame."""
+    return as_known_format(read_numbered(sheet, source, schema), source, schema) if sheet.names else sheet
+
+
+def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
     with path.open("rb") as file:
         start = file.read(32)
     if start.startswith(b"PAR1"):
@@ -82,10 +102,10 @@ def _open(path: Path, source: Source, schema: Schema) -> Sheet:
     for mark, what in _UNREADABLE.items():
         if start.startswith(mark):
             raise UserError(f"{path.name} is {what}.")
-    text = TextFile.at(path, source.encoding)
-    if re.match(r'\s*(\[\s*)?\{\s*["}]', "".join(line[:100] for line in islice(text.lines(), 5))):
+    text = TextFile.at(unpacked_xz(path) if start.startswith(XZ_MARK) else path, source.encoding)
+    if _JSON.match("".join(line[:100] for line in islice(text.lines(), 5))):
         return open_json(text, schema)
-    return open_delimited(text, source, schema)
+    return open_known_text(text, source, schema) or open_delimited(text, source, schema)
 
 
 @dataclass(frozen=True)
@@ -153,6 +173,8 @@ def _refuse_separate_tables(label: str, partitions: dict[Path, dict[str, str]]) 
 def _open_parts(label: str, files: dict[Path, dict[str, str]], source: Source, schema: Schema) -> Sheet:
     """Files as one table. Each comes with the columns that its name gives."""
     sheets = [_open(file, source, schema) for file in files]
+    if sheets[0].layout in ("top-k", "matrix") and len(set(map(str, files.values()))) < len(files):
+        raise UserError(f"The parts of {label} would each count their users from 0. Save them as one file.")
     constants = [
         {key: value for key, value in named.items() if key not in sheet.names}
         for named, sheet in zip(files.values(), sheets, strict=True)

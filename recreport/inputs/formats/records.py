@@ -1,38 +1,49 @@
 """JSON Lines, ranx's JSON and other nestings of records."""
 
+import codecs
 import json
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
 from recreport.errors import UserError
-from recreport.inputs.formats.delimited import BLOCK_BYTES, LinePlace, TextFile, open_bytes
+from recreport.inputs.formats.compression import arrow_stream, open_bytes
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
+from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
 from recreport.inputs.roles import ITEM_NAMES, Schema, fold
+from recreport.support import limits
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def open_json(file: TextFile, schema: Schema) -> Sheet:
+    """A JSON or JSON Lines file as a sheet."""
     label = file.path.name
+    # In other encodings a bracket's byte can be part of a letter. Python's parser reads those safely.
+    is_utf8 = codecs.lookup(file.encoding).name in ("ascii", "utf-8", "utf-8-sig")
+    if is_utf8:
+        _refuse_deep_nesting(file)
     lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
     first = next(lines)
     try:
         record = json.loads(first[1])
-    except ValueError:
+    except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict) or all(isinstance(value, dict | list) for value in record.values()):
         return from_python(label, _parse("".join(file.lines()), label, 0), schema)
     place = LinePlace(TextFile(file.path, file.encoding, " "), 0, 0)
-    if not any(isinstance(value, dict) for value in record.values()):
+    if is_utf8 and not any(isinstance(value, dict) for value in record.values()):
         try:
             options = pyarrow.json.ReadOptions(block_size=BLOCK_BYTES)
-            table = pyarrow.json.read_json(open_bytes(file.path), options)
+            table = pyarrow.json.read_json(arrow_stream(file.path), options)
             if dates := [(one.name, pa.string()) for one in table.schema if pa.types.is_timestamp(one.type)]:
                 # Text stays as it was written, since an id may look like a date.
                 as_written = pyarrow.json.ParseOptions(explicit_schema=pa.schema(dates))
-                table = pyarrow.json.read_json(open_bytes(file.path), options, as_written).select(
+                table = pyarrow.json.read_json(arrow_stream(file.path), options, as_written).select(
                     table.schema.names
                 )
             table.validate(full=True)
@@ -43,6 +54,28 @@ def open_json(file: TextFile, schema: Schema) -> Sheet:
     return held(
         label, _table([_parse(line, label, at - 1) for at, line in chain([first], lines)], label), place
     )
+
+
+def _refuse_deep_nesting(file: TextFile) -> None:
+    """Arrow recurses into nested values with no limit of its own, and would overflow the stack."""
+    depth = quotes = 0
+    with open_bytes(file.path) as stream:
+        # A block ends with its line, so that no escape is cut in two.
+        while block := stream.read(BLOCK_BYTES // 8) + stream.readline():
+            if b"\\" in block:
+                block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
+            marks = np.frombuffer(block.translate(None, _NOT_STRUCTURE).replace(b'""', b""), np.uint8)
+            for start in range(0, len(marks), BLOCK_BYTES):
+                part = marks[start : start + BLOCK_BYTES]
+                quotes_before = quotes + np.cumsum(part == ord('"'), dtype=np.int32)
+                step = np.isin(part, list(b"[{")).astype(np.int8) - np.isin(part, list(b"]}"))
+                depths = depth + np.cumsum(step * (quotes_before % 2 == 0), dtype=np.int32)
+                if depths.max() > limits.NESTING:
+                    raise UserError(
+                        f"{file.path.name} is nested too deeply to be a table: "
+                        f"the limit is {limits.NESTING} levels."
+                    )
+                depth, quotes = int(depths[-1]), int(quotes_before[-1]) % 2
 
 
 def _parse(text: str, label: str, lines_before: int) -> Any:

@@ -1,13 +1,20 @@
 """A source of any format as named columns, read a piece at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.support.ragged import offsets_of
 
 SAMPLE_ROWS = 200
 """How many rows are looked at to recognise a layout."""
+
+CELLS = "cells of the row"
+"""The one column of a sheet whose rows have any length: each row's cells as a list."""
 
 Place = Callable[[int], str]
 """Says where a row, counted from 0, stands in its file: "test.csv, line 7"."""
@@ -61,6 +68,10 @@ class Sheet:
     """Whether a piece is only an address, which is cheap to keep, send and read again."""
     guessed: list[str] = field(default_factory=list)
     """In a file with no header, where `names` are positions: what each column seems to be."""
+    layout: str = ""
+    """The value of `format:` that it was read by, unless it is a plain table."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """The columns whose role the layout fixes. Only the `columns:` setting overrules them."""
 
 
 def held(label: str, table: pa.Table, place: Place | None = None) -> Sheet:
@@ -68,6 +79,77 @@ def held(label: str, table: pa.Table, place: Place | None = None) -> Sheet:
     piece = Held(table, place or RowPlace(label))
     types = {field.name: field.type for field in table.schema}
     return Sheet(label, table.column_names, lambda: [piece], lambda: table[:SAMPLE_ROWS] or None, types)
+
+
+def converted(
+    sheet: Sheet,
+    names: list[str],
+    convert: Callable[[pa.Table, int, Place], pa.Table],
+    types: dict[str, pa.DataType] | None = None,
+    layout: str = "",
+) -> Sheet:
+    """A sheet with the same rows in other columns.
+
+    `convert` takes some rows, the number of the first of them counted from 0, and their place.
+    """
+
+    def pieces() -> Iterator[Held]:
+        first = 0
+        for piece in sheet.pieces():
+            if piece.rows:
+                yield Held(convert(piece.read(sheet.names), first, piece.place), piece.place)
+            first += piece.rows
+
+    def head() -> pa.Table | None:
+        top = sheet.head()
+        return top and convert(top, 0, first_place(sheet))
+
+    return Sheet(sheet.label, names, pieces, head, types or {}, layout=layout or sheet.layout)
+
+
+def first_place(sheet: Sheet) -> Place:
+    """The place of a row in the head. The first piece has the same rows, and is read only for a message."""
+    return lambda row: next(piece for piece in sheet.pieces() if piece.rows).place(row)
+
+
+def without_first_rows(sheet: Sheet, count: int, names: list[str]) -> Sheet:
+    """Some columns of a sheet, without the rows at its top that belong to the header."""
+
+    def pieces() -> Iterator[Held]:
+        left = count
+        for piece in sheet.pieces():
+            yield Held(piece.read(names)[left:], _Shifted(piece.place, left))
+            left = max(0, left - piece.rows)
+
+    def head() -> pa.Table | None:
+        top = sheet.head()
+        return (top and top.select(names)[count:]) or None
+
+    return replace(sheet, names=names, pieces=pieces, head=head, on_disk=False)
+
+
+@dataclass(frozen=True)
+class _Shifted:
+    place: Place
+    rows: int
+
+    def __call__(self, row: int) -> str:
+        return self.place(row + self.rows)
+
+
+def positions(width: int) -> list[str]:
+    """The names of the columns in a table with no header."""
+    return [str(at + 1) for at in range(width)]
+
+
+def lengths_of(lists: pa.Array) -> np.ndarray:
+    """The length of each list, and 0 for a null."""
+    return pc.fill_null(pc.list_value_length(lists), 0).to_numpy()
+
+
+def as_lists(lengths: np.ndarray, values: pa.Array | np.ndarray) -> pa.Array:
+    """Values cut into lists of these lengths."""
+    return pa.LargeListArray.from_arrays(offsets_of(lengths), values)
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Excel workbooks."""
 
 import warnings
-from dataclasses import replace
 from datetime import datetime
 from itertools import zip_longest
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from recreport.errors import UserError, nearest
-from recreport.inputs.formats.header import filled, find_header, list_columns
+from recreport.inputs.formats.header import filled, find_header
+from recreport.inputs.formats.headerless import read_unnamed
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, Held, Sheet
 from recreport.inputs.roles import Schema, fold
 from recreport.study import Source
@@ -40,17 +40,14 @@ def open_workbook(path: Path, source: Source, schema: Schema) -> Sheet:
     width = max(map(len, rows), default=0)
     top = [row + [""] * (width - len(row)) for row in rows[:SAMPLE_ROWS]]
     header = find_header(top, schema, source.columns.values(), path.name)
-    if header.open_ended:
-        header = replace(header, names=list_columns(width), guessed=[])
     numbers = [at for at in range(header.data_start, len(rows)) if filled(rows[at])]
     cells = zip_longest(header.names, *(rows[at] for at in numbers))
     table = pa.table(
         {name: pa.array([cell or None for cell in column], pa.string()) for name, *column in cells}
     )
     piece = Held(table, lambda row: f"{path.name}, row {numbers[row] + 1}")
-    return Sheet(
-        path.name, header.names, lambda: [piece], lambda: table[:SAMPLE_ROWS] or None, guessed=header.guessed
-    )
+    sheet = Sheet(path.name, header.names, lambda: [piece], lambda: table[:SAMPLE_ROWS] or None)
+    return sheet if header.is_typed else read_unnamed(sheet, source, schema)
 
 
 def _text(cell: Any) -> str:

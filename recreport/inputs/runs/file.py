@@ -10,24 +10,28 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pyarrow as pa
 
+from recreport.asking import ask
 from recreport.data import Corpus, Lists, Truth, scenario_part
 from recreport.errors import UserError, nearest
 from recreport.inputs.describing import describe
+from recreport.inputs.formats.mind import MIND
 from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.opening import reading
+from recreport.inputs.formats.trec import is_trec_run
 from recreport.inputs.ids import natural_order
 from recreport.inputs.pairs import names_topics
 from recreport.inputs.roles import listed
 from recreport.inputs.runs.batches import Rules
+from recreport.inputs.runs.candidates import by_impression, with_candidates
 from recreport.inputs.runs.deciding import ordering_roles, rank_or_score
 from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.runs.ties import Ties
 from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
-from recreport.inputs.schemas import RUN, is_trec_run
+from recreport.inputs.schemas import RUN
 from recreport.inputs.swapping import refuse_swapped
-from recreport.inputs.table import open_with_roles
+from recreport.inputs.table import join, open_with_roles
 from recreport.study import Source
 from recreport.support import limits
 from recreport.support.threads import in_threads
@@ -132,7 +136,7 @@ class RunFile:
 
         `part.lists(corpus, truth)` works in any process, for as long as this object is kept.
         """
-        stretches = self._stretches_of(system, scenario or "")
+        stretches = self._for_impressions(self._stretches_of(system, scenario or ""), corpus)
         unused = [*_LABELS, *([] if scores else ["score-sd"])]
         if "rank" in self._roles and not scores and not self._rules.rival_orders:
             unused.append("score")
@@ -140,8 +144,24 @@ class RunFile:
                 # The rank makes scores needless, but a blank one still shows that the model failed.
                 deque(in_threads(lambda stretch: stretch.read(["score"]), stretches), maxlen=0)
         rules = replace(self._rules, ties=ties or Ties())
-        whole = Part(self.label, stretches, [role for role in self._roles if role not in unused], rules)
+        whole = Part(
+            self.label, stretches, [role for role in stretches[0].roles if role not in unused], rules
+        )
         return divide(whole, corpus, truth, self._scratch_folder)
+
+    def _for_impressions(self, stretches: list[Stretch], corpus: Corpus) -> list[Stretch]:
+        """The rows in the terms of a truth in MIND's format. For other truths they stay as they are."""
+        is_prediction = self._sheet.layout == MIND
+        if corpus.candidates is None and is_prediction:
+            cause = f"{self.label} seems to rank MIND's candidates, but the truth is no behaviors.tsv."
+            raise ask(cause, {"Its numbers are items": {"format": "lists"}}, self._source)
+        if corpus.candidates is None or ("request" in self._roles and not is_prediction):
+            return stretches
+        roles = [role for role in self._roles if role not in _LABELS]
+        data = join([stretch.read(roles) for stretch in stretches])
+        if is_prediction:
+            return [with_candidates(data, corpus.candidates, self.label)]
+        return [renamed] if (renamed := by_impression(data, corpus.candidates)) else stretches
 
     def _scratch_folder(self) -> Path:
         self._scratch.append(TemporaryDirectory(prefix="recreport-"))

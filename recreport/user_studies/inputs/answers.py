@@ -9,18 +9,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Floats
+from recreport.errors import UserError
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.user_studies.settings import Scale
 
-_AGREEMENT = {
-    "stronglydisagree": 1,
-    "disagree": 2,
-    "neutral": 3,
-    "neitheragreenordisagree": 3,
-    "agree": 4,
-    "stronglyagree": 5,
+# For each level, its usual spellings.
+_STRONGLY_DISAGREE = "stronglydisagree disagreestrongly completelydisagree totallydisagree"
+_SOMEWHAT_DISAGREE = "somewhatdisagree disagreesomewhat slightlydisagree tendtodisagree"
+_NEUTRAL = "neutral neitheragreenordisagree neitherdisagreenoragree neitheragreeordisagree undecided"
+_STRONGLY_AGREE, _SOMEWHAT_AGREE = (
+    spellings.replace("disagree", "agree") for spellings in (_STRONGLY_DISAGREE, _SOMEWHAT_DISAGREE)
+)
+_DISAGREEING = {
+    5: [_STRONGLY_DISAGREE, f"disagree {_SOMEWHAT_DISAGREE}"],
+    7: [_STRONGLY_DISAGREE, "disagree", _SOMEWHAT_DISAGREE],
 }
+_AGREEING = {
+    5: [f"agree {_SOMEWHAT_AGREE}", _STRONGLY_AGREE],
+    7: [_SOMEWHAT_AGREE, "agree", _STRONGLY_AGREE],
+}
+_AGREEMENT = {
+    (1, points): {
+        label: level
+        for level, spellings in enumerate([*_DISAGREEING[points], _NEUTRAL, *_AGREEING[points]], 1)
+        for label in spellings.split()
+    }
+    for points in (5, 7)
+}
+"""For the scales from 1 to 5 and from 1 to 7: the level of each label."""
 _BLANKS = {"na", "n/a", "#n/a", "nan", "null", "-", "skip", "skipped"}
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
 _VOTES = dict.fromkeys(
@@ -35,13 +52,25 @@ _SIDES = (
 
 def ratings(table: Table, column: str, scale: Scale) -> Floats:
     expected = f"a whole number from {scale.low} to {scale.high}. Set `scale:`, or name the `questions:`"
+    if not scale.labels and (scale.low, scale.high) == (1, 5):
+        _refuse_seven_points(table, column)
     return _translated(table, column, lambda text: level(text, scale), expected)
+
+
+def _refuse_seven_points(table: Table, column: str) -> None:
+    """On five points "Agree" and "Somewhat agree" are one level, so a question that has both has more."""
+    answers = set(map(fold, pc.unique(table.text(column)).drop_null().to_pylist()))
+    if answers & {"agree", "disagree"} and answers & set(f"{_SOMEWHAT_AGREE} {_SOMEWHAT_DISAGREE}".split()):
+        raise UserError(
+            f"{table.label}: '{table.roles.get(column, column)}' has both plain and 'somewhat' agreement, "
+            "which five points do not. Set `scale: [1, 7]`, or list the answers' labels under `scale:`."
+        )
 
 
 def level(text: str, scale: Scale) -> int | None:
     """The point of the scale that is typed as `4`, `4 - Agree` or `Agree`."""
     labels = {fold(label) or label: at for at, label in enumerate(scale.labels, 1)}
-    labels = labels or (_AGREEMENT if (scale.low, scale.high) == (1, 5) else {})
+    labels = labels or _AGREEMENT.get((scale.low, scale.high), {})
     if not (found := _NUMBER.fullmatch(text)):
         return labels.get(fold(text) or text)
     return int(found[1]) if scale.low <= int(found[1]) <= scale.high else None

@@ -1,0 +1,146 @@
+"""Read the records of a text file a block at a time, once its separator and columns are known."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from recreport.errors import UserError
+from recreport.inputs.formats.compression import arrow_stream, watch_expansion
+from recreport.inputs.formats.header import filled
+from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, Held, Sheet
+from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, LinePlace, TextFile
+
+_WHOLE_LINE = "\x1f"
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Where a text file's records are, and what their fields are called."""
+
+    names: list[str]
+    """With the one name `CELLS`, a record has any number of fields, and they are read as a list."""
+    skipped_lines: int = 0
+    header: list[str] | None = None
+    """The header as it was typed."""
+    any_tail: bool = False
+    """Whether a line may have more fields than there are names."""
+
+
+def text_sheet(file: TextFile, fields: Fields) -> Sheet:
+    """The records of a text file as a sheet whose columns are text."""
+
+    def head() -> pa.Table | None:
+        records = file.records(islice(file.lines(), fields.skipped_lines, None))
+        rows = islice((row for _, row in records if filled(row) and row != fields.header), SAMPLE_ROWS)
+        if fields.names == [CELLS]:
+            return pa.table({CELLS: list(rows)}) or None
+        whole = [row for row in rows if len(row) >= len(fields.names)]
+        return pa.table({name: [row[at] for row in whole] for at, name in enumerate(fields.names)}) or None
+
+    def pieces() -> Iterator[Held]:
+        if next(islice(file.lines(), fields.skipped_lines, None), None) is None:
+            return
+        first = 0
+        for block in _blocks(file, fields):
+            if fields.names != [CELLS]:
+                block = _records_only(block, fields.header)
+            yield Held(block, LinePlace(file, fields.skipped_lines, first, fields.header))
+            first += block.num_rows
+
+    return Sheet(file.path.name, fields.names, pieces, head)
+
+
+def _blocks(file: TextFile, fields: Fields) -> Iterator[pa.Table]:
+    by_line = file.separator in ("::", SPACES) or file.comments or fields.names == [CELLS]
+    columns = ["line"] if by_line else fields.names
+    try:
+        batches = pyarrow.csv.open_csv(
+            arrow_stream(file.path),
+            pyarrow.csv.ReadOptions(
+                column_names=columns,
+                skip_rows=fields.skipped_lines,
+                block_size=BLOCK_BYTES // 2,
+                encoding=file.encoding.replace("_", "-"),
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=_WHOLE_LINE if by_line else file.separator,
+                quote_char='"' if file.quoted and not by_line else False,
+                newlines_in_values=file.quoted and not by_line,
+                invalid_row_handler=lambda row: (
+                    "error" if row.text.strip(" \t\x1a`" + file.separator) else "skip"
+                ),
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
+        for count, batch in enumerate(batches, 1):
+            watch_expansion(file.path, count * BLOCK_BYTES // 2)
+            yield _split(batch["line"], file, fields) if by_line else pa.table(batch)
+    except pa.ArrowInvalid as error:
+        _refuse_uneven_line(file, fields)
+        raise UserError(f"Cannot read {file.path.name}: {error}") from None
+
+
+def _refuse_uneven_line(file: TextFile, fields: Fields) -> None:
+    if fields.names == [CELLS]:
+        return
+    width = len(fields.names)
+    for line, cells in file.records(islice(file.lines(), fields.skipped_lines, None)):
+        if filled(cells) and (len(cells) < width if fields.any_tail else len(cells) != width):
+            could_be_lists = fields.header is None and not file.comments
+            raise UserError(
+                f"{file.path.name}, line {fields.skipped_lines + line}: "
+                f"expected {width} fields, found {len(cells)}."
+                + (" If each line is a user and then items, set `format: lists`." if could_be_lists else "")
+            ) from None
+
+
+def _split(lines: pa.Array, file: TextFile, fields: Fields) -> pa.Table:
+    if fields.names == [CELLS]:
+        lines = pc.ascii_rtrim(pc.replace_substring(lines, '"', ""), f" \t\x1a{file.separator}")
+    # Before a tab, white space may be a blank first field.
+    lines = pc.ascii_trim(lines, " \x1a" if file.separator == "\t" else " \t\x1a")
+    kept = pc.not_equal(lines, "")
+    if file.comments:
+        kept = pc.and_not(kept, pc.starts_with(lines, "#"))
+    if not pc.all(kept, skip_nulls=False).as_py():
+        lines = lines.filter(kept)
+    if file.separator == SPACES:
+        cells = pc.ascii_split_whitespace(lines)
+    else:
+        cells = pc.split_pattern(lines, file.separator)
+    if fields.names == [CELLS]:
+        return pa.table({CELLS: cells})
+    if not fields.any_tail and (pc.max(pc.list_value_length(cells)).as_py() or 0) > len(fields.names):
+        raise pa.ArrowInvalid("a line has too many fields")
+    return pa.table({name: pc.list_element(cells, at) for at, name in enumerate(fields.names)})
+
+
+def _without_rows(table: pa.Table, test: Callable[[pa.Array, int], pa.Array]) -> pa.Table:
+    """Drop the rows whose every cell passes a test, which gets a column and its index from the end."""
+    passed = None
+    for at in range(-1, -table.num_columns - 1, -1):
+        found = test(table.column(table.num_columns + at), at)
+        passed = found if passed is None else pc.and_(passed, found)
+        if not pc.any(passed).as_py():
+            return table
+    return table.filter(pc.invert(passed))
+
+
+def _records_only(table: pa.Table, header: list[str] | None) -> pa.Table:
+    """Without empty rows, or the copies of the header that files have when they were joined end to end."""
+    table = _without_rows(table, lambda column, _: pc.fill_null(pc.utf8_is_space(column), True))
+    if header is None or len(header) != table.num_columns:
+        return table
+
+    def is_heading(column: pa.Array, at: int) -> pa.Array:
+        # Each joined file brings its byte-order mark.
+        column = pc.utf8_trim(column, '\ufeff"') if at == -len(header) else column
+        return pc.fill_null(pc.equal(column, header[at]), not header[at])
+
+    return _without_rows(table, is_heading)

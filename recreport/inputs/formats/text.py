@@ -1,0 +1,82 @@
+"""A text file as lines and records."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import chardet
+
+from recreport.errors import UserError
+from recreport.inputs.formats.compression import check_start, open_bytes
+from recreport.inputs.formats.header import filled
+from recreport.inputs.roles import fold
+
+BLOCK_BYTES = 8 * 2**20
+SPACES = " "
+"""As a separator: any run of white space."""
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_ENCODINGS = (*_UNICODE, *(f"cp{page}" for page in range(1250, 1257)), "cp932", "gb18030", "cp949", "big5")
+# MovieLens publishes these in UTF-8 or Latin-1, and a few accents are too little to tell a code page by.
+_ENCODINGS_OF = dict.fromkeys(("u.item", "movies.dat"), (*_UNICODE, "cp1252"))
+
+csv.field_size_limit(BLOCK_BYTES)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+    separator: str = ","
+    quoted: bool = True
+    comments: bool = False
+    """Whether a line that starts with `#` counts as blank."""
+
+    @staticmethod
+    def at(path: Path, encoding: str | None) -> "TextFile":
+        """The file in the given encoding, or else in the one that its first block shows."""
+        check_start(path)
+        if encoding is None:
+            with open_bytes(path) as stream:
+                start = stream.read(BLOCK_BYTES)
+            candidates = _ENCODINGS_OF.get(path.name, _ENCODINGS)
+            detected = chardet.detect(start, max_bytes=BLOCK_BYTES, include_encodings=candidates)
+            if (encoding := detected["encoding"]) is None:
+                raise UserError(f"{path.name} is not text in a usual encoding. Set its `encoding:`.")
+        return TextFile(path, encoding)
+
+    def lines(self) -> Iterator[str]:
+        encoding = "utf-8-sig" if fold(self.encoding) == "utf8" else self.encoding
+        with io.TextIOWrapper(open_bytes(self.path), encoding) as text:
+            for line in text:
+                yield "\n" if self.comments and is_comment(line) else line
+
+    def records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+        """Each record with the number of its last line."""
+        if self.separator in ("::", SPACES):
+            separator = None if self.separator == SPACES else self.separator
+            return enumerate((line.strip().split(separator) for line in lines), 1)
+        reader = csv.reader(lines, delimiter=self.separator, quotechar='"' if self.quoted else None)
+        return ((reader.line_num, row) for row in reader)
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+@dataclass(frozen=True)
+class LinePlace:
+    """Finds a record's line only when a message needs it, since blank lines and quotes shift the count."""
+
+    file: TextFile
+    skipped_lines: int
+    first: int
+    header: list[str] | None = None
+
+    def __call__(self, row: int) -> str:
+        records = self.file.records(islice(self.file.lines(), self.skipped_lines, None))
+        lines = (line for line, cells in records if filled(cells) and cells != self.header)
+        line = next(islice(lines, self.first + row, None), 0)
+        return f"{self.file.path.name}, line {self.skipped_lines + line}"
