@@ -19,6 +19,8 @@ def describe(
 
     role_of = {name: [role for role in roles if roles[role] == name] for name in sheet.names}
     parts = [", ".join(f"{role} = {shown(name)}" for name in sheet.names for role in role_of[name])]
+    if sheet.layout:
+        parts.insert(0, f"read as {sheet.layout}")
     for name, values in source.where.items():
         is_id = name.isdecimal() or any(
             role.has_name(name) or fold(roles.get(role.name, "")) == fold(name)

@@ -28,7 +28,7 @@ TREC_RUN = "1 Q0 a 1 2.0 tag\n2 Q0 b 1 2.0 tag\n"
         "#\n" * 300 + QRELS,
         "1\t0 a  1\n  # a note, with commas\n\n2 0\tb 2\n",
         "1,0,a,1\n#3,0,c,1\n2,0,b,2\n",
-        "Judgments for the track\n" + QRELS + "#3 0 c 1\n",
+        "Our judgments\n" + QRELS + "#3 0 c 1\n",
     ],
     ids=range(7),
 )

@@ -11,7 +11,7 @@ from recreport.inputs.formats.blocks import Fields, text_sheet
 from recreport.inputs.formats.compression import open_bytes
 from recreport.inputs.formats.header import filled, find_header, usual_width
 from recreport.inputs.formats.headerless import ROWS, choose_layout, row_roles
-from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, Sheet
+from recreport.inputs.formats.sheet import CELLS, Sheet
 from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, TextFile, is_comment
 from recreport.inputs.formats.trec import QRELS, is_trec_run
 from recreport.inputs.roles import Schema, fold
@@ -25,8 +25,9 @@ _USER_AND_LIST = re.compile(r"[^\s,;]+ +\[.*\]")
 
 def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
     """A text table, with its separator, its header and, if it has none, its layout worked out."""
-    lines = list(islice(file.lines(), SAMPLE_ROWS))
-    file = _with_separator(file, lines, source, schema)
+    known = schema.known_names | set(map(fold, source.columns.values()))
+    lines = _without_notes(file.first_lines(), known)
+    file = _with_separator(file, lines, known, source, schema)
     if schema.nested and file.separator == SPACES and _are_users_and_lists(lines):
         return whole_rows.read_lists(text_sheet(file, Fields([CELLS])), schema)
     sample = list(file.records(lines))
@@ -38,13 +39,28 @@ def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
     rows = [row for _, row in sample[header.data_start :] if filled(row)]
     uncommented = [row for row in rows if not is_comment(row[0])] or rows
     if schema.nested and (layout := choose_layout(uncommented, source, schema, file.path.name)) != ROWS:
-        cells = text_sheet(replace(file, comments=uncommented is not rows), Fields([CELLS], skipped))
+        cells = text_sheet(replace(file, comments=True), Fields([CELLS], skipped))
         return whole_rows.READERS[layout](cells, schema)
     guessed = row_roles(uncommented, source, schema)[: len(header.names)]
     is_trec = is_trec_run(guessed) or tuple(guessed) == QRELS
-    if is_trec and any(map(is_comment, lines)):
+    if is_trec and uncommented != rows:
         file = replace(file, comments=True)
     return replace(text_sheet(file, Fields(header.names, skipped)), guessed=guessed)
+
+
+def _without_notes(lines: list[str], known: set[str]) -> list[str]:
+    """Blank the comments at the top, but for a header that NumPy wrote as one."""
+    kept = list(lines)
+    for at, line in enumerate(lines):
+        if line.strip() and not re.match(r"#+( |$)", line):
+            break
+        names, words = re.split(r"[\t;,|]", line), line.split()[1:]
+        is_header = sum(fold(name) in known for name in names) > 1 or (
+            len(names) == 1 and len(words) > 1 and known >= set(map(fold, words))
+        )
+        if not is_header:
+            kept[at] = "\n"
+    return kept
 
 
 def _are_users_and_lists(lines: list[str]) -> bool:
@@ -53,10 +69,11 @@ def _are_users_and_lists(lines: list[str]) -> bool:
     return bool(filled_lines) and all(map(_USER_AND_LIST.fullmatch, filled_lines))
 
 
-def _with_separator(file: TextFile, lines: list[str], source: Source, schema: Schema) -> TextFile:
+def _with_separator(
+    file: TextFile, lines: list[str], known: set[str], source: Source, schema: Schema
+) -> TextFile:
     if schema.nested and _are_users_and_lists(lines):
         return replace(file, separator=SPACES)
-    known = schema.known_names | set(map(fold, source.columns.values()))
     marks = SEPARATORS.get(source.format or "", _ANY_SEPARATOR)
     file = max((replace(file, separator=mark) for mark in marks), key=lambda f: _fit(f, lines, known))
     if file.separator in "\t|":

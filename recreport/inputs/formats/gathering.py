@@ -31,7 +31,6 @@ PAIR_NUMBER = "number"
 """The column that the numbers in (item, number) pairs become."""
 # Where a table has several series of numbered columns, the earliest of these holds the items.
 _SERIES = ("item", "rec", "recommendation", "top", "rank", "pos", "")
-_RATING_LEVELS = 11
 
 
 @dataclass(frozen=True)
@@ -137,12 +136,14 @@ def _numbered(sheet: Sheet, source: Source) -> list[str]:
 
 
 def _holds_numbers(sheet: Sheet, names: list[str]) -> bool:
-    """Whether the columns hold fractions, or too few distinct values to be lists of items."""
+    """Whether the columns hold fractions, or repeat values within most rows, as lists of items do not."""
     if not (head := sheet.head()):
         return False
-    cells = row_lists(head.select(names)).flatten()
-    few = pc.count_distinct(cells).as_py() <= min(_RATING_LEVELS, len(names) // 2)
-    return bool(few or len(list_cells.matching(cells, r"^-?\d+\.\d*[1-9]\d*$")))
+    lists = row_lists(head.select(names))
+    repeating = sum(len(set(row)) < len(row) for row in lists.to_pylist())
+    return 2 * repeating > len(head) or bool(
+        len(list_cells.matching(lists.flatten(), r"^-?\d+\.\d*[1-9]\d*$"))
+    )
 
 
 def _holds_pairs(sheet: Sheet, item: str) -> bool:

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import dataclass
 
 from recreport.errors import UserError
 from recreport.inputs.formats.sheet import distinct_names, positions
@@ -58,11 +57,6 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
             return Header(distinct_names(rows[at]), at + 1, True)
     start = max(top, key=lambda at: (hits[at], -at))
     if not hits[start]:
-        # A note such as "# test set" may have as many words as the table has columns.
-        notes = list(takewhile(lambda at: re.match(r"\s*#(\s|$)", rows[at][0]), used[:-1]))
-        if notes and schema.positions:
-            header = find_header(rows[notes[-1] + 1 :], schema, chosen, label)
-            return replace(header, data_start=header.data_start + notes[-1] + 1)
         if schema.positions and _is_numbering(rows[first], [rows[at] for at in used if at > first]):
             return Header(distinct_names(rows[first]), first + 1, True)
         # A first record with blank cells is no title, and nor is a short list.

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
 
 from recreport.errors import UserError
 from recreport.inputs.formats import mind, trec
-from recreport.inputs.formats.sheet import SAMPLE_ROWS, Sheet, without_first_rows
+from recreport.inputs.formats.sheet import Sheet, without_first_rows
 from recreport.inputs.formats.text import TextFile
 from recreport.inputs.ids import is_list
 from recreport.inputs.roles import USER, Schema, fold
@@ -88,7 +87,7 @@ KNOWN_FORMATS = list(_OF_LINES | _OF_COLUMNS)
 
 def open_known_text(file: TextFile, source: Source, schema: Schema) -> Sheet | None:
     """A text file in a known format that is no ordinary table, if it is one."""
-    lines = list(islice(file.lines(), SAMPLE_ROWS))
+    lines = file.first_lines()
     for name, reader in _OF_LINES.items():
         if source.format in (None, name) and (sheet := reader(file, lines, source, schema)):
             return sheet

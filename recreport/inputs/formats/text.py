@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import chardet
@@ -12,6 +12,7 @@ import chardet
 from recreport.errors import UserError
 from recreport.inputs.formats.compression import check_start, open_bytes
 from recreport.inputs.formats.header import filled
+from recreport.inputs.formats.sheet import SAMPLE_ROWS
 from recreport.inputs.roles import fold
 
 BLOCK_BYTES = 8 * 2**20
@@ -52,6 +53,12 @@ class TextFile:
         with io.TextIOWrapper(open_bytes(self.path), encoding) as text:
             for line in text:
                 yield "\n" if self.comments and is_comment(line) else line
+
+    def first_lines(self) -> list[str]:
+        """The lines that a layout is recognised by. Comments at the top come in addition."""
+        top = islice(self.lines(), 100 * SAMPLE_ROWS)
+        comments = sum(1 for _ in takewhile(lambda line: is_comment(line) or line.isspace(), top))
+        return list(islice(self.lines(), comments + SAMPLE_ROWS))
 
     def records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """Each record with the number of its last line."""
