@@ -30,7 +30,8 @@ def describe(
             f"only rows where {shown(name)} is {'as the study says' if is_id else ' or '.join(values)}"
         )
     parts += remarks
-    others = [name for name in sheet.names if name not in roles.values() and not is_index(name)]
+    used = {fold(name) for name in source.where}
+    others = [n for n in sheet.names if not (n in roles.values() or fold(n) in used or is_index(n))]
     if others and rest:
         parts.append(f"{rest}: {some_of([shown(name) for name in others])}")
     return f"{source.label}: {'; '.join(filter(None, parts))}"

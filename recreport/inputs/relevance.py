@@ -45,7 +45,7 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
     keys = {role: name for role, name in roles.items() if role not in ("grade", "weight")}
     labels = [role for role in _LABEL_ROLES if role.name in roles]
     settled = [role for role in labels if role.name in named]
-    settled += [role for role in labels if sheet.guessed or not role.has_name(roles[role.name])]
+    settled += [role for role in labels if sheet.guessed or role.name in sheet.roles]
     if settled:
         return read_columns(sheet, keys | {settled[0].name: roles[settled[0].name]}, [])
     known = {

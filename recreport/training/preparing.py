@@ -59,6 +59,8 @@ def prepare(study: Study, cache: Cache, scheduler: str | None = None) -> Prepare
     plans = [prepared, *(_plan(variant, cache) for variant in variants)]
     jobs = (job for plan in plans for scenario in plan.scenarios.values() for job in scenario.jobs.values())
     run_jobs(jobs, cache.root, scheduler)
+    if study.split and study.split.test:
+        prepared.readings["split"] = read_interactions(study.split.test).reading
     return prepared
 
 
