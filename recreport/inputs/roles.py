@@ -10,6 +10,8 @@ from recreport.errors import UserError, nearest
 
 IGNORED = "none"
 """In the `columns:` setting: no column has this role, whatever its name."""
+_SUBMISSION_NAMES = ("prediction", "predictions", "labels")
+"""What competitions call the column that holds each user's list."""
 Rows = Sequence[Sequence[str]]
 
 
@@ -49,7 +51,8 @@ class Schema:
 
     @property
     def known_names(self) -> set[str]:
-        return {fold(name) for role in self.roles for name in (role.name, *role.aliases, *role.fallbacks)}
+        names = {fold(name) for role in self.roles for name in (role.name, *role.aliases, *role.fallbacks)}
+        return names | set(_SUBMISSION_NAMES if self.nested else ())
 
 
 @lru_cache(maxsize=4096)
@@ -127,7 +130,6 @@ ITEM_NAMES = Schema([ITEM]).known_names
 
 _FIRST_SERVES = (GRADE, WEIGHT, TIMESTAMP, SPLIT)
 """Roles for which a second candidate is no fault here. `relevance` weighs rival grades and weights."""
-_SUBMISSION_NAMES = ("prediction", "predictions", "labels")
 _MOST_CHOICES = 6
 
 

@@ -156,7 +156,7 @@ def test_competition_submissions(rr):
     submission = "customer_id,prediction\nca,0701 0702\ncb,0701 0702\n"
     truth = "t_dat,customer_id,article_id\n2020-09-16,ca,0702\n2020-09-16,cb,0701\n"
     assert rr(truth, run=submission) == 0.75
-    flags = ["--set", "truth:columns={user: 1, item: labels}", "--set", "run.csv:columns.user=session_type"]
+    flags = ["--set", "truth:columns={user: session_type, item: labels}", "--set", "run.csv:columns.user=1"]
     header = "session_type,labels\n"
     assert (
         rr(f"{header}1_clicks,5\n2_clicks,7 8\n", *flags, run=f"{header}1_clicks,4 5\n2_clicks,7 1\n") == 0.75
