@@ -15,7 +15,7 @@ XZ_MARK = b"\xfd7zXZ\x00"
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
 _STEP_BYTES = 4 * 2**20
 # Measuring a file takes a pass of its own, so it waits until a file has grown more than tables usually do.
-_USUAL_EXPANSION = 20
+_USUAL_EXPANSION = 8
 
 
 def _codec(path: Path) -> str | None:

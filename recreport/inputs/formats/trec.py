@@ -67,6 +67,9 @@ def open_trec(file: TextFile, lines: list[str], source: Source, schema: Schema) 
     # A header or a title is left to the reader of other tables, which knows their names.
     if layout is None or not (is_named or layout_of(rows[:1])):
         return None
+    if layout is TREC_RUN and not schema.ranked and not (is_named or source.columns):
+        cause = f"The files may be swapped: the truth, {file.path.name}, holds ranked lists in TREC's format."
+        raise ask(cause, {"Every item in it counts": {"format": "trec"}}, source)
     has_header = not any(map(is_number, rows[0]))
     first_line, first = numbered[has_header and len(rows) > 1]
     # trec_eval allows anything after a run's sixth field.
@@ -75,7 +78,9 @@ def open_trec(file: TextFile, lines: list[str], source: Source, schema: Schema) 
     sheet = text_sheet(replace(file, separator=SPACES, comments=True), fields)
     if layout is QRELS and not is_named and all(is_number(row[2]) for row in rows if len(row) > 2):
         sheet = _with_zeros_checked(sheet, source)
-    return replace(sheet, guessed=list(layout[:width]), layout="trec")
+    # As a run, qrels are the ideal ranking.
+    roles = ["score" if role == "grade" and schema.ranked else role for role in layout[:width]]
+    return replace(sheet, guessed=roles, layout="trec")
 
 
 def _with_zeros_checked(sheet: Sheet, source: Source) -> Sheet:
