@@ -10,7 +10,7 @@ from recreport.errors import UserError, nearest
 
 IGNORED = "none"
 """In the `columns:` setting: no column has this role, whatever its name."""
-_SUBMISSION_NAMES = ("prediction", "predictions", "labels")
+SUBMISSION_NAMES = ("prediction", "predictions", "predicteditems", "labels", "groundtruth")
 """What competitions call the column that holds each user's list."""
 Rows = Sequence[Sequence[str]]
 
@@ -52,7 +52,7 @@ class Schema:
     @property
     def known_names(self) -> set[str]:
         names = {fold(name) for role in self.roles for name in (role.name, *role.aliases, *role.fallbacks)}
-        return names | set(_SUBMISSION_NAMES if self.nested else ())
+        return names | set(SUBMISSION_NAMES if self.nested else ())
 
 
 @lru_cache(maxsize=4096)
@@ -152,9 +152,6 @@ def assign(
     label = file if isinstance(file, str) else file.label
     named = named_roles(chosen, schema, label)
     columns = {role: column_called(name, names, label) for role, name in named.items() if name != IGNORED}
-    if schema.nested and "item" not in named and len(names) == 2 and fold(names[1]) in _SUBMISSION_NAMES:
-        # A competition's submission has a user and their list, so here a prediction is no score.
-        columns["item"] = names[1]
     for tier in (lambda role: (role.name, *role.aliases), lambda role: role.fallbacks):
         for role in schema.roles:
             wanted = {fold(name) for name in tier(role)}

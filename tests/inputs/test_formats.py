@@ -18,6 +18,7 @@ FORMS = {
     "python list": 'user,items\n1,"[20, 10, 30]"\n2,[30]\n',
     "quoted list": "user,item\n1,\"['20', '10', '30']\"\n2,['30']\n3,[]\n",
     "numpy list": "user,recs\n1,[ 20  10 30]\n2,[30]\n",
+    "tensors": 'user,recs\n1,"tensor([20, 10, 30])"\n2,"array([30], dtype=int32)"\n',
     "numpy scalars": 'user,recs\n1,"[np.int64(20), np.int64(10), np.int64(30)]"\n2,[np.int64(30)]\n',
     "pairs": "user;items\n1;[('20', 0.9), ('10', 0.5), ('30', 0.1)]\n2;[('30', 1.0)]\n",
     "whole scores and ranks": "1,10,5,2\n1,20,9,1\n1,30,2,3\n2,30,2,1\n",

@@ -39,6 +39,11 @@ def test_a_comment_in_trec_files_is_no_topic(read, qrels, run):
     assert files.lists() == {"1": "a", "2": "b"}
 
 
+def test_a_trec_run_is_no_truth(read):
+    with pytest.raises(UserError, match="may be swapped"):
+        read(TREC_RUN)
+
+
 def test_a_fault_after_a_comment_names_its_line(read):
     with pytest.raises(UserError, match="line 4"):
         read("# note\n1 0 a 1\n2 0 b 1\n3 0 c x\n")
@@ -97,12 +102,13 @@ PREDICTION = "1 [1,2,3]\n2 [2,3,1]\n"
     [
         (BEHAVIORS, PREDICTION),
         (BEHAVIORS, "2 [2, 3, 1]\n1 [1, 2, 3]\n9 [1]\n"),
+        (BEHAVIORS.replace("\n", "\t\n"), "# NRMS\n" + PREDICTION),
         (BEHAVIORS.replace("U2", "U1"), PREDICTION),
         (BEHAVIORS, "user,item,rank\n1,N1,1\n1,N2,2\n2,N4,1\n"),
         (BEHAVIORS, "user,item,rank\nU1,N1,1\nU1,N2,2\nU2,N4,1\n"),
         ("1 [0,1,0]\n2 [0,0,1]\n", PREDICTION),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_mind_ranks_each_impressions_candidates(source, truth, run):
     assert recreport.score(source(truth).path, source(run).path, "rr")["value"].item() == 0.75

@@ -120,6 +120,22 @@ def test_lists_whose_first_column_can_only_be_users_need_no_setting(read, users)
     assert read(pd.DataFrame({"user": users, "item": TOP[:, 1]}), run).mean("rr") == 0.5
 
 
+@pytest.mark.parametrize("first", ["ann up", "u1 0439893577"])
+def test_a_short_first_list_is_no_title(read, first):
+    rest = "bo x y z\ncy x y\ndi x y z\n" if first == "ann up" else "u2 B1 B2 B3\nu3 B1 B2\nu4 B1 B2 B3\n"
+    assert len(read(f"{first}\n{rest}").truth) == 4
+
+
+def test_among_lists_only_a_note_is_a_comment(read):
+    assert list(read("#1 5\n# a note\n2 6 7 8\n3 1 2\n4 1\n5 1 2 3 4\n").grades()) == [
+        "#1",
+        "2",
+        "3",
+        "4",
+        "5",
+    ]
+
+
 def test_lists_that_start_after_the_first_rows_are_split(read):
     rows = "".join(f"{user},{'1' if user < 300 else '1 2'}\n" for user in range(400))
     grades = read("user,item_id\n" + rows).grades()
@@ -170,6 +186,7 @@ def test_competition_submissions(read, source):
     truth = "t_dat,customer_id,article_id\n2020-09-16,ca,0700000002\n2020-09-16,cb,0700000001\n"
     run = "customer_id,prediction\nca,0700000001 0700000002\ncb,0700000001 0700000002\n"
     assert read(truth, run).mean("ap(capped)@12") == 0.75
+    assert read(truth, pd.read_csv(io.StringIO(run)).to_csv()).mean("ap(capped)@12") == 0.75
     truth, run = (
         source(f"session_type,labels\n{rows}", columns={"user": "session_type", "item": "labels"})
         for rows in ("1_clicks,5\n2_clicks,7 8\n", "1_clicks,4 5 6\n2_clicks,7 1 2\n")

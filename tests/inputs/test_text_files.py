@@ -70,6 +70,12 @@ def test_ids_survive_decoding_wherever_the_sample_ends(source, monkeypatch, enco
     assert "".join(text_files.TextFile.at(source(text.encode(encoding)).path, None).lines()) == text
 
 
+def test_a_file_that_starts_as_ascii_goes_on_as_utf8(source, monkeypatch):
+    text = '{"user":1,"item":2,"score":0.5}\n' * 9 + '{"user":1,"item":"é"}\n'
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 200)
+    assert "".join(text_files.TextFile.at(source(text).path, None).lines()) == text
+
+
 def test_a_nan_score_in_parquet_is_named_beside_a_rank(read, tmp_path):
     run = pa.table({"user": [1, 1], "item": ["b", "a"], "rank": [1, 2], "score": [0.5, float("nan")]})
     pq.write_table(run, tmp_path / "run.parquet")

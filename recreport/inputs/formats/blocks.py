@@ -55,7 +55,7 @@ def text_sheet(file: TextFile, fields: Fields) -> Sheet:
 
 
 def _blocks(file: TextFile, fields: Fields) -> Iterator[pa.Table]:
-    by_line = file.separator in ("::", SPACES) or file.comments or fields.names == [CELLS]
+    by_line = file.separator in ("::", SPACES) or bool(file.comment) or fields.names == [CELLS]
     columns = ["line"] if by_line else fields.names
     try:
         batches = pyarrow.csv.open_csv(
@@ -92,7 +92,7 @@ def _refuse_uneven_line(file: TextFile, fields: Fields) -> None:
     width = len(fields.names)
     for line, cells in file.records(islice(file.lines(), fields.skipped_lines, None)):
         if filled(cells) and (len(cells) < width if fields.any_tail else len(cells) != width):
-            could_be_lists = fields.header is None and not file.comments
+            could_be_lists = fields.header is None and not file.comment
             raise UserError(
                 f"{file.path.name}, line {fields.skipped_lines + line}: "
                 f"expected {width} fields, found {len(cells)}."
@@ -106,8 +106,8 @@ def _split(lines: pa.Array, file: TextFile, fields: Fields) -> pa.Table:
     # Before a tab, white space may be a blank first field.
     lines = pc.ascii_trim(lines, " \x1a" if file.separator == "\t" else " \t\x1a")
     kept = pc.not_equal(lines, "")
-    if file.comments:
-        kept = pc.and_not(kept, pc.starts_with(lines, "#"))
+    if file.comment:
+        kept = pc.and_not(kept, pc.starts_with(lines, file.comment))
     if not pc.all(kept, skip_nulls=False).as_py():
         lines = lines.filter(kept)
     if file.separator == SPACES:

@@ -61,7 +61,7 @@ def check_start(path: Path) -> None:
     """Measure a file at once if its first block expands as no table does."""
     if codec := _codec(path):
         with pa.OSFile(str(path)) as packed, pa.CompressedInputStream(packed, codec) as stream:
-            is_unusual = len(stream.read(4 * _STEP_BYTES)) > limits.EXPANSION * packed.tell()
+            is_unusual = len(stream.read(2 * _STEP_BYTES)) > limits.EXPANSION * packed.tell()
         if is_unusual:
             measure_expansion(path, path.stat().st_mtime_ns)
 

@@ -20,6 +20,8 @@ from recreport.study import Source
 SEPARATORS = {"csv": (",", ";"), "tsv": ("\t",)}
 """The values of the `format:` setting that allow only some separators."""
 _ANY_SEPARATOR = ("::", "\t", ";", ",", "|", SPACES)
+_NOTE = "# "
+"""Outside TREC's files, a `#` with no space after it may start an id."""
 _USER_AND_LIST = re.compile(r"[^\s,;]+ +\[.*\]")
 
 
@@ -29,7 +31,7 @@ def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
     lines = _without_notes(file.first_lines(), known)
     file = _with_separator(file, lines, known, source, schema)
     if schema.nested and file.separator == SPACES and _are_users_and_lists(lines):
-        return whole_rows.read_lists(text_sheet(file, Fields([CELLS])), schema)
+        return whole_rows.read_lists(text_sheet(replace(file, comment=_NOTE), Fields([CELLS])), schema)
     sample = list(file.records(lines))
     header = find_header([row for _, row in sample], schema, source.columns.values(), file.path.name)
     skipped = sample[header.data_start - 1][0] if header.data_start else 0
@@ -39,21 +41,21 @@ def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
     rows = [row for _, row in sample[header.data_start :] if filled(row)]
     uncommented = [row for row in rows if not is_comment(row[0])] or rows
     if schema.nested and (layout := choose_layout(uncommented, source, schema, file.path.name)) != ROWS:
-        cells = text_sheet(replace(file, comments=True), Fields([CELLS], skipped))
+        cells = text_sheet(replace(file, comment=_NOTE), Fields([CELLS], skipped))
         return whole_rows.READERS[layout](cells, schema)
     guessed = row_roles(uncommented, source, schema)[: len(header.names)]
     is_trec = is_trec_run(guessed) or tuple(guessed) == QRELS
-    if is_trec and uncommented != rows:
-        file = replace(file, comments=True)
+    if is_trec and any(map(is_comment, file.first_lines())):
+        file = replace(file, comment="#")
     return replace(text_sheet(file, Fields(header.names, skipped)), guessed=guessed)
 
 
 def _without_notes(lines: list[str], known: set[str]) -> list[str]:
-    """Blank the comments at the top, but for a header that NumPy wrote as one."""
+    """Blank the comments, but for a header that NumPy wrote as one."""
     kept = list(lines)
     for at, line in enumerate(lines):
         if line.strip() and not re.match(r"#+( |$)", line):
-            break
+            continue
         names, words = re.split(r"[\t;,|]", line), line.split()[1:]
         is_header = sum(fold(name) in known for name in names) > 1 or (
             len(names) == 1 and len(words) > 1 and known >= set(map(fold, words))

@@ -13,10 +13,10 @@ from recreport.inputs.formats import list_cells
 from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
 from recreport.inputs.formats.sheet import (
     Held,
-    Piece,
     Place,
     RowPlace,
     Sheet,
+    View,
     as_lists,
     converted,
     lengths_of,
@@ -24,7 +24,7 @@ from recreport.inputs.formats.sheet import (
 from recreport.inputs.formats.whole_rows import LIST, as_cells, read_matrix, row_lists
 from recreport.inputs.ids import is_list, is_text
 from recreport.inputs.numbers import BadNumber, as_numbers
-from recreport.inputs.roles import ITEM_NAMES, Schema, column_called, fold, listed
+from recreport.inputs.roles import ITEM_NAMES, SUBMISSION_NAMES, Schema, column_called, fold, listed
 from recreport.study import Source
 
 PAIR_NUMBER = "number"
@@ -34,20 +34,11 @@ _SERIES = ("item", "rec", "recommendation", "top", "rank", "pos", "")
 
 
 @dataclass(frozen=True)
-class _Gathered:
+class _Gathered(View):
     """Shows as list columns the fields of a list of records, or a series of numbered columns."""
 
-    piece: Piece
     fields: dict[str, tuple[str, str]]
     numbered: Sequence[str]
-
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
-
-    @property
-    def place(self) -> Place:
-        return self.piece.place
 
     def read(self, columns: Sequence[str]) -> pa.Table:
         stored = [self.fields[name][0] if name in self.fields else name for name in columns]
@@ -71,8 +62,11 @@ def gather_lists(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     if fields := _record_fields(sheet):
         return _gathered(sheet, fields, [])
     if (item := _item_column(sheet, source)) is None:
-        numbered = _numbered(sheet, source)
-        return _gathered(sheet, {}, numbered) if numbered else sheet
+        if numbered := _numbered(sheet, source):
+            return _gathered(sheet, {}, numbered)
+        if (item := _submitted_lists(sheet, source)) is None:
+            return sheet
+        sheet = replace(sheet, roles=sheet.roles | {"item": item})
     return _with_pairs_apart(sheet, item, source, schema) if _holds_pairs(sheet, item) else sheet
 
 
@@ -114,6 +108,17 @@ def _item_column(sheet: Sheet, source: Source) -> str | None:
     return next((name for name in sheet.names if fold(name) in ITEM_NAMES), None)
 
 
+def _submitted_lists(sheet: Sheet, source: Source) -> str | None:
+    """In a competition's submission a `prediction` is a user's items, and no score."""
+    free = [name for name in sheet.names if name not in source.columns.values()]
+    name = next((name for name in free if fold(name) in SUBMISSION_NAMES), None)
+    if name is None or len(sheet.names) == 2 or is_list(sheet.types.get(name, pa.string())):
+        return name
+    head = sheet.head()
+    cells = list_cells.compound(head[name]) if head else pa.array([], pa.string())
+    return name if len(list_cells.matching(cells, rf"\s|{list_cells.BRACKETED}")) else None
+
+
 def _numbered(sheet: Sheet, source: Source) -> list[str]:
     """The columns that hold each row's first item, second item and so on."""
     for prefix in () if sheet.guessed else _SERIES:
@@ -150,7 +155,7 @@ def _holds_pairs(sheet: Sheet, item: str) -> bool:
     if (kind := sheet.types.get(item)) is not None and not is_text(kind):
         return is_list(kind) and is_list(kind.value_type)
     head = sheet.head()
-    return bool(head) and list_cells.has_pairs(list_cells.compound(head[item]))
+    return head is not None and list_cells.has_pairs(list_cells.compound(head[item]))
 
 
 def _with_pairs_apart(sheet: Sheet, item: str, source: Source, schema: Schema) -> Sheet:

@@ -93,8 +93,11 @@ def _shape(cell: str) -> str:
 
 def _starts_like(row: Collection[str], record: Collection[str]) -> bool:
     pairs = [(a, b) for a, b in zip(row, record, strict=False) if a.strip()]
-    alike = all(" " not in a.strip() and _shape(a) == _shape(b) for a, b in pairs)
-    return alike and (len(row) == len(record) or any(_shape(a) != "word" for a, _ in pairs))
+    if len(row) == len(record):
+        return all(" " not in a.strip() and _shape(a) == _shape(b) for a, b in pairs)
+    # Among lists, one id may be all digits where another has letters too.
+    alike = all(" " not in a.strip() and (_shape(a) == "word") == (_shape(b) == "word") for a, b in pairs)
+    return alike and len(pairs) > 1
 
 
 def _is_numbering(first: Sequence[str], rest: Rows) -> bool:
@@ -119,5 +122,10 @@ def _stands_out(first: Collection[str], rest: Rows) -> bool:
     if any(map(is_number, cells)):
         return False
     below = [{_shape(row[at]) for row in rest if at < len(row)} for at in range(len(cells))]
+    # A record whose one number is missing still has ids of the same kinds as the others.
+    if 2 * sum(
+        _shape(cell) == "code" and shapes == {"code"} for cell, shapes in zip(cells, below, strict=True)
+    ) > len(cells):
+        return False
     words = [_shape(cell) == "word" for cell in cells]
     return {"number"} in below or (all(words) and "word" not in below[0])

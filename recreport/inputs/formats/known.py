@@ -58,9 +58,9 @@ def _read_qualtrics(sheet: Sheet, source: Source, schema: Schema) -> Sheet | Non
         return None
     head = sheet.head()
     top = head[:2].to_pylist() if head else []
-    imports = [all(str(cell).startswith('{"ImportId"') for cell in row.values() if cell) for row in top]
+    imports = [any(str(cell).startswith('{"ImportId"') for cell in row.values()) for row in top]
     has_words = bool(ids and top) and fold(str(top[0][ids[0]])) == "responseid"
-    extra_rows = imports.index(True) + 1 if any(imports) and any(top[0].values()) else int(has_words)
+    extra_rows = imports.index(True) + 1 if any(imports) else int(has_words)
     if not (extra_rows or is_named):
         return None
     # Progress, duration and the like are numbers, and would be taken for answers.

@@ -10,12 +10,13 @@ from recreport.errors import UserError
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, Place, as_lists, lengths_of
 from recreport.inputs.ids import as_text
 
-BRACKETED = r"(?s)^\s*(\[.*\]|\(.*\)|\{.*\})\s*$"
+BRACKETED = r"(?s)^\s*(\[.*\]|(array|tensor)\(\[.*\)|\(.*\)|\{.*\})\s*$"
 _CODE = r"[\w-]*\d[\w-]*"
 SEVERAL_IDS = rf"^{_CODE}([\s,;|]+{_CODE})+[,;|]?$"
 """Ids that each have a digit, which the words of a title do not."""
 ONE_NUMBER = r"^(\d{1,3}[\s,]\d{3}|\d+,0+)$"
 """A whole number as a spreadsheet may write it, which only looks like two ids."""
+_LIST_MARKS = b" \t\n,;|[({"
 _NUMPY_VALUE = r"np\.\w+\(([^()]*)\)"
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _NUMBER = r"[-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|inf|nan)"
@@ -30,12 +31,14 @@ def matching(cells: pa.Array, pattern: str) -> pa.Array:
 
 
 def compound(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """The distinct cells that hold more than letters and digits, as trimmed text."""
+    """The distinct cells that hold a separator or a bracket, as trimmed text."""
     parts = [pa.array([], pa.string())]
     for chunk in cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]:
         text = (chunk.dictionary if pa.types.is_dictionary(chunk.type) else chunk).cast(pa.string())
-        if not pc.all(plain := pc.ascii_is_alnum(text)).as_py():
-            parts.append(pc.unique(text.filter(pc.invert(plain))))
+        # A search of the raw bytes clears a column of plain ids many times faster than a pattern does.
+        raw = text.buffers()[2].to_pybytes() if text.buffers()[2] else b""
+        if any(mark in raw for mark in _LIST_MARKS):
+            parts.append(pc.unique(text.filter(pc.invert(pc.ascii_is_alnum(text)))))
     return matching(as_text(pa.concat_arrays(parts)), r"[\s,;|\[({]")
 
 
@@ -72,7 +75,8 @@ def split_items(column: pa.Array, separator: str, place: Place) -> pa.Array:
 def _inside_brackets(text: pa.Array) -> pa.Array:
     # NumPy 2 prints the numbers in a Python list as np.int64(7).
     text = pc.replace_substring_regex(text, _NUMPY_VALUE, r"\1")
-    return pc.replace_substring_regex(text, r"(?s)^\s*(?:array\(|tensor\()?[\[({](.*?)[\])}]\)?\s*$", r"\1")
+    text = pc.replace_substring_regex(text, r"(?s)^(?:array|tensor)\((\[.*\])[^\]]*\)$", r"\1")
+    return pc.replace_substring_regex(text, r"(?s)^\s*[\[({](.*)[\])}]\s*$", r"\1")
 
 
 def has_pairs(text: pa.Array) -> bool:

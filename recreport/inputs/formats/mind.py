@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recreport.errors import UserError
 from recreport.inputs.formats.blocks import Fields, text_sheet
 from recreport.inputs.formats.sheet import CELLS, Place, Sheet, as_lists, converted, lengths_of
-from recreport.inputs.formats.text import SPACES, TextFile
+from recreport.inputs.formats.text import SPACES, TextFile, is_comment
 from recreport.inputs.formats.whole_rows import LIST
 from recreport.inputs.ids import as_text
 from recreport.inputs.roles import Schema
@@ -24,7 +24,7 @@ _ID_AND_LIST = re.compile(r"\S+ \[([\d,\s]*)\]")
 
 def read_behaviors(sheet: Sheet, source: Source, schema: Schema) -> Sheet | None:
     """`behaviors.tsv`: impression, user, time, history, and candidates such as `N7-1` for a click."""
-    if not schema.nested or schema.ranked or len(sheet.names) != 5 or not (head := sheet.head()):
+    if not schema.nested or schema.ranked or len(sheet.names) < 5 or not (head := sheet.head()):
         return None
     first = head[4][0].as_py()
     if source.format != MIND and not (isinstance(first, str) and re.match(_CLICKS, first.strip())):
@@ -48,7 +48,9 @@ def open_leaderboard(file: TextFile, lines: list[str], source: Source, schema: S
 
     The candidates have no ids here, so each is named by its impression and position, as `7:2`.
     """
-    matches = [_ID_AND_LIST.fullmatch(line.strip()) for line in lines if line.strip()]
+    matches = [
+        _ID_AND_LIST.fullmatch(line.strip()) for line in lines if line.strip() and not is_comment(line)
+    ]
     lists = [sorted(map(int, re.findall(r"\d+", match[1]))) for match in matches if match]
     if schema.ranked:
         fits = all(ranks == list(range(1, len(ranks) + 1)) for ranks in lists)
@@ -68,7 +70,7 @@ def open_leaderboard(file: TextFile, lines: list[str], source: Source, schema: S
         items = as_lists(lengths, candidate_keys(owners, lengths))
         return pa.table({"request": impression, "items": items, role: numbers})
 
-    sheet = text_sheet(replace(file, separator=SPACES), Fields([CELLS]))
+    sheet = text_sheet(replace(file, separator=SPACES, comment="#"), Fields([CELLS]))
     return converted(sheet, ["request", "items", role], convert, {"items": LIST, role: LIST}, layout=MIND)
 
 

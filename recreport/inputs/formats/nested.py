@@ -13,15 +13,22 @@ from recreport.errors import UserError
 from recreport.inputs.formats import list_cells
 from recreport.inputs.formats.headerless import ROWS
 from recreport.inputs.formats.list_cells import BRACKETED, ONE_NUMBER, SEVERAL_IDS, compound, matching
-from recreport.inputs.formats.sheet import SAMPLE_ROWS, Held, Piece, Place, Sheet, first_place, lengths_of
+from recreport.inputs.formats.sheet import (
+    SAMPLE_ROWS,
+    Held,
+    Piece,
+    Sheet,
+    View,
+    first_place,
+    lengths_of,
+)
 from recreport.inputs.ids import as_text, is_list, is_text
-from recreport.inputs.roles import Schema, fold
+from recreport.inputs.roles import SUBMISSION_NAMES, Schema, fold
 from recreport.study import Source
 from recreport.support.ragged import offsets_of, position_of
 
 POSITION = "position in the list"
-_PLURALS = {"items", "itemids", "recs", "recommendations", "recommendeditems", "ranking"}
-_PLURALS |= {"prediction", "predictions", "predicteditems", "labels", "groundtruth"}
+_PLURALS = {"items", "itemids", "recs", "recommendations", "recommendeditems", "ranking", *SUBMISSION_NAMES}
 _KEYS = ("user", "request", "sample", "system", "repetition", "period")
 
 
@@ -69,20 +76,11 @@ class _Exploded:
 
 
 @dataclass(frozen=True)
-class _SingleIds:
+class _SingleIds(View):
     """A piece whose item cells were taken for single ids. It asks if one of them looks like a list."""
 
-    piece: Piece
     item: str
     question: str
-
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
-
-    @property
-    def place(self) -> Place:
-        return self.piece.place
 
     def read(self, columns: Sequence[str]) -> pa.Table:
         data = self.piece.read(columns)
@@ -162,7 +160,7 @@ def _telling_cells(sheet: Sheet, head: pa.Table, roles: dict[str, str]) -> tuple
 
 
 def _are_lists(cells: pa.Array, name: str, one_row_each: bool) -> bool:
-    """`cells` are those that hold more than letters and digits."""
+    """`cells` are those that hold a separator or a bracket."""
     if not len(cells):
         return False
     if len(matching(cells, BRACKETED)) == len(cells):

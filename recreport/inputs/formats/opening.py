@@ -24,7 +24,7 @@ from recreport.inputs.formats.headerless import ROWS, read_numbered
 from recreport.inputs.formats.known import KNOWN_FORMATS, as_known_format, open_known_text
 from recreport.inputs.formats.parquet import open_parquet
 from recreport.inputs.formats.records import open_json
-from recreport.inputs.formats.sheet import Piece, Place, Sheet, held
+from recreport.inputs.formats.sheet import Piece, Sheet, View, held
 from recreport.inputs.formats.text import TextFile
 from recreport.inputs.formats.whole_rows import READERS
 from recreport.inputs.formats.workbook import open_workbook
@@ -109,19 +109,10 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
 
 
 @dataclass(frozen=True)
-class _InPartition:
+class _InPartition(View):
     """A piece with the columns that its folders' names give, as in `system=Pop/part-0.parquet`."""
 
-    piece: Piece
     constants: dict[str, str]
-
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
-
-    @property
-    def place(self) -> Place:
-        return self.piece.place
 
     def read(self, columns: Sequence[str]) -> pa.Table:
         stored = [name for name in columns if name not in self.constants]

@@ -24,7 +24,7 @@ def open_json(file: TextFile, schema: Schema) -> Sheet:
     """A JSON or JSON Lines file as a sheet."""
     label = file.path.name
     # In other encodings a bracket's byte can be part of a letter. Python's parser reads those safely.
-    is_utf8 = codecs.lookup(file.encoding).name in ("ascii", "utf-8", "utf-8-sig")
+    is_utf8 = codecs.lookup(file.encoding).name in ("utf-8", "utf-8-sig")
     if is_utf8:
         _refuse_deep_nesting(file)
     lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())

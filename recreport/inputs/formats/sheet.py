@@ -41,6 +41,21 @@ class Piece(Protocol):
 
 
 @dataclass(frozen=True)
+class View:
+    """The base of pieces that have another piece's rows, and read its columns in their own way."""
+
+    piece: Piece
+
+    @property
+    def rows(self) -> int:
+        return self.piece.rows
+
+    @property
+    def place(self) -> Place:
+        return self.piece.place
+
+
+@dataclass(frozen=True)
 class Held:
     """A piece that is in memory."""
 

@@ -18,7 +18,7 @@ from recreport.inputs.roles import fold
 BLOCK_BYTES = 8 * 2**20
 SPACES = " "
 """As a separator: any run of white space."""
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, *(f"cp{page}" for page in range(1250, 1257)), "cp932", "gb18030", "cp949", "big5")
 # MovieLens publishes these in UTF-8 or Latin-1, and a few accents are too little to tell a code page by.
 _ENCODINGS_OF = dict.fromkeys(("u.item", "movies.dat"), (*_UNICODE, "cp1252"))
@@ -32,8 +32,8 @@ class TextFile:
     encoding: str
     separator: str = ","
     quoted: bool = True
-    comments: bool = False
-    """Whether a line that starts with `#` counts as blank."""
+    comment: str = ""
+    """If given, a line that starts with it counts as blank."""
 
     @staticmethod
     def at(path: Path, encoding: str | None) -> "TextFile":
@@ -46,13 +46,14 @@ class TextFile:
             detected = chardet.detect(start, max_bytes=BLOCK_BYTES, include_encodings=candidates)
             if (encoding := detected["encoding"]) is None:
                 raise UserError(f"{path.name} is not text in a usual encoding. Set its `encoding:`.")
-        return TextFile(path, encoding)
+        # Only the first block was seen, and a file that starts as ASCII may go on as UTF-8.
+        return TextFile(path, "utf-8" if encoding == "ascii" else encoding)
 
     def lines(self) -> Iterator[str]:
         encoding = "utf-8-sig" if fold(self.encoding) == "utf8" else self.encoding
         with io.TextIOWrapper(open_bytes(self.path), encoding) as text:
             for line in text:
-                yield "\n" if self.comments and is_comment(line) else line
+                yield "\n" if self.comment and is_comment(line, self.comment) else line
 
     def first_lines(self) -> list[str]:
         """The lines that a layout is recognised by. Comments at the top come in addition."""
@@ -69,8 +70,8 @@ class TextFile:
         return ((reader.line_num, row) for row in reader)
 
 
-def is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#")
+def is_comment(line: str, mark: str = "#") -> bool:
+    return line.lstrip().startswith(mark)
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def open_trec(file: TextFile, lines: list[str], source: Source, schema: Schema) 
     # trec_eval allows anything after a run's sixth field.
     width = len(QRELS) if layout is QRELS else max(5, min(len(first), len(TREC_RUN)))
     fields = Fields(positions(width), first_line, any_tail=layout is TREC_RUN)
-    sheet = text_sheet(replace(file, separator=SPACES, comments=True), fields)
+    sheet = text_sheet(replace(file, separator=SPACES, comment="#"), fields)
     if layout is QRELS and not is_named and all(is_number(row[2]) for row in rows if len(row) > 2):
         sheet = _with_zeros_checked(sheet, source)
     # As a run, qrels are the ideal ranking.
@@ -101,11 +101,13 @@ def _with_zeros_checked(sheet: Sheet, source: Source) -> Sheet:
 def open_trec_eval(file: TextFile, lines: list[str], source: Source, schema: Schema) -> Sheet | None:
     """Lines of a measure, a topic and a value. Those for the topic `all` are summaries."""
     rows = [line.split() for line in lines if line.strip() and not is_comment(line)]
-    fits = bool(rows) and all(len(row) == 3 for row in rows) and _MEASURE.fullmatch(rows[0][0])
+    triples = [row for row in rows if len(row) == 3]
+    is_first = bool(triples) and _MEASURE.fullmatch(triples[0][0])
+    fits = 2 * len(triples) > len(rows) and (is_first or ["runid", "all"] in (row[:2] for row in triples))
     if "measure" not in schema.known_names or not (fits or source.format == "trec-eval"):
         return None
     names = ["measure", "topic", "value"]
-    records = text_sheet(replace(file, separator=SPACES, comments=True), Fields(names))
+    records = text_sheet(replace(file, separator=SPACES, comment="#"), Fields(names))
     pieces = list(records.pieces())
     data = pa.concat_tables(piece.read(names) for piece in pieces)
     is_score = pc.and_not(
