@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from recreport import stats
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Codes, Corpus, Floats, Lists, Truth
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations

@@ -38,6 +38,7 @@ class Written:
     results: object
     sections: dict
     displays: dict
+    pages: dict
 
     def row(self, measure, statistic, system="", **keys):
         return self.results.rows.get(measure=measure, statistic=statistic, system=system, **keys)
@@ -54,6 +55,7 @@ def written(own_cache):
     """Runs a study from its settings. `only` names the analyses to run, which saves time."""
     from recreport.analyses import analyse
     from recreport.evidence.gathering import gather
+    from recreport.render.page import pages_of
     from recreport.render.sections import fill_sections
     from recreport.render.vocabulary import Vocabulary
     from recreport.study import make_study
@@ -63,7 +65,18 @@ def written(own_cache):
         results = analyse(gather(make_study(settings), Cache.locate()), only)
         vocabulary = Vocabulary(results)
         sections = {section.name: section for section in fill_sections(vocabulary)}
-        return Written(results, sections, {display.id: display for display in vocabulary.displays})
+        displays = {display.id: display for display in vocabulary.displays}
+        pages = pages_of(vocabulary.report)
+        # Every study that a test runs also checks the contract between analysis, page and template.
+        records = [*results.rows.all(), *results.curves.all()]
+        assert not {
+            one.statistic
+            for one in records
+            if one.section in pages and not results.is_declared(one.statistic)
+        }
+        if "templates" not in settings:
+            assert {one.id for page in pages.values() for one in page.displays()} <= displays.keys()
+        return Written(results, sections, displays, pages)
 
     return run
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -18,8 +19,17 @@ _LEVELS = np.arange(2, 99, 2) / 100
 _LEAST_BEYOND = 5
 """A curve stops where fewer rows than this lie beyond the quantile, in the smaller arm."""
 
+declare_statistics(
+    "wasserstein",
+    "jensen-shannon",
+    "sd-difference",
+    "iqr-difference",
+    "share-zero-difference",
+    "quantile-difference",
+)
 
-@section("arms", position=42)
+
+@section("arms", Part.DIFFERENCES)
 def arms(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None or found.paired:
         return
@@ -48,7 +58,6 @@ def add_arm_differences(out: Findings, found: Observations, measure: Measure, **
         estimates = {
             "superiority": superiority,
             "wasserstein": unpaired.wasserstein(x, y, rng, bounds),
-            "jensen-shannon": distance,
             "sd-difference": unpaired.difference(stats.sd, x, y, bounds),
             "iqr-difference": unpaired.difference(stats.iqr, x, y, bounds),
         }
@@ -60,8 +69,10 @@ def add_arm_differences(out: Findings, found: Observations, measure: Measure, **
         differences = unpaired.quantile_differences(x, y, list(levels.values()), bounds)
         for statistic, estimate in (estimates | dict(zip(levels, differences, strict=True))).items():
             out.add(measure.name, statistic, estimate, None, **at)
-        if "group" not in keys:
-            tests.append(out.add(measure.name, "jensen-shannon-p", distance.p, distance.n, **at))
+        if "group" in keys:
+            out.add(measure.name, "jensen-shannon", distance, None, **at)
+        else:
+            tests.append(out.add_tested(measure.name, "jensen-shannon", distance, good="neither", **at))
             if not is_yes_or_no:
                 _add_quantile_curve(out, measure, x, y, at)
     return tests

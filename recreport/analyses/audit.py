@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes, Floats, Lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines
 from recreport.evidence.gathering import Evidence
@@ -22,7 +23,7 @@ _ALL_PAIRS_UP_TO = 4
 _LEAST_UNSEEN_WEIGHT = 0.01
 
 
-@section("audit", position=295)
+@section("audit", Part.RECORD)
 def audit(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None:
         return

@@ -1,28 +1,45 @@
 """The one summary, comparison and subgroup breakdown, for observations of any kind.
 
-`keys` (group, scenario) go on every row. templates/sections/common.md.j2 has the matching displays.
+`keys` (group, scenario) go on every row. pages/displays.py has the matching displays.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import declare_statistics
 from recreport.data import Codes, Floats
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
-from recreport.results import Measure, Row
+from recreport.results import Measure, Outline, Row
 from recreport.stats import unpaired
 from recreport.support.seeds import generator
 
 MOST_FEATURED = 8
 
+declare_statistics(
+    *("mean", "median", "p[0-9]*", "sd", "min", "max", "iqr", "share-zero"),
+    *("density", "spike", "histogram", "ecdf", "density-difference", "spike-difference", "ecdf-difference"),
+    *("mean-difference", "detectable-difference", "t-test-p", "randomization-p", "wilcoxon-p"),
+    *(
+        "helped",
+        "hurt",
+        "tied",
+        "median-difference",
+        "difference-of-medians",
+        "superiority",
+        "urisk",
+        "trisk",
+    ),
+    *("gap", "gap-change", "worst-group", "group-utility"),
+)
 
-def outline(found: Observations) -> dict[str, Any]:
-    """The facts that the common displays need. Figures draw only the featured systems."""
+
+def outline(found: Observations) -> Outline:
+    """Describe observations for the shared displays, and choose the systems that figures draw."""
     sign = found.primary.sign
     means = {
         system: sign * np.nanmean(values) if not np.isnan(values).all() else -np.inf
@@ -31,18 +48,18 @@ def outline(found: Observations) -> dict[str, Any]:
     ranked = sorted(found.systems, key=lambda system: -means.get(system, -np.inf))
     candidates = [system for system in ranked if system != found.baseline]
     systems = found.systems if len(ranked) <= MOST_FEATURED else ranked
-    return {
-        "unit": found.unit,
-        "metrics": [measure.name for measure in found.measures],
-        "primary": found.primary.name,
-        "systems": systems,
-        "ranked": ranked,
-        "baseline": found.baseline,
-        "candidates": candidates,
-        "featured": [s for s in systems if s == found.baseline or s in candidates[: MOST_FEATURED - 1]],
-        "paired": found.paired,
-        "groups": {grouping.name: grouping.labels for grouping in found.groupings},
-    }
+    return Outline(
+        unit=found.unit,
+        metrics=[measure.name for measure in found.measures],
+        primary=found.primary.name,
+        systems=systems,
+        ranked=ranked,
+        baseline=found.baseline,
+        candidates=candidates,
+        featured=[s for s in systems if s == found.baseline or s in candidates[: MOST_FEATURED - 1]],
+        paired=found.paired,
+        groups={grouping.name: grouping.labels for grouping in found.groupings},
+    )
 
 
 def add_means(out: Findings, found: Observations, measure: Measure, **keys: str) -> None:
@@ -147,8 +164,9 @@ def add_tests(out: Findings, found: Observations, family: Sequence[Measure], **k
             wilcoxon.append(
                 out.add(measure.name, "wilcoxon-p", stats.wilcoxon(d, found.design), n, **pair, **keys)
             )
+    name = "primary" if family and family[0] is found.primary else "secondary"
     for tests in (t, wilcoxon, randomization):
-        out.adjust(tests)
+        out.adjust(tests, f"{name} measures")
 
 
 def add_differences(out: Findings, found: Observations, measure: Measure, **keys: str) -> None:
@@ -173,8 +191,13 @@ def add_differences(out: Findings, found: Observations, measure: Measure, **keys
         out.curve(measure.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), **pair, **keys)
 
 
-def add_subgroups(out: Findings, found: Observations, grouping: Grouping, shapes: bool = True) -> None:
-    """Each group's means and differences; for the primary measure also the gaps and, if asked, its shapes."""
+def add_subgroups(
+    out: Findings, found: Observations, grouping: Grouping, shapes: bool = True
+) -> dict[str, str]:
+    """Each group's means and differences; for the primary measure also the gaps and, if asked, its shapes.
+
+    Returns the label of the group that each system serves worst.
+    """
     primary = found.primary
     span = stats.extent(*found.of(primary).values(), bounds=primary.bounds)
     difference_span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(found, primary)))
@@ -192,10 +215,12 @@ def add_subgroups(out: Findings, found: Observations, grouping: Grouping, shapes
         for pair, d in paired_differences(group, primary):
             ecdf = stats.ecdf(d, difference_span)
             out.curve(primary.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), group=label, **pair)
-    out.adjust(primary_tests)
-    out.adjust(other_tests)
-    if len(grouping) > 1:
-        _add_gaps(out, found, grouping)
+    out.adjust(primary_tests, f"differences by {grouping.name}")
+    out.adjust(other_tests, f"secondary differences by {grouping.name}")
+    if len(grouping) < 2:
+        return {}
+    _add_gaps(out, found, grouping)
+    return _add_worst_groups(out, found, grouping)
 
 
 def gap_changes(
@@ -224,8 +249,14 @@ def _add_gaps(out: Findings, found: Observations, grouping: Grouping) -> None:
                 tests.append(out.add_tested(measure.name, statistic, gap, group=label, **keys))
         # Two groups have one gap, seen from either side, which must count once.
         for family in (tests[::2], tests[1::2]) if len(grouping) == 2 else (tests,):
-            out.adjust(family)
-    worst = out.facts.setdefault("worst", {}).setdefault(grouping.name, {})
+            out.adjust(family, f"{statistic}s by {grouping.name}")
+
+
+def _add_worst_groups(out: Findings, found: Observations, grouping: Grouping) -> dict[str, str]:
+    measure, by_group = found.primary, (grouping.codes, len(grouping), found.design)
+    worst: dict[str, str] = {}
+    if measure.higher_is_better is None:
+        return worst
     for system, values in found.of(measure).items():
         index, estimate = stats.worst_group(values, *by_group, measure.bounds, measure.sign > 0)
         worst[system] = grouping.labels[index]
@@ -233,3 +264,4 @@ def _add_gaps(out: Findings, found: Observations, grouping: Grouping) -> None:
         if measure.higher_is_better and measure.bounds[0] >= 0:
             utility = stats.group_utility(values, *by_group, measure.bounds)
             out.add(measure.name, "group-utility", utility, system=system, group=grouping.name)
+    return worst

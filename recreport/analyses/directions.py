@@ -1,6 +1,6 @@
 """Measures for which the study has not said, or has said, which way is better."""
 
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import directed, is_named
 from recreport.results import Measure

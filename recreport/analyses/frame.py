@@ -1,36 +1,31 @@
 """The sections around the analyses: summary, further results, methods and provenance."""
 
+from dataclasses import fields
+
 import numpy as np
 
 from recreport.analyses.common import outline
+from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_evidence
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import scenario_part
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import NOTATION
+from recreport.pages.record import MethodFacts, ProvenanceFacts, TrainingFacts
+from recreport.pages.summary import SummaryFacts
+from recreport.results import Outline, StudyOutline
 from recreport.study import provenance as record
 
-_SHARED_SETTINGS = {
-    "confidence",
-    "correction",
-    "min_group_size",
-    "patience",
-    "percentiles",
-    "resamples",
-    "risk_alpha",
-    "seed",
-    "threshold",
-    "tie_margin",
-}
+declare_statistics("systems", "users", "rows", "repetitions", "periods")
 
 
-@section("summary", position=10, runs_at=0)
-def summary(evidence: Evidence, out: Findings) -> None:
-    """Also sets the facts that every template gets as `study`."""
+@section("summary", Part.SUMMARY)
+def summary(evidence: Evidence, out: Findings) -> SummaryFacts:
+    """Runs first, and sets the outline that every other analysis, page and template reads."""
     study, found = evidence.study, evidence.observations
-    out.results.study = {name: getattr(study, name) for name in sorted(_SHARED_SETTINGS)}
-    out.results.study |= outline(found) if found else {"systems": [], "featured": []}
-    out.facts["simulated"] = study.simulated or bool(study.data and study.data.simulated)
+    about = vars(outline(found) if found else Outline())
+    settings = {one.name: getattr(study, one.name) for one in fields(StudyOutline) if one.name not in about}
+    out.results.study = StudyOutline(**about, **settings)
     count_evidence(evidence, out)
     if found:
         out.define(found.measures)
@@ -45,24 +40,23 @@ def summary(evidence: Evidence, out: Findings) -> None:
             sizes["periods"] = len(periods)
         for name, size in sizes.items():
             out.add("study", name, size)
+    return SummaryFacts(simulated=study.simulated or bool(study.data and study.data.simulated))
 
 
-@section("details", position=200)
-def details(evidence: Evidence, out: Findings) -> None:
-    out.facts["gathers"] = "details"
+@section("details", Part.FURTHER_RESULTS)
+def details(evidence: Evidence, out: Findings) -> dict[str, str]:
+    """Every report has this appendix, which holds the other sections' further displays."""
+    return {}
 
 
-@section("methods", position=300)
-def methods(evidence: Evidence, out: Findings) -> None:
-    out.facts["notation"] = NOTATION if evidence.trials else ""
-    out.facts["training"] = evidence.prepared.facts if evidence.prepared else None
+@section("methods", Part.RECORD, after="audit")
+def methods(evidence: Evidence, out: Findings) -> MethodFacts:
+    trained = evidence.prepared.facts if evidence.prepared else None
+    training = TrainingFacts(trained["sentences"], trained["systems"]) if trained else None
+    return MethodFacts(NOTATION if evidence.trials else "", training)
 
 
-@section("provenance", position=310)
-def provenance(evidence: Evidence, out: Findings) -> None:
+@section("provenance", Part.RECORD, after="methods")
+def provenance(evidence: Evidence, out: Findings) -> ProvenanceFacts:
     study = evidence.study
-    out.facts.update(
-        settings=record.settings(study),
-        inputs=record.input_hashes(study),
-        versions=record.main_versions(study),
-    )
+    return ProvenanceFacts(record.settings(study), record.input_hashes(study), record.main_versions(study))

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import section
 from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.leaks import leaked_rows

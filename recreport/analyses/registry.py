@@ -1,114 +1,143 @@
-"""Run every section's analysis, and collect what each finds."""
+"""The register of sections, and the running of their analyses."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from recreport import stats
+from recreport.analyses.directions import settle_directions
+from recreport.analyses.findings import Findings
 from recreport.evidence.gathering import Evidence
-from recreport.features import import_everywhere
-from recreport.results import NAN, Curve, Measure, Results, Row
-from recreport.study import Study
+from recreport.features import FEATURES, import_everywhere
+from recreport.results import Results
+from recreport.results.store import to_json
 from recreport.support.progress import Ticker
 
 
-@dataclass
-class Findings:
-    """Where one section's analysis writes. `keys` are any of system, versus, group and scenario."""
+class Part(IntEnum):
+    """The parts of a report, in reading order. A plugin may give a number, to stand between two."""
 
-    section: str
-    study: Study
-    results: Results
-    """Everything found so far, by this section and by those that ran before it."""
-    facts: dict[str, Any] = field(default_factory=dict)
-    """Names and flags for the template. Each number that it states must be a row instead."""
-
-    def add(
-        self,
-        measure: str,
-        statistic: str,
-        found: stats.Estimate | float | None,
-        n: int | None = None,
-        /,
-        **keys: str,
-    ) -> Row:
-        if isinstance(found, stats.Estimate):
-            numbers, n = (found.value, found.low, found.high), found.n
-        else:
-            numbers = (NAN if found is None else found, NAN, NAN)
-        # Adding zero turns −0.0 into 0.0.
-        value, low, high = (float(number) + 0.0 for number in numbers)
-        row = Row(self.section, measure, statistic, value=value, low=low, high=high, n=n and int(n), **keys)
-        self.results.rows.add(row)
-        return row
-
-    def add_tested(
-        self, measure: str, statistic: str, found: stats.Estimate, /, *, test: str = "", **keys: str
-    ) -> Row:
-        """Add an estimate and its p-value, by default as `STATISTIC-p`. Returns the latter, for `adjust`."""
-        self.add(measure, statistic, found, None, **keys)
-        return self.add(measure, test or f"{statistic}-p", found.p, found.n, **keys)
-
-    def adjust(self, family: Sequence[Row]) -> None:
-        """Correct one family of p-values, as further rows whose statistic ends in `-adjusted`."""
-        adjusted = stats.adjust([row.value for row in family], self.study.correction)
-        for row, p in zip(family, adjusted.tolist(), strict=True):
-            self.results.rows.add(row._replace(statistic=f"{row.statistic}-adjusted", value=p))
-
-    def curve(
-        self,
-        measure: str,
-        statistic: str,
-        x: ArrayLike,
-        y: ArrayLike,
-        low: ArrayLike = (),
-        high: ArrayLike = (),
-        **keys: str,
-    ) -> None:
-        x, y, low, high = (np.asarray(points, float).tolist() for points in (x, y, low, high))
-        self.results.curves.add(Curve(self.section, measure, statistic, x=x, y=y, low=low, high=high, **keys))
-
-    def define(self, measures: Iterable[Measure]) -> None:
-        """Give measures their labels and directions; those with a meaning appear under the methods."""
-        self.results.measures.update({measure.name: measure for measure in measures})
-
-    def skip(self, analysis: str, needs: str) -> None:
-        """List an analysis as left out, with what would unlock it."""
-        self.results.skipped[analysis] = needs
+    GATES = 5
+    SUMMARY = 10
+    MEANS = 20
+    DISTRIBUTIONS = 30
+    DIFFERENCES = 40
+    SUBGROUPS = 50
+    PROVIDERS = 60
+    PERIODS = 70
+    ROBUSTNESS = 80
+    OTHER_DESIGNS = 90
+    EVIDENCE_MAP = 120
+    EXPLANATIONS = 130
+    PEOPLE = 140
+    FURTHER_RESULTS = 200
+    FURTHER_ANALYSES = 210
+    RECORD = 295
 
 
-Analysis = Callable[[Evidence, Findings], None]
-_SECTIONS: dict[str, tuple[int, int, Analysis]] = {}
+Analysis = Callable[[Evidence, Findings], object]
+SomeAnalysis = TypeVar("SomeAnalysis", bound=Analysis)
 
 
-def section(name: str, position: int, runs_at: int | None = None) -> Callable[[Analysis], Analysis]:
-    """Register an analysis, whose template is `sections/NAME.md.j2`. One that finds nothing is left out.
+@dataclass(frozen=True)
+class Section:
+    name: str
+    analysis: Analysis
+    position: int
+    after: str
+    needs: tuple[str, ...]
+    concludes: bool
+    always: bool
 
-    Sections are read in order of `position` and computed in order of `runs_at`, by default the same.
+
+_SECTIONS: dict[str, Section] = {}
+_STATISTICS: set[str] = set()
+_FIRST = "summary"
+
+
+def section(
+    name: str,
+    position: int,
+    *,
+    after: str = "",
+    needs: Sequence[str] = (),
+    concludes: bool = False,
+    always: bool = False,
+) -> Callable[[SomeAnalysis], SomeAnalysis]:
+    """Register an analysis, whose template is `NAME.md.j2`.
+
+    The analysis returns a dataclass of the facts that its page needs. One that returns None and adds nothing
+    is left out of the report.
+
+    Args:
+        name: The section's name, as `sections:` and results.csv spell it.
+        position: The `Part` of the report that it is read in. The core's sections come first there, then
+            each feature's.
+        after: Another section of the same part and feature, which this one follows.
+        needs: The sections whose results it looks up. They run first, if they exist.
+        concludes: Whether it weighs all the other sections' claims, and so runs when those are final.
+        always: Whether it runs even when only other sections are asked for.
     """
 
-    def register(analysis: Analysis) -> Analysis:
-        _SECTIONS[name] = (position, position if runs_at is None else runs_at, analysis)
+    def register(analysis: SomeAnalysis) -> SomeAnalysis:
+        _SECTIONS[name] = Section(name, analysis, position, after, tuple(needs), concludes, always)
         return analysis
 
     return register
 
 
-def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
-    """Run every analysis that the evidence allows, or only the named ones and the summary's."""
+def declare_statistics(*patterns: str) -> None:
+    """Name the statistics that a module's analyses can give; `*` stands for any text.
+
+    Looking up any other is an error, so a misspelling cannot pass for a result that this study lacks.
+    """
+    _STATISTICS.update(patterns)
+
+
+def section_names() -> list[str]:
+    """Every registered section, in reading order."""
     import_everywhere("analyses")
-    results, ticker = Results(), Ticker()
-    for name in sorted(_SECTIONS, key=lambda name: (_SECTIONS[name][1], name)):
-        if only is None or name in (*only, "summary") or name.endswith("-privacy"):
-            findings, before = Findings(name, evidence.study, results), len(results.rows)
-            _SECTIONS[name][2](evidence, findings)
-            if findings.facts or len(results.rows) > before:
-                results.sections[name] = findings.facts
-            ticker.say(f"computed the section '{name}'")
-    results.sections = dict(
-        sorted(results.sections.items(), key=lambda entry: (_SECTIONS[entry[0]][0], entry[0]))
-    )
+    return sorted(_SECTIONS, key=_reading_place)
+
+
+def _reading_place(name: str) -> tuple[int, int, int, str]:
+    own = _SECTIONS[name]
+    if own.after in _SECTIONS:
+        _, feature, depth, _ = _reading_place(own.after)
+        return own.position, feature, depth + 1, name
+    owners = [f"recreport.{package}." for package in ("analyses", *FEATURES)]
+    module = own.analysis.__module__
+    feature = next((index for index, owner in enumerate(owners) if module.startswith(owner)), len(owners))
+    return own.position, feature, 0, name
+
+
+def _with_needs(names: Sequence[str]) -> Iterator[str]:
+    for name in filter(_SECTIONS.__contains__, names):
+        yield from _with_needs(_SECTIONS[name].needs)
+        yield name
+
+
+def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
+    """Run every analysis that the evidence allows, or only the named ones and those that they need."""
+    names = section_names()
+    wanted = [name for name in names if only is None or name in only or _SECTIONS[name].always]
+    sections = [_SECTIONS[name] for name in dict.fromkeys(_with_needs([_FIRST, *wanted]))]
+    results, ticker = Results(statistics=sorted(_STATISTICS)), Ticker()
+    for concluding in False, True:
+        if concluding:
+            settle_directions(Findings(_FIRST, evidence.study, results))
+        for one in sections:
+            if one.concludes == concluding:
+                _run(one, evidence, results)
+                ticker.say(f"computed the section '{one.name}'")
+    results.sections = {name: results.sections[name] for name in names if name in results.sections}
     return results
+
+
+def _run(one: Section, evidence: Evidence, results: Results) -> None:
+    needs = None if one.concludes else {_FIRST, *_with_needs(one.needs)}
+    out, rows_before = Findings(one.name, evidence.study, results, needs), len(results.rows)
+    facts = one.analysis(evidence, out)
+    if facts is not None or out.facts or len(results.rows) > rows_before:
+        results.sections[one.name] = json.loads(to_json(out.facts if facts is None else facts))

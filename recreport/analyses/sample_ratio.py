@@ -4,10 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import rows_of_arm
+from recreport.pages.sample_ratio import SampleRatioFacts
 from recreport.stats.allocation import sample_ratio
+
+declare_statistics("arm-share", "planned-share", "sample-ratio-p")
 
 
 def add_sample_ratio(
@@ -19,14 +23,13 @@ def add_sample_ratio(
         out.add(name, "arm-share", size / total, size, system=arm)
         out.add(name, "planned-share", share / sum(planned), system=arm)
     out.add(name, "sample-ratio-p", sample_ratio(list(sizes.values()), planned), total)
-    out.facts["allocated"] = bool(allocation)
 
 
-@section("sample-ratio", position=43)
-def arms_of_the_study(evidence: Evidence, out: Findings) -> None:
+@section("sample-ratio", Part.DIFFERENCES, after="arms")
+def arms_of_the_study(evidence: Evidence, out: Findings) -> SampleRatioFacts | None:
     """The same check where the study's own systems are the arms."""
     if (found := evidence.observations) is None or found.paired or len(found.systems) < 2:
-        return
+        return None
     measured = {system: rows_of_arm(found.values, system) for system in found.systems}
     if evidence.scores:
         # A user whose outcome is missing was assigned all the same.
@@ -36,4 +39,4 @@ def arms_of_the_study(evidence: Evidence, out: Findings) -> None:
         system: found.design.take(rows).count_users(int(rows.sum())) for system, rows in measured.items()
     }
     add_sample_ratio(out, "arms", sizes, out.study.allocation)
-    out.facts["unit"] = "row" if found.unit == "row" else "user"
+    return SampleRatioFacts("arms", "row" if found.unit == "row" else "user", bool(out.study.allocation))

@@ -12,7 +12,7 @@ import nbformat
 
 from recreport.build.notebooks import kernel, run_notebook
 from recreport.render.formats import FILES
-from recreport.render.vocabulary import slug
+from recreport.render.report import slug
 from recreport.results import Results, Row, write_csv
 from recreport.study import Study
 from recreport.support.cache import Cache

@@ -136,7 +136,7 @@ def _own_sections(build: Build, cache: Cache, folder: Path) -> dict[str, dict[st
 
 
 def _write_pages(build: Build, own: dict[str, dict[str, str]], own_files: Path, folder: Path) -> None:
-    from recreport.render.pages import write_pages
+    from recreport.render.writing import write_pages
     from recreport.study.provenance import pinned_libraries
     from recreport.support.tasks import workers
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recreport.render.figures import Figure
+from recreport.render.placing import DISPLAY, FilledTabs
+from recreport.render.report import slug
 from recreport.render.sections import Section
 from recreport.render.tables.model import Table
 from recreport.render.tables.sparkline import Sparkline
 from recreport.render.tables.writers import to_html, to_markdown, to_typst
 from recreport.render.text import html_text, markdown, typst_string
-from recreport.render.vocabulary import DISPLAY, Tabs, slug
 from recreport.support.cache import digest
 
 FORMATS = ("html", "typst", "docx")
@@ -20,7 +21,7 @@ _MOST_LINES = {"html": 600, "typst": 140, "docx": 140}
 
 
 class Writer:
-    def __init__(self, format: str, displays: Sequence[Table | Figure | Tabs], files: Path) -> None:
+    def __init__(self, format: str, displays: Sequence[Table | Figure | FilledTabs], files: Path) -> None:
         self.format = format
         self.displays = displays
         self.files = files
@@ -54,7 +55,7 @@ class Writer:
     def expand(self, text: str, in_appendix: bool = False) -> str:
         def write(found: re.Match[str]) -> str:
             display = self.displays[int(found[1])]
-            if isinstance(display, Tabs):
+            if isinstance(display, FilledTabs):
                 return self._tabs(display, in_appendix)
             return self._table(display) if isinstance(display, Table) else self._figure(display)
 
@@ -68,7 +69,7 @@ class Writer:
     def _float(self, id: str, content: str, caption: str) -> str:
         return f"::: {{#{id}}}\n{content}\n\n{self._typeset(markdown(caption))}\n:::"
 
-    def _tabs(self, tabs: Tabs, in_appendix: bool) -> str:
+    def _tabs(self, tabs: FilledTabs, in_appendix: bool) -> str:
         kept = tabs.pages if self.format == "html" else tabs.pages[: tabs.printed]
         pages = [self.expand(page, in_appendix) for _, page in kept]
         if self.format == "html" and len(pages) > 1:

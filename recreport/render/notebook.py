@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from recreport.render.placing import DISPLAY
 from recreport.render.sections import as_plain_text, fill_sections
 from recreport.render.tables.model import Table
 from recreport.render.tables.writers import to_html
-from recreport.render.vocabulary import DISPLAY, Vocabulary
+from recreport.render.vocabulary import Vocabulary
 from recreport.results import Results
 
 _STYLE = "<style>.results small {display: block; opacity: .7} .results .name {text-align: left}</style>"

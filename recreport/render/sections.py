@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -12,7 +11,12 @@ from markupsafe import Markup
 from recreport.errors import UserError
 from recreport.features import FEATURES
 from recreport.render import text
-from recreport.render.vocabulary import Vocabulary, paragraphs, tidy
+from recreport.render.figures import Figure
+from recreport.render.page import pages_of
+from recreport.render.placing import Placer, paragraphs, tidy
+from recreport.render.report import Tabs
+from recreport.render.tables.model import Table
+from recreport.render.vocabulary import Vocabulary
 from recreport.support.cache import TEMPLATES
 
 SUFFIX = ".md.j2"
@@ -38,21 +42,21 @@ class Section:
 
 def fill_sections(vocabulary: Vocabulary, overrides: Mapping[str, Path] = {}) -> list[Section]:
     """The results' sections in reading order. `overrides` gives the author's own template for some."""
-    environment = _environment(overrides)
+    environment, pages = _environment(overrides, vocabulary.placer), pages_of(vocabulary.report)
     filled: dict[str, Section] = {}
     order = list(vocabulary.results.sections)
 
     def gathered(part: str) -> list[Section]:
         return [filled[name] for name in order if name in filled and filled[name].parts[part]]
 
-    environment.globals.update(vocabulary.names(), gathered=gathered)
+    environment.globals.update(vocabulary.wording() | vocabulary.look_ups(), gathered=gathered)
     environment.filters.update(vocabulary.filters())
     environment.tests.update(vocabulary.tests())
     for name in sorted(order, key=lambda name: _GATHERING.index(name) if name in _GATHERING else -1):
         facts = vocabulary.results.sections[name]
         try:
             template = environment.get_template(facts.get("template", name) + SUFFIX)
-            module = template.make_module({"facts": facts})
+            module = template.make_module({"facts": facts, "page": pages.get(name)})
             filled[name] = Section(
                 name,
                 getattr(module, "title", name.capitalize()),
@@ -73,7 +77,7 @@ def template_folders() -> list[Path]:
     return [TEMPLATES / name for name in ("sections", *FEATURES)]
 
 
-def _environment(overrides: Mapping[str, Path]) -> jinja2.Environment:
+def _environment(overrides: Mapping[str, Path], placer: Placer) -> jinja2.Environment:
     own = {name + SUFFIX: file.read_text(encoding="utf-8-sig") for name, file in overrides.items()}
     return jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.DictLoader(own), jinja2.FileSystemLoader(template_folders())]),
@@ -88,13 +92,18 @@ def _environment(overrides: Mapping[str, Path]) -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
         autoescape=True,
-        finalize=_escape,
+        finalize=jinja2.pass_context(lambda _, value: _printed(placer, value)),
     )
 
 
-@jinja2.pass_context
-def _escape(_: object, value: Any) -> Markup:
-    """Whatever a template prints is text, unless it is a macro's or a display's Markdown."""
+def _printed(placer: Placer, value: object) -> Markup:
+    """Whatever a template prints is text, unless it is a display or a macro's Markdown."""
+    if value is None or isinstance(value, Table | Figure | Tabs):
+        return placer.place(value)
+    if isinstance(value, list) and all(
+        part is None or isinstance(part, Table | Figure | Tabs) for part in value
+    ):
+        return Markup().join(map(placer.place, value))
     return value if isinstance(value, Markup) else Markup(text.markdown(str(value)))
 
 

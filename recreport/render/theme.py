@@ -33,8 +33,8 @@ class Theme:
     @staticmethod
     def of(results: Results) -> "Theme":
         """Featured systems get the palette first, then any that only one section knows."""
-        featured = results.study.get("featured", [])
-        ranked = set(results.study.get("systems", []))
+        featured = results.study.featured
+        ranked = set(results.study.systems)
         others = (row.system for row in results.rows.all() if row.system and row.system not in ranked)
         names = dict.fromkeys([*featured, *others])
         return Theme(

@@ -73,7 +73,7 @@ def test_every_section_copes_with_non_responders(written, example):
     changes = {"truth": responders, "systems": arms, "paired": False}
     report = written(**example | changes, uncertainty={"shards": 2})
     for name, lists in arms.items():
-        assert report.row(report.results.study["primary"], "mean", name).n == lists.user.nunique()
+        assert report.row(report.results.study.primary, "mean", name).n == lists.user.nunique()
     assert "nan" not in " ".join(report.text(name) for name in report.sections).split()
 
 

@@ -1,6 +1,6 @@
 from recreport.render.formats import Writer
+from recreport.render.placing import FilledTabs
 from recreport.render.sections import Section
-from recreport.render.vocabulary import Tabs
 
 
 def section(name, appendix=False, body="Text.", details=""):
@@ -15,7 +15,7 @@ def test_only_several_sections_share_an_appendix_and_each_keeps_its_details(tmp_
 
 
 def test_print_moves_later_tabs_back_and_leaves_out_the_unprinted(tmp_path):
-    tabs = Tabs("tabs", [("1", "First."), ("2", "Second."), ("3", "Third.")], printed=2)
+    tabs = FilledTabs("tabs", [("1", "First."), ("2", "Second."), ("3", "Third.")], printed=2)
     sections = [section("main", body="\x020\x03"), section("details", True, body="")]
     main, details = (one["markdown"] for one in Writer("typst", [tabs], tmp_path).sections(sections))
     assert "First." in main and "Second." in details and "Third." not in main + details

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from recreport.render.numbers import interval_of, p_statement, show, value_of
+from recreport.render.report import slug
 from recreport.render.text import group_name, grouping_and_level, listing, shorten, shorten_apart, whose
-from recreport.render.vocabulary import slug
 from recreport.results import Row
 
 

@@ -22,7 +22,13 @@ def study(written):
             pd.DataFrame({"system": name, "user": USERS.user, "score": values + added})
             for (name, values), added in zip(systems.items(), noise, strict=True)
         )
-        return written(["estimates", "subgroups", "details"], scores=scores, users=USERS, user_groups=groups)
+        return written(
+            ["estimates", "subgroups", "details"],
+            scores=scores,
+            users=USERS,
+            user_groups=groups,
+            higher_is_better="score",
+        )
 
     return run
 

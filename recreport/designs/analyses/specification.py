@@ -1,7 +1,8 @@
 """The specification curve: each difference from the baseline under every design that the study lists."""
 
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.observations import Observations
@@ -10,7 +11,7 @@ from recreport.uncertainty.analyses.claims import add_source
 from recreport.uncertainty.analyses.scenarios import Outcome, Scenarios, observe
 
 
-@section("designs", position=90)
+@section("designs", Part.OTHER_DESIGNS)
 def designs(evidence: Evidence, out: Findings) -> None:
     if not evidence.study.designs:
         if evidence.prepared:

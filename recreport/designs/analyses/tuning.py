@@ -3,7 +3,8 @@
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence, gather
 from recreport.exposure.analyses.folds import Exposed
@@ -11,7 +12,7 @@ from recreport.metrics import gini
 from recreport.training.variants import grid_study
 
 
-@section("tuning", position=96)
+@section("tuning", Part.OTHER_DESIGNS, after="designs")
 def tuning(evidence: Evidence, out: Findings) -> None:
     for name in (name for name, system in evidence.study.trained_systems.items() if system.grid):
         assert evidence.prepared is not None

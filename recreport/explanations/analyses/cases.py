@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.analyses.showing import MOST_WORDS, Facts, Titles, heaviest, said, tested
@@ -24,7 +25,7 @@ from recreport.support.seeds import generator
 MOST_SYSTEMS, MOST_ASPECTS = 8, 6
 
 
-@section("explanation-cases", position=136)
+@section("explanation-cases", Part.EXPLANATIONS, after="explanation-counterfactual")
 def cases(evidence: Evidence, out: Findings) -> None:
     study, options = evidence.study, evidence.study.explanation_options
     content, faithfulness = evidence.derived(Explaining).content, evidence.derived(Explaining).faithfulness

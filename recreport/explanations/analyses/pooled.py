@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Codes
 from recreport.explanations.evidence.measured import Measured
 from recreport.explanations.measures.pooled import Pooled

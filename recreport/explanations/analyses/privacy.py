@@ -1,12 +1,13 @@
 """Explanations of too few people get no report."""
 
+from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.evidence.appendix import Explaining
 
 
-@section("explanation-privacy", position=129)
+@section("explanation-privacy", Part.EXPLANATIONS, always=True)
 def count_explained_people(evidence: Evidence, out: Findings) -> None:
     explaining = evidence.derived(Explaining)
     for part in () if evidence.of_topics else (explaining.content, explaining.reach, explaining.faithfulness):

@@ -6,8 +6,9 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
+from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import note_changes
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.evidence.disclosure import Breakdown
@@ -25,6 +26,7 @@ from recreport.explanations.measures.tokens import TOKENIZERS
 from recreport.groups.grouping import attribute_name
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.schemas import USERS
+from recreport.results import Outline
 
 CONTROL = "random explanation"
 _GROW_WITH_SIZE = ("usr", "fcr")
@@ -39,7 +41,7 @@ _SPREAD = (
 )
 
 
-@section("explanation-text", position=130)
+@section("explanation-text", Part.EXPLANATIONS)
 def text(evidence: Evidence, out: Findings) -> None:
     if (content := evidence.derived(Explaining).content) is None:
         return out.skip("Explanations' text and features", "explanations")
@@ -67,13 +69,13 @@ def text(evidence: Evidence, out: Findings) -> None:
         has_users=explained.user is not None,
         simulated=any(system.simulated for system in out.study.explanations.values()),
     )
-    if has_text and "rouge-l" not in out.facts["about"]["metrics"]:
+    if has_text and "rouge-l" not in out.facts["about"].metrics:
         out.skip("BLEU and ROUGE", "a reference column, or explanation-options: reviews")
-    if "feature-f1" not in out.facts["about"]["metrics"]:
+    if "feature-f1" not in out.facts["about"].metrics:
         out.skip("Feature precision and recall", "a true-features column, or references and a vocabulary")
 
 
-@section("explanation-lists", position=132)
+@section("explanation-lists", Part.EXPLANATIONS, after="explanation-text")
 def lists(evidence: Evidence, out: Findings) -> None:
     if (reach := evidence.derived(Explaining).reach) is None:
         if out.study.explanations:
@@ -89,7 +91,7 @@ def lists(evidence: Evidence, out: Findings) -> None:
     out.facts["own_scenario"] = evidence.trials[0].scenario
 
 
-@section("explanation-counterfactual", position=134)
+@section("explanation-counterfactual", Part.EXPLANATIONS, after="explanation-lists")
 def counterfactual(evidence: Evidence, out: Findings) -> None:
     evidence.derived(Explaining).check_names()
     if (faithfulness := evidence.derived(Explaining).faithfulness) is None:
@@ -166,9 +168,7 @@ def _add_all(out: Findings, evidence: Evidence, measured: Measured, sparklines: 
     out.adjust(tests)
     out.facts["pooled"] = [measure.name for measure in measured.pooled]
     if not found.measures:
-        out.facts.update(
-            about={"systems": found.systems, "baseline": found.baseline, "metrics": []}, spread=[]
-        )
+        out.facts.update(about=Outline(systems=found.systems, baseline=found.baseline), spread=[])
         return
     spread = [measure for measure in found.measures if measure.name in sparklines]
     for measure in found.measures:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
@@ -13,7 +14,7 @@ from recreport.metrics import Metric
 from recreport.support.arrays import quotient
 
 
-@section("draws", position=35)
+@section("draws", Part.DISTRIBUTIONS)
 def draws(evidence: Evidence, out: Findings) -> None:
     if not evidence.trials or (found := evidence.observations) is None:
         return

@@ -6,7 +6,8 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
@@ -43,7 +44,7 @@ def _values(names: list[str], has_train: bool, exposed: Exposed) -> dict[str, Fl
     return values
 
 
-@section("catalogue-health", position=64)
+@section("catalogue-health", Part.PROVIDERS, after="providers")
 def catalogue_health(evidence: Evidence, out: Findings) -> None:
     if not evidence.trials:
         return

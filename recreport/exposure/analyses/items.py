@@ -3,7 +3,8 @@
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import by_group, each_row, exposures
@@ -38,7 +39,7 @@ def add_concentration(pool: Pool, measure: str, exposure: Floats, ideal: Floats,
         pool.curve(measure, f"{prefix}by-place", places, count * curve.share_in(places), system)
 
 
-@section("exposure", position=60)
+@section("exposure", Part.PROVIDERS)
 def exposure(evidence: Evidence, out: Findings) -> None:
     if (corpus := evidence.corpus) is None:
         return

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import Exposed, each_row, exposures, row_shares
@@ -21,7 +22,7 @@ MEASURE = "multisided"
 _MAPPED_GROUPINGS = 2
 
 
-@section("multisided", position=214)
+@section("multisided", Part.FURTHER_ANALYSES, after="randomising")
 def multisided(evidence: Evidence, out: Findings) -> None:
     if evidence.corpus is None or evidence.observations is None:
         return

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recreport import stats
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Floats, scenario_part
 from recreport.evidence.gathering import Evidence
 from recreport.stats.comparer import sign_test_p

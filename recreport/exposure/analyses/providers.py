@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
@@ -26,7 +27,7 @@ MARGIN = 0.1
 _MOVERS = 3
 
 
-@section("providers", position=62)
+@section("providers", Part.PROVIDERS, after="exposure")
 def providers(evidence: Evidence, out: Findings) -> None:
     study, corpus = evidence.study, evidence.corpus
     if corpus is None:

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import Exposed, each_system, exposures, target_for
 from recreport.exposure.measures.randomising import DEPTH, DRAWS, Segments, TradeOff
@@ -20,7 +21,7 @@ TRANSPOSITIONS = Measure("rank-transpositions", "Rank transpositions")
 PLACKETT_LUCE = Measure("plackett-luce", "Plackett–Luce")
 
 
-@section("randomising", position=212)
+@section("randomising", Part.FURTHER_ANALYSES, after="expected-exposure")
 def randomising(evidence: Evidence, out: Findings) -> None:
     if not evidence.trials or (found := evidence.observations) is None:
         return

@@ -9,7 +9,8 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -96,7 +97,7 @@ def _on_groups(name: str, groups: Membership, exposed: Exposed) -> dict[str, Flo
     return {measure.name: column for measure, column in zip(RAW, columns, strict=True)}
 
 
-@section("expected-exposure", position=210)
+@section("expected-exposure", Part.FURTHER_ANALYSES)
 def expected_exposure(evidence: Evidence, out: Findings) -> None:
     if (corpus := evidence.corpus) is None:
         return

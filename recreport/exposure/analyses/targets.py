@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Floats
 from recreport.errors import UserError, nearest
 from recreport.exposure.analyses.folds import each_row, row_shares

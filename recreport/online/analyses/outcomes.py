@@ -9,9 +9,10 @@ import numpy as np
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.arms import add_arm_differences
+from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.registry import Part, section
 from recreport.analyses.sample_ratio import add_sample_ratio
 from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
@@ -27,7 +28,7 @@ from recreport.user_studies.evidence.judged import choose_baseline
 COUNTS = "online"
 
 
-@section("online", position=150)
+@section("online", Part.PEOPLE)
 def online(evidence: Evidence, out: Findings) -> None:
     if (settings := (study := out.study).online) is None:
         if study.explanations or study.user_study:
@@ -75,7 +76,8 @@ def online(evidence: Evidence, out: Findings) -> None:
         common.add_subgroups(out, within, within.groupings[0], shapes=False)
     _add_sizes(out, log, settings.allocation)
     out.facts.update(
-        about=common.outline(found) | {"groups": groups},
+        about=replace(common.outline(found), groups=groups),
+        allocated=bool(settings.allocation),
         spread=spread,
         over_time=log.over_time,
         by_day=log.day is not None and all(np.ptp(log.day[arm]) for arm in arms),

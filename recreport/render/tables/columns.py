@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Literal
 
 from recreport.render.numbers import UNDEFINED, Style, digits_for, interval_of, show
 from recreport.render.tables.model import Cell, Table
@@ -13,6 +13,7 @@ from recreport.results import KEYS, Results, Row
 
 _HEADERS = {"pair": "Comparison", "versus": "Against"}
 _LONG_NAME = 20
+Shows = Literal["estimate", "value", "n", "sparkline", "text"]
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Column:
     header: str
     keys: dict[str, str] = field(default_factory=dict)
     style: Style = "number"
-    shows: str = "estimate"
-    """"estimate" (value and interval), "value", "n", "sparkline" or "text"."""
+    shows: Shows = "estimate"
+    """An estimate is the value with its interval."""
     texts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For "text": the words for each group and system."""
     digits: int | None = None
@@ -31,13 +32,38 @@ class Column:
     """Take the digits of this statistic."""
     best: bool = False
     """Set the best value in bold, by the measure's direction."""
-    mark: dict[str, str] | None = None
-    """Keys of a p-value, relative to the cell's row, that earns the cell a star when significant."""
+    mark: Mapping[str, str] | None = None
+    """Keys, relative to the cell's row, of the claim that earns the cell a star when clear; see `OWN`."""
+
+    @property
+    def statistics(self) -> list[str]:
+        """Those that the column looks up."""
+        named = self.keys.get("statistic"), self.like, (self.mark or {}).get("statistic")
+        return [name for name in named if name]
 
 
-def column(header: str, statistic: str | None = None, **options: Any) -> Column:
-    keys = {key: options.pop(key) for key in KEYS if key in options}
-    return Column(header, keys | ({"statistic": statistic} if statistic else {}), **options)
+OWN: Mapping[str, str] = {}
+"""As a column's `mark`: the cell's own claim."""
+
+
+def column(
+    header: str,
+    statistic: str | None = None,
+    *,
+    style: Style = "number",
+    shows: Shows = "estimate",
+    texts: Mapping[str, Mapping[str, str]] | None = None,
+    digits: int | None = None,
+    like: str | None = None,
+    best: bool = False,
+    mark: Mapping[str, str] | None = None,
+    **keys: str,
+) -> Column:
+    """A `Column`, whose keys are `statistic` and any of measure, system, versus, group and scenario."""
+    if unknown := keys.keys() - KEYS:
+        raise TypeError(f"a column has no option {unknown.pop()!r}")
+    keys |= {"statistic": statistic} if statistic else {}
+    return Column(header, keys, style, shows, texts or {}, digits, like, best, mark)
 
 
 def results_table(
@@ -107,12 +133,12 @@ def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]
             return Cell(UNDEFINED)
         if spec.shows == "n":
             return Cell(show(row.n, "count"), values=(row.n or 0,))
-        test = results.rows.get(row, **spec.mark) if spec.mark else None
+        test = results.rows.get(row, **spec.mark) if spec.mark is not None else None
         note = interval_of(row, spec.style, spec.digits) if spec.shows == "estimate" else ""
         return Cell(
             show(row.value, spec.style, spec.digits or 0),
             note,
-            marked=test is not None and test.value < results.alpha,
+            marked=test is not None and results.is_clear(test),
             strong=row.value == best,
             values=(row.value, row.low, row.high) if note else (row.value,),
         )
@@ -135,6 +161,6 @@ def text_table(
     caption: str,
     text_columns: int | None = None,
 ) -> Table:
-    """A table of words, or of numbers that the template has formatted."""
+    """A table of words, or of numbers that are already formatted."""
     cells = [[Cell(str(value)) for value in line] for line in lines]
     return Table(id, caption, list(header), cells, text_columns or len(header))

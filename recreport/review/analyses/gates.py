@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from recreport.analyses.directions import settle_directions
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import how_to_direct
 from recreport.evidence.gathering import Evidence
@@ -38,10 +38,9 @@ _IN_WORDS = {
 }
 
 
-@section("gates", position=5, runs_at=299)
+@section("gates", Part.GATES, concludes=True)
 def gates(evidence: Evidence, out: Findings) -> None:
     # Every measure is known only once the other analyses have run.
-    settle_directions(out)
     if not evidence.study.gates:
         return
     judged = []
@@ -156,7 +155,7 @@ def _unknown_measure(gate: Gate, evidence: Evidence, rows: Sequence[Row]) -> str
 def _matching(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
     """Narrow the rows key by key, so that an error can name the key at fault and what there is instead."""
     study, rows = results.study, [row for row in results.rows.all() if row.section != "gates"]
-    baseline = study.get("baseline", "")
+    baseline = study.baseline
     narrowed: list[str] = []
 
     def narrow(key: str, typed: str, accepts: Callable[[str], bool] | None = None, hint: str = "") -> None:
@@ -185,14 +184,14 @@ def _matching(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
     if (versus := gate.rival or gate.versus) is None:
         narrow("versus", "", lambda name: name in ("", baseline))
     else:
-        versus = baseline if versus.casefold() == "baseline" and versus not in study["systems"] else versus
+        versus = baseline if versus.casefold() == "baseline" and versus not in study.systems else versus
         narrow("versus", versus, hint=" To compare with another system, make it the `baseline`.")
     if gate.system is not None:
         narrow("system", gate.system)
     elif any(row.system != baseline for row in rows):
         narrow("system", "", lambda name: name != baseline or not name)
     narrow("scenario", gate.scenario or "")
-    if groups := _groups(gate.group or "", rows, study.get("groups", {}), evidence.planned_groupings):
+    if groups := _groups(gate.group or "", rows, study.groups, evidence.planned_groupings):
         narrow("group", gate.group or "", groups.__contains__)
     else:
         narrow("group", gate.group or "", hint=" Groups come from `user-groups`.")
@@ -210,9 +209,9 @@ def _named(typed: str, names: Sequence[str], literally: bool = False) -> list[st
 
 def _measure(gate: Gate, evidence: Evidence, results: Results) -> str:
     if gate.measure is None:
-        if "primary" not in results.study:
+        if not results.study.primary:
             raise UserError("this study has no primary metric, so name a 'measure'.")
-        return str(results.study["primary"])
+        return results.study.primary
     # A score may share its name with a measure of explanations, and a prefix then tells the two apart.
     if gate.measure.startswith(_EXPLANATIONS):
         return gate.measure.removeprefix(_EXPLANATIONS)

@@ -7,7 +7,8 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
@@ -46,7 +47,7 @@ class Period:
         return _PREFIX + self.name
 
 
-@section("monitoring", position=70)
+@section("monitoring", Part.PERIODS)
 def monitoring(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None:
         return

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.directions import skip_without_direction
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.evidence.disclosure import Breakdown
@@ -35,7 +36,7 @@ class Candidate:
     """For each row: 0 among the discovering users, 1 among the other confirming ones, and 2 in the slice."""
 
 
-@section("slices", position=55)
+@section("slices", Part.SUBGROUPS)
 def slices(evidence: Evidence, out: Findings) -> None:
     if (found := evidence.observations) is None or evidence.study.slices is False:
         return

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from recreport import stats
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Floats
 from recreport.evidence.observations import Observations
 from recreport.stats.design import totals

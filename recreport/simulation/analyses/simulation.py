@@ -8,7 +8,8 @@ from itertools import zip_longest
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import Metric
@@ -29,7 +30,7 @@ UTILITY = Measure("true-utility", "True utility")
 LOOP_GINI = Measure("loop-gini", "Gini index of exposure", higher_is_better=False)
 
 
-@section("simulation", position=98)
+@section("simulation", Part.OTHER_DESIGNS)
 def simulation(evidence: Evidence, out: Findings) -> None:
     study = evidence.study
     if evidence.observations is None:

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Corpus
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import by_group, exposures
@@ -35,7 +35,7 @@ def item_attributes(evidence: Evidence, out: Findings) -> Scenarios | None:
         for name, groups in attributes.items():
             distances = list(map(l2, by_group(given, groups), by_group(ideal, groups)))
             pool.add(EXPOSURE, "expected-l2", distances, POSITIVE, system=exposed.system, group=name)
-        if exposed.system in out.results.study["featured"]:
+        if exposed.system in out.results.study.featured:
             amounts[exposed.system].append(np.array([given[0], ideal[0]]))
     pool.report(["expected-l2"])
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.directions import skip_without_direction
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -21,7 +22,7 @@ MOST_GRADES = 3
 Pair = tuple[str, str]
 
 
-@section("bayes", position=220)
+@section("bayes", Part.FURTHER_ANALYSES)
 def bayes(evidence: Evidence, out: Findings) -> None:
     asked, found = out.study.uncertainty.bayes, evidence.observations
     if asked is None or found is None:
@@ -121,7 +122,7 @@ def _add_judgment_level(evidence: Evidence, out: Findings, asked: Bayes, form: s
         if found.design.users is None
         else order[np.unique(found.design.users[order], return_index=True)[1]]
     )
-    featured = out.results.study["featured"]
+    featured = out.results.study.featured
     counts = {system: _counts(evidence, system, floors, asked.depth)[rows] for system in featured}
     for pair in (pair for pair in found.pairs if set(pair) <= counts.keys()):
         chains = OrdinalModel.of(*(counts[system] for system in pair)).fit(generator(seed, name, *pair))

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -71,12 +72,12 @@ class Curves:
         return {name: {system: next(values) for system in self.hits} for name in parts}
 
 
-@section("browsing", position=84)
+@section("browsing", Part.ROBUSTNESS, after="repetitions", needs=["subgroups", "exposure"])
 def browsing(evidence: Evidence, out: Findings) -> None:
     asked = out.study.uncertainty.browsing
     if asked is None or not evidence.trials or (found := evidence.observations) is None:
         return
-    primary, systems = evidence.metrics[0], out.results.study["featured"]
+    primary, systems = evidence.metrics[0], out.results.study.featured
     is_rbp = primary.definition.name == RBP and primary.settings["scale"] == "none"
     metric = primary if is_rbp else parse_metric(RBP, patience=out.study.patience)
     patience, prior = float(metric.settings["patience"]), prior_points(*asked.prior, PRIOR_POINTS)  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.results import Row
@@ -72,7 +72,7 @@ def headline_groups(evidence: Evidence, out: Findings) -> list[str]:
         if len(one) > 2 or not set(one.labels) & set(groups)
         for label in one.labels
     ]
-    leader = out.results.study["candidates"][:1]
+    leader = out.results.study.candidates[:1]
     changes = rows.select("gap-change", measure=name, system=leader, versus=found.baseline, group=labels)
     groups += [row.group for row in sorted((row for row in changes if p(row) < alpha), key=p)[:1]]
     return list(dict.fromkeys(groups))
@@ -84,7 +84,7 @@ def find_claims(evidence: Evidence, out: Findings, extra: Outcome | None = None)
     outcome = observe(evidence) | (extra or {})
     plain, groups, name = Scenarios.of("", [outcome]), headline_groups(evidence, out), found.primary.name
     claims = []
-    for system in (system for system in study["candidates"] if system in study["featured"]):
+    for system in (system for system in study.candidates if system in study.featured):
         keys = [
             Key(name, "mean", system),
             *(Key(name, statistic, system, group=group) for group in groups for statistic in ("mean", "gap")),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from recreport.analyses import common
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials
@@ -38,7 +38,7 @@ def gini_under(evidence: Evidence, systems: list[str], attention: Floats) -> dic
 
 def add_cutoffs(evidence: Evidence, out: Findings, wanted: list[int]) -> None:
     """The primary metric and exposure at each cutoff. Cutoffs past the longest list count as one."""
-    found, systems, metric = evidence.found, out.results.study["featured"], evidence.metrics[0]
+    found, systems, metric = evidence.found, out.results.study.featured, evidence.metrics[0]
     depth = longest_list(evidence, systems)
     if len(cutoffs := sorted({min(cutoff, depth) for cutoff in wanted})) < 2:
         return

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
@@ -30,7 +30,7 @@ def model_noise(evidence: Evidence, out: Findings) -> Scenarios | None:
     outcomes = [
         {key: value for key, value in plain.items() if not key.versus} for _ in range(study.uncertainty.draws)
     ]
-    noisy = [system for system in out.results.study["featured"] if has_score_sd(trials[0].sources[system])]
+    noisy = [system for system in out.results.study.featured if has_score_sd(trials[0].sources[system])]
     for system in noisy:
         heads = [_head(evidence, trial, system, asked.depth) for trial in trials]
         for draw, outcome in enumerate(outcomes):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from recreport.analyses.directions import skip_without_direction
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -18,12 +19,12 @@ USERS_FOR_EACH_SYSTEM = 3
 DRAWS = 999
 
 
-@section("ranks", position=45)
+@section("ranks", Part.DIFFERENCES)
 def ranks(evidence: Evidence, out: Findings) -> None:
     found = evidence.observations
     if found is None or not found.paired:
         return
-    systems = [name for name in out.results.study["ranked"] if (name, found.primary.name) in found.values]
+    systems = [name for name in out.results.study.ranked if (name, found.primary.name) in found.values]
     if len(systems) < LEAST_SYSTEMS or (primary := _means(found, found.primary, systems)) is None:
         return
     if skip_without_direction(out, "The systems' ranks", found.primary):

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from recreport.analyses import common
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Codes, Floats, Truth
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
@@ -126,7 +126,7 @@ class Options:
 
 
 def labels(evidence: Evidence, out: Findings) -> Scenarios | None:
-    study, systems = out.study, out.results.study["featured"]
+    study, systems = out.study, out.results.study.featured
     if (asked := study.uncertainty.labels) is None:
         return None
     file = read_labels(asked.file, study.threshold) if asked.file else None
@@ -143,7 +143,7 @@ def labels(evidence: Evidence, out: Findings) -> Scenarios | None:
 
 def intents(evidence: Evidence, out: Findings) -> Scenarios | None:
     """A scenario gives each request one of its intents. A request that the file lacks keeps its truth."""
-    study, systems, found = out.study, out.results.study["featured"], evidence.observations
+    study, systems, found = out.study, out.results.study.featured, evidence.observations
     if study.uncertainty.intents is None or found is None:
         return None
     file = read_intents(study.uncertainty.intents, study.threshold)

@@ -7,7 +7,8 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats, scenario_part
 from recreport.evidence.disclosure import RUNS, within_runs
 from recreport.evidence.gathering import Evidence
@@ -17,7 +18,7 @@ from recreport.uncertainty.analyses.claims import Claim, add_source, find_claims
 from recreport.uncertainty.analyses.scenarios import Key, Scenarios, observe
 
 
-@section("repetitions", position=82)
+@section("repetitions", Part.ROBUSTNESS, after="robustness", needs=["subgroups", "exposure"])
 def repetitions(evidence: Evidence, out: Findings) -> None:
     if evidence.observations is None:
         return

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.data import Codes, Lists, Truth
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import Run
@@ -27,7 +27,7 @@ def shards(evidence: Evidence, out: Findings) -> Scenarios | None:
     partitions = -(-study.uncertainty.draws // count)
     outcomes: list[Outcome] = [{} for _ in range(partitions * count)]
     kept, ticker = np.zeros(partitions), Ticker()
-    for system in out.results.study["featured"]:
+    for system in out.results.study.featured:
         trials = [(*lists_of(evidence, trial, system), trial.truth) for trial in evidence.trials]
         for partition in range(partitions):
             rng = generator(study.seed, "shards", partition)

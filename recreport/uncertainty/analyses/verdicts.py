@@ -4,7 +4,8 @@ from scipy import special
 
 from recreport import stats
 from recreport.analyses.directions import skip_without_direction
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
 from recreport.results import ANY, SOME, Row
 from recreport.uncertainty.analyses.attributes import item_attributes
@@ -17,7 +18,7 @@ from recreport.uncertainty.analyses.shards import shards
 USERS = "users"
 
 
-@section("robustness", position=80, runs_at=180)
+@section("robustness", Part.ROBUSTNESS, concludes=True)
 def robustness(evidence: Evidence, out: Findings) -> None:
     """Runs after the sections that are sources too, and counts the sample of users as one more."""
     if evidence.trials:
@@ -31,7 +32,7 @@ def robustness(evidence: Evidence, out: Findings) -> None:
         return
     if skip_without_direction(out, "Which findings are solid", evidence.found.primary):
         return
-    candidates = out.results.study["candidates"]
+    candidates = out.results.study.candidates
     groups = list(dict.fromkeys(claim.group for claim in claims if claim.measure != EXPOSURE))
     claims.sort(
         key=lambda c: (candidates.index(c.system), groups.index(c.group) if c.measure != EXPOSURE else 99)

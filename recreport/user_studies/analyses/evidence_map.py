@@ -2,7 +2,8 @@
 
 from typing import get_args
 
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
 from recreport.inputs.roles import fold
 from recreport.user_studies.evidence.judged import judged_of
@@ -18,7 +19,7 @@ _STEMS: dict[Perspective, tuple[str, ...]] = {
 }
 
 
-@section("evidence-map", position=128, runs_at=155)
+@section("evidence-map", Part.EVIDENCE_MAP, concludes=True)
 def evidence_map(evidence: Evidence, out: Findings) -> None:
     study, ran = out.study, out.results.sections
     if not (study.explanations or study.user_study or study.stakes):

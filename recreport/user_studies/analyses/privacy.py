@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes, note_people
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
 from recreport.user_studies.evidence.judged import judged_of
 
 
-@section("rater-privacy", position=139)
+@section("rater-privacy", Part.PEOPLE, always=True)
 def count_raters(evidence: Evidence, out: Findings) -> None:
     if judged := evidence.derived(judged_of):
         for question, asked in judged.answers.by_question.items():

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport import stats
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.leaks import would_leak
@@ -24,7 +25,7 @@ WITHOUT_OUTLIERS = "raters=without outliers"
 _MOST_ATTRIBUTES = 8
 
 
-@section("raters", position=142)
+@section("raters", Part.PEOPLE, after="user-study")
 def raters(evidence: Evidence, out: Findings) -> None:
     if (judged := evidence.derived(judged_of)) is None or judged.audit["unnamed_raters"]:
         return

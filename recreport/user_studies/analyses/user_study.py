@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
 from recreport.results import Row
 from recreport.user_studies.evidence.answers import Answers, Question
@@ -24,7 +25,7 @@ _TAG = re.compile(r"""</?[a-zA-Z](?:"[^"]*"|'[^']*'|[^<>"'])*>""")
 _EXCERPT = 100
 
 
-@section("user-study", position=140)
+@section("user-study", Part.PEOPLE)
 def user_study(evidence: Evidence, out: Findings) -> None:
     if (judged := evidence.derived(judged_of)) is None:
         if out.study.explanations:

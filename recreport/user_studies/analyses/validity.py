@@ -3,7 +3,8 @@
 import numpy as np
 
 from recreport.analyses import common
-from recreport.analyses.registry import Findings, section
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.evidence.appendix import Explaining
@@ -16,7 +17,7 @@ from recreport.user_studies.evidence.rated import automatic_values
 _LEAST_MATCHED = 20
 
 
-@section("measure-validity", position=144)
+@section("measure-validity", Part.PEOPLE, after="raters")
 def measure_validity(evidence: Evidence, out: Findings) -> None:
     if (judged := evidence.derived(judged_of)) is None:
         return
@@ -44,7 +45,7 @@ def measure_validity(evidence: Evidence, out: Findings) -> None:
         out.skip("How well automatic measures track the ratings", needs)
 
 
-@section("ideal-explanations", position=146)
+@section("ideal-explanations", Part.PEOPLE, after="measure-validity")
 def ideal_explanations(evidence: Evidence, out: Findings) -> None:
     if (settings := out.study.user_study) is None or settings.ideal is None:
         return

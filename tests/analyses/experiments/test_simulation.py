@@ -4,7 +4,7 @@ import pytest
 from scipy import stats as scipy_stats
 from statsmodels.stats.power import TTestPower
 
-from recreport.analyses.registry import Findings
+from recreport.analyses.findings import Findings
 from recreport.metrics import parse_metric
 from recreport.results import Results
 from recreport.simulation.analyses.power import users_needed

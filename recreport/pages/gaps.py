@@ -1,0 +1,124 @@
+"""What is worth saying about the gaps between groups, and about how the leading candidate moves them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from recreport.pages.comparisons import GapMove, gap_move, loses, relevant_items
+from recreport.render.numbers import digits_for
+from recreport.render.report import Report
+from recreport.results import Claim, Row
+
+
+@dataclass(frozen=True)
+class GapChange:
+    """A clear change in one group's gap to the rest."""
+
+    claim: Claim
+    move: GapMove
+    group_loses: bool
+    """Whether the group's own mean gets worse."""
+    group_gains: bool
+    """Whether the group's own mean gets clearly better."""
+    was_behind: bool
+
+
+class GapFinding:
+    """Among some groupings: the clearest gap, the clearest change in one, and the groups that are harmed."""
+
+    def __init__(self, report: Report, groupings: Sequence[str]) -> None:
+        self._report, self._study = report, report.study
+        self.groupings = list(groupings)
+        self.systems = [report.study.baseline, *report.study.candidates[:1]]
+        self._keys = {"measure": [report.study.primary], "group": report.study.labels(self.groupings)}
+        self._change_keys = self._keys | {"system": self.systems[1:], "versus": self.systems[:1]}
+        self.is_directed = report.is_directed(report.study.primary)
+
+    @cached_property
+    def gaps(self) -> list[Row]:
+        return self._report.rows("gap", system=self.systems, **self._keys)
+
+    @cached_property
+    def _clear_gaps(self) -> list[Claim]:
+        return self._report.clear("gap", system=self.systems, **self._keys)
+
+    @cached_property
+    def gap(self) -> Row | None:
+        """The clearest gap, preferring a group that is behind, and then one that is so under the baseline."""
+
+        def preference(claim: Claim) -> tuple[bool, bool]:
+            return claim.is_favourable, not claim.is_favourable and claim.estimate.system != self.systems[0]
+
+        return min(self._clear_gaps, key=preference).estimate if self._clear_gaps else None
+
+    @property
+    def digits(self) -> int:
+        return digits_for([self.gap] if self.gap else self.gaps)
+
+    @property
+    def relevant_items(self) -> tuple[Row, Row] | None:
+        return relevant_items(self._report, self.gap) if self.gap else None
+
+    @property
+    def widest_possible(self) -> float:
+        """The largest gap that any interval leaves room for."""
+        ends = (abs(end) for gap in self.gaps for end in (gap.low, gap.high))
+        return max(filter(math.isfinite, ends), default=0.0)
+
+    @property
+    def is_under_baseline(self) -> bool:
+        return self.gap is not None and self.gap.system == self._study.baseline
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._report.rows("gap-change", **self._change_keys))
+
+    @cached_property
+    def _clear_changes(self) -> list[GapChange]:
+        return [self._described(claim) for claim in self._report.clear("gap-change", **self._change_keys)]
+
+    def _described(self, change: Claim) -> GapChange:
+        report, row = self._report, change.estimate
+        before, after = (
+            report.results.claim(report.require(row, statistic="gap", system=system, versus=""))
+            for system in self.systems
+        )
+        own = report.claim(row, statistic="mean-difference")
+        gains = own is not None and own.is_clear and own.is_favourable
+        return GapChange(
+            change, gap_move(before.estimate, after), loses(report, row), gains, not before.is_favourable
+        )
+
+    @cached_property
+    def change_of_gap(self) -> GapChange | None:
+        """The clear change in the very gap that is named."""
+        group = self.gap.group if self.gap and self.is_under_baseline else None
+        return next((change for change in self._clear_changes if change.claim.estimate.group == group), None)
+
+    @cached_property
+    def setback(self) -> GapChange | None:
+        """Good news for one group must not hide that another, which is behind, falls further back."""
+        if not (self.is_directed and self.change_of_gap and self.change_of_gap.claim.is_favourable):
+            return None
+        of_lead = [claim for claim in self._clear_gaps if claim.estimate.system == self._study.lead]
+        behind = {claim.estimate.group for claim in of_lead if not claim.is_favourable}
+        adverse = (change for change in self._clear_changes if not change.claim.is_favourable)
+        return next((change for change in adverse if change.claim.estimate.group in behind), None)
+
+    @cached_property
+    def other_change(self) -> GapChange | None:
+        """The clearest change in any gap, preferring one that goes against its group."""
+        return min(self._clear_changes, key=lambda change: change.claim.is_favourable, default=None)
+
+    @cached_property
+    def harmed(self) -> list[Claim]:
+        """Groups for which the leading candidate clearly goes the other way than it does overall."""
+        study = self._study
+        overall = self._report.claim(
+            measure=study.primary, statistic="mean-difference", system=study.lead, versus=study.baseline
+        )
+        if overall is None or not overall.is_favourable:
+            return []
+        clear = self._report.clear("mean-difference", **self._change_keys)
+        return [claim for claim in clear if not claim.is_favourable]

@@ -1,0 +1,120 @@
+"""Everything that the analyses found, and its file in the cache."""
+
+import json
+from dataclasses import asdict, dataclass, field, is_dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from recreport.errors import UserError, nearest
+from recreport.results.claims import Claim, Test
+from recreport.results.outline import StudyOutline
+from recreport.results.records import Curve, Measure, Records, Row
+
+_FILE = "results.json"
+_ADJUSTED = "-adjusted"
+
+
+@dataclass
+class Results:
+    rows: Records[Row] = field(default_factory=Records)
+    curves: Records[Curve] = field(default_factory=Records)
+    measures: dict[str, Measure] = field(default_factory=dict)
+    tests: dict[tuple[str, ...], Test] = field(default_factory=dict)
+    """Each test, under the key of its estimate's row and again under that of its raw p-value's."""
+    sections: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The sections in reading order, each with its facts as JSON values. `Lookup.facts_of` types them."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """For each analysis left out, what would unlock it."""
+    study: StudyOutline = field(default_factory=StudyOutline)
+    statistics: list[str] = field(default_factory=list)
+    """Patterns for every statistic that some analysis can give, whether or not it did in this study."""
+    too_few: dict[str, int] = field(default_factory=dict)
+    """The estimates that rest on too few people to be published, and on how many."""
+
+    @property
+    def alpha(self) -> float:
+        """A p-value under this is significant."""
+        return round(1 - self.study.confidence, 12)
+
+    def claim(self, row: Row) -> Claim:
+        """The claim that a row makes. The row is an estimate, or either p-value of a tested one."""
+        test = self.test_of(row)
+        if test is None:
+            return Claim(row, None, self.alpha, self._direction(row.measure))
+        raw, adjusted, estimate = (
+            self.rows.get(row, statistic=name) for name in (test.p, test.p + _ADJUSTED, test.estimate)
+        )
+        assert estimate is not None
+        directions = {"as-measure": self._direction(row.measure), "higher": True, "lower": False}
+        return Claim(estimate, adjusted or raw, self.alpha, directions.get(test.good), test.family, test.null)
+
+    def claims(self) -> list[Claim]:
+        """The claim of every estimate that was tested."""
+        tested = ((row, self.tests.get(row[1:7])) for row in self.rows.all())
+        return [self.claim(row) for row, test in tested if test and test.estimate == row.statistic]
+
+    def test_of(self, row: Row) -> Test | None:
+        return self.tests.get((row.measure, row.statistic.removesuffix(_ADJUSTED), *row[3:7]))
+
+    def is_clear(self, row: Row) -> bool:
+        """Whether a row's claim is clear. A p-value that belongs to no claim stands for itself."""
+        if self.test_of(row) is None and row.statistic.removesuffix(_ADJUSTED).endswith("-p"):
+            return row.value < self.alpha
+        return self.claim(row).is_clear
+
+    def _direction(self, measure: str) -> bool | None:
+        return self.measures[measure].higher_is_better if measure in self.measures else None
+
+    def is_declared(self, statistic: str) -> bool:
+        """Whether some analysis can give this statistic. A declared one's p-values count as declared."""
+        raw = statistic.removesuffix(_ADJUSTED)
+        names = {raw, raw.removesuffix("-p")}
+        return any(fnmatchcase(name, pattern) for name in names for pattern in self.statistics)
+
+    def check_statistic(self, statistic: str) -> None:
+        """Refuse a misspelt statistic, which would otherwise silently take a display or sentence away."""
+        is_stored = self.rows.has_statistic(statistic) or self.curves.has_statistic(statistic)
+        if not (is_stored or self.is_declared(statistic)):
+            known = [*self.statistics, *(row.statistic for row in self.rows.all())]
+            raise LookupError(f"no analysis gives the statistic '{statistic}'. {nearest(statistic, known)}")
+
+    def refuse_if_too_few(self) -> None:
+        if not self.too_few:
+            return
+        what, people = min(self.too_few.items(), key=lambda entry: entry[1])
+        raise UserError(
+            f"{what} rests on {people} {'person' if people == 1 else 'people'}, and a report publishes no "
+            f"estimate for under {self.study.min_group_size}. Add people, or leave that part out. "
+            f"If they are not people, or may be described, set `min-group-size: {people}` "
+            f"(as an option, --min-group-size {people}). "
+            "`recreport score` and `recreport.evaluate` publish nothing, and take any size."
+        )
+
+    def save(self, folder: Path) -> None:
+        stored = vars(self) | {
+            "rows": self.rows.all(),
+            "curves": self.curves.all(),
+            "measures": list(self.measures.values()),
+            "tests": list(self.tests.items()),
+        }
+        (folder / _FILE).write_text(to_json(stored), encoding="utf-8")
+
+    @staticmethod
+    def load(folder: Path) -> "Results":
+        stored = json.loads((folder / _FILE).read_text(encoding="utf-8"))
+        stored["rows"] = Records(Row(*row) for row in stored["rows"])
+        stored["curves"] = Records(Curve(*curve) for curve in stored["curves"])
+        stored["measures"] = {measure["name"]: Measure(**measure) for measure in stored["measures"]}
+        stored["tests"] = {tuple(key): Test(**test) for key, test in stored.get("tests", ())}
+        stored["study"] = StudyOutline(**stored["study"])
+        return Results(**stored)
+
+
+def to_json(value: object) -> str:
+    """JSON text for plain values, dataclasses and NumPy's arrays and numbers."""
+
+    def plain(part: Any) -> object:
+        return asdict(part) if is_dataclass(part) and not isinstance(part, type) else part.tolist()
+
+    return json.dumps(value, default=plain)
