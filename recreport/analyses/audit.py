@@ -7,43 +7,67 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Codes, Floats, Lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
 from recreport.metrics import Metric, Run, gini
+from recreport.pages.audit import AUDIT, DATA, TOP, AuditFacts, CheckFacts, ListFacts
 from recreport.support import ragged
 from recreport.support.arrays import distinct_of_sorted, quotient
 
-AUDIT, DATA = "audit", "data"
-TOP = 10
 _ALL_PAIRS_UP_TO = 4
 _LEAST_UNSEEN_WEIGHT = 0.01
 
+declare_statistics(
+    *(check.key.replace("_", "-") + share for check in CHECKS for share in ("", "-share")),
+    *("catalogue-size", "least-grade", "greatest-grade", "items", "pairs", "item-gini"),
+    *("list-length", "hits-in-lower-half", "top-overlap"),
+)
+
 
 @section("audit", Part.RECORD)
-def audit(evidence: Evidence, out: Findings) -> None:
-    if (found := evidence.observations) is None:
-        return
+def audit(evidence: Evidence, out: Findings) -> AuditFacts:
+    if (observations := evidence.observations) is None:
+        # The features still say how their inputs were read.
+        return AuditFacts()
     study, trials = evidence.study, evidence.trials
     if scores := evidence.scores:
-        counts = count_scores(scores, found.of(found.primary), study.paired)
+        counts = count_scores(scores, observations.of(observations.primary), study.paired)
     else:
         counts = count_lists(trials, study.paired)
-    _add_counts(out, counts, found.unit)
-    out.facts["readings"] = _readings(evidence)
-    out.facts.update(identical=_identical(found), summed=len(found.scenarios) > 1, has_lists=bool(trials))
-    if trials:
-        _add_catalogue(out, trials[0])
-        _add_lists(out, trials, evidence.metrics[0])
-        # A lone scenario is the whole study, which is published only if it may be.
-        least = study.min_group_size if len(trials) > 1 else 0
-        large = (trial for trial in trials if len(distinct_of_sorted(trial.truth.user)) >= least)
-        if described := next(large, None):
-            _add_shape(out, described)
-            _add_overlap(out, described, found)
+    out.results.readings[:0] = _readings(evidence)
+    return AuditFacts(
+        _add_counts(out, counts, observations.unit),
+        _identical(observations),
+        len(observations.scenarios) > 1,
+        _audit_lists(out, evidence) if trials else None,
+    )
+
+
+def _audit_lists(out: Findings, evidence: Evidence) -> ListFacts:
+    trials, primary = evidence.trials, evidence.metrics[0]
+    corpus, truth, runs = trials[0].corpus, trials[0].truth, trials[0].runs
+    out.add(DATA, "catalogue-size", corpus.catalogue_size)
+    out.add(DATA, "least-grade", truth.grade.min())
+    out.add(DATA, "greatest-grade", truth.grade.max())
+    # A lone scenario is the whole study, which is published only if it may be.
+    least = out.study.min_group_size if len(trials) > 1 else 0
+    large = (trial for trial in trials if len(distinct_of_sorted(trial.truth.user)) >= least)
+    if described := next(large, None):
+        _add_shape(out, described)
+        _add_overlap(out, described, evidence.found)
+    return ListFacts(
+        corpus.catalogue_is_partial,
+        bool(truth.audit["truth_weights_ignored"]),
+        {system: _order_of(run) for system, run in runs.items()},
+        [system for system, run in runs.items() if _add_halves(out, system, run)],
+        _too_shallow(_add_lengths(out, trials), primary),
+        bool(primary.cutoff),
+        described.scenario if described else "",
+    )
 
 
 def _readings(evidence: Evidence) -> list[str]:
@@ -58,14 +82,14 @@ def _readings(evidence: Evidence) -> list[str]:
     return reading_lines(tables, first.readings)
 
 
-def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> None:
+def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> list[CheckFacts]:
     study = out.study
     # Missing attributes matter only to a study that groups by them.
     unused = {
         "users_without_attributes": not study.user_groups,
         "requests_without_attributes": not study.request_groups,
     }
-    out.facts["checks"] = []
+    checks = []
     for check in CHECKS:
         own = [count for count in counts if count.check is check]
         statistic = check.key.replace("_", "-")
@@ -76,14 +100,9 @@ def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> None:
                     AUDIT, f"{statistic}-share", count.found / count.among, count.among, system=count.system
                 )
         if own and not (check.key == "seen_items" and study.filter_seen):
-            out.facts["checks"].append(
-                {
-                    "statistic": statistic,
-                    "label": check.label.format(unit=unit),
-                    "treatment": check.treatment,
-                    "serious": [c.system for c in own if c.is_serious and not unused.get(check.key)],
-                }
-            )
+            serious = [count.system for count in own if count.is_serious and not unused.get(check.key)]
+            checks.append(CheckFacts(statistic, check.label.format(unit=unit), check.treatment, serious))
+    return checks
 
 
 def _identical(found: Observations) -> list[list[str]]:
@@ -95,20 +114,8 @@ def _identical(found: Observations) -> list[list[str]]:
     return [systems for systems in alike.values() if len(systems) > 1]
 
 
-def _add_catalogue(out: Findings, trial: Trial) -> None:
-    corpus, truth = trial.corpus, trial.truth
-    out.facts.update(
-        catalogue_is_partial=corpus.catalogue_is_partial,
-        weights_ignored=bool(truth.audit["truth_weights_ignored"]),
-    )
-    out.add(DATA, "catalogue-size", corpus.catalogue_size)
-    out.add(DATA, "least-grade", truth.grade.min())
-    out.add(DATA, "greatest-grade", truth.grade.max())
-
-
 def _add_shape(out: Findings, trial: Trial) -> None:
     corpus, truth, train = trial.corpus, trial.truth, trial.train
-    out.facts["shape_of"] = trial.scenario
     pairs = {"truth": (np.repeat(truth.user, np.diff(truth.offsets)), truth.item)}
     if train is not None:
         pairs["train"] = train.user, train.item
@@ -133,34 +140,35 @@ def _add_shape(out: Findings, trial: Trial) -> None:
             out.add(DATA, statistic, float(value), group=name)
 
 
-def _add_lists(out: Findings, trials: Sequence[Trial], primary: Metric) -> None:
-    lengths, orders, upside_down = {}, {}, []
-    for system, first in trials[0].runs.items():
-        runs = [trial.runs[system] for trial in trials]
-        length = np.concatenate([run.length for run in runs])
-        lengths[system] = int(np.quantile(length, 0.5, method="higher"))
-        out.add(AUDIT, "list-length", lengths[system], len(length), system=system)
-        orders[system] = next(
-            key.removeprefix("ordered_by_") for key in first.counts if key.startswith("ordered_by_")
-        )
-        upper, lower = _hits_by_half(first)
-        if upper + lower:
-            out.add(AUDIT, "hits-in-lower-half", lower / (upper + lower), upper + lower, system=system)
-        # Four standard errors, so that a random ranking is never taken for a reversed one.
-        if lower - upper > max(4 * np.sqrt(upper + lower), 0.2 * (upper + lower)):
-            upside_down.append(system)
+def _order_of(run: Run) -> str:
+    return next(key.removeprefix("ordered_by_") for key in run.counts if key.startswith("ordered_by_"))
+
+
+def _add_lengths(out: Findings, trials: Sequence[Trial]) -> dict[str, int]:
+    """Add each system's median length of list, and return them."""
+    medians = {}
+    for system in trials[0].runs:
+        lengths = np.concatenate([trial.runs[system].length for trial in trials])
+        medians[system] = int(np.quantile(lengths, 0.5, method="higher"))
+        out.add(AUDIT, "list-length", medians[system], len(lengths), system=system)
+    return medians
+
+
+def _too_shallow(lengths: dict[str, int], primary: Metric) -> list[str]:
     depth = primary.cutoff or max(lengths.values())
     # RBP hardly looks past the first few dozen ranks, so lists need not be equally long for it.
     patience = float(primary.settings.get("patience") or 1)
-    shallow = [
-        s for s, length in lengths.items() if length < depth and patience**length > _LEAST_UNSEEN_WEIGHT
-    ]
-    out.facts.update(orders=orders, upside_down=upside_down, shallow=shallow, has_cutoff=bool(primary.cutoff))
+    return [s for s, length in lengths.items() if length < depth and patience**length > _LEAST_UNSEEN_WEIGHT]
 
 
-def _hits_by_half(run: Run) -> tuple[int, int]:
+def _add_halves(out: Findings, system: str, run: Run) -> bool:
+    """Add the share of a run's hits in the lower half of its lists, and return whether it looks reversed."""
     side = 2 * run.hits.rank - (run.length[run.hits.list] + 1)
-    return int((side < 0).sum()), int((side > 0).sum())
+    upper, lower = int((side < 0).sum()), int((side > 0).sum())
+    if upper + lower:
+        out.add(AUDIT, "hits-in-lower-half", lower / (upper + lower), upper + lower, system=system)
+    # Four standard errors, so that a random ranking is never taken for a reversed one.
+    return bool(lower - upper > max(4 * np.sqrt(upper + lower), 0.2 * (upper + lower)))
 
 
 def _add_overlap(out: Findings, trial: Trial, found: Observations) -> None:
@@ -180,7 +188,6 @@ def _add_overlap(out: Findings, trial: Trial, found: Observations) -> None:
                 out.add(
                     AUDIT, "top-overlap", stats.mean(shared, design, (0, 1)), system=system, versus=versus
                 )
-    out.facts["top"] = TOP
 
 
 def _shared_top(ours: Lists, theirs: Lists, known: int) -> tuple[Codes, Floats]:

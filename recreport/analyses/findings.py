@@ -103,6 +103,10 @@ class Findings(Lookup):
         """List an analysis as left out, with what would unlock it."""
         self.results.skipped[analysis] = needs
 
-    def _note_reading(self, sections: Iterable[str]) -> None:
+    def say_how_read(self, lines: Iterable[str]) -> None:
+        """Add lines to the audit's list of how each input was read; see `inputs.describing`."""
+        self.results.readings += [line for line in lines if line not in self.results.readings]
+
+    def _check_needs(self, sections: Iterable[str]) -> None:
         if self.needs is not None and (undeclared := set(sections) - {self.section, *self.needs}):
             raise LookupError(f"the section '{self.section}' must list {sorted(undeclared)} in its `needs`")

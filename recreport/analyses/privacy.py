@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import section
+from recreport.analyses.registry import Part, section
 from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.leaks import leaked_rows
 from recreport.evidence.observations import Observations
-from recreport.results import Measure
+from recreport.results import Measure, PrivacyChange
 
 
 def count_people(out: Findings, found: Observations, measures: Sequence[Measure] = ()) -> None:
@@ -27,24 +27,20 @@ def count_people(out: Findings, found: Observations, measures: Sequence[Measure]
 
 def note_changes(out: Findings, observations: Observations) -> None:
     """Have the report say what was aligned, pooled or withheld of these protected observations."""
-    disclosure, labels = observations.disclosure, {one.name: one.label for one in observations.measures}
-    changes = out.results.study.setdefault("privacy", [])
-    changes += [
-        {"change": "aligned", "measure": labels[name], "people": people}
-        for name, people in disclosure.set_aside.items()
-    ]
-    changes += [{"change": "pooled", "breakdown": name} for name in disclosure.pooled]
-    changes += [
-        {"change": "withheld", "measure": labels[name], "breakdown": breakdown}
-        for name, breakdown in disclosure.withheld
+    disclosure = observations.disclosure
+    out.results.privacy_changes += [
+        *(
+            PrivacyChange("aligned", measure, people=people)
+            for measure, people in disclosure.set_aside.items()
+        ),
+        *(PrivacyChange("pooled", breakdown=breakdown) for breakdown in disclosure.pooled),
+        *(PrivacyChange("withheld", measure, breakdown) for measure, breakdown in disclosure.withheld),
     ]
 
 
-@section("privacy", position=305)
-def privacy(evidence: Evidence, out: Findings) -> None:
-    """Runs after every analysis that notes a change."""
-    if changes := out.results.study.pop("privacy", None):
-        out.facts["changes"] = changes
+@section("privacy", Part.RECORD, after="methods", concludes=True)
+def privacy(evidence: Evidence, out: Findings) -> dict[str, str] | None:
+    return {} if out.results.privacy_changes else None
 
 
 def count_evidence(evidence: Evidence, out: Findings) -> None:

@@ -100,12 +100,12 @@ def shorten_apart(names: Iterable[str], width: int) -> list[str]:
     return [cut(words) for words in split]
 
 
-def listing(names: Iterable[str], most: int = 4) -> str:
+def listing(names: Iterable[str], most: int | None = 4, conjunction: str = "and") -> str:
     """'A, B and C', or past `most` names, 'A, B, C and 5 others'."""
     names = list(names)
-    if len(names) > most:
+    if most and len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def counted(number: float, singular: str, plural: str | None = None) -> str:

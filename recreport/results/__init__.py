@@ -5,7 +5,7 @@ from recreport.results.lookup import Lookup
 from recreport.results.outline import Outline, StudyOutline
 from recreport.results.records import ANY, KEYS, NAN, SOME, Curve, Measure, Records, Row
 from recreport.results.spreadsheets import spreadsheet_safe, write_csv
-from recreport.results.store import Results
+from recreport.results.store import PrivacyChange, Results
 
 __all__ = [
     "ANY",
@@ -18,6 +18,7 @@ __all__ = [
     "Lookup",
     "Measure",
     "Outline",
+    "PrivacyChange",
     "Records",
     "Results",
     "Row",

@@ -23,7 +23,7 @@ class Lookup:
         if "statistic" in keys:
             self._check(keys["statistic"])
         row = self.results.rows.get(like, **keys)
-        self._note_reading([row.section] if row else [])
+        self._check_needs([row.section] if row else [])
         return row
 
     def require(self, like: Row | Curve | None = None, **keys: str) -> Row:
@@ -39,7 +39,7 @@ class Lookup:
         """
         self._check(statistic)
         rows = self.results.rows.select(statistic, **keys)
-        self._note_reading(row.section for row in rows)
+        self._check_needs(row.section for row in rows)
         return rows
 
     def curves(self, statistic: Names, **keys: Names) -> list[Curve]:
@@ -68,12 +68,12 @@ class Lookup:
         """What another section's analysis returned, or None if the report lacks that section."""
         if not self.has_section(section):
             return None
-        self._note_reading([section])
+        self._check_needs([section])
         return TypeAdapter(kind).validate_python(self.results.sections[section])
 
     def _check(self, statistic: Names) -> None:
         for name in [statistic] if isinstance(statistic, str) else statistic:
             self.results.check_statistic(name)
 
-    def _note_reading(self, sections: Iterable[str]) -> None:
+    def _check_needs(self, sections: Iterable[str]) -> None:
         """Called with the sections whose results were read. An analysis checks them against its needs."""

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field, is_dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from recreport.errors import UserError, nearest
 from recreport.results.claims import Claim, Test
@@ -13,6 +13,16 @@ from recreport.results.records import Curve, Measure, Records, Row
 
 _FILE = "results.json"
 _ADJUSTED = "-adjusted"
+
+
+@dataclass(frozen=True)
+class PrivacyChange:
+    """Something that was done so that no subtraction of published means describes a few people."""
+
+    kind: Literal["aligned", "pooled", "withheld"]
+    measure: str = ""
+    breakdown: str = ""
+    people: int = 0
 
 
 @dataclass
@@ -29,6 +39,9 @@ class Results:
     study: StudyOutline = field(default_factory=StudyOutline)
     statistics: list[str] = field(default_factory=list)
     """Patterns for every statistic that some analysis can give, whether or not it did in this study."""
+    readings: list[str] = field(default_factory=list)
+    """A line for each input that says how it was read."""
+    privacy_changes: list[PrivacyChange] = field(default_factory=list)
     too_few: dict[str, int] = field(default_factory=dict)
     """The estimates that rest on too few people to be published, and on how many."""
 
@@ -108,6 +121,7 @@ class Results:
         stored["measures"] = {measure["name"]: Measure(**measure) for measure in stored["measures"]}
         stored["tests"] = {tuple(key): Test(**test) for key, test in stored.get("tests", ())}
         stored["study"] = StudyOutline(**stored["study"])
+        stored["privacy_changes"] = [PrivacyChange(**change) for change in stored.get("privacy_changes", ())]
         return Results(**stored)
 
 
