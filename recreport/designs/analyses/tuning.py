@@ -7,7 +7,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence, gather
-from recreport.exposure.analyses.folds import Exposed
+from recreport.exposure.analyses.folds import SystemExposure
 from recreport.metrics import gini
 from recreport.training.variants import grid_study
 
@@ -36,7 +36,9 @@ def _add_grid(out: Findings, run: Evidence, system: str) -> dict[str, object]:
         at = {"system": system, "scenario": label}
         mean = out.add(measure.name, "validation-mean", stats.mean(scores, design, measure.bounds), **at)
         tail = out.add(measure.name, "validation-worse-half", worse_half(scores, design, sign), **at)
-        ginis = np.array([gini(row) for row in Exposed(run.study, run.trials[0], label, True).exposure()])
+        ginis = np.array(
+            [gini(row) for row in SystemExposure(run.study, run.trials[0], label, True).exposure()]
+        )
         spread = stats.jackknife(ginis[0], ginis[1:], len(found), design, stats.UNIT)
         out.add("exposure", "validation-gini", spread, **at)
         merits.append([sign * mean.value, sign * tail.value, -spread.value])

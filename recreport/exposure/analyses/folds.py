@@ -38,7 +38,7 @@ def _shared_ideal(trial: Trial) -> dict[object, Floats]:
 
 
 @dataclass(frozen=True)
-class Exposed:
+class SystemExposure:
     """One system's exposure in one trial.
 
     Its tables have a first row for all users, and then a row for all but each fold of them.
@@ -131,17 +131,20 @@ class Exposed:
         return self.replicates((cells @ columns)[:-1].reshape(folds, count, -1))
 
 
-def exposures(evidence: Evidence) -> Iterator[list[Exposed]]:
+def exposure_by_trial(evidence: Evidence) -> Iterator[list[SystemExposure]]:
     """For each trial, its systems."""
     for index, trial in enumerate(evidence.trials):
-        yield [Exposed(evidence.study, trial, system, index < _SCENARIOS_WITH_FOLDS) for system in trial.runs]
+        yield [
+            SystemExposure(evidence.study, trial, system, index < _SCENARIOS_WITH_FOLDS)
+            for system in trial.runs
+        ]
 
 
 def each_system(
-    work: Callable[[Exposed], Result], systems: list[Exposed]
-) -> Iterator[tuple[Exposed, Result]]:
+    work: Callable[[SystemExposure], Result], systems: list[SystemExposure]
+) -> Iterator[tuple[SystemExposure, Result]]:
     """Each system with its result, two at a time."""
-    return in_threads(lambda exposed: (exposed, work(exposed)), systems, at_most=2)
+    return in_threads(lambda exposure: (exposure, work(exposure)), systems, at_most=2)
 
 
 def each_row(work: Callable[..., Result], *tables: Floats) -> list[Result]:

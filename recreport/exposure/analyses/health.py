@@ -11,7 +11,7 @@ from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
-from recreport.exposure.analyses.folds import Exposed, each_row, exposures, row_shares
+from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.exposure.analyses.requests import observe
 from recreport.exposure.measures.health import CALIBRATION_SMOOTHING, TIERS, Popularity, recall_within
@@ -35,12 +35,12 @@ def _popularity(trial: Trial) -> tuple[np.ndarray, Floats]:
     return popularity.tiers(), popularity.of_histories(trial.train, trial.corpus)[trial.truth.user]
 
 
-def _values(names: list[str], has_train: bool, exposed: Exposed) -> dict[str, Floats]:
-    top = exposed.study.exposure.top
-    values = {f"{name}@{top}": exposed.run.value(name) for name in names}
+def _values(names: list[str], has_train: bool, exposure: SystemExposure) -> dict[str, Floats]:
+    top = exposure.study.exposure.top
+    values = {f"{name}@{top}": exposure.run.value(name) for name in names}
     for index, tier in enumerate(TIERS if has_train else ()):
-        chosen = _popularity(exposed.trial)[0] == index
-        values[f"recall-{tier}@{top}"] = recall_within(exposed.run, exposed.trial.truth, chosen, top)
+        chosen = _popularity(exposure.trial)[0] == index
+        values[f"recall-{tier}@{top}"] = recall_within(exposure.run, exposure.trial.truth, chosen, top)
     return values
 
 
@@ -82,16 +82,16 @@ def catalogue_health(evidence: Evidence, out: Findings) -> None:
 
 def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool) -> None:
     pool, top = Pool(evidence, out), evidence.study.exposure.top
-    for systems in exposures(evidence):
-        for exposed in systems:
-            system, given = exposed.system, exposed.exposure()
-            covered = [np.count_nonzero(row) / len(row) for row in exposed.shown()]
+    for systems in exposure_by_trial(evidence):
+        for exposure in systems:
+            system, given = exposure.system, exposure.exposure()
+            covered = [np.count_nonzero(row) / len(row) for row in exposure.shown()]
             pool.add(
                 "exposure", f"coverage@{top}", covered, stats.UNIT, system=system, step=1 / given.shape[1]
             )
             pool.add("exposure", "entropy", each_row(entropy, given), POSITIVE, system=system)
             if has_train:
-                tier = _popularity(exposed.trial)[0][: given.shape[1]]
+                tier = _popularity(exposure.trial)[0][: given.shape[1]]
                 held = row_shares(np.array(each_row(partial(np.bincount, tier, minlength=len(TIERS)), given)))
                 for index, name in enumerate(TIERS):
                     pool.add("exposure", f"{name}-share", held[:, index], stats.UNIT, system=system)

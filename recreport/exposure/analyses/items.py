@@ -4,16 +4,18 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
-from recreport.exposure.analyses.folds import by_group, each_row, exposures
+from recreport.exposure.analyses.folds import by_group, each_row, exposure_by_trial
 from recreport.exposure.analyses.pool import Pool
 from recreport.exposure.analyses.targets import COMPARED, Attribute, add_divergences, refuse_unused_targets
 from recreport.exposure.tallies import counted, item_attribute
 from recreport.metrics import Lorenz
 from recreport.results import Measure
 from recreport.support.arrays import quotient
+
+declare_statistics("share-outside")
 
 EXPOSURE = Measure("exposure", "Exposure", higher_is_better=None)
 # Closer together near 1, where the curves bend.
@@ -58,7 +60,7 @@ def exposure(evidence: Evidence, out: Findings) -> None:
     if not attributes:
         out.skip("Exposure of item groups", "items and item-groups")
 
-    for systems in exposures(evidence):
+    for systems in exposure_by_trial(evidence):
         for exposed in systems:
             system, everything, ideal = exposed.system, exposed.by_item("folds"), exposed.ideal()
             given = everything[:, :-1]

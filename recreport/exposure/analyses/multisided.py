@@ -9,7 +9,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
-from recreport.exposure.analyses.folds import Exposed, each_row, exposures, row_shares
+from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.exposure.measures import expected
 from recreport.exposure.tallies import main_groupings, pooled_item_groups
@@ -38,48 +38,53 @@ def multisided(evidence: Evidence, out: Findings) -> None:
     )
 
     pool, start = Pool(evidence, out), 0
-    for systems in exposures(evidence):
+    for systems in exposure_by_trial(evidence):
         rows = slice(start, start := start + len(systems[0].trial.truth))
         groupings = [replace(grouping, codes=grouping.codes[rows]) for grouping in user_groups]
-        for exposed in systems:
-            _add_single_items(pool, exposed, groupings)
+        for exposure in systems:
+            _add_single_items(pool, exposure, groupings)
             for name, groups in item_groups.items():
-                _add_item_groups(pool, exposed, groupings, name, groups, mapped * (name == mapped_attribute))
+                _add_item_groups(pool, exposure, groupings, name, groups, mapped * (name == mapped_attribute))
     pool.report()
 
 
-def _add_single_items(pool: Pool, exposed: Exposed, groupings: list[Grouping]) -> None:
-    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposed.system)
-    loss = expected.on_items(exposed.run, exposed.target).loss
+def _add_single_items(pool: Pool, exposure: SystemExposure, groupings: list[Grouping]) -> None:
+    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposure.system)
+    loss = expected.on_items(exposure.run, exposure.target).loss
     everyone = np.zeros(len(loss), np.intp)
-    requests, losses = exposed.sum_by(everyone, 1, np.column_stack([np.ones(len(loss)), loss]))[:, 0].T
-    add("ii", quotient(losses, requests) / exposed.target.catalogue_size)
-    tables = exposed.exposure(), exposed.ideal(), requests[:, None]
+    requests, losses = exposure.sum_by(everyone, 1, np.column_stack([np.ones(len(loss)), loss]))[:, 0].T
+    add("ii", quotient(losses, requests) / exposure.target.catalogue_size)
+    tables = exposure.exposure(), exposure.ideal(), requests[:, None]
     add("ai", each_row(lambda given, due, count: expected.multisided(given - due, count), *tables))
     for grouping in groupings:
-        if (total := exposed.run.totals.get(f"users {grouping.name}")) is not None:
+        if (total := exposure.run.totals.get(f"users {grouping.name}")) is not None:
             excess = total.dense()[:, :-1]
-            excess -= exposed.ideal_by(grouping.codes, total.shape[0])
-            sizes = np.bincount(grouping.codes, exposed.included)
+            excess -= exposure.ideal_by(grouping.codes, total.shape[0])
+            sizes = np.bincount(grouping.codes, exposure.included)
             add("gi", [expected.multisided(excess, sizes)], group=grouping.name)
 
 
 def _add_item_groups(
-    pool: Pool, exposed: Exposed, groupings: list[Grouping], name: str, groups: Membership, mapped: list[str]
+    pool: Pool,
+    exposure: SystemExposure,
+    groupings: list[Grouping],
+    name: str,
+    groups: Membership,
+    mapped: list[str],
 ) -> None:
-    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposed.system)
-    given, due = expected.group_exposure(exposed.run, name).astype(float), exposed.target.by_group(groups)
+    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposure.system)
+    given, due = expected.group_exposure(exposure.run, name).astype(float), exposure.target.by_group(groups)
     sizes, one = groups.sizes, np.ones((len(given), 1))
 
     def blocks(label: Codes, count: int) -> tuple[Floats, Floats, list[float]]:
-        held, owed, requests = (exposed.sum_by(label, count, columns) for columns in (given, due, one))
+        held, owed, requests = (exposure.sum_by(label, count, columns) for columns in (given, due, one))
         return held, owed, list(map(expected.multisided, (held - owed) / sizes, requests[..., 0]))
 
     everyone = np.zeros(len(given), np.intp)
     own = given - due
     own /= sizes
     own = np.square(own, out=own).mean(axis=1, keepdims=True)
-    total, count = (exposed.sum_by(everyone, 1, column).ravel() for column in (own, one))
+    total, count = (exposure.sum_by(everyone, 1, column).ravel() for column in (own, one))
     add("ig", quotient(total, count), group=name)
     add("ag", blocks(everyone, 1)[2], group=name)
     for grouping in groupings:

@@ -9,7 +9,7 @@ from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
-from recreport.exposure.analyses.folds import by_group, exposures, row_shares
+from recreport.exposure.analyses.folds import by_group, exposure_by_trial, row_shares
 from recreport.exposure.analyses.items import add_concentration
 from recreport.exposure.analyses.pool import Pool
 from recreport.exposure.analyses.targets import COMPARED, Attribute
@@ -48,7 +48,7 @@ def providers(evidence: Evidence, out: Findings) -> None:
 
     pool, one = Pool(evidence, out), 1 / int(known.sum())
     changes: dict[tuple[str, str], list[Floats]] = {pair: [] for pair in pool.pairs}
-    for systems in exposures(evidence):
+    for systems in exposure_by_trial(evidence):
         held = {}
         for exposed in systems:
             system = exposed.system

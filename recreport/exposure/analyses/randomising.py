@@ -10,7 +10,7 @@ from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
-from recreport.exposure.analyses.folds import Exposed, each_system, exposures, target_for
+from recreport.exposure.analyses.folds import SystemExposure, each_system, exposure_by_trial, target_for
 from recreport.exposure.measures.randomising import DEPTH, DRAWS, Segments, TradeOff
 from recreport.exposure.tallies import browsing_of
 from recreport.results import Measure
@@ -26,10 +26,10 @@ def randomising(evidence: Evidence, out: Findings) -> None:
     if not evidence.trials or (found := evidence.observations) is None:
         return
     parts, start = defaultdict(list), 0
-    for systems in exposures(evidence):
-        for exposed, by_policy in each_system(partial(_trade_offs, trials=len(evidence.trials)), systems):
+    for systems in exposure_by_trial(evidence):
+        for exposure, by_policy in each_system(partial(_trade_offs, trials=len(evidence.trials)), systems):
             for policy, curve in by_policy.items():
-                parts[policy, exposed.system].append(curve._replace(request=curve.request + start))
+                parts[policy, exposure.system].append(curve._replace(request=curve.request + start))
         start += len(systems[0].trial.truth)
 
     for (policy, system), curves in parts.items():
@@ -48,17 +48,17 @@ def randomising(evidence: Evidence, out: Findings) -> None:
         out.skip("Plackett–Luce re-ranking", "a score column in the lists")
 
 
-def _trade_offs(exposed: Exposed, trials: int) -> dict[str, TradeOff]:
+def _trade_offs(exposure: SystemExposure, trials: int) -> dict[str, TradeOff]:
     """Trials share the work: each gives a part of its sample."""
-    run, study = exposed.run, exposed.study
+    run, study = exposure.run, exposure.study
     if run.sample is None or run.is_stochastic:
         return {}
     browsing = replace(browsing_of(study), cascade=False, stop=None, candidates="catalogue")
     sample = take_lists(run.sample, np.arange(0, len(run.sample), trials))
-    segments = Segments.of(sample, target_for(exposed.trial, browsing, exposed.depth))
+    segments = Segments.of(sample, target_for(exposure.trial, browsing, exposure.depth))
     if not len(segments.request):
         return {}
-    drawn = segments.plackett_luce(generator(study.seed, PLACKETT_LUCE.name, exposed.trial.scenario))
+    drawn = segments.plackett_luce(generator(study.seed, PLACKETT_LUCE.name, exposure.trial.scenario))
     return {TRANSPOSITIONS.name: segments.rank_transpositions()} | (
         {PLACKETT_LUCE.name: drawn} if drawn else {}
     )

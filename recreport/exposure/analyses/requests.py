@@ -14,7 +14,7 @@ from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.exposure.analyses.folds import Exposed, each_system, exposures
+from recreport.exposure.analyses.folds import SystemExposure, each_system, exposure_by_trial
 from recreport.exposure.analyses.pool import POSITIVE
 from recreport.exposure.measures import expected
 from recreport.exposure.tallies import main_groupings, pooled_item_groups
@@ -65,15 +65,17 @@ DEBIASED = [
 
 
 def observe(
-    evidence: Evidence, measures: Sequence[Measure], values_of: Callable[[Exposed], Mapping[str, Floats]]
+    evidence: Evidence,
+    measures: Sequence[Measure],
+    values_of: Callable[[SystemExposure], Mapping[str, Floats]],
 ) -> Observations:
     """The study's rows with other measures. `values_of` gives each one's value for a trial's requests."""
     parts = defaultdict(list)
-    for systems in exposures(evidence):
-        for exposed, values in each_system(values_of, systems):
+    for systems in exposure_by_trial(evidence):
+        for exposure, values in each_system(values_of, systems):
             for measure in measures:
-                parts[exposed.system, measure.name].append(
-                    np.where(exposed.included, values[measure.name], np.nan)
+                parts[exposure.system, measure.name].append(
+                    np.where(exposure.included, values[measure.name], np.nan)
                 )
     joined = {key: np.concatenate(columns) for key, columns in parts.items()}
     return replace(evidence.found, measures=list(measures), values=joined)
@@ -84,16 +86,18 @@ def stochastic_systems(evidence: Evidence) -> list[str]:
     return [name for name in trials[0].runs if any(trial.runs[name].is_stochastic for trial in trials)]
 
 
-def _on_items(exposed: Exposed) -> dict[str, Floats]:
-    raw, bias = expected.on_items(exposed.run, exposed.target), expected.sampling_bias(exposed.run)
-    columns = [*raw, *expected.normalised(raw, exposed.target), raw.loss - bias, raw.disparity - bias]
+def _on_items(exposure: SystemExposure) -> dict[str, Floats]:
+    raw, bias = expected.on_items(exposure.run, exposure.target), expected.sampling_bias(exposure.run)
+    columns = [*raw, *expected.normalised(raw, exposure.target), raw.loss - bias, raw.disparity - bias]
     return {
         measure.name: column for measure, column in zip([*RAW, *NORMALISED, *DEBIASED], columns, strict=True)
     }
 
 
-def _on_groups(name: str, groups: Membership, exposed: Exposed) -> dict[str, Floats]:
-    columns = expected.on_groups(expected.group_exposure(exposed.run, name), exposed.target.by_group(groups))
+def _on_groups(name: str, groups: Membership, exposure: SystemExposure) -> dict[str, Floats]:
+    columns = expected.on_groups(
+        expected.group_exposure(exposure.run, name), exposure.target.by_group(groups)
+    )
     return {measure.name: column for measure, column in zip(RAW, columns, strict=True)}
 
 

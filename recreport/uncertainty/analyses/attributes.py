@@ -9,7 +9,7 @@ import numpy as np
 from recreport.analyses.findings import Findings
 from recreport.data import Corpus
 from recreport.evidence.gathering import Evidence
-from recreport.exposure.analyses.folds import by_group, exposures
+from recreport.exposure.analyses.folds import by_group, exposure_by_trial
 from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.metrics import Membership, l2, shares
 from recreport.metrics.membership import UNKNOWN
@@ -30,7 +30,7 @@ def item_attributes(evidence: Evidence, out: Findings) -> Scenarios | None:
         for name, source in study.uncertainty.item_attributes.items()
     }
     pool, amounts = Pool(evidence, out), defaultdict(list)
-    for exposed in chain.from_iterable(exposures(evidence)):
+    for exposed in chain.from_iterable(exposure_by_trial(evidence)):
         given, ideal = exposed.exposure(), exposed.ideal()
         for name, groups in attributes.items():
             distances = list(map(l2, by_group(given, groups), by_group(ideal, groups)))

@@ -10,7 +10,7 @@ from recreport import stats
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.exposure.analyses.folds import Exposed
+from recreport.exposure.analyses.folds import SystemExposure
 from recreport.groups import Grouping
 from recreport.metrics import gini
 from recreport.support.memo import per_object
@@ -117,7 +117,7 @@ def _paired(found: Observations, groupings: Sequence[Grouping]) -> Outcome:
 
 def _exposure(evidence: Evidence) -> Outcome:
     def mean_gini(system: str) -> float:
-        runs = (Exposed(evidence.study, trial, system, with_folds=False) for trial in evidence.trials)
+        runs = (SystemExposure(evidence.study, trial, system, with_folds=False) for trial in evidence.trials)
         return float(np.mean([gini(run.exposure()[0]) for run in runs]))
 
     return {gini_key(system): mean_gini(system) for trial in evidence.trials[:1] for system in trial.runs}

@@ -6,7 +6,7 @@ import pyarrow as pa
 from recreport import stats
 from recreport.data import Corpus, Lists, Truth
 from recreport.evidence.trials import Trial
-from recreport.exposure.analyses.folds import Exposed, by_group, each_row
+from recreport.exposure.analyses.folds import SystemExposure, by_group, each_row
 from recreport.exposure.settings import ExposureStudy
 from recreport.exposure.tallies import provider_tallies
 from recreport.metrics import Membership, divergences, gini, reduce_run
@@ -30,7 +30,7 @@ def replicates(rng, users, items, skew, groups):
     corpus = Corpus(pa.array(everyone), pa.array(np.arange(items)), items, False, {"": truth})
     tallies = provider_tallies(STUDY, corpus, truth, None, {})
     run = reduce_run([lists], corpus, truth, patience=STUDY.patience, hits_only=True, tallies=tallies)
-    exposed = Exposed(STUDY, Trial("", corpus, truth, None, {}, {"S": run}), "S", with_folds=True)
+    exposed = SystemExposure(STUDY, Trial("", corpus, truth, None, {}, {"S": run}), "S", with_folds=True)
     given, ideal = exposed.exposure(), exposed.ideal()
     of_groups = map(divergences, by_group(given, groups), by_group(ideal, groups))
     coverage = exposed.shown().mean(axis=1)
