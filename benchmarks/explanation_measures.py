@@ -15,10 +15,10 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from recreport import stats
 from recreport.explanations.analyses.pooled import pooled_estimate
-from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.inputs.reading import read_explanations
-from recreport.explanations.measures.scores import Scored, score_explanations
+from recreport.explanations.measures.scores import SystemScores, score_explanations
 from recreport.explanations.settings import Explainer, ExplanationOptions
 from recreport.support.seeds import generator
 
@@ -40,10 +40,12 @@ def simulated(count: int) -> tuple[list[str], list[str]]:
     ], sentences()
 
 
-def score(texts: list[str], references: list[str], vocabulary: list[str] | None = None) -> Scored:
+def score(texts: list[str], references: list[str], vocabulary: list[str] | None = None) -> SystemScores:
     system = Explanations(np.ones(len(texts), bool), pa.array(texts))
     known = pa.array(vocabulary) if vocabulary else None
-    return score_explanations(Explained({"": system}, reference=pa.array(references), vocabulary=known))[""]
+    return score_explanations(ExplainedPairs({"": system}, reference=pa.array(references), vocabulary=known))[
+        ""
+    ]
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -29,7 +29,7 @@ class Explanations:
 
 
 @dataclass(frozen=True)
-class Explained:
+class ExplainedPairs:
     """User-item pairs, what is true of each, and each system's explanations. Null means unknown."""
 
     systems: dict[str, Explanations]

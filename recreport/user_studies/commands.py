@@ -34,18 +34,18 @@ def sheets(study: Path, output: Path, questions: tuple[str, ...], points: int, *
     from recreport.build.standalone import cache_for
     from recreport.evidence.gathering import gather
     from recreport.explanations.analyses.cases import item_titles
-    from recreport.explanations.evidence.appendix import Explaining
+    from recreport.explanations.evidence.gathering import ExplanationEvidence
     from recreport.study import load_study
     from recreport.user_studies.evidence.sheets import STATEMENTS, Plan, write_sheets
     from recreport.user_studies.settings import Scale
 
     evidence = gather(load_study(study), cache_for(study))
-    if (content := evidence.derived(Explaining).content) is None:
+    if (content := evidence.derived(ExplanationEvidence).content) is None:
         raise UserError(f"{study.name} has no file of 'explanations' for raters to judge.")
     plan = Plan(questions=questions or list(STATEMENTS), scale=Scale(high=points), **design)
     # Sheets without their key could be filled in, but never read.
     with emptied_on_failure(output):
-        count = write_sheets(evidence.study, content.explained, cache(item_titles(evidence)), output, plan)
+        count = write_sheets(evidence.study, content.pairs, cache(item_titles(evidence)), output, plan)
     click.echo(
         f"Wrote {count} sheets. Give each rater one from {output / 'sheets'}, with instructions.txt, "
         "and keep key.json from them.\nPut the filled sheets back, and give the study this folder as "

@@ -13,9 +13,9 @@ from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.analyses.showing import MOST_WORDS, Facts, Titles, heaviest, said, tested
-from recreport.explanations.evidence.appendix import Explaining
+from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.evidence.content import Content
-from recreport.explanations.evidence.measured import Measured
+from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.inputs.counterfactuals import read_aspects
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.ids import UNKNOWN
@@ -28,7 +28,10 @@ MOST_SYSTEMS, MOST_ASPECTS = 8, 6
 @section("explanation-cases", Part.EXPLANATIONS, after="explanation-counterfactual")
 def cases(evidence: Evidence, out: Findings) -> None:
     study, options = evidence.study, evidence.study.explanation_options
-    content, faithfulness = evidence.derived(Explaining).content, evidence.derived(Explaining).faithfulness
+    content, faithfulness = (
+        evidence.derived(ExplanationEvidence).content,
+        evidence.derived(ExplanationEvidence).faithfulness,
+    )
     aspects = {
         name: read_aspects(system.aspects) for name, system in study.explanations.items() if system.aspects
     }
@@ -37,17 +40,17 @@ def cases(evidence: Evidence, out: Findings) -> None:
     quoting = options.quote_users or study.simulated or bool(study.data and study.data.simulated)
     titles, sets = item_titles(evidence), []
     if content:
-        primary = content.measured.found.primary
+        primary = content.aligned.observations.primary
         ranking, show = (
             [primary.name] * bool(primary.higher_is_better),
             partial(said, content, titles, known_users(evidence, content), quoting),
         )
-        sets.append(_choose(out, "content", content.measured, ranking, show))
-    if faithfulness and (measured := faithfulness.measured):
-        ranking = [name for name in ("pn", "ps") if any(name in s.each for s in measured.scores.values())]
+        sets.append(_choose(out, "content", content.aligned, ranking, show))
+    if faithfulness and (aligned := faithfulness.aligned):
+        ranking = [name for name in ("pn", "ps") if any(name in s.each for s in aligned.scores.values())]
         if any(test.probes[0].explanation for test in faithfulness.tests.values() if test.probes):
             sets.append(
-                _choose(out, "tested", measured, ranking, partial(tested, faithfulness, titles, quoting))
+                _choose(out, "tested", aligned, ranking, partial(tested, faithfulness, titles, quoting))
             )
     drawn = {name: list(_top_words(out, name, words)) for name, words in aspects.items()}
     if sets or drawn:
@@ -68,13 +71,17 @@ def choose_cases(merit: Floats, count: int, rng: np.random.Generator) -> dict[st
 
 
 def _choose(
-    out: Findings, name: str, measured: Measured, ranking: list[str], describe: Callable[[str, int], Facts]
+    out: Findings,
+    name: str,
+    aligned: AlignedScores,
+    ranking: list[str],
+    describe: Callable[[str, int], Facts],
 ) -> Facts:
-    found, count = measured.found, out.study.explanation_options.cases
+    observations, count = aligned.observations, out.study.explanation_options.cases
     rng = generator(out.study.seed, "cases", name)
-    values = [column for (_, measure), column in found.values.items() if measure in ranking]
+    values = [column for (_, measure), column in observations.values.items() if measure in ranking]
     present = np.sum(
-        [~np.isnan(column) for column in values] or [rows != UNKNOWN for rows in measured.rows.values()],
+        [~np.isnan(column) for column in values] or [rows != UNKNOWN for rows in aligned.rows.values()],
         axis=0,
     )
     pool = np.flatnonzero(present == present.max())
@@ -83,25 +90,25 @@ def _choose(
     else:
         chosen = {"random": rng.permutation(len(pool))[: 3 * count].tolist()}
     out.add("cases", "pool", len(pool), scenario=f"cases={name}")
-    systems = sorted(found.systems, key=lambda system: system != found.baseline)[:MOST_SYSTEMS]
+    systems = sorted(observations.systems, key=lambda system: system != observations.baseline)[:MOST_SYSTEMS]
     shown = []
     for kind, places in chosen.items():
         for number, at in enumerate(pool[places].tolist(), 1):
             scenario = f"cases={name}, {kind}={number}"
             lines = {
-                s: describe(s, int(measured.rows[s][at])) for s in systems if measured.rows[s][at] != UNKNOWN
+                s: describe(s, int(aligned.rows[s][at])) for s in systems if aligned.rows[s][at] != UNKNOWN
             }
             for system, line in lines.items():
                 keys = {"system": system, "scenario": scenario}
-                for measure in (measure for measure in ranking if (system, measure) in found.values):
-                    out.add(measure, "case", found.values[system, measure][at], **keys)
+                for measure in (measure for measure in ranking if (system, measure) in observations.values):
+                    out.add(measure, "case", observations.values[system, measure][at], **keys)
                 _add_weights(out, line["parts"], **keys)
             shown.append({"kind": kind, "number": number, "scenario": scenario, "lines": lines})
     return {
         "name": name,
         "ranking": ranking,
         "cases": shown,
-        "all_systems": len(systems) == len(found.systems),
+        "all_systems": len(systems) == len(observations.systems),
     }
 
 
@@ -121,12 +128,12 @@ def _top_words(out: Findings, system: str, aspects: dict[str, dict[str, float]])
 
 def known_users(evidence: Evidence, content: Content) -> pa.Array:
     """Every user id in the explanations, the data and the users table, in lower case, if there are paths."""
-    if all(own.paths is None for own in content.explained.systems.values()):
+    if all(own.paths is None for own in content.pairs.systems.values()):
         return pa.array([], pa.large_string())
     data = evidence.scores or evidence.corpus
     table = evidence.prepared.users if evidence.prepared else evidence.study.users
     known = [
-        content.explained.user,
+        content.pairs.user,
         data.user_ids if data else None,
         read_attributes(table, USERS).ids if table else None,
     ]

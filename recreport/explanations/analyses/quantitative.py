@@ -17,11 +17,11 @@ from recreport.evidence.groupings import make_groupings
 from recreport.evidence.leaks import would_leak
 from recreport.evidence.privacy import protect
 from recreport.explanations.analyses.pooled import add_pooled, add_pooled_differences
-from recreport.explanations.evidence.appendix import Explaining
-from recreport.explanations.evidence.measured import Measured, at_rows
+from recreport.explanations.evidence.aligned import AlignedScores, at_rows
+from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.measures.counterfactual import RANDOM, ignores_inputs
-from recreport.explanations.measures.scores import Lexicon, Scored
+from recreport.explanations.measures.scores import Lexicon, SystemScores
 from recreport.explanations.measures.tokens import TOKENIZERS
 from recreport.groups.grouping import attribute_name
 from recreport.inputs.attributes import read_attributes
@@ -43,15 +43,15 @@ _SPREAD = (
 
 @section("explanation-text", Part.EXPLANATIONS)
 def text(evidence: Evidence, out: Findings) -> None:
-    if (content := evidence.derived(Explaining).content) is None:
+    if (content := evidence.derived(ExplanationEvidence).content) is None:
         return out.skip("Explanations' text and features", "explanations")
-    explained, measured = content.explained, content.measured
-    _add_all(out, evidence, measured, [*_SPREAD, "length", "feature-count"])
+    explained, aligned = content.pairs, content.aligned
+    _add_all(out, evidence, aligned, [*_SPREAD, "length", "feature-count"])
     for name, system in explained.systems.items():
         given = int(system.given.sum())
         counts = {
             "given": given,
-            "empty": np.nansum(measured.scores[name].each["empty"]),
+            "empty": np.nansum(aligned.scores[name].each["empty"]),
             "missing": (len(explained) - given) * content.same_pairs,
             "repeated": system.audit["repeated_pairs"],
         }
@@ -77,13 +77,13 @@ def text(evidence: Evidence, out: Findings) -> None:
 
 @section("explanation-lists", Part.EXPLANATIONS, after="explanation-text")
 def lists(evidence: Evidence, out: Findings) -> None:
-    if (reach := evidence.derived(Explaining).reach) is None:
+    if (reach := evidence.derived(ExplanationEvidence).reach) is None:
         if out.study.explanations:
             out.skip(
                 "MEP, MER and fidelity", "truth and systems, with train or explanation-options: explainable"
             )
         return
-    _add_all(out, evidence, reach.measured, ["mep", "mer"])
+    _add_all(out, evidence, reach.aligned, ["mep", "mer"])
     options = out.study.explanation_options
     out.facts.update(
         top=options.top, neighbours=options.neighbours, share=reach.neighbour_share, is_sample=reach.is_sample
@@ -93,8 +93,8 @@ def lists(evidence: Evidence, out: Findings) -> None:
 
 @section("explanation-counterfactual", Part.EXPLANATIONS, after="explanation-lists")
 def counterfactual(evidence: Evidence, out: Findings) -> None:
-    evidence.derived(Explaining).check_names()
-    if (faithfulness := evidence.derived(Explaining).faithfulness) is None:
+    evidence.derived(ExplanationEvidence).check_names()
+    if (faithfulness := evidence.derived(ExplanationEvidence).faithfulness) is None:
         if out.study.explanations:
             out.skip(
                 "Necessity and sufficiency", "an explanation's history, model or counterfactuals setting"
@@ -122,18 +122,18 @@ def counterfactual(evidence: Evidence, out: Findings) -> None:
                 stats.share(np.arange(len(users)) < len(test.probes), design),
                 system=name,
             )
-    if (measured := faithfulness.measured) is not None:
-        _add_all(out, evidence, measured, [])
-        _add_controls(out, measured)
+    if (aligned := faithfulness.aligned) is not None:
+        _add_all(out, evidence, aligned, [])
+        _add_controls(out, aligned)
         out.facts["metric"] = evidence.metrics[0].label if evidence.trials else ""
         out.facts["scenario"] = evidence.trials[0].scenario if evidence.trials else ""
 
 
-def _add_controls(out: Findings, measured: Measured) -> None:
+def _add_controls(out: Findings, aligned: AlignedScores) -> None:
     """Each system against its own random explanations, as if those were another system's."""
     tests = []
-    for name, scored in measured.scores.items():
-        control = Scored(
+    for name, scored in aligned.scores.items():
+        control = SystemScores(
             {key.removesuffix(RANDOM): values for key, values in scored.each.items() if key.endswith(RANDOM)},
             {
                 key.removesuffix(RANDOM): pooling
@@ -141,93 +141,108 @@ def _add_controls(out: Findings, measured: Measured) -> None:
                 if key.endswith(RANDOM)
             },
         )
-        scores, rows = {CONTROL: control, name: scored}, measured.rows[name]
+        scores, rows = {CONTROL: control, name: scored}, aligned.rows[name]
         values = {
             (system, key): at_rows(scores[system].each[key], rows)
             for system in scores
             for key in control.each
         }
-        found = replace(measured.found, systems=list(scores), values=values, baseline=CONTROL)
-        both = replace(measured, found=found, scores=scores, rows=dict.fromkeys(scores, rows))
+        observations = replace(aligned.observations, systems=list(scores), values=values, baseline=CONTROL)
+        both = replace(aligned, observations=observations, scores=scores, rows=dict.fromkeys(scores, rows))
         for key in control.each:
-            tests += common.add_mean_differences(out, both.found, MEASURES[key])
+            tests += common.add_mean_differences(out, both.observations, MEASURES[key])
         for key in control.pooled:
             tests += add_pooled_differences(out, both, MEASURES[key])
     out.adjust(tests)
 
 
-def _add_all(out: Findings, evidence: Evidence, measured: Measured, sparklines: list[str]) -> None:
+def _add_all(out: Findings, evidence: Evidence, aligned: AlignedScores, sparklines: list[str]) -> None:
     """Means, tests, distributions and subgroups, as for ranking metrics."""
-    found = measured.found
-    out.define([*found.measures, *measured.pooled])
+    observations = aligned.observations
+    out.define([*observations.measures, *aligned.pooled])
     tests = []
-    for measure in measured.pooled:
-        add_pooled(out, measured, measure)
+    for measure in aligned.pooled:
+        add_pooled(out, aligned, measure)
         if measure.higher_is_better is not None:
-            tests += add_pooled_differences(out, measured, measure)
+            tests += add_pooled_differences(out, aligned, measure)
     out.adjust(tests)
-    out.facts["pooled"] = [measure.name for measure in measured.pooled]
-    if not found.measures:
-        out.facts.update(about=Outline(systems=found.systems, baseline=found.baseline), spread=[])
+    out.facts["pooled"] = [measure.name for measure in aligned.pooled]
+    if not observations.measures:
+        out.facts.update(
+            about=Outline(systems=observations.systems, baseline=observations.baseline), spread=[]
+        )
         return
-    spread = [measure for measure in found.measures if measure.name in sparklines]
-    for measure in found.measures:
-        common.add_means(out, found, measure)
+    spread = [measure for measure in observations.measures if measure.name in sparklines]
+    for measure in observations.measures:
+        common.add_means(out, observations, measure)
     for measure in spread:
-        common.add_spread(out, found, measure)
-        common.add_shapes(out, found, measure)
-    common.add_tests(out, found, found.measures[:1])
-    common.add_tests(out, found, [m for m in found.measures[1:] if m.higher_is_better and m.meaning])
-    if found.primary in spread:
-        common.add_differences(out, found, found.primary)
-    grouped = _grouped(evidence, out, measured)
-    for grouping in grouped.found.groupings:
-        common.add_subgroups(out, grouped.found, grouping)
+        common.add_spread(out, observations, measure)
+        common.add_shapes(out, observations, measure)
+    common.add_tests(out, observations, observations.measures[:1])
+    common.add_tests(
+        out, observations, [m for m in observations.measures[1:] if m.higher_is_better and m.meaning]
+    )
+    if observations.primary in spread:
+        common.add_differences(out, observations, observations.primary)
+    grouped = _grouped(evidence, out, aligned)
+    for grouping in grouped.observations.groupings:
+        common.add_subgroups(out, grouped.observations, grouping)
         for label, rows in grouping.rows().items():
             group = grouped.take(rows)
-            for measure in measured.pooled:
+            for measure in aligned.pooled:
                 if measure.name not in _GROW_WITH_SIZE:
                     add_pooled(out, group, measure, group=label)
     out.facts.update(
-        about=common.outline(replace(found, groupings=grouped.found.groupings)),
+        about=common.outline(replace(observations, groupings=grouped.observations.groupings)),
         spread=[measure.name for measure in spread],
     )
 
 
-def _grouped(evidence: Evidence, out: Findings, measured: Measured) -> Measured:
+def _grouped(evidence: Evidence, out: Findings, aligned: AlignedScores) -> AlignedScores:
     """The rows that every system has a primary value for, in the study's groups of users.
 
     Only measures that are defined on all those rows stay, so that no estimate rests on a handful of people.
     """
-    study, found = evidence.study, measured.found
+    study, observations = evidence.study, aligned.observations
     source = evidence.prepared.users if evidence.prepared else study.users
-    if source is None or measured.user_ids is None or found.design.user is None or not study.user_groups:
+    if (
+        source is None
+        or aligned.user_ids is None
+        or observations.design.user is None
+        or not study.user_groups
+    ):
         if study.user_groups and not (study.systems or study.scores or study.online):
             raise UserError("'user-groups' needs 'users', and a user column in the explanations.")
-        return measured
+        return aligned
     attributes = read_attributes(source, USERS)
-    attributes.count_missing(measured.user_ids, "user")
-    table = attributes.of(measured.user_ids)
+    attributes.count_missing(aligned.user_ids, "user")
+    table = attributes.of(aligned.user_ids)
     # The ranking sections also know groups by activity and taste, which need a training set.
     named = [
         names for names in study.user_groups if not evidence.trials or _has_all(table.column_names, names)
     ]
-    rows = np.flatnonzero(~np.isnan(list(found.of(found.primary).values())).any(axis=0))
-    if len(np.unique(found.design.user[rows])) < 2 * study.min_group_size:
-        return measured
+    rows = np.flatnonzero(~np.isnan(list(observations.of(observations.primary).values())).any(axis=0))
+    if len(np.unique(observations.design.user[rows])) < 2 * study.min_group_size:
+        return aligned
     settings = study.model_copy(update={"user_groups": named, "request_groups": []})
-    groupings, _ = make_groupings(settings, found.design.user[rows], table, [])
-    shared = measured.take(rows)
-    whole = [m for m in found.measures if not any(np.isnan(v).any() for v in shared.found.of(m).values())]
-    grouped = protect(replace(shared.found, measures=whole, groupings=groupings), study.min_group_size)
+    groupings, _ = make_groupings(settings, observations.design.user[rows], table, [])
+    shared = aligned.take(rows)
+    whole = [
+        m
+        for m in observations.measures
+        if not any(np.isnan(v).any() for v in shared.observations.of(m).values())
+    ]
+    grouped = protect(replace(shared.observations, measures=whole, groupings=groupings), study.min_group_size)
     # The means over all rows are published too, so the rows that no group holds must be many or none.
-    breakdowns = [Breakdown(codes=_on_all_rows(one.codes, rows, len(found))) for one in grouped.groupings]
-    leaking = [measure for measure in whole if would_leak(found, measure, breakdowns)]
+    breakdowns = [
+        Breakdown(codes=_on_all_rows(one.codes, rows, len(observations))) for one in grouped.groupings
+    ]
+    leaking = [measure for measure in whole if would_leak(observations, measure, breakdowns)]
     withheld = [(measure.name, one.name) for measure in leaking for one in grouped.groupings]
     grouped = replace(grouped, disclosure=replace(grouped.disclosure, withheld=withheld))
     note_changes(out, grouped)
-    if found.primary in leaking:
-        return measured
+    if observations.primary in leaking:
+        return aligned
     scores = {
         system: replace(
             scored, pooled={k: p for k, p in scored.pooled.items() if p.defined[shared.rows[system]].all()}
@@ -235,7 +250,7 @@ def _grouped(evidence: Evidence, out: Findings, measured: Measured) -> Measured:
         for system, scored in shared.scores.items()
         if (shared.rows[system] >= 0).all()
     }
-    return replace(shared, found=grouped, scores=scores)
+    return replace(shared, observations=grouped, scores=scores)
 
 
 def _on_all_rows(codes: Codes, rows: Codes, count: int) -> Codes:

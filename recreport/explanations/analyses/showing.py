@@ -46,7 +46,7 @@ def _history(
 
 def said(content: Content, titles: Titles, users: pa.Array, quoting: bool, system: str, row: int) -> Facts:
     """What a case shows of one explanation. `users` holds every known user id, in lower case."""
-    explained, own = content.explained, content.explained.systems[system]
+    explained, own = content.pairs, content.pairs.systems[system]
 
     def cell(column: pa.Array | None) -> Any:
         return None if column is None else column[row].as_py()
@@ -58,7 +58,7 @@ def said(content: Content, titles: Titles, users: pa.Array, quoting: bool, syste
         )
 
     features, weights, item = (
-        cell(content.measured.scores[system].features),
+        cell(content.aligned.scores[system].features),
         cell(own.weights),
         cell(explained.item),
     )

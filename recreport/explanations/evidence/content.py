@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
-from recreport.explanations.data import Explained
-from recreport.explanations.evidence.measured import Measured, baseline_among, by_user, observe
+from recreport.explanations.data import ExplainedPairs
+from recreport.explanations.evidence.aligned import AlignedScores, baseline_among, by_user, observe
 from recreport.explanations.inputs.reading import read_explanations
 from recreport.explanations.measures.scores import score_explanations
 from recreport.inputs.ids import UNKNOWN
@@ -18,14 +18,14 @@ from recreport.study import Study
 
 @dataclass(frozen=True)
 class Content:
-    explained: Explained
-    measured: Measured
+    pairs: ExplainedPairs
+    aligned: AlignedScores
     """Each system's scores have a row for each of the explained pairs."""
     same_pairs: bool
     """False where systems explain different items, and so are paired by user alone."""
 
 
-def load_explanations(study: Study, trial: Trial | None) -> Explained | None:
+def load_explanations(study: Study, trial: Trial | None) -> ExplainedPairs | None:
     writers = {name: system.simulated for name, system in study.explanations.items() if system.simulated}
     if not writers:
         return read_explanations(study.explanations, study.explanation_options)
@@ -38,7 +38,7 @@ def load_explanations(study: Study, trial: Trial | None) -> Explained | None:
     return simulate_explanations(trial.corpus, trial.truth, trial.train, writers, study.seed)
 
 
-def measure_content(study: Study, explained: Explained) -> Content:
+def measure_content(study: Study, explained: ExplainedPairs) -> Content:
     scores = score_explanations(explained, peter=study.explanation_options.rouge == "peter")
     given = {name: system.given for name, system in explained.systems.items()}
     base = given[baseline_among(study, list(given))]

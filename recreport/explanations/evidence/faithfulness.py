@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 
 from recreport.errors import UserError, nearest
 from recreport.explanations.data import Probe, Probes
+from recreport.explanations.evidence.aligned import AlignedScores, by_user, observe
 from recreport.explanations.evidence.content import Content
-from recreport.explanations.evidence.measured import Measured, by_user, observe
 from recreport.explanations.inputs.counterfactuals import read_counterfactuals
 from recreport.explanations.measures.counterfactual import ignores_inputs, list_performance, score_probes
 from recreport.explanations.models.asking import TRIES_PER_PAIR, Examiner, Parts, load_model
@@ -33,7 +33,7 @@ Supplied = list[tuple[str, str, Parts]]
 @dataclass(frozen=True)
 class Faithfulness:
     tests: dict[str, Probes]
-    measured: Measured | None
+    aligned: AlignedScores | None
     """Of the systems that have something to test and that heed their inputs."""
 
 
@@ -61,7 +61,7 @@ def measure_faithfulness(evidence: "Evidence", content: Content | None) -> Faith
 
 def _test(evidence: "Evidence", name: str, system: Explainer, content: Content | None) -> Probes | None:
     study, options = evidence.study, evidence.study.explanation_options
-    own = content.explained.systems.get(name) if content else None
+    own = content.pairs.systems.get(name) if content else None
     if system.counterfactuals:
         return read_counterfactuals(system.counterfactuals, options.top)
     if system.model is not None:
@@ -96,8 +96,8 @@ def _test_users(evidence: "Evidence", name: str) -> list[str]:
 
 def _supplied(content: Content, name: str, seed: int) -> Iterator[tuple[str, str, Parts]]:
     """A system's explanations, in a random order that is the same for every system."""
-    pairs, own = content.explained, content.explained.systems[name]
-    parts = own.evidence if own.evidence is not None else content.measured.scores[name].features
+    pairs, own = content.pairs, content.pairs.systems[name]
+    parts = own.evidence if own.evidence is not None else content.aligned.scores[name].features
     if pairs.user is None or pairs.item is None or parts is None:
         raise UserError(
             f"Testing the explanations of '{name}' needs their user, item, and evidence or features."

@@ -10,12 +10,12 @@ from scipy.sparse import csr_array
 from recreport.data import Codes, Corpus
 from recreport.evidence.observations import rows_of_arm
 from recreport.evidence.trials import RunFiles, Trial
+from recreport.explanations.evidence.aligned import AlignedScores, observe
 from recreport.explanations.evidence.content import Content
-from recreport.explanations.evidence.measured import Measured, observe
 from recreport.explanations.inputs.aligning import match
 from recreport.explanations.inputs.counterfactuals import read_explainable
 from recreport.explanations.measures import explainability as sets
-from recreport.explanations.measures.scores import Scored
+from recreport.explanations.measures.scores import SystemScores
 from recreport.explanations.measures.tokens import Rows
 from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
 from recreport.study import Study
@@ -33,7 +33,7 @@ _USUAL_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Reach:
-    measured: Measured
+    aligned: AlignedScores
     neighbour_share: float | None
     """The share of neighbours that makes an item explainable, where neighbourhoods decide that."""
     is_sample: bool
@@ -41,7 +41,7 @@ class Reach:
 
 def measure_reach(evidence: "Evidence", content: Content | None) -> Reach | None:
     """Explainable items are pooled over the trials. A system's own explanations are for the first."""
-    study, trials, found = evidence.study, evidence.trials, evidence.found
+    study, trials, observations = evidence.study, evidence.trials, evidence.found
     own = _own_pairs(content, trials[0]) if content else {}
     rule = _Rule.of(study, trials[0], own)
     if not (rule.is_given or own):
@@ -51,7 +51,7 @@ def measure_reach(evidence: "Evidence", content: Content | None) -> Reach | None
         order = generator(study.seed, "neighbourhoods").permutation(count)
         return order if rule.share is None else order[:NEIGHBOURHOODS]
 
-    pooled, owned = sample(len(found) * rule.is_given), sample(len(trials[0].truth) * bool(own))
+    pooled, owned = sample(len(observations) * rule.is_given), sample(len(trials[0].truth) * bool(own))
     chosen, files, start = np.union1d(pooled, owned), RunFiles(), 0
     tops: dict[str, list[Rows]] = {name: [] for name in trials[0].sources if rule.is_given or name in own}
     explainable = []
@@ -71,19 +71,19 @@ def measure_reach(evidence: "Evidence", content: Content | None) -> Reach | None
             parts.append(sets.top_items(lists, requests, top, dropped))
 
     users = np.concatenate([trial.truth.user for trial in trials])[chosen]
-    scores, rows = {name: Scored() for name in tops}, {}
+    scores, rows = {name: SystemScores() for name in tops}, {}
     for name, shown in zip(tops, map(Rows.joined, tops.values()), strict=True):
         if explainable:
             scores[name] = sets.score_lists(shown, Rows.joined(explainable), np.isin(chosen, pooled))
         if name in own:
             explained = sets.rows_of(_matrix(own[name], rule.corpus), users)
             scores[name].pooled["own-fidelity"] = sets.fidelity(shown, explained, np.isin(chosen, owned))
-        in_arm = study.paired | rows_of_arm(found.values, name)[chosen]
+        in_arm = study.paired | rows_of_arm(observations.values, name)[chosen]
         rows[name] = np.where(in_arm, np.arange(len(chosen)), UNKNOWN)
-    measured = observe(study, "list", scores, rows, rule.corpus.user_ids.take(users))
-    design = replace(measured.found.design, repetition=found.design.take(chosen).repetition)
-    measured = replace(measured, found=replace(measured.found, design=design, paired=study.paired))
-    return Reach(measured, rule.share, rule.share is not None and len(pooled) < len(found))
+    aligned = observe(study, "list", scores, rows, rule.corpus.user_ids.take(users))
+    design = replace(aligned.observations.design, repetition=observations.design.take(chosen).repetition)
+    aligned = replace(aligned, observations=replace(aligned.observations, design=design, paired=study.paired))
+    return Reach(aligned, rule.share, rule.share is not None and len(pooled) < len(observations))
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _matrix(pairs: Pairs, corpus: Corpus) -> csr_array:
 
 def _own_pairs(content: Content, trial: Trial) -> dict[str, Pairs]:
     """For each ranking system that has explanations under its own name, the pairs that it explains."""
-    explained, scores = content.explained, content.measured.scores
+    explained, scores = content.pairs, content.aligned.scores
     if explained.user is None or explained.item is None:
         return {}
     filled = {name: scores[name].each["empty"] == 0 for name in trial.sources if name in scores}

@@ -108,12 +108,12 @@ def pair_names(user: pa.Array | pa.ChunkedArray, item: pa.Array | pa.ChunkedArra
 
 def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) -> Codes:
     """Where a file's ids are among those of `others`. Having none there is refused."""
-    if ((found := positions(ids, known)) == UNKNOWN).all():
+    if ((places := positions(ids, known)) == UNKNOWN).all():
         raise UserError(
             f"{label} and {others} have no {what} in common: "
             f"it has {sample(ids)}, against {sample(known)} in {others}."
         )
-    return found
+    return places
 
 
 def take_known(column: pa.Array, rows: Codes) -> pa.Array:

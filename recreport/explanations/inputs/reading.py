@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError, nearest
-from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.inputs.aligning import (
     PairRows,
     agreed_column,
@@ -43,7 +43,9 @@ _MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "grou
 _TEXTS = ("text", "reference")
 
 
-def read_explanations(explainers: Mapping[str, Explainer], options: ExplanationOptions) -> Explained | None:
+def read_explanations(
+    explainers: Mapping[str, Explainer], options: ExplanationOptions
+) -> ExplainedPairs | None:
     """None where no system has a file of explanations."""
     sheets = {
         system: merge_parts(sheet)
@@ -66,7 +68,7 @@ def read_explanations(explainers: Mapping[str, Explainer], options: ExplanationO
             vocabulary = reviews.columns["true-features"].flatten().unique()
     tokenized = all(sheet.tokenized for sheet in everyone if "text" in sheet.columns)
     reference, true_features, requested = (agreed_column(aligned, role) for role in _TRUTHS)
-    return Explained(
+    return ExplainedPairs(
         {name: _explanations(sheet, row) for (name, sheet), row in zip(sheets.items(), rows, strict=True)},
         shared["user"],
         shared["item"],

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recreport.data import Corpus, Floats, Lists, Truth
 from recreport.explanations.data import Probe
 from recreport.explanations.measures import pooled
-from recreport.explanations.measures.scores import Scored
+from recreport.explanations.measures.scores import SystemScores
 from recreport.metrics.record import Metric
 from recreport.metrics.reduce import reduce_run
 from recreport.support.ragged import offsets_of
@@ -29,9 +29,9 @@ def ignores_inputs(probes: Sequence[Probe]) -> bool:
     )
 
 
-def score_probes(probes: Sequence[Probe], performance: Performance | None) -> Scored:
+def score_probes(probes: Sequence[Probe], performance: Performance | None) -> SystemScores:
     """Whatever the conditions that were tried allow."""
-    scored, users = Scored(), [probe.user for probe in probes]
+    scored, users = SystemScores(), [probe.user for probe in probes]
     lists = {condition: [probe.lists[condition] for probe in probes] for condition in probes[0].lists}
     stays = {name: np.array([probe.item in probe.lists[name] for probe in probes], float) for name in lists}
     before = performance(users, lists["original"]) if performance and "original" in lists else None

@@ -10,7 +10,7 @@ from scipy import sparse
 from recreport.data import REPEAT, Codes, Corpus, Lists
 from recreport.explanations.measures import pooled
 from recreport.explanations.measures.features import as_sets, common_entries, shared_sizes
-from recreport.explanations.measures.scores import Scored
+from recreport.explanations.measures.scores import SystemScores
 from recreport.explanations.measures.tokens import Rows
 from recreport.support.arrays import quotient
 from recreport.support.ragged import find_items, keep_entries, offsets_of, position_of, take_lists
@@ -76,10 +76,10 @@ def top_items(batches: Iterable[Lists], requests: Codes, top: int, dropped: Rows
     return as_sets(np.concatenate(rows), np.concatenate(items), len(requests))
 
 
-def score_lists(recommended: Rows, explainable: Rows, counted: NDArray[np.bool_]) -> Scored:
+def score_lists(recommended: Rows, explainable: Rows, counted: NDArray[np.bool_]) -> SystemScores:
     both = np.where(counted, shared_sizes(recommended, explainable), np.nan)
     each = {"mep": quotient(both, recommended.sizes), "mer": quotient(both, explainable.sizes)}
-    return Scored(each, {"fidelity": fidelity(recommended, explainable, counted)})
+    return SystemScores(each, {"fidelity": fidelity(recommended, explainable, counted)})
 
 
 def fidelity(recommended: Rows, sets: Rows, counted: NDArray[np.bool_]) -> pooled.Pooling:

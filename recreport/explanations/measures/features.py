@@ -50,7 +50,7 @@ def find_features(texts: pa.Array, vocabulary: pa.Array, tokenizer: str) -> Rows
     phrase, at = np.flatnonzero(phrases.sizes), np.arange(len(text.code))
     phrase_node, node = np.zeros(len(phrase), np.int64), np.zeros(len(at), np.int64)
     rows: list[Codes] = [row[:0]]
-    found: list[Codes] = [phrase[:0]]
+    codes: list[Codes] = [phrase[:0]]
     for depth in range(int(phrases.sizes.max(initial=0))):
         steps = phrase_node * base + phrases.code[phrases.offsets[phrase] + depth]
         edges, phrase_node = np.unique(steps, return_inverse=True)
@@ -62,9 +62,9 @@ def find_features(texts: pa.Array, vocabulary: pa.Array, tokenizer: str) -> Rows
         whole = phrases.sizes[phrase] == depth + 1
         ending = as_sets(phrase_node[whole], phrase[whole], len(edges)).take(node)
         rows.append(row[at][ending.row])
-        found.append(ending.code)
+        codes.append(ending.code)
         phrase, phrase_node = phrase[~whole], phrase_node[~whole]
-    return as_sets(np.concatenate(rows), np.concatenate(found), len(text))
+    return as_sets(np.concatenate(rows), np.concatenate(codes), len(text))
 
 
 def common_entries(ours: Rows, theirs: Rows) -> Codes:

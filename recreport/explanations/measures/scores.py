@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.data import Floats
-from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.measures import features as feature
 from recreport.explanations.measures import pooled
 from recreport.explanations.measures.overlap import ORDERS, overlap, peter_rouge, rouge, sentence_bleu
@@ -19,7 +19,7 @@ from recreport.support.ragged import offsets_of
 
 
 @dataclass
-class Scored:
+class SystemScores:
     """One system's results, a row for each unit. NaN means undefined."""
 
     each: dict[str, Floats] = field(default_factory=dict)
@@ -32,12 +32,12 @@ class Scored:
             self.each |= {name: np.where(defined, column, np.nan) for name, column in values.items()}
 
 
-def score_explanations(explained: Explained, *, peter: bool = False) -> dict[str, Scored]:
+def score_explanations(explained: ExplainedPairs, *, peter: bool = False) -> dict[str, SystemScores]:
     """With `peter`, PETER's variant of ROUGE stands beside the standard one."""
     lexicon = Lexicon(explained)
     scores = {}
     for name, system in explained.systems.items():
-        scored = scores[name] = Scored()
+        scored = scores[name] = SystemScores()
         filled = np.zeros(len(explained), bool)
         if system.text is not None:
             filled |= _score_text(scored, explained, system, peter).sizes > 0
@@ -50,7 +50,7 @@ def score_explanations(explained: Explained, *, peter: bool = False) -> dict[str
     return scores
 
 
-def _score_text(scored: Scored, explained: Explained, system: Explanations, peter: bool) -> Rows:
+def _score_text(scored: SystemScores, explained: ExplainedPairs, system: Explanations, peter: bool) -> Rows:
     references = explained.reference if explained.reference is not None else pa.nulls(len(explained))
     text, reference = tokenize(explained.tokenizer, system.text, references)
     if (judged := system.given & (reference.sizes > 0)).any():
@@ -66,7 +66,9 @@ def _score_text(scored: Scored, explained: Explained, system: Explanations, pete
     return text
 
 
-def _score_features(scored: Scored, lexicon: "Lexicon", features: Rows, given: NDArray[np.bool_]) -> None:
+def _score_features(
+    scored: SystemScores, lexicon: "Lexicon", features: Rows, given: NDArray[np.bool_]
+) -> None:
     scored.features = features.as_lists(lexicon.names)
     if lexicon.true is not None:
         scored.add(feature.feature_accuracy(features, lexicon.true), given & (lexicon.true.sizes > 0))
@@ -86,7 +88,7 @@ def _score_features(scored: Scored, lexicon: "Lexicon", features: Rows, given: N
 class Lexicon:
     """One set of codes for the features in the vocabulary, the truth and every system."""
 
-    explained: Explained
+    explained: ExplainedPairs
 
     @cached_property
     def _sources(self) -> dict[str, list[pa.Array]]:
@@ -99,8 +101,8 @@ class Lexicon:
             "the true and requested features": [true, explained.requested],
             "the features that the systems list": [lists.flatten() for lists in listed],
         }
-        found = {origin: [part for part in parts if part is not None] for origin, parts in sources.items()}
-        return {origin: parts for origin, parts in found.items() if parts}
+        present = {origin: [part for part in parts if part is not None] for origin, parts in sources.items()}
+        return {origin: parts for origin, parts in present.items() if parts}
 
     @property
     def origin(self) -> str:
@@ -124,8 +126,8 @@ class Lexicon:
         # A requested feature is looked for even where the vocabulary lacks it, or FMR could not be met.
         requested = [] if self.explained.requested is None else [self.explained.requested]
         sought = feature.feature_names([self.vocabulary, *requested], tokenizer)
-        found = feature.find_features(text, sought, tokenizer)
-        return Rows(found.offsets, feature.codes_of(sought, self.names, tokenizer)[found.code])
+        named = feature.find_features(text, sought, tokenizer)
+        return Rows(named.offsets, feature.codes_of(sought, self.names, tokenizer)[named.code])
 
     @cached_property
     def true(self) -> Rows | None:

@@ -97,8 +97,8 @@ def folded(text: str, tokenizer: str) -> str:
 def token_spans(text: str, tokenizer: str) -> list[tuple[str, int, int]]:
     """Each token with its place in the text as written."""
     return [
-        (folded(found[0], tokenizer), found.start(), found.end())
-        for found in _TOKEN[tokenizer].finditer(text)
+        (folded(token[0], tokenizer), token.start(), token.end())
+        for token in _TOKEN[tokenizer].finditer(text)
     ]
 
 

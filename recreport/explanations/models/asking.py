@@ -27,16 +27,16 @@ def load_model(name: str, explainer: Explainer) -> Any:
     model = explainer.model
     with _blamed_on(name):
         if isinstance(model, str) and explainer.module:
-            found, attribute = (
+            namespace, attribute = (
                 runpy.run_path(str(explainer.module.path)),
                 model.replace(":", ".").split(".")[-1],
             )
-            if attribute not in found:
-                public = [key for key in found if not key.startswith("_")]
+            if attribute not in namespace:
+                public = [key for key in namespace if not key.startswith("_")]
                 raise UserError(
                     f"{explainer.module.label} has no '{attribute}'. {nearest(attribute, public)}"
                 )
-            model = found[attribute]
+            model = namespace[attribute]
         elif isinstance(model, str):
             model = pkgutil.resolve_name(model)
         if isinstance(model, type) or (callable(model) and not hasattr(model, "recommend")):

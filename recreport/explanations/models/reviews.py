@@ -12,7 +12,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from recreport.data import Codes, Corpus, Floats, Interactions, Truth
-from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.settings import Writer
 from recreport.support.ragged import row_of
 from recreport.support.seeds import generator
@@ -41,7 +41,7 @@ _FORMS = (
 
 def simulate_explanations(
     corpus: Corpus, truth: Truth, train: Interactions, writers: Mapping[str, Writer], seed: int
-) -> Explained:
+) -> ExplainedPairs:
     """Reviews of some held-out pairs, and each writer's explanation of those pairs."""
     rng = generator(seed, "reviews")
     users, items = len(corpus.user_ids), len(corpus.item_ids)
@@ -71,7 +71,7 @@ def simulate_explanations(
         "personal": by_item * shares(train.user, users)[user] / overall,
     }
     true, true_count = review(user, item)
-    return Explained(
+    return ExplainedPairs(
         {name: _write(beliefs[writer], writer, seed) for name, writer in writers.items()},
         corpus.user_ids.take(user),
         corpus.item_ids.take(item),

@@ -7,7 +7,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
-from recreport.explanations.evidence.appendix import Explaining
+from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.stats.crossed import spearman
 from recreport.support.seeds import generator
 from recreport.user_studies.evidence.ideal import against_ideal
@@ -49,9 +49,9 @@ def measure_validity(evidence: Evidence, out: Findings) -> None:
 def ideal_explanations(evidence: Evidence, out: Findings) -> None:
     if (settings := out.study.user_study) is None or settings.ideal is None:
         return
-    if (content := evidence.derived(Explaining).content) is None:
+    if (content := evidence.derived(ExplanationEvidence).content) is None:
         raise UserError("'ideal' is a truth to score 'explanations' against, and the study has none.")
-    found, counts = against_ideal(out.study, content.explained, settings.ideal)
+    found, counts = against_ideal(out.study, content.pairs, settings.ideal)
     out.define(found.measures)
     for measure in found.measures:
         common.add_means(out, found, measure)

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.evidence.observations import Observations
-from recreport.explanations.data import Explained, Explanations
-from recreport.explanations.evidence.measured import baseline_among
+from recreport.explanations.data import ExplainedPairs, Explanations
+from recreport.explanations.evidence.aligned import baseline_among
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.inputs.aligning import match, pair_names
 from recreport.explanations.measures.scores import Lexicon, score_explanations
@@ -26,7 +26,9 @@ from recreport.user_studies.inputs.ideal import read_ideal
 from recreport.user_studies.inputs.long import key_codes
 
 
-def against_ideal(study: Study, explained: Explained, source: Source) -> tuple[Observations, dict[str, int]]:
+def against_ideal(
+    study: Study, explained: ExplainedPairs, source: Source
+) -> tuple[Observations, dict[str, int]]:
     """Scores with the raters' labels as the truth, a row for each labelled pair, and some counts."""
     labels = read_ideal(source)
     ours, theirs = pair_names(*pair_ids(explained)), pair_names(labels["user"], labels["item"])
@@ -81,7 +83,7 @@ def _majority_features(labels: pa.Table, pair: Codes, count: int, tokenizer: str
     ]
 
 
-def _of_pairs(explained: Explained, rows: Codes) -> Explained:
+def _of_pairs(explained: ExplainedPairs, rows: Codes) -> ExplainedPairs:
     """These pairs' text and features, with no truth."""
     systems = {
         name: Explanations(
@@ -89,10 +91,10 @@ def _of_pairs(explained: Explained, rows: Codes) -> Explained:
         )
         for name, own in explained.systems.items()
     }
-    return Explained(systems, tokenizer=explained.tokenizer)
+    return ExplainedPairs(systems, tokenizer=explained.tokenizer)
 
 
-def _means(explained: Explained, names: tuple[str, ...], pair: Codes) -> dict[tuple[str, str], Floats]:
+def _means(explained: ExplainedPairs, names: tuple[str, ...], pair: Codes) -> dict[tuple[str, str], Floats]:
     """Each pair's mean over its rows."""
     values = {}
     for system, scored in score_explanations(explained).items():

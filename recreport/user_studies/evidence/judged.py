@@ -12,7 +12,7 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.explanations.evidence.appendix import Explaining
+from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.groups import Grouping, group_by
 from recreport.inputs.ids import natural_order, positions
 from recreport.inputs.roles import fold
@@ -213,6 +213,6 @@ def judged_of(evidence: Evidence) -> Judged | None:
     """The answers of the study's raters, if it has any."""
     if evidence.study.user_study is None:
         return None
-    content = evidence.derived(Explaining).content
-    systems = list(content.explained.systems) if content else []
+    content = evidence.derived(ExplanationEvidence).content
+    systems = list(content.pairs.systems) if content else []
     return read_judged(evidence.study, evidence.study.user_study, systems)

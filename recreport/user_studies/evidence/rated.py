@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
-from recreport.explanations.data import Explained
-from recreport.explanations.evidence.appendix import Explaining
+from recreport.explanations.data import ExplainedPairs
+from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.inputs.aligning import pair_names
 from recreport.inputs.ids import UNKNOWN, positions
@@ -21,7 +21,7 @@ TEXT_MEASURES = ("rouge-l", "rouge-1", "rouge-2")
 _TRACKED = (*TEXT_MEASURES, "sentence-bleu", *FEATURE_MEASURES, "fmr", "length", "pn", "ps")
 
 
-def pair_ids(explained: Explained) -> tuple[pa.Array, pa.Array]:
+def pair_ids(explained: ExplainedPairs) -> tuple[pa.Array, pa.Array]:
     """Each pair's user and item. In files that go by row, the item is the row's number."""
     if explained.user is None or explained.item is None:
         return pa.repeat("", len(explained)), pa.array(np.arange(1, len(explained) + 1)).cast(pa.string())
@@ -43,12 +43,12 @@ def automatic_values(evidence: Evidence, answers: Answers) -> dict[Measure, Floa
 
 def _scored(evidence: Evidence) -> Iterator[tuple[str, pa.Array, dict[str, Floats]]]:
     """Each system's pairs and their values."""
-    if content := evidence.derived(Explaining).content:
-        pairs = pair_names(*pair_ids(content.explained))
-        for system, scored in content.measured.scores.items():
+    if content := evidence.derived(ExplanationEvidence).content:
+        pairs = pair_names(*pair_ids(content.pairs))
+        for system, scored in content.aligned.scores.items():
             yield system, pairs, scored.each
-    if (tested := evidence.derived(Explaining).faithfulness) and tested.measured:
-        for system, scored in tested.measured.scores.items():
+    if (tested := evidence.derived(ExplanationEvidence).faithfulness) and tested.aligned:
+        for system, scored in tested.aligned.scores.items():
             probes = tested.tests[system].probes
             users, items = ([getattr(probe, key) for probe in probes] for key in ("user", "item"))
             yield system, pair_names(pa.array(users, pa.string()), pa.array(items, pa.string())), scored.each

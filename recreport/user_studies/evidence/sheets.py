@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from recreport.errors import UserError
-from recreport.explanations.data import Explained, Explanations
-from recreport.explanations.evidence.measured import baseline_among
+from recreport.explanations.data import ExplainedPairs, Explanations
+from recreport.explanations.evidence.aligned import baseline_among
 from recreport.inputs.roles import fold
 from recreport.results import spreadsheet_safe
 from recreport.study import Study
@@ -49,7 +49,7 @@ class Plan:
 
 
 def write_sheets(
-    study: Study, explained: Explained, titles: Callable[[str], str], folder: Path, plan: Plan
+    study: Study, explained: ExplainedPairs, titles: Callable[[str], str], folder: Path, plan: Plan
 ) -> int:
     """Write a sheet for each rater, their instructions and the key. Returns the number of sheets."""
     _check(plan, explained, folder)
@@ -92,7 +92,7 @@ def write_sheets(
     return len(names)
 
 
-def _check(plan: Plan, explained: Explained, folder: Path) -> None:
+def _check(plan: Plan, explained: ExplainedPairs, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is not an empty folder, and may hold raters' answers. Choose a new one.")
     if plan.own and (explained.user is None or explained.item is None):

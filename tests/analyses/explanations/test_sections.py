@@ -8,7 +8,7 @@ from recreport.errors import UserError
 from recreport.explanations.analyses.cases import choose_cases
 from recreport.explanations.analyses.pooled import pooled_estimate
 from recreport.explanations.analyses.showing import HIDDEN, draw_path
-from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.measures.scores import score_explanations
 
 SECTIONS = [f"explanation-{name}" for name in ("text", "lists", "counterfactual", "cases")]
@@ -237,7 +237,7 @@ def test_pooled_intervals_cover():
     rng = np.random.default_rng(0)
     texts, references = ([" ".join(map(str, row)) for row in rng.zipf(1.8, (20_000, 7))] for _ in range(2))
     system = Explanations(np.ones(len(texts), bool), pa.array(texts))
-    explained = Explained(
+    explained = ExplainedPairs(
         {"A": system}, reference=pa.array(references), vocabulary=pa.array(map(str, range(2, 200)))
     )
     pooled = score_explanations(explained)["A"].pooled

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from recreport.explanations.data import Explained, Explanations
+from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.inputs.reading import read_explanations
 from recreport.explanations.measures.features import highlight
 from recreport.explanations.measures.scores import score_explanations
@@ -19,7 +19,7 @@ def score(texts=None, references=None, features=None, tokenizer="unicode", **tru
         np.ones(len(texts or features), bool), **{k: pa.array(v) for k, v in columns.items() if v is not None}
     )
     truth = {name: pa.array(values) for name, values in (truth | {"reference": references}).items() if values}
-    return score_explanations(Explained({"A": system}, tokenizer=tokenizer, **truth), peter=True)["A"]
+    return score_explanations(ExplainedPairs({"A": system}, tokenizer=tokenizer, **truth), peter=True)["A"]
 
 
 def overall(scored, measure):

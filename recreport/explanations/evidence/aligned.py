@@ -11,7 +11,7 @@ from recreport.evidence.directions import directed
 from recreport.evidence.observations import Observations
 from recreport.evidence.privacy import protect
 from recreport.explanations.evidence.measures import MEASURES
-from recreport.explanations.measures.scores import Scored
+from recreport.explanations.measures.scores import SystemScores
 from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
 from recreport.results import Measure
 from recreport.stats import Design
@@ -20,11 +20,11 @@ from recreport.support.ragged import offsets_of, position_of
 
 
 @dataclass(frozen=True)
-class Measured:
+class AlignedScores:
     """Observations, and what is needed to work out the pooled measures on any of their rows."""
 
-    found: Observations
-    scores: dict[str, Scored]
+    observations: Observations
+    scores: dict[str, SystemScores]
     rows: dict[str, Codes]
     """For each system and each observation, its row in the system's scores, or `UNKNOWN`."""
     user_ids: pa.Array | None
@@ -34,9 +34,11 @@ class Measured:
     def pooled(self) -> list[Measure]:
         return _in_order([scored.pooled for scored in self.scores.values()])
 
-    def take(self, chosen: Codes) -> "Measured":
+    def take(self, chosen: Codes) -> "AlignedScores":
         return replace(
-            self, found=self.found.take(chosen), rows={s: rows[chosen] for s, rows in self.rows.items()}
+            self,
+            observations=self.observations.take(chosen),
+            rows={s: rows[chosen] for s, rows in self.rows.items()},
         )
 
 
@@ -54,8 +56,8 @@ def baseline_among(study: Study, systems: Sequence[str]) -> str:
 
 
 def observe(
-    study: Study, unit: str, scores: dict[str, Scored], rows: dict[str, Codes], users: pa.Array | None
-) -> Measured:
+    study: Study, unit: str, scores: dict[str, SystemScores], rows: dict[str, Codes], users: pa.Array | None
+) -> AlignedScores:
     """`users` gives each observation's user."""
     measures = _in_order([scored.each for scored in scores.values()])
     wanted = (study.explanation_options.primary or "").lower()
@@ -65,7 +67,7 @@ def observe(
         if measure.higher_is_better and all(measure.name in s.each for s in scores.values())
     ]
     user_ids = None if users is None else sorted_ids([users])
-    found = Observations(
+    observations = Observations(
         unit,
         [directed(measure, study) for measure in dict.fromkeys([*leading[:1], *measures])],
         list(scores),
@@ -79,8 +81,8 @@ def observe(
         all_pairs=study.comparisons == "all",
     )
     if users is not None and measures:
-        found = protect(found, study.min_group_size)
-    return Measured(found, scores, rows, user_ids)
+        observations = protect(observations, study.min_group_size)
+    return AlignedScores(observations, scores, rows, user_ids)
 
 
 def by_user(users: Mapping[str, pa.Array]) -> tuple[dict[str, Codes], pa.Array]:

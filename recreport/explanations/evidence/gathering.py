@@ -10,7 +10,7 @@ from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.evidence.reach import Reach, measure_reach
 
 
-class Explaining:
+class ExplanationEvidence:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._study = evidence, evidence.study
         self._trial = evidence.trials[0] if evidence.trials else None
@@ -39,17 +39,20 @@ class Explaining:
         """Refuse a baseline or a primary measure that no part has."""
         study, options = self._study, self._study.explanation_options
         parts = [
-            part.measured.found
+            part.aligned.observations
             for part in (self.content, self.reach, self.faithfulness)
-            if part and part.measured
+            if part and part.aligned
         ]
-        systems = [*study.explanations, *(system for found in parts for system in found.systems)]
+        systems = [
+            *study.explanations,
+            *(system for observations in parts for system in observations.systems),
+        ]
         baseline = options.baseline or (
             None if self._evidence.observations or study.user_study or study.online else study.baseline
         )
         if parts and baseline and baseline not in systems:
             raise UserError(f"The baseline '{baseline}' has no explanations. {nearest(baseline, systems)}")
-        measures = [measure.name for found in parts for measure in found.measures]
+        measures = [measure.name for observations in parts for measure in observations.measures]
         if parts and options.primary and options.primary.lower() not in measures:
             why = (
                 "has no value for each explanation here"
