@@ -89,8 +89,13 @@ def kernel(folder: Path, cache: Cache, scheduler: str | None) -> Iterator[Kernel
             manager.shutdown_kernel(now=True)
 
 
-def run_notebook(source: Path, executed: Path, parameters: Mapping[str, Any], manager: KernelManager) -> None:
-    """Run the notebook `source` on the manager's kernel, and save a publishable copy as `executed`."""
+def run_notebook(
+    source: Path, executed: Path, parameters: Mapping[str, Any], manager: KernelManager, afterwards: str = ""
+) -> None:
+    """Run the notebook `source` on the manager's kernel, and save a publishable copy as `executed`.
+
+    The code in `afterwards` runs as a last cell, which the copy leaves out.
+    """
     import nbformat
     import papermill
 
@@ -98,7 +103,7 @@ def run_notebook(source: Path, executed: Path, parameters: Mapping[str, Any], ma
     logging.getLogger("traitlets").setLevel(logging.CRITICAL)
     try:
         notebook = papermill.execute_notebook(
-            source,
+            _with_last_cell(source, afterwards) if afterwards else source,
             None,
             dict(parameters),
             kernel_name="python3",
@@ -124,7 +129,17 @@ def run_notebook(source: Path, executed: Path, parameters: Mapping[str, Any], ma
         ) from error
     except (ValueError, nbformat.ValidationError) as error:
         raise UserError(f"{source.name} is not a valid notebook: {error}") from error
+    if afterwards:
+        notebook.cells.pop()
     nbformat.write(_publishable(notebook), executed)
+
+
+def _with_last_cell(source: Path, code: str) -> "NotebookNode":
+    import nbformat
+
+    notebook = nbformat.read(source, as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(code))
+    return notebook
 
 
 def _publishable(notebook: "NotebookNode") -> "NotebookNode":

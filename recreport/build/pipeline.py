@@ -94,8 +94,9 @@ def _run_notebooks(file: Path, study: Study, cache: Cache, folder: Path, schedul
     from recreport.build.notebooks import kernel, run_notebook
 
     say(f"evaluating {file.name}")
-    steps: dict[str, dict[str, str]] = {"train": {}} if study.trained_systems else {}
-    steps["evaluate"] = {"destination": str(folder.relative_to(cache.root))}
+    # The notebook is published, so the code that names the cache's folder is no part of it.
+    saving = f"import pathlib; evaluation.save(pathlib.Path({str(folder)!r}))"
+    steps = ({"train.ipynb": ""} if study.trained_systems else {}) | {"evaluate.ipynb": saving}
     with kernel(file.parent, cache, scheduler) as manager:
         from recreport.evidence.measuring import load_metrics
 
@@ -104,10 +105,9 @@ def _run_notebooks(file: Path, study: Study, cache: Cache, folder: Path, schedul
         load_metrics(study)
         # A plugin may add to the path, on which the key for its imports depends.
         sys.path[:] = search_path
-        for name, parameters in steps.items():
-            notebook = f"{name}.ipynb"
-            parameters = {"study_file": file.name, **parameters}
-            run_notebook(TEMPLATES / "notebooks" / notebook, folder / notebook, parameters, manager)
+        for name, afterwards in steps.items():
+            source = TEMPLATES / "notebooks" / name
+            run_notebook(source, folder / name, {"study_file": file.name}, manager, afterwards)
 
 
 def write_up(build: Build, cache: Cache) -> Path:

@@ -201,6 +201,21 @@ def test_no_output_names_a_user_a_folder_an_account_or_a_machine(built, command)
         assert not re.search("|".join(private), readable_text(file, command)), file.name
 
 
+def test_the_notebook_shows_each_step_and_runs_again_beside_the_study(built, monkeypatch):
+    notebook = nbformat.read(built / "s-supplement/notebooks/evaluate.ipynb", 4)
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    shown = [output.data["text/html"] for cell in cells for output in cell.outputs]
+    for table, phrase in zip(shown, ("users without a list", "494", "rbp(0.8)", "verdict"), strict=True):
+        assert phrase in table and "<script>" not in table
+    assert "draft" not in nbformat.writes(notebook)
+    monkeypatch.chdir(next(built.parent.glob("study*/found.py")).parent)
+    names = {}
+    with pd.option_context("display.max_rows", 60, "display.min_rows", 10, "display.max_colwidth", 50):
+        exec("\n".join(cell.source for cell in cells), names)
+    published = pd.read_csv(built / "s-supplement/results.csv")
+    assert names["results"]["value"].tolist() == pytest.approx(published["value"].tolist(), nan_ok=True)
+
+
 def readable_text(file, command):
     """Text and metadata, without compressed or encoded bytes, in which any short name turns up by chance."""
     if file.suffix == ".pdf":
