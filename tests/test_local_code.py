@@ -5,8 +5,11 @@ from importlib import import_module
 
 import pytest
 
+from recreport.build import pipeline
+from recreport.study import make_study
 from recreport.support import local_code
 from recreport.support.local_code import local_code_digest
+from recreport.training.recipes import recipe_for
 
 BESIDE = "import sys, pathlib\nsys.path.insert(0, str(pathlib.Path(__file__).parent{}))\n"
 
@@ -52,3 +55,30 @@ def test_a_process_that_loaded_the_old_code_loads_the_new(tmp_path, monkeypatch)
         local_code_digest(modules=["edited_weights.Model"])
         assert import_module("edited_weights").weight == weight
     del sys.modules["edited_weights"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"data": "simulated", "systems": {"Own": {"lenskit": "own.Scorer"}}},
+        {"explanations": {"Own": {"model": "own.Model", "reads": []}}},
+        {"explanations": {"Own": {"model": "packaged.Model", "reads": []}}},
+    ],
+)
+def test_scorers_and_explainers_are_keyed_by_what_they_import(tmp_path, monkeypatch, settings):
+    if "data" in settings:
+        pytest.importorskip("lenskit")
+    (tmp_path / "lib").mkdir()
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    for place in ("own.py", "lib/packaged.py", "lib/own_weights.py"):
+        (tmp_path / place).write_text("import own_weights")
+    study = make_study(settings, tmp_path)
+
+    def keys():
+        lists = [recipe_for(name, system).code for name, system in study.trained_systems.items()]
+        return {pipeline._results_key(tmp_path / "s.qmd", study), *lists}
+
+    before = keys()
+    assert keys() == before
+    (tmp_path / "lib/own_weights.py").write_text("weight = 2")
+    assert keys().isdisjoint(before)

@@ -46,9 +46,9 @@ def pre_render() -> None:
         # It may have been a study when it was last rendered.
         stamp_file(project, document).unlink(missing_ok=True)
     # When one document fails, Quarto keeps those before it but skips the last hook, so the filter publishes.
-    early = _output() if len(documents) > 1 else None
+    early_output = _output() if len(documents) > 1 else None
     for document, build in builds.items():
-        supplement = stage(project, document, build, pages[document], early)
+        supplement = stage(project, document, build, pages[document], early_output)
         # Once Quarto has replaced the documents, it is too late to refuse.
         supplement.check_room(_output() / document.parent)
 

@@ -46,6 +46,7 @@ def notebook_sections(
 
 
 def _blocks(notebook: Any, files: Path, name: str) -> Iterator[str]:
+    """The notebook's prose and outputs as Markdown. Its pictures are saved in `files`."""
     for number, cell in enumerate(notebook.cells):
         if cell.cell_type == "markdown":
             # Its headings go under the section's own.

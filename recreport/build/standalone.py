@@ -136,6 +136,7 @@ def _configuration(root: Path, document: Path) -> dict[str, object]:
 
 
 def _cause(log: str) -> str:
+    """Our filter's message in Quarto's log, or else Quarto's own without its stack trace."""
     if own := re.search(f"(?m)^{PREFIX}(.*)", log):
         return own[1]
     start = re.search(r"(?mi)^(error|pandoc:)", log)

@@ -16,6 +16,7 @@ _LONGEST_SECONDS = 300
 
 
 def take_turn(project: Path, process: int) -> None:
+    """Wait until no other process is rendering this project, and then claim it for `process`."""
     turn = _turn_file(project)
     turn.parent.mkdir(exist_ok=True)
     with FileLock(turn.with_suffix(".lock")):
@@ -27,6 +28,7 @@ def take_turn(project: Path, process: int) -> None:
 
 
 def end_turn(project: Path, process: int) -> None:
+    """Let the next render start, if the turn is still this process's."""
     if _holder(turn := _turn_file(project)) == process:
         turn.unlink(missing_ok=True)
 

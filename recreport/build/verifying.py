@@ -28,6 +28,7 @@ class Verification:
 
     supplement: Path
     rows: int
+    """How many rows of results the fresh run gave."""
     differences: list[str]
     same_numbers: bool
 
@@ -65,6 +66,7 @@ def verify(file: Path, supplement: Path | None = None) -> Verification:
 
 
 def _find_supplement(file: Path, given: Path | None) -> Path:
+    """The study's newest supplement, in the given folder or else wherever builds put one."""
     name = f"{file.stem}-supplement"
     if given:
         places = [given, given / name]

@@ -32,7 +32,7 @@ class Commands(click.Group):
         with _own_statuses():
             super().invoke(context)
             # A failure to write shows only once the buffer is flushed.
-            sys.stdout.flush()
+            print(end="", flush=True)
 
 
 @contextmanager
@@ -54,6 +54,9 @@ def _own_statuses() -> Iterator[None]:
 
 def explain_failure(error: BaseException) -> int:
     """Say on standard error what went wrong, and return the status to exit with."""
+    if isinstance(error, SystemExit) and not error.code:
+        # Click ends shell completion so.
+        return 0
     # Standard error may itself be closed or full.
     with suppress(OSError, ValueError):
         if isinstance(error, click.ClickException):
