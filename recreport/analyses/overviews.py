@@ -8,6 +8,7 @@ import pandas as pd
 
 from recreport.evidence.auditing import count_lists, count_scores
 from recreport.evidence.gathering import Evidence, Inputs
+from recreport.evidence.imported import imported_values
 from recreport.results import Results
 
 
@@ -15,7 +16,9 @@ def audit_table(inputs: Inputs) -> pd.DataFrame:
     """A row for each check of the lists or scores: what it counted, among how many, and what is done."""
     evidence, paired = inputs.unscored, inputs.unscored.study.paired
     if evidence.scores:
-        counts = count_scores(evidence.scores, {}, paired)
+        measures, values = imported_values(evidence.study, evidence.scores)
+        primary = {system: values[system, measures[0].name] for system in evidence.scores.systems}
+        counts = count_scores(evidence.scores, primary, paired)
     else:
         counts = count_lists(evidence.trials, paired) if evidence.trials else []
     has_requests = any(trial.truth.request_ids is not None for trial in evidence.trials)
@@ -61,13 +64,8 @@ def claim_table(results: Results) -> pd.DataFrame:
         "low",
         "high",
     ]
-    tested = (
-        row
-        for row in results.rows.all()
-        if (test := results.tests.get(row[1:7])) and test.estimate == row.statistic
-    )
     lines = [
         (*(getattr(claim.estimate, key) for key in keys), claim.p, str(claim.verdict))
-        for claim in map(results.claim, tested)
+        for claim in results.claims()
     ]
     return pd.DataFrame(lines, columns=[*keys, "p", "verdict"])
