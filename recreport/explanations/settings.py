@@ -118,8 +118,12 @@ class ExplanationStudy(Study):
     )
 
     @property
-    def has_evidence(self) -> bool:
-        return bool(self.explanations) or super().has_evidence
+    def evidence_settings(self) -> list[str]:
+        return super().evidence_settings + ["explanations"] * bool(self.explanations)
+
+    @property
+    def grouped_evidence(self) -> list[str]:
+        return super().grouped_evidence + ["explanations"] * bool(self.explanations)
 
     @property
     def may_change_unseen(self) -> bool:

@@ -56,8 +56,12 @@ class OnlineStudy(Study):
     online: Online | None = Field(None, description="The log of an online experiment.")
 
     @property
-    def has_evidence(self) -> bool:
-        return self.online is not None or super().has_evidence
+    def evidence_settings(self) -> list[str]:
+        return super().evidence_settings + ["online"] * (self.online is not None)
+
+    @property
+    def grouped_evidence(self) -> list[str]:
+        return super().grouped_evidence + ["online"] * (self.online is not None)
 
 
 STUDY = OnlineStudy

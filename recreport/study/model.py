@@ -146,7 +146,7 @@ class Study(Settings):
         given = [key for key in ("truth", "data", "scores") if getattr(self, key) is not None]
         if len(given) > 1:
             raise ValueError(f"give one of '{given[0]}' and '{given[1]}', not both")
-        if not self.has_evidence:
+        if not self.evidence_settings:
             raise ValueError("the study has no evidence: give 'truth' and 'systems', 'data' or 'scores'")
         if not given and "metrics" in self.model_fields_set:
             raise ValueError("'metrics' is for ranked lists. Explanations get every measure that they allow")
@@ -188,9 +188,18 @@ class Study(Settings):
         return study
 
     @property
-    def has_evidence(self) -> bool:
-        """Whether there is anything to report on. A feature with evidence of its own extends this."""
-        return any(source is not None for source in (self.truth, self.data, self.scores))
+    def evidence_settings(self) -> list[str]:
+        """The settings that give something to report on. A feature with evidence of its own extends this."""
+        return [name for name in ("truth", "data", "scores") if getattr(self, name) is not None]
+
+    @property
+    def grouped_evidence(self) -> list[str]:
+        """The settings whose evidence `user-groups` breaks down. A feature may extend this."""
+        return [name for name in ("systems", "scores") if getattr(self, name)]
+
+    def has_evidence_besides(self, setting: str) -> bool:
+        """Return whether the study would have something to report on without this setting."""
+        return any(name != setting for name in self.evidence_settings)
 
     @property
     def may_change_unseen(self) -> bool:

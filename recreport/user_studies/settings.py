@@ -84,8 +84,8 @@ class RatedStudy(Study):
     stakes: Stakes | None = Field(None, description="How costly a misleading explanation is.")
 
     @property
-    def has_evidence(self) -> bool:
-        return self.user_study is not None or super().has_evidence
+    def evidence_settings(self) -> list[str]:
+        return super().evidence_settings + ["user_study"] * (self.user_study is not None)
 
 
 STUDY = RatedStudy

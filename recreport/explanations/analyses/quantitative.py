@@ -211,7 +211,7 @@ def _grouped(evidence: Evidence, out: Findings, aligned: AlignedScores) -> Align
         or observations.design.user is None
         or not study.user_groups
     ):
-        if study.user_groups and not (study.systems or study.scores or study.online):
+        if study.user_groups and study.grouped_evidence == ["explanations"]:
             raise UserError("'user-groups' needs 'users', and a user column in the explanations.")
         return aligned
     attributes = read_attributes(source, USERS)

@@ -48,7 +48,7 @@ class ExplanationEvidence:
             *(system for observations in parts for system in observations.systems),
         ]
         baseline = options.baseline or (
-            None if self._evidence.observations or study.user_study or study.online else study.baseline
+            None if study.has_evidence_besides("explanations") else study.baseline
         )
         if parts and baseline and baseline not in systems:
             raise UserError(f"The baseline '{baseline}' has no explanations. {nearest(baseline, systems)}")
