@@ -163,6 +163,13 @@ def test_a_qualtrics_export(source, tmp_path, kind):
     assert ratings_in(source(path)) == [("trust", "A", 2), ("trust", "B", 5)]
 
 
+def test_unfinished_responses_can_be_left_out(source):
+    rows = "Finished,ResponseId,trust\nFinished,Response ID,I trust it\nTrue,R_1,4\nFalse,R_2,1\n"
+    file = {"path": source(rows).path, "where": {"Finished": True}}
+    study = make_study({"user-study": {"ratings": file}}).user_study
+    assert read_judgments(study.ratings, "rating", study).answers["value"].to_pylist() == [4]
+
+
 def test_agreement_labels_follow_the_scale(source):
     file = source("rater,system,trust\nr,A,Disagree\nr,B,Somewhat agree\ns,A,Agree\n")
     with pytest.raises(UserError, match=r"scale: \[1, 7\]"):

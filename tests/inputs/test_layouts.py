@@ -65,6 +65,12 @@ def test_a_rating_matrix_is_asked_about(read, source, truth):
     assert grades == {"0": {"2": 2, "5": 4}, "1": {"0": 1}, "3": {"1": 5, "4": 3}}
 
 
+@pytest.mark.parametrize("truth", ["0 0 3.5 0 4\n0 1 0 0 0\n2 0 0 4.5 0\n", "0 1 0\n0 0 5\n4 0 0\n"])
+def test_a_matrix_that_starts_like_ratings_is_asked_about(read, truth):
+    with pytest.raises(UserError, match="format: matrix"):
+        read(truth)
+
+
 def test_a_matrix_of_scores_is_a_run(read, source):
     run = source("user,a,b,c\n1,0,-0.5,0.3\n", format="matrix")
     assert read("user,item\n1,a\n1,b\n1,c\n", run).lists() == {"1": "c a b"}

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 import pyarrow as pa
 
 from recreport.asking import ask
+from recreport.errors import UserError
 from recreport.inputs.formats import trec, whole_rows
 from recreport.inputs.formats.header import is_number
 from recreport.inputs.formats.sheet import Sheet, converted, positions
@@ -38,6 +39,8 @@ def choose_layout(rows: Rows, source: Source, schema: Schema, label: str) -> str
     widths = {len(row) for row in rows}
     if "item" in source.columns or max(widths) < 3 or trec.layout_of(rows):
         return ROWS
+    if _is_mostly_zeros(rows):
+        raise _which_layout(list(_READINGS), source, label)
     if max(widths) <= 4 and _are_records(rows, schema.ranked):
         return ROWS
     users = _column(rows, 0)
@@ -51,12 +54,19 @@ def choose_layout(rows: Rows, source: Source, schema: Schema, label: str) -> str
         distinct_items = 2 * sum(len(set(row[1:])) == len(row) - 1 for row in rows) > len(rows)
         if schema.ranked and max(widths) > 4 and distinct_items and _are_users(users, _column(rows, 1)):
             return "lists"
-    possible = [name for name in _READINGS if name != "lists" or one_row_each]
-    raise ask(
-        f"{label} has no column names, and its rows can be read in several ways.",
-        {_READINGS[name]: {"format": name} for name in possible},
-        source,
-    )
+    raise _which_layout([name for name in _READINGS if name != "lists" or one_row_each], source, label)
+
+
+def _which_layout(layouts: list[str], source: Source, label: str) -> UserError:
+    cause = f"{label} has no column names, and its rows can be read in several ways."
+    return ask(cause, {_READINGS[name]: {"format": name} for name in layouts}, source)
+
+
+def _is_mostly_zeros(rows: Rows) -> bool:
+    """Whether the rows look like a sparse matrix, which may fit any of the other tests by chance."""
+    cells = [cell for row in rows for cell in row]
+    zeros = sum(not cell.strip("0.,") for cell in cells)
+    return 2 * zeros > len(cells) and all(is_number(cell) and not _TIME.match(cell) for cell in cells if cell)
 
 
 def _are_records(rows: Rows, ranked: bool) -> bool:
