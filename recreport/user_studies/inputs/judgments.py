@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +45,9 @@ ONLY_SYSTEM = "Explanations"
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
     table = read_table(source, _SCHEMAS[kind])
+    # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
+    filters = set(map(fold, source.where)) - set(map(fold, settings.questions))
+    table = replace(table, data=table.data.drop_columns([n for n in table.others if fold(n) in filters]))
     who = next((role for role in ("rater", "user") if role in table), None)
     row_names = pc.binary_join_element_wise(
         table.label, pa.array(np.arange(len(table))).cast(pa.string()), " "
