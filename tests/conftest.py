@@ -4,6 +4,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -123,3 +125,17 @@ def command(own_cache, needs):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def long():
+    """Lays out one array of scores for each system, with any further columns; NaN rows are left out."""
+
+    def lay_out(systems, **columns):
+        frames = [
+            pd.DataFrame({"system": name, "user": np.arange(len(values)), "gain": values} | columns)
+            for name, values in systems.items()
+        ]
+        return pd.concat(frames).dropna()
+
+    return lay_out

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from recreport import stats
-from recreport.results import NAN, Curve, Direction, Lookup, Measure, Results, Row, Test
+from recreport.results import NAN, Curve, Lookup, Measure, Results, Row, Test
 from recreport.study import Study
 
 
@@ -44,6 +44,14 @@ class Findings(Lookup):
         self.results.rows.add(row)
         return row
 
+    @overload
+    def add_tested(self, measure: str, statistic: str, estimate: stats.Estimate, /, **keys: str) -> Row: ...
+
+    @overload
+    def add_tested(
+        self, measure: str, statistic: str, estimate: stats.Estimate, /, *, null: float, **keys: str
+    ) -> Row: ...
+
     def add_tested(
         self,
         measure: str,
@@ -52,14 +60,14 @@ class Findings(Lookup):
         /,
         *,
         test: str = "",
-        null: float = 0.0,
-        good: Direction = "as-measure",
+        null: Any = 0.0,
+        good: Any = "as-measure",
         **keys: str,
     ) -> Row:
         """Add an estimate and its p-value, which together make a claim. Returns the latter, for `adjust`.
 
         `test` names the p-value's statistic, by default `STATISTIC-p`. `null` is the value that means no
-        difference, and `good` says which side of it is the good one.
+        difference, and `good` is the `Direction` that is the good side of it.
         """
         row = self.add(measure, statistic, estimate, None, **keys)
         p = self.add(measure, test or f"{statistic}-p", estimate.p, estimate.n, **keys)
@@ -76,6 +84,10 @@ class Findings(Lookup):
             self.results.rows.add(row._replace(statistic=f"{row.statistic}-adjusted", value=p))
             if test := self.results.test_of(row):
                 self._record(row, replace(test, family=name or self.section))
+
+    def claim_by(self, estimate: Row, p: Row, family: str) -> None:
+        """Let a p-value that was computed and corrected in a way of its own decide an estimate's claim."""
+        self._record(p, Test(estimate.statistic, p.statistic.removesuffix("-adjusted"), family))
 
     def _record(self, row: Row, test: Test) -> None:
         for statistic in test.estimate, test.p:

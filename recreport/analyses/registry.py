@@ -1,7 +1,7 @@
 """The register of sections, and the running of their analyses."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
@@ -124,13 +124,16 @@ def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
     wanted = [name for name in names if only is None or name in only or _SECTIONS[name].always]
     sections = [_SECTIONS[name] for name in dict.fromkeys(_with_needs([_FIRST, *wanted]))]
     results, ticker = Results(statistics=sorted(_STATISTICS)), Ticker()
-    for concluding in False, True:
-        if concluding:
-            settle_directions(Findings(_FIRST, evidence.study, results))
-        for one in sections:
-            if one.concludes == concluding:
-                _run(one, evidence, results)
-                ticker.say(f"computed the section '{one.name}'")
+
+    def run(stage: Iterable[Section]) -> None:
+        for one in stage:
+            _run(one, evidence, results)
+            ticker.say(f"computed the section '{one.name}'")
+
+    run(one for one in sections if not one.concludes)
+    settle_directions(Findings(_FIRST, evidence.study, results))
+    # A conclusion that is read earlier sums up more, so it runs later. The gates run last.
+    run(one for one in reversed(sections) if one.concludes)
     results.sections = {name: results.sections[name] for name in names if name in results.sections}
     return results
 

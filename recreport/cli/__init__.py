@@ -5,7 +5,6 @@ import sys
 import click
 
 from recreport.cli.building import init, post_render, pre_render, publish, report, verify
-from recreport.cli.checking import check
 from recreport.cli.exiting import Commands, explain_failure
 from recreport.cli.scoring import score
 from recreport.cli.splitting import split
@@ -18,7 +17,7 @@ def commands() -> None:
     """Distributional reports for recommender-system evaluation."""
 
 
-for _command in (init, report, score, check, split, verify, pre_render, post_render, publish):
+for _command in (init, report, score, split, verify, pre_render, post_render, publish):
     commands.add_command(_command)
 for _feature in feature_parts("commands"):
     for _command in _feature.COMMANDS:

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from recreport.render.placing import DISPLAY
@@ -30,8 +31,11 @@ class FirstPage:
             for section in sections.values()
             for paragraph in section.paragraphs(part)
         ]
-        if gates := sections.get("gates"):
-            sentences.insert(0, f"{gates.title}: {as_plain_text(DISPLAY.sub('', gates.body)).strip()}")
+        # What is read before the summary, such as the gates' verdict, leads.
+        leading = takewhile(lambda section: section.name != "summary", sections.values())
+        sentences[:0] = [
+            f"{one.title}: {as_plain_text(DISPLAY.sub('', one.body)).strip()}" for one in leading
+        ]
         shown = [vocabulary.displays[int(number)] for number in DISPLAY.findall(sections["summary"].body)]
         return FirstPage(
             [text for text in sentences if text], [one for one in shown if isinstance(one, Table)]

@@ -71,6 +71,11 @@ def interval_of(row: Row, style: Style = "number", digits: int | None = None) ->
     return " to ".join(show(bound, style, digits) for bound in (row.low, row.high))
 
 
+def value_with_interval(row: Row, style: Style = "number", digits: int | None = None) -> str:
+    """Such as '+0.006 (−0.000 to +0.012)'."""
+    return f"{value_of(row, style, digits)} ({interval_of(row, style, digits) or 'no interval'})"
+
+
 def p_statement(row: Row | float) -> str:
     text = value_of(row, "p")
     return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"

@@ -1,7 +1,7 @@
 """Everything that the analyses found, and its file in the cache."""
 
 import json
-from dataclasses import asdict, dataclass, field, is_dataclass
+from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,8 @@ from recreport.results.records import Curve, Measure, Records, Row
 
 _FILE = "results.json"
 _ADJUSTED = "-adjusted"
+_ABSOLUTE = {"relative-difference": "mean-difference"}
+"""A relative difference restates the absolute one, so the same test decides both."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ class Results:
         """The claim that a row makes. The row is an estimate, or either p-value of a tested one."""
         test = self.test_of(row)
         if test is None:
+            absolute = self.rows.get(row, statistic=_ABSOLUTE.get(row.statistic, ""))
+            if absolute is not None:
+                return replace(self.claim(absolute), estimate=row)
             return Claim(row, None, self.alpha, self._direction(row.measure))
         raw, adjusted, estimate = (
             self.rows.get(row, statistic=name) for name in (test.p, test.p + _ADJUSTED, test.estimate)

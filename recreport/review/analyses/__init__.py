@@ -1,1 +1,1 @@
-"""Sections for a release review: gates, slices, A/B arms and change over periods."""
+"""Sections for a release review: gates, slices and change over periods."""

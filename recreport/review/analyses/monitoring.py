@@ -8,7 +8,7 @@ import numpy as np
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Codes
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
@@ -18,6 +18,7 @@ from recreport.groups import Grouping
 from recreport.metrics import inequality
 from recreport.results import Measure, Row
 from recreport.review import turnover
+from recreport.review.pages.monitoring import MonitoringFacts
 from recreport.stats.drift import drift
 
 _PREFIX = "period="
@@ -28,6 +29,8 @@ TURNOVER = Measure(
     higher_is_better=None,
     meaning=f"The share of a user's top {turnover.TOP} catalogue items that are new since the last period.",
 )
+
+declare_statistics("mean-change", "shift-p", "*-by-period", "gini", "cumulative-gini", "cumulative-coverage")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +51,14 @@ class Period:
 
 
 @section("monitoring", Part.PERIODS)
-def monitoring(evidence: Evidence, out: Findings) -> None:
+def monitoring(evidence: Evidence, out: Findings) -> MonitoringFacts | None:
     if (found := evidence.observations) is None:
-        return
+        return None
     if len(periods := _periods(found)) < 2:
-        return
-    out.facts["periods"] = [period.name for period in periods]
+        return None
     _add_levels(out, found, periods)
-    _add_shifts(out, found, periods)
-    out.facts["groups"] = {
+    steps = _add_shifts(out, found, periods)
+    groups = {
         grouping.name: _add_gaps(out, found, grouping, periods)
         for grouping in found.disclosure.period_groupings
     }
@@ -64,6 +66,7 @@ def monitoring(evidence: Evidence, out: Findings) -> None:
         trials = [[evidence.trials[index] for index in period.scenarios] for period in periods]
         _add_exposure(out, system, periods, trials)
         _add_turnover(out, system, periods, [some[-1] for some in trials])
+    return MonitoringFacts({period.name: period.label for period in periods}, steps, groups)
 
 
 def _periods(found: Observations) -> list[Period]:
@@ -107,23 +110,26 @@ def _add_levels(out: Findings, found: Observations, periods: list[Period]) -> No
         tests += common.add_mean_differences(out, within, measure, scenario=period.label)
         for each in measures:
             common.add_means(out, within, each, scenario=period.label)
-    out.adjust(tests)
+    out.adjust(tests, "differences by period")
     labels = [period.label for period in periods]
     for system, values in found.of(measure).items():
-        _add_curve(out, out.results.rows.select("mean", measure=measure.name, system=system, scenario=labels))
+        _add_curve(out, out.rows("mean", measure=measure.name, system=system, scenario=labels))
         bands = [stats.quantiles(values[period.rows], _BAND, stats.Design()) for period in periods]
         low, middle, high = np.array([[one.value for one in band] for band in bands]).T
         out.curve(measure.name, "band-by-period", range(len(periods)), middle, low, high, system=system)
 
 
-def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> None:
-    """Each period against the one before; and, for slow drift, the last against the first."""
+def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> dict[str, tuple[str, str]]:
+    """Test each period against the one before; and, for slow drift, the last against the first.
+
+    Returns the two periods' names under each step's scenario.
+    """
     steps = [*pairwise(periods), *([(periods[0], periods[-1])] if len(periods) > 2 else [])]
     name, of_means, of_shapes = found.primary.name, [], []
-    out.facts["steps"] = {}
+    names = {}
     for before, after in steps:
         label = f"{after.label} against {before.name}"
-        out.facts["steps"][label] = [before.name, after.name]
+        names[label] = before.name, after.name
         rows = np.r_[before.rows, after.rows]
         later = np.repeat([0, 1], [len(before.rows), len(after.rows)])
         # Rows with no id line up across periods by accident.
@@ -133,8 +139,9 @@ def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> No
             keys = {"system": system, "scenario": label}
             of_means.append(out.add_tested(name, "mean-change", change, **keys))
             of_shapes.append(out.add(name, "shift-p", p, change.n, **keys))
-    out.adjust(of_means)
-    out.adjust(of_shapes)
+    out.adjust(of_means, "changes in the mean")
+    out.adjust(of_shapes, "shifts")
+    return names
 
 
 def _add_gaps(out: Findings, found: Observations, grouping: Grouping, periods: list[Period]) -> list[str]:

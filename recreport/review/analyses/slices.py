@@ -10,7 +10,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.evidence.disclosure import Breakdown
@@ -19,10 +19,14 @@ from recreport.evidence.groupings import DERIVED
 from recreport.evidence.leaks import would_leak
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping, attribute_name, group_by
+from recreport.review.pages.slices import SliceFacts
+from recreport.review.settings import ReviewStudy
 from recreport.stats.slices import LEAST_USERS, Slice, discovering_half, search
 from recreport.support.seeds import generator
 
 MOST_ATTRIBUTES = 30
+
+declare_statistics("slices-tested", "slice-mean", "slice-mean-difference", "slice-gap", "slice-p")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,32 +41,36 @@ class Candidate:
 
 
 @section("slices", Part.SUBGROUPS)
-def slices(evidence: Evidence, out: Findings) -> None:
-    if (found := evidence.observations) is None or evidence.study.slices is False:
-        return
+def slices(evidence: Evidence, out: Findings) -> SliceFacts | None:
+    if (found := evidence.observations) is None or ReviewStudy.of(evidence.study).slices is False:
+        return None
     if not (attributes := _attributes(evidence, found)):
-        return
+        return None
     if skip_without_direction(out, "Slices that are left behind", found.primary):
-        return
+        return None
     least = max(LEAST_USERS, out.study.min_group_size)
     if found.design.count_users(len(found)) < 8 * least:
-        return out.skip("Slices that are left behind", f"at least {8 * least} users")
+        out.skip("Slices that are left behind", f"at least {8 * least} users")
+        return None
     candidates = list(find_slices(found, attributes, least, out.study.seed))
     # The tool chose these claims, so the study's `correction` cannot loosen their test.
     adjusted = stats.adjust([candidate.p for candidate in candidates], "holm")
     name = found.primary.name
-    out.facts["attributes"] = [attribute.name for attribute in attributes]
     out.add(name, "slices-tested", len(candidates))
     confirmed = {
         one: p for one, p in zip(candidates, adjusted.tolist(), strict=True) if p < out.results.alpha
     }
     shown = _safe_to_show(found, list(confirmed))
-    out.facts["withheld"] = len(shown) < len(confirmed)
     for candidate in filter(shown.__contains__, confirmed):
-        for statistic, estimate in candidate.estimates.items():
-            out.add(name, statistic, estimate, None, **candidate.keys)
-        n = candidate.estimates["slice-gap"].n
-        out.add(name, "slice-p-adjusted", confirmed[candidate], n, **candidate.keys)
+        rows = {
+            statistic: out.add(name, statistic, estimate, None, **candidate.keys)
+            for statistic, estimate in candidate.estimates.items()
+        }
+        gap = rows["slice-gap"]
+        out.claim_by(
+            gap, out.add(name, "slice-p-adjusted", confirmed[candidate], gap.n, **candidate.keys), "slices"
+        )
+    return SliceFacts([attribute.name for attribute in attributes], has_withheld=len(shown) < len(confirmed))
 
 
 def _safe_to_show(observations: Observations, confirmed: list[Candidate]) -> list[Candidate]:
@@ -101,7 +109,7 @@ def _combinable(observations: Observations, candidates: list[Candidate]) -> list
 
 
 def _attributes(evidence: Evidence, found: Observations) -> list[Grouping]:
-    source, asked = evidence.scores or evidence.corpus, evidence.study.slices
+    source, asked = evidence.scores or evidence.corpus, ReviewStudy.of(evidence.study).slices
     table = source.user_attributes if source else None
     own = table.column_names if table else []
     derived = {g.name: g for g in found.groupings if g.name in DERIVED and g.name not in own}

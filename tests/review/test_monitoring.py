@@ -36,7 +36,7 @@ def test_no_period_or_group_in_one_is_small(written):
     scores = months([rng.random(n) for n in (90, 4, 90, 63, 2)])
     scores["plan"] = np.array(["free", "paid", "trial"])[scores.user // 30]
     report = written(["monitoring"], scores=scores, user_groups=["plan"])
-    assert report.results.sections["monitoring"]["periods"] == [
+    assert report.pages["monitoring"].periods == [
         "2026-01",
         "2026-02 to 2026-03",
         "2026-04 to 2026-05",
@@ -80,5 +80,5 @@ def test_a_period_in_which_few_have_both_scores_is_merged(written):
     old.loc[(old.period == "2026-01") & (old.user < 8), "gain"] = np.nan
     new.loc[(new.period == "2026-01") & (new.user > 11), "gain"] = np.nan
     report = written(["monitoring"], scores=pd.concat([old, new]))
-    assert report.results.sections["monitoring"]["periods"] == ["2026-01 to 2026-02", "2026-03"]
+    assert report.pages["monitoring"].periods == ["2026-01 to 2026-02", "2026-03"]
     assert "on 20 users, with 3 periods pooled." in report.text("summary")

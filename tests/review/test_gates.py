@@ -3,7 +3,7 @@ import pytest
 
 from recreport.errors import UserError
 from recreport.render.notebook import FirstPage
-from recreport.render.verdict import pull_request_summary
+from recreport.review.comment import pull_request_summary
 
 ONLY = ["estimates", "distribution", "differences", "subgroups", "gates"]
 
@@ -41,10 +41,8 @@ def test_verdicts_follow_the_intervals(written, scores):
     assert [gate["verdict"] for gate in facts["gates"]] == [verdict for _, verdict in CASES]
     assert next(iter(report.sections)) == "gates"
     assert report.text("gates").startswith("Fail. Of 13 gates, 5 passed, 5 failed and 3 are inconclusive.")
-    assert (facts["gates"][6]["deciding"]["system"], facts["gates"][6]["deciding"]["group"]) == (
-        "New",
-        "plan=small",
-    )
+    deciding = report.pages["gates"].facts.gates[6].deciding
+    assert (deciding.system, deciding.group) == ("New", "plan=small")
     failed = report.row("gate", "rows-fail", scenario="gate=7")
     assert (failed.value, failed.n) == (1, 4)
 
@@ -111,7 +109,7 @@ def test_a_gate_that_cannot_be_judged_is_an_error(written, scores, gate, message
 
 def test_names_stay_text_in_a_pull_request(written, scores):
     gate = {"name": "a|b <img> *c* @all #1", "system": "New", "better-than": "Old"}
-    summary = pull_request_summary(written(ONLY, scores=scores, gates=[gate]).results)
+    summary = pull_request_summary(written(ONLY, scores=scores, gates=[gate]).pages["gates"])
     assert summary.startswith("### Release gates: pass\n")
     assert r"| a\|b \<img\> \*c\* @&#8203;all #&#8203;1 | Pass |" in summary
 

@@ -36,7 +36,7 @@ def check(study: Path, output: Path | None, scheduler: str | None) -> None:
 
 def _withdraw_verdict(output: Path) -> None:
     """An earlier verdict must not outlive an error. Any other file may be an input, and is left alone."""
-    from recreport.render.verdict import HEADING
+    from recreport.review.comment import HEADING
 
     if output.is_file() and output.read_bytes().startswith(HEADING.encode()):
         output.write_text(f"{HEADING} error\n\nThe gates were not checked; the log says why.\n", "utf-8")
@@ -46,14 +46,21 @@ def _judge(study: Path, output: Path | None, scheduler: str | None) -> tuple[str
     """The gates' verdict and its summary in Markdown."""
     from recreport.build.pipeline import compute
     from recreport.build.standalone import cache_for
-    from recreport.render.verdict import HEADING, pull_request_summary
+    from recreport.render.report import Report
+    from recreport.review.comment import HEADING, pull_request_summary
+    from recreport.review.pages.gates import GatesPage
+    from recreport.review.settings import ReviewStudy
     from recreport.study import load_study
 
-    if not (settings := load_study(study)).gates:
+    if not (settings := ReviewStudy.of(load_study(study))).gates:
         raise UserError(
             f"{study.name} has no gates to check. Add some, such as `gates: [{{better-than: baseline}}]`."
         )
     if output is not None:
         check_destination(output, [study, *settings.paths()], lambda line: line.startswith(HEADING))
     results = compute(study.resolve(), cache_for(study.resolve()), scheduler).publishable()
-    return results.sections["gates"]["verdict"], pull_request_summary(results)
+    page = GatesPage(Report(results), results.sections["gates"])
+    return page.facts.verdict, pull_request_summary(page)
+
+
+COMMANDS = [check]

@@ -3,25 +3,21 @@
 import re
 
 from recreport.render.notebook import FirstPage
-from recreport.render.sections import fill_sections
-from recreport.render.tables.model import Table
 from recreport.render.text import one_line
-from recreport.render.vocabulary import Vocabulary
-from recreport.results import Results
+from recreport.review.pages.gates import GatesPage
 
 HEADING = "### Release gates:"
 _MOST_FINDINGS = 6
 
 
-def pull_request_summary(results: Results) -> str:
-    vocabulary = Vocabulary(results)
-    fill_sections(vocabulary)
-    table = next(one for one in vocabulary.displays if isinstance(one, Table) and one.id == "gates")
+def pull_request_summary(page: GatesPage) -> str:
+    table = page.verdicts
+    assert table is not None
     lines = [table.header, *([cell.text for cell in line] for line in table.lines)]
     header, *rows = ("| " + " | ".join(map(_escaped, line)) + " |" for line in lines)
-    verdict, *findings = FirstPage.of(results).sentences[: 1 + _MOST_FINDINGS]
+    verdict, *findings = FirstPage.of(page.results).sentences[: 1 + _MOST_FINDINGS]
     paragraphs = [
-        f"{HEADING} {results.sections['gates']['verdict']}",
+        f"{HEADING} {page.facts.verdict}",
         _escaped(verdict.partition(". ")[2]),
         "\n".join([header, "|---" * len(table.header) + "|", *rows]),
         _escaped(table.caption),

@@ -1,0 +1,123 @@
+"""Which rows of results.csv a gate covers."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from recreport.errors import UserError, nearest
+from recreport.evidence.directions import how_to_direct
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.imported import PREFIX
+from recreport.metrics import parse_metric
+from recreport.results import Measure, Results, Row
+from recreport.review.settings import Gate
+
+_DIRECTED = re.compile(
+    r"helped|hurt|superiority|[ut]risk|worst-group|group-utility|share-favourable|probability-(better|worse)"
+)
+"""Statistics whose very value depends on which way is better."""
+_EXPLANATIONS = "explanations:"
+
+
+def _unknown_measure(gate: Gate, evidence: Evidence, rows: Sequence[Row]) -> str | None:
+    """What to do about a measure that no row has, where its name says more than the nearest one would."""
+    typed = (gate.measure or "").casefold()
+    for row in rows:
+        if typed in (row.statistic, row.statistic.partition("@")[0]):
+            return f"It is a statistic: write `measure: {row.measure}, statistic: {row.statistic}`."
+    with suppress(UserError):
+        return f"Add {parse_metric(typed, patience=evidence.study.patience).name} to 'metrics'."
+    return None
+
+
+def covered_rows(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
+    """Narrow the rows key by key, so that an error can name the key at fault and what there is instead."""
+    study, rows = results.study, [row for row in results.rows.all() if row.section != "gates"]
+    baseline = study.baseline
+    narrowed: list[str] = []
+
+    def narrow(key: str, typed: str, accepts: Callable[[str], bool] | None = None, hint: str = "") -> None:
+        nonlocal rows
+        present = list(dict.fromkeys(getattr(row, key) for row in rows))
+        kept = set(
+            filter(accepts, present) if accepts else _named(typed, present, key in ("measure", "statistic"))
+        )
+        if not kept:
+            among = f" with {', '.join(narrowed)}" if narrowed else ""
+            wanted = f"the {key} '{typed}'" if typed else f"an empty {key}"
+            raise UserError(f"no result{among} has {wanted}. {nearest(typed, filter(None, present))}{hint}")
+        rows = [row for row in rows if getattr(row, key) in kept]
+        narrowed.extend([f"{key} '{typed}'"] if typed else [])
+
+    measure = _measure(gate, evidence, results)
+    if not _named(measure, [row.measure for row in rows], literally=True) and (
+        advice := _unknown_measure(gate, evidence, rows)
+    ):
+        raise UserError(f"no result has the measure '{measure}'. {advice}")
+    narrow("measure", measure)
+    # Such a statistic may not have been computed at all, and a missing row would hide the cause.
+    if _DIRECTED.fullmatch((gate.statistic or "").casefold()):
+        require_direction(results.measures.get(rows[0].measure))
+    narrow("statistic", gate.statistic or ("mean-difference" if gate.rival else "mean"))
+    if (versus := gate.rival or gate.versus) is None:
+        narrow("versus", "", lambda name: name in ("", baseline))
+    else:
+        versus = baseline if versus.casefold() == "baseline" and versus not in study.systems else versus
+        narrow("versus", versus, hint=" To compare with another system, make it the `baseline`.")
+    if gate.system is not None:
+        narrow("system", gate.system)
+    elif any(row.system != baseline for row in rows):
+        narrow("system", "", lambda name: name != baseline or not name)
+    narrow("scenario", gate.scenario or "")
+    if groups := _groups(gate.group or "", rows, study.groups, evidence.planned_groupings):
+        narrow("group", gate.group or "", groups.__contains__)
+    else:
+        narrow("group", gate.group or "", hint=" Groups come from `user-groups`.")
+    return rows
+
+
+def _named(typed: str, names: Sequence[str], literally: bool = False) -> list[str]:
+    """The name as typed; failing that, those that match in any letter case, with `*` for any text."""
+    if typed in names:
+        return [typed]
+    parts = [typed] if literally else re.split(r"\*+", typed)
+    pattern = re.compile(".*".join(map(re.escape, parts)), re.IGNORECASE)
+    return [name for name in names if name and pattern.fullmatch(name)]
+
+
+def _measure(gate: Gate, evidence: Evidence, results: Results) -> str:
+    if gate.measure is None:
+        if not results.study.primary:
+            raise UserError("this study has no primary metric, so name a 'measure'.")
+        return results.study.primary
+    # A score may share its name with a measure of explanations, and a prefix then tells the two apart.
+    if gate.measure.startswith(_EXPLANATIONS):
+        return gate.measure.removeprefix(_EXPLANATIONS)
+    named = _named(gate.measure, list(results.measures), literally=True)
+    scored = _named(PREFIX + gate.measure, list(results.measures), literally=True)
+    if named and scored:
+        choices = f"`measure: {scored[0]}` or `measure: {_EXPLANATIONS}{named[0]}`"
+        raise UserError(f"two measures are called '{gate.measure}'. Write {choices}.")
+    if named or scored:
+        return scored[0] if scored else gate.measure
+    try:
+        return parse_metric(gate.measure, patience=evidence.study.patience, cutoff=evidence.study.cutoff).name
+    except UserError:
+        return gate.measure
+
+
+def _groups(typed: str, rows: list[Row], groupings: dict[str, list[str]], planned: list[str]) -> set[str]:
+    """What `every` or a grouping's name stands for. Some rows, such as the worst group's, carry that name."""
+    if typed.casefold() in ("every", "all"):
+        names = planned or list(groupings)
+    else:
+        names = _named(typed, list(groupings), literally=True)
+    return {label for name in names for label in (name, *groupings[name])} & {row.group for row in rows}
+
+
+def require_direction(measure: Measure | None) -> None:
+    if measure and measure.higher_is_better is None:
+        raise UserError(
+            f"the study does not say whether higher or lower {measure.label} is better. "
+            f"Add {how_to_direct(measure)}."
+        )

@@ -1,0 +1,1 @@
+"""What the sections of a release review say and show."""

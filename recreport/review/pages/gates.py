@@ -1,0 +1,82 @@
+"""The release gates' verdicts."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from recreport.render.numbers import Style, digits_for, interval_of, p_statement, value_of
+from recreport.render.page import Page, display
+from recreport.render.tables.model import Table
+from recreport.render.text import group_name
+from recreport.results import Row
+
+
+class Outcome(StrEnum):
+    """From worst to best."""
+
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+    PASS = "pass"
+
+    @property
+    def rank(self) -> int:
+        return list(Outcome).index(self)
+
+
+@dataclass(frozen=True)
+class GateResult:
+    name: str
+    verdict: Outcome
+    needs: str
+    """Its limits as printed, such as "≥ −0.01"."""
+    deciding: Row
+    """The weakest of the results that the gate covers."""
+    doubted_by: Row | None
+    """The corrected p-value by which that result is unclear, although its interval is not."""
+    covered: int
+    """How many results the gate covers."""
+    alike: int
+    """How many of those have the gate's verdict."""
+
+
+@dataclass(frozen=True)
+class GateFacts:
+    gates: list[GateResult]
+    verdict: Outcome
+
+
+class GatesPage(Page[GateFacts], section="gates"):
+    def count(self, outcome: str) -> int:
+        return sum(gate.verdict == outcome for gate in self.facts.gates)
+
+    @display
+    def verdicts(self) -> Table | None:
+        lines = [
+            [gate.name, self._verdict(gate), gate.needs, self._weakest(gate)] for gate in self.facts.gates
+        ]
+        caption = (
+            f"A gate passes when the whole {self.level} interval of every result that it covers meets the "
+            "need, and fails when one lies wholly outside it."
+        )
+        if any(gate.doubted_by for gate in self.facts.gates):
+            caption += (
+                " Where an adjusted p is shown, the difference is too uncertain to call once all the "
+                "comparisons are allowed for, so its interval counts as reaching past no difference."
+            )
+        return self.text_table(
+            "gates", ["Gate", "Verdict", "Needs", "Weakest result"], lines, caption=caption
+        )
+
+    def _verdict(self, gate: GateResult) -> str:
+        return gate.verdict.capitalize() + f" in {gate.alike} of {gate.covered}" * (gate.covered > 1)
+
+    def _weakest(self, gate: GateResult) -> str:
+        row = gate.deciding
+        is_signed = any(word in row.statistic for word in ("difference", "gap", "change"))
+        style: Style = "signed" if is_signed else "number"
+        digits = digits_for([row]) + 1
+        doubt = f"; adjusted {p_statement(gate.doubted_by)}" if gate.doubted_by else ""
+        interval = interval_of(row, style, digits)
+        text = f"{value_of(row, style, digits)} ({interval + doubt if interval else 'no interval'})"
+        system = row.system if len(self.study.systems) > 2 else ""
+        where = ", ".join(filter(None, [system, group_name(row.group), row.scenario]))
+        return f"{text} for {where}" if gate.covered > 1 and where else text
