@@ -21,7 +21,7 @@ from recreport.results import Measure
 from recreport.stats.design import crossed
 from recreport.support.arrays import group_rows
 
-MOST_SET_ASIDE = 0.1
+MOST_SET_ASIDE = 0.2
 """The share of a system's values that may be left out to save a breakdown. Past it, groups are pooled."""
 _OVERALL = Breakdown()
 
@@ -86,16 +86,18 @@ class _Ledger:
     def _count_values(self, observations: Observations) -> Codes:
         return np.array([np.count_nonzero(~np.isnan(own)) for own in observations.of(self.measure).values()])
 
+    def _is_affordable(self, candidate: Observations) -> bool:
+        return bool((self._count_values(candidate) >= (1 - MOST_SET_ASIDE) * self._counts).all())
+
     def leak(self, breakdown: Breakdown, may_align: bool = False) -> Codes:
         """Admit a breakdown if it is safe, or a little alignment makes it so. Else return leaked rows."""
         arguments = (self.observations, self.measure, [*self.breakdowns, breakdown], self.least)
         rows = np.zeros(0, np.intp) if self._is_refused else leaked_rows(*arguments)
         if len(rows) and may_align and self.observations.has_blanks(self.measure):
-            candidate, remaining = aligned(*arguments)
+            candidate, remaining = aligned(*arguments, is_affordable=self._is_affordable)
             if len(remaining):
                 return remaining
-            if (self._count_values(candidate) >= (1 - MOST_SET_ASIDE) * self._counts).all():
-                self.observations, rows = candidate, remaining
+            self.observations, rows = candidate, remaining
         if not len(rows):
             self.breakdowns.append(breakdown)
         return rows

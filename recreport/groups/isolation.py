@@ -35,6 +35,8 @@ class Totals:
     """The rows that count, by default all."""
     weights: Floats | None = None
     """Each row's weight in its total, by default 1."""
+    signs: tuple[int, ...] = (1,)
+    """Where a row holds a value for each of several systems, each one's sign: (1, -1, 0) is a difference."""
 
 
 def isolated_rows(totals: Sequence[Totals], people: Codes | None, least: int) -> Codes:
@@ -54,6 +56,7 @@ def isolated_rows(totals: Sequence[Totals], people: Codes | None, least: int) ->
     example = np.empty(int(atom.max()) + 1, np.intp)
     example[atom] = np.arange(len(atom))
     weights = sparse.hstack([_weights(each, example[cell_atom]) for each in totals], format="csr")
+    cell_atom, cell_person = (np.tile(codes, len(totals[0].signs)) for codes in (cell_atom, cell_person))
     if weights.shape[1] > MOST_TOTALS:
         cells = np.flatnonzero((cell_person != _CROWD) & (np.diff(weights.indptr) > 0))
     else:
@@ -90,11 +93,12 @@ def _cells(atom: Codes, people: Codes | None, least: int) -> tuple[Codes, Codes]
 
 
 def _weights(totals: Totals, rows: Codes) -> sparse.csr_array:
-    """The weight of each of these rows in each total, which is a column."""
+    """The weight in each total, which is a column, of these rows' values, one system after another."""
     cells = np.arange(len(rows)) if totals.rows is None else np.flatnonzero(totals.rows[rows])
     codes = np.zeros(len(cells), np.intp) if totals.codes is None else totals.codes[rows[cells]]
     values = np.ones(len(cells)) if totals.weights is None else totals.weights[rows[cells]]
-    return sparse.csr_array((values, (cells, codes)), shape=(len(rows), int(codes.max(initial=0)) + 1))
+    unsigned = sparse.csr_array((values, (cells, codes)), shape=(len(rows), int(codes.max(initial=0)) + 1))
+    return sparse.kron(sparse.csr_array(np.array([totals.signs]).T), unsigned, format="csr")
 
 
 def _search(weights: sparse.csr_array, person: Codes, least: int, budget: Iterator[int]) -> Codes:

@@ -149,3 +149,117 @@ def test_a_grouping_that_nearly_repeats_the_periods_is_pooled(written):
     user = np.arange(80)
     table = scores(80, period=1 + (user >= 40), cohort=np.where(user < 43, "early", "late"))
     assert sizes(written(["subgroups"], scores=table, user_groups=["cohort"])) == {"cohort=other": 80}
+
+
+def test_the_one_user_whom_a_system_lacks_is_left_out_of_both_means(written):
+    table = scores(20).query("system == 'A' or user != 7")
+    report = written(["estimates", "privacy"], scores=table)
+    mean = report.row("gain", "mean", "A")
+    assert (mean.n, mean.value) == (19, pytest.approx(table.query("system == 'A' and user != 7").gain.mean()))
+    assert report.results.sections["privacy"]["changes"] == [
+        {"change": "aligned", "measure": "gain", "people": 1}
+    ]
+    assert "An aligned measure" in report.text("privacy")
+    assert recreport.evaluate(scores=table).per_user.gain.count() == 39
+
+
+def test_blanks_that_hide_each_other_or_belong_to_topics_change_nothing(written):
+    report = written(["estimates", "privacy"], scores=scores(40).query("system == 'A' or user >= 10"))
+    assert report.row("gain", "mean", "A").n == 40 and "privacy" not in report.results.sections
+    topics = scores(20).query("system == 'A' or user != 7").rename(columns={"user": "qid"})
+    assert written(["estimates"], scores=topics).row("gain", "mean", "A").n == 20
+
+
+def test_a_secondary_measure_is_aligned_on_its_own_blanks(written):
+    table = scores(20, spend=np.arange(20.0))
+    table["spend"] = table.spend.where((table.system == "A") | (table.user != 7))
+    report = written(["estimates"], scores=table)
+    assert [report.row(measure, "mean", "A").n for measure in ("gain", "spend")] == [20, 19]
+
+
+@pytest.mark.parametrize(("returning", "is_shown"), [(1, False), (10, True)])
+def test_users_own_means_are_withheld_where_few_users_have_a_second_request(written, returning, is_shown):
+    table = scores(30 + returning).assign(request=lambda t: t.user, user=lambda t: t.user % 30)
+    report = written(["estimates", "distribution", "privacy"], scores=table)
+    assert bool(report.row("gain", "mean", "A", scenario="unit=user")) == is_shown
+    assert ("privacy" in report.sections) != is_shown
+
+
+def test_the_one_user_in_two_of_three_groups_is_hidden(written):
+    user = np.arange(36)
+    uses = {name: user % 3 == at for at, name in enumerate(["phone", "web", "tv"])}
+    uses["web"][0] = True
+    table = scores(36, **{name: np.where(flags, "yes", "no") for name, flags in uses.items()})
+    report = written(["subgroups"], scores=table, user_groups=list(uses))
+    assert list(sizes(report)) == ["phone=no", "phone=yes", "web=no", "web=yes", "tv=other"]
+
+
+def test_a_rater_who_skipped_a_system_is_left_out_of_the_means_and_shares(written):
+    report = written(["user-study"], user_study={"ratings": ratings(11)})
+    for statistic in ("mean", "share-3"):
+        assert [report.row("rating:clarity", statistic, system).n for system in "AB"] == [165, 165]
+
+
+@pytest.mark.parametrize(("unusual", "is_shown"), [(1, False), (10, True)])
+def test_users_own_rates_are_withheld_where_few_users_saw_more(written, unusual, is_shown):
+    totals = log(40).assign(click=np.arange(80) % 4, impressions=np.where(np.arange(80) < unusual, 9, 5))
+    report = written(["online"], online={"log": totals})
+    assert report.row("online:click-through", "mean", "control")
+    assert bool(report.row("online:click-through", "mean", "control", scenario="unit=user")) == is_shown
+
+
+def test_an_online_outcome_with_few_values_in_a_group_is_not_broken_down(written):
+    user = np.arange(80)
+    table = log(40).assign(
+        device=np.where(user % 2, "tv", "web"), dwell=np.where((user % 2) | (user < 2), user, np.nan)
+    )
+    online = {"log": table, "groups": ["device"], "outcomes": ["click", "dwell"], "blank-outcomes": "missing"}
+    rows = written(["online"], online=online).results.rows
+    assert {row.measure for row in rows.select("mean", group=SOME)} == {"online:click-through"}
+
+
+@pytest.mark.parametrize(
+    ("run", "settings", "are_people"),
+    [
+        ("run.trec", {}, False),
+        ("run.json", {}, False),
+        ("topics.csv", {}, False),
+        ("people.csv", {}, True),
+        ("run.trec", {"users": pd.DataFrame({"user": ["ann", "bob"], "age": [31, 45]})}, True),
+    ],
+)
+def test_qrels_hold_topics_only_when_nothing_suggests_people(written, tmp_path, run, settings, are_people):
+    files = {
+        "qrels.txt": "ann 0 a 1\nbob 0 b 1\n",
+        "run.trec": "ann Q0 a 1 0.9 A\nbob Q0 a 1 0.9 A\n",
+        "run.json": '{"ann": {"a": 0.9}, "bob": {"a": 0.9}}',
+        "topics.csv": "qid,item,rank\nann,a,1\nbob,a,1\n",
+        "people.csv": "user,item,rank\nann,a,1\nbob,a,1\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    report = written([], truth=tmp_path / "qrels.txt", systems={"A": tmp_path / run}, **settings)
+    assert bool(report.results.too_few) == are_people
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "{user} -watched-> Alien -watched by-> {peer} -watched-> Gladiator",
+        "{user} > Alien > viewer:{peer} > Gladiator",
+        "{user} -shares Alien with {peer}-> Gladiator",
+        "{user}, Alien, {peer}, Gladiator",
+    ],
+)
+@pytest.mark.parametrize("quoting", [False, True])
+def test_a_path_names_no_known_user(written, path, quoting):
+    users, peers = ([f"A{number}{kind}" for number in range(12)] for kind in ("XQ", "PEER"))
+    paths = [[path.format(user=user, peer=peer)] for user, peer in zip(users, peers, strict=True)]
+    report = written(
+        ["explanation-cases"],
+        explanations={"KG": pd.DataFrame({"user": users, "item": "Gladiator", "paths": paths})},
+        users=pd.DataFrame({"user": users + peers, "age": 30}),
+        explanation_options={"quote-users": quoting},
+    )
+    shown = str(report.results.sections["explanation-cases"])
+    assert "a user" in shown and "XQ" not in shown and "PEER" not in shown
