@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from recreport.analyses.matching_quantiles import unmatch_quantiles
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.evidence.disclosure import Breakdown
@@ -38,8 +39,16 @@ def note_changes(out: Findings, observations: Observations) -> None:
     ]
 
 
+def protect_quantiles(out: Findings, observations: Observations) -> None:
+    """Keep the percentiles by group from naming a person. Call this once every group's are written."""
+    if unmatch_quantiles(out.results, observations):
+        out.results.privacy_changes.append(PrivacyChange("percentiles", observations.primary.name))
+
+
 @section("privacy", Part.RECORD, after="methods", concludes=True)
 def privacy(evidence: Evidence, out: Findings) -> dict[str, str] | None:
+    if evidence.observations:
+        protect_quantiles(out, evidence.observations)
     return {} if out.results.privacy_changes else None
 
 

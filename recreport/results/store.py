@@ -21,7 +21,7 @@ _ABSOLUTE = {"relative-difference": "mean-difference"}
 class PrivacyChange:
     """Something that was done so that no subtraction of published means describes a few people."""
 
-    kind: Literal["aligned", "pooled", "withheld"]
+    kind: Literal["aligned", "pooled", "withheld", "percentiles"]
     measure: str = ""
     breakdown: str = ""
     people: int = 0

@@ -194,6 +194,26 @@ def test_the_one_user_in_two_of_three_groups_is_hidden(written):
     assert list(sizes(report)) == ["phone=no", "phone=yes", "web=no", "web=yes", "tv=other"]
 
 
+@pytest.mark.parametrize(("rank", "blank"), [(10, True), (5, False)])
+def test_no_percentile_that_two_groups_share_names_the_one_person_in_both(written, rank, blank):
+    """In each group of 21 that person has the same rank: the median, or the lower end of its interval."""
+    others = np.r_[np.linspace(0.1, 0.4, rank), np.linspace(0.6, 0.9, 20 - rank)]
+    gain = np.r_[0.5, others, others + 0.001, np.linspace(0.01, 0.99, 20)]
+    table = scores(
+        61, "A", gain=gain, a=np.repeat([*"xxyy"], [1, 20, 20, 20]), b=np.repeat([*"xyxy"], [1, 20, 20, 20])
+    )
+    settings = {"scores": table, "user_groups": ["a", "b"]}
+
+    def medians(report):
+        return [report.row("gain", "median", "A", group=group) for group in ("a=x", "b=x")]
+
+    assert all(0.5 in (row.value, row.low) for row in medians(written(["subgroups"], **settings)))
+    report = written(["subgroups", "privacy"], **settings)
+    for row in medians(report):
+        assert row.low < 0.5 < row.high and np.isnan(row.value) == blank
+    assert "nan" not in report.text("subgroups").split()
+
+
 def test_a_rater_who_skipped_a_system_is_left_out_of_the_means_and_shares(written):
     report = written(["user-study"], user_study={"ratings": ratings(11)})
     for statistic in ("mean", "share-3"):

@@ -9,6 +9,8 @@ from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import note_changes
 from recreport.analyses.registry import Part, section
+from recreport.analyses.privacy import note_changes, protect_quantiles
+from recreport.analyses.registry import Findings, section
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.evidence.disclosure import Breakdown
@@ -192,6 +194,7 @@ def _add_all(out: Findings, evidence: Evidence, aligned: AlignedScores, sparklin
             for measure in aligned.pooled:
                 if measure.name not in _GROW_WITH_SIZE:
                     add_pooled(out, group, measure, group=label)
+    protect_quantiles(out, grouped.found)
     out.facts.update(
         about=common.outline(replace(observations, groupings=grouped.observations.groupings)),
         spread=[measure.name for measure in spread],

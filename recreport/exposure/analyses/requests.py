@@ -11,6 +11,8 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
+from recreport.analyses.privacy import protect_quantiles
+from recreport.analyses.registry import Findings, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -114,6 +116,7 @@ def expected_exposure(evidence: Evidence, out: Findings) -> None:
     groupings = main_groupings(evidence.study, found.groupings)
     for grouping in groupings:
         common.add_subgroups(out, replace(found, measures=RAW, all_pairs=False), grouping)
+    protect_quantiles(out, found)
     item_groups = pooled_item_groups(evidence.study, corpus)
     for name, groups in item_groups.items():
         _add_comparison(out, observe(evidence, RAW, partial(_on_groups, name, groups)), group=name)
