@@ -40,10 +40,13 @@ def unmatch_quantiles(results: Results, observations: Observations) -> bool:
         return np.asarray(codes == code)
 
     def is_one_persons(number: float, labels: set[str], values: Floats) -> bool:
-        if not 0 < np.count_nonzero(values == number) < observations.disclosure.least:
-            return False
-        shared = np.all([members(label) for label in labels], axis=0) & ~np.isnan(values)
-        return observations.design.users_among(shared) == 1 and number in values[shared]
+        holders = np.flatnonzero(values == number)
+        # A value that many share, such as 0, points at none of them.
+        for holder in holders if len(holders) < observations.disclosure.least else ():
+            theirs = [rows for rows in map(members, labels) if rows[holder]]
+            if theirs and observations.design.users_among(np.all(theirs, axis=0) & ~np.isnan(values)) == 1:
+                return True
+        return False
 
     has_changed = False
     for system, own in places.items():

@@ -50,8 +50,9 @@ def protect(
     followed = [
         _admit_within_periods(ledger, one, least) for one in simple[0] or simple[1] if len(periods) > 1
     ]
-    for grouping in named if runs is not None else ():
-        ledger.admit(Breakdown(within_runs(grouping.name), crossed(runs, grouping.codes)))
+    if runs is not None:
+        for grouping in named:
+            ledger.admit(Breakdown(within_runs(grouping.name), crossed(runs, grouping.codes)))
 
     protected, withheld = _admit_secondary(observations, ledger, shared)
     pooled = [new.name for old, new in zip(observations.groupings, groupings, strict=True) if new is not old]

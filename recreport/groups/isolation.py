@@ -8,6 +8,7 @@ fold's null space. Usually each null space is empty. Any other is searched in th
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,14 +59,14 @@ def isolated_rows(totals: Sequence[Totals], people: Codes | None, least: int) ->
     weights = sparse.hstack([_weights(each, example[cell_atom]) for each in totals], format="csr")
     cell_atom, cell_person = (np.tile(codes, len(totals[0].signs)) for codes in (cell_atom, cell_person))
     if weights.shape[1] > MOST_TOTALS:
-        cells = np.flatnonzero((cell_person != _CROWD) & (np.diff(weights.indptr) > 0))
+        cells: Codes = np.flatnonzero((cell_person != _CROWD) & (np.diff(weights.indptr) > 0))
     else:
         independent = weights[:, _factorise(weights)[0]]
         cells = _search(independent, cell_person, least, iter(range(MOST_SEARCHES)))
     return np.flatnonzero(np.isin(atom, cell_atom[cells]))
 
 
-def _atoms(memberships: Sequence[NDArray[np.generic]]) -> Codes:
+def _atoms(memberships: Sequence[NDArray[Any]]) -> Codes:
     """A code for each set of rows that every total weighs alike."""
     atom, count = np.zeros(len(memberships[0]), np.int64), 1
     for column in memberships:

@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -102,7 +103,8 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
         {key: user, **(inner if isinstance(inner, Mapping) and not schema.nested else {"items": inner})}
         for user, inner in value.items()
     ]
-    return held(label, _table(records, label), lambda row: f"{label}, under '{users[row]}'")
+    sheet = held(label, _table(records, label), lambda row: f"{label}, under '{users[row]}'")
+    return replace(sheet, is_keyed=True)
 
 
 def _table(records: Any, label: str) -> pa.Table:

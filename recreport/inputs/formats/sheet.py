@@ -87,6 +87,8 @@ class Sheet:
     """The value of `format:` that it was read by, unless it is a plain table."""
     roles: dict[str, str] = field(default_factory=dict)
     """The columns whose role the layout fixes. Only the `columns:` setting overrules them."""
+    is_keyed: bool = False
+    """Whether it was a mapping from ids to rows, so that the ids' column has no name of its own."""
 
 
 def held(label: str, table: pa.Table, place: Place | None = None) -> Sheet:
@@ -119,7 +121,9 @@ def converted(
         top = sheet.head()
         return top and convert(top, 0, first_place(sheet))
 
-    return Sheet(sheet.label, names, pieces, head, types or {}, layout=layout or sheet.layout)
+    return Sheet(
+        sheet.label, names, pieces, head, types or {}, layout=layout or sheet.layout, is_keyed=sheet.is_keyed
+    )
 
 
 def first_place(sheet: Sheet) -> Place:

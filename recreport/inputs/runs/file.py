@@ -84,8 +84,9 @@ class RunFile:
     @property
     def suggests_people(self) -> bool:
         """Whether its header gives the users' column a name that is not one for search topics."""
-        column = self._roles.get("user")
-        return column is not None and not self._sheet.guessed and not names_topics(column)
+        sheet, column = self._sheet, self._roles.get("user")
+        has_header = not (sheet.guessed or sheet.is_keyed or sheet.layout in ("lists", "top-k", "matrix"))
+        return column is not None and has_header and not names_topics(column)
 
     @property
     def has_scores(self) -> bool:
