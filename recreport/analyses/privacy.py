@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from recreport.analyses.matching_quantiles import unmatch_quantiles
 from recreport.analyses.findings import Findings
+from recreport.analyses.matching_quantiles import unmatch_quantiles
 from recreport.analyses.registry import Part, section
 from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
