@@ -156,9 +156,7 @@ def test_the_one_user_whom_a_system_lacks_is_left_out_of_both_means(written):
     report = written(["estimates", "privacy"], scores=table)
     mean = report.row("gain", "mean", "A")
     assert (mean.n, mean.value) == (19, pytest.approx(table.query("system == 'A' and user != 7").gain.mean()))
-    assert report.results.privacy_changes == [
-        PrivacyChange("aligned", "gain", people=1)
-    ]
+    assert report.results.privacy_changes == [PrivacyChange("aligned", "gain", people=1)]
     assert "An aligned measure" in report.text("privacy")
     assert recreport.evaluate(scores=table).per_user.gain.count() == 39
 

@@ -8,7 +8,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import note_changes, protect_quantiles
-from recreport.analyses.registry import Findings, Part, section
+from recreport.analyses.registry import Part, section
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.evidence.disclosure import Breakdown

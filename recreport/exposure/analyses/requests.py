@@ -11,7 +11,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import protect_quantiles
-from recreport.analyses.registry import Findings, Part, section
+from recreport.analyses.registry import Part, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
