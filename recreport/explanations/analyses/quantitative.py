@@ -192,7 +192,7 @@ def _add_all(out: Findings, evidence: Evidence, aligned: AlignedScores, sparklin
             for measure in aligned.pooled:
                 if measure.name not in _GROW_WITH_SIZE:
                     add_pooled(out, group, measure, group=label)
-    protect_quantiles(out, grouped.found)
+    protect_quantiles(out, grouped.observations)
     out.facts.update(
         about=common.outline(replace(observations, groupings=grouped.observations.groupings)),
         spread=[measure.name for measure in spread],
