@@ -9,7 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Corpus, Floats, ScoredUnits, Scores, Truth, scenario_part
-from recreport.errors import UserError, nearest
+from recreport.errors import UserError
+from recreport.evidence.baselines import check_baseline, choose_baseline
 from recreport.evidence.directions import directed
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.groupings import make_groupings
@@ -128,7 +129,7 @@ def _read_lists(evidence: Evidence) -> Inputs:
     prepared = prepare_if_needed(study, evidence.cache)
     trials = read_trials(study, prepared, files)
     check_features(study, trials)
-    baseline_of(study, list(trials[0].sources))
+    check_baseline(study, list(trials[0].sources))
     groupings, planned = _group_requests(study, trials)
     _reduce(study, trials, files, groupings)
     unscored = replace(evidence, planned_groupings=planned, trials=trials, prepared=prepared)
@@ -199,12 +200,6 @@ def _arms(study: Study, values: dict[tuple[str, str], Floats], systems: list[str
     return [] if study.paired else [rows_of_arm(values, system) for system in systems]
 
 
-def baseline_of(study: Study, systems: Sequence[str]) -> str:
-    if study.baseline is not None and study.baseline not in systems:
-        raise UserError(f"The baseline '{study.baseline}' is no system. {nearest(study.baseline, systems)}")
-    return study.baseline or systems[0]
-
-
 def _users(scenarios: Mapping[str, Truth | ScoredUnits]) -> Codes:
     return np.concatenate([units.user for units in scenarios.values()])
 
@@ -228,13 +223,14 @@ def _observe(
     # Seeds of one split share its test set, so the split is what repeats. Periods are not random draws.
     repetitions = _by(scenarios, "repetition")
     has_requests = any(units.request_ids is not None for units in scenarios.values())
+    check_baseline(study, systems)
     return Observations(
         "request" if has_requests else "user",
         measures,
         systems,
         values,
         Design(study.confidence, _users(scenarios), repetitions.codes if repetitions else None),
-        baseline_of(study, systems),
+        choose_baseline(study, systems),
         study.paired,
         study.comparisons == "all",
         list(scenarios),

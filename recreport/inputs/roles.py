@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from recreport.asking import File, ask
@@ -121,6 +121,10 @@ SYSTEM = Role(
     _words("algorithm algo model recommender"),
     _words("system_name model_name method run run_id arm variant"),
 )
+CONDITION = replace(
+    SYSTEM, fallbacks=(*SYSTEM.fallbacks, *_words("explanation_type explainer condition style"))
+)
+"""The system, in a file on what people were shown."""
 REPETITION = Role("repetition", ("rep",), ("fold",))
 PERIOD = Role("period")
 SPLIT = Role("split", fallbacks=("set", "partition"))

@@ -18,13 +18,13 @@ from recreport.inputs.attributes import read_attributes
 from recreport.inputs.cells import id_cells
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.interactions import read_times
+from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, read_table
 from recreport.online.settings import Online
 from recreport.study.base import BlankOutcomes
 from recreport.support import limits
-from recreport.user_studies.inputs.long import refuse_near_twins
 
 ARM = Role(
     "arm",

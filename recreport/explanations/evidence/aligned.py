@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.data import Codes, Floats
+from recreport.evidence.baselines import choose_baseline
 from recreport.evidence.directions import directed
 from recreport.evidence.observations import Observations
 from recreport.evidence.privacy import protect
@@ -50,11 +51,6 @@ def at_rows(values: Floats, rows: Codes) -> Floats:
     return np.where(rows == UNKNOWN, np.nan, values[rows])
 
 
-def baseline_among(study: Study, systems: Sequence[str]) -> str:
-    wanted = (study.explanation_options.baseline, study.baseline)
-    return next((name for name in wanted if name and name in systems), systems[0])
-
-
 def observe(
     study: Study, unit: str, scores: dict[str, SystemScores], rows: dict[str, Codes], users: pa.Array | None
 ) -> AlignedScores:
@@ -77,7 +73,7 @@ def observe(
             for name, values in scored.each.items()
         },
         Design(study.confidence, None if users is None else positions(users, user_ids)),
-        baseline_among(study, list(scores)),
+        choose_baseline(study, list(scores), study.explanation_options.baseline),
         all_pairs=study.comparisons == "all",
     )
     if users is not None and measures:

@@ -7,9 +7,10 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
+from recreport.evidence.baselines import choose_baseline
 from recreport.evidence.trials import Trial
 from recreport.explanations.data import ExplainedPairs
-from recreport.explanations.evidence.aligned import AlignedScores, baseline_among, by_user, observe
+from recreport.explanations.evidence.aligned import AlignedScores, by_user, observe
 from recreport.explanations.inputs.reading import read_explanations
 from recreport.explanations.measures.scores import score_explanations
 from recreport.inputs.ids import UNKNOWN
@@ -41,7 +42,7 @@ def load_explanations(study: Study, trial: Trial | None) -> ExplainedPairs | Non
 def measure_content(study: Study, explained: ExplainedPairs) -> Content:
     scores = score_explanations(explained, peter=study.explanation_options.rouge == "peter")
     given = {name: system.given for name, system in explained.systems.items()}
-    base = given[baseline_among(study, list(given))]
+    base = given[choose_baseline(study, list(given), study.explanation_options.baseline)]
     same_pairs = all(2 * (own & base).sum() >= min(own.sum(), base.sum()) for own in given.values())
     rows: dict[str, Codes]
     if same_pairs:

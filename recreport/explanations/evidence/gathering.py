@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from recreport.errors import UserError, nearest
+from recreport.evidence.baselines import check_baseline
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.evidence.content import Content, load_explanations, measure_content
 from recreport.explanations.evidence.faithfulness import Faithfulness, measure_faithfulness
@@ -47,11 +48,8 @@ class ExplanationEvidence:
             *study.explanations,
             *(system for observations in parts for system in observations.systems),
         ]
-        baseline = options.baseline or (
-            None if study.has_evidence_besides("explanations") else study.baseline
-        )
-        if parts and baseline and baseline not in systems:
-            raise UserError(f"The baseline '{baseline}' has no explanations. {nearest(baseline, systems)}")
+        if parts:
+            check_baseline(study, systems, options.baseline, "explanations", "has no explanations")
         measures = [measure.name for observations in parts for measure in observations.measures]
         if parts and options.primary and options.primary.lower() not in measures:
             why = (

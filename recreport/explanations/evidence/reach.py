@@ -12,12 +12,12 @@ from recreport.evidence.observations import rows_of_arm
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.explanations.evidence.aligned import AlignedScores, observe
 from recreport.explanations.evidence.content import Content
-from recreport.explanations.inputs.aligning import match
 from recreport.explanations.inputs.counterfactuals import read_explainable
 from recreport.explanations.measures import explainability as sets
 from recreport.explanations.measures.scores import SystemScores
 from recreport.explanations.measures.tokens import Rows
 from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
+from recreport.inputs.matching import match
 from recreport.study import Study
 from recreport.support.seeds import generator
 

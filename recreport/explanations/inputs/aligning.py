@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
-from recreport.inputs.ids import UNKNOWN, is_list, positions, sample, sorted_ids
+from recreport.inputs.ids import UNKNOWN, is_list, positions, sorted_ids
 from recreport.inputs.roles import listed
 from recreport.inputs.table import Table
 
@@ -104,16 +104,6 @@ def align_by_row(sheets: list[PairRows]) -> list[Codes]:
 def pair_names(user: pa.Array | pa.ChunkedArray, item: pa.Array | pa.ChunkedArray) -> pa.Array:
     names = pc.binary_join_element_wise(user, item, " / ")
     return names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
-
-
-def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) -> Codes:
-    """Where a file's ids are among those of `others`. Having none there is refused."""
-    if ((places := positions(ids, known)) == UNKNOWN).all():
-        raise UserError(
-            f"{label} and {others} have no {what} in common: "
-            f"it has {sample(ids)}, against {sample(known)} in {others}."
-        )
-    return places
 
 
 def take_known(column: pa.Array, rows: Codes) -> pa.Array:

@@ -12,7 +12,7 @@ from recreport.errors import UserError
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import SAMPLE_ROWS
 from recreport.inputs.formats.text import TextFile
-from recreport.inputs.roles import ITEM, SYSTEM, USER, Role, Schema, fold
+from recreport.inputs.roles import CONDITION, ITEM, USER, Role, Schema, fold
 from recreport.inputs.table import Table, read_table
 from recreport.study import Source
 
@@ -35,12 +35,9 @@ REQUESTED = Role("requested-feature", ("target_feature", "given_feature"), ("fea
 EVIDENCE = Role("evidence", ("evidence_items", "evidence_item"), ("history_items", "history_item", "because"))
 PATHS = Role("paths", ("path",))
 WEIGHTS = Role("weights", ("weight", "evidence_weights", "path_weights"), ("attention", "importance"))
-EXPLAINER = replace(
-    SYSTEM, fallbacks=(*SYSTEM.fallbacks, "explanation_type", "explainer", "condition", "style")
-)
 CONTENT = (TEXT, FEATURES, EVIDENCE, PATHS)
 EXPLANATIONS = Schema(
-    optional=[USER, ITEM, *CONTENT, REFERENCE, TRUE_FEATURES, REQUESTED, WEIGHTS, EXPLAINER]
+    optional=[USER, ITEM, *CONTENT, REFERENCE, TRUE_FEATURES, REQUESTED, WEIGHTS, CONDITION]
 )
 REVIEWS = Schema(
     [USER, ITEM],

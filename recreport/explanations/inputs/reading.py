@@ -16,7 +16,6 @@ from recreport.explanations.inputs.aligning import (
     agreed_column,
     align_by_pair,
     align_by_row,
-    match,
     merge_parts,
     pair_names,
     take_known,
@@ -31,6 +30,7 @@ from recreport.explanations.inputs.files import (
 from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.ids import UNKNOWN, is_list, positions
+from recreport.inputs.matching import match
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.study import Source

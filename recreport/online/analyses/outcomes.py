@@ -14,6 +14,7 @@ from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
 from recreport.analyses.registry import Part, section
 from recreport.analyses.sample_ratio import add_sample_ratio
+from recreport.evidence.baselines import check_baseline, choose_baseline
 from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -23,7 +24,6 @@ from recreport.online.logs import Log, read_log
 from recreport.online.privacy import protect_experiment
 from recreport.results import Measure
 from recreport.stats.comparer import reconcile_interval_with_test
-from recreport.user_studies.evidence.judged import choose_baseline
 
 COUNTS = "online"
 
@@ -44,7 +44,8 @@ def online(evidence: Evidence, out: Findings) -> None:
     if "blank_outcomes" not in settings.model_fields_set:
         settings = settings.model_copy(update={"blank_outcomes": study.blank_outcomes})
     log = read_log(settings)
-    baseline = choose_baseline(study, settings.baseline, log.arms, log.control or log.arms[0])
+    check_baseline(study, log.arms, settings.baseline, "online")
+    baseline = choose_baseline(study, log.arms, settings.baseline, log.control)
     arguments = (log, baseline, study)
     experiment = observe(*arguments)
     found = experiment.pooled

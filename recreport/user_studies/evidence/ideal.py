@@ -9,14 +9,15 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
+from recreport.evidence.baselines import choose_baseline
 from recreport.evidence.observations import Observations
 from recreport.explanations.data import ExplainedPairs, Explanations
-from recreport.explanations.evidence.aligned import baseline_among
 from recreport.explanations.evidence.measures import MEASURES
-from recreport.explanations.inputs.aligning import match, pair_names
+from recreport.explanations.inputs.aligning import pair_names
 from recreport.explanations.measures.scores import Lexicon, score_explanations
 from recreport.explanations.measures.tokens import folded
 from recreport.inputs.ids import UNKNOWN
+from recreport.inputs.matching import match
 from recreport.results import Measure
 from recreport.stats import Design
 from recreport.study import Source, Study
@@ -63,7 +64,10 @@ def against_ideal(
     ]
     systems = list(dict.fromkeys(system for system, _ in values))
     user = key_codes(pa.table({"user": pair_ids(explained)[0].take(pairs)}), "user")
-    design, baseline = Design(study.confidence, user), baseline_among(study, systems)
+    design, baseline = (
+        Design(study.confidence, user),
+        choose_baseline(study, systems, study.explanation_options.baseline),
+    )
     return Observations(
         "explanation", measures, systems, values, design, baseline, True, study.comparisons == "all"
     ), counts

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError, nearest
+from recreport.evidence.baselines import check_baseline, choose_baseline
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.groups import Grouping, group_by
 from recreport.inputs.ids import natural_order, positions
+from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import fold
 from recreport.stats import Design
 from recreport.study import Source, Study
@@ -28,7 +30,6 @@ from recreport.user_studies.inputs.long import (
     Kind,
     first_repeat,
     key_codes,
-    refuse_near_twins,
 )
 from recreport.user_studies.inputs.raters import read_raters
 from recreport.user_studies.inputs.sheets import read_sheets
@@ -59,7 +60,7 @@ class Judged:
 
 def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> Judged | None:
     """`known_systems` gives the order of those that the study names elsewhere."""
-    if study.user_groups and not (study.systems or study.scores or study.explanations or study.online):
+    if study.user_groups and not study.grouped_evidence:
         raise UserError(
             "A user study is broken down by its own 'raters' and 'rater-groups', not 'user-groups'."
         )
@@ -196,17 +197,9 @@ def _systems(table: pa.Table, study: Study, settings: UserStudy, known: list[str
     limits.refuse_over(len(named), limits.SYSTEMS, "systems in the user study")
     refuse_near_twins(sorted(named), "The user study's systems")
     systems = [name for name in known if name in named] + sorted(named - set(known), key=natural_order)
-    baseline = choose_baseline(study, settings.baseline, systems, systems[0])
+    check_baseline(study, systems, settings.baseline, "user_study")
+    baseline = choose_baseline(study, systems, settings.baseline)
     return sorted(systems, key=lambda system: system != baseline)
-
-
-def choose_baseline(study: Study, own: str | None, systems: list[str], default: str) -> str:
-    """A part's own baseline; else the study's, unless that one belongs to another part."""
-    parts = [study.systems or study.scores, study.explanations, study.user_study, study.online]
-    shared = study.baseline if study.baseline in systems or sum(map(bool, parts)) == 1 else None
-    if (baseline := own or shared or default) not in systems:
-        raise UserError(f"The baseline '{baseline}' is no system. {nearest(baseline, systems)}")
-    return baseline
 
 
 def judged_of(evidence: Evidence) -> Judged | None:

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from recreport.errors import UserError
+from recreport.evidence.baselines import choose_baseline
 from recreport.explanations.data import ExplainedPairs, Explanations
-from recreport.explanations.evidence.aligned import baseline_among
 from recreport.inputs.roles import fold
 from recreport.results import spreadsheet_safe
 from recreport.study import Study
@@ -133,7 +133,7 @@ def _shared_pairs(pairs: list[int], plan: Plan, rng: np.random.Generator) -> dic
 def _shown_together(study: Study, systems: list[str], kind: Kind) -> list[tuple[str, ...]]:
     if kind != "preference":
         return [(system,) for system in systems]
-    baseline = baseline_among(study, systems)
+    baseline = choose_baseline(study, systems, study.explanation_options.baseline)
     return [pair for pair in combinations(systems, 2) if study.comparisons == "all" or baseline in pair]
 
 

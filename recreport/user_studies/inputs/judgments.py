@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError, nearest
-from recreport.explanations.inputs.files import EXPLAINER
 from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
 from recreport.inputs.roles import Role, Schema, fold, listed
@@ -25,7 +24,7 @@ RATER = Role("rater", tuple(name + end for name in _PEOPLE for end in ("", "_id"
 TEXT = Role("text", ("explanation", "explanation_text"))
 _QUESTION = Role("question", ("perspective", "aspect", "criterion"))
 _SHARED = [RATER, roles.USER, roles.ITEM, _QUESTION, roles.TIMESTAMP]
-_EXPLANATION = [EXPLAINER, TEXT, Role("explanation-id")]
+_EXPLANATION = [roles.CONDITION, TEXT, Role("explanation-id")]
 _SCHEMAS: dict[Kind, Schema] = {
     "rating": Schema(optional=[*_SHARED, *_EXPLANATION, Role("rating", (), ("answer", "score", "value"))]),
     "vote": Schema(optional=[*_SHARED, *_EXPLANATION, Role("vote", (), ("answer", "thumb", "value"))]),

@@ -9,8 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes, Floats
-from recreport.errors import UserError
-from recreport.inputs.roles import listed
 from recreport.user_studies.settings import Scale
 
 Kind = Literal["rating", "vote", "preference"]
@@ -26,13 +24,6 @@ class Judgments:
     unread: list[str] = field(default_factory=list)
     """Columns of numbers that were not taken as questions."""
     audit: Counter[str] = field(default_factory=Counter)
-
-
-def refuse_near_twins(names: list[str], what: str) -> None:
-    for spelling, count in Counter(name.casefold() for name in names).items():
-        if count > 1:
-            alike = listed(name for name in names if name.casefold() == spelling)
-            raise UserError(f"{what} include {alike}, which differ only in letter case. Spell each one way.")
 
 
 def long_form(values: Floats, **keys: Any) -> pa.Table:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from recreport.explanations.inputs.aligning import match
 from recreport.inputs import roles
 from recreport.inputs.attributes import read_attributes
+from recreport.inputs.matching import match
 from recreport.inputs.roles import Schema
 from recreport.study import Source
 from recreport.user_studies.inputs.judgments import RATER

@@ -1,0 +1,31 @@
+"""Refusing ids and names that were meant to match and do not."""
+
+from collections import Counter
+
+import pyarrow as pa
+
+from recreport.data import Codes
+from recreport.errors import UserError
+from recreport.inputs.ids import UNKNOWN, positions, sample
+from recreport.inputs.roles import listed
+
+
+def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) -> Codes:
+    """Return where the `ids` of the file `label` are among `known`, the ids of `others`.
+
+    Having none there is refused. `what` says what they are ids of.
+    """
+    if ((places := positions(ids, known)) == UNKNOWN).all():
+        raise UserError(
+            f"{label} and {others} have no {what} in common: "
+            f"it has {sample(ids)}, against {sample(known)} in {others}."
+        )
+    return places
+
+
+def refuse_near_twins(names: list[str], what: str) -> None:
+    """Refuse names that differ only in letter case. `what` is the subject of the message."""
+    for spelling, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            alike = listed(name for name in names if name.casefold() == spelling)
+            raise UserError(f"{what} include {alike}, which differ only in letter case. Spell each one way.")
