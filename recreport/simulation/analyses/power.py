@@ -56,7 +56,7 @@ def users_needed(sd: float, difference: float, alpha: float) -> float:
 def _noise(values: Floats, design: stats.Design) -> stats.Estimate:
     """The standard deviation that one user, with all their requests, brings to one run."""
     design, (values,) = stats.defined(design, values)
-    if design.visits is None:
+    if (visits := design.clusterings.get("visits", design.users)) is None:
         return stats.sd(values, design)
-    by_user = totals(values - values.mean(), design.visits)
+    by_user = totals(values - values.mean(), visits)
     return stats.sd(by_user * len(by_user) / len(values), stats.Design(design.confidence))
