@@ -9,6 +9,7 @@ from recreport.errors import UserError
 from recreport.exposure.measures.expected import ExposureTally
 from recreport.exposure.measures.health import Content, HealthTally, Popularity
 from recreport.exposure.measures.target import Browsing, judged_candidates
+from recreport.exposure.settings import ExposureStudy
 from recreport.groups import Grouping, attribute_name
 from recreport.metrics.membership import Membership
 from recreport.metrics.tally import Tally
@@ -23,7 +24,8 @@ MOST_CELLS = 2**24
 
 
 def browsing_of(study: Study) -> Browsing:
-    given = study.exposure
+    """The study's browsing model and ideal policy."""
+    given = ExposureStudy.of(study).exposure
     return Browsing(study.patience, given.model == "cascade", given.stop, given.graded, given.candidates)
 
 
@@ -45,14 +47,17 @@ def item_attribute(corpus: Corpus, typed: str) -> tuple[str, Membership]:
     return name, Membership.from_text(corpus.item_attributes[name])
 
 
-def counted(groups: Membership, study: Study) -> Membership:
-    return groups.in_full() if study.exposure.membership == "full" else groups
+def with_membership_rule(groups: Membership, study: Study) -> Membership:
+    """The groups, with a member of several with_membership_rule in part or in full as the study says."""
+    return groups.in_full() if ExposureStudy.of(study).exposure.membership == "full" else groups
 
 
 def pooled_item_groups(study: Study, corpus: Corpus) -> dict[str, Membership]:
     """The item groups that per-request measures use."""
-    item_groups = dict(item_attribute(corpus, typed) for typed in study.item_groups)
-    return {name: counted(groups, study).pooled(MOST_GROUPS) for name, groups in item_groups.items()}
+    item_groups = dict(item_attribute(corpus, typed) for typed in ExposureStudy.of(study).item_groups)
+    return {
+        name: with_membership_rule(groups, study).pooled(MOST_GROUPS) for name, groups in item_groups.items()
+    }
 
 
 def main_groupings(study: Study, groupings: Sequence[Grouping]) -> Sequence[Grouping]:
@@ -63,7 +68,7 @@ def main_groupings(study: Study, groupings: Sequence[Grouping]) -> Sequence[Grou
 def provider_tallies(
     study: Study, corpus: Corpus, truth: Truth, train: Interactions | None, user_groups: Mapping[str, Codes]
 ) -> list[Tally]:
-    """`user_groups` gives, for each grouping, each request's group."""
+    """The tallies of exposure and health. `user_groups` gives each request's group in each grouping."""
     browsing = browsing_of(study)
     folds = user_folds(corpus, truth, study.seed)
     labels = {"folds": folds}
@@ -71,7 +76,7 @@ def provider_tallies(
         count = int(group.max()) + 1
         if count * corpus.catalogue_size <= MOST_CELLS:
             labels[f"users {name}"] = (group.astype(np.intp), count)
-    item_groups = dict(item_attribute(corpus, typed) for typed in study.item_groups)
+    item_groups = dict(item_attribute(corpus, typed) for typed in ExposureStudy.of(study).item_groups)
     return [
         ExposureTally(
             browsing.stop_chances(truth),
@@ -80,7 +85,7 @@ def provider_tallies(
             labels,
         ),
         HealthTally(
-            study.exposure.top,
+            ExposureStudy.of(study).exposure.top,
             *folds,
             None if train is None else Popularity.of(train, corpus),
             {

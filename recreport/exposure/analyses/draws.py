@@ -4,7 +4,7 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
@@ -13,10 +13,13 @@ from recreport.exposure.analyses.requests import stochastic_systems
 from recreport.metrics import Metric
 from recreport.support.arrays import quotient
 
+declare_statistics("least-draws", "most-draws", "draw-min", "draw-max", "draw-sd", "draw-sd-of-mean")
+
 
 @section("draws", Part.DISTRIBUTIONS)
 def draws(evidence: Evidence, out: Findings) -> None:
-    if not evidence.trials or (found := evidence.observations) is None:
+    """Add the spread of each metric over the draws of every stochastic system."""
+    if not evidence.trials or (observations := evidence.observations) is None:
         return
     for system in stochastic_systems(evidence):
         counts = np.concatenate([trial.runs[system].draws for trial in evidence.trials])
@@ -28,12 +31,18 @@ def draws(evidence: Evidence, out: Findings) -> None:
             )
             for statistic, values in (("draw-min", worst), ("draw-max", best)):
                 out.add(
-                    metric.name, statistic, stats.mean(values, found.design, metric.bounds), system=system
+                    metric.name,
+                    statistic,
+                    stats.mean(values, observations.design, metric.bounds),
+                    system=system,
                 )
             out.add(
-                metric.name, "draw-sd", stats.mean(np.sqrt(variance), found.design, POSITIVE), system=system
+                metric.name,
+                "draw-sd",
+                stats.mean(np.sqrt(variance), observations.design, POSITIVE),
+                system=system,
             )
-            rows = int(np.count_nonzero(~np.isnan(found.values[system, metric.name])))
+            rows = int(np.count_nonzero(~np.isnan(observations.values[system, metric.name])))
             out.add(metric.name, "draw-sd-of-mean", np.sqrt(np.nansum(variance)) / rows, rows, system=system)
 
 

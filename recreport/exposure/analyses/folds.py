@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 
 @per_object
 def target_for(trial: Trial, browsing: Browsing, depth: int) -> Target:
+    """The ideal policy's exposure in a trial, for lists of length `depth`."""
     return Target(trial.truth, trial.corpus.catalogue_size, browsing, depth)
 
 
@@ -94,9 +95,11 @@ class SystemExposure:
         return self.target.by_label(np.where(self.included, label, count), count + 1)[:-1]
 
     def exposure(self) -> Floats:
+        """The exposure of each item of the catalogue."""
         return self.by_item("folds")[:, :-1]
 
     def ideal(self) -> Floats:
+        """The exposure that the ideal policy would give each item."""
         shared = _shared_ideal(self.trial)
         key = (self.depth, self.with_folds, browsing_of(self.study), self.study.paired or self.system)
         if key not in shared:
@@ -155,8 +158,10 @@ def each_row(work: Callable[..., Result], *tables: Floats) -> list[Result]:
 
 
 def by_group(table: Floats, groups: Membership) -> Floats:
+    """Sum a table's columns, which are items or providers, into one for each group."""
     return np.array(each_row(groups.total, table))
 
 
 def row_shares(table: Floats) -> Floats:
+    """Scale each row to sum to 1."""
     return quotient(table, table.sum(axis=-1, keepdims=True))

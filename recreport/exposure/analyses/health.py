@@ -7,14 +7,16 @@ import numpy as np
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
 from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
-from recreport.exposure.analyses.requests import observe
+from recreport.exposure.analyses.requests import observe_requests
 from recreport.exposure.measures.health import CALIBRATION_SMOOTHING, TIERS, Popularity, recall_within
+from recreport.exposure.pages.health import HealthFacts
+from recreport.exposure.settings import ExposureStudy
 from recreport.metrics import entropy
 from recreport.results import Measure
 from recreport.support.memo import per_object
@@ -26,6 +28,10 @@ _KINDS: dict[str, tuple[stats.Bounds, bool | None]] = {
     "miscalibration": ((0, -np.log(CALIBRATION_SMOOTHING)), False),
 }
 
+declare_statistics(
+    "coverage@*", "entropy", "lift", *(f"{tier}-{kind}" for tier in TIERS for kind in ("share", "items"))
+)
+
 
 @per_object
 def _popularity(trial: Trial) -> tuple[np.ndarray, Floats]:
@@ -36,7 +42,7 @@ def _popularity(trial: Trial) -> tuple[np.ndarray, Floats]:
 
 
 def _values(names: list[str], has_train: bool, exposure: SystemExposure) -> dict[str, Floats]:
-    top = exposure.study.exposure.top
+    top = ExposureStudy.of(exposure.study).exposure.top
     values = {f"{name}@{top}": exposure.run.value(name) for name in names}
     for index, tier in enumerate(TIERS if has_train else ()):
         chosen = _popularity(exposure.trial)[0] == index
@@ -45,10 +51,12 @@ def _values(names: list[str], has_train: bool, exposure: SystemExposure) -> dict
 
 
 @section("catalogue-health", Part.PROVIDERS, after="providers")
-def catalogue_health(evidence: Evidence, out: Findings) -> None:
+def catalogue_health(evidence: Evidence, out: Findings) -> HealthFacts | None:
+    """Measure what the top of the lists holds, for the whole catalogue and for each request."""
     if not evidence.trials:
-        return
-    top, has_train = evidence.study.exposure.top, all(trial.train is not None for trial in evidence.trials)
+        return None
+    top = ExposureStudy.of(evidence.study).exposure.top
+    has_train = all(trial.train is not None for trial in evidence.trials)
     add_catalogue_statistics(evidence, out, has_train)
     if not has_train:
         out.skip("Novelty, popularity bias and calibration", "train")
@@ -62,26 +70,34 @@ def catalogue_health(evidence: Evidence, out: Findings) -> None:
         bounds, higher_is_better = _KINDS[name.partition("(")[0]]
         label = name[0].upper() + name[1:].replace("(", " (", 1)
         measures.append(Measure(f"{name}@{top}", label, bounds, higher_is_better))
-    out.facts.update(top=top, measures=[measure.name for measure in measures], tiers=list(TIERS) * has_train)
-    measures += [Measure(f"recall-{tier}@{top}", f"Recall@{top}, {tier}") for tier in out.facts["tiers"]]
+    facts = HealthFacts(
+        top,
+        [measure.name for measure in measures if measure.name != f"popularity@{top}"],
+        list(TIERS) if has_train else [],
+        has_diversity=any(name.startswith("diversity(") for name in names),
+        has_miscalibration=any(name.startswith("miscalibration(") for name in names),
+    )
+    measures += [Measure(f"recall-{tier}@{top}", f"Recall@{top}, {tier}") for tier in facts.tiers]
     out.define(measures)
-    found, tests = observe(evidence, measures, partial(_values, names, has_train)), []
+    observations, tests = observe_requests(evidence, measures, partial(_values, names, has_train)), []
     for measure in measures:
-        common.add_means(out, found, measure)
-        tests += common.add_mean_differences(out, found, measure)
-    out.adjust(tests)
+        common.add_means(out, observations, measure)
+        tests += common.add_mean_differences(out, observations, measure)
+    out.adjust(tests, "catalogue health")
 
     if has_train:
         own = np.concatenate([_popularity(trial)[1] for trial in evidence.trials])
-        for system in found.systems:
+        for system in observations.systems:
             lift = stats.ratio(
-                found.values[system, f"popularity@{top}"] - own, own, found.design, (-1, np.inf)
+                observations.values[system, f"popularity@{top}"] - own, own, observations.design, (-1, np.inf)
             )
             out.add(f"popularity@{top}", "lift", lift, system=system)
+    return facts
 
 
 def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool) -> None:
-    pool, top = Pool(evidence, out), evidence.study.exposure.top
+    """Add coverage and entropy and, given a training set, each popularity tier's share of exposure."""
+    pool, top = Pool(evidence, out), ExposureStudy.of(evidence.study).exposure.top
     for systems in exposure_by_trial(evidence):
         for exposure in systems:
             system, given = exposure.system, exposure.exposure()
@@ -95,7 +111,7 @@ def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool)
                 held = row_shares(np.array(each_row(partial(np.bincount, tier, minlength=len(TIERS)), given)))
                 for index, name in enumerate(TIERS):
                     pool.add("exposure", f"{name}-share", held[:, index], stats.UNIT, system=system)
-    pool.report([f"coverage@{top}"])
+    pool.report([f"coverage@{top}"], good="higher")
     if has_train:
         size = evidence.trials[0].corpus.catalogue_size
         for index, name in enumerate(TIERS):

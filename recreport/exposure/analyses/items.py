@@ -9,17 +9,29 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import by_group, each_row, exposure_by_trial
 from recreport.exposure.analyses.pool import Pool
-from recreport.exposure.analyses.targets import COMPARED, Attribute, add_divergences, refuse_unused_targets
-from recreport.exposure.tallies import counted, item_attribute
+from recreport.exposure.analyses.targets import (
+    COMPARED,
+    AttributeGroups,
+    add_divergences,
+    refuse_unused_targets,
+)
+from recreport.exposure.pages.items import ExposureFacts
+from recreport.exposure.settings import ExposureStudy
+from recreport.exposure.tallies import item_attribute, with_membership_rule
 from recreport.metrics import Lorenz
 from recreport.results import Measure
 from recreport.support.arrays import quotient
 
-declare_statistics("share-outside")
-
 EXPOSURE = Measure("exposure", "Exposure", higher_is_better=None)
+# ERR's chance of stopping on a relevant item where there is only one grade.
+_UNGRADED_STOP = 0.5
 # Closer together near 1, where the curves bend.
 _LORENZ_AT = 1 - np.linspace(1, 0, 101) ** 2
+
+declare_statistics(
+    *("items", "depth", "share-outside", "gini", "ideal-gini", "top-tenth-share"),
+    *("lorenz", "ideal-lorenz", "by-place", "ideal-by-place"),
+)
 
 
 def _concentration(curve: Lorenz) -> tuple[float, Floats]:
@@ -42,37 +54,45 @@ def add_concentration(pool: Pool, measure: str, exposure: Floats, ideal: Floats,
 
 
 @section("exposure", Part.PROVIDERS)
-def exposure(evidence: Evidence, out: Findings) -> None:
+def exposure(evidence: Evidence, out: Findings) -> ExposureFacts | None:
+    """Measure how each system spreads exposure over items and their groups, and how far from its targets."""
     if (corpus := evidence.corpus) is None:
-        return
-    study, pool = evidence.study, Pool(evidence, out)
+        return None
+    study, pool = ExposureStudy.of(evidence.study), Pool(evidence, out)
     refuse_unused_targets(study)
     out.define([EXPOSURE])
     out.add("exposure", "items", corpus.catalogue_size)
-    out.facts.update(
-        study.exposure.model_dump(exclude={"targets"}), partial=corpus.catalogue_is_partial, groups={}
-    )
     attributes = []
     for name, groups in dict(item_attribute(corpus, typed) for typed in study.item_groups).items():
-        groups = counted(groups, study)
-        attributes.append(Attribute.of(name, groups, groups.sizes, study))
-        attributes[-1].describe(out, "exposure")
+        groups = with_membership_rule(groups, study)
+        attributes.append(AttributeGroups.of(name, groups, groups.sizes, study))
+        attributes[-1].add_targets(out, "exposure")
     if not attributes:
         out.skip("Exposure of item groups", "items and item-groups")
 
     for systems in exposure_by_trial(evidence):
-        for exposed in systems:
-            system, everything, ideal = exposed.system, exposed.by_item("folds"), exposed.ideal()
+        for tables in systems:
+            system, everything, ideal = tables.system, tables.by_item("folds"), tables.ideal()
             given = everything[:, :-1]
             add_concentration(pool, "exposure", given, ideal, system)
             add_divergences(pool, "exposure", given, {"ideal": ideal, "equal": np.ones(1)}, system=system)
             outside = quotient(everything[:, -1], everything.sum(axis=1))
             pool.add("exposure", "share-outside", outside, stats.UNIT, system=system)
-            pool.add("exposure", "depth", [exposed.depth], stats.UNBOUNDED, system=system)
+            pool.add("exposure", "depth", [tables.depth], stats.UNBOUNDED, system=system)
             for attribute in attributes:
-                tables = by_group(given, attribute.groups), exposed.ideal_of(attribute.groups)
-                attribute.add_shares(pool, "exposure", *tables, system)
+                of_groups = by_group(given, attribute.groups), tables.ideal_of(attribute.groups)
+                attribute.add_shares(pool, "exposure", *of_groups, system)
                 attribute.add_divergences(
-                    pool, "exposure", *tables, slice(None), system=system, group=attribute.name
+                    pool, "exposure", *of_groups, slice(None), system=system, group=attribute.name
                 )
     pool.report(COMPARED)
+    settings = study.exposure
+    return ExposureFacts(
+        is_cascade=settings.model == "cascade",
+        stop=_UNGRADED_STOP if settings.stop is None and not settings.graded else settings.stop,
+        is_graded=settings.graded,
+        candidates=settings.candidates,
+        is_fractional=settings.membership == "fractional",
+        has_partial_catalogue=corpus.catalogue_is_partial,
+        groups={attribute.name: list(attribute.shown.values()) for attribute in attributes},
+    )

@@ -6,36 +6,37 @@ from functools import partial
 import numpy as np
 
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.exposure.measures import expected
+from recreport.exposure.pages.multisided import MULTISIDED, MultisidedFacts, cell_label
 from recreport.exposure.tallies import main_groupings, pooled_item_groups
 from recreport.groups import Grouping
 from recreport.metrics import Membership
 from recreport.results import Measure
 from recreport.support.arrays import quotient
 
-MEASURE = "multisided"
 _MAPPED_GROUPINGS = 2
+
+declare_statistics("ii", "ig", "gi", "gg", "ai", "ag", "excess")
 
 
 @section("multisided", Part.FURTHER_ANALYSES, after="randomising")
-def multisided(evidence: Evidence, out: Findings) -> None:
+def multisided(evidence: Evidence, out: Findings) -> MultisidedFacts | None:
+    """Add the six measures of joint multisided exposure (Wu et al. 2022), and each pair of groups' excess."""
     if evidence.corpus is None or evidence.observations is None:
-        return
+        return None
     item_groups = pooled_item_groups(evidence.study, evidence.corpus)
     user_groups = main_groupings(evidence.study, evidence.observations.groupings)
     if not (item_groups and user_groups):
-        return out.skip("Exposure by user group and item group", "item-groups and user-groups")
-    out.define([Measure(MEASURE, "Multisided exposure", POSITIVE, False)])
+        out.skip("Exposure by user group and item group", "item-groups and user-groups")
+        return None
+    out.define([Measure(MULTISIDED, "Multisided exposure", POSITIVE, False)])
     mapped_attribute = next(iter(item_groups))
     mapped = [grouping.name for grouping in user_groups[:_MAPPED_GROUPINGS]]
-    out.facts.update(
-        attributes=list(item_groups), mapped=mapped, map_labels=item_groups[mapped_attribute].labels
-    )
 
     pool, start = Pool(evidence, out), 0
     for systems in exposure_by_trial(evidence):
@@ -46,10 +47,12 @@ def multisided(evidence: Evidence, out: Findings) -> None:
             for name, groups in item_groups.items():
                 _add_item_groups(pool, exposure, groupings, name, groups, mapped * (name == mapped_attribute))
     pool.report()
+    mapped_users = [label for grouping in user_groups[:_MAPPED_GROUPINGS] for label in grouping.labels]
+    return MultisidedFacts(mapped[0], mapped_attribute, mapped_users, item_groups[mapped_attribute].labels)
 
 
 def _add_single_items(pool: Pool, exposure: SystemExposure, groupings: list[Grouping]) -> None:
-    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposure.system)
+    add = partial(pool.add, MULTISIDED, bounds=POSITIVE, system=exposure.system)
     loss = expected.on_items(exposure.run, exposure.target).loss
     everyone = np.zeros(len(loss), np.intp)
     requests, losses = exposure.sum_by(everyone, 1, np.column_stack([np.ones(len(loss)), loss]))[:, 0].T
@@ -72,7 +75,7 @@ def _add_item_groups(
     groups: Membership,
     mapped: list[str],
 ) -> None:
-    add = partial(pool.add, MEASURE, bounds=POSITIVE, system=exposure.system)
+    add = partial(pool.add, MULTISIDED, bounds=POSITIVE, system=exposure.system)
     given, due = expected.group_exposure(exposure.run, name).astype(float), exposure.target.by_group(groups)
     sizes, one = groups.sizes, np.ones((len(given), 1))
 
@@ -93,5 +96,5 @@ def _add_item_groups(
         if grouping.name in mapped:
             excess = quotient(row_shares(held), row_shares(owed)) - 1
             for row, column in np.ndindex(excess.shape[1:]):
-                cell = f"{grouping.labels[row]} × {name}={groups.labels[column]}"
+                cell = cell_label(grouping.labels[row], name, groups.labels[column])
                 add("excess", excess[:, row, column], bounds=(-1, np.inf), group=cell)

@@ -12,6 +12,7 @@ from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.data import Floats, scenario_part
 from recreport.evidence.gathering import Evidence
+from recreport.results import Direction
 from recreport.stats.comparer import sign_test_p
 from recreport.stats.error import UNKNOWN_ERROR, repeated_error
 from recreport.support.arrays import distinct_of_sorted
@@ -69,8 +70,12 @@ class Pool:
     def curve(self, measure: str, statistic: str, x: Floats, y: Floats, system: str) -> None:
         self._curves.setdefault((measure, statistic, system), (x, []))[1].append(y)
 
-    def report(self, compare: Sequence[str] = ()) -> None:
-        """Statistics in `compare` also get each pair's difference, tested within their own family."""
+    def report(self, compare: Sequence[str] = (), good: Direction = "lower") -> None:
+        """Add the rows and curves.
+
+        Statistics in `compare` also get each pair's difference, tested within their own family.
+        `good` is the direction in which those statistics are better.
+        """
         out, families, design = self._out, defaultdict(list), self._found.design
         for key, replicates in self._replicates.items():
             measure, statistic, system, versus, group = key
@@ -91,14 +96,14 @@ class Pool:
                     change = replace(change, exact_p=sign_test_p(design.count_users(len(self._found))))
                 keys = {"system": system, "versus": versus, "group": group}
                 test = out.add_tested(
-                    measure, f"{statistic}-difference", change.estimate(design.alpha), **keys
+                    measure, f"{statistic}-difference", change.estimate(design.alpha), good=good, **keys
                 )
                 families[measure, statistic, group].append(test)
                 if len(changes) > 1:
                     lower = sum(values[0] < 0 for values in changes)
                     out.add(measure, f"{statistic}-lower-in", lower, len(changes), **keys)
-        for family in families.values():
-            out.adjust(family)
+        for (measure, statistic, group), family in families.items():
+            out.adjust(family, f"{statistic} of {measure}" + f" by {group}" * bool(group))
         for (measure, statistic, system), (x, ys) in self._curves.items():
             if not np.isnan(y := np.mean(ys, axis=0)).all():
                 out.curve(measure, statistic, x, y, system=system)

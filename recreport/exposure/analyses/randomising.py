@@ -8,10 +8,11 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import SystemExposure, each_system, exposure_by_trial, target_for
 from recreport.exposure.measures.randomising import DEPTH, DRAWS, Segments, TradeOff
+from recreport.exposure.pages.randomising import RandomisingFacts
 from recreport.exposure.tallies import browsing_of
 from recreport.results import Measure
 from recreport.support.ragged import take_lists
@@ -19,12 +20,16 @@ from recreport.support.seeds import generator
 
 TRANSPOSITIONS = Measure("rank-transpositions", "Rank transpositions")
 PLACKETT_LUCE = Measure("plackett-luce", "Plackett–Luce")
+POLICIES = (TRANSPOSITIONS, PLACKETT_LUCE)
+
+declare_statistics("trade-off", "ee-auc", "relevance-kept")
 
 
 @section("randomising", Part.FURTHER_ANALYSES, after="expected-exposure")
-def randomising(evidence: Evidence, out: Findings) -> None:
-    if not evidence.trials or (found := evidence.observations) is None:
-        return
+def randomising(evidence: Evidence, out: Findings) -> RandomisingFacts | None:
+    """Trace relevance against disparity as fixed lists are shuffled more and more (Diaz et al. 2020)."""
+    if not evidence.trials or (observations := evidence.observations) is None:
+        return None
     parts, start = defaultdict(list), 0
     for systems in exposure_by_trial(evidence):
         for exposure, by_policy in each_system(partial(_trade_offs, trials=len(evidence.trials)), systems):
@@ -34,7 +39,7 @@ def randomising(evidence: Evidence, out: Findings) -> None:
 
     for (policy, system), curves in parts.items():
         curve = TradeOff(*(np.concatenate(columns, axis=-1) for columns in zip(*curves, strict=True)))
-        design = found.design.take(curve.request)
+        design = observations.design.take(curve.request)
         if design.count_users(len(curve.request)) < evidence.study.min_group_size:
             continue
         disparity = np.maximum.accumulate(curve.disparity.mean(axis=1).clip(0, 1))
@@ -42,10 +47,13 @@ def randomising(evidence: Evidence, out: Findings) -> None:
         out.add(policy, "ee-auc", stats.mean(curve.area, design), system=system)
         halfway = np.array([np.interp(0.5, disparity, relevance) for relevance in curve.relevance.T])
         out.add(policy, "relevance-kept", stats.ratio(halfway, curve.relevance[-1], design), system=system)
-        out.define([TRANSPOSITIONS, PLACKETT_LUCE])
-        out.facts.update(depth=DEPTH, draws=DRAWS)
-    if out.facts and not any(policy == PLACKETT_LUCE.name for policy, _ in parts):
+    tried = [policy.name for policy in POLICIES if out.rows("ee-auc", measure=policy.name)]
+    if not tried:
+        return None
+    out.define(POLICIES)
+    if not any(policy == PLACKETT_LUCE.name for policy, _ in parts):
         out.skip("Plackett–Luce re-ranking", "a score column in the lists")
+    return RandomisingFacts(DEPTH, tried, DRAWS if PLACKETT_LUCE.name in tried else None)
 
 
 def _trade_offs(exposure: SystemExposure, trials: int) -> dict[str, TradeOff]:

@@ -18,6 +18,8 @@ from recreport.evidence.observations import Observations
 from recreport.exposure.analyses.folds import SystemExposure, each_system, exposure_by_trial
 from recreport.exposure.analyses.pool import POSITIVE
 from recreport.exposure.measures import expected
+from recreport.exposure.pages.requests import ExpectedExposureFacts
+from recreport.exposure.settings import ExposureStudy
 from recreport.exposure.tallies import main_groupings, pooled_item_groups
 from recreport.metrics import Membership
 from recreport.metrics.membership import OTHER
@@ -65,7 +67,7 @@ DEBIASED = [
 ]
 
 
-def observe(
+def observe_requests(
     evidence: Evidence,
     measures: Sequence[Measure],
     values_of: Callable[[SystemExposure], Mapping[str, Floats]],
@@ -83,6 +85,7 @@ def observe(
 
 
 def stochastic_systems(evidence: Evidence) -> list[str]:
+    """The systems that have several sampled lists for some request."""
     trials = evidence.trials
     return [name for name in trials[0].runs if any(trial.runs[name].is_stochastic for trial in trials)]
 
@@ -103,31 +106,39 @@ def _on_groups(name: str, groups: Membership, exposure: SystemExposure) -> dict[
 
 
 @section("expected-exposure", Part.FURTHER_ANALYSES)
-def expected_exposure(evidence: Evidence, out: Findings) -> None:
+def expected_exposure(evidence: Evidence, out: Findings) -> ExpectedExposureFacts | None:
+    """Compare the systems' expected exposure (Diaz et al. 2020), of items and of item groups."""
     if (corpus := evidence.corpus) is None:
-        return
+        return None
     stochastic = stochastic_systems(evidence)
-    measures = RAW + NORMALISED * (evidence.study.exposure.model == "geometric") + DEBIASED * bool(stochastic)
+    is_geometric = ExposureStudy.of(evidence.study).exposure.model == "geometric"
+    adjusted = NORMALISED * is_geometric + DEBIASED * bool(stochastic)
+    measures = RAW + adjusted
     out.define(measures)
-    found = observe(evidence, measures, _on_items)
-    _add_comparison(out, found)
-    common.add_differences(out, found, found.primary)
-    groupings = main_groupings(evidence.study, found.groupings)
+    observations = observe_requests(evidence, measures, _on_items)
+    _add_comparison(out, observations)
+    common.add_differences(out, observations, observations.primary)
+    groupings = main_groupings(evidence.study, observations.groupings)
     for grouping in groupings:
-        common.add_subgroups(out, replace(found, measures=RAW, all_pairs=False), grouping)
-    protect_quantiles(out, found)
+        common.add_subgroups(out, replace(observations, measures=RAW, all_pairs=False), grouping)
+    protect_quantiles(out, observations)
     item_groups = pooled_item_groups(evidence.study, corpus)
     for name, groups in item_groups.items():
-        _add_comparison(out, observe(evidence, RAW, partial(_on_groups, name, groups)), group=name)
-    out.facts["is_pooled"] = {name: groups.labels[-1] == OTHER for name, groups in item_groups.items()}
-    out.facts.update(stochastic=stochastic, groupings=[grouping.name for grouping in groupings])
+        _add_comparison(out, observe_requests(evidence, RAW, partial(_on_groups, name, groups)), group=name)
+    return ExpectedExposureFacts(
+        is_geometric,
+        stochastic,
+        adjusted_measures=[measure.name for measure in adjusted],
+        groupings=[grouping.name for grouping in groupings],
+        is_pooled={name: groups.labels[-1] == OTHER for name, groups in item_groups.items()},
+    )
 
 
-def _add_comparison(out: Findings, found: Observations, **keys: str) -> None:
+def _add_comparison(out: Findings, observations: Observations, **keys: str) -> None:
     tests = []
-    for measure in found.measures:
-        common.add_means(out, found, measure, **keys)
+    for measure in observations.measures:
+        common.add_means(out, observations, measure, **keys)
         if measure in RAW:
-            common.add_spread(out, found, measure, None, **keys)
-            tests += common.add_mean_differences(out, found, measure, **keys)
-    out.adjust(tests)
+            common.add_spread(out, observations, measure, None, **keys)
+            tests += common.add_mean_differences(out, observations, measure, **keys)
+    out.adjust(tests, f"expected exposure of {keys.get('group', 'items')}")

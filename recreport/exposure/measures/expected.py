@@ -110,11 +110,11 @@ def on_groups(exposure: Floats, target: Floats) -> ExpectedExposure:
     def dot(first: Floats, second: Floats) -> Floats:
         return np.einsum("ij,ij->i", first, second)
 
-    found = np.empty((3, len(target)))
+    measures = np.empty((3, len(target)))
     for rows in (slice(start, start + _BLOCK_ROWS) for start in range(0, len(target), _BLOCK_ROWS)):
         given, due = exposure[rows].astype(np.float64), target[rows]
-        found[:, rows] = dot(excess := given - due, excess), dot(given, given), dot(given, due)
-    return ExpectedExposure(*found)
+        measures[:, rows] = dot(excess := given - due, excess), dot(given, given), dot(given, due)
+    return ExpectedExposure(*measures)
 
 
 @per_object

@@ -47,8 +47,8 @@ class Popularity:
 def recall_within(run: Run, truth: Truth, chosen: np.ndarray, top: int) -> Floats:
     """Recall of the chosen items alone; undefined for a request that finds none of them relevant."""
     wanted = chosen[truth.item]
-    found = Ranked(run, truth, None).total(wanted[run.hits.entry] * (run.hits.rank <= top))
-    return quotient(run.per_request(found), ragged.row_sums(wanted, truth.offsets))
+    hits = Ranked(run, truth, None).total(wanted[run.hits.entry] * (run.hits.rank <= top))
+    return quotient(run.per_request(hits), ragged.row_sums(wanted, truth.offsets))
 
 
 @dataclass(frozen=True)

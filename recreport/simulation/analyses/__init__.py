@@ -1,1 +1,1 @@
-"""Sections that run the experiment again: under other designs, other settings, and in simulated worlds."""
+"""The errors of metrics in simulated worlds, their feedback loop, and the users that a study needs."""

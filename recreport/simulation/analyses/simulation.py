@@ -9,13 +9,14 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import Metric
 from recreport.results import Measure
 from recreport.simulation.analyses.power import add_power
-from recreport.simulation.settings import Simulation
+from recreport.simulation.pages.simulation import LoopFacts, SimulationFacts, WorldFacts
+from recreport.simulation.settings import Simulation, SimulationStudy
 from recreport.simulation.worlds.drawing import Counts, Draw, draw_worlds, real_counts
 from recreport.simulation.worlds.judging import GROUPS, TRUTHS, mean_scores, track, truths
 from recreport.simulation.worlds.playing import SHOWN, TAKE_UP, Play
@@ -29,22 +30,34 @@ BIASES = ("popularity-bias", "selection-bias")
 UTILITY = Measure("true-utility", "True utility")
 LOOP_GINI = Measure("loop-gini", "Gini index of exposure", higher_is_better=False)
 
+declare_statistics(
+    *("worlds", "users", "items", "rounds", *BIASES),
+    *("activity-median", "activity-p90", "popularity-gini", "popularity-top-tenth"),
+    *("simulated-mean", "missing-data-error", "not-at-random-error", "wrong-winner"),
+    *(f"not-at-random-error-by-{bias}" for bias in BIASES),
+    *("by-round", "first-round", "last-round", "retraining-effect"),
+)
+
 
 @section("simulation", Part.OTHER_DESIGNS)
-def simulation(evidence: Evidence, out: Findings) -> None:
-    study = evidence.study
+def simulation(evidence: Evidence, out: Findings) -> SimulationFacts | None:
+    """Say how many users the study needs, and try its LensKit systems in simulated worlds."""
+    study = SimulationStudy.of(evidence.study)
     if evidence.observations is None:
-        return
+        return None
     if study.simulation is None:
-        return out.skip("Simulation and power", "simulation")
-    add_power(out, evidence.observations, study.simulation.differences)
+        out.skip("Simulation and power", "simulation")
+        return None
+    power, worlds = add_power(out, evidence.observations, study.simulation.differences), None
     if study.simulation.runs and not study.trained_systems:
         out.skip("Simulated worlds", "LensKit systems, which can be trained in them")
     elif study.simulation.runs:
-        add_worlds(evidence, out, study.simulation)
+        worlds = add_worlds(evidence, out, study.simulation)
+    return SimulationFacts(worlds, power) if worlds or power else None
 
 
-def add_worlds(evidence: Evidence, out: Findings, settings: Simulation) -> None:
+def add_worlds(evidence: Evidence, out: Findings, settings: Simulation) -> WorldFacts:
+    """Train and score the systems in each world, after Tian and Ekstrand (2020), and run the loops."""
     study, root = evidence.study, evidence.cache.root
     train = evidence.trials[0].train
     real = real_counts(train, settings, study.seed) if settings.fit and train else None
@@ -78,14 +91,11 @@ def add_worlds(evidence: Evidence, out: Findings, settings: Simulation) -> None:
         out.add(
             "simulation", name, stats.Estimate(float(np.median(drawn)), min(drawn), max(drawn), len(drawn))
         )
-    for name, count in {
-        "worlds": len(draws),
-        **draws[0].settings.model_dump(include={"users", "items"}),
-    }.items():
-        out.add("simulation", name, count)
-    out.facts["worlds"] = {"systems": systems, "fitted": real is not None, "liked": LIKED}
-    if histories:
-        add_feedback(out, np.array(histories), systems)
+    sizes = {"worlds": len(draws), "users": draws[0].settings.users, "items": draws[0].settings.items}
+    for name, size in sizes.items():
+        out.add("simulation", name, size)
+    loop = add_feedback(out, np.array(histories), systems) if histories else None
+    return WorldFacts(len(draws), sizes["users"], sizes["items"], real is not None, LIKED, loop)
 
 
 def _biases(draws: list[Draw]) -> dict[str, list[float]]:
@@ -95,7 +105,7 @@ def _biases(draws: list[Draw]) -> dict[str, list[float]]:
 def add_errors(
     out: Findings, metric: Metric, means: dict[str, Floats], systems: list[str], draws: list[Draw]
 ) -> None:
-    """`means` has, for each kind of truth, the metric's mean by world and system."""
+    """Add the errors that missing data causes. `means` has, for each truth, means by world and system."""
     design = stats.Design(out.study.confidence)
     for at, system in enumerate(systems):
         own = {truth: values[:, at] for truth, values in means.items()}
@@ -121,8 +131,8 @@ def add_errors(
             out.add(metric.name, "wrong-winner", wrong, scenario=f"truth={truth}")
 
 
-def add_feedback(out: Findings, histories: Floats, systems: list[str]) -> None:
-    """`histories` is by world, system, round, arm and the outcomes of `track`."""
+def add_feedback(out: Findings, histories: Floats, systems: list[str]) -> LoopFacts:
+    """Add the loop's rows. `histories` is by world, system, round, arm and the outcomes of `track`."""
     design, rounds = stats.Design(out.study.confidence), np.arange(histories.shape[2])
     out.define([UTILITY, LOOP_GINI])
     outcomes = [*((UTILITY, group) for group in GROUPS), (LOOP_GINI, "")]
@@ -142,6 +152,6 @@ def add_feedback(out: Findings, histories: Floats, systems: list[str]) -> None:
             out.add(measure.name, "last-round", path[-1], **keys)
             effect = student_mean(values[:, -1, 0] - values[:, -1, 1], design)
             tests.append(out.add_tested(measure.name, "retraining-effect", effect, **keys))
-        out.adjust(tests)
+        out.adjust(tests, f"retraining effects on {measure.name}" + f" for {group}" * bool(group))
     out.add("simulation", "rounds", len(rounds), len(histories))
-    out.facts["loop"] = {"shown": SHOWN, "take_up": TAKE_UP[1:].tolist()}
+    return LoopFacts(len(histories), len(rounds), SHOWN, TAKE_UP[1:].tolist())

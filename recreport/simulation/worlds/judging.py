@@ -28,11 +28,11 @@ def truths(world: World, train: pa.Table, test: pa.Table, rng: np.random.Generat
     lots = np.where(complete, rng.random(complete.shape), np.inf)
     random = lots < np.take_along_axis(np.sort(lots, axis=1), counts[:, None], axis=1)
     users = np.flatnonzero(counts)
-    found = []
+    kinds = []
     for relevant in (complete[users], random[users], observed[users]):
         grades = world.ratings[users][relevant].astype(np.float64)
-        found.append(Truth(users, offsets_of(relevant.sum(axis=1)), np.nonzero(relevant)[1], grades))
-    return found
+        kinds.append(Truth(users, offsets_of(relevant.sum(axis=1)), np.nonzero(relevant)[1], grades))
+    return kinds
 
 
 def _marks(world: World, rows: pa.Table) -> NDArray[np.bool_]:

@@ -1,0 +1,1 @@
+"""What the sections on exposure say and show."""

@@ -1,0 +1,119 @@
+"""The section on catalogue health."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from recreport.exposure.pages.concentration import (
+    ITEMS,
+    against_baseline,
+    ascending,
+    compared_column,
+    leading_system,
+    star_key,
+)
+from recreport.render.numbers import digits_for, value_of
+from recreport.render.page import Page, display
+from recreport.render.tables.columns import Column, column
+from recreport.render.tables.model import Table
+from recreport.render.text import listing
+from recreport.results import Claim, Row
+
+_MOST_LIST_MEASURES = 3
+
+
+@dataclass(frozen=True)
+class HealthFacts:
+    top: int
+    """How many of a list's items were looked at."""
+    list_measures: list[str]
+    """The measures of novelty, diversity and miscalibration."""
+    tiers: list[str]
+    """The tiers of popularity; none without a training set."""
+    has_diversity: bool
+    has_miscalibration: bool
+
+
+@dataclass(frozen=True)
+class Leaders:
+    """The system with the best mean on the primary metric, and the one with the lowest Gini index."""
+
+    by_mean: str
+    by_gini: str
+
+
+class HealthPage(Page[HealthFacts], section="catalogue-health"):
+    @property
+    def _coverage(self) -> str:
+        return f"coverage@{self.facts.top}"
+
+    @property
+    def _popularity(self) -> str:
+        return f"popularity@{self.facts.top}"
+
+    @cached_property
+    def coverage(self) -> Row:
+        return self.require(measure=ITEMS, statistic=self._coverage, system=leading_system(self))
+
+    @cached_property
+    def baseline_coverage(self) -> Row | None:
+        """None where the two cannot be compared, as with arms of unequal size."""
+        is_comparable = self.row(self.coverage, **against_baseline(self, self._coverage))
+        return self.row(self.coverage, system=self.study.baseline) if is_comparable else None
+
+    @property
+    def coverage_digits(self) -> int:
+        return digits_for(self.rows(self._coverage, measure=ITEMS), "percent")
+
+    @cached_property
+    def lift(self) -> Claim | None:
+        """That the leading system's lists differ in popularity from its users' histories."""
+        lift = self.claim(measure=self._popularity, statistic="lift", system=leading_system(self))
+        return lift if lift and math.isfinite(lift.estimate.value) else None
+
+    @property
+    def lift_digits(self) -> int:
+        return digits_for(self.rows("lift", measure=self._popularity), "percent")
+
+    @cached_property
+    def leaders(self) -> Leaders | None:
+        best = self.best(self.rows("mean", measure=self.study.primary))
+        ginis = ascending(self.rows("gini", measure=ITEMS))
+        if self.baseline_coverage and best and ginis and ginis[0].value < ginis[-1].value:
+            return Leaders(best.system, ginis[0].system)
+        return None
+
+    def _mean_column(self, measure: str) -> Column:
+        return column(self.label(measure), "mean", measure=measure, mark=against_baseline(self, "mean"))
+
+    @display
+    def overview(self) -> Table | None:
+        columns = [
+            compared_column(self, "Coverage", self._coverage, "percent"),
+            column("Entropy", "entropy"),
+            column("Popularity lift", "lift", measure=self._popularity, style="percent"),
+            *map(self._mean_column, self.facts.list_measures[:_MOST_LIST_MEASURES]),
+        ]
+        caption = (
+            f"What the top {self.facts.top} of the lists hold, and the entropy of all exposure in nats."
+            + star_key(self)
+        )
+        coverages = self.rows(self._coverage, measure=ITEMS)
+        return self.table("health", coverages, by=["system"], columns=columns, caption=caption)
+
+    @display
+    def by_tier(self) -> Table | None:
+        if not (tiers := self.facts.tiers):
+            return None
+        columns = [column(f"Exposure, {tier}", f"{tier}-share", style="percent") for tier in tiers]
+        columns += [self._mean_column(f"recall-{tier}@{self.facts.top}") for tier in tiers]
+        sizes = [
+            value_of(self.require(measure=ITEMS, statistic=f"{tier}-items"), "percent") for tier in tiers
+        ]
+        caption = (
+            "Exposure and accuracy by popularity. The head, torso and tail each have about a third of the "
+            f"training interactions, and hold {listing(sizes)} of the catalogue. "
+            f"Recall is over those with a relevant item in the tier.{star_key(self)}"
+        )
+        shares = self.rows("head-share", measure=ITEMS)
+        return self.table("tiers", shares, by=["system"], columns=columns, caption=caption)

@@ -1,0 +1,142 @@
+"""Exposure against its targets. In every function, `measure` is that of items or that of providers."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+
+from recreport.exposure.pages.concentration import ascending, compared_column, leading_system
+from recreport.render.figures import Figure
+from recreport.render.report import Report
+from recreport.render.tables.columns import Column
+from recreport.render.tables.model import Table
+from recreport.render.text import counted
+from recreport.results import Claim, Row
+
+TARGETS = {
+    "ideal": "the ideal policy",
+    "catalogue": "catalogue share",
+    "equal": "equal shares",
+    "custom": "the study’s target",
+}
+_OF_GROUPS = (
+    *("l2-to-ideal", "kl-to-ideal", "js-to-ideal"),
+    *("kl-to-catalogue", "kl-to-equal", "kl-to-custom", "js-to-custom"),
+)
+
+
+def divergence_columns(report: Report, statistics: Iterable[str]) -> list[Column]:
+    """A column for each divergence, such as "kl-to-ideal"."""
+    columns = []
+    for statistic in statistics:
+        kind, _, target = statistic.split("-")
+        header = f"{kind.upper()} to {'target' if target == 'custom' else target}"
+        columns.append(compared_column(report, header, statistic, "scientific" if kind == "l2" else "number"))
+    return columns
+
+
+@dataclass(frozen=True)
+class InfiniteDivergence:
+    """Systems that expose something whose target is zero, which makes their KL divergence infinite."""
+
+    target: str
+    systems: list[str]
+    largest_share: Row
+
+
+def infinite_divergences(report: Report, measure: str, attribute: str = "") -> list[InfiniteDivergence]:
+    """One for each target that has any, over an attribute's groups or else over single items or providers."""
+    return [
+        InfiniteDivergence(name, [row.system for row in shares], max(shares, key=attrgetter("value")))
+        for target, name in TARGETS.items()
+        if (shares := report.rows(f"share-outside-{target}", measure=measure, group=attribute))
+    ]
+
+
+def clearest_departures(excesses: Iterable[Claim]) -> tuple[Row | None, Row | None]:
+    """The clear over-exposure and the clear under-exposure whose intervals lie furthest from none."""
+    clear = [claim for claim in excesses if claim.is_clear and math.isfinite(claim.estimate.value)]
+    over = [claim.estimate for claim in reversed(clear) if claim.is_higher]
+    under = [claim.estimate for claim in clear if not claim.is_higher]
+    return max(over, key=attrgetter("low"), default=None), min(under, key=attrgetter("high"), default=None)
+
+
+@dataclass(frozen=True)
+class Departure:
+    """A group that clearly gets more or less exposure than the ideal policy would give it."""
+
+    group: str
+    excess: Row
+
+
+@dataclass(frozen=True)
+class GroupExposure:
+    """What is said and shown of one attribute's groups. The departures are those of `system`."""
+
+    attribute: str
+    shown_groups: int
+    closest: tuple[Row, Row] | None
+    """The two lowest divergences from the ideal policy, unless they tie."""
+    system: str
+    over: Departure | None
+    under: Departure | None
+    infinite: list[InfiniteDivergence]
+    shares: Figure | None
+    divergences: Table | None
+
+
+def group_exposures(
+    report: Report, measure: str, groups: Mapping[str, list[str]]
+) -> dict[str, GroupExposure]:
+    """`groups` gives, for each attribute, the labels of its groups that have rows."""
+    return {name: _group_exposure(report, measure, name, labels) for name, labels in groups.items()}
+
+
+def _group_exposure(report: Report, measure: str, attribute: str, labels: list[str]) -> GroupExposure:
+    system = leading_system(report)
+    nearest = ascending(report.rows("js-to-ideal", measure=measure, group=attribute))
+    over, under = (
+        Departure(excess.group.removeprefix(f"{attribute}="), excess) if excess else None
+        for excess in clearest_departures(
+            report.claims("excess", measure=measure, system=system, group=labels)
+        )
+    )
+    divergences = report.table(
+        [measure, "targets", attribute],
+        report.rows("l2-to-ideal", measure=measure, group=attribute),
+        by=["system"],
+        columns=divergence_columns(report, _OF_GROUPS),
+        caption=f"How far exposure by {attribute} lies from each target; 0 is a match. "
+        "The supplement has all three divergences for each.",
+    )
+    return GroupExposure(
+        attribute,
+        len(labels),
+        (nearest[0], nearest[1]) if len(nearest) > 1 and nearest[0].value < nearest[1].value else None,
+        system,
+        over,
+        under,
+        infinite_divergences(report, measure, attribute),
+        _shares_figure(report, measure, attribute, labels),
+        divergences,
+    )
+
+
+def _shares_figure(report: Report, measure: str, attribute: str, labels: list[str]) -> Figure | None:
+    featured = report.rows("share", measure=measure, group=labels, system=report.study.featured)
+    if not (shares := [row for row in featured if math.isfinite(row.value)]):
+        return None
+    shares += report.rows("ideal-share", measure=measure, group=labels, system=shares[0].system)
+    shares += report.rows(["catalogue-share", "custom-share"], measure=measure, group=labels)
+    count = int(report.require(measure=measure, statistic="groups", group=attribute).value)
+    largest = f", for the {len(labels)} largest of {counted(count, 'group')}" if count > len(labels) else ""
+    return report.figure(
+        "group_shares",
+        [measure, "shares", attribute],
+        shares,
+        attribute=attribute,
+        caption=f"Share of exposure by {attribute}{largest}. "
+        "A point above its bar is more than the ideal policy would give.",
+        alt="Each group’s share of exposure as a point for each system, over a bar for the ideal share "
+        "and a line for the catalogue’s.",
+    )

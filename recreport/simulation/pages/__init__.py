@@ -1,0 +1,1 @@
+"""What the section on simulation and power says and shows."""
