@@ -1,4 +1,4 @@
-"""Explanations as arrays: what `inputs` and `experiment` hand to `metrics` and the analyses."""
+"""Explanations as arrays: what `inputs` and `models` hand to `measures` and the analyses."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -40,6 +40,8 @@ class ExplainedPairs:
     requested: pa.Array | None = None
     vocabulary: pa.Array | None = None
     tokenizer: str = "unicode"
+    readings: list[str] = field(default_factory=list)
+    """A line for each file that says how it was read."""
 
     def __len__(self) -> int:
         return len(next(iter(self.systems.values())).given)
@@ -47,6 +49,8 @@ class ExplainedPairs:
 
 CONDITIONS = ("original", "without", "only", "without-random", "only-random")
 """The inputs as they were; without the explanation; with it alone; and the same for a random one."""
+RANDOM = "-random"
+"""The suffix of a condition or a measure that is for random explanations."""
 
 
 @dataclass(frozen=True)
@@ -75,3 +79,5 @@ class Probes:
     """Explained items that were not among the model's top items to begin with."""
     repeatable: bool = True
     """False if the model gave two answers to one question."""
+    readings: list[str] = field(default_factory=list)
+    """For logged lists, the line that says how their file was read."""

@@ -1,7 +1,7 @@
 """Case studies, chosen by rule, and the top words of each model's aspects."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,14 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
-from recreport.explanations.analyses.showing import MOST_WORDS, Facts, Titles, heaviest, said, tested
+from recreport.explanations.analyses.showing import MOST_WORDS, Titles, heaviest, show_content, show_tested
 from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.inputs.counterfactuals import read_aspects
+from recreport.explanations.pages.cases import (
+    Case,
+    CaseFacts,
+    CaseSet,
+    CaseSource,
+    ShownExplanation,
+    WeightedPart,
+)
+from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.ids import UNKNOWN
 from recreport.inputs.schemas import ITEMS, USERS
@@ -24,43 +33,41 @@ from recreport.support.seeds import generator
 
 MOST_SYSTEMS, MOST_ASPECTS = 8, 6
 
+declare_statistics("pool", "case", "part-[0-9]*")
+
 
 @section("explanation-cases", Part.EXPLANATIONS, after="explanation-counterfactual")
-def cases(evidence: Evidence, out: Findings) -> None:
-    study, options = evidence.study, evidence.study.explanation_options
-    content, faithfulness = (
-        evidence.derived(ExplanationEvidence).content,
-        evidence.derived(ExplanationEvidence).faithfulness,
+def analyse_cases(evidence: Evidence, out: Findings) -> CaseFacts | None:
+    study, explanations = ExplanationStudy.of(out.study), evidence.derived(ExplanationEvidence)
+    content, faithfulness = explanations.content, explanations.faithfulness
+    aspects = {}
+    for name, system in study.explanations.items():
+        if system.aspects:
+            aspects[name], reading = read_aspects(system.aspects)
+            out.say_how_read([f"{name}'s aspects from {reading}"])
+    if not (content or faithfulness or aspects) or not study.explanation_options.cases:
+        return None
+
+    quoting = (
+        study.explanation_options.quote_users or study.simulated or bool(study.data and study.data.simulated)
     )
-    aspects = {
-        name: read_aspects(system.aspects) for name, system in study.explanations.items() if system.aspects
-    }
-    if not (content or faithfulness or aspects) or not options.cases:
-        return
-    quoting = options.quote_users or study.simulated or bool(study.data and study.data.simulated)
     titles, sets = item_titles(evidence), []
     if content:
         primary = content.aligned.observations.primary
-        ranking, show = (
-            [primary.name] * bool(primary.higher_is_better),
-            partial(said, content, titles, known_users(evidence, content), quoting),
-        )
-        sets.append(_choose(out, "content", content.aligned, ranking, show))
+        ranking = [primary.name] if primary.higher_is_better else []
+        show = partial(show_content, content, titles, known_users(evidence, content), quoting)
+        sets.append(_add_cases(out, "content", content.aligned, ranking, show))
     if faithfulness and (aligned := faithfulness.aligned):
-        ranking = [name for name in ("pn", "ps") if any(name in s.each for s in aligned.scores.values())]
+        ranking = [name for name in ("pn", "ps") if any(name in own.each for own in aligned.scores.values())]
         if any(test.probes[0].explanation for test in faithfulness.tests.values() if test.probes):
-            sets.append(
-                _choose(out, "tested", aligned, ranking, partial(tested, faithfulness, titles, quoting))
-            )
-    drawn = {name: list(_top_words(out, name, words)) for name, words in aspects.items()}
-    if sets or drawn:
-        out.facts.update(sets=sets, aspects=drawn, quoting=quoting)
-        lines = [line for chosen in sets for case in chosen["cases"] for line in case["lines"].values()]
-        out.facts["highlighted"] = any(is_feature for line in lines for _, is_feature in line["text"])
+            show = partial(show_tested, faithfulness, titles, quoting)
+            sets.append(_add_cases(out, "tested", aligned, ranking, show))
+    top_words = {name: _add_top_words(out, name, words) for name, words in aspects.items()}
+    return CaseFacts(sets, top_words, quoting) if sets or top_words else None
 
 
 def choose_cases(merit: Floats, count: int, rng: np.random.Generator) -> dict[str, list[int]]:
-    """The highest, the middle and the lowest in order of merit, with ties in random order and no repeats."""
+    """Return the places of up to `count` best, typical and worst values. Ties fall at random."""
     order = np.lexsort([rng.permutation(len(merit)), -merit]).tolist()
     count = min(count, max(1, len(order) // 3))
     middle = (len(order) - count) // 2
@@ -70,60 +77,60 @@ def choose_cases(merit: Floats, count: int, rng: np.random.Generator) -> dict[st
     return {"best": order[:count], "typical": typical, "worst": order[::-1][:count]}
 
 
-def _choose(
+def _add_cases(
     out: Findings,
-    name: str,
+    source: CaseSource,
     aligned: AlignedScores,
     ranking: list[str],
-    describe: Callable[[str, int], Facts],
-) -> Facts:
-    observations, count = aligned.observations, out.study.explanation_options.cases
-    rng = generator(out.study.seed, "cases", name)
+    show: Callable[[str, int], ShownExplanation],
+) -> CaseSet:
+    """Choose cases by their mean on the `ranking` measures. `show` takes a system and its row."""
+    observations, count = aligned.observations, ExplanationStudy.of(out.study).explanation_options.cases
+    rng = generator(out.study.seed, "cases", source)
     values = [column for (_, measure), column in observations.values.items() if measure in ranking]
-    present = np.sum(
-        [~np.isnan(column) for column in values] or [rows != UNKNOWN for rows in aligned.rows.values()],
-        axis=0,
-    )
-    pool = np.flatnonzero(present == present.max())
+    # Only the observations that the most systems share are candidates.
+    present = [~np.isnan(column) for column in values] or [rows != UNKNOWN for rows in aligned.rows.values()]
+    sharing = np.sum(present, axis=0)
+    pool = np.flatnonzero(sharing == sharing.max())
     if values:
         chosen = choose_cases(np.nanmean([column[pool] for column in values], axis=0), count, rng)
     else:
         chosen = {"random": rng.permutation(len(pool))[: 3 * count].tolist()}
-    out.add("cases", "pool", len(pool), scenario=f"cases={name}")
+    pool_scenario = f"cases={source}"
+    out.add("cases", "pool", len(pool), scenario=pool_scenario)
+
     systems = sorted(observations.systems, key=lambda system: system != observations.baseline)[:MOST_SYSTEMS]
-    shown = []
+    cases = []
     for kind, places in chosen.items():
         for number, at in enumerate(pool[places].tolist(), 1):
-            scenario = f"cases={name}, {kind}={number}"
-            lines = {
-                s: describe(s, int(aligned.rows[s][at])) for s in systems if aligned.rows[s][at] != UNKNOWN
-            }
-            for system, line in lines.items():
+            scenario = f"{pool_scenario}, {kind}={number}"
+            rows = {system: int(aligned.rows[system][at]) for system in systems}
+            shown = {system: show(system, row) for system, row in rows.items() if row != UNKNOWN}
+            for system, explanation in shown.items():
                 keys = {"system": system, "scenario": scenario}
-                for measure in (measure for measure in ranking if (system, measure) in observations.values):
-                    out.add(measure, "case", observations.values[system, measure][at], **keys)
-                _add_weights(out, line["parts"], **keys)
-            shown.append({"kind": kind, "number": number, "scenario": scenario, "lines": lines})
-    return {
-        "name": name,
-        "ranking": ranking,
-        "cases": shown,
-        "all_systems": len(systems) == len(observations.systems),
-    }
+                for measure in ranking:
+                    if (system, measure) in observations.values:
+                        out.add(measure, "case", observations.values[system, measure][at], **keys)
+                _add_weights(out, explanation.parts, **keys)
+            cases.append(Case(kind, number, scenario, shown))
+    return CaseSet(source, pool_scenario, ranking, cases, len(systems) == len(observations.systems))
 
 
-def _add_weights(out: Findings, parts: list[Facts], **keys: str) -> None:
+def _add_weights(out: Findings, parts: list[WeightedPart], **keys: str) -> None:
     for rank, part in enumerate(parts, 1):
-        if part["weight"] is not None:
-            out.add("weight", f"part-{rank}", part["weight"], **keys)
+        if part.weight is not None:
+            out.add("weight", f"part-{rank}", part.weight, **keys)
 
 
-def _top_words(out: Findings, system: str, aspects: dict[str, dict[str, float]]) -> Iterator[Facts]:
+def _add_top_words(
+    out: Findings, system: str, aspects: dict[str, dict[str, float]]
+) -> dict[str, list[WeightedPart]]:
     """The first aspects in the file, each with its heaviest words."""
-    for name, words in list(aspects.items())[:MOST_ASPECTS]:
-        parts = heaviest(list(words), list(words.values()), MOST_WORDS)
-        _add_weights(out, parts, system=system, scenario=f"aspect={name}")
-        yield {"name": name, "parts": parts}
+    top_words = {}
+    for aspect, words in list(aspects.items())[:MOST_ASPECTS]:
+        top_words[aspect] = heaviest(list(words), list(words.values()), MOST_WORDS)
+        _add_weights(out, top_words[aspect], system=system, scenario=f"aspect={aspect}")
+    return top_words
 
 
 def known_users(evidence: Evidence, content: Content) -> pa.Array:
@@ -142,6 +149,7 @@ def known_users(evidence: Evidence, content: Content) -> pa.Array:
 
 
 def item_titles(evidence: Evidence) -> Titles:
+    """Return a function that gives an item's title from the items table, or else its id."""
     source = evidence.prepared.items if evidence.prepared else evidence.study.items
     table = read_attributes(source, ITEMS) if source else None
     columns = table.columns.column_names if table else []

@@ -6,11 +6,14 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
+from recreport.analyses.registry import declare_statistics
 from recreport.data import Codes
 from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.measures.pooled import Pooled
 from recreport.inputs.ids import UNKNOWN
 from recreport.results import Measure, Row
+
+declare_statistics("corpus", "corpus-difference")
 
 
 def _defined(aligned: AlignedScores, measure: Measure, *systems: str) -> Codes:
@@ -34,13 +37,14 @@ def _holders(aligned: AlignedScores, measure: Measure) -> list[str]:
 
 
 def pooled_estimate(pooled: Pooled, design: stats.Design, bounds: stats.Bounds) -> stats.Estimate:
-    """The interval of the mean of the rows' parts, moved to the value."""
+    """Return a pooled value with its interval: that of the mean of the rows' first-order parts, moved."""
     mean = stats.mean(pooled.parts, design, pooled.part_bounds)
     low, high = np.clip(pooled.value + np.array([mean.low, mean.high]) - mean.value, *bounds)
     return replace(mean, value=pooled.value, low=low, high=max(high, pooled.ceiling))
 
 
 def add_pooled(out: Findings, aligned: AlignedScores, measure: Measure, **keys: str) -> None:
+    """Add each system's value of a pooled measure, over the rows where it is defined."""
     for system in _holders(aligned, measure):
         if len(chosen := _defined(aligned, measure, system)):
             pooled, design = _pool(aligned, measure, system, chosen), aligned.observations.design.take(chosen)
@@ -49,7 +53,7 @@ def add_pooled(out: Findings, aligned: AlignedScores, measure: Measure, **keys: 
 
 
 def add_pooled_differences(out: Findings, aligned: AlignedScores, measure: Measure) -> list[Row]:
-    """Both systems are pooled over the rows that they share. Returns the tests, to adjust."""
+    """Test each pair of systems, pooled over the rows that they share. Returns the tests, to adjust."""
     tests, holders = [], _holders(aligned, measure)
     for system, versus in aligned.observations.pairs:
         if (
@@ -64,8 +68,14 @@ def add_pooled_differences(out: Findings, aligned: AlignedScores, measure: Measu
             if ours.value == theirs.value == 0:
                 low, high = min(difference.low, -theirs.ceiling), max(difference.high, ours.ceiling)
                 difference = replace(difference, low=low, high=high)
-            pair = {"system": system, "versus": versus}
             tests.append(
-                out.add_tested(measure.name, "corpus-difference", difference, test="t-test-p", **pair)
+                out.add_tested(
+                    measure.name,
+                    "corpus-difference",
+                    difference,
+                    test="t-test-p",
+                    system=system,
+                    versus=versus,
+                )
             )
     return tests

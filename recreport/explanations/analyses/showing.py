@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.faithfulness import Faithfulness
 from recreport.explanations.measures.features import highlight
+from recreport.explanations.pages.cases import MarkedText, ShownExplanation, WeightedPart
 
 MOST_PARTS, MOST_WORDS, MOST_CHARACTERS = 5, 8, 600
 _ARROW = re.compile(r"\s*(?:(?:\s-|--|-\[)([^>→]+?)\]?-+>|-*>|→|=>)\s*")
@@ -18,40 +20,39 @@ _LIKE_A_USER = re.compile(r"(?i)(u|user|uid|customer)[\W_]*\d|(user|uid)[:_]")
 _WORD = re.compile(r"[^\s:/#=,;|()\[\]<>{}\"']+")
 HIDDEN = "(hidden)"
 Titles = Callable[[str], str]
-Facts = dict[str, Any]
+"""Gives the title of an item from its id."""
 
 
 def heaviest(
-    names: Sequence[Any], weights: Sequence[float | None] | None, most: int = MOST_PARTS
-) -> list[Facts]:
-    """The heaviest first, each with the length of its bar from 0 to 1."""
+    names: Sequence[str], weights: Sequence[float | None] | None, most: int = MOST_PARTS
+) -> list[WeightedPart]:
+    """Return the `most` parts with the largest absolute weights, the heaviest first."""
     known = [None if weight != weight else weight for weight in weights or [None] * len(names)]
     kept = sorted(dict.fromkeys(zip(names, known, strict=True)), key=lambda part: -abs(part[1] or 0))[:most]
     scale = max((abs(weight or 0) for _, weight in kept), default=0) or 1
     digits = max(0, 1 - math.floor(math.log10(scale)))
-    return [
-        {"name": name, "weight": weight, "bar": abs(weight or 0) / scale, "digits": digits}
-        for name, weight in kept
-    ]
+    return [WeightedPart(name, weight, abs(weight or 0) / scale, digits) for name, weight in kept]
 
 
 def _history(
     names: Sequence[str], weights: Sequence[float | None] | None, titles: Titles, quoting: bool
-) -> list[Facts]:
+) -> list[WeightedPart]:
     parts = enumerate(heaviest(names, weights), 1)
     return [
-        part | {"name": titles(part["name"]) if quoting else f"history item {rank}"} for rank, part in parts
+        replace(part, name=titles(part.name) if quoting else f"history item {rank}") for rank, part in parts
     ]
 
 
-def said(content: Content, titles: Titles, users: pa.Array, quoting: bool, system: str, row: int) -> Facts:
-    """What a case shows of one explanation. `users` holds every known user id, in lower case."""
+def show_content(
+    content: Content, titles: Titles, users: pa.Array, quoting: bool, system: str, row: int
+) -> ShownExplanation:
+    """Return what a case shows of one explanation. `users` holds every known user id, in lower case."""
     explained, own = content.pairs, content.pairs.systems[system]
 
     def cell(column: pa.Array | None) -> Any:
         return None if column is None else column[row].as_py()
 
-    def marked(text: str | None, features: list[str] | None) -> list[tuple[str, bool]]:
+    def marked(text: str | None, features: list[str] | None) -> MarkedText:
         text = text or ""
         return highlight(
             text[:MOST_CHARACTERS] + "…" * (len(text) > MOST_CHARACTERS), features or [], explained.tokenizer
@@ -69,27 +70,25 @@ def said(content: Content, titles: Titles, users: pa.Array, quoting: bool, syste
         parts = heaviest(cell(own.features), weights, MOST_WORDS) if listed else []
     if own.paths is not None:
         paths = heaviest(cell(own.paths), weights if own.evidence is None else None)
-        parts += [
-            part | {"name": "", "path": draw_path(part["name"], users, item, quoting)} for part in paths
-        ]
-    return {
-        "item": titles(item) if item else "",
-        "text": marked(cell(own.text), features),
-        "parts": parts,
-        "reference": marked(cell(explained.reference), cell(explained.true_features) or features)
-        if quoting
-        else [],
-        "true": (cell(explained.true_features) or [])[:MOST_WORDS] if quoting else [],
-    }
+        parts += [replace(part, name="", path=draw_path(part.name, users, item, quoting)) for part in paths]
+    shown = ShownExplanation(titles(item) if item else "", marked(cell(own.text), features), parts)
+    if not quoting:
+        return shown
+    true_features = cell(explained.true_features) or []
+    reference = marked(cell(explained.reference), true_features or features)
+    return replace(shown, reference=reference, true_features=true_features[:MOST_WORDS])
 
 
-def tested(faithfulness: Faithfulness, titles: Titles, quoting: bool, system: str, row: int) -> Facts:
+def show_tested(
+    faithfulness: Faithfulness, titles: Titles, quoting: bool, system: str, row: int
+) -> ShownExplanation:
+    """Return what a case shows of one recommendation that the counterfactual test used."""
     test = faithfulness.tests[system]
     probe = test.probes[row]
     names, weights = list(probe.explanation), list(probe.explanation.values())
     parts = _history(names, weights, titles, quoting) if test.by_history else heaviest(names, weights)
     text = [] if parts else [("(not logged)", False)]
-    return {"item": titles(probe.item), "text": text, "parts": parts, "reference": [], "true": []}
+    return ShownExplanation(titles(probe.item), text, parts)
 
 
 def _names_a_user(text: str, users: pa.Array, any_number: bool = False) -> bool:

@@ -13,10 +13,10 @@ from recreport.evidence.observations import Observations
 from recreport.evidence.privacy import protect
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.measures.scores import SystemScores
+from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
 from recreport.results import Measure
 from recreport.stats import Design
-from recreport.study import Study
 from recreport.support.ragged import offsets_of, position_of
 
 
@@ -43,18 +43,26 @@ class AlignedScores:
         )
 
 
-def _in_order(held: Sequence[Mapping[str, object]]) -> list[Measure]:
-    return [measure for name, measure in MEASURES.items() if any(name in names for names in held)]
+def _in_order(scores: Sequence[Mapping[str, object]]) -> list[Measure]:
+    return [measure for name, measure in MEASURES.items() if any(name in names for names in scores)]
 
 
 def at_rows(values: Floats, rows: Codes) -> Floats:
+    """Return the values at these rows, with NaN where a row is `UNKNOWN`."""
     return np.where(rows == UNKNOWN, np.nan, values[rows])
 
 
 def observe(
-    study: Study, unit: str, scores: dict[str, SystemScores], rows: dict[str, Codes], users: pa.Array | None
+    study: ExplanationStudy,
+    unit: str,
+    scores: dict[str, SystemScores],
+    rows: dict[str, Codes],
+    users: pa.Array | None,
 ) -> AlignedScores:
-    """`users` gives each observation's user."""
+    """Return the systems' scores as observations of one `unit`, with the primary measure first.
+
+    For each observation, `rows` gives its row in each system's scores, and `users` gives its user.
+    """
     measures = _in_order([scored.each for scored in scores.values()])
     wanted = (study.explanation_options.primary or "").lower()
     leading = [measure for measure in measures if measure.name == wanted] or [

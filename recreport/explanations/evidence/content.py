@@ -13,12 +13,14 @@ from recreport.explanations.data import ExplainedPairs
 from recreport.explanations.evidence.aligned import AlignedScores, by_user, observe
 from recreport.explanations.inputs.reading import read_explanations
 from recreport.explanations.measures.scores import score_explanations
+from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.ids import UNKNOWN
-from recreport.study import Study
 
 
 @dataclass(frozen=True)
 class Content:
+    """The explanations of user-item pairs, with the scores of their text and features."""
+
     pairs: ExplainedPairs
     aligned: AlignedScores
     """Each system's scores have a row for each of the explained pairs."""
@@ -26,7 +28,8 @@ class Content:
     """False where systems explain different items, and so are paired by user alone."""
 
 
-def load_explanations(study: Study, trial: Trial | None) -> ExplainedPairs | None:
+def load_explanations(study: ExplanationStudy, trial: Trial | None) -> ExplainedPairs | None:
+    """Read or simulate the study's explanations. Returns None if it has none of either kind."""
     writers = {name: system.simulated for name, system in study.explanations.items() if system.simulated}
     if not writers:
         return read_explanations(study.explanations, study.explanation_options)
@@ -39,7 +42,8 @@ def load_explanations(study: Study, trial: Trial | None) -> ExplainedPairs | Non
     return simulate_explanations(trial.corpus, trial.truth, trial.train, writers, study.seed)
 
 
-def measure_content(study: Study, explained: ExplainedPairs) -> Content:
+def measure_content(study: ExplanationStudy, explained: ExplainedPairs) -> Content:
+    """Score the explanations, and line the systems up by pair or, failing that, by user."""
     scores = score_explanations(explained, peter=study.explanation_options.rouge == "peter")
     given = {name: system.given for name, system in explained.systems.items()}
     base = given[choose_baseline(study, list(given), study.explanation_options.baseline)]

@@ -6,39 +6,39 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from recreport.errors import UserError, nearest
+from recreport.evidence.gathering import Evidence
 from recreport.explanations.data import Probe, Probes
 from recreport.explanations.evidence.aligned import AlignedScores, by_user, observe
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.inputs.counterfactuals import read_counterfactuals
 from recreport.explanations.measures.counterfactual import ignores_inputs, list_performance, score_probes
 from recreport.explanations.models.asking import TRIES_PER_PAIR, Examiner, Parts, load_model
-from recreport.explanations.settings import Explainer
+from recreport.explanations.settings import Explainer, ExplanationStudy
 from recreport.support.cache import code_digest, digest
 from recreport.support.progress import say
 from recreport.support.seeds import generator
-
-if TYPE_CHECKING:
-    from recreport.evidence.gathering import Evidence
 
 Supplied = list[tuple[str, str, Parts]]
 
 
 @dataclass(frozen=True)
 class Faithfulness:
+    """Each system's counterfactual test, and its scores."""
+
     tests: dict[str, Probes]
     aligned: AlignedScores | None
     """Of the systems that have something to test and that heed their inputs."""
 
 
-def measure_faithfulness(evidence: "Evidence", content: Content | None) -> Faithfulness | None:
-    study, performance = evidence.study, None
+def measure_faithfulness(evidence: Evidence, content: Content | None) -> Faithfulness | None:
+    """Test each system that has the means, and score the tests. Returns None if no system has."""
+    study, performance = ExplanationStudy.of(evidence.study), None
     asked = {name: _test(evidence, name, system, content) for name, system in study.explanations.items()}
     if not (tests := {name: test for name, test in asked.items() if test is not None}):
         return None
@@ -59,8 +59,9 @@ def measure_faithfulness(evidence: "Evidence", content: Content | None) -> Faith
     return Faithfulness(tests, observe(study, "recommendation", scores, rows, users))
 
 
-def _test(evidence: "Evidence", name: str, system: Explainer, content: Content | None) -> Probes | None:
-    study, options = evidence.study, evidence.study.explanation_options
+def _test(evidence: Evidence, name: str, system: Explainer, content: Content | None) -> Probes | None:
+    study = ExplanationStudy.of(evidence.study)
+    options = study.explanation_options
     own = content.pairs.systems.get(name) if content else None
     if system.counterfactuals:
         return read_counterfactuals(system.counterfactuals, options.top)
@@ -85,7 +86,7 @@ def _test(evidence: "Evidence", name: str, system: Explainer, content: Content |
     return None
 
 
-def _test_users(evidence: "Evidence", name: str) -> list[str]:
+def _test_users(evidence: Evidence, name: str) -> list[str]:
     if not evidence.trials:
         raise UserError(
             f"The model of '{name}' needs users to ask about: give its explanations, or a 'truth'."
@@ -107,9 +108,9 @@ def _supplied(content: Content, name: str, seed: int) -> Iterator[tuple[str, str
         yield pairs.user[row].as_py(), pairs.item[row].as_py(), dict.fromkeys(parts[row].as_py())
 
 
-def _test_lenskit(evidence: "Evidence", name: str, supplied: Supplied | None) -> Probes:
+def _test_lenskit(evidence: Evidence, name: str, supplied: Supplied | None) -> Probes:
     assert evidence.prepared is not None
-    options, seed = evidence.study.explanation_options, evidence.study.seed
+    options, seed = ExplanationStudy.of(evidence.study).explanation_options, evidence.study.seed
     job, users = next(iter(evidence.prepared.scenarios.values())).jobs[name], _test_users(evidence, name)
 
     def fill(folder: Path) -> None:

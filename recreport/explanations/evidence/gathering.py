@@ -9,11 +9,14 @@ from recreport.explanations.evidence.content import Content, load_explanations, 
 from recreport.explanations.evidence.faithfulness import Faithfulness, measure_faithfulness
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.evidence.reach import Reach, measure_reach
+from recreport.explanations.settings import ExplanationStudy
 
 
 class ExplanationEvidence:
+    """Get it with `evidence.derived`. A part is None where the study lacks its inputs."""
+
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._study = evidence, evidence.study
+        self._evidence, self._study = evidence, ExplanationStudy.of(evidence.study)
         self._trial = evidence.trials[0] if evidence.trials else None
 
     @cached_property

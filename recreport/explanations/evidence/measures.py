@@ -3,7 +3,7 @@
 from dataclasses import replace
 from math import inf
 
-from recreport.explanations.measures.counterfactual import RANDOM
+from recreport.explanations.data import RANDOM
 from recreport.results import Measure
 
 _PAPINENI = (

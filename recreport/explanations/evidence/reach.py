@@ -1,13 +1,14 @@
 """How far explanations reach into the ranking systems' lists."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
 from recreport.data import Codes, Corpus
+from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import rows_of_arm
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.explanations.evidence.aligned import AlignedScores, observe
@@ -16,13 +17,10 @@ from recreport.explanations.inputs.counterfactuals import read_explainable
 from recreport.explanations.measures import explainability as sets
 from recreport.explanations.measures.scores import SystemScores
 from recreport.explanations.measures.tokens import Rows
+from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.ids import UNKNOWN, positions, sorted_ids
 from recreport.inputs.matching import match
-from recreport.study import Study
 from recreport.support.seeds import generator
-
-if TYPE_CHECKING:
-    from recreport.evidence.gathering import Evidence
 
 Pairs = tuple[pa.Array, pa.Array]
 """Ids of users and of items."""
@@ -33,15 +31,22 @@ _USUAL_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Reach:
+    """The scores of the lists, and how the explainable items were decided."""
+
     aligned: AlignedScores
     neighbour_share: float | None
     """The share of neighbours that makes an item explainable, where neighbourhoods decide that."""
     is_sample: bool
+    readings: list[str]
+    """The line that says how the table of explainable pairs was read, if there is one."""
 
 
-def measure_reach(evidence: "Evidence", content: Content | None) -> Reach | None:
-    """Explainable items are pooled over the trials. A system's own explanations are for the first."""
-    study, trials, observations = evidence.study, evidence.trials, evidence.found
+def measure_reach(evidence: Evidence, content: Content | None) -> Reach | None:
+    """Score how much of each system's lists can be explained. Returns None if nothing says what can be.
+
+    Explainable items are pooled over the trials. A system's own explanations are for the first.
+    """
+    study, trials, observations = ExplanationStudy.of(evidence.study), evidence.trials, evidence.found
     own = _own_pairs(content, trials[0]) if content else {}
     rule = _Rule.of(study, trials[0], own)
     if not (rule.is_given or own):
@@ -83,7 +88,8 @@ def measure_reach(evidence: "Evidence", content: Content | None) -> Reach | None
     aligned = observe(study, "list", scores, rows, rule.corpus.user_ids.take(users))
     design = replace(aligned.observations.design, repetition=observations.design.take(chosen).repetition)
     aligned = replace(aligned, observations=replace(aligned.observations, design=design, paired=study.paired))
-    return Reach(aligned, rule.share, rule.share is not None and len(pooled) < len(observations))
+    is_sample = rule.share is not None and len(pooled) < len(observations)
+    return Reach(aligned, rule.share, is_sample, rule.readings)
 
 
 @dataclass(frozen=True)
@@ -94,12 +100,15 @@ class _Rule:
     table: csr_array | None
     share: float | None
     neighbours: int
+    readings: list[str]
 
     @classmethod
-    def of(cls, study: Study, trial: Trial, own: dict[str, Pairs]) -> Self:
+    def of(cls, study: ExplanationStudy, trial: Trial, own: dict[str, Pairs]) -> Self:
         options, corpus, pairs, share = study.explanation_options, trial.corpus, None, None
+        readings = []
         if options.explainable:
-            pairs = read_explainable(options.explainable, options.explainable_above or 0)
+            pairs, reading = read_explainable(options.explainable, options.explainable_above or 0)
+            readings.append(f"explainable pairs from {reading}")
             if len(pairs[0]):
                 match(pairs[0], corpus.user_ids, options.explainable.label, "the truth", "user")
         elif trial.train is not None:
@@ -108,7 +117,7 @@ class _Rule:
         named = sorted_ids(items for _, items in filter(None, [*own.values(), pairs]))
         unknown = named.filter(positions(named, corpus.item_ids) == UNKNOWN)
         corpus = replace(corpus, item_ids=pa.concat_arrays([corpus.item_ids.cast(pa.string()), unknown]))
-        return cls(corpus, _matrix(pairs, corpus) if pairs else None, share, options.neighbours)
+        return cls(corpus, _matrix(pairs, corpus) if pairs else None, share, options.neighbours, readings)
 
     @property
     def is_given(self) -> bool:

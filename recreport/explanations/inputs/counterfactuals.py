@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from recreport.errors import UserError, nearest
 from recreport.explanations.data import CONDITIONS, Probe, Probes
+from recreport.explanations.inputs.files import open_table
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
-from recreport.inputs.table import read_table
 from recreport.study import Source
 
 _LOGGED = Schema(
@@ -41,8 +41,12 @@ _ASPECTS = Schema(
 
 
 def read_counterfactuals(source: Source, top: int) -> Probes:
-    """A row holds one item of a list, or a whole list. A blank item is an empty list."""
-    table = read_table(source, _LOGGED, others=False)
+    """Return the test that a file of logged lists describes, with each list cut to its `top`.
+
+    A row holds one item of a list, or a whole list. A blank item is an empty list.
+    """
+    file = open_table(source, _LOGGED)
+    table = file.table
     for role in SYSTEM, *SCENARIO_ROLES:
         if role.name in table and len(table.text(role.name).unique()) > 1:
             raise UserError(f"{table.label} holds lists of several {role.name}s. Give it those of one.")
@@ -81,19 +85,30 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
             table.fail(first_row[user, item], "condition", problem)
         if item in by_condition.get("original", [item])[:top]:
             probes.append(Probe(user, item, {name: ranked[:top] for name, ranked in by_condition.items()}))
-    return Probes(probes, "logged lists", not_recommended=len(lists) - len(probes))
+    return Probes(
+        probes, "logged lists", not_recommended=len(lists) - len(probes), readings=[file.describe()]
+    )
 
 
-def read_explainable(source: Source, above: float) -> tuple[pa.Array, pa.Array]:
-    """The users and items of the pairs whose score is above a threshold; without scores, of all pairs."""
-    table = read_table(source, _EXPLAINABLE, others=False)
+def read_explainable(source: Source, above: float) -> tuple[tuple[pa.Array, pa.Array], str]:
+    """Return the users and items of the pairs that score `above` a threshold, and how they were read.
+
+    In a file without scores, every pair counts.
+    """
+    file = open_table(source, _EXPLAINABLE)
+    table = file.table
     keep = table.numbers("score") > above if "score" in table else np.ones(len(table), bool)
-    return id_cells(table, "user").filter(keep), id_cells(table, "item").filter(keep)
+    users, items = (id_cells(table, role).filter(keep) for role in ("user", "item"))
+    rule = (
+        f"explainable where the score is above {above:g}" if "score" in table else "every row is explainable"
+    )
+    return (users, items), file.describe(rule)
 
 
-def read_aspects(source: Source) -> dict[str, dict[str, float]]:
-    """Each aspect's words with their weights."""
-    table = read_table(source, _ASPECTS, others=False)
+def read_aspects(source: Source) -> tuple[dict[str, dict[str, float]], str]:
+    """Return each aspect's words with their weights, and how they were read."""
+    file = open_table(source, _ASPECTS)
+    table = file.table
     names, words = (id_cells(table, role).to_pylist() for role in ("aspect", "word"))
     aspects: dict[str, dict[str, float]] = defaultdict(dict)
     for row, (name, word, weight) in enumerate(
@@ -101,4 +116,4 @@ def read_aspects(source: Source) -> dict[str, dict[str, float]]:
     ):
         if aspects[name].setdefault(word, weight) != weight:
             table.fail(row, "word", "this word also stands earlier in the aspect, with another weight")
-    return aspects
+    return aspects, file.describe()

@@ -9,11 +9,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from recreport.errors import UserError
+from recreport.inputs.describing import describe
 from recreport.inputs.formats.opening import reading
-from recreport.inputs.formats.sheet import SAMPLE_ROWS
+from recreport.inputs.formats.sheet import SAMPLE_ROWS, Sheet
 from recreport.inputs.formats.text import TextFile
 from recreport.inputs.roles import CONDITION, ITEM, USER, Role, Schema, fold
-from recreport.inputs.table import Table, read_table
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 
 GENERATED = "generated"
@@ -61,22 +62,49 @@ class Lines:
         return f"{self.label}, line {self.numbers[row]}"
 
 
-def open_explanations(source: Source, schema: Schema) -> tuple[Table, bool]:
-    """The table, and whether its text is already tokenized."""
+@dataclass(frozen=True)
+class OpenedFile:
+    """A file's columns that have a role."""
+
+    source: Source
+    table: Table
+    sheet: Sheet | None = None
+    """None for a file in one of the layouts of lines."""
+
+    @property
+    def is_tokenized(self) -> bool:
+        return self.table.layout == GENERATED
+
+    def describe(self, *remarks: str) -> str:
+        """Return the line that says how the file was read."""
+        if self.sheet is None:
+            return f"{self.source.label}: read as {self.table.layout}; {', '.join(self.table.roles)}"
+        return describe(self.source, self.sheet, self.table.roles, *remarks)
+
+
+def open_table(source: Source, schema: Schema) -> OpenedFile:
+    """Read a file that can only be a table."""
+    sheet, roles = open_with_roles(source, schema)
+    return OpenedFile(source, read_columns(sheet, roles, []), sheet)
+
+
+def open_explanations(source: Source, schema: Schema) -> OpenedFile:
+    """Read a file of explanations or reviews, in whichever of the three layouts it has."""
     path = source.path
     if path and (path / "generated.txt").is_file():
         path /= "generated.txt"
     if path is None or not path.is_file() or not (source.format == GENERATED or _is_plain(source, path)):
-        return read_table(source, schema, others=False), False
+        return open_table(source, schema)
     with reading(source.label):
         file = TextFile.at(path, source.encoding)
         head = [line.strip() for line in islice(file.lines(), SAMPLE_ROWS)]
         filled = [line for line in head if line]
         if any(":" in line for line in filled) and all(map(_OPINIONS.fullmatch, filled[:3])):
-            return _opinions(file, FEATURES.name if FEATURES in schema.roles else TRUE_FEATURES.name), False
+            role = FEATURES if FEATURES in schema.roles else TRUE_FEATURES
+            return OpenedFile(source, _opinions(file, role.name))
         if not schema.required and (source.format == GENERATED or not _is_table(head, schema)):
-            return _generated(file), True
-    return read_table(source, schema, others=False), False
+            return OpenedFile(source, _generated(file))
+    return open_table(source, schema)
 
 
 def _is_plain(source: Source, path: Path) -> bool:
@@ -110,7 +138,7 @@ def _generated(file: TextFile) -> Table:
     last = max((at for at, line in enumerate(lines) if line), default=0)
     starts = range(0, last + 1, size + 1)
     columns = {"reference": [lines[at] for at in starts], "text": [lines[at + size - 1] for at in starts]}
-    return _table(label, columns, range(1, last + 2, size + 1))
+    return _table(label, GENERATED, columns, range(1, last + 2, size + 1))
 
 
 def _misplaced(lines: list[str], size: int) -> int | None:
@@ -137,22 +165,25 @@ def _opinions(file: TextFile, role: str) -> Table:
         "item": [record[1] for record in records],
         role: [[opinion.partition(":")[0] for opinion in record[2:]] for record in records],
     }
-    return _table(file.path.name, columns, list(lines))
+    return _table(file.path.name, "lines of feature:opinion:score", columns, list(lines))
 
 
-def _table(label: str, columns: dict[str, list], numbers: list[int] | range) -> Table:
-    return Table(label, pa.table(columns), {name: name for name in columns}, Lines(label, numbers))
+def _table(label: str, layout: str, columns: dict[str, list], numbers: list[int] | range) -> Table:
+    roles = {name: name for name in columns}
+    return Table(label, pa.table(columns), roles, Lines(label, numbers), layout=layout)
 
 
-def read_vocabulary(source: Source) -> pa.Array:
-    """Features one to a line, or the `feature` column of a table."""
+def read_vocabulary(source: Source) -> tuple[pa.Array, str]:
+    """Return the features, one to a line or in a table's `feature` column, and how they were read."""
     role = Role("feature", ("features",), ("aspect", "word", "term", "phrase", "name", "vocabulary"))
     if source.path and source.path.suffix.lower() == ".txt" and not source.columns:
         with reading(source.label):
             lines = [line.strip() for line in TextFile.at(source.path, source.encoding).lines()]
         names = pa.array([line for line in lines if line], pa.string())
+        how = f"{source.label}: one feature to a line"
     else:
-        names = read_table(source, Schema([role]), others=False).text(role.name).drop_null()
+        file = open_table(source, Schema([role]))
+        names, how = file.table.text(role.name).drop_null(), file.describe()
     if not len(names):
         raise UserError(f"{source.label} holds no features.")
-    return names
+    return names, how

@@ -46,13 +46,12 @@ _TEXTS = ("text", "reference")
 def read_explanations(
     explainers: Mapping[str, Explainer], options: ExplanationOptions
 ) -> ExplainedPairs | None:
-    """None where no system has a file of explanations."""
-    sheets = {
-        system: merge_parts(sheet)
-        for name, explainer in explainers.items()
-        if explainer.table
-        for system, sheet in _systems_in(explainer.table, name)
-    }
+    """Return every system's explanations, lined up by pair, or None where no system has a file."""
+    sheets, readings = {}, []
+    for name, explainer in explainers.items():
+        for system, sheet, reading in _systems_in(explainer.table, name) if explainer.table else ():
+            sheets[system] = merge_parts(sheet)
+            readings.append(f"{system}'s explanations from {reading}")
     if not sheets:
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
@@ -60,9 +59,13 @@ def read_explanations(
     rows = align_by_pair(everyone) if all(sheet.has_ids for sheet in everyone) else align_by_row(everyone)
     aligned = list(zip(everyone, rows, strict=True))
     shared = {role: agreed_column(aligned, role) for role in ("user", "item")}
-    vocabulary = read_vocabulary(options.vocabulary) if options.vocabulary else None
+    vocabulary = None
+    if options.vocabulary:
+        vocabulary, reading = read_vocabulary(options.vocabulary)
+        readings.append(f"vocabulary from {reading}")
     if options.reviews:
-        reviews, review_rows = _reviews(options.reviews, shared["user"], shared["item"])
+        reviews, review_rows, reading = _reviews(options.reviews, shared["user"], shared["item"])
+        readings.append(f"reviews from {reading}")
         aligned.append((reviews, review_rows))
         if vocabulary is None and "true-features" in reviews.columns:
             vocabulary = reviews.columns["true-features"].flatten().unique()
@@ -78,16 +81,19 @@ def read_explanations(
         vocabulary,
         options.tokenizer
         or ("whitespace" if tokenized and any(s.tokenized for s in everyone) else "unicode"),
+        readings,
     )
 
 
-def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows]]:
+def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows, str]]:
+    """Each system in a file: its name, its rows, and how the file was read."""
     if name == UNNAMED and {key for keys in source.matches.values() for key in keys} == {"system"}:
         # Each file by itself, since a generated.txt is no table to join with others.
-        for file, keys in source.matches.items():
-            yield from _systems_in(source.model_copy(update={"path": file}), keys["system"])
+        for path, keys in source.matches.items():
+            yield from _systems_in(source.model_copy(update={"path": path}), keys["system"])
         return
-    table, tokenized = open_explanations(source, EXPLANATIONS)
+    file = open_explanations(source, EXPLANATIONS)
+    table = file.table
     # A `prediction` or `target` may be a rating rather than a text.
     ratings = [
         r for r in _TEXTS if r in table and fold(table.roles[r]) in _MAY_BE_RATINGS and table.is_numeric(r)
@@ -106,7 +112,7 @@ def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows]]:
             ("features" if role == "requested-feature" else role): at for role, at in table.roles.items()
         }
         table = replace(table, roles=roles)
-    sheet = _sheet(table, tokenized)
+    sheet, reading = _sheet(table, file.is_tokenized), replace(file, table=table).describe()
     systems = pc.unique(sheet.columns["system"]).to_pylist() if "system" in table else []
     limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
     if name != UNNAMED and len(systems) > 1:
@@ -114,10 +120,10 @@ def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows]]:
             raise UserError(f"{table.label} has no system '{name}'. {nearest(name, systems)}")
         systems = [name]
     elif name != UNNAMED or not systems:
-        yield (name if name != UNNAMED else source.label.split(".")[0]), sheet
+        yield (name if name != UNNAMED else source.label.split(".")[0]), sheet, reading
         return
     for system in systems:
-        yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system)))
+        yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), reading
 
 
 def _sheet(table: Table, tokenized: bool = False) -> PairRows:
@@ -169,10 +175,11 @@ def _weights(table: Table, columns: dict[str, pa.Array]) -> pa.Array | None:
     return pa.ListArray.from_arrays(np.r_[0, wanted.cumsum()], weights)
 
 
-def _reviews(source: Source, user: pa.Array | None, item: pa.Array | None) -> tuple[PairRows, Codes]:
+def _reviews(source: Source, user: pa.Array | None, item: pa.Array | None) -> tuple[PairRows, Codes, str]:
     if user is None or item is None:
         raise UserError(f"Matching {source.label} needs user and item columns in the explanations.")
-    sheet = merge_parts(_sheet(open_explanations(source, REVIEWS)[0]))
+    file = open_explanations(source, REVIEWS)
+    sheet = merge_parts(_sheet(file.table))
     if not sheet.columns.keys() & set(_TRUTHS):
         raise UserError(
             f"{source.label} has no column of references or true features. "
@@ -184,7 +191,7 @@ def _reviews(source: Source, user: pa.Array | None, item: pa.Array | None) -> tu
     used = np.isin(sheet.pair, rows)
     for role in sheet.columns.keys() & set(_TRUTHS):
         agreed_column([(sheet, sheet.pair[used]), (sheet, np.flatnonzero(used))], role)
-    return sheet, rows
+    return sheet, rows, file.describe()
 
 
 def _explanations(sheet: PairRows, rows: Codes) -> Explanations:

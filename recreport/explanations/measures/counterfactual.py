@@ -8,15 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Corpus, Floats, Lists, Truth
-from recreport.explanations.data import Probe
+from recreport.explanations.data import RANDOM, Probe
 from recreport.explanations.measures import pooled
 from recreport.explanations.measures.scores import SystemScores
 from recreport.metrics.record import Metric
 from recreport.metrics.reduce import reduce_run
 from recreport.support.ragged import offsets_of
 
-RANDOM = "-random"
-"""Ends the name of a measure's control."""
 Performance = Callable[[Sequence[str], Sequence[list[str]]], Floats]
 """A ranking metric's value for each user's list."""
 

@@ -17,13 +17,18 @@ from recreport.explanations.measures.pooled import Pooling
 from recreport.explanations.measures.tokens import Rows, list_offsets, sentence_codes, tokenize
 from recreport.support.ragged import offsets_of
 
+LISTED_BY_SYSTEMS = "the features that the systems list"
+"""The origin of a vocabulary for which nothing better was given."""
+
 
 @dataclass
 class SystemScores:
     """One system's results, a row for each unit. NaN means undefined."""
 
     each: dict[str, Floats] = field(default_factory=dict)
+    """The measures that have a value for each row."""
     pooled: dict[str, Pooling] = field(default_factory=dict)
+    """The measures of a whole set of rows, such as BLEU."""
     features: pa.Array | None = None
     """Each explanation's features, as given or as found in its text."""
 
@@ -33,7 +38,7 @@ class SystemScores:
 
 
 def score_explanations(explained: ExplainedPairs, *, peter: bool = False) -> dict[str, SystemScores]:
-    """With `peter`, PETER's variant of ROUGE stands beside the standard one."""
+    """Return each system's scores, with a row for each pair. `peter` adds PETER's variant of ROUGE."""
     lexicon = Lexicon(explained)
     scores = {}
     for name, system in explained.systems.items():
@@ -99,7 +104,7 @@ class Lexicon:
         sources = {
             "the study's file of features or reviews": [explained.vocabulary],
             "the true and requested features": [true, explained.requested],
-            "the features that the systems list": [lists.flatten() for lists in listed],
+            LISTED_BY_SYSTEMS: [lists.flatten() for lists in listed],
         }
         present = {origin: [part for part in parts if part is not None] for origin, parts in sources.items()}
         return {origin: parts for origin, parts in present.items() if parts}

@@ -201,7 +201,7 @@ def test_malformed_logged_lists(write, rows, message):
 
 def test_aspects(write):
     file = write("aspects.csv", "Topic,Term,Probability\n1,pool,0.2\n1,spa,0.1\nfood,soup,0.3\n")
-    assert read_aspects(Source.model_validate(file)) == {
+    assert read_aspects(Source.model_validate(file))[0] == {
         "1": {"pool": 0.2, "spa": 0.1},
         "food": {"soup": 0.3},
     }

@@ -1,0 +1,108 @@
+"""Necessity and sufficiency (Tan et al. 2021), each against a random explanation of equal size."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses import common
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.evidence.gathering import Evidence
+from recreport.explanations.analyses.estimates import add_estimates
+from recreport.explanations.analyses.pooled import add_pooled_differences
+from recreport.explanations.data import RANDOM, Probes
+from recreport.explanations.evidence.aligned import AlignedScores, at_rows
+from recreport.explanations.evidence.gathering import ExplanationEvidence
+from recreport.explanations.evidence.measures import MEASURES
+from recreport.explanations.measures.counterfactual import ignores_inputs
+from recreport.explanations.measures.scores import SystemScores
+from recreport.explanations.pages.counterfactual import CONTROL, CounterfactualFacts, Obstacle
+from recreport.explanations.pages.scores import ScoreFacts
+from recreport.explanations.settings import Explainer, ExplanationStudy
+
+Score = TypeVar("Score")
+
+declare_statistics("tested", "not-recommended", "ignores-inputs", "fidelity")
+
+
+@section("explanation-counterfactual", Part.EXPLANATIONS, after="explanation-lists")
+def analyse_counterfactuals(evidence: Evidence, out: Findings) -> CounterfactualFacts | None:
+    study, explanations = ExplanationStudy.of(out.study), evidence.derived(ExplanationEvidence)
+    explanations.check_names()
+    if (faithfulness := explanations.faithfulness) is None:
+        if study.explanations:
+            needs = "an explanation's history, model or counterfactuals setting"
+            out.skip("Necessity and sufficiency", needs)
+        return None
+
+    obstacles = {}
+    for system, test in faithfulness.tests.items():
+        out.say_how_read(f"{system}'s counterfactuals from {reading}" for reading in test.readings)
+        _add_counts(out, system, test)
+        if obstacle := _obstacle(study.explanations[system], test):
+            obstacles[system] = obstacle
+    scores, metric, scenario = ScoreFacts(), "", ""
+    if faithfulness.aligned is not None:
+        scores = add_estimates(out, evidence, faithfulness.aligned)
+        _add_controls(out, faithfulness.aligned)
+        if evidence.trials:
+            metric, scenario = evidence.metrics[0].label, evidence.trials[0].scenario
+    return CounterfactualFacts(
+        **vars(scores),
+        top=study.explanation_options.top,
+        methods={system: test.method for system, test in faithfulness.tests.items()},
+        obstacles=obstacles,
+        metric=metric,
+        scenario=scenario,
+    )
+
+
+def _obstacle(explainer: Explainer, test: Probes) -> Obstacle | None:
+    if not test.probes:
+        return "nothing-explained" if test.repeatable else "unrepeatable"
+    if not ignores_inputs(test.probes):
+        return None
+    # Only of a LensKit system is it known what the inputs are.
+    is_lenskit = explainer.model is None and explainer.counterfactuals is None
+    return "ignores-history" if is_lenskit else "ignores-inputs"
+
+
+def _add_counts(out: Findings, system: str, test: Probes) -> None:
+    out.add("counterfactuals", "tested", len(test.probes), system=system)
+    out.add("counterfactuals", "not-recommended", test.not_recommended, system=system)
+    if not test.probes:
+        return
+    out.add("counterfactuals", "ignores-inputs", ignores_inputs(test.probes), system=system)
+    if test.probes[0].explanation:
+        users = [*(probe.user for probe in test.probes), *test.unexplained]
+        design = stats.Design(out.study.confidence, np.unique(users, return_inverse=True)[1])
+        is_explained = np.arange(len(users)) < len(test.probes)
+        out.add("counterfactuals", "fidelity", stats.share(is_explained, design), system=system)
+
+
+def _add_controls(out: Findings, aligned: AlignedScores) -> None:
+    """Test each system against its own random explanations, as if those were another system's."""
+    tests = []
+    for name, own in aligned.scores.items():
+        control = SystemScores(_of_control(own.each), _of_control(own.pooled))
+        scores, rows = {CONTROL: control, name: own}, aligned.rows[name]
+        values = {
+            (system, measure): at_rows(scores[system].each[measure], rows)
+            for system in scores
+            for measure in control.each
+        }
+        observations = replace(aligned.observations, systems=list(scores), values=values, baseline=CONTROL)
+        both = replace(aligned, observations=observations, scores=scores, rows=dict.fromkeys(scores, rows))
+        for measure in control.each:
+            tests += common.add_mean_differences(out, observations, MEASURES[measure])
+        for measure in control.pooled:
+            tests += add_pooled_differences(out, both, MEASURES[measure])
+    out.adjust(tests, "gains over random explanations")
+
+
+def _of_control(scores: Mapping[str, Score]) -> dict[str, Score]:
+    """The random explanations' scores, under the names of the measures that they stand beside."""
+    return {name.removesuffix(RANDOM): score for name, score in scores.items() if name.endswith(RANDOM)}

@@ -1,0 +1,69 @@
+"""The estimates and tests that every quantitative section on explanations makes."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from recreport.analyses import common
+from recreport.analyses.findings import Findings
+from recreport.analyses.privacy import count_people, note_changes, protect_quantiles
+from recreport.evidence.gathering import Evidence
+from recreport.explanations.analyses.groups import group_by_user
+from recreport.explanations.analyses.pooled import add_pooled, add_pooled_differences
+from recreport.explanations.evidence.aligned import AlignedScores
+from recreport.explanations.pages.scores import GROW_WITH_SIZE, ScoreFacts
+from recreport.results import Outline
+
+
+def add_estimates(
+    out: Findings, evidence: Evidence, aligned: AlignedScores, with_spread: Collection[str] = ()
+) -> ScoreFacts:
+    """Add means, tests and subgroups as for ranking metrics, and return what was measured.
+
+    The measures that `with_spread` names also get their distributions.
+    """
+    observations, pooled = aligned.observations, [measure.name for measure in aligned.pooled]
+    if aligned.user_ids is not None and observations.measures and not evidence.of_topics:
+        count_people(out, observations, [observations.primary])
+        note_changes(out, observations)
+    out.define([*observations.measures, *aligned.pooled])
+    _add_pooled_measures(out, aligned)
+    if not observations.measures:
+        about = Outline(systems=observations.systems, baseline=observations.baseline)
+        return ScoreFacts(about=about, pooled=pooled)
+
+    primary, *others = observations.measures
+    spread = [measure for measure in observations.measures if measure.name in with_spread]
+    for measure in observations.measures:
+        common.add_means(out, observations, measure)
+    for measure in spread:
+        common.add_spread(out, observations, measure)
+        common.add_shapes(out, observations, measure)
+    common.add_tests(out, observations, [primary])
+    common.add_tests(out, observations, [one for one in others if one.higher_is_better and one.meaning])
+    if primary in spread:
+        common.add_differences(out, observations, primary)
+
+    grouped = group_by_user(out, evidence, aligned)
+    _add_groups(out, grouped)
+    protect_quantiles(out, grouped.observations)
+    about = common.outline(replace(observations, groupings=grouped.observations.groupings))
+    return ScoreFacts(about=about, pooled=pooled, spread=[measure.name for measure in spread])
+
+
+def _add_pooled_measures(out: Findings, aligned: AlignedScores) -> None:
+    tests = []
+    for measure in aligned.pooled:
+        add_pooled(out, aligned, measure)
+        if measure.higher_is_better is not None:
+            tests += add_pooled_differences(out, aligned, measure)
+    out.adjust(tests, "pooled measures")
+
+
+def _add_groups(out: Findings, grouped: AlignedScores) -> None:
+    for grouping in grouped.observations.groupings:
+        common.add_subgroups(out, grouped.observations, grouping)
+        for label, rows in grouping.rows().items():
+            group = grouped.take(rows)
+            for measure in grouped.pooled:
+                if measure.name not in GROW_WITH_SIZE:
+                    add_pooled(out, group, measure, group=label)

@@ -1,0 +1,64 @@
+"""The measures of explanations' text and features."""
+
+import numpy as np
+
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.evidence.gathering import Evidence
+from recreport.explanations.analyses.estimates import add_estimates
+from recreport.explanations.evidence.content import Content
+from recreport.explanations.evidence.gathering import ExplanationEvidence
+from recreport.explanations.measures.scores import LISTED_BY_SYSTEMS, Lexicon
+from recreport.explanations.measures.tokens import TOKENIZERS
+from recreport.explanations.pages.text import TextFacts
+from recreport.explanations.settings import ExplanationStudy
+
+_WITH_SPREAD = (
+    *("rouge-l", "rouge-1", "rouge-2", "sentence-bleu", "length"),
+    *("feature-f1", "feature-precision", "feature-recall", "feature-count"),
+)
+
+declare_statistics("given", "empty", "missing", "repeated", "vocabulary")
+
+
+@section("explanation-text", Part.EXPLANATIONS)
+def analyse_text(evidence: Evidence, out: Findings) -> TextFacts | None:
+    if (content := evidence.derived(ExplanationEvidence).content) is None:
+        out.skip("Explanations' text and features", "explanations")
+        return None
+    pairs = content.pairs
+    out.say_how_read(pairs.readings)
+    scores = add_estimates(out, evidence, content.aligned, _WITH_SPREAD)
+    _add_counts(out, content)
+    lexicon = Lexicon(pairs)
+    if len(lexicon.vocabulary):
+        out.add("explanations", "vocabulary", len(lexicon.vocabulary))
+
+    has_text = any(system.text is not None for system in pairs.systems.values())
+    if has_text and "rouge-l" not in scores.about.metrics:
+        out.skip("BLEU and ROUGE", "a reference column, or explanation-options: reviews")
+    if "feature-f1" not in scores.about.metrics:
+        out.skip("Feature precision and recall", "a true-features column, or references and a vocabulary")
+    return TextFacts(
+        **vars(scores),
+        tokenizer=pairs.tokenizer if has_text else "",
+        tokenizer_rule=TOKENIZERS[pairs.tokenizer],
+        vocabulary_origin=lexicon.origin,
+        vocabulary_is_the_systems=lexicon.origin == LISTED_BY_SYSTEMS,
+        same_pairs=content.same_pairs,
+        has_users=pairs.user is not None,
+        simulated=any(system.simulated for system in ExplanationStudy.of(out.study).explanations.values()),
+    )
+
+
+def _add_counts(out: Findings, content: Content) -> None:
+    for name, system in content.pairs.systems.items():
+        given = int(system.given.sum())
+        counts = {
+            "given": given,
+            "empty": np.nansum(content.aligned.scores[name].each["empty"]),
+            "missing": (len(content.pairs) - given) * content.same_pairs,
+            "repeated": system.audit["repeated_pairs"],
+        }
+        for statistic, count in counts.items():
+            out.add("explanations", statistic, count, system=name)

@@ -1,0 +1,223 @@
+"""The section on the text and features of explanations."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from recreport.explanations.pages.scores import ScoreFacts, ScoresPage
+from recreport.pages import displays
+from recreport.render.figures import Figure
+from recreport.render.page import display
+from recreport.render.report import Tabs
+from recreport.render.tables.columns import column
+from recreport.render.tables.model import Table
+from recreport.results import Row
+
+_SCORES = (
+    "rouge-1",
+    "rouge-2",
+    "rouge-l",
+    "feature-f1",
+    "feature-precision",
+    "feature-recall",
+    "sentence-bleu",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextFacts(ScoreFacts):
+    tokenizer: str
+    """Its name, or "" where no system gives text."""
+    tokenizer_rule: str
+    """What the tokenizer does, as sentences."""
+    vocabulary_origin: str
+    """Where the list of all features came from, in words."""
+    vocabulary_is_the_systems: bool
+    """Whether that list is only what the systems themselves name."""
+    same_pairs: bool
+    """False where systems explain different items, and so are paired by user alone."""
+    has_users: bool
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class PooledScores:
+    """One system's measures over all its explanations together. Each is None where the inputs rule it out."""
+
+    system: str
+    bleu_1: Row | None
+    bleu_4: Row | None
+    usr: Row | None
+    fcr: Row | None
+    fd: Row | None
+    vocabulary: Row | None
+    """The number of features."""
+
+
+class TextPage(ScoresPage[TextFacts], section="explanation-text"):
+    @property
+    def has_features(self) -> bool:
+        return "fd" in self.facts.pooled
+
+    @property
+    def has_references(self) -> bool:
+        return "rouge-l" in self.about.metrics
+
+    @property
+    def subjects(self) -> list[str]:
+        """What was measured, for the title."""
+        return ["text"] * bool(self.facts.tokenizer) + ["features"] * self.has_features or ["coverage"]
+
+    @property
+    def has_quality_measure(self) -> bool:
+        """Whether the primary measure is one of quality, rather than of length or emptiness."""
+        return bool(self.results.measures[self.about.primary].higher_is_better)
+
+    @property
+    def size_range(self) -> tuple[float, float]:
+        """The fewest and the most explanations that a system gives."""
+        sizes = [row.value for row in self.rows("given", measure="explanations")]
+        return min(sizes), max(sizes)
+
+    def counts(self, statistic: str) -> list[Row]:
+        """Return the counts of "empty", "missing" or "repeated" explanations of the systems that have any."""
+        return [row for row in self.rows(statistic, measure="explanations") if row.value]
+
+    @property
+    def pooled_scores(self) -> PooledScores:
+        """Those of the system with the best mean."""
+        system = self.about.ranked[0]
+        bleu_1, bleu_4, usr, fcr, fd = (
+            self.row(measure=measure, statistic="corpus", system=system)
+            for measure in ("bleu-1", "bleu-4", "usr", "fcr", "fd")
+        )
+        if fd and not math.isfinite(fd.value):
+            fd = None
+        vocabulary = self.row(measure="explanations", statistic="vocabulary")
+        return PooledScores(system, bleu_1, bleu_4, usr, fcr, fd, vocabulary)
+
+    @property
+    def spread_is_on_page_one(self) -> bool:
+        return not self.is_appendix and self.has_section("summary")
+
+    @property
+    def _shows_differences(self) -> bool:
+        return self.has_quality_measure and self.facts.same_pairs
+
+    @display
+    def overview(self) -> Table | None:
+        tokenizer = f" Tokenizer: {self.facts.tokenizer}." if self.facts.tokenizer else ""
+        if self.has_references:
+            measures = ["bleu-1", "bleu-4", "rouge-1", "rouge-2", "rouge-l", "usr"]
+            caption = (
+                "Overlap with the references, and variety (USR). "
+                "All run from 0 to 1; papers often print them times 100."
+            )
+        else:
+            measures = ["usr", "length", "empty"] if tokenizer else ["empty"] * (not self.has_features)
+            caption = "What can be measured without references."
+        return self.overview_table(
+            self.section, measures, caption + tokenizer, percent=["empty"], with_key=True
+        )
+
+    @display
+    def peter_rouge(self) -> Table | None:
+        caption = "ROUGE as PETER’s code computes it, for comparison with papers that use that code."
+        return self.overview_table("explanation-peter", [f"rouge-{kind}(peter)" for kind in "12l"], caption)
+
+    @display
+    def features(self) -> Table | None:
+        return self.overview_table(
+            "explanation-features",
+            ["feature-precision", "feature-recall", "feature-f1", "fmr", "fcr", "fd", "featureless"],
+            "The features that explanations name. FCR is the share of all features that are ever named. "
+            "A lower FD means more variety, but explanations with no feature lower it too.",
+            percent=["featureless"],
+        )
+
+    @display
+    def spread(self) -> Table | None:
+        return self.spread_table()
+
+    @display
+    def histograms(self) -> Figure | None:
+        if self.is_appendix:
+            return None
+        label = self.label(self.about.primary)
+        return self.figure(
+            "histograms",
+            self.section,
+            self.curves(["histogram", "density"], measure=self.about.primary, system=self.about.featured),
+            x=label,
+            y="Share of explanations",
+            caption=f"The share of explanations in each band of {label}. "
+            "The line is the density, leaving out any spike at zero.",
+            alt="A histogram with a density curve for each system.",
+        )
+
+    @display
+    def differences(self) -> list[Table | Figure | None]:
+        if not self._shows_differences:
+            return []
+        about, id = self.about, "explanation-differences"
+        with_key = not self.has_section("differences")
+        return [
+            displays.differences_table(self, about, id, about.primary, with_key=with_key),
+            None if self.is_appendix else displays.difference_ecdf(self, about, id, about.primary),
+        ]
+
+    @display
+    def groups(self) -> Tabs | None:
+        return None if self.is_appendix else Tabs({name: [self._groups(name)] for name in self.about.groups})
+
+    def _groups(self, grouping: str) -> Table | None:
+        about = self.about
+        return displays.sparkline_table(
+            self,
+            about,
+            ["explanation-groups", grouping],
+            about.primary,
+            f"{self.label(about.primary)} by {grouping}, over the explanations that all systems share.",
+            systems=about.featured,
+            groups=about.groups[grouping],
+            extremes=False,
+        )
+
+    @display
+    def further_tables(self) -> list[Table | None]:
+        if self.is_appendix:
+            return [self.group_means_table()]
+        rouge_parts = [f"rouge-{kind}-{part}" for kind in "12l" for part in ("precision", "recall")]
+        return [
+            self._distributions("explanation-scores", _SCORES, "Further measures over explanations."),
+            self._distributions(
+                "explanation-sizes", ["length", "feature-count"], "How much the explanations say."
+            ),
+            self.overview_table(
+                "explanation-rouge-parts",
+                rouge_parts,
+                "The precision (P) and recall (R) behind each ROUGE score.",
+            ),
+            self.overview_table(
+                "explanation-bleu", ["bleu-1", "bleu-2", "bleu-3", "bleu-4"], "BLEU of every order."
+            ),
+            self.tests_table(["bleu-1", "bleu-4", *_SCORES, "fmr", "usr", "fcr", "fd"]),
+        ]
+
+    def _distributions(self, id: str, measures: Sequence[str], caption: str) -> Table | None:
+        """The distributions of those of `measures` that `spread` does not show."""
+        means = [
+            mean
+            for measure in measures
+            if measure in self.facts.spread[1:]
+            for mean in self.rows("mean", measure=measure, system=self.about.systems)
+        ]
+        columns = [column("n", shows="n"), column("Mean"), column("Density", shows="sparkline")]
+        for level in displays.percentiles(self):
+            columns.append(
+                column("Median", "median") if level == 50 else column(f"{level:g}%", f"p{level:g}")
+            )
+        columns.append(column("SD", "sd"))
+        return self.table(
+            id, means, by=["measure", "system"], columns=columns, same_digits=True, caption=caption
+        )
