@@ -50,9 +50,9 @@ STUDIES = {
 @pytest.mark.parametrize("settings", STUDIES.values(), ids=STUDIES)
 def test_nine_people_are_too_few_unless_the_author_says_otherwise(written, settings):
     with pytest.raises(recreport.UserError, match=r"rests on 9 people.*`min-group-size: 9`"):
-        written(["online"], **settings(9)).results.refuse_if_too_few()
-    assert not written(["online"], **settings(10)).results.too_few
-    assert not written(["online"], **settings(9), min_group_size=9).results.too_few
+        written(["online", "explanation-text"], **settings(9)).results.refuse_if_too_few()
+    assert not written(["online", "explanation-text"], **settings(10)).results.too_few
+    assert not written(["online", "explanation-text"], **settings(9), min_group_size=9).results.too_few
 
 
 @pytest.mark.parametrize(("column", "are_people"), [("user", True), ("session", True), ("qid", False)])
