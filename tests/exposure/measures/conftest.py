@@ -1,0 +1,1 @@
+from tests.metrics.conftest import case  # noqa: F401
