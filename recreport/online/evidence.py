@@ -26,7 +26,9 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Experiment:
+class OnlineExperiment:
+    """A log's outcomes, added up for each unit of `unit_of`."""
+
     pooled: Observations
     """For means and their differences. A ratio, such as clicks over impressions, is linearised: each
     row holds the ratio plus its own pull on it, so the column has the ratio's mean and its error."""
@@ -41,11 +43,15 @@ class Experiment:
 
 
 def unit_of(log: Log) -> str:
+    """Return what one observation of this log is."""
     return "row" if log.user is None else "user" if log.day is None else "user-day"
 
 
-def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -> Experiment:
-    """With `by`, which has a code for each row of the log, ratios hold within each of its groups."""
+def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -> OnlineExperiment:
+    """Return the log's outcomes for each unit in each arm.
+
+    With `by`, which has a code for each row of the log, ratios hold within each of its groups.
+    """
     group = np.zeros(len(log.arm), np.int64) if by is None else by.codes.astype(np.int64)
     cell = key = group * len(log.arms) + log.arm
     for codes in (np.arange(len(key)) if log.user is None else log.user, log.day):
@@ -79,7 +85,7 @@ def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -
     own = [quotient(top, bottom) for _, top, bottom in outcomes]
     pooled = [_linearised(one, ratios, cell) for one, ratios in zip(outcomes, own, strict=True)]
     denominators = {outcome.measure.name: outcome.bottom for outcome in outcomes}
-    return Experiment(observations(pooled), observations(own), denominators, unit, member)
+    return OnlineExperiment(observations(pooled), observations(own), denominators, unit, member)
 
 
 def _directed(measure: Measure, outcome: str, log: Log, study: Study) -> Measure:

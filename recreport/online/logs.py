@@ -16,12 +16,13 @@ from recreport.inputs import roles
 from recreport.inputs.assignment import blank_is_zero, planned_arms
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.cells import id_cells
+from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.interactions import read_times
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.schemas import USERS
-from recreport.inputs.table import Table, read_table
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.online.settings import Online
 from recreport.study.base import BlankOutcomes
 from recreport.support import limits
@@ -47,6 +48,8 @@ _DAY = 86_400
 
 @dataclass(frozen=True)
 class Log:
+    """The arrays have an entry for each row of the log that is in a planned arm."""
+
     arms: list[str]
     arm: Codes
     outcomes: dict[str, Floats]
@@ -62,6 +65,8 @@ class Log:
     """Only where the arms are periods."""
     attributes: dict[str, pa.Array]
     audit: Counter[str]
+    readings: list[str]
+    """A line for each file that says how it was read."""
 
     @property
     def control(self) -> str | None:
@@ -70,8 +75,10 @@ class Log:
 
 
 def read_log(settings: Online) -> Log:
+    """Read and check the files of an experiment's log, with its users' attributes."""
     sources = settings.log if isinstance(settings.log, dict) else {"": settings.log}
-    tables = {name: read_table(source, LOG) for name, source in sources.items()}
+    opened = {name: open_with_roles(source, LOG) for name, source in sources.items()}
+    tables = {name: read_columns(sheet, columns, sheet.names) for name, (sheet, columns) in opened.items()}
     first = next(iter(tables.values()))
     for table in tables.values():
         for role in ("user", "impressions"):
@@ -95,6 +102,10 @@ def read_log(settings: Online) -> Log:
         for name in _named(first, settings.outcomes) or _usual_outcomes(first, settings)
     }
     directions = _directions(first, settings, list(outcomes))
+    compared = f"outcomes: {some_of(list(outcomes))}"
+    readings = [
+        f"online log from {describe(sources[name], *opened[name], compared, rest='')}" for name in sources
+    ]
     user = day = impressions = None
     attributes = {
         name: pa.concat_arrays([table.text(column) for table in tables.values()])
@@ -108,6 +119,7 @@ def read_log(settings: Online) -> Log:
         if user is None:
             raise UserError(f"{first.label} has no user column, so {settings.users.label} cannot be matched.")
         known = read_attributes(settings.users, USERS)
+        readings.append(f"online users from {known.reading}")
         audit += known.count_missing(user_ids, "user")
         columns = known.of(user_ids)
         attributes = {n: columns[n].take(user).combine_chunks() for n in columns.column_names} | attributes
@@ -117,7 +129,9 @@ def read_log(settings: Online) -> Log:
         days = np.concatenate([read_times(table, "timestamp") for table in tables.values()]) // _DAY
         day = np.unique(days, return_inverse=True)[1]
     arm = pc.index_in(labels, pa.array(arms)).to_numpy()
-    return Log(arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit)
+    return Log(
+        arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit, readings
+    )
 
 
 def _rows(table: Table, wanted: NDArray[np.bool_]) -> Table:
@@ -173,12 +187,12 @@ def _heading(table: Table, typed: str) -> str | None:
 def _usual_outcomes(table: Table, settings: Online) -> list[str]:
     grouped = {fold(name) for grouping in settings.groups for name in grouping}
     others = [name for name in table.others if fold(name) not in grouped and not _ID.search(name)]
-    found = [role.name for role in USUAL_OUTCOMES if role.name in table] or list(
+    outcomes = [role.name for role in USUAL_OUTCOMES if role.name in table] or list(
         filter(table.is_numeric, others)
     )
-    if not found:
+    if not outcomes:
         raise UserError(f"{table.label} has no outcome; its columns are {listed(table.data.column_names)}.")
-    return found
+    return outcomes
 
 
 def _named(table: Table, outcomes: list[str]) -> list[str]:
@@ -209,8 +223,8 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
 def _without_currency(table: Table) -> Table:
     column, heading = table.column("revenue"), table.roles["revenue"]
     signs = pc.struct_field(pc.extract_regex(column, r"(?P<sign>\p{Sc})"), "sign")
-    if len(found := pc.unique(signs).drop_null()) > 1:
-        table.fail(pc.index(signs, found[1]).as_py(), "revenue", "the column mixes currencies")
+    if len(currencies := pc.unique(signs).drop_null()) > 1:
+        table.fail(pc.index(signs, currencies[1]).as_py(), "revenue", "the column mixes currencies")
     plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
     return replace(table, data=table.data.set_column(table.data.column_names.index(heading), heading, plain))
 

@@ -11,14 +11,14 @@ from recreport.evidence.leaks import would_leak
 from recreport.evidence.observations import Observations
 from recreport.evidence.privacy import protect
 from recreport.groups import Grouping, regrouped
-from recreport.online.evidence import Experiment
+from recreport.online.evidence import OnlineExperiment
 from recreport.stats.design import crossed
 from recreport.support.arrays import quotient
 
 
 def protect_experiment(
-    experiment: Experiment,
-    observe_by: Callable[[Grouping], Experiment],
+    experiment: OnlineExperiment,
+    observe_by: Callable[[Grouping], OnlineExperiment],
     groupings: list[Grouping],
     least: int,
 ) -> tuple[Observations, list[Grouping]]:

@@ -1,1 +1,1 @@
-"""From evidence to estimates and claims."""
+"""From an online experiment's log to estimates and claims."""

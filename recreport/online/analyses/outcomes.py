@@ -1,6 +1,6 @@
 """Online experiments: what users did in each arm."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -12,94 +12,111 @@ from recreport.analyses.arms import add_arm_differences
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.sample_ratio import add_sample_ratio
 from recreport.evidence.baselines import check_baseline, choose_baseline
 from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
-from recreport.online.evidence import observe
+from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
+from recreport.online.pages.outcomes import COUNTS, OnlineFacts
 from recreport.online.privacy import protect_experiment
+from recreport.online.settings import Online, OnlineStudy
+from recreport.pages.sample_ratio import SampleRatioFacts
 from recreport.results import Measure
 from recreport.stats.comparer import reconcile_interval_with_test
+from recreport.study import Study
 
-COUNTS = "online"
+declare_statistics(
+    *("relative-difference", "rows", "users", "users-in-several-arms"),
+    *("outside-plan", "blank-as-zero", "blank-outcomes"),
+)
 
 
 @section("online", Part.PEOPLE)
-def online(evidence: Evidence, out: Findings) -> None:
-    if (settings := (study := out.study).online) is None:
-        if study.explanations or study.user_study:
+def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
+    """Compare the arms on each outcome, overall and by group, and check their sizes."""
+    study = OnlineStudy.of(out.study)
+    if study.online is None:
+        if {"explanations", "user_study"} & set(study.evidence_settings):
             out.skip("An online experiment", "online")
-        return
-    if evidence.observations is None:
-        # With no ranking study to claim them, the study's own settings can only be meant for the log.
-        own = {key: getattr(study, key) for key in ("users", "allocation")}
-        own["groups"] = study.user_groups
-        settings = settings.model_copy(
-            update={key: own[key] for key in own.keys() - settings.model_fields_set}
-        )
-    if "blank_outcomes" not in settings.model_fields_set:
-        settings = settings.model_copy(update={"blank_outcomes": study.blank_outcomes})
+        return None
+    settings = _with_study_settings(study.online, study, has_rankings=evidence.observations is not None)
     log = read_log(settings)
+    out.say_how_read(log.readings)
     check_baseline(study, log.arms, settings.baseline, "online")
     baseline = choose_baseline(study, log.arms, settings.baseline, log.control)
-    arguments = (log, baseline, study)
-    experiment = observe(*arguments)
-    found = experiment.pooled
-    out.define(found.measures)
-    count_people(out, found)
+    observe_by = partial(observe, log, baseline, study)
+    experiment = observe_by()
+    pooled = experiment.pooled
+    out.define(pooled.measures)
+    count_people(out, pooled)
+
     rows, arms = np.arange(len(log.arm)), [log.arm == at for at in range(len(log.arms))]
     least = study.min_group_size
     named = (group_by(log.attributes, names, rows, least, log.user, arms) for names in settings.groups)
-    protected, groupings = protect_experiment(
-        experiment, partial(observe, *arguments), list({one.name: one for one in named}.values()), least
-    )
+    distinct = list({grouping.name: grouping for grouping in named}.values())
+    protected, groupings = protect_experiment(experiment, observe_by, distinct, least)
     note_changes(out, protected)
-    tests, spread = [], {}
-    for measure in found.measures:
-        common.add_means(out, found, measure)
-        tests += common.add_mean_differences(out, found, measure)
-        _add_lifts(out, found, measure)
-        if measure not in protected.measures_by(USER_MEANS):
-            continue
-        if (scenario := _add_distribution(out, found, experiment.own, measure)) is not None:
-            spread[measure.name] = scenario
-    out.adjust([test for test in tests if test.measure == found.primary.name])
-    out.adjust([test for test in tests if test.measure != found.primary.name])
 
-    groups = {grouping.name: grouping.labels for grouping in groupings}
+    distributions = _add_outcomes(out, experiment, protected.measures_by(USER_MEANS))
     for grouping in groupings:
-        within = replace(observe(*arguments, grouping).pooled, disclosure=protected.disclosure)
+        within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
         common.add_subgroups(out, within, within.groupings[0], shapes=False)
     _add_sizes(out, log, settings.allocation)
-    out.facts.update(
-        about=replace(common.outline(found), groups=groups),
-        allocated=bool(settings.allocation),
-        spread=spread,
+    assigned = "row" if log.user is None else "user"
+    return OnlineFacts(
+        about=replace(common.outline(pooled), groups={one.name: one.labels for one in groupings}),
+        sample_ratio=None if log.over_time else SampleRatioFacts(COUNTS, assigned, bool(settings.allocation)),
+        distributions=distributions,
         over_time=log.over_time,
         by_day=log.day is not None and all(np.ptp(log.day[arm]) for arm in arms),
         simulated=settings.simulated,
     )
 
 
-def _add_lifts(out: Findings, found: Observations, measure: Measure) -> None:
+def _with_study_settings(settings: Online, study: Study, has_rankings: bool) -> Online:
+    """Fill in, from the top of the study, the settings that the log does not give itself."""
+    inherited: dict[str, object] = {"blank_outcomes": study.blank_outcomes}
+    if not has_rankings:
+        # With no ranking study to claim them, these can only be meant for the log.
+        inherited |= {"users": study.users, "allocation": study.allocation, "groups": study.user_groups}
+    unset = inherited.keys() - settings.model_fields_set
+    return settings.model_copy(update={key: inherited[key] for key in unset})
+
+
+def _add_outcomes(
+    out: Findings, experiment: OnlineExperiment, spreads: Collection[Measure]
+) -> dict[str, str]:
+    """Add means and differences, and the distributions of `spreads`. Returns the latter's scenarios."""
+    pooled, tests, distributions = experiment.pooled, [], {}
+    for measure in pooled.measures:
+        common.add_means(out, pooled, measure)
+        tests += common.add_mean_differences(out, pooled, measure)
+        _add_lifts(out, pooled, measure)
+        # The mean of a yes-or-no outcome says all.
+        if measure in spreads and not experiment.own.is_yes_or_no(measure):
+            distributions[measure.name] = _add_distribution(out, pooled, experiment.own, measure)
+    out.adjust([test for test in tests if test.measure == pooled.primary.name], "primary outcome")
+    out.adjust([test for test in tests if test.measure != pooled.primary.name], "secondary outcomes")
+    return distributions
+
+
+def _add_lifts(out: Findings, pooled: Observations, measure: Measure) -> None:
     """The relative difference of positive means, by the delta method on its logarithm."""
-    values = found.of(measure)
-    for system, versus in found.pairs:
-        difference = out.results.rows.get(
-            measure=measure.name, statistic="mean-difference", system=system, versus=versus
-        )
+    values = pooled.of(measure)
+    for system, versus in pooled.pairs:
+        difference = out.row(measure=measure.name, statistic="mean-difference", system=system, versus=versus)
         x, y = values[system], values[versus]
         if difference is None or min(np.nansum(x), np.nansum(y)) <= 0:
             continue
         rows = np.flatnonzero(~(np.isnan(x) & np.isnan(y)))
         pull_x, pull_y = (np.nan_to_num((v - np.nanmean(v)) / np.nansum(v)) for v in (x, y))
         log = stats.linearised(
-            np.log(np.nanmean(x) / np.nanmean(y)), (pull_x - pull_y)[rows], found.design.take(rows)
+            np.log(np.nanmean(x) / np.nanmean(y)), (pull_x - pull_y)[rows], pooled.design.take(rows)
         )
         ends = ("value", "low", "high")
         lift = replace(log, **{end: np.expm1(min(getattr(log, end), 700)) for end in ends})
@@ -108,11 +125,9 @@ def _add_lifts(out: Findings, found: Observations, measure: Measure) -> None:
         out.add(measure.name, "relative-difference", lift, None, system=system, versus=versus)
 
 
-def _add_distribution(out: Findings, pooled: Observations, own: Observations, measure: Measure) -> str | None:
-    """Returns the rows' scenario; or None for a yes-or-no outcome, whose mean says all."""
+def _add_distribution(out: Findings, pooled: Observations, own: Observations, measure: Measure) -> str:
+    """Add the distribution of users' own values, and return the scenario that its rows are under."""
     values = own.of(measure)
-    if own.is_yes_or_no(measure):
-        return None
     is_ratio = not all(
         np.array_equal(values[arm], v, equal_nan=True) for arm, v in pooled.of(measure).items()
     )
@@ -122,7 +137,7 @@ def _add_distribution(out: Findings, pooled: Observations, own: Observations, me
     common.add_spread(out, own, measure, None, **keys)
     common.add_shapes(out, own, measure, **keys)
     if not is_ratio:
-        out.adjust(add_arm_differences(out, own, measure))
+        out.adjust(add_arm_differences(out, own, measure), f"distributions of {measure.name}")
     return keys["scenario"]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from recreport.study import load_study
 
-REPORTS = Path(__file__).parents[3] / "reports"
+REPORTS = Path(__file__).parents[2] / "reports"
 
 
 @pytest.fixture(scope="session")

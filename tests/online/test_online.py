@@ -133,3 +133,29 @@ def test_groups_get_no_percentiles_of_a_linearised_ratio_and_latency_is_a_cost(w
     assert found.row(CLICKS, "mean", "new", group="device=desk")
     assert not found.row(CLICKS, "median", "new", group="device=desk")
     assert found.results.measures["online:latency"].higher_is_better is False
+
+
+def test_the_page_sorts_the_other_outcomes_by_verdict(written):
+    arm = np.repeat([0, 1], 100)
+    noise = np.tile(np.arange(100) % 10, 2)
+    log = pd.DataFrame({"user": range(200), "arm": np.array(["control", "new"])[arm], "revenue": noise})
+    log = log.assign(gain=noise + 5 * arm, wait=noise + 5 * arm, scroll=noise - 5 * arm, steps=noise)
+    outcomes = ["revenue", "gain", "wait", "scroll", "steps"]
+    report = written(ONLY, online={"log": log, "outcomes": outcomes, "lower-is-better": "wait"})
+    assert report.pages["online"].effects.on_other_measures == {
+        "better": ["gain"],
+        "worse": ["wait"],
+        "lower": ["scroll"],
+        "undecided": ["steps"],
+    }
+    (reading,) = report.results.readings
+    assert "arm = arm" in reading and "outcomes: revenue, gain, wait, scroll, steps" in reading
+
+
+def test_the_page_names_the_group_whose_effect_differs(written):
+    user = np.arange(400)
+    log = pd.DataFrame({"user": user, "arm": np.where(user % 2, "new", "control"), "old": user < 200})
+    log["revenue"] = user % 7 + 10 * (log.old & (log.arm == "new"))
+    clearest = written(ONLY, online={"log": log, "groups": "old"}).pages["online"].groups.clearest
+    assert abs(clearest.estimate.value) == pytest.approx(10, abs=0.3)
+    assert clearest.is_favourable == clearest.estimate.group.lower().endswith("true")

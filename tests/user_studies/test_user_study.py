@@ -8,7 +8,7 @@ import scipy.stats
 
 from recreport.errors import UserError
 
-EXAMPLE = Path(__file__).parents[3] / "reports" / "people"
+EXAMPLE = Path(__file__).parents[2] / "reports" / "people"
 ONLY = ["user-study", "raters"]
 
 

@@ -1,0 +1,1 @@
+"""What the section on an online experiment says and shows."""

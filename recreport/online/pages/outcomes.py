@@ -1,0 +1,118 @@
+"""The section on an online experiment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from recreport.pages import displays
+from recreport.pages.arms import arm_displays
+from recreport.pages.effects import Effects, GroupEffects
+from recreport.pages.sample_ratio import SampleRatio, SampleRatioFacts
+from recreport.render.figures import Figure
+from recreport.render.page import Page, display
+from recreport.render.report import Tabs
+from recreport.render.tables.columns import OWN, column
+from recreport.render.tables.model import Table
+from recreport.results import Outline
+
+COUNTS = "online"
+"""The measure that the log's counts are stored under."""
+
+
+@dataclass(frozen=True)
+class OnlineFacts:
+    about: Outline
+    sample_ratio: SampleRatioFacts | None
+    """None where the arms are periods, and so have no planned sizes."""
+    distributions: dict[str, str]
+    """The scenario of each outcome's distribution, if it has one. Only a ratio's is not empty."""
+    over_time: bool
+    """Whether the arms are periods, and not a random split."""
+    by_day: bool
+    """Whether every period has several days, so that intervals allow for the variation between days."""
+    simulated: bool
+
+
+class OnlinePage(Page[OnlineFacts], section="online"):
+    @property
+    def appendix(self) -> bool | str:
+        """Beside rankings the section is an appendix, which it shares with any evidence on explanations."""
+        return bool(self.study.systems) and ("Explanations" if self.has_section("evidence-map") else True)
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether page one has no other evidence to report."""
+        return not (self.appendix or self.has_section("user-study") or self.has_section("explanation-text"))
+
+    @property
+    def assigned(self) -> str:
+        """What was assigned to the arms."""
+        return "row" if self.facts.about.unit == "row" else "user"
+
+    def count(self, what: str) -> int:
+        return int(self.require(measure=COUNTS, statistic=what).value)
+
+    @cached_property
+    def effects(self) -> Effects:
+        return Effects(self, self.facts.about)
+
+    @cached_property
+    def groups(self) -> GroupEffects:
+        return GroupEffects(self, self.facts.about, f"{self.assigned}s")
+
+    @cached_property
+    def sample_ratio(self) -> SampleRatio | None:
+        return SampleRatio(self, self.facts.sample_ratio) if self.facts.sample_ratio else None
+
+    @display
+    def means(self) -> list[Table]:
+        about = self.facts.about
+        caption = (
+            f"Each arm’s outcomes, with {self.level} intervals. "
+            f"A star marks a clear difference from {about.baseline}, after correction."
+        )
+        return displays.means_tables(self, about, "online-means", about.metrics, caption)
+
+    @display
+    def by_outcome(self) -> Tabs:
+        outcomes = self.facts.about.metrics
+        return Tabs({name: [self._differences(name), self._distribution(name)] for name in outcomes})
+
+    def _differences(self, measure: str) -> Table | None:
+        columns = [
+            column("Difference", style="signed", mark=OWN),
+            column("Relative, %", "relative-difference", style="points"),
+            column("p", "t-test-p", style="p"),
+            column("Adjusted p", "t-test-p-adjusted", style="p"),
+        ]
+        return self.table(
+            ["online-differences", measure],
+            self.rows("mean-difference", measure=measure),
+            by=["pair"],
+            columns=columns,
+            caption=f"Differences in {self.label(measure)}, with {self.level} intervals.",
+        )
+
+    def _distribution(self, measure: str) -> Table | None:
+        if (scenario := self.facts.distributions.get(measure)) is None:
+            return None
+        about, label = self.facts.about, self.label(measure)
+        if scenario:
+            caption = f"Each {about.unit}’s own {label}, so that all count alike. "
+        else:
+            caption = f"The distribution of {label}. "
+        caption += displays.sparkline_key(self)
+        return displays.sparkline_table(self, about, ["online", measure], measure, caption, scenario=scenario)
+
+    @display
+    def sizes(self) -> Table | None:
+        return self.sample_ratio.sizes() if self.sample_ratio else None
+
+    @display
+    def by_group(self) -> Table | None:
+        return self.groups.table("online-groups")
+
+    @display
+    def shapes(self) -> list[Table | Figure | None]:
+        """How the arms' distributions differ, on the first outcome that is no ratio."""
+        plain = [measure for measure, scenario in self.facts.distributions.items() if not scenario]
+        return arm_displays(self, self.facts.about, "online", plain[0]) if plain else []
