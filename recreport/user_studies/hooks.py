@@ -1,4 +1,11 @@
-"""User studies' part in gathering evidence."""
+"""User studies' part in gathering evidence.
+
+They also call hooks of their own, which the folders `with_FEATURE` define:
+
+- `rated_systems(evidence)` gives systems that raters may have judged, in the order that tables list them.
+- `evidence_on_purposes(results)` gives the `PurposeEvidence` that another feature's sections hold.
+- `scored_systems(results)` gives the systems whose explanations automatic measures cover.
+"""
 
 from recreport.study import Study
 

@@ -3,7 +3,7 @@ import pytest
 from click.testing import CliRunner
 
 from recreport.errors import UserError
-from recreport.user_studies.commands import sheets
+from recreport.user_studies.with_explanations.commands import sheets
 
 WORDS = {"Alpha": "=很好 good", "Beta": "poor"}
 ONLY = ["user-study", "raters"]

@@ -1,1 +1,1 @@
-"""Sections on what people say of explanations, and on what users do online."""
+"""From raters' answers to estimates and claims."""

@@ -1,16 +1,14 @@
 """Which purposes of an explanation the study has evidence on, and by which methods."""
 
-from typing import get_args
-
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.hooks import hooks
 from recreport.inputs.roles import fold
-from recreport.user_studies.evidence.judged import judged_of
-from recreport.user_studies.settings import Perspective
+from recreport.user_studies.evidence.gathering import gather_answers
+from recreport.user_studies.pages.evidence_map import EvidenceMapFacts, PurposeEvidence
+from recreport.user_studies.settings import Perspective, RatedStudy
 
-PERSPECTIVES: tuple[Perspective, ...] = get_args(Perspective)
-METHODS = ("cases", "measures", "raters", "online")
 _STEMS: dict[Perspective, tuple[str, ...]] = {
     "effectiveness": ("effectiv", "efficien", "satisf", "trust", "useful", "helpful"),
     "transparency": ("transparen",),
@@ -20,42 +18,23 @@ _STEMS: dict[Perspective, tuple[str, ...]] = {
 
 
 @section("evidence-map", Part.EVIDENCE_MAP, concludes=True)
-def evidence_map(evidence: Evidence, out: Findings) -> None:
-    study, ran = out.study, out.results.sections
-    if not (study.explanations or study.user_study or study.stakes):
-        return
-    cells: dict[str, dict[str, list[str]]] = {p: {m: [] for m in METHODS} for p in PERSPECTIVES}
-    measured = {row.measure for row in out.results.rows.select("mean")}
-    found = [
-        ("effectiveness", "cases", "explanation-cases", "examples", True),
-        ("transparency", "cases", "explanation-cases", "examples", True),
-        ("effectiveness", "measures", "explanation-text", "BLEU, ROUGE", "rouge-l" in measured),
-        ("effectiveness", "measures", "explanation-text", "features", measured & {"feature-f1", "fmr"}),
-        (
-            "scrutability",
-            "measures",
-            "explanation-counterfactual",
-            "necessity, sufficiency",
-            "pn" in measured,
-        ),
-        ("effectiveness", "raters", "ideal-explanations", "ideal explanations", True),
-        ("persuasiveness", "online", "online", "arms", True),
-    ]
-    for perspective, method, name, words, holds in found:
-        if name in ran and holds:
-            cells[perspective][method].append(words)
+def evidence_map(evidence: Evidence, out: Findings) -> EvidenceMapFacts | None:
+    """Place the raters' questions, and what other features report through hooks, on the map."""
+    study = RatedStudy.of(out.study)
+    if not (study.user_study or study.stakes or "explanations" in study.evidence_settings):
+        return None
+    placed = [entry for hook in hooks("evidence_on_purposes") for entry in hook(out)]
     unplaced = []
-    for question in evidence.derived(judged_of).answers.questions if evidence.derived(judged_of) else ():
-        declared = evidence.derived(judged_of) and evidence.derived(judged_of).settings.questions.get(
-            question.name
-        )
-        if serves := declared or _by_name(question.name):
-            cells[serves]["raters"].append(f"{question.kind}s")
-        else:
-            unplaced.append(question.measure.label)
-    out.facts.update(cells=cells, unplaced=unplaced, stakes=study.stakes)
+    if user_study := evidence.derived(gather_answers):
+        for question in user_study.answers.questions:
+            if perspective := user_study.settings.questions.get(question.name) or _by_name(question.name):
+                placed.append(PurposeEvidence(perspective, "raters", f"{question.kind}s"))
+            else:
+                unplaced.append(question.measure.label)
+    scored = dict.fromkeys(system for hook in hooks("scored_systems") for system in hook(out))
+    return EvidenceMapFacts(placed, unplaced, list(scored), study.stakes)
 
 
 def _by_name(question: str) -> Perspective | None:
-    named = [p for p, stems in _STEMS.items() if any(stem in fold(question) for stem in stems)]
+    named = [name for name, stems in _STEMS.items() if any(stem in fold(question) for stem in stems)]
     return named[0] if len(named) == 1 else None

@@ -7,69 +7,93 @@ from numpy.typing import NDArray
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.leaks import would_leak
 from recreport.groups import group_by
-from recreport.results import Results
+from recreport.results import Claim, Results, Verdict
 from recreport.stats.agreement import Agreement, agreement, majority, outliers
 from recreport.stats.crossed import CORRELATION, crossed_jackknife
 from recreport.stats.design import compact
 from recreport.support.seeds import generator
-from recreport.user_studies.analyses.user_study import COUNTS, add_comparisons
+from recreport.user_studies.analyses.user_study import add_comparisons
 from recreport.user_studies.evidence.answers import Answers, Question
-from recreport.user_studies.evidence.judged import Judged, judged_of
+from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
+from recreport.user_studies.pages.raters import ChangedVerdict, RaterFacts, WithoutOutliers
+from recreport.user_studies.pages.user_study import COUNTS
 
 WITHOUT_OUTLIERS = "raters=without outliers"
 _MOST_ATTRIBUTES = 8
 
+_RATER_COUNTS = ("unvarying", "discordant", "compared", "flagged")
 
-@section("raters", Part.PEOPLE, after="user-study")
-def raters(evidence: Evidence, out: Findings) -> None:
-    if (judged := evidence.derived(judged_of)) is None or judged.audit["unnamed_raters"]:
-        return
-    answers = judged.answers
+declare_statistics(
+    *(f"{name}-raters" for name in _RATER_COUNTS),
+    *(name.replace("_", "-") for name in Agreement._fields),
+    *("majority-for", "majority-against", "no-majority", "share-of-raters", "clear"),
+)
+
+
+@section("raters", Part.PEOPLE, after="user-study", needs=["user-study"])
+def raters(evidence: Evidence, out: Findings) -> RaterFacts | None:
+    """Measure the raters' agreement, find the outliers among them, and compare again without those."""
+    if (gathered := evidence.derived(gather_answers)) is None or gathered.audit["unnamed_raters"]:
+        return None
+    answers = gathered.answers
     # Without an item or a text, the same answer to one system may be about different explanations.
-    unit = answers.unit if judged.names_explanations else np.arange(len(answers))
-    found = outliers(
+    unit = answers.unit if gathered.names_explanations else np.arange(len(answers))
+    flags = outliers(
         answers.question, unit, answers.rater, answers.value, answers.typed, 1 - out.study.confidence
     )
-    for name in ("unvarying", "discordant", "compared", "flagged"):
-        out.add(COUNTS, f"{name}-raters", getattr(found, name).sum())
-    kept = answers.take(np.flatnonzero(~found.flagged[answers.rater]))
-    out.facts["without"] = WITHOUT_OUTLIERS if 0 < len(kept) < len(answers) else ""
-    if out.facts["without"]:
-        _add_without_outliers(out, judged, found.flagged)
-    for question, asked in answers.by_question.items() if judged.names_explanations else ():
+    for name in _RATER_COUNTS:
+        out.add(COUNTS, f"{name}-raters", getattr(flags, name).sum())
+    kept = answers.take(np.flatnonzero(~flags.flagged[answers.rater]))
+    without = None
+    if 0 < len(kept) < len(answers):
+        without = _add_without_outliers(out, kept, _would_expose_outliers(out, gathered, flags.flagged))
+    for question, asked in answers.by_question.items() if gathered.names_explanations else ():
         _add_agreement(out, question, asked)
         _add_majorities(out, question, asked)
-        if out.facts["without"] and question in kept.by_question:
+        if without and question in kept.by_question:
             _add_agreement(out, question, kept.by_question[question], scenario=WITHOUT_OUTLIERS)
-    _add_make_up(out, judged)
+    _add_make_up(out, gathered)
+    return RaterFacts(without)
 
 
-def _add_without_outliers(out: Findings, judged: Judged, flagged: NDArray[np.bool_]) -> None:
-    """Subtraction gives the outliers' own means, so where they are few, only the verdicts are published."""
-    is_outlier = flagged[judged.answers.rater]
-    kept, dropped = (judged.answers.take(np.flatnonzero(side)) for side in (~is_outlier, is_outlier))
-    private = Findings(out.section, out.study, Results())
-    add_comparisons(private, kept, scenario=WITHOUT_OUTLIERS)
-    out.facts["withheld"] = any(
+def _would_expose_outliers(out: Findings, gathered: UserStudyEvidence, flagged: NDArray[np.bool_]) -> bool:
+    """Whether the means without the outliers would give those of a few people, by subtraction or outright."""
+    is_outlier = flagged[gathered.answers.rater]
+    sides = (gathered.answers.take(np.flatnonzero(side)) for side in (~is_outlier, is_outlier))
+    return any(
         len(np.unique(own.rater)) < out.study.min_group_size
-        for side in (kept, dropped)
+        for side in sides
         for asked in side.by_question.values()
         for _, own in asked.by_system()
     ) or any(
         would_leak(scored, measure, [Breakdown(codes=flagged[scored.design.user].astype(np.intp))])
-        for scored in judged.protected.values()
+        for scored in gathered.protected.values()
         for measure in scored.measures
     )
-    for row in private.results.rows.all():
-        if not out.facts["withheld"]:
-            out.results.rows.add(row)
-        if row.statistic == "t-test-p-adjusted":
-            out.results.rows.add(row._replace(statistic="clear", value=float(row.value < out.results.alpha)))
+
+
+def _add_without_outliers(out: Findings, kept: Answers, withhold_means: bool) -> WithoutOutliers:
+    """Compare the systems on the `kept` answers. With `withhold_means`, only the verdicts are published."""
+    # Withheld estimates go to results that are then dropped, so nothing can publish them.
+    unpublished = Results(measures=out.results.measures, study=out.results.study)
+    target = replace(out, results=unpublished) if withhold_means else out
+    changed = []
+    for claim in add_comparisons(target, kept, scenario=WITHOUT_OUTLIERS):
+        row = claim.estimate
+        pair = {"system": row.system, "versus": row.versus}
+        out.add(row.measure, "clear", float(claim.is_clear), row.n, scenario=WITHOUT_OUTLIERS, **pair)
+        if _clear_verdict(claim) is not _clear_verdict(out.claim(row, scenario="")):
+            changed.append(ChangedVerdict(row.measure, row.system, row.versus))
+    return WithoutOutliers(WITHOUT_OUTLIERS, withhold_means, changed)
+
+
+def _clear_verdict(claim: Claim | None) -> Verdict | None:
+    return claim.verdict if claim and claim.is_clear else None
 
 
 def _add_agreement(out: Findings, question: Question, asked: Answers, **keys: str) -> None:
@@ -103,12 +127,12 @@ def _add_majorities(out: Findings, question: Question, asked: Answers) -> None:
             out.add(question.measure.name, statistic, stats.share(flags, design), **keys)
 
 
-def _add_make_up(out: Findings, judged: Judged) -> None:
-    everyone, least = np.arange(len(judged.rater_ids)), out.study.min_group_size
-    if judged.attributes is None or len(everyone) < least:
+def _add_make_up(out: Findings, gathered: UserStudyEvidence) -> None:
+    everyone, least = np.arange(len(gathered.rater_ids)), out.study.min_group_size
+    if gathered.attributes is None or len(everyone) < least:
         return
     groupings = [
-        group_by(judged.attributes, [name], everyone, least) for name in judged.attributes.column_names
+        group_by(gathered.attributes, [name], everyone, least) for name in gathered.attributes.column_names
     ]
     # An attribute that is all "other", such as a name, says nothing.
     telling = [one for one in groupings if one.labels != [f"{one.name}=other"]]

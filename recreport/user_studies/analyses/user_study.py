@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -11,85 +11,130 @@ import pyarrow.compute as pc
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.privacy import count_people, note_changes, note_people
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.gathering import Evidence
-from recreport.results import Row
+from recreport.results import Claim, Outline, Row
 from recreport.user_studies.evidence.answers import Answers, Question
-from recreport.user_studies.evidence.judged import Judged, judged_of
+from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
 from recreport.user_studies.inputs.long import Kind, key_codes
+from recreport.user_studies.pages.user_study import COUNTS, NO_PREFERENCE, RatedText, UserStudyFacts
 
-COUNTS = "user-study"
 SCORED: tuple[Kind, ...] = ("rating", "vote")
 _MOST_BARS = 11
 _TAG = re.compile(r"""</?[a-zA-Z](?:"[^"]*"|'[^']*'|[^<>"'])*>""")
 _EXCERPT = 100
+_ENDS: dict[Literal["best", "worst"], int] = {"best": 1, "worst": -1}
+
+declare_statistics(
+    *("preference", "first-shown-preference", "best-text-mean", "worst-text-mean"),
+    *("share-[0-9]*", "share--[0-9]*", "share-favourable"),
+    *("share-up", "share-down", "share-wins", "share-ties", "share-loses"),
+    *("answers", "raters", "blank-answers"),
+)
 
 
 @section("user-study", Part.PEOPLE)
-def user_study(evidence: Evidence, out: Findings) -> None:
-    if (judged := evidence.derived(judged_of)) is None:
-        if out.study.explanations:
+def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
+    """Compare the systems on each question, overall and by group of raters."""
+    if (gathered := evidence.derived(gather_answers)) is None:
+        if "explanations" in out.study.evidence_settings:
             out.skip("Raters' judgments of explanations", "user-study")
-        return
-    answers, study = judged.answers, out.study
+        return None
+    answers, audit = gathered.answers, gathered.audit
+    out.say_how_read(gathered.readings)
     out.define(question.measure for question in answers.questions)
+    _check_privacy(out, gathered)
     add_comparisons(out, answers)
     for question, asked in answers.by_question.items():
         _add_shares(out, question, asked)
-    out.facts.update(_circumstances(judged), about={})
-    for kind in SCORED:
-        if (found := answers.observations(kind, judged.groupings, study.comparisons == "all")) is None:
-            continue
-        out.facts["about"][kind] = common.outline(found)
-        for measure in found.measures if kind == "rating" else ():
-            common.add_spread(out, found, measure, measure.bounds)
-        if len(out.facts["about"]) == 1:
-            found = replace(found, disclosure=judged.protected[kind].disclosure)
-            for grouping in found.groupings:
-                common.add_subgroups(out, found, grouping)
+    outlines = _add_spreads_and_groups(out, gathered)
     _add_first_shown(out, answers)
-    _add_extreme_texts(out, judged)
-    counts = {
-        "answers": len(answers),
-        "raters": len(judged.rater_ids),
-        "blank-answers": judged.audit["blank_answers"],
-    }
-    for name, count in counts.items():
-        out.add(COUNTS, name, count)
+    # Users' own explanations are quoted only if many users saw them.
+    least_readers = out.study.min_group_size if audit["own_recommendations"] else 2
+    texts = _add_extreme_texts(out, answers, least_readers)
+    out.add(COUNTS, "answers", len(answers))
+    out.add(COUNTS, "raters", len(gathered.rater_ids))
+    out.add(COUNTS, "blank-answers", audit["blank_answers"])
+    return UserStudyFacts(
+        questions={question.measure.name: question.kind for question in answers.questions},
+        ratings=outlines.get("rating"),
+        votes=outlines.get("vote"),
+        levels={one.measure.name: _level_names(one) for one in answers.questions if one.levels <= _MOST_BARS},
+        texts=texts,
+        least_readers=least_readers,
+        unread=gathered.unread,
+        samples_raters=gathered.samples_raters,
+        samples_items=gathered.samples_items,
+        unnamed_raters=audit["unnamed_raters"] > 0,
+        own_recommendations=audit["own_recommendations"] > 0,
+        blinded=audit["blinded"] > 0,
+        simulated=gathered.settings.simulated,
+    )
 
 
-def _circumstances(judged: Judged) -> dict[str, Any]:
-    questions = judged.answers.questions
-    return {
-        "questions": {question.measure.name: question.kind for question in questions},
-        "levels": {q.measure.name: _level_names(q) for q in questions if q.levels <= _MOST_BARS},
-        "simulated": judged.settings.simulated,
-        "samples_raters": judged.samples_raters,
-        "samples_items": judged.samples_items,
-        "unread": judged.unread,
-        **{flag: judged.audit[flag] > 0 for flag in ("unnamed_raters", "own_recommendations", "blinded")},
-    }
+def _check_privacy(out: Findings, gathered: UserStudyEvidence) -> None:
+    """Note the conditions that have too few raters to be published, and what was changed to hide the rest."""
+    for question, asked in gathered.answers.by_question.items():
+        for keys, own in asked.by_system():
+            raters = len(own) if gathered.audit["unnamed_raters"] else len(np.unique(own.rater))
+            systems = " against ".join(filter(None, keys.values()))
+            note_people(out, f"{question.measure.label} of {systems}", raters)
+    for observations in gathered.protected.values():
+        count_people(out, observations)
+        note_changes(out, observations)
 
 
-def add_comparisons(out: Findings, answers: Answers, **keys: str) -> None:
-    """Means, differences and preferences. The first question is one family of tests, the others another."""
+def _add_spreads_and_groups(out: Findings, gathered: UserStudyEvidence) -> dict[Kind, Outline]:
+    """Return the outline of each kind of answer. Only the first kind is broken down by group."""
+    outlines: dict[Kind, Outline] = {}
+    for kind in SCORED:
+        observations = gathered.answers.observations(kind, gathered.groupings, out.study.comparisons == "all")
+        if observations is None:
+            continue
+        outlines[kind] = common.outline(observations)
+        for measure in observations.measures if kind == "rating" else ():
+            common.add_spread(out, observations, measure, measure.bounds)
+        if len(outlines) == 1:
+            observations = replace(observations, disclosure=gathered.protected[kind].disclosure)
+            for grouping in observations.groupings:
+                common.add_subgroups(out, observations, grouping)
+    return outlines
+
+
+def add_comparisons(out: Findings, answers: Answers, **keys: str) -> list[Claim]:
+    """Add means, differences and preferences, and return their claims, the first question's first.
+
+    That question is one family of tests, and the others are another.
+    """
     tests: list[Row] = []
     for kind in SCORED:
-        if (found := answers.observations(kind, [], out.study.comparisons == "all")) is not None:
-            for measure in found.measures:
-                common.add_means(out, found, measure, **keys)
-                tests += common.add_mean_differences(out, found, measure, **keys)
+        if (observations := answers.observations(kind, [], out.study.comparisons == "all")) is not None:
+            for measure in observations.measures:
+                common.add_means(out, observations, measure, **keys)
+                tests += common.add_mean_differences(out, observations, measure, **keys)
     for question, asked in answers.by_question.items():
         for pair, side in asked.by_system() if question.kind == "preference" else ():
             # The lead is the share of wins minus the share of losses.
             lead = stats.mean_difference(2 * side.value - 1, side.design, stats.UNIT)
             share = replace(lead, **{end: (1 + getattr(lead, end)) / 2 for end in ("value", "low", "high")})
             tests.append(
-                out.add_tested(question.measure.name, "preference", share, test="t-test-p", **pair, **keys)
+                out.add_tested(
+                    question.measure.name,
+                    "preference",
+                    share,
+                    test="t-test-p",
+                    null=NO_PREFERENCE,
+                    **pair,
+                    **keys,
+                )
             )
     primary = answers.questions[0].measure.name
-    out.adjust([test for test in tests if test.measure == primary])
-    out.adjust([test for test in tests if test.measure != primary])
+    first = [test for test in tests if test.measure == primary]
+    others = [test for test in tests if test.measure != primary]
+    out.adjust(first, "primary question")
+    out.adjust(others, "secondary questions")
+    return [out.results.claim(test) for test in first + others]
 
 
 def _level_names(question: Question) -> dict[str, str]:
@@ -123,32 +168,34 @@ def _add_first_shown(out: Findings, answers: Answers) -> None:
         out.add(COUNTS, "first-shown-preference", stats.share(chosen.typed, chosen.design))
 
 
-def _add_extreme_texts(out: Findings, judged: Judged) -> None:
-    """Each system's best- and worst-rated wording. Users' own are quoted only if many users saw them."""
-    least = out.study.min_group_size if judged.audit["own_recommendations"] else 2
-    question, asked = next(iter(judged.answers.by_question.items()))
-    out.facts["texts"] = {"least": least}
-    if question.higher_is_better is None:
-        return
+def _add_extreme_texts(out: Findings, answers: Answers, least_readers: int) -> list[RatedText]:
+    """Add the means of each system's best- and worst-rated wording, and return those wordings."""
+    question, asked = next(iter(answers.by_question.items()))
+    if question.higher_is_better is None or question.kind == "preference":
+        return []
+    texts = []
     worded = asked.take(np.flatnonzero(pc.not_equal(asked.table["text"], "")))
-    for keys, own in worded.by_system() if question.kind != "preference" else ():
+    for keys, own in worded.by_system():
         text = key_codes(own.table, "text")
         seen = pa.table({"text": text, "rater": own.rater}).group_by(["text", "rater"]).aggregate([])
         sizes = np.bincount(text)
-        eligible = np.flatnonzero(np.bincount(seen["text"].to_numpy()) >= least)
+        eligible = np.flatnonzero(np.bincount(seen["text"].to_numpy()) >= least_readers)
         means = np.bincount(text, question.side(own.value)) / sizes
-        for end, sign in (
-            (("best", 1), ("worst", -1)) if len(eligible) > 1 and np.ptp(means[eligible]) else ()
-        ):
-            rows = np.flatnonzero(
-                text == eligible[np.lexsort((-sizes[eligible], -sign * means[eligible]))[0]]
-            )
+        if len(eligible) < 2 or not np.ptp(means[eligible]):
+            continue
+        for end, sign in _ENDS.items():
+            # Of equal means, the one with the most answers is taken.
+            extreme = eligible[np.lexsort((-sizes[eligible], -sign * means[eligible]))[0]]
+            rows = np.flatnonzero(text == extreme)
             out.add(question.measure.name, f"{end}-text-mean", own.value[rows].mean(), len(rows), **keys)
-            wording = own.table["text"][int(rows[0])].as_py()
-            # Texts from one template can differ only at their ends.
-            half = _EXCERPT // 2
-            if len(wording) > _EXCERPT:
-                # Tags would take the room that the words need.
-                wording = " ".join(_TAG.sub(" ", wording).split())
-            excerpt = f"{wording[:half]}…{wording[-half:]}" if len(wording) > _EXCERPT else wording
-            out.facts["texts"].setdefault(end, {})[keys["system"]] = excerpt
+            texts.append(RatedText(keys["system"], end, _excerpt(own.table["text"][int(rows[0])].as_py())))
+    return texts
+
+
+def _excerpt(wording: str) -> str:
+    if len(wording) > _EXCERPT:
+        # Tags would take the room that the words need.
+        wording = " ".join(_TAG.sub(" ", wording).split())
+    # Texts from one template can differ only at their ends.
+    half = _EXCERPT // 2
+    return f"{wording[:half]}…{wording[-half:]}" if len(wording) > _EXCERPT else wording

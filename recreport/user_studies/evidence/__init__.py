@@ -1,1 +1,1 @@
-"""From user studies and online experiments to observations, and the sheets that raters fill in."""
+"""A user study's answers as observations, with what may be published of them."""

@@ -22,6 +22,8 @@ _LEAST_PARTNERED = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Question:
+    """One thing that raters were asked, and how its answers are scaled."""
+
     kind: Kind
     name: str
     scale: Scale
@@ -114,7 +116,7 @@ class Answers:
             column = values[self.systems[system], asked[at].measure.name] = np.full(len(member), np.nan)
             column[row[rows]] = mine.value[rows]
         systems = [self.systems[at] for at in np.unique(mine.system)]
-        found = Observations(
+        observations = Observations(
             kind,
             [asked[at].measure for at in np.unique(mine.question)],
             systems,
@@ -124,14 +126,14 @@ class Answers:
             all_pairs=all_pairs,
             groupings=[replace(grouping, codes=grouping.codes[mine.rater[member]]) for grouping in groupings],
         )
-        return replace(found, paired=_are_partnered(found))
+        return replace(observations, paired=_are_partnered(observations))
 
 
-def _are_partnered(found: Observations) -> bool:
+def _are_partnered(observations: Observations) -> bool:
     """Whether most answers have the same rater's answer for the other system to compare with."""
-    for measure in found.measures:
-        known = {system: ~np.isnan(values) for system, values in found.of(measure).items()}
-        for x, y in ((known[x], known[y]) for x, y in found.pairs if x in known and y in known):
+    for measure in observations.measures:
+        known = {system: ~np.isnan(values) for system, values in observations.of(measure).items()}
+        for x, y in ((known[x], known[y]) for x, y in observations.pairs if x in known and y in known):
             if (x & y).sum() < _LEAST_PARTNERED * min(x.sum(), y.sum()):
                 return False
     return True

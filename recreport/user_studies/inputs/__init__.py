@@ -1,1 +1,1 @@
-"""What people said of explanations, and what they did in online experiments."""
+"""Readers of ratings, votes, preferences, filled-in sheets and raters' attributes."""

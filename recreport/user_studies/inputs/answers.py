@@ -71,9 +71,9 @@ def level(text: str, scale: Scale) -> int | None:
     """The point of the scale that is typed as `4`, `4 - Agree` or `Agree`."""
     labels = {fold(label) or label: at for at, label in enumerate(scale.labels, 1)}
     labels = labels or _AGREEMENT.get((scale.low, scale.high), {})
-    if not (found := _NUMBER.fullmatch(text)):
+    if not (number := _NUMBER.fullmatch(text)):
         return labels.get(fold(text) or text)
-    return int(found[1]) if scale.low <= int(found[1]) <= scale.high else None
+    return int(number[1]) if scale.low <= int(number[1]) <= scale.high else None
 
 
 def votes(table: Table, column: str) -> Floats:

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from recreport.errors import UserError, nearest
 from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
+from recreport.inputs.describing import describe, some_of
 from recreport.inputs.roles import Role, Schema, fold, listed
-from recreport.inputs.table import Table, read_table
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers
-from recreport.user_studies.inputs.long import Judgments, Kind, answered, first_repeat, long_form
+from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
@@ -43,7 +44,8 @@ ONLY_SYSTEM = "Explanations"
 
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
-    table = read_table(source, _SCHEMAS[kind])
+    sheet, column_of = open_with_roles(source, _SCHEMAS[kind])
+    table = read_columns(sheet, column_of, sheet.names)
     # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
     filters = set(map(fold, source.where)) - set(map(fold, settings.questions))
     table = replace(table, data=table.data.drop_columns([n for n in table.others if fold(n) in filters]))
@@ -91,7 +93,10 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     audit = Counter(
         unnamed_raters=not (who or by_column), own_recommendations=who == "user" and not by_column
     )
-    return answered(pa.concat_tables(parts), settings.scale, unread, audit)
+    remarks = [f"answers in {some_of([name for name in sheet.names if name in read])}"]
+    remarks += ["a column for each rater"] * by_column
+    reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
+    return without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
 
 
 def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[tuple[str, str, str]]:
@@ -127,7 +132,7 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[t
 
 
 def _stem(name: str) -> str:
-    return found[1] if (found := _NUMBERED.fullmatch(name)) else name
+    return numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else name
 
 
 def _rating_columns(table: Table, scale: Scale) -> list[str]:

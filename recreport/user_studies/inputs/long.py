@@ -17,10 +17,14 @@ KEYS = ("kind", "question", "rater", "user", "item", "system", "versus", "detail
 
 @dataclass(frozen=True)
 class Judgments:
+    """The answers in one file, or in one folder of sheets."""
+
     answers: pa.Table
     """`KEYS` and `text`, empty where unknown, and `value`. `detail` tells apart explanations that share
     the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie."""
     scale: Scale
+    reading: str
+    """How they were read, in a line."""
     unread: list[str] = field(default_factory=list)
     """Columns of numbers that were not taken as questions."""
     audit: Counter[str] = field(default_factory=Counter)
@@ -46,6 +50,9 @@ def first_repeat(long: pa.Table) -> int | None:
     return int(repeats[0]) if len(repeats) else None
 
 
-def answered(long: pa.Table, scale: Scale, unread: list[str], audit: Counter[str]) -> Judgments:
+def without_blanks(
+    long: pa.Table, scale: Scale, reading: str, unread: list[str], audit: Counter[str]
+) -> Judgments:
+    """Return the rows that hold an answer, with the others counted in the audit."""
     kept = long.filter(pc.invert(pc.is_nan(long["value"])))
-    return Judgments(kept, scale, unread, audit + Counter(blank_answers=len(long) - len(kept)))
+    return Judgments(kept, scale, reading, unread, audit + Counter(blank_answers=len(long) - len(kept)))

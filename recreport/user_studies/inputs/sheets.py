@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from recreport.errors import UserError
+from recreport.inputs.describing import some_of
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.ids import UNKNOWN, positions
 from recreport.inputs.roles import Role, Schema
 from recreport.inputs.table import Places, read_table
 from recreport.study import Source
 from recreport.user_studies.inputs import answers
-from recreport.user_studies.inputs.long import Judgments, Kind, answered, first_repeat, long_form
+from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
 from recreport.user_studies.settings import Scale
 
 KEY_FILE = "key.json"
@@ -36,6 +37,7 @@ class Key(BaseModel):
 
 
 def read_sheets(folder: Path) -> Judgments:
+    """Return the answers on the sheets in a folder that `recreport sheets` wrote."""
     key = _read_key(folder)
     hidden = pa.table(key.rows)
     schema = Schema([CODE, *map(Role, key.questions)])
@@ -62,9 +64,10 @@ def read_sheets(folder: Path) -> Judgments:
     if (row := first_repeat(long)) is not None:
         place = Places(places, [len(part) for part in parts])(row)
         raise UserError(f"{place}: this code was already answered. Keep one copy of each sheet.")
-    found = answered(long, key.scale, [], Counter(own_recommendations=key.own, blinded=1))
-    found.audit["blank_answers"] = len(hidden) * len(key.questions) - len(found.answers)
-    return found
+    how = f"{key.kind}s from sheets: matched to {KEY_FILE} by code; answers in {some_of(key.questions)}"
+    judgments = without_blanks(long, key.scale, how, [], Counter(own_recommendations=key.own, blinded=1))
+    judgments.audit["blank_answers"] = len(hidden) * len(key.questions) - len(judgments.answers)
+    return judgments
 
 
 def _read_key(folder: Path) -> Key:

@@ -7,15 +7,15 @@ from typing import Any
 import click
 
 from recreport.build.replacing import emptied_on_failure
-from recreport.cli.options import PATH
 from recreport.errors import UserError
 
+_PATH = click.Path(path_type=Path)
 _COUNT = click.IntRange(min=1)
 
 
 @click.command()
-@click.argument("study", type=PATH)
-@click.option("-o", "--output", type=PATH, required=True, help="A new folder for the sheets and their key.")
+@click.argument("study", type=_PATH)
+@click.option("-o", "--output", type=_PATH, required=True, help="A new folder for the sheets and their key.")
 @click.option("--raters", type=_COUNT, default=10, show_default=True, help="How many sheets to write.")
 @click.option("--items", type=_COUNT, default=20, show_default=True, help="Recommendations on each sheet.")
 @click.option("--overlap", type=_COUNT, default=3, show_default=True, help="Raters for each recommendation.")
@@ -36,13 +36,13 @@ def sheets(study: Path, output: Path, questions: tuple[str, ...], points: int, *
     from recreport.explanations.analyses.cases import item_titles
     from recreport.explanations.evidence.gathering import ExplanationEvidence
     from recreport.study import load_study
-    from recreport.user_studies.evidence.sheets import STATEMENTS, Plan, write_sheets
     from recreport.user_studies.settings import Scale
+    from recreport.user_studies.with_explanations.sheets import STATEMENTS, SheetPlan, write_sheets
 
     evidence = gather(load_study(study), cache_for(study))
     if (content := evidence.derived(ExplanationEvidence).content) is None:
         raise UserError(f"{study.name} has no file of 'explanations' for raters to judge.")
-    plan = Plan(questions=questions or list(STATEMENTS), scale=Scale(high=points), **design)
+    plan = SheetPlan(questions=questions or list(STATEMENTS), scale=Scale(high=points), **design)
     # Sheets without their key could be filled in, but never read.
     with emptied_on_failure(output):
         count = write_sheets(evidence.study, content.pairs, cache(item_titles(evidence)), output, plan)

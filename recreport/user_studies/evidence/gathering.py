@@ -12,8 +12,8 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import check_baseline, choose_baseline
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.hooks import hooks
 from recreport.evidence.observations import Observations
-from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.groups import Grouping, group_by
 from recreport.inputs.ids import natural_order, positions
 from recreport.inputs.matching import refuse_near_twins
@@ -33,14 +33,16 @@ from recreport.user_studies.inputs.long import (
 )
 from recreport.user_studies.inputs.raters import read_raters
 from recreport.user_studies.inputs.sheets import read_sheets
-from recreport.user_studies.settings import UserStudy
+from recreport.user_studies.settings import RatedStudy, UserStudy
 
 LEAST_SAMPLE = 5
 """Fewer raters or items than this say too little of others, so intervals take them as given."""
 
 
 @dataclass(frozen=True)
-class Judged:
+class UserStudyEvidence:
+    """A user study's answers and raters, read and checked."""
+
     settings: UserStudy
     answers: Answers
     rater_ids: pa.Array
@@ -56,10 +58,15 @@ class Judged:
     audit: Counter[str]
     protected: dict[Kind, Observations]
     """What may be published of the ratings and of the votes, as `protect_answers` gives it."""
+    readings: list[str]
+    """A line for each file that says how it was read."""
 
 
-def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> Judged | None:
-    """`known_systems` gives the order of those that the study names elsewhere."""
+def read_user_study(study: Study, settings: UserStudy, known_systems: list[str]) -> UserStudyEvidence | None:
+    """Return the study's ratings, votes and preferences, or None if it has only ideal explanations.
+
+    `known_systems` gives the order of those that the study names elsewhere.
+    """
     if study.user_groups and not study.grouped_evidence:
         raise UserError(
             "A user study is broken down by its own 'raters' and 'rater-groups', not 'user-groups'."
@@ -106,7 +113,11 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
         Design(study.confidence, *(factors[:2] or [key_codes(table, "rater", "user", "item", "detail")])),
     )
     rater_ids = table["rater"].combine_chunks().take(np.unique(rater, return_index=True)[1])
-    attributes = read_raters(settings.raters, rater_ids) if settings.raters else None
+    attributes, readings = None, [file.reading for file in files]
+    if settings.raters:
+        raters = read_raters(settings.raters, rater_ids)
+        attributes = raters.of(rater_ids)
+        readings.append(f"raters from {raters.reading}")
     saw_baseline = [np.bincount(rater, system == 0) > 0]
     groupings = [
         group_by(attributes, names, np.arange(len(rater_ids)), study.min_group_size, parts=saw_baseline)
@@ -119,7 +130,7 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
         list({one.name: one for one in groupings}.values()),
         has_raters=not audit["unnamed_raters"],
     )
-    return Judged(
+    return UserStudyEvidence(
         settings,
         answers,
         rater_ids,
@@ -131,6 +142,7 @@ def read_judged(study: Study, settings: UserStudy, known_systems: list[str]) -> 
         [name for file in files for name in file.unread],
         audit,
         protected,
+        readings,
     )
 
 
@@ -145,7 +157,7 @@ def _questions(
     table = pa.concat_tables(file.answers for file in files)
     if not len(table):
         raise UserError("The user study's files hold no answers: every one is blank.")
-    found: dict[tuple[str, str], Question] = {}
+    answered: dict[tuple[str, str], Question] = {}
     spelling = {fold(name): name for name in settings.questions}
     for file in files:
         names = pc.unique(file.answers["question"]).to_pylist()
@@ -153,25 +165,27 @@ def _questions(
         for name in names:
             kind, folded = file.answers["kind"][0].as_py(), fold(name)
             asked = Question(kind, spelling.get(folded, name), file.scale, None)
-            found.setdefault(
+            answered.setdefault(
                 (kind, folded), replace(asked, higher_is_better=_direction(asked, settings, study))
             )
     for typed in (*settings.questions, *settings.higher_is_better, *settings.lower_is_better):
-        if not any(name == fold(typed) for _, name in found):
-            raise UserError(f"No one answered '{typed}'. {nearest(typed, [q.name for q in found.values()])}")
+        if not any(name == fold(typed) for _, name in answered):
+            raise UserError(
+                f"No one answered '{typed}'. {nearest(typed, [q.name for q in answered.values()])}"
+            )
     for typed in settings.lower_is_better:
-        if all(one.higher_is_better for (_, name), one in found.items() if name == fold(typed)):
+        if all(one.higher_is_better for (_, name), one in answered.items() if name == fold(typed)):
             raise UserError(f"lower-is-better: '{typed}' is a preference, where the one chosen wins.")
     # A file whose kind has no named question keeps all of its own.
-    narrowed = {kind for kind, name in found if name in spelling}
-    chosen = [key for key in found if key[1] in spelling or key[0] not in narrowed]
+    narrowed = {kind for kind, name in answered if name in spelling}
+    chosen = [key for key in answered if key[1] in spelling or key[0] not in narrowed]
     chosen.sort(key=lambda key: [*spelling, key[1]].index(key[1]))
     spelled = key_codes(table, "kind", "question")
     examples = table.take(np.unique(spelled, return_index=True)[1]).to_pylist()
     index = {key: at for at, key in enumerate(chosen)}
     question = np.array([index.get((row["kind"], fold(row["question"])), -1) for row in examples])[spelled]
     table, question = table.filter(question >= 0), question[question >= 0]
-    questions = [found[key] for key in chosen]
+    questions = [answered[key] for key in chosen]
     names = pa.array([one.name for one in questions]).take(question)
     table = table.set_column(KEYS.index("question"), "question", names)
     if (row := first_repeat(table)) is not None:
@@ -202,10 +216,9 @@ def _systems(table: pa.Table, study: Study, settings: UserStudy, known: list[str
     return sorted(systems, key=lambda system: system != baseline)
 
 
-def judged_of(evidence: Evidence) -> Judged | None:
-    """The answers of the study's raters, if it has any."""
-    if evidence.study.user_study is None:
+def gather_answers(evidence: Evidence) -> UserStudyEvidence | None:
+    """Return the answers of the study's raters, if it has any. Call this through `evidence.derived`."""
+    if (settings := RatedStudy.of(evidence.study).user_study) is None:
         return None
-    content = evidence.derived(ExplanationEvidence).content
-    systems = list(content.pairs.systems) if content else []
-    return read_judged(evidence.study, evidence.study.user_study, systems)
+    systems = [system for hook in hooks("rated_systems") for system in hook(evidence)]
+    return read_user_study(evidence.study, settings, systems)

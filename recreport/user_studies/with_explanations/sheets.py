@@ -12,15 +12,16 @@ import numpy as np
 from recreport.errors import UserError
 from recreport.evidence.baselines import choose_baseline
 from recreport.explanations.data import ExplainedPairs, Explanations
+from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.roles import fold
 from recreport.results import spreadsheet_safe
 from recreport.study import Study
 from recreport.support import limits
 from recreport.support.seeds import generator
-from recreport.user_studies.evidence.rated import pair_ids
 from recreport.user_studies.inputs.long import Kind
 from recreport.user_studies.inputs.sheets import KEY_FILE, SHEETS_FOLDER, Key
 from recreport.user_studies.settings import Scale
+from recreport.user_studies.with_explanations.rated import pair_ids
 
 MOST_ROWS = 1_000_000
 STATEMENTS = {
@@ -35,7 +36,9 @@ _OWN_COLUMNS = ("code", "item", "explanation", "a", "b")
 
 
 @dataclass(frozen=True)
-class Plan:
+class SheetPlan:
+    """Who is to judge how much, and what they are asked."""
+
     raters: int
     items: int
     """How many recommendations each rater sees, with every system's explanation of each."""
@@ -49,7 +52,7 @@ class Plan:
 
 
 def write_sheets(
-    study: Study, explained: ExplainedPairs, titles: Callable[[str], str], folder: Path, plan: Plan
+    study: Study, explained: ExplainedPairs, titles: Callable[[str], str], folder: Path, plan: SheetPlan
 ) -> int:
     """Write a sheet for each rater, their instructions and the key. Returns the number of sheets."""
     _check(plan, explained, folder)
@@ -92,7 +95,7 @@ def write_sheets(
     return len(names)
 
 
-def _check(plan: Plan, explained: ExplainedPairs, folder: Path) -> None:
+def _check(plan: SheetPlan, explained: ExplainedPairs, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is not an empty folder, and may hold raters' answers. Choose a new one.")
     if plan.own and (explained.user is None or explained.item is None):
@@ -107,7 +110,7 @@ def _check(plan: Plan, explained: ExplainedPairs, folder: Path) -> None:
 
 
 def _own_pairs(
-    pairs: list[int], users: list[str], plan: Plan, rng: np.random.Generator
+    pairs: list[int], users: list[str], plan: SheetPlan, rng: np.random.Generator
 ) -> dict[str, list[int]]:
     by_user: dict[str, list[int]] = {}
     for pair in pairs:
@@ -116,7 +119,7 @@ def _own_pairs(
     return {user: by_user[user][: plan.items] for user in sorted(chosen)}
 
 
-def _shared_pairs(pairs: list[int], plan: Plan, rng: np.random.Generator) -> dict[str, list[int]]:
+def _shared_pairs(pairs: list[int], plan: SheetPlan, rng: np.random.Generator) -> dict[str, list[int]]:
     """Each recommendation goes to the raters who have fewest so far, so that everyone meets many others."""
     overlap = min(plan.overlap, plan.raters)
     assigned: dict[str, list[int]] = {str(rater + 1): [] for rater in range(plan.raters)}
@@ -133,7 +136,7 @@ def _shared_pairs(pairs: list[int], plan: Plan, rng: np.random.Generator) -> dic
 def _shown_together(study: Study, systems: list[str], kind: Kind) -> list[tuple[str, ...]]:
     if kind != "preference":
         return [(system,) for system in systems]
-    baseline = choose_baseline(study, systems, study.explanation_options.baseline)
+    baseline = choose_baseline(study, systems, ExplanationStudy.of(study).explanation_options.baseline)
     return [pair for pair in combinations(systems, 2) if study.comparisons == "all" or baseline in pair]
 
 
@@ -156,7 +159,7 @@ def _write(file: Path, lines: Sequence[Sequence[str]]) -> None:
         csv.writer(stream).writerows(map(spreadsheet_safe, lines))
 
 
-def _instructions(plan: Plan) -> str:
+def _instructions(plan: SheetPlan) -> str:
     low, high = (
         (plan.scale.labels[at] for at in (0, -1))
         if plan.scale.labels

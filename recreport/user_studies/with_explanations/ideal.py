@@ -1,7 +1,7 @@
 """Explanations scored against those that raters would have given."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,22 +16,30 @@ from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.inputs.aligning import pair_names
 from recreport.explanations.measures.scores import Lexicon, score_explanations
 from recreport.explanations.measures.tokens import folded
+from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.ids import UNKNOWN
 from recreport.inputs.matching import match
 from recreport.results import Measure
 from recreport.stats import Design
 from recreport.study import Source, Study
 from recreport.support.arrays import quotient
-from recreport.user_studies.evidence.rated import FEATURE_MEASURES, TEXT_MEASURES, pair_ids
-from recreport.user_studies.inputs.ideal import read_ideal
 from recreport.user_studies.inputs.long import key_codes
+from recreport.user_studies.with_explanations.ideal_labels import read_ideal
+from recreport.user_studies.with_explanations.rated import FEATURE_MEASURES, TEXT_MEASURES, pair_ids
 
 
-def against_ideal(
-    study: Study, explained: ExplainedPairs, source: Source
-) -> tuple[Observations, dict[str, int]]:
-    """Scores with the raters' labels as the truth, a row for each labelled pair, and some counts."""
-    labels = read_ideal(source)
+@dataclass(frozen=True)
+class IdealScores:
+    observations: Observations
+    """A row for each labelled pair of user and item."""
+    counts: dict[str, int]
+    """The numbers of pairs, raters and labels left out, by their statistics."""
+    reading: str
+
+
+def score_against_ideal(study: Study, explained: ExplainedPairs, source: Source) -> IdealScores:
+    """Score the systems' explanations with the raters' labels in `source` as the truth."""
+    labels, reading = read_ideal(source)
     ours, theirs = pair_names(*pair_ids(explained)), pair_names(labels["user"], labels["item"])
     at = match(theirs, ours, source.label, "the explanations", "user and item")
     labels = labels.filter(matched := at != UNKNOWN)
@@ -66,11 +74,12 @@ def against_ideal(
     user = key_codes(pa.table({"user": pair_ids(explained)[0].take(pairs)}), "user")
     design, baseline = (
         Design(study.confidence, user),
-        choose_baseline(study, systems, study.explanation_options.baseline),
+        choose_baseline(study, systems, ExplanationStudy.of(study).explanation_options.baseline),
     )
-    return Observations(
+    observations = Observations(
         "explanation", measures, systems, values, design, baseline, True, study.comparisons == "all"
-    ), counts
+    )
+    return IdealScores(observations, counts, reading)
 
 
 def _majority_features(labels: pa.Table, pair: Codes, count: int, tokenizer: str) -> list[list[str]]:

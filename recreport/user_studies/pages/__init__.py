@@ -1,0 +1,1 @@
+"""What the sections on a user study say and show."""

@@ -1,0 +1,1 @@
+"""What needs both raters and the systems' explanations: sheets, ideal explanations and validity."""

@@ -1,0 +1,1 @@
+"""Automatic measures of explanations, set against people."""

@@ -1,0 +1,1 @@
+"""What the sections that set automatic measures against people say and show."""

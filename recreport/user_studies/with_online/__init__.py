@@ -1,0 +1,1 @@
+"""An online experiment's place on the map of evidence."""
