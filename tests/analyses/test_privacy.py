@@ -32,6 +32,7 @@ def explanations(users):
     return {"A": pd.DataFrame({"user": np.arange(60) % users, "item": range(60), "explanation": text})}
 
 
+ONLY = ["online", "explanation-text", "user-study"]
 STUDIES = {
     "a study": lambda n: {"scores": scores(n)},
     "requests": lambda n: {"scores": scores(60).assign(request=lambda t: t.user, user=lambda t: t.user % n)},
@@ -50,9 +51,9 @@ STUDIES = {
 @pytest.mark.parametrize("settings", STUDIES.values(), ids=STUDIES)
 def test_nine_people_are_too_few_unless_the_author_says_otherwise(written, settings):
     with pytest.raises(recreport.UserError, match=r"rests on 9 people.*`min-group-size: 9`"):
-        written(["online", "explanation-text"], **settings(9)).results.refuse_if_too_few()
-    assert not written(["online", "explanation-text"], **settings(10)).results.too_few
-    assert not written(["online", "explanation-text"], **settings(9), min_group_size=9).results.too_few
+        written(ONLY, **settings(9)).results.refuse_if_too_few()
+    assert not written(ONLY, **settings(10)).results.too_few
+    assert not written(ONLY, **settings(9), min_group_size=9).results.too_few
 
 
 @pytest.mark.parametrize(("column", "are_people"), [("user", True), ("session", True), ("qid", False)])
