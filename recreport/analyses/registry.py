@@ -48,7 +48,6 @@ class Section:
     after: str
     needs: tuple[str, ...]
     concludes: bool
-    always: bool
 
 
 _SECTIONS: dict[str, Section] = {}
@@ -63,7 +62,6 @@ def section(
     after: str = "",
     needs: Sequence[str] = (),
     concludes: bool = False,
-    always: bool = False,
 ) -> Callable[[SomeAnalysis], SomeAnalysis]:
     """Register an analysis, whose template is `NAME.md.j2`.
 
@@ -77,11 +75,10 @@ def section(
         after: Another section of the same part and feature, which this one follows.
         needs: The sections whose results it looks up. They run first, if they exist.
         concludes: Whether it weighs all the other sections' claims, and so runs when those are final.
-        always: Whether it runs even when only other sections are asked for.
     """
 
     def register(analysis: SomeAnalysis) -> SomeAnalysis:
-        _SECTIONS[name] = Section(name, analysis, position, after, tuple(needs), concludes, always)
+        _SECTIONS[name] = Section(name, analysis, position, after, tuple(needs), concludes)
         return analysis
 
     return register
@@ -121,7 +118,7 @@ def _with_needs(names: Sequence[str]) -> Iterator[str]:
 def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
     """Run every analysis that the evidence allows, or only the named ones and those that they need."""
     names = section_names()
-    wanted = [name for name in names if only is None or name in only or _SECTIONS[name].always]
+    wanted = [name for name in names if only is None or name in only]
     sections = [_SECTIONS[name] for name in dict.fromkeys(_with_needs([_FIRST, *wanted]))]
     results, ticker = Results(statistics=sorted(_STATISTICS)), Ticker()
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from recreport.evidence.hooks import hooks
 from recreport.results import Measure
 from recreport.study import Study
 
@@ -60,9 +61,8 @@ def directed(measure: Measure, study: Study) -> Measure:
 
 def how_to_direct(measure: Measure) -> str:
     """Return the two settings that would give this measure a direction, and where they go."""
-    prefix, _, rest = measure.name.partition(":")
-    part = {"online": "online", "rating": "user-study", "vote": "user-study"}.get(prefix) if rest else None
-    name = rest if part else measure.name
+    part = next(filter(None, (hook(measure.name) for hook in hooks("setting_of_measure"))), None)
+    name = measure.name.partition(":")[2] if part else measure.name
     return f"`higher-is-better: [{name}]` or `lower-is-better: [{name}]`" + (
         f" under `{part}`" if part else ""
     )

@@ -4,6 +4,7 @@
   first with no trials, and again once the truth has been read.
 - `tallies(study, trial, groupings)`, which gives what else to add up in the one pass over each run.
 - `owns_measure(study, name)`, which says whether the feature uses this name for a measure of its own.
+- `setting_of_measure(name)`, which names the setting that can give this measure a direction.
 """
 
 from collections.abc import Callable, Sequence

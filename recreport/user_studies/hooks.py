@@ -12,3 +12,7 @@ from recreport.study import Study
 
 def owns_measure(study: Study, name: str) -> bool:
     return name.startswith(("rating:", "vote:", "preference:", "ideal:"))
+
+
+def setting_of_measure(name: str) -> str | None:
+    return "user-study" if name.startswith(("rating:", "vote:")) else None

@@ -20,3 +20,10 @@ def test_a_question_is_placed_by_its_setting_or_its_name(written):
     questions = {"q7": "scrutability", "satisfaction": None, "fun": None}
     text = written(user_study={"ratings": ratings, "questions": questions}).text("evidence-map")
     assert "measures effectiveness and scrutability" in text and "leaves out Fun" in text
+
+
+def test_the_page_sees_that_raters_and_measures_judged_different_systems(written):
+    ratings = pd.DataFrame({"rater": [1, 2], "system": "Y", "transparency": 4})
+    page = written(explanations={"X": EXPLAINED}, user_study={"ratings": ratings}).pages["evidence-map"]
+    assert page.systems_are_disjoint
+    assert page.measured == ["effectiveness", "transparency"] and page.with_people == ["transparency"]

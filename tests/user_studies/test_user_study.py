@@ -173,3 +173,26 @@ def test_lower_is_better_holds_for_votes_and_is_refused_for_preferences(written)
     choices = pd.DataFrame({"rater": range(12), "first": "X", "second": "Y", "misleads": "X"})
     with pytest.raises(UserError, match="is a preference"):
         written(["user-study"], user_study={"preferences": choices, "lower-is-better": "misleads"})
+
+
+def test_a_preference_is_a_claim_against_one_half(written):
+    choices = pd.DataFrame({"rater": range(60), "system_a": "A", "system_b": "B"})
+    choices["choice"] = np.where(choices.rater < 50, "A", "B")
+    page = written(ONLY, user_study={"preferences": choices}).pages["user-study"]
+    assert page.effects is None and page.position_bias is None
+    assert page.preference.estimate.system == "B" and page.preference.verdict == "worse"
+
+
+@pytest.mark.parametrize(("least", "is_withheld"), [(10, True), (1, False)])
+def test_a_verdict_that_outliers_hide_is_named_even_where_means_are_withheld(written, least, is_withheld):
+    frame = crossed(raters=14, items=20)
+    quality = np.where(frame.system == "B", 3, 2) + frame.item % 3
+    frame["trust"] = np.where(frame.rater < 3, np.where(frame.system == "B", 1, 5), quality)
+    report = written(ONLY, user_study=frame, min_group_size=least)
+    without = report.pages["raters"].facts.without_outliers
+    assert without.means_withheld == is_withheld
+    assert [(one.system, one.versus) for one in without.changed] == [("B", "A")]
+    assert "changes 1 verdict" in report.text("raters", "headline")
+    published = {row.statistic for row in report.results.rows.all() if row.scenario and row.system}
+    assert (published == {"clear"}) == is_withheld
+    assert any(claim.estimate.scenario for claim in report.results.claims()) != is_withheld
