@@ -12,11 +12,12 @@ the same parts, and is loaded only while both features are registered.
 """
 
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 FEATURES = (
     "exposure",
@@ -47,6 +48,11 @@ def feature_parts(part: str) -> list[ModuleType]:
         for package, folder in feature_packages()
         if (folder / relative / "__init__.py").exists() or (folder / relative).with_suffix(".py").exists()
     ]
+
+
+def hooks(name: str) -> list[Callable[..., Any]]:
+    """The function of this name from each feature that defines it."""
+    return [getattr(module, name) for module in feature_parts("hooks") if hasattr(module, name)]
 
 
 def import_everywhere(part: str) -> None:

@@ -5,23 +5,18 @@
 - `tallies(study, trial, groupings)`, which gives what else to add up in the one pass over each run.
 - `owns_measure(study, name)`, which says whether the feature uses this name for a measure of its own.
 - `setting_of_measure(name)`, which names the setting that can give this measure a direction.
+- `studies_to_train(study)`, which gives other studies whose systems are trained along with this one's.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any
 
 from recreport.evidence.trials import Trial
-from recreport.features import feature_parts
+from recreport.features import hooks
 from recreport.groups import Grouping
 from recreport.metrics.tally import Tally
 from recreport.study import Study
-
-
-def hooks(name: str) -> list[Callable[..., Any]]:
-    """The function of this name from each feature that defines it."""
-    return [getattr(module, name) for module in feature_parts("hooks") if hasattr(module, name)]
 
 
 def check_features(study: Study, trials: Sequence[Trial] = ()) -> None:

@@ -31,7 +31,6 @@ from recreport.study.base import (
 )
 from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS, Source, systems_form
 from recreport.study.training import Data, LensKitSystem, Split
-from recreport.study.variants import Designs
 from recreport.support import limits
 
 SCHEDULER_VARIABLE = "RECREPORT_SCHEDULER"
@@ -109,7 +108,6 @@ class Study(Settings):
     risk_alpha: float = Field(1.0, ge=0, description="URisk and TRisk weigh a loss 1 + this times a gain.")
     seed: int = Field(42, ge=0, description="The source of all randomness.")
 
-    designs: Designs = Field([], description="Other splits and thresholds, shown as a specification curve.")
     allocation: Allocation = Field({}, description="With `paired: false`, each arm's planned share of users.")
     blank_outcomes: BlankOutcomes = Field(
         {}, description="In an experiment, whether a blank is `zero` or `missing`: for all, or by outcome."
@@ -215,6 +213,21 @@ class Study(Settings):
     def trained_systems(self) -> dict[str, LensKitSystem]:
         named = self.systems if isinstance(self.systems, dict) else {}
         return {name: system for name, system in named.items() if isinstance(system, LensKitSystem)}
+
+    @property
+    def trains_all(self) -> bool:
+        """Whether every system is trained here, so that none is tied to one split."""
+        return isinstance(self.systems, dict) and 0 < len(self.systems) == len(self.trained_systems)
+
+    def variant(self, **changes: Any) -> Self:
+        """Return this study with other settings. A variant has only the primary metric, and no variants."""
+        systems = changes.pop("systems", self.systems)
+        if isinstance(systems, dict):
+            systems = {
+                name: system.model_copy(update={"grid": {}}) if isinstance(system, LensKitSystem) else system
+                for name, system in systems.items()
+            }
+        return self.model_copy(update={"metrics": self.metrics[:1], "systems": systems, **changes})
 
     @property
     def template_paths(self) -> dict[str, Path]:

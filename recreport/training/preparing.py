@@ -10,19 +10,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError, nearest
+from recreport.features import hooks
 from recreport.inputs import read_interactions, read_users
 from recreport.inputs.scenarios import natural_order
 from recreport.study import Source, Study
-from recreport.study.training import Split
+from recreport.study.training import Data, Split
 from recreport.support import limits
 from recreport.support.cache import Cache, code_digest, digest, versions
 from recreport.support.seeds import generator
 from recreport.training.dataset import StoredData, in_order, load_data, source_at, table_digest
+from recreport.training.grids import Choices, grid_systems, validation_split
 from recreport.training.methods import describe
 from recreport.training.recipes import recipe_for
 from recreport.training.splitting import StoredSplit, draw_split, given_split
 from recreport.training.training import Training, run_jobs
-from recreport.training.variants import design_variants, grid_study, trains_all
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Prepared:
 def prepare(study: Study, cache: Cache, scheduler: str | None = None) -> Prepared:
     """Also trains what the designs and grids need, so that their faults show before any training."""
     prepared = _plan(study, cache)
-    variants = [variant.study for variant in design_variants(study)[1:]]
+    variants = [variant for hook in hooks("studies_to_train") for variant in hook(study)]
     variants += [
         grid_study(study, prepared, name)[0] for name, system in study.trained_systems.items() if system.grid
     ]
@@ -62,6 +63,18 @@ def prepare(study: Study, cache: Cache, scheduler: str | None = None) -> Prepare
     if study.split and study.split.test:
         prepared.readings["split"] = read_interactions(study.split.test).reading
     return prepared
+
+
+def grid_study(study: Study, prepared: Prepared, system: str) -> tuple[Study, Choices]:
+    """Return a study on validation data whose systems are one system's settings, and each one's choices.
+
+    The first is the system as tested. The data is the first training set, so it holds no row of that test.
+    """
+    systems, choices = grid_systems(study.trained_systems[system])
+    data = Data.model_validate({"source": next(iter(prepared.scenarios.values())).train})
+    split = validation_split(study.split or Split.model_validate({}), prepared.facts)
+    changes = {"users": prepared.users, "items": prepared.items, "baseline": None, "comparisons": "baseline"}
+    return study.variant(data=data, split=split, systems=systems, **changes), choices
 
 
 def split_data(study: Study, cache: Cache) -> tuple[StoredData, dict[str, StoredSplit]]:
@@ -107,7 +120,7 @@ def _plan(study: Study, cache: Cache) -> Prepared:
     split = study.split or Split.model_validate({})
     recipes = {name: recipe_for(name, system) for name, system in study.trained_systems.items()}
     dataset, splits = split_data(study, cache)
-    if study.systems and not trains_all(study):
+    if study.systems and not study.trains_all:
         _refuse_split_by_lot(split, splits.values())
     users = study.users or dataset.attributes("users")
     # Where there is only one way to split, a repetition is a new training seed.

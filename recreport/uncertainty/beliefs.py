@@ -10,9 +10,10 @@ from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.attributes import request_keys
 from recreport.inputs.cells import id_cells
+from recreport.inputs.describing import describe
 from recreport.inputs.ids import UNKNOWN, Ids, positions, sample, sorted_ids
 from recreport.inputs.roles import Role, Schema
-from recreport.inputs.table import Table, read_table
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.support.spelling import one_spelling
 
@@ -31,6 +32,8 @@ class Judgments:
     """Rows about requests and items, which need not be in the truth."""
 
     table: Table
+    reading: str
+    """How the file was read, in a line."""
     gain: Floats
     """Each row's grade, or 0 where that is not relevant."""
     probability: Floats | None
@@ -61,19 +64,21 @@ class Judgments:
 
 def read_labels(source: Source, threshold: float | None) -> Judgments:
     """A probability of relevance for each pair, or a row for each rater's grade."""
-    table = read_table(source, LABELS, others=False)
+    table, reading = _read(source, LABELS)
     if "probability" in table:
-        return Judgments(table, np.ones(len(table)), _probabilities(table), np.zeros(len(table), int))
+        return Judgments(
+            table, reading, np.ones(len(table)), _probabilities(table), np.zeros(len(table), int)
+        )
     if "grade" not in table:
         raise UserError(
             f"{table.label} needs a probability column, or a grade column with a row for each rater."
         )
-    return Judgments(table, _gains(table, threshold), None, np.zeros(len(table), int))
+    return Judgments(table, reading, _gains(table, threshold), None, np.zeros(len(table), int))
 
 
 def read_intents(source: Source, threshold: float | None) -> Judgments:
     """The items that serve each intent. Without probabilities, a request's intents are equally likely."""
-    table = read_table(source, INTENTS, others=False)
+    table, reading = _read(source, INTENTS)
     owner, named = (_codes(column) for column in (_owners(table), table.ids("intent").distinct))
     named = table.ids("intent").recode(named)
     _, example, intent = np.unique(owner * len(table) + named, return_index=True, return_inverse=True)
@@ -85,7 +90,7 @@ def read_intents(source: Source, threshold: float | None) -> Judgments:
     if "probability" in table and (off := np.abs(total - 1) > ROUNDING).any():
         row = int(off.argmax())
         table.fail(row, "probability", f"this user's intents sum to {total[row]:g}, and must sum to 1")
-    return Judgments(table, _gains(table, threshold), chance / total, intent - first)
+    return Judgments(table, reading, _gains(table, threshold), chance / total, intent - first)
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,8 @@ class Memberships:
     """Rows of item, group and the chance that the item is in that group."""
 
     table: Table
+    reading: str
+    """How the file was read, in a line."""
     labels: list[str]
     group: Codes
     probability: Floats
@@ -111,7 +118,7 @@ class Memberships:
 def read_memberships(source: Source, attribute: str) -> Memberships:
     """The group's column is called `group`, or has the attribute's name."""
     schema = Schema([roles.ITEM, PROBABILITY, Role("group", (attribute,))])
-    table = read_table(source, schema, others=False)
+    table, reading = _read(source, schema)
     chance, item = _probabilities(table), table.ids("item").recode()
     groups = Ids.of(pa.chunked_array([one_spelling(id_cells(table, "group"))]))
     total = np.bincount(item, chance)[item]
@@ -120,7 +127,12 @@ def read_memberships(source: Source, attribute: str) -> Memberships:
         table.fail(row, "probability", f"this item's groups sum to {total[row]:g}, which is more than 1")
     labels = sorted_ids([groups.distinct])
     chance = chance / np.where(total >= 1 - ROUNDING, total, 1)
-    return Memberships(table, labels.to_pylist(), groups.among(labels), chance)
+    return Memberships(table, reading, labels.to_pylist(), groups.among(labels), chance)
+
+
+def _read(source: Source, schema: Schema) -> tuple[Table, str]:
+    sheet, columns = open_with_roles(source, schema)
+    return read_columns(sheet, columns, []), describe(source, sheet, columns)
 
 
 def _owners(table: Table) -> pa.Array:

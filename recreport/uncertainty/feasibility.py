@@ -11,18 +11,20 @@ from recreport.inputs.table import open_with_roles
 from recreport.study import Source, Study
 from recreport.support.limits import refuse_over
 from recreport.uncertainty.beliefs import read_intents, read_labels, read_memberships
+from recreport.uncertainty.settings import uncertainty_of
 
 MOST_INTENTS = 100
 _LEAST_SHARE_SHARDED = 0.1
 
 
 def has_score_sd(source: Source) -> bool:
+    """Return whether a file of lists has both scores and their standard deviations."""
     return {"score", "score-sd"} <= open_with_roles(source, RUN)[1].keys()
 
 
 def check_uncertainty(study: Study, trials: Sequence[Trial] = ()) -> None:
     """Without trials, checks the files by themselves; with them, also against the truth."""
-    asked = study.uncertainty
+    asked = uncertainty_of(study)
     judgments = []
     if asked.labels and asked.labels.file:
         judgments.append(read_labels(asked.labels.file, study.threshold))

@@ -124,4 +124,9 @@ class UncertaintyStudy(Study):
         return self
 
 
+def uncertainty_of(study: Study) -> Uncertainty:
+    """Return a study's settings for its sources of uncertainty."""
+    return UncertaintyStudy.of(study).uncertainty
+
+
 STUDY = UncertaintyStudy

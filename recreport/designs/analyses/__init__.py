@@ -1,1 +1,1 @@
-"""From evidence to estimates and claims."""
+"""The sections that run a study again, under other designs and other hyperparameters."""

@@ -4,57 +4,61 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
+from recreport.designs.pages.tuning import Grid, TuningFacts
 from recreport.evidence.gathering import Evidence, gather
-from recreport.exposure.analyses.folds import SystemExposure
-from recreport.metrics import gini
-from recreport.training.variants import grid_study
+from recreport.features import feature_parts
+from recreport.training.grids import Choices
+from recreport.training.preparing import grid_study
+
+declare_statistics(
+    *("validation-mean", "validation-worse-half", "validation-gap", "validation-gini"),
+    *("validation-difference", "validation-unbeaten"),
+)
 
 
 @section("tuning", Part.OTHER_DESIGNS, after="designs")
-def tuning(evidence: Evidence, out: Findings) -> None:
+def tuning(evidence: Evidence, out: Findings) -> TuningFacts | None:
+    """Score every setting of each system's grid on validation data."""
+    grids = []
     for name in (name for name, system in evidence.study.trained_systems.items() if system.grid):
         assert evidence.prepared is not None
         study, choices = grid_study(evidence.study, evidence.prepared, name)
-        facts = _add_grid(out, gather(study, evidence.cache), name)
-        out.facts.setdefault("grids", {})[name] = {"choices": choices, **facts}
+        grids.append(_add_grid(out, gather(study, evidence.cache), name, choices))
+    return TuningFacts(grids) if grids else None
 
 
-def _add_grid(out: Findings, run: Evidence, system: str) -> dict[str, object]:
+def _add_grid(out: Findings, run: Evidence, system: str, choices: Choices) -> Grid:
     """In `run`, each setting is a system, and the baseline is the one that was tested."""
-    found = run.found
-    measure, design, values = found.primary, found.design, found.of(found.primary)
+    observations = run.found
+    measure, design, values = observations.primary, observations.design, observations.of(observations.primary)
     sign = measure.sign
-    grouping = next((grouping for grouping in found.groupings if len(grouping) > 1), None)
+    grouping = next((grouping for grouping in observations.groupings if len(grouping) > 1), None)
     if grouping:
         by_group = (grouping.codes, len(grouping), design)
         # One group for all settings, or the gaps could not be compared.
-        worst, _ = stats.worst_group(values[found.baseline], *by_group, measure.bounds, sign > 0)
+        worst, _ = stats.worst_group(values[observations.baseline], *by_group, measure.bounds, sign > 0)
     merits, tests = [], []
     for label, scores in values.items():
         at = {"system": system, "scenario": label}
         mean = out.add(measure.name, "validation-mean", stats.mean(scores, design, measure.bounds), **at)
         tail = out.add(measure.name, "validation-worse-half", worse_half(scores, design, sign), **at)
-        ginis = np.array(
-            [gini(row) for row in SystemExposure(run.study, run.trials[0], label, True).exposure()]
-        )
-        spread = stats.jackknife(ginis[0], ginis[1:], len(found), design, stats.UNIT)
-        out.add("exposure", "validation-gini", spread, **at)
-        merits.append([sign * mean.value, sign * tail.value, -spread.value])
+        ginis = [bridge.add_inequality(out, run, system, label) for bridge in feature_parts("inequality")]
+        merits.append([sign * mean.value, sign * tail.value, *(-gini for gini in ginis)])
         if grouping:
             gap = stats.gaps(scores, *by_group)[worst]
             out.add(measure.name, "validation-gap", gap, group=grouping.labels[worst], **at)
             merits[-1].append(-abs(gap.value))
-        if label != found.baseline:
+        if label != observations.baseline:
             gain = stats.mean_difference(
-                stats.differences(scores, values[found.baseline]), design, measure.bounds
+                stats.differences(scores, values[observations.baseline]), design, measure.bounds
             )
             tests.append(out.add_tested(measure.name, "validation-difference", gain, **at))
-    out.adjust(tests)
+    out.adjust(tests, f"settings of {system}")
     front = [label for label, kept in zip(values, unbeaten(np.array(merits)), strict=True) if kept]
     out.add(measure.name, "validation-unbeaten", len(front), len(values), system=system)
-    return {"tested": found.baseline, "group": grouping.labels[worst] if grouping else "", "unbeaten": front}
+    return Grid(system, choices, observations.baseline, grouping.labels[worst] if grouping else "", front)
 
 
 def worse_half(scores: Floats, design: stats.Design, sign: int = 1) -> stats.Estimate:

@@ -1,1 +1,1 @@
-"""Whether findings survive. Each source makes `Scenarios`, and `claims.add_source` weighs them all alike."""
+"""Whether findings survive. Each source makes `Variations`, which `headlines.add_source` weighs alike."""

@@ -7,23 +7,30 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.metrics import parse_metric
 from recreport.results import Measure
 from recreport.stats.sweep import Sweep, power_series, prior_points
-from recreport.uncertainty.analyses.claims import add_source, headline_groups, spread
-from recreport.uncertainty.analyses.depth import add_cutoffs, gini_under, longest_list
-from recreport.uncertainty.analyses.scenarios import Key, Scenarios, named_groupings
+from recreport.uncertainty.analyses.depth import add_cutoffs, items_under, longest_list
+from recreport.uncertainty.analyses.headlines import NEEDS, add_source, headline_groups, spread
+from recreport.uncertainty.analyses.variations import Variations, named_groupings
+from recreport.uncertainty.pages.browsing import RBP, BrowsingFacts
+from recreport.uncertainty.quantities import Quantity
+from recreport.uncertainty.settings import uncertainty_of
 
-RBP = "rbp"
 PRIOR_POINTS = 1000
 MOST_GROUPS = 24
 GRID = np.r_[np.arange(1, 199) / 200, 0.9925, 0.995]
 KNOTS = np.array([0.005, 0.1, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.94, 0.97, 0.985, 0.995])
 """Errors and exposure vary smoothly with patience, so they are computed here and interpolated."""
+
+declare_statistics(
+    *("mean-by-patience", "difference-by-patience", "prior-cdf", "prior-spread", "prior-win-probability"),
+    *("patience-crossover", "patience-crossovers", "patient-lead-sign"),
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class HitRanks:
 
 
 @dataclass(frozen=True)
-class Curves:
+class PatienceCurves:
     """Mean RBP at any patience, exactly: it is a polynomial whose coefficients are the hits at each rank."""
 
     hits: dict[str, HitRanks]
@@ -72,16 +79,17 @@ class Curves:
         return {name: {system: next(values) for system in self.hits} for name in parts}
 
 
-@section("browsing", Part.ROBUSTNESS, after="repetitions", needs=["subgroups", "exposure"])
-def browsing(evidence: Evidence, out: Findings) -> None:
-    asked = out.study.uncertainty.browsing
-    if asked is None or not evidence.trials or (found := evidence.observations) is None:
-        return
+@section("browsing", Part.ROBUSTNESS, after="repetitions", needs=NEEDS)
+def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
+    """Add mean RBP against patience and under a prior on it, and the primary metric at other cutoffs."""
+    asked = uncertainty_of(out.study).browsing
+    if asked is None or not evidence.trials or (observations := evidence.observations) is None:
+        return None
     primary, systems = evidence.metrics[0], out.results.study.featured
     is_rbp = primary.definition.name == RBP and primary.settings["scale"] == "none"
     metric = primary if is_rbp else parse_metric(RBP, patience=out.study.patience)
     patience, prior = float(metric.settings["patience"]), prior_points(*asked.prior, PRIOR_POINTS)  # type: ignore[arg-type]
-    curves = Curves({system: _hit_ranks(evidence, system, metric.cutoff) for system in systems})
+    curves = PatienceCurves({system: _hit_ranks(evidence, system, metric.cutoff) for system in systems})
 
     focus = headline_groups(evidence, out)
     members = {
@@ -95,23 +103,28 @@ def browsing(evidence: Evidence, out: Findings) -> None:
         [Measure(RBP, "RBP" + (f"@{metric.cutoff}" if metric.cutoff else ""))]
         * (RBP not in out.results.measures)
     )
-    out.facts.update(prior=list(asked.prior), patience=patience, groups=list(parts)[1:])
-    out.facts["asked"] = "browsing" in out.study.uncertainty.model_fields_set
-    out.facts["first_groups"] = next((one.labels for one in named_groupings(evidence) if len(one) <= 3), [])
     on_prior = curves.means(parts, prior)
-    _add_patience(out, found, curves, parts, patience, prior, on_prior)
+    _add_patience(out, observations, curves, parts, patience, prior, on_prior)
 
-    ginis = gini_under(evidence, systems, KNOTS[:, None] ** np.arange(longest_list(evidence, systems)))
-    moved = {key: np.interp(prior, KNOTS, values) for key, values in ginis.items()}
+    of_items = items_under(evidence, systems, KNOTS[:, None] ** np.arange(longest_list(evidence, systems)))
+    moved = {key: np.interp(prior, KNOTS, values) for key, values in of_items.items()}
     if is_rbp:
-        rests = curves.means({g: np.delete(np.arange(len(found)), members[g]) for g in focus}, prior)
+        rests = curves.means({g: np.delete(np.arange(len(observations)), members[g]) for g in focus}, prior)
         for system in systems:
-            moved[Key(primary.name, "mean", system)] = on_prior[""][system]
+            moved[Quantity(primary.name, "mean", system)] = on_prior[""][system]
             for group in focus:
-                mean = moved[Key(primary.name, "mean", system, group=group)] = on_prior[group][system]
-                moved[Key(primary.name, "gap", system, group=group)] = mean - rests[group][system]
-    add_source(evidence, out, Scenarios("patience", moved))
-    add_cutoffs(evidence, out, asked.cutoffs)
+                mean = moved[Quantity(primary.name, "mean", system, group=group)] = on_prior[group][system]
+                moved[Quantity(primary.name, "gap", system, group=group)] = mean - rests[group][system]
+    add_source(evidence, out, Variations("patience", moved))
+    return BrowsingFacts(
+        prior=asked.prior,
+        patience=patience,
+        groups=list(parts)[1:],
+        panel_groups=next((one.labels for one in named_groupings(evidence) if len(one) <= 3), []),
+        was_asked_for="browsing" in uncertainty_of(out.study).model_fields_set,
+        solid_share=uncertainty_of(out.study).solid,
+        cutoffs=add_cutoffs(evidence, out, asked.cutoffs),
+    )
 
 
 def _hit_ranks(evidence: Evidence, system: str, cutoff: int | None) -> HitRanks:
@@ -128,16 +141,16 @@ def _hit_ranks(evidence: Evidence, system: str, cutoff: int | None) -> HitRanks:
 
 def _add_patience(
     out: Findings,
-    found: Observations,
-    curves: Curves,
+    observations: Observations,
+    curves: PatienceCurves,
     parts: dict[str, Codes | slice],
     patience: float,
     prior: Floats,
     on_prior: dict[str, dict[str, Floats]],
 ) -> None:
     on_grid = curves.means(parts, GRID)
-    designs = {group: found.design.take(rows) for group, rows in parts.items()}
-    pairs = [pair for pair in found.pairs if set(pair) <= curves.hits.keys()]
+    designs = {group: observations.design.take(rows) for group, rows in parts.items()}
+    pairs = [pair for pair in observations.pairs if set(pair) <= curves.hits.keys()]
     knots = np.union1d(KNOTS, [patience])
     margins: dict[tuple[str, str, str], list[float]] = {
         (*pair, group): [] for pair in pairs for group in parts
@@ -146,17 +159,17 @@ def _add_patience(
         values = {system: hits.rbp(knot) for system, hits in curves.hits.items()}
         for (system, versus, group), margin in margins.items():
             x, y = values[system][parts[group]], values[versus][parts[group]]
-            contrast = stats.mean_contrast(x, y, designs[group], paired=found.paired)
-            margin.append(contrast.error.margin(found.design.alpha))
+            contrast = stats.mean_contrast(x, y, designs[group], paired=observations.paired)
+            margin.append(contrast.error.margin(observations.design.alpha))
 
-    sizes = {group: len(np.arange(len(found))[rows]) for group, rows in parts.items()}
+    sizes = {group: len(np.arange(len(observations))[rows]) for group, rows in parts.items()}
     levels = np.linspace(0, PRIOR_POINTS - 1, 100).astype(int)
     for group in parts:
         for system, means in on_prior[group].items():
             at = {"system": system, "group": group}
             out.curve(RBP, "mean-by-patience", GRID, on_grid[group][system], **at)
             out.curve(RBP, "prior-cdf", np.sort(means)[levels], (levels + 0.5) / PRIOR_POINTS, **at)
-            out.add(RBP, "prior-spread", spread(means, found.design.alpha), **at)
+            out.add(RBP, "prior-spread", spread(means, observations.design.alpha), **at)
     for (system, versus, group), margin in margins.items():
         at = {"system": system, "versus": versus, "group": group}
         swept, weighed = (

@@ -16,13 +16,14 @@ from recreport.support import ragged
 from recreport.support.progress import Ticker
 from recreport.support.seeds import generator
 from recreport.uncertainty.analyses.rescoring import lists_of, reduce_again, score
-from recreport.uncertainty.analyses.scenarios import Scenarios, summarise_systems
+from recreport.uncertainty.analyses.variations import Variations, summarise_systems
 from recreport.uncertainty.beliefs import Judgments, read_intents, read_labels
+from recreport.uncertainty.pages.robustness import INTENT_AWARE
 from recreport.uncertainty.relabelling import Regraded
+from recreport.uncertainty.settings import uncertainty_of
 
 POOL_DEPTH = 20
 """A relevant item can have been missed among the judged ones, and this far down any system's list."""
-INTENT_AWARE = "intents=weighted"
 
 
 def _pairs(request: Codes, item: Codes) -> Codes:
@@ -91,7 +92,7 @@ def _score_with(
 
 
 @dataclass(frozen=True)
-class Options:
+class LabelOptions:
     """The labels that each candidate may have: `gain[offsets[c]:offsets[c + 1]]`, all equally likely."""
 
     offsets: Codes
@@ -125,28 +126,30 @@ class Options:
         return np.where(gain > 0, gain * (flips >= wrong), self.least * (flips < missed))
 
 
-def labels(evidence: Evidence, out: Findings) -> Scenarios | None:
+def labels(evidence: Evidence, out: Findings) -> Variations | None:
+    """A scenario redraws every label, from its probability or its raters and the rates of error."""
     study, systems = out.study, out.results.study.featured
-    if (asked := study.uncertainty.labels) is None:
+    if (asked := uncertainty_of(study).labels) is None:
         return None
     file = read_labels(asked.file, study.threshold) if asked.file else None
+    out.say_how_read([f"labels from {file.reading}"] if file else [])
     trials = [Candidates.of(evidence, trial, systems, file, asked.missed > 0) for trial in evidence.trials]
-    options, outcomes, ticker = [Options.of(one, file) for one in trials], [], Ticker()
-    for draw in range(study.uncertainty.draws):
+    options, outcomes, ticker = [LabelOptions.of(one, file) for one in trials], [], Ticker()
+    for draw in range(draws := uncertainty_of(study).draws):
         rng = generator(study.seed, "labels", draw)
         gains = [one.draw(rng, asked.wrong, asked.missed) for one in options]
         outcomes.append(summarise_systems(evidence, _score_with(evidence, trials, gains)))
-        ticker.say(f"redrew the labels ({draw + 1} of {study.uncertainty.draws})")
-    out.facts["labels"] = {"wrong": asked.wrong, "missed": asked.missed, "pool": POOL_DEPTH}
-    return Scenarios.of("labels", outcomes, sampled=True)
+        ticker.say(f"redrew the labels ({draw + 1} of {draws})")
+    return Variations.of("labels", outcomes, sampled=True)
 
 
-def intents(evidence: Evidence, out: Findings) -> Scenarios | None:
+def intents(evidence: Evidence, out: Findings) -> Variations | None:
     """A scenario gives each request one of its intents. A request that the file lacks keeps its truth."""
-    study, systems, found = out.study, out.results.study.featured, evidence.observations
-    if study.uncertainty.intents is None or found is None:
+    study, systems, observations = out.study, out.results.study.featured, evidence.observations
+    if (source := uncertainty_of(study).intents) is None or observations is None:
         return None
-    file = read_intents(study.uncertainty.intents, study.threshold)
+    file = read_intents(source, study.threshold)
+    out.say_how_read([f"intents from {file.reading}"])
     trials = [Candidates.of(evidence, trial, systems, file) for trial in evidence.trials]
     by_intent, chances = [], []
     for intent in range(int(file.intent.max()) + 1):
@@ -156,19 +159,18 @@ def intents(evidence: Evidence, out: Findings) -> Scenarios | None:
     values = {system: np.array([one[system] for one in by_intent]) for system in systems}
 
     weighted = {
-        (system, found.primary.name): (table * chances).sum(axis=0) for system, table in values.items()
+        (system, observations.primary.name): (table * chances).sum(axis=0) for system, table in values.items()
     }
     for add in (common.add_means, common.add_mean_differences):
-        add(out, replace(found, values=weighted), found.primary, scenario=INTENT_AWARE)
-    out.facts["intents"] = INTENT_AWARE
+        add(out, replace(observations, values=weighted), observations.primary, scenario=INTENT_AWARE)
 
-    outcomes, rows, below = [], np.arange(len(found)), np.cumsum(chances, axis=0)[:-1]
-    for draw in range(study.uncertainty.draws):
-        chosen = (generator(study.seed, "intents", draw).random(len(found)) >= below).sum(axis=0)
+    outcomes, rows, below = [], np.arange(len(observations)), np.cumsum(chances, axis=0)[:-1]
+    for draw in range(uncertainty_of(study).draws):
+        chosen = (generator(study.seed, "intents", draw).random(len(observations)) >= below).sum(axis=0)
         outcomes.append(
             summarise_systems(evidence, {name: table[chosen, rows] for name, table in values.items()})
         )
-    return Scenarios.of("intents", outcomes, sampled=True)
+    return Variations.of("intents", outcomes, sampled=True)
 
 
 def _for_intent(candidates: Candidates, file: Judgments, intent: int) -> tuple[Floats, Floats]:

@@ -8,46 +8,50 @@ import numpy as np
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
-from recreport.analyses.registry import Part, section
+from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats, scenario_part
 from recreport.evidence.disclosure import RUNS, within_runs
 from recreport.evidence.gathering import Evidence
 from recreport.stats.replicates import variance_components
 from recreport.support.arrays import group_rows
-from recreport.uncertainty.analyses.claims import Claim, add_source, find_claims
-from recreport.uncertainty.analyses.scenarios import Key, Scenarios, observe
+from recreport.uncertainty.analyses.headlines import COMPARED, NEEDS, Headline, add_source, find_headlines
+from recreport.uncertainty.analyses.variations import Variations, observe
+from recreport.uncertainty.pages.repetitions import RepetitionFacts
+from recreport.uncertainty.quantities import Quantity
+
+_VARIATION = ("by-run", "run-sd", "split-sd", "seed-sd", "split-share")
+
+declare_statistics("runs", "gap-narrower", *(f"{difference}-leads" for difference in COMPARED.values()))
+declare_statistics(*(f"{name}-{suffix}" for name in (*COMPARED, *COMPARED.values()) for suffix in _VARIATION))
 
 
-@section("repetitions", Part.ROBUSTNESS, after="robustness", needs=["subgroups", "exposure"])
-def repetitions(evidence: Evidence, out: Findings) -> None:
-    if evidence.observations is None:
-        return
-    if len(runs := _runs(evidence)) < 2:
-        return out.skip("Repeated runs", "split.repetitions, or a repetition column")
-    least, everyone = out.study.min_group_size, evidence.observations
-    each = [run.found for run in runs.values()]
-    if any(found.has_fewer(least, found.primary) for found in each):
-        return out.skip("Repeated runs", f"at least {least} users in each repetition")
-    if everyone.primary not in (measures := everyone.measures_by(RUNS)):
-        return out.skip("Repeated runs", f"repetitions that no subtraction narrows to under {least} users")
+@section("repetitions", Part.ROBUSTNESS, after="robustness", needs=NEEDS)
+def repetitions(evidence: Evidence, out: Findings) -> RepetitionFacts | None:
+    """Add each run's results, how often each system leads, and the variance between splits and seeds."""
+    if (everyone := evidence.observations) is None:
+        return None
+    runs, measures = _runs(evidence), everyone.measures_by(RUNS)
+    if lack := _what_is_lacking(evidence, runs):
+        out.skip("Repeated runs", lack)
+        return None
     outcomes = []
     for label, run in runs.items():
-        found = run.found
+        observations = run.found
         outcomes.append(observe(run))
         for measure in measures:
-            common.add_means(out, found, measure, scenario=label)
-        common.add_mean_differences(out, found, found.primary, scenario=label)
+            common.add_means(out, observations, measure, scenario=label)
+        common.add_mean_differences(out, observations, observations.primary, scenario=label)
     labels = list(runs)
     splits = [label.split(", ")[0] for label in labels]
     # Seeds of one split are not independent draws, so they get no binomial interval.
-    scenarios = Scenarios.of("repetitions", outcomes, sampled=len(set(splits)) == len(splits))
-    add_source(evidence, out, scenarios)
+    variations = Variations.of("repetitions", outcomes, sampled=len(set(splits)) == len(splits))
+    add_source(evidence, out, variations)
 
-    columns = {key: values for key, values in scenarios.values.items() if not key.versus and not key.group}
-    for claim in find_claims(evidence, out):
-        if (values := scenarios.get(claim.key)) is not None:
-            columns[claim.key._replace(statistic=claim.statistic)] = values
-            _add_leads(out, claim, values, scenarios)
+    columns = {key: values for key, values in variations.values.items() if not key.versus and not key.group}
+    for headline in find_headlines(evidence, out):
+        if (values := variations.get(headline.key)) is not None:
+            columns[headline.key._replace(statistic=headline.statistic)] = values
+            _add_leads(out, headline, values, variations)
     by_split = stats.Design(out.study.confidence, np.unique(splits, return_inverse=True)[1])
     withheld = {
         label
@@ -62,54 +66,69 @@ def repetitions(evidence: Evidence, out: Findings) -> None:
         if not key.group and 1 < len(set(splits)) < len(splits) and not np.isnan(values).any():
             _add_components(out, key, values.reshape(len(set(splits)), -1))
     out.add("study", "runs", len(labels))
-    out.facts["has_seeds"] = len(set(splits)) < len(splits)
+    return RepetitionFacts(has_seeds=len(set(splits)) < len(splits))
+
+
+def _what_is_lacking(evidence: Evidence, runs: dict[str, Evidence]) -> str:
+    least, primary = evidence.study.min_group_size, evidence.found.primary
+    if len(runs) < 2:
+        return "split.repetitions, or a repetition column"
+    if any(run.found.has_fewer(least, primary) for run in runs.values()):
+        return f"at least {least} users in each repetition"
+    if primary not in evidence.found.measures_by(RUNS):
+        return f"repetitions that no subtraction narrows to under {least} users"
+    return ""
 
 
 def _runs(evidence: Evidence) -> dict[str, Evidence]:
     """The evidence of each repetition and seed, over all of its periods."""
-    found = evidence.found
-    if found.scenario is None:
+    observations = evidence.found
+    if observations.scenario is None:
         return {}
     members = defaultdict(list)
-    for index, label in enumerate(found.scenarios):
+    for index, label in enumerate(observations.scenarios):
         members[scenario_part(label, "repetition", "seed")].append(index)
     if len(members) < 2:
         return {}
-    rows = group_rows(found.scenario, len(found.scenarios))
+    rows = group_rows(observations.scenario, len(observations.scenarios))
     return {
         label: replace(
             evidence,
-            observations=found.take(np.concatenate([rows[index] for index in indices])),
+            observations=observations.take(np.concatenate([rows[index] for index in indices])),
             trials=[evidence.trials[index] for index in indices] if evidence.trials else [],
         )
         for label, indices in members.items()
     }
 
 
-def _add_leads(out: Findings, claim: Claim, values: Floats, scenarios: Scenarios) -> None:
-    key, counted = claim.key, int(np.count_nonzero(~np.isnan(values)))
+def _add_leads(out: Findings, headline: Headline, values: Floats, variations: Variations) -> None:
+    key, counted = headline.key, int(np.count_nonzero(~np.isnan(values)))
     out.add(
-        key.measure, f"{claim.statistic}-leads", float(np.sum(claim.better * values > 0)), counted, **key.keys
+        key.measure,
+        f"{headline.statistic}-leads",
+        float(np.sum(headline.good_sign * values > 0)),
+        counted,
+        **key.keys,
     )
     if key.statistic == "gap":
         own, other = (
-            scenarios.values[key._replace(system=name, versus="")] for name in (key.system, key.versus)
+            variations.values[key._replace(system=name, versus="")] for name in (key.system, key.versus)
         )
         narrower = stats.differences(np.abs(own), np.abs(other)) < 0
         out.add(key.measure, "gap-narrower", float(narrower.sum()), counted, **key.keys)
 
 
 def _add_distribution(
-    out: Findings, key: Key, values: Floats, labels: list[str], design: stats.Design
+    out: Findings, key: Quantity, values: Floats, labels: list[str], design: stats.Design
 ) -> None:
     for label, value in zip(labels, values.tolist(), strict=True):
-        if out.results.rows.get(**key._asdict(), scenario=label) is None:
+        if out.row(None, **key._asdict(), scenario=label) is None:
             out.add(key.measure, key.statistic, value, **key.keys, scenario=label)
     out.curve(key.measure, f"{key.statistic}-by-run", np.arange(len(values)), values, **key.keys)
     out.add(key.measure, f"{key.statistic}-run-sd", stats.sd(values, design), **key.keys)
 
 
-def _add_components(out: Findings, key: Key, values: Floats) -> None:
+def _add_components(out: Findings, key: Quantity, values: Floats) -> None:
     parts = variance_components(values, 1 - out.study.confidence)
     out.add(key.measure, f"{key.statistic}-split-sd", parts.between, len(values), **key.keys)
     out.add(key.measure, f"{key.statistic}-seed-sd", parts.within, values.size, **key.keys)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from recreport.analyses.findings import Findings
+from recreport.analyses.registry import declare_statistics
 from recreport.data import Codes, Lists, Truth
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import Run
@@ -13,18 +14,21 @@ from recreport.support import ragged
 from recreport.support.progress import Ticker
 from recreport.support.seeds import generator
 from recreport.uncertainty.analyses.rescoring import lists_of, score
-from recreport.uncertainty.analyses.scenarios import Key, Outcome, Scenarios, summarise_systems
+from recreport.uncertainty.analyses.variations import Variations, summarise_systems
+from recreport.uncertainty.pages.robustness import SHARDED
+from recreport.uncertainty.quantities import Outcome, Quantity
 from recreport.uncertainty.relabelling import Regraded, within_shard
+from recreport.uncertainty.settings import uncertainty_of
 
-SHARDED = "items=sharded"
+declare_statistics("requests-dropped")
 
 
-def shards(evidence: Evidence, out: Findings) -> Scenarios | None:
+def shards(evidence: Evidence, out: Findings) -> Variations | None:
     """A scenario is one shard of a random partition of the items, the same for every system."""
-    study, corpus, found = out.study, evidence.corpus, evidence.observations
-    if (count := study.uncertainty.shards) is None or corpus is None or found is None:
+    study, corpus, observations = out.study, evidence.corpus, evidence.observations
+    if (count := uncertainty_of(study).shards) is None or corpus is None or observations is None:
         return None
-    partitions = -(-study.uncertainty.draws // count)
+    partitions = -(-uncertainty_of(study).draws // count)
     outcomes: list[Outcome] = [{} for _ in range(partitions * count)]
     kept, ticker = np.zeros(partitions), Ticker()
     for system in out.results.study.featured:
@@ -40,9 +44,9 @@ def shards(evidence: Evidence, out: Findings) -> Scenarios | None:
                 outcomes[partition * count + shard] |= summarise_systems(evidence, {system: column})
             kept[partition] = sizes.all(axis=0).sum()
             ticker.say(f"sharded {system} ({partition + 1} of {partitions})")
-    scenarios = Scenarios.of("shards", outcomes)
-    _add_sharded_tests(evidence, out, scenarios, count, round(kept.mean()))
-    return scenarios
+    variations = Variations.of("shards", outcomes)
+    _add_sharded_tests(evidence, out, variations, count, round(kept.mean()))
+    return variations
 
 
 def _sharded(
@@ -59,22 +63,21 @@ def _sharded(
 
 
 def _add_sharded_tests(
-    evidence: Evidence, out: Findings, scenarios: Scenarios, count: int, kept: int
+    evidence: Evidence, out: Findings, variations: Variations, count: int, kept: int
 ) -> None:
     """With shards as replicates, what can be said of these very requests.
 
     A popular item moves many requests at once, so the error comes from whole shards, not from residuals.
     """
-    found = evidence.found
-    name, tests = found.primary.name, []
-    out.add(name, "requests-dropped", len(found) - kept, len(found), scenario=SHARDED)
-    out.facts["shards"] = {"count": count, "scenario": SHARDED}
-    for system, versus in found.pairs:
-        if (d := scenarios.get(Key(name, "mean", system, versus))) is None:
+    observations = evidence.found
+    name, tests = observations.primary.name, []
+    out.add(name, "requests-dropped", len(observations) - kept, len(observations), scenario=SHARDED)
+    for system, versus in observations.pairs:
+        if (d := variations.get(Quantity(name, "mean", system, versus))) is None:
             continue
         table = d.reshape(-1, count)
         if len(table := table[~np.isnan(table).any(axis=1)]):
             at = {"system": system, "versus": versus, "scenario": SHARDED}
-            estimate = random_groups(table, kept, found.design.alpha)
+            estimate = random_groups(table, kept, observations.design.alpha)
             tests.append(out.add_tested(name, "mean-difference", estimate, test="t-test-p", **at))
-    out.adjust(tests)
+    out.adjust(tests, "differences over shards")

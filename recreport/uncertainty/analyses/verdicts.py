@@ -1,5 +1,7 @@
 """The robustness section: which findings are solid, and which are fragile."""
 
+from dataclasses import replace
+
 from scipy import special
 
 from recreport import stats
@@ -7,62 +9,99 @@ from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
-from recreport.results import ANY, SOME, Row
-from recreport.uncertainty.analyses.attributes import item_attributes
-from recreport.uncertainty.analyses.claims import COMPARED, add_source
-from recreport.uncertainty.analyses.model import model_noise
-from recreport.uncertainty.analyses.relevance import intents, labels
-from recreport.uncertainty.analyses.scenarios import EXPOSURE
+from recreport.results import ANY, Row
+from recreport.uncertainty.analyses.bridges import item_bridges
+from recreport.uncertainty.analyses.headlines import COMPARED, NEEDS, add_source
+from recreport.uncertainty.analyses.model import model_noise, noisy_systems
+from recreport.uncertainty.analyses.relevance import POOL_DEPTH, intents, labels
 from recreport.uncertainty.analyses.shards import shards
+from recreport.uncertainty.analyses.variations import Variations
+from recreport.uncertainty.pages.robustness import LabelNoise, RobustnessFacts, ScoreNoise
+from recreport.uncertainty.pages.sources import SOURCES, USERS, source_scenario
+from recreport.uncertainty.pages.survival import Finding, Robustness, judge_survival
+from recreport.uncertainty.settings import uncertainty_of
 
-USERS = "users"
 
-
-@section("robustness", Part.ROBUSTNESS, concludes=True)
-def robustness(evidence: Evidence, out: Findings) -> None:
+@section("robustness", Part.ROBUSTNESS, needs=NEEDS, concludes=True)
+def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
     """Runs after the sections that are sources too, and counts the sample of users as one more."""
-    if evidence.trials:
-        asked = [source(evidence, out) for source in (labels, intents, item_attributes, model_noise, shards)]
-        for scenarios in filter(None, asked):
-            add_source(evidence, out, scenarios)
-        if not any(asked):
-            out.skip("Uncertain labels, intents, scores and items", "their settings under uncertainty")
-    claims = out.results.rows.select([f"{statistic}-found" for statistic in COMPARED.values()], group=ANY)
-    if not claims and not out.facts:
-        return
+    drawn = _add_asked_sources(evidence, out) if evidence.trials else []
+    differences = out.rows([f"{statistic}-found" for statistic in COMPARED.values()], group=ANY)
+    if not differences and not drawn:
+        return None
     if skip_without_direction(out, "Which findings are solid", evidence.found.primary):
-        return
-    candidates = out.results.study.candidates
-    groups = list(dict.fromkeys(claim.group for claim in claims if claim.measure != EXPOSURE))
-    claims.sort(
-        key=lambda c: (candidates.index(c.system), groups.index(c.group) if c.measure != EXPOSURE else 99)
+        return None
+    findings = [_add_finding(out, difference) for difference in _in_reading_order(out, differences)]
+    if not all(bridge.supports_findings(out) for bridge in item_bridges()):
+        findings = [finding for finding in findings if finding.measure == out.results.study.primary]
+    asked = uncertainty_of(out.study)
+    return RobustnessFacts(
+        findings,
+        asked.solid,
+        labels=LabelNoise(asked.labels.wrong, asked.labels.missed, POOL_DEPTH) if asked.labels else None,
+        has_intents="intents" in drawn,
+        attributes=list(asked.item_attributes) if "attributes" in drawn else [],
+        model=ScoreNoise(noisy_systems(evidence, out), asked.model.depth) if asked.model else None,
+        shards=asked.shards,
     )
-    out.facts.update(solid=out.study.uncertainty.solid, claims=[_verdict(out, claim) for claim in claims])
 
 
-def _verdict(out: Findings, claim: Row) -> dict[str, object]:
-    statistic, rows = claim.statistic.removesuffix("-found"), out.results.rows
-    keys = {"system": claim.system, "versus": claim.versus, "group": claim.group}
-    holds = rows.select(f"{statistic}-holds", measure=claim.measure, scenario=SOME, **keys)
-    sources = [row.scenario.removeprefix("source=") for row in holds]
-    fails = [
-        name for name, row in zip(sources, holds, strict=True) if row.value < out.study.uncertainty.solid
-    ]
-    sampled = rows.get(claim, statistic=statistic)
-    if sampled is not None and sampled.low <= sampled.high:
-        at = {"scenario": f"source={USERS}", **keys}
-        interval = stats.Estimate(sampled.value, sampled.low, sampled.high, sampled.n or 0)
-        out.add(claim.measure, f"{statistic}-spread", interval, **at)
-        share = _share_of_samples(sampled, out.study.confidence)
-        out.add(claim.measure, f"{statistic}-holds", share, sampled.n, **at)
-        name = "t-test" if statistic == "mean-difference" else statistic
-        test = rows.get(claim, statistic=f"{name}-p-adjusted")
-        clear = test.value < 1 - out.study.confidence if test else sampled.low > 0 or sampled.high < 0
-        sources, fails = [USERS, *sources], [USERS] * (not clear) + fails
-    out.add(claim.measure, f"{statistic}-solid", float(not fails), len(sources), **keys)
-    lower = claim.measure == EXPOSURE or out.results.measures[claim.measure].higher_is_better is False
-    facts = {"sources": sources, "fails": fails, "better": (claim.value < 0) == lower}
-    return {"measure": claim.measure, "statistic": statistic, **keys, **facts}
+def _add_asked_sources(evidence: Evidence, out: Findings) -> list[str]:
+    """Weigh the sources that run only on request, and return their names."""
+    drawn = [source(evidence, out) for source in (labels, intents, _item_attributes, model_noise, shards)]
+    for variations in filter(None, drawn):
+        add_source(evidence, out, variations)
+    if not any(drawn):
+        out.skip("Uncertain labels, intents, scores and items", "their settings under uncertainty")
+    return [variations.source for variations in drawn if variations]
+
+
+def _item_attributes(evidence: Evidence, out: Findings) -> Variations | None:
+    if not uncertainty_of(out.study).item_attributes or not item_bridges():
+        return None
+    plain, draws = item_bridges()[0].under_attributes(evidence, out)
+    return replace(Variations.of("attributes", draws, sampled=True), plain=plain)
+
+
+def _in_reading_order(out: Findings, differences: list[Row]) -> list[Row]:
+    """By candidate, and for each: all users, then one group after another, then items."""
+    study = out.results.study
+    groups = list(dict.fromkeys(row.group for row in differences if row.measure == study.primary))
+
+    def place(row: Row) -> tuple[int, int]:
+        part = groups.index(row.group) if row.measure == study.primary else len(groups)
+        return study.candidates.index(row.system), part
+
+    return sorted(differences, key=place)
+
+
+def _add_finding(out: Findings, difference: Row) -> Finding:
+    measure, statistic = difference.measure, difference.statistic.removesuffix("-found")
+    keys = {"system": difference.system, "versus": difference.versus, "group": difference.group}
+    shares = {
+        source: holds.value
+        for source in SOURCES
+        if (holds := out.row(difference, statistic=f"{statistic}-holds", scenario=source_scenario(source)))
+    }
+    claim, is_of_items = out.claim(difference, statistic=statistic), measure != out.results.study.primary
+    is_overall = not (is_of_items or difference.group)
+    survival = judge_survival(claim, shares, uncertainty_of(out.study).solid, is_overall=is_overall)
+    if claim and USERS in survival.sources:
+        _add_users_as_source(out, claim.estimate)
+    is_solid = survival.verdict is Robustness.SOLID
+    out.add(measure, f"{statistic}-solid", float(is_solid), len(survival.sources), **keys)
+    good_sign = -1 if is_of_items else out.results.measures[measure].sign
+    return Finding(
+        measure, statistic, **keys, is_favourable=good_sign * difference.value > 0, survival=survival
+    )
+
+
+def _add_users_as_source(out: Findings, row: Row) -> None:
+    at = {"system": row.system, "versus": row.versus, "group": row.group, "scenario": source_scenario(USERS)}
+    out.add(
+        row.measure, f"{row.statistic}-spread", stats.Estimate(row.value, row.low, row.high, row.n or 0), **at
+    )
+    out.add(row.measure, f"{row.statistic}-holds", _share_of_samples(row, out.study.confidence), row.n, **at)
 
 
 def _share_of_samples(estimate: Row, confidence: float) -> float:

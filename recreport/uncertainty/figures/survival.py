@@ -1,30 +1,28 @@
 """A panel for each finding, and in it a line for each source: its spread, and the share that holds."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
 from recreport.render.figures.canvas import Canvas
 from recreport.render.theme import GREY
 from recreport.results import Row
+from recreport.uncertainty.pages.robustness import Panel
 
 _INK = "#333333"
 
 
-def draw(
-    canvas: Canvas, found: list[Row], *, sources: Sequence[str], panels: Sequence[dict[str, Any]]
-) -> None:
-    """Each panel has a `verdict`, a `title` and `lines`: source, spread, share and whether it fails."""
+def draw(canvas: Canvas, differences: list[Row], *, sources: Sequence[str], panels: Sequence[Panel]) -> None:
+    """Draw a panel for each of the study's own `differences`, with a line for each of `sources`."""
     height = 0.7 + 0.14 * len(sources)
     grid = canvas.panels([""] * len(panels), height=height, least_width=1.6, share_x=False)
     inches = canvas.width / grid[0].get_gridspec().ncols - 0.1  # type: ignore[union-attr]
-    for axes, finding, panel in zip(grid, found, panels, strict=True):
+    for axes, finding, panel in zip(grid, differences, panels, strict=True):
         colour = canvas.theme.look(finding.system).colour
-        axes.set_title(f"{panel['verdict']}\n" + canvas.fit(panel["title"], inches), fontsize=7)
+        axes.set_title(f"{panel.verdict}\n" + canvas.fit(panel.title, inches), fontsize=7)
         axes.axvline(0, color=_INK, linewidth=0.6)
         axes.axvline(finding.value, color=GREY, linewidth=0.6, linestyle=":")
-        for source, spread, share, fails in panel["lines"]:
+        for source, spread, share, fails in panel.lines:
             y = sources.index(source)
             axes.plot([spread.low, spread.high], [y, y], color=colour, linewidth=1.6, solid_capstyle="butt")
             axes.plot(spread.value, y, "o", color=colour, markerfacecolor="white" if fails else colour)

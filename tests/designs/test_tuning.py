@@ -8,8 +8,7 @@ from recreport.errors import UserError
 from recreport.study import make_study
 from recreport.support.cache import Cache
 from recreport.support.seeds import generator
-from recreport.training.preparing import prepare
-from recreport.training.variants import grid_study
+from recreport.training.preparing import grid_study, prepare
 
 RBP = "rbp(0.8)"
 

@@ -1,8 +1,8 @@
-"""A scenario is one way that the study could have turned out, reduced to what its findings rest on."""
+"""The ways that a study could have turned out, each reduced to the quantities that its findings rest on."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,38 +10,20 @@ from recreport import stats
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.exposure.analyses.folds import SystemExposure
 from recreport.groups import Grouping
-from recreport.metrics import gini
 from recreport.support.memo import per_object
+from recreport.uncertainty.analyses.bridges import item_bridges
+from recreport.uncertainty.quantities import Outcome, Quantity
 
-EXPOSURE = "exposure"
 MOST_GROUPINGS = 3
 
 
-class Key(NamedTuple):
-    """A statistic of one system, or with `versus` its difference from another's."""
-
-    measure: str
-    statistic: str
-    system: str
-    versus: str = ""
-    group: str = ""
-
-    @property
-    def keys(self) -> dict[str, str]:
-        return {"system": self.system, "versus": self.versus, "group": self.group}
-
-
-Outcome = dict[Key, float]
-
-
 @dataclass(frozen=True)
-class Scenarios:
+class Variations:
     """One source's equally likely scenarios. It holds only the statistics that the source can move."""
 
     source: str
-    values: dict[Key, Floats]
+    values: dict[Quantity, Floats]
     """A value for each scenario; NaN where it is undefined."""
     sampled: bool = False
     """Whether the scenarios are random draws, and not a full list."""
@@ -50,12 +32,13 @@ class Scenarios:
 
     @classmethod
     def of(cls, source: str, outcomes: Iterable[Outcome], sampled: bool = False) -> Self:
+        """Gather one outcome for each scenario into a column for each quantity."""
         listed = list(outcomes)
         keys = dict.fromkeys(key for outcome in listed for key in outcome)
         return cls(source, {key: np.array([one.get(key, np.nan) for one in listed]) for key in keys}, sampled)
 
-    def get(self, key: Key) -> Floats | None:
-        """A difference that is not stored is that of the two systems' own values."""
+    def get(self, key: Quantity) -> Floats | None:
+        """Return a quantity's values. An unstored difference is that of the two systems' own values."""
         if key in self.values:
             return self.values[key]
         own, other = (self.values.get(key._replace(system=name, versus="")) for name in key[2:4])
@@ -64,11 +47,13 @@ class Scenarios:
 
 def named_groupings(evidence: Evidence) -> list[Grouping]:
     """The first few groupings that the study names. Those that the tool found make no headline."""
-    found = evidence.observations.groupings if evidence.observations else []
-    return [one for one in found if one.name in evidence.planned_groupings and len(one) > 1][:MOST_GROUPINGS]
+    groupings = evidence.observations.groupings if evidence.observations else []
+    return [one for one in groupings if one.name in evidence.planned_groupings and len(one) > 1][
+        :MOST_GROUPINGS
+    ]
 
 
-def summarise(key: Key, values: Floats, groupings: Sequence[Grouping]) -> Outcome:
+def summarise(key: Quantity, values: Floats, groupings: Sequence[Grouping]) -> Outcome:
     """A column's mean, each group's mean, and each group's gap from the rest. NaN rows are left out."""
     known = ~np.isnan(values)
     values = np.where(known, values, 0)
@@ -85,44 +70,34 @@ def summarise(key: Key, values: Floats, groupings: Sequence[Grouping]) -> Outcom
 
 
 def summarise_systems(evidence: Evidence, values: Mapping[str, Floats]) -> Outcome:
-    """From other values of the primary metric, on the evidence's own rows."""
+    """Return the outcome of other values of the primary metric, by system, on the evidence's own rows."""
     name, groupings = evidence.found.primary.name, named_groupings(evidence)
-    parts = (summarise(Key(name, "mean", system), column, groupings) for system, column in values.items())
+    parts = (
+        summarise(Quantity(name, "mean", system), column, groupings) for system, column in values.items()
+    )
     return {key: value for part in parts for key, value in part.items()}
-
-
-def gini_key(system: str) -> Key:
-    return Key(EXPOSURE, "gini", system)
 
 
 @per_object
 def observe(evidence: Evidence) -> Outcome:
-    """All that the findings need from one variant of a study."""
-    found = evidence.found
-    outcome = summarise_systems(evidence, found.of(found.primary))
-    return outcome | _paired(found, named_groupings(evidence)) | _exposure(evidence)
-
-
-def _paired(found: Observations, groupings: Sequence[Grouping]) -> Outcome:
-    """Where scores are missing, the mean of the differences is not the difference of the means."""
-    values = found.of(found.primary)
-    outcome: Outcome = {}
-    for system, versus in found.pairs if found.paired else ():
-        if versus == found.baseline and {system, versus} <= values.keys():
-            d = stats.differences(values[system], values[versus])
-            if np.isnan(d).any():
-                outcome |= summarise(Key(found.primary.name, "mean", system, versus), d, groupings)
+    """Return every quantity that the findings need from one variant of a study."""
+    observations = evidence.found
+    outcome = summarise_systems(evidence, observations.of(observations.primary))
+    outcome |= _paired(observations, named_groupings(evidence))
+    for bridge in item_bridges():
+        outcome |= bridge.observe(evidence)
     return outcome
 
 
-def _exposure(evidence: Evidence) -> Outcome:
-    def mean_gini(system: str) -> float:
-        runs = (SystemExposure(evidence.study, trial, system, with_folds=False) for trial in evidence.trials)
-        return float(np.mean([gini(run.exposure()[0]) for run in runs]))
-
-    return {gini_key(system): mean_gini(system) for trial in evidence.trials[:1] for system in trial.runs}
-
-
-def moves_exposure(evidence: Evidence) -> bool:
-    """Whether exposure follows from ranks alone, so that other ranks or attention can be carried into it."""
-    return evidence.study.exposure.model == "geometric"
+def _paired(observations: Observations, groupings: Sequence[Grouping]) -> Outcome:
+    """Where scores are missing, the mean of the differences is not the difference of the means."""
+    values = observations.of(observations.primary)
+    outcome: Outcome = {}
+    for system, versus in observations.pairs if observations.paired else ():
+        if versus == observations.baseline and {system, versus} <= values.keys():
+            d = stats.differences(values[system], values[versus])
+            if np.isnan(d).any():
+                outcome |= summarise(
+                    Quantity(observations.primary.name, "mean", system, versus), d, groupings
+                )
+    return outcome

@@ -1,11 +1,12 @@
 """Settings that run a study again under other designs."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
 from recreport.study.base import Settings, as_list
+from recreport.study.model import Study
 from recreport.study.training import MOST_VARIANTS, Split, crossed
 from recreport.support import limits
 
@@ -33,3 +34,15 @@ def _alternatives(value: Any) -> Any:
 
 Designs = Annotated[list[Alternative], BeforeValidator(_alternatives)]
 """A list of alternatives, or a mapping of lists, which stands for every combination."""
+
+
+class DesignStudy(Study):
+    """A study with the other designs that it is run under."""
+
+    designs: Designs = Field([], description="Other splits and thresholds, shown as a specification curve.")
+
+    def variant(self, **changes: Any) -> Self:
+        return super().variant(designs=[], **changes)
+
+
+STUDY = DesignStudy

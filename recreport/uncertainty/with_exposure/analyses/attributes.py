@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from recreport.analyses.findings import Findings
+from recreport.analyses.registry import declare_statistics
 from recreport.data import Corpus
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import by_group, exposure_by_trial
@@ -14,33 +15,38 @@ from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.metrics import Membership, l2, shares
 from recreport.metrics.membership import UNKNOWN
 from recreport.support.seeds import generator
-from recreport.uncertainty.analyses.scenarios import EXPOSURE, Key, Outcome, Scenarios
 from recreport.uncertainty.beliefs import Memberships, read_memberships
+from recreport.uncertainty.quantities import Outcome, Quantity
+from recreport.uncertainty.settings import uncertainty_of
 
+EXPOSURE = "exposure"
 MOST_ITEM_GROUPS = 10
 
+declare_statistics("expected-l2", "expected-l2-difference", "expected-l2-lower-in")
 
-def item_attributes(evidence: Evidence, out: Findings) -> Scenarios | None:
-    """A scenario puts each item in one group. The study's own value splits it by the probabilities."""
-    study, corpus = out.study, evidence.corpus
-    if not study.uncertainty.item_attributes or corpus is None:
-        return None
-    attributes = {
-        name: _membership(read_memberships(source, name), corpus)
-        for name, source in study.uncertainty.item_attributes.items()
-    }
+
+def draw_attributes(evidence: Evidence, out: Findings) -> tuple[Outcome, list[Outcome]]:
+    """Return the study's own outcome, which splits each item by its probabilities, and each draw's.
+
+    A draw puts each item in one group.
+    """
+    study, asked, attributes = out.study, uncertainty_of(out.study), {}
+    for name, source in asked.item_attributes.items():
+        file = read_memberships(source, name)
+        out.say_how_read([f"items’ {name} from {file.reading}"])
+        attributes[name] = _membership(file, evidence.trials[0].corpus)
     pool, amounts = Pool(evidence, out), defaultdict(list)
-    for exposed in chain.from_iterable(exposure_by_trial(evidence)):
-        given, ideal = exposed.exposure(), exposed.ideal()
+    for exposure in chain.from_iterable(exposure_by_trial(evidence)):
+        given, ideal = exposure.exposure(), exposure.ideal()
         for name, groups in attributes.items():
             distances = list(map(l2, by_group(given, groups), by_group(ideal, groups)))
-            pool.add(EXPOSURE, "expected-l2", distances, POSITIVE, system=exposed.system, group=name)
-        if exposed.system in out.results.study.featured:
-            amounts[exposed.system].append(np.array([given[0], ideal[0]]))
+            pool.add(EXPOSURE, "expected-l2", distances, POSITIVE, system=exposure.system, group=name)
+        if exposure.system in out.results.study.featured:
+            amounts[exposure.system].append(np.array([given[0], ideal[0]]))
     pool.report(["expected-l2"])
 
     def outcome(draw: int | None) -> Outcome:
-        found = {}
+        values = {}
         for name, groups in attributes.items():
             shown = groups.largest(MOST_ITEM_GROUPS)
             if draw is not None:
@@ -48,16 +54,14 @@ def item_attributes(evidence: Evidence, out: Findings) -> Scenarios | None:
             for system, trials in amounts.items():
                 totals = [by_group(both, groups) for both in trials]
                 distance = float(np.mean([l2(*both) for both in totals]))
-                found[Key(EXPOSURE, "expected-l2", system, group=name)] = distance
+                values[Quantity(EXPOSURE, "expected-l2", system, group=name)] = distance
                 for at, share in zip(
                     shown, np.mean([shares(t[0]) for t in totals], axis=0)[shown], strict=True
                 ):
-                    found[Key(EXPOSURE, "share", system, group=f"{name}={groups.labels[at]}")] = share
-        return found
+                    values[Quantity(EXPOSURE, "share", system, group=f"{name}={groups.labels[at]}")] = share
+        return values
 
-    out.facts["attributes"] = list(attributes)
-    drawn = Scenarios.of("attributes", map(outcome, range(study.uncertainty.draws)), sampled=True)
-    return replace(drawn, plain=outcome(None))
+    return outcome(None), [outcome(draw) for draw in range(asked.draws)]
 
 
 def _membership(file: Memberships, corpus: Corpus) -> Membership:

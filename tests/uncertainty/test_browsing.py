@@ -7,8 +7,7 @@ import recreport
 from recreport.evidence.gathering import gather
 from recreport.study import make_study
 from recreport.support.cache import Cache
-from recreport.uncertainty.analyses.depth import gini_under
-from recreport.uncertainty.analyses.scenarios import gini_key
+from recreport.uncertainty.analyses.depth import items_under
 
 
 def test_one_top_hit_against_two_lower_ones_cross_at_the_golden_ratio(report, lists):
@@ -24,7 +23,9 @@ def test_one_top_hit_against_two_lower_ones_cross_at_the_golden_ratio(report, li
     assert found.under("patience", "mean-difference-holds").value == found.row("prior-win-probability").value
     assert found.under("cutoff", "mean-difference-holds").value == 0.5
     assert "A leads on RBP for impatient users and B for patient ones" in found.text("browsing")
-    assert "Fragile: its overall lead" in found.text("robustness")
+    assert found.text("robustness").startswith(
+        "Fragile: B’s overall lead depends on the patience and the cutoff."
+    )
 
 
 def test_a_system_that_always_leads_has_no_crossover_and_is_solid(report, world):
@@ -37,7 +38,7 @@ def test_a_system_that_always_leads_has_no_crossover_and_is_solid(report, world)
 
 def test_a_certain_prior_gives_back_the_plain_results(report, world):
     found = report(**world, uncertainty={"browsing": {"prior": [8e5, 2e5]}})
-    group = found.results.sections["robustness"]["claims"][1]["group"]
+    group = found.results.sections["robustness"]["findings"][1]["group"]
     for statistic, keys in ("mean-difference", {}), ("gap-change", {"group": group}), ("gini-difference", {}):
         plain = found.row(f"{statistic}-found", **keys).value
         assert found.under("patience", f"{statistic}-spread", **keys).value == pytest.approx(plain, rel=1e-3)
@@ -57,7 +58,7 @@ def test_curves_and_cutoffs_agree_with_plain_scoring(report, world, paired):
 
 def test_exposure_at_another_patience_is_close_to_a_full_pass(report, world):
     evidence = gather(make_study(world), Cache.locate())
-    banded = gini_under(evidence, ["A"], np.array([[0.5], [0.95]]) ** np.arange(20))[gini_key("A")]
+    (banded,) = items_under(evidence, ["A"], np.array([[0.5], [0.95]]) ** np.arange(20)).values()
     exact = [
         report(**world, patience=patience).under("cutoff", "gini-spread", "A").low for patience in (0.5, 0.95)
     ]

@@ -1,7 +1,9 @@
 import pandas as pd
 import pytest
 
+from recreport.designs.pages.specification import Side
 from recreport.errors import UserError
+from recreport.results import Verdict
 
 RBP = "rbp(0.8)"
 
@@ -55,3 +57,15 @@ def test_each_design_gives_what_it_would_as_a_study(trained):
 def test_an_impossible_design_is_named(written, opposed, designs, message):
     with pytest.raises(UserError, match=message):
         written(["designs"], **opposed, designs=designs)
+
+
+def test_the_page_puts_the_usual_sign_first(written, opposed):
+    page = written(["designs"], **opposed, metrics="rbp", designs={"threshold": [2, 4]}).pages["designs"]
+    (tally,) = page.tallies
+    assert (tally.usual, tally.other) == (Side(Verdict.LOWER, 2, 2), Side(Verdict.HIGHER, 1, 1))
+
+
+def test_a_lone_system_gets_its_table_once(written, opposed):
+    alone = opposed | {"systems": {"A": opposed["systems"]["A"]}}
+    report = written(["designs"], **alone, designs={"threshold": [4]})
+    assert [display.id for display in report.pages["designs"].displays()] == ["designs"]

@@ -1,0 +1,1 @@
+"""What the sections on other designs and hyperparameters say and show."""

@@ -1,0 +1,71 @@
+"""The studies that a study's `designs` stand for."""
+
+from dataclasses import dataclass
+
+from recreport.designs.settings import DesignStudy
+from recreport.errors import UserError
+from recreport.study import Study
+from recreport.study.training import Split
+from recreport.training.methods import moment, share_or_count
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A study under one design."""
+
+    choices: dict[str, str]
+    """What sets this variant apart, in words: {"split": "last 5", "threshold": "4"}."""
+    study: Study
+
+    @property
+    def label(self) -> str:
+        return ", ".join(f"{name}={choice}" for name, choice in self.choices.items())
+
+
+def design_variants(study: Study) -> list[Variant]:
+    """Return the study's own design, then each other one. Only the choices that vary are named."""
+    others = DesignStudy.of(study).designs
+    own = study.split or (Split.model_validate({}) if study.data else None)
+    if study.scores is not None:
+        raise UserError(
+            "'designs' needs lists, since scores that were measured elsewhere cannot be measured again."
+        )
+    if any(other.split for other in others) and not study.trains_all:
+        raise UserError("A design with another split needs 'data', and LensKit systems to train on it.")
+    designs = [(own, study.threshold)]
+    for other in others:
+        design = (other.split or own, study.threshold if other.threshold is None else other.threshold)
+        if design not in designs:
+            designs.append(design)
+    words = [
+        {"split": short_name(split) if split else "", "threshold": "any" if least is None else f"{least:g}"}
+        for split, least in designs
+    ]
+    varying = [name for name in words[0] if len({choices[name] for choices in words}) > 1]
+    variants = [
+        Variant({name: choices[name] for name in varying}, study.variant(split=split, threshold=least))
+        for choices, (split, least) in zip(words, designs, strict=True)
+    ]
+    if len({variant.label for variant in variants}) < len(variants):
+        raise UserError("Two designs have files of test rows with one name. Rename one of them.")
+    return variants
+
+
+def short_name(split: Split) -> str:
+    """Return a split in a few words, such as "last 5 (repetitions 3)"."""
+    amount = share_or_count(split.holdout)
+    if split.test:
+        name = split.test.label
+    elif split.method == "time":
+        name = f"latest {amount} of all" if split.time is None else f"from {moment(split.time)}"
+    else:
+        name = f"{split.method} {amount}"
+    details = {
+        "users": split.users and share_or_count(split.users),
+        "stratify": split.stratify,
+        "min-train": None if split.min_train == 1 else str(split.min_train),
+        "repetitions": split.repetitions,
+        "seeds": split.seeds > 1 and split.seeds,
+    }
+    told = "; ".join(f"{key} {value}" for key, value in details.items() if value)
+    return f"{name} ({told})" if told else name

@@ -1,0 +1,1 @@
+"""Exposure as one of the things that hyperparameters trade."""

@@ -1,0 +1,1 @@
+"""The design as a source of uncertainty."""

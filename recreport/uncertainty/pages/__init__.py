@@ -1,0 +1,1 @@
+"""What the sections on uncertainty say and show."""

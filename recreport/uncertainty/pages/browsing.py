@@ -1,0 +1,236 @@
+"""The section on patience and depth."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from recreport.pages.displays import batches
+from recreport.render.figures import Figure
+from recreport.render.page import Page, display
+from recreport.render.tables.columns import column
+from recreport.render.tables.model import Table
+from recreport.results import ANY, SOME, Row
+
+RBP = "rbp"
+_MOST_PANELS = 8
+_MOST_COLUMNS = 7
+
+
+@dataclass(frozen=True)
+class CutoffSweep:
+    metric: str
+    """The primary metric's label, without its cutoff."""
+    scenarios: dict[int, str]
+    """By cutoff."""
+
+
+@dataclass(frozen=True)
+class BrowsingFacts:
+    prior: tuple[float, float]
+    """The shapes of the Beta prior on patience."""
+    patience: float
+    groups: list[str]
+    """The groups that have curves of their own."""
+    panel_groups: list[str]
+    """Those of them that get a panel in the main figure."""
+    was_asked_for: bool
+    """Whether the study names this source, which earns it the displays by group."""
+    solid_share: float
+    cutoffs: CutoffSweep | None
+
+
+@dataclass(frozen=True)
+class Lead:
+    """Which of two systems has the higher mean RBP, as patience goes from 0 to 1."""
+
+    share: Row
+    """The share of the prior on which the candidate leads. It is clear on `low`, and possible on `high`."""
+    patient_sign: float
+    """The sign of the candidate's difference at the patient end; 0 if the two never differ."""
+    crossover: Row | None
+    """The patience at which the lead changes. Within its interval, neither clearly leads."""
+    crossovers: float
+    solid_share: float
+
+    def _leader_first(self, candidate_leads: bool) -> tuple[str, str]:
+        pair = self.share.system, self.share.versus
+        return pair if candidate_leads else (pair[1], pair[0])
+
+    @property
+    def when_patient(self) -> tuple[str, str]:
+        """The leader at the patient end, and the other system."""
+        return self._leader_first(self.patient_sign > 0)
+
+    @property
+    def usually(self) -> tuple[str, str]:
+        """The leader on most of the prior, and the other system."""
+        return self._leader_first(self.share.value > 0.5)
+
+    @property
+    def is_never_clear(self) -> bool:
+        """Whether the patient end's leader leads clearly on none of the prior."""
+        return self.share.low == 0 if self.patient_sign > 0 else self.share.high == 1
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether one system leads on so much of the prior that the crossover hardly matters."""
+        return max(self.share.value, 1 - self.share.value) >= self.solid_share
+
+    @property
+    def is_clear_below(self) -> bool:
+        return self.crossover is not None and self.crossover.low > 0
+
+    @property
+    def is_clear_above(self) -> bool:
+        return self.crossover is not None and self.crossover.high < 1
+
+    @property
+    def changes_clearly(self) -> bool:
+        """Whether each system clearly leads somewhere, and neither on nearly all of the prior."""
+        is_open = self.share.low < 1 and self.share.high > 0
+        return self.is_clear_below and self.is_clear_above and is_open and not self.is_remote
+
+
+class BrowsingPage(Page[BrowsingFacts], section="browsing"):
+    @property
+    def rbp(self) -> str:
+        return self.label(RBP)
+
+    @property
+    def prior(self) -> str:
+        return "Beta({:g}, {:g})".format(*self.facts.prior)
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        """That of the best candidate against the baseline."""
+        study = self.study
+        share = self.row(
+            measure=RBP, statistic="prior-win-probability", system=study.lead, versus=study.baseline
+        )
+        if share is None:
+            return None
+        return Lead(
+            share,
+            self.require(share, statistic="patient-lead-sign").value,
+            self.row(share, statistic="patience-crossover"),
+            self.require(share, statistic="patience-crossovers").value,
+            self.facts.solid_share,
+        )
+
+    @property
+    def is_for_page_one(self) -> bool:
+        """Repeated runs take this section's place there."""
+        return self.lead is not None and self.lead.changes_clearly and not self.has_section("repetitions")
+
+    @property
+    def baseline_spread(self) -> Row:
+        return self.require(measure=RBP, statistic="prior-spread", system=self.study.baseline)
+
+    @property
+    def has_exposure(self) -> bool:
+        return bool(self.rows("gini-spread", scenario=SOME))
+
+    @display
+    def patience(self) -> Figure | None:
+        headings = {
+            "mean-by-patience": f"Mean {self.rbp} by patience",
+            "difference-by-patience": "Difference by patience",
+            "prior-cdf": f"Prior share by mean {self.rbp}",
+        }
+        curves = [
+            curve._replace(scenario=heading)
+            for statistic, heading in headings.items()
+            for curve in self.curves(statistic, versus=["", self.study.baseline])
+        ]
+        of_groups = self.curves("mean-by-patience", group=self.facts.panel_groups)
+        curves += [curve._replace(scenario=self.brief(curve.group)) for curve in of_groups]
+        caption = "Patience, on the horizontal axes, is a user’s chance of looking at the next item. "
+        if self.lead:
+            caption += f"Differences are from {self.study.baseline}, and bands are {self.level} intervals "
+            caption += "over users. "
+        caption += (
+            f"The {'third' if self.lead else 'second'} panel instead gives the share of a {self.prior} prior "
+            f"on patience under which mean {self.rbp} is at most each value."
+        )
+        caption += " Each later panel is the first one for a single group." * bool(of_groups)
+        return self.figure(
+            "lines",
+            "patience",
+            curves,
+            panel="scenario",
+            x="",
+            y="",
+            share="",
+            y_marks=[0],
+            height=1.3,
+            caption=caption,
+            alt="Mean RBP and its difference from the baseline against patience, "
+            "and its cumulative distribution under the prior.",
+        )
+
+    @display
+    def crossovers(self) -> Table | None:
+        # Where no lead ever changes hands, every line would read 0% or 100%.
+        if not (self.facts.was_asked_for or self.rows("patience-crossover", group=ANY)):
+            return None
+        by_group = self.study.candidates if self.facts.was_asked_for else self.study.candidates[:1]
+        shares = self.rows("prior-win-probability")
+        shares += self.rows("prior-win-probability", group=SOME, system=by_group)
+        return self.table(
+            "patience",
+            sorted(shares, key=lambda share: (share.system.lower(), share.versus.lower())),
+            by=["pair", "group"] if self.facts.groups else ["pair"],
+            columns=[
+                column("Leads on this share of the prior", style="percent", digits=0),
+                column("Crossover", "patience-crossover", digits=2),
+                column("Crossovers", "patience-crossovers", style="count"),
+            ],
+            caption=f"The share of the {self.prior} prior on patience on which the first system’s mean "
+            f"{self.rbp} is higher, and the patience at which the lead changes (of several, the nearest to "
+            f"{self.facts.patience:g}). Intervals are over users.",
+        )
+
+    @display
+    def patience_by_group(self) -> Figure | None:
+        mean = f"Mean {self.rbp}"
+        subject = f"{mean} against patience"
+        return self._by_group("mean-by-patience", "patience-by-group", subject, x="Patience", y=mean)
+
+    @display
+    def prior_by_group(self) -> Figure | None:
+        subject = f"The distribution of mean {self.rbp} under the prior on patience"
+        return self._by_group(
+            "prior-cdf", "prior-by-group", subject, x=f"Mean {self.rbp}", y="Share of the prior"
+        )
+
+    def _by_group(self, statistic: str, id: str, subject: str, *, x: str, y: str) -> Figure | None:
+        groups = self.facts.groups if self.facts.was_asked_for else []
+        return self.figure(
+            "lines",
+            id,
+            self.curves(statistic, group=groups[:_MOST_PANELS]),
+            panel="group",
+            x=x,
+            y=y,
+            height=1.2,
+            caption=subject + (", for the first eight groups." if groups[_MOST_PANELS:] else ", by group."),
+            alt=f"{y} against {x}, one panel for each group and one line for each system.",
+        )
+
+    @display
+    def cutoffs(self) -> list[Table | None]:
+        if (sweep := self.facts.cutoffs) is None:
+            return []
+        headings = {scenario: f"@{cutoff}" for cutoff, scenario in sweep.scenarios.items()}
+        differences = self.rows("mean-difference", scenario=next(iter(headings)))
+        return [
+            self.table(
+                ["cutoffs", suffix or "1"],
+                differences,
+                by=["pair"],
+                columns=[column(headings[scenario], scenario=scenario, style="signed") for scenario in part],
+                same_digits=True,
+                caption=f"The difference in mean {sweep.metric} with the lists cut at each depth, "
+                f"and {self.level} intervals.",
+            )
+            for suffix, part in batches(list(headings), _MOST_COLUMNS).items()
+        ]

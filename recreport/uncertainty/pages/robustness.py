@@ -1,0 +1,273 @@
+"""The section on which findings survive."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from recreport.pages.comparisons import gap_move, loses
+from recreport.render.figures import Figure
+from recreport.render.numbers import value_of
+from recreport.render.page import Page, display
+from recreport.render.tables.columns import column
+from recreport.render.tables.model import Table
+from recreport.render.text import counted, group_name
+from recreport.results import SOME, Row
+from recreport.uncertainty.pages.sources import SOURCES, USERS, in_prose, source_scenario
+from recreport.uncertainty.pages.survival import Finding, Robustness
+
+INTENT_AWARE = "intents=weighted"
+SHARDED = "items=sharded"
+
+# What a finding is called when it is unfavourable, and when it is favourable. A group's name may follow.
+_OVERALL = ("overall deficit", "overall lead")
+_TOPICS = {
+    "mean-difference": ("deficit for", "lead for"),
+    "gap-change": ("shift against", "shift in favour of"),
+    "gini-difference": ("less even exposure", "more even exposure"),
+    "expected-l2-difference": ("less ideal exposure by", "more ideal exposure by"),
+}
+_GAP_MOVES = {"close": "closed", "reverse": "reversed", "narrow": "narrower", "widen": "wider"}
+
+
+@dataclass(frozen=True)
+class LabelNoise:
+    """The chances that a label is wrong or was missed, and how far down a list one can have been missed."""
+
+    wrong: float
+    missed: float
+    depth: int
+
+
+@dataclass(frozen=True)
+class ScoreNoise:
+    """The systems whose scores were redrawn, and how many of each list's items were reranked."""
+
+    systems: list[str]
+    depth: int
+
+
+@dataclass(frozen=True)
+class RobustnessFacts:
+    """The findings, best candidate first, and the settings of those sources that run only on request."""
+
+    findings: list[Finding]
+    solid_share: float
+    labels: LabelNoise | None = None
+    has_intents: bool = False
+    attributes: list[str] = field(default_factory=list)
+    model: ScoreNoise | None = None
+    shards: int | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The findings that share one sentence."""
+
+    names: list[str]
+    """Those about all users or about items, which the sentence names."""
+    of_groups: list[Finding]
+    """Those about groups of users. The sentence counts them, if there are several."""
+    sources: list[str]
+    """In prose, what fragile findings depend on, or what solid ones were all tested under."""
+
+
+class SourceLine(NamedTuple):
+    source: str
+    spread: Row
+    share: str
+    fails: bool
+
+
+class Panel(NamedTuple):
+    """One finding in the figure."""
+
+    verdict: str
+    title: str
+    lines: list[SourceLine]
+
+
+class RobustnessPage(Page[RobustnessFacts], section="robustness"):
+    @cached_property
+    def leading(self) -> list[Finding]:
+        """The findings of the best candidate that has any. The others' are in the appendix."""
+        findings = self.facts.findings
+        return [finding for finding in findings if finding.system == findings[0].system]
+
+    @cached_property
+    def solid(self) -> Statement | None:
+        if not (findings := self._leading_that_are(Robustness.SOLID)):
+            return None
+        sources = findings[0].survival.sources
+        is_alike = all(finding.survival.sources == sources for finding in findings)
+        return self._statement(findings, sources if is_alike else [])
+
+    @cached_property
+    def fragile(self) -> list[Statement]:
+        """A statement for each set of sources that some findings depend on."""
+        by_failures: dict[tuple[str, ...], list[Finding]] = {}
+        for finding in self._leading_that_are(Robustness.FRAGILE):
+            by_failures.setdefault(tuple(finding.survival.fails), []).append(finding)
+        return [self._statement(findings, list(fails)) for fails, findings in by_failures.items()]
+
+    @property
+    def solid_share(self) -> str:
+        return f"{100 * self.facts.solid_share:g}%"
+
+    def topic(self, finding: Finding) -> str:
+        """Return what a finding is called, up to the name of its group."""
+        if finding.statistic == "mean-difference" and not finding.group:
+            return _OVERALL[finding.is_favourable]
+        if finding.statistic == "gap-change":
+            change = self._difference(finding)
+            before, after = (
+                self.claim(change, statistic="gap", system=system, versus="")
+                for system in (finding.versus, finding.system)
+            )
+            if before and finding.is_favourable and loses(self, change):
+                return "smaller loss for"
+            if before and after and before.is_clear:
+                return f"{_GAP_MOVES[gap_move(before.estimate, after)]} gap for"
+        return _TOPICS[finding.statistic][finding.is_favourable]
+
+    def _name(self, finding: Finding) -> str:
+        return f"{self.topic(finding)} {group_name(finding.group)}".strip()
+
+    def _leading_that_are(self, verdict: Robustness) -> list[Finding]:
+        return [finding for finding in self.leading if finding.survival.verdict is verdict]
+
+    def _statement(self, findings: list[Finding], sources: list[str]) -> Statement:
+        of_groups = [one for one in findings if one.group and one.measure == self.study.primary]
+        names = [self._name(one) for one in findings if one not in of_groups]
+        return Statement(names, of_groups, in_prose(sources))
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        varied = {source for finding in self.facts.findings for source in finding.survival.sources}
+        return [source for source in SOURCES if source in varied]
+
+    def _difference(self, finding: Finding) -> Row:
+        keys = {"system": finding.system, "versus": finding.versus, "group": finding.group}
+        return self.require(None, measure=finding.measure, statistic=f"{finding.statistic}-found", **keys)
+
+    def _share(self, finding: Finding, source: str) -> str:
+        statistic, scenario = f"{finding.statistic}-holds", source_scenario(source)
+        return value_of(
+            self.row(self._difference(finding), statistic=statistic, scenario=scenario), "percent", 0
+        )
+
+    def _panel(self, finding: Finding) -> Panel:
+        survival, statistic, lines = finding.survival, f"{finding.statistic}-spread", []
+        for source in survival.sources:
+            spread = self.require(
+                self._difference(finding), statistic=statistic, scenario=source_scenario(source)
+            )
+            share = self._share(finding, source)
+            lines.append(SourceLine(SOURCES[source].heading, spread, share, source in survival.fails))
+        title = f"{self.topic(finding)} {self.brief(finding.group)}".strip()
+        return Panel(survival.verdict.value, title, lines)
+
+    @display
+    def survival(self) -> Figure | None:
+        if not self.leading:
+            return None
+        has_gini = any(finding.statistic == "gini-difference" for finding in self.leading)
+        scales = self.label(self.study.primary) + " or, for exposure, in Gini" * has_gini
+        scales += " or L2 distance" * bool(self.facts.attributes)
+        return self.figure(
+            "survival",
+            "robustness",
+            [self._difference(finding) for finding in self.leading],
+            sources=[SOURCES[source].heading for source in self._sources],
+            panels=[self._panel(finding) for finding in self.leading],
+            caption=f"{self.leading[0].system} against {self.study.baseline}. Bars span the middle "
+            f"{self.level} of each source’s scenarios, as differences in {scales}; the dotted line is the "
+            "study’s own value. Beside each is the share of scenarios in which the finding holds. A hollow "
+            "dot and a bold share mark where it fails: for users an adjusted test that is not significant, "
+            f"otherwise a share under {self.solid_share}.",
+            alt="For each finding, the range of the difference under each source of uncertainty, "
+            "and the share of scenarios in which the finding holds.",
+        )
+
+    @display
+    def shares(self) -> Table | None:
+        lines = []
+        for finding in self.facts.findings:
+            name, survival = self._name(finding), finding.survival
+            if finding not in self.leading and survival.verdict is not Robustness.UNCLEAR:
+                shares = [self._share(finding, one) + "†" * (one in survival.fails) for one in self._sources]
+                lines.append([finding.system, name[0].upper() + name[1:], survival.verdict.value, *shares])
+        return self.text_table(
+            "robustness-shares",
+            ["System", "Finding", "Verdict", *(SOURCES[source].heading for source in self._sources)],
+            lines,
+            text_columns=3,
+            caption=f"The share of each source’s scenarios in which a finding against {self.study.baseline} "
+            "holds. † marks where it fails, which for users means the adjusted test; a dash, a source that "
+            "was not carried into it.",
+        )
+
+    @display
+    def means(self) -> Table | None:
+        columns = [
+            column(name.heading, "mean-spread", scenario=source_scenario(source))
+            for source, name in SOURCES.items()
+            if self.rows("mean-spread", scenario=source_scenario(source))
+        ]
+        # The section on patience and depth shows the means under these.
+        is_shown_elsewhere = self.facts.findings and set(self._sources) <= {USERS, "patience", "cutoff"}
+        if not columns or is_shown_elsewhere:
+            return None
+        return self.table(
+            "robustness-means",
+            self.rows("mean", measure=self.study.primary, system=self.study.featured),
+            by=["system"],
+            columns=[column("As measured", shows="value"), *columns],
+            same_digits=True,
+            caption=f"Mean {self.label(self.study.primary)} in each source’s median scenario, "
+            f"with the range of the middle {self.level} of them.",
+        )
+
+    @display
+    def intent_aware(self) -> Table | None:
+        baseline = self.study.baseline
+        difference = column(f"Difference from {baseline}", "mean-difference", versus=baseline, style="signed")
+        return self.table(
+            "intent-aware",
+            self.rows("mean", scenario=INTENT_AWARE),
+            by=["system"],
+            columns=[column("Mean"), difference],
+            same_digits=True,
+            caption=f"Intent-aware {self.label(self.study.primary)}: "
+            "each intent’s score, weighted by its probability.",
+        )
+
+    @display
+    def item_groups(self) -> Table | None:
+        scenario = source_scenario("attributes")
+        return self.table(
+            "uncertain-item-groups",
+            self.rows("share-spread", system=self.study.baseline, group=SOME, scenario=scenario),
+            by=["group"],
+            columns=[column(name, system=name, style="percent", digits=1) for name in self.study.featured],
+            caption="The largest item groups’ shares of exposure in the median draw of items’ groups, "
+            f"with the range of the middle {self.level} of the draws.",
+        )
+
+    @display
+    def shards(self) -> Table | None:
+        if not self.facts.shards:
+            return None
+        primary, unit = self.study.primary, self.study.unit
+        dropped = self.require(measure=primary, statistic="requests-dropped", scenario=SHARDED)
+        columns = [
+            column("n", shows="n"),
+            column("Mean difference", style="signed"),
+            column("t test", "t-test-p-adjusted", style="p"),
+        ]
+        caption = (
+            f"Differences in {self.label(primary)} with {self.facts.shards} shards of the items as "
+            f"replicates. They hold for these {unit}s only. An average partition leaves out "
+            f"{counted(dropped.value, unit)} without a relevant item in every shard."
+        )
+        differences = self.rows("mean-difference", scenario=SHARDED)
+        return self.table("shards", differences, by=["pair"], columns=columns, caption=caption)

@@ -1,0 +1,35 @@
+"""The sources of uncertainty, in the order that the report lists them."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+USERS = "users"
+
+
+class SourceName(NamedTuple):
+    heading: str
+    in_prose: str
+
+
+SOURCES = {
+    USERS: SourceName("Users", "the sample of users"),
+    "repetitions": SourceName("Repetitions", "the repetition"),
+    "patience": SourceName("Patience", "the patience"),
+    "cutoff": SourceName("Cutoff", "the cutoff"),
+    "design": SourceName("Design", "the design"),
+    "labels": SourceName("Labels", "the labels"),
+    "intents": SourceName("Intents", "the intents"),
+    "attributes": SourceName("Attributes", "the items’ attributes"),
+    "model": SourceName("Model", "the model’s scores"),
+    "shards": SourceName("Shards", "the sample of items"),
+}
+
+
+def source_scenario(source: str) -> str:
+    """Return the scenario under which results.csv lists a source's rows."""
+    return f"source={source}"
+
+
+def in_prose(sources: Collection[str]) -> list[str]:
+    """Return what a sentence calls each of these sources."""
+    return [name.in_prose for source, name in SOURCES.items() if source in sources]

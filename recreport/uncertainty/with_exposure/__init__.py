@@ -1,0 +1,1 @@
+"""Findings about the exposure of items, under each source of uncertainty."""

@@ -1,0 +1,1 @@
+"""The sources of uncertainty that move only exposure."""

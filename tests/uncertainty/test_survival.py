@@ -1,0 +1,80 @@
+from math import nan
+
+import pandas as pd
+import pytest
+
+from recreport.results import Claim, Row
+from recreport.uncertainty.pages.browsing import Lead
+from recreport.uncertainty.pages.survival import Robustness, judge_survival
+
+
+def claim(p, low=0.1, high=0.3):
+    estimate = Row("", "rr", "mean-difference", value=0.2, low=low, high=high)
+    return Claim(estimate, Row("", "rr", "t-test-p-adjusted", value=p), 0.05, True)
+
+
+@pytest.mark.parametrize(
+    ("p", "share", "is_overall", "verdict", "fails"),
+    [
+        (0.01, 0.9, True, "Solid", []),
+        (0.01, 0.9, False, "Solid", []),
+        (0.01, 0.89, True, "Fragile", ["cutoff"]),
+        (0.01, 0.89, False, "Fragile", ["cutoff"]),
+        (0.06, 1, True, "Fragile", ["users"]),
+        (0.06, 1, False, "Unclear", ["users"]),
+        (0.06, 0.5, False, "Unclear", ["users", "cutoff"]),
+    ],
+)
+def test_the_adjusted_test_and_every_share_decide(p, share, is_overall, verdict, fails):
+    survival = judge_survival(claim(p), {"patience": 1, "cutoff": share}, 0.9, is_overall=is_overall)
+    assert (survival.verdict, survival.fails) == (verdict, fails)
+    assert survival.sources == ["users", "patience", "cutoff"]
+
+
+@pytest.mark.parametrize("untested", [None, claim(nan, nan, nan)])
+def test_a_difference_with_no_test_over_users_is_never_solid(untested):
+    survival = judge_survival(untested, {"cutoff": 1}, 0.9, is_overall=True)
+    assert (survival.verdict, survival.sources) == (Robustness.UNCLEAR, ["cutoff"])
+
+
+def test_the_section_brings_in_the_tests_that_it_rests_on(written, world):
+    page = written(["browsing", "robustness"], **world).pages["robustness"]
+    assert all("users" in finding.survival.sources for finding in page.facts.findings)
+    assert page.solid.names == ["overall lead", "more even exposure"]
+    assert page.solid.sources == ["the sample of users", "the patience", "the cutoff"]
+
+
+def test_exposure_that_is_mostly_of_unknown_items_is_no_finding(written, world):
+    systems = {
+        name: lists.assign(item=lists.item.where(lists.item < 10, lists.item + 100))
+        for name, lists in world["systems"].items()
+    }
+    report = written(
+        ["browsing", "robustness"], **world | {"systems": systems}, items=pd.DataFrame({"item": range(40)})
+    )
+    assert report.row("exposure", "gini-difference-found", "B", versus="A")
+    assert {finding.measure for finding in report.pages["robustness"].facts.findings} == {"rbp(0.8)"}
+
+
+@pytest.mark.parametrize(
+    ("share", "crossover_low", "changes"), [(0.6, 0.5, True), (0.95, 0.5, False), (0.6, 0, False)]
+)
+def test_only_a_crossover_that_is_near_and_clear_on_both_sides_is_a_change(share, crossover_low, changes):
+    wins = Row("", "rbp", "prior-win-probability", "B", "A", value=share, low=0.3, high=0.99)
+    lead = Lead(wins, -1, wins._replace(value=0.7, low=crossover_low, high=0.8), 1, solid_share=0.9)
+    assert lead.changes_clearly is changes
+    assert (lead.when_patient, lead.usually) == (("A", "B"), ("B", "A"))
+
+
+def test_each_file_says_how_it_was_read(written, world):
+    truth = world["truth"]
+    files = {
+        "labels": truth[["user", "item"]].assign(prob=0.5),
+        "intents": truth.assign(subtopic="only"),
+        "item_attributes": {"kind": pd.DataFrame({"item": range(40), "kind": "a", "probability": 0.5})},
+    }
+    readings = written(["robustness"], **world, uncertainty={"draws": 10, **files}).results.readings
+    lines = {line.partition(" from ")[0]: line for line in readings}
+    assert "probability = prob" in lines["labels"]
+    assert "intent = subtopic" in lines["intents"]
+    assert "group = kind" in lines["items’ kind"]
