@@ -148,6 +148,8 @@ def test_the_page_sorts_the_other_outcomes_by_verdict(written):
         "lower": ["scroll"],
         "undecided": ["steps"],
     }
+    sentence = "new is clearly better on gain; clearly worse on wait; clearly lower on scroll; not clearly"
+    assert sentence in report.text("summary")
     (reading,) = report.results.readings
     assert "arm = arm" in reading and "outcomes: revenue, gain, wait, scroll, steps" in reading
 
