@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from recreport.evidence.hooks import hooks
+from recreport.features import hooks
 from recreport.results import Measure
 from recreport.study import Study
 

@@ -3,7 +3,7 @@
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.hooks import hooks
+from recreport.features import hooks
 from recreport.inputs.roles import fold
 from recreport.user_studies.evidence.gathering import gather_answers
 from recreport.user_studies.pages.evidence_map import EvidenceMapFacts, PurposeEvidence

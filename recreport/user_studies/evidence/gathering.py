@@ -12,8 +12,8 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import check_baseline, choose_baseline
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.hooks import hooks
 from recreport.evidence.observations import Observations
+from recreport.features import hooks
 from recreport.groups import Grouping, group_by
 from recreport.inputs.ids import natural_order, positions
 from recreport.inputs.matching import refuse_near_twins
