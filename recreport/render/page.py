@@ -56,8 +56,13 @@ def _flattened(value: object) -> Iterator[Table | Figure]:
             yield from _flattened(part)
 
 
-def pages_of(report: Report) -> dict[str, Page[Any]]:
-    """The page of each section in reading order. A plugin's section may have only a template."""
+def page_classes() -> dict[str, type[Page[Any]]]:
+    """The class of each section's page. A plugin's section may have only a template."""
     import_everywhere("pages")
-    sections = report.results.sections
-    return {name: _PAGES[name](report, facts) for name, facts in sections.items() if name in _PAGES}
+    return _PAGES
+
+
+def pages_of(report: Report) -> dict[str, Page[Any]]:
+    """The page of each of a report's sections that has one, in reading order."""
+    classes, sections = page_classes(), report.results.sections
+    return {name: classes[name](report, facts) for name, facts in sections.items() if name in classes}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -20,6 +21,15 @@ from recreport.render.vocabulary import Vocabulary
 from recreport.support.cache import TEMPLATES
 
 SUFFIX = ".md.j2"
+# Jinja's usual braces are Quarto's syntax too.
+SYNTAX: dict[str, Any] = {
+    "block_start_string": "<%",
+    "block_end_string": "%>",
+    "variable_start_string": "<<",
+    "variable_end_string": ">>",
+    "comment_start_string": "<#",
+    "comment_end_string": "#>",
+}
 # These gather what the others wrote, so they are filled last.
 _GATHERING = ("summary", "details", "methods")
 _PARTS = ("notice", "headline", "front", "details", "methods")
@@ -81,13 +91,7 @@ def _environment(overrides: Mapping[str, Path], placer: Placer) -> jinja2.Enviro
     own = {name + SUFFIX: file.read_text(encoding="utf-8-sig") for name, file in overrides.items()}
     return jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.DictLoader(own), jinja2.FileSystemLoader(template_folders())]),
-        # Jinja's usual braces are Quarto's syntax too.
-        block_start_string="<%",
-        block_end_string="%>",
-        variable_start_string="<<",
-        variable_end_string=">>",
-        comment_start_string="<#",
-        comment_end_string="#>",
+        **SYNTAX,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,

@@ -17,10 +17,13 @@ from recreport.render.report import Report, in_order, slug
 from recreport.render.tables.columns import column
 from recreport.results import ANY, SOME, Results, Row
 
+Offer = Callable[[Report], object]
+_OFFERED: dict[str, Offer] = {}
 
-class _Unchecked(Report):
-    def _check(self, statistic: Any) -> None:
-        """Not every feature declares its statistics yet."""
+
+def offer_to_templates(name: str) -> Callable[[Offer], Offer]:
+    """Give authors' templates, under this name, what the marked function makes of a report."""
+    return lambda offer: _OFFERED.setdefault(name, offer)
 
 
 class Vocabulary:
@@ -52,7 +55,7 @@ class Vocabulary:
         }
 
     def look_ups(self) -> dict[str, Any]:
-        results, report = self.results, _Unchecked(self.results, self.report.theme)
+        results, report = self.results, self.report
         return {
             "measures": results.measures,
             "skipped": results.skipped,
@@ -73,6 +76,7 @@ class Vocabulary:
             "table": report.table,
             "text_table": report.text_table,
             "figure": report.figure,
+            **{name: offer(report) for name, offer in _OFFERED.items()},
         }
 
     def filters(self) -> dict[str, Callable[..., Any]]:
@@ -98,7 +102,7 @@ class Vocabulary:
 
     def clear(self, rows: Iterable[Row], test: str) -> list[Row]:
         """The rows whose p-value of this name is significant, the clearest first."""
-        tested = [(p, row) for row in rows if (p := self.results.rows.get(row, statistic=test))]
+        tested = [(p, row) for row in rows if (p := self.report.row(row, statistic=test))]
         return [row for p, row in sorted(tested, key=lambda pair: pair[0].value) if self.significant(p)]
 
     def favourable(self, difference: Row) -> bool:
