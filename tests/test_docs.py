@@ -101,8 +101,11 @@ def test_the_paper_guide(command, needs, tmp_path):
     assert stale.returncode and "are stale" in stale.stderr
 
 
-def test_the_example_plugin_adds_a_metric_and_a_section(command, example, tmp_path):
-    (tmp_path / "mine.py").write_text(blocks("extending.md", "python")[0])
+@pytest.mark.parametrize("position", ["Part.DIFFERENCES", "position=45"])
+def test_the_example_plugin_adds_a_metric_and_a_section(command, example, tmp_path, position):
+    (tmp_path / "mine.py").write_text(
+        blocks("extending.md", "python")[0].replace("Part.DIFFERENCES", position)
+    )
     (tmp_path / "mine.md.j2").write_text(blocks("extending.md", "jinja")[0])
     files = {"truth": str(example["truth"]), "systems": {"SVD": str(example["systems"]["SVD"])}}
     settings = blocks("extending.md", "yaml")[0] + "".join(
