@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.data import Codes, Corpus, Floats, Lists, Truth
+from recreport.data import Codes, Corpus, Floats, Lists, Scenario, Truth
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
@@ -87,7 +87,7 @@ def simulated_rows(setting: Setting, rng: np.random.Generator) -> Results:
         tallies = provider_tallies(study, corpus, truth, None, {})
         skews = {system: rng.normal(skew, setting.spread) for system, skew in SKEWS.items()}
         for seed in range(setting.seeds):
-            trials.append(Trial(f"repetition={split}, seed={seed}", corpus, truth, None, {}))
+            trials.append(Trial(Scenario(repetition=f"{split}", seed=f"{seed}"), corpus, truth, None, {}))
             for index, (system, skew) in enumerate(skews.items()):
                 served[system].append(setting.paired | (arm[user] == index))
                 request = np.flatnonzero(served[system][-1])

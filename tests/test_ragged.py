@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from recreport.data import REPEAT, Lists
+from recreport.data.lists import find_items
 from recreport.support import ragged
 
 
@@ -14,14 +15,14 @@ def test_items_are_found_only_in_their_own_list(largest):
     lists = Lists(np.arange(300), ragged.offsets_of([len(one) for one in listed]), np.concatenate(listed))
     items, sizes = np.concatenate(wanted), np.array([len(one) for one in wanted])
 
-    at, entry = ragged.find_items(lists, items, ragged.offsets_of(sizes)[:-1], sizes)
+    at, entry = find_items(lists, items, ragged.offsets_of(sizes)[:-1], sizes)
 
     assert np.array_equal(at, np.flatnonzero(np.concatenate(list(map(np.isin, listed, wanted)))))
     assert np.array_equal(items[entry], lists.item[at])
     assert np.array_equal(ragged.row_of(ragged.offsets_of(sizes))[entry], ragged.row_of(lists.offsets)[at])
 
 
-@pytest.mark.parametrize("scale", [1, 2**58])
-def test_the_stable_order_is_numpys(scale):
-    keys = np.random.default_rng(0).integers(20, size=1000) * scale
+@pytest.mark.parametrize(("scale", "size"), [(1, 1000), (2**58, 1000), (1, 2**21 + 3)])
+def test_the_stable_order_is_numpys(scale, size):
+    keys = np.random.default_rng(0).integers(20, size=size) * scale
     assert np.array_equal(ragged.stable_order(keys), np.argsort(keys, kind="stable"))

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from recreport.data import PLAIN
 from recreport.errors import UserError
 from recreport.study import make_study
 from recreport.support import tasks
@@ -139,7 +140,7 @@ def test_training_on_a_cluster_gives_the_local_lists(scheduler, tmp_path):
     systems = {"MF": {"lenskit": "ials", "config": {"epochs": 2}}}
     study = make_study({"data": {"simulated": {"users": 40, "items": 90}}, "systems": systems})
     local, remote = (
-        prepare(study, Cache(tmp_path / name), address).scenarios[""].lists["MF"].path.read_bytes()
+        prepare(study, Cache(tmp_path / name), address).scenarios[PLAIN].lists["MF"].path.read_bytes()
         for name, address in (("local", None), ("remote", scheduler))
     )
     assert remote == local

@@ -9,6 +9,7 @@ from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Codes, Floats, Lists
+from recreport.data.lists import take_lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -66,7 +67,7 @@ def _audit_lists(out: Findings, evidence: Evidence) -> ListFacts:
         [system for system, run in runs.items() if _add_halves(out, system, run)],
         _too_shallow(_add_lengths(out, trials), primary),
         bool(primary.cutoff),
-        described.scenario if described else "",
+        described.scenario.label if described else "",
     )
 
 
@@ -195,7 +196,7 @@ def _shared_top(ours: Lists, theirs: Lists, known: int) -> tuple[Codes, Floats]:
     requests, *chosen = np.intersect1d(ours.request, theirs.request, return_indices=True)
     tops = np.full((2, len(requests), TOP), -1)
     for top, lists, which in zip(tops, (ours, theirs), chosen, strict=True):
-        cut = ragged.take_lists(lists, which, TOP)
+        cut = take_lists(lists, which, TOP)
         # Items that the corpus lacks have no code that holds across systems.
         top[ragged.row_of(cut.offsets), ragged.position_of(cut.offsets)] = np.where(
             cut.item < known, cut.item, -1

@@ -8,7 +8,6 @@ from recreport.analyses.common import outline
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_evidence
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.data import scenario_part
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import NOTATION
 from recreport.pages.record import MethodFacts, ProvenanceFacts, TrainingFacts
@@ -36,7 +35,7 @@ def summary(evidence: Evidence, out: Findings) -> SummaryFacts:
         }
         if found.design.repetitions is not None:
             sizes["repetitions"] = len(np.unique(found.design.repetitions))
-        if len(periods := {scenario_part(label, "period") for label in found.scenarios}) > 1:
+        if len(periods := {scenario.period for scenario in found.scenarios}) > 1:
             sizes["periods"] = len(periods)
         for name, size in sizes.items():
             out.add("study", name, size)

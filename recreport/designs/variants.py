@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from recreport.data import Scenario
 from recreport.designs.settings import DesignStudy
 from recreport.errors import UserError
 from recreport.study import Study
@@ -19,7 +20,7 @@ class Variant:
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{name}={choice}" for name, choice in self.choices.items())
+        return Scenario(design=tuple(self.choices.items())).label
 
 
 def design_variants(study: Study) -> list[Variant]:

@@ -1,19 +1,18 @@
 """Observations as tables with user ids. These are private, and leave a build only on request."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from recreport.data import Floats, ScoredUnits, Truth
+from recreport.data import Floats, Scenario, ScoredUnits, Truth
 from recreport.results import write_csv
 
 
 def per_user_table(
     user_ids: pa.Array | None,
-    scenarios: Mapping[str, Truth | ScoredUnits],
+    scenarios: Mapping[Scenario, Truth | ScoredUnits],
     values: Mapping[tuple[str, str], Floats],
 ) -> pa.Table:
     """A row for each system and request, and a column for each measure: what `scores:` reads."""
@@ -22,9 +21,9 @@ def per_user_table(
     keys = {"user": pa.array(user + 1) if user_ids is None else user_ids.take(user)}
     if units[0].request_ids is not None:
         keys["request"] = pa.concat_arrays([part.request_ids for part in units])
-    if any(scenarios):
+    parts = [scenario.parts for scenario in scenarios]
+    if any(parts):
         scenario = np.repeat(np.arange(len(units)), [len(part.user) for part in units])
-        parts = [dict(part.split("=", 1) for part in re.split(r", (?=\w+=)", label)) for label in scenarios]
         keys |= {kind: pa.array([part[kind] for part in parts]).take(scenario) for kind in parts[0]}
     return pa.concat_tables(
         pa.table(

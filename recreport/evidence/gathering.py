@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recreport.data import Codes, Corpus, Floats, ScoredUnits, Scores, Truth, scenario_part
+from recreport.data import Codes, Corpus, Floats, Scenario, ScoredUnits, Scores, Truth
 from recreport.errors import UserError
 from recreport.evidence.baselines import check_baseline, choose_baseline
 from recreport.evidence.directions import directed
@@ -200,20 +200,20 @@ def _arms(study: Study, values: dict[tuple[str, str], Floats], systems: list[str
     return [] if study.paired else [rows_of_arm(values, system) for system in systems]
 
 
-def _users(scenarios: Mapping[str, Truth | ScoredUnits]) -> Codes:
+def _users(scenarios: Mapping[Scenario, Truth | ScoredUnits]) -> Codes:
     return np.concatenate([units.user for units in scenarios.values()])
 
 
-def _by(scenarios: Mapping[str, Truth | ScoredUnits], kind: str) -> Grouping | None:
-    """The rows by their repetition or period, where there are several."""
-    labels, codes = np.unique([scenario_part(label, kind) for label in scenarios], return_inverse=True)
+def _repetitions(scenarios: Mapping[Scenario, Truth | ScoredUnits]) -> Grouping | None:
+    """The rows by their repetition, where there are several."""
+    labels, codes = np.unique([scenario.repetition for scenario in scenarios], return_inverse=True)
     sizes = [len(units.user) for units in scenarios.values()]
-    return Grouping(kind, labels.tolist(), np.repeat(codes, sizes)) if len(labels) > 1 else None
+    return Grouping("repetition", labels.tolist(), np.repeat(codes, sizes)) if len(labels) > 1 else None
 
 
 def _observe(
     study: Study,
-    scenarios: Mapping[str, Truth | ScoredUnits],
+    scenarios: Mapping[Scenario, Truth | ScoredUnits],
     systems: list[str],
     measures: list[Measure],
     values: dict[tuple[str, str], Floats],
@@ -221,7 +221,7 @@ def _observe(
 ) -> Observations:
     scenario = np.repeat(np.arange(len(scenarios)), [len(units.user) for units in scenarios.values()])
     # Seeds of one split share its test set, so the split is what repeats. Periods are not random draws.
-    repetitions = _by(scenarios, "repetition")
+    repetitions = _repetitions(scenarios)
     has_requests = any(units.request_ids is not None for units in scenarios.values())
     check_baseline(study, systems)
     return Observations(

@@ -19,7 +19,9 @@ def scores_on_halves(trials: Sequence[Trial], metric: Metric, seed: int) -> dict
     for trial in trials:
         truth = trial.truth
         request, sizes = row_of(truth.offsets), np.diff(truth.offsets)
-        shuffled = np.argsort(request + generator(seed, "halves", trial.scenario).random(len(request)) / 2)
+        shuffled = np.argsort(
+            request + generator(seed, "halves", trial.scenario.label).random(len(request)) / 2
+        )
         in_first = np.empty(len(request), bool)
         in_first[shuffled] = position_of(truth.offsets) % 2 == 1
         # A lone item goes into both halves, since a metric needs one; its scores are dropped below.

@@ -8,7 +8,7 @@ from itertools import combinations, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.data import Codes, Floats
+from recreport.data import PLAIN, Codes, Floats, Scenario
 from recreport.evidence.disclosure import Disclosure
 from recreport.groups import Grouping
 from recreport.groups.pooling import Flags
@@ -37,7 +37,7 @@ class Observations:
     baseline: str
     paired: bool = True
     all_pairs: bool = False
-    scenarios: list[str] = field(default_factory=lambda: [""])
+    scenarios: list[Scenario] = field(default_factory=lambda: [PLAIN])
     scenario: Codes | None = None
     """Each row's index in `scenarios`, where there are several."""
     groupings: list[Grouping] = field(default_factory=list)
@@ -109,5 +109,5 @@ class Observations:
         values = {key: means(values) for key, values in self.values.items()}
         design = Design(self.design.confidence)
         return replace(
-            self, unit="user", values=values, design=design, scenarios=[""], scenario=None, groupings=[]
+            self, unit="user", values=values, design=design, scenarios=[PLAIN], scenario=None, groupings=[]
         )

@@ -11,7 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from recreport.data import Codes, scenario_part
+from recreport.data import Codes, Scenario
+from recreport.data.scenario import Dimension
 from recreport.evidence.disclosure import PERIODS, RUNS, USER_MEANS, Breakdown, Disclosure, within_runs
 from recreport.evidence.leaks import aligned, blanked, leaked_rows
 from recreport.evidence.observations import Observations
@@ -121,10 +122,12 @@ class _Ledger:
         return grouping
 
 
-def _scenario_codes(observations: Observations, *kinds: str) -> tuple[list[str], Codes | None]:
-    """The distinct scenario labels of these kinds in order, and each row's index if there are several."""
-    parts = [scenario_part(label, *kinds) for label in observations.scenarios]
-    index = {label: at for at, label in enumerate(dict.fromkeys(parts))}
+def _scenario_codes(
+    observations: Observations, *dimensions: Dimension
+) -> tuple[list[Scenario], Codes | None]:
+    """The distinct scenarios along these dimensions, and each row's index if there are several."""
+    parts = [scenario.only(*dimensions) for scenario in observations.scenarios]
+    index = {part: at for at, part in enumerate(dict.fromkeys(parts))}
     if observations.scenario is None or len(index) < 2:
         return list(index), None
     return list(index), np.array([index[part] for part in parts])[observations.scenario]
@@ -132,16 +135,16 @@ def _scenario_codes(observations: Observations, *kinds: str) -> tuple[list[str],
 
 def _admit_periods(ledger: _Ledger, least: int) -> list[list[str]]:
     """Join each period that is small or leaks to the next, or the last to the one before."""
-    labels, period = _scenario_codes(ledger.observations, "period")
+    periods, period = _scenario_codes(ledger.observations, "period")
     if period is None:
         return []
-    starts = _starts_of_large_spans(ledger.observations, group_rows(period, len(labels)), least)
+    starts = _starts_of_large_spans(ledger.observations, group_rows(period, len(periods)), least)
     while len(starts) > 1:
         span = np.searchsorted(starts, period, "right") - 1
         if not len(rows := ledger.leak(Breakdown(PERIODS, span), may_align=True)):
             break
         starts = np.delete(starts, np.minimum(np.unique(span[rows]) + 1, len(starts) - 1))
-    names = [label.removeprefix("period=") for label in labels]
+    names = [scenario.period for scenario in periods]
     return [names[start:stop] for start, stop in zip(starts, [*starts[1:], len(names)], strict=True)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from recreport.data import Corpus, Interactions, Lists, Truth, scenario_part
+from recreport.data import PLAIN, Corpus, Interactions, Lists, Scenario, Truth
 from recreport.errors import UserError
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
@@ -14,14 +14,14 @@ from recreport.study import Source, Study
 from recreport.support.cache import Cache
 
 if TYPE_CHECKING:
-    from recreport.training.preparing import Prepared, Scenario
+    from recreport.training.preparing import Prepared, TrainedSplit
 
 
 @dataclass(frozen=True)
 class Trial:
     """One scenario's truth, with each system's lists for it."""
 
-    scenario: str
+    scenario: Scenario
     corpus: Corpus
     truth: Truth
     train: Interactions | None
@@ -77,8 +77,8 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
     made = prepared.scenarios if prepared else {}
     _refuse_lists_for_one_split(given, made.values(), files, study)
     corpus = read_corpus(
-        {label: scenario.truth for label, scenario in made.items()} or _only(study.truth),
-        {label: scenario.train for label, scenario in made.items()} or _only(study.train),
+        {scenario: trained.truth for scenario, trained in made.items()} or _only(study.truth),
+        {scenario: trained.train for scenario, trained in made.items()} or _only(study.train),
         users=prepared.users if prepared else study.users,
         items=prepared.items if prepared else study.items,
         requests=study.requests,
@@ -90,44 +90,44 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         corpus.audit["users_outside_plan"] = count_users(strays)
     if corpus.of_topics and any(files[source].suggests_people for source in given.values()):
         corpus = replace(corpus, of_topics=False)
-    truth_of = {label: label for label in corpus.truths}
-    if list(corpus.truths) == [""]:
+    truth_of = {scenario: scenario for scenario in corpus.truths}
+    if list(corpus.truths) == [PLAIN]:
         # Repeated runs on one truth differ only in their seeds.
-        labels = [label for source in given.values() for label in _scenarios(source, files)]
-        truth_of = dict.fromkeys(labels or [""], "")
+        repeats = [scenario for source in given.values() for scenario in _scenarios(source, files)]
+        truth_of = dict.fromkeys(repeats or [PLAIN], PLAIN)
     return [
         Trial(
-            label,
+            scenario,
             corpus,
             corpus.truths[key],
             corpus.trains.get(key),
             {name: given[name] if name in given else made[key].lists[name] for name in names},
             ties=Ties(study.ties, study.seed),
         )
-        for label, key in truth_of.items()
+        for scenario, key in truth_of.items()
     ]
 
 
 def _refuse_lists_for_one_split(
-    given: dict[str, Source], scenarios: Iterable["Scenario"], files: RunFiles, study: Study
+    given: dict[str, Source], trained: Iterable["TrainedSplit"], files: RunFiles, study: Study
 ) -> None:
     """One split's training rows are another's test rows, unless all were cut at the same time."""
-    splits = {scenario.split for scenario in scenarios}
+    splits = {one.split for one in trained}
     if len(splits) < 2 or (study.split and study.split.method == "time"):
         return
     for name, source in given.items():
-        if not any(scenario_part(label, "repetition") for label in files[source].scenarios):
+        if not any(scenario.repetition for scenario in files[source].scenarios):
             raise UserError(
                 f"The study has {len(splits)} splits, and the lists of {name} do not say which they were "
                 "made for. Give them a repetition column, or a path such as `lists-{repetition}.csv`."
             )
 
 
-def _only(source: Source | None) -> dict[str, Source]:
-    return {} if source is None else {"": source}
+def _only(source: Source | None) -> dict[Scenario, Source]:
+    return {} if source is None else {PLAIN: source}
 
 
-def _scenarios(source: Source, files: RunFiles) -> list[str]:
+def _scenarios(source: Source, files: RunFiles) -> list[Scenario]:
     scenarios = files[source].scenarios
     return scenarios if len(scenarios) > 1 else []
 

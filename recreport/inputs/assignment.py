@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.asking import ask
-from recreport.data import Truth
+from recreport.data import PLAIN, Scenario, Truth
 from recreport.errors import UserError, nearest
+from recreport.inputs.asking import ask
 from recreport.inputs.ids import positions, sample, sorted_ids
 from recreport.inputs.pairs import PairFile, scenario_rows
 from recreport.inputs.roles import fold
@@ -17,7 +17,7 @@ from recreport.inputs.scenarios import serving
 from recreport.study.base import BlankOutcomes
 from recreport.support.ragged import offsets_of
 
-Audience = Mapping[str, pa.Table]
+Audience = Mapping[Scenario, pa.Table]
 """By scenario, the `user` or `request` ids, or both, for which one arm has a list."""
 _MEANINGS = {"zero": "Nothing happened, so it is zero", "missing": "It was not measured, so leave it out"}
 
@@ -76,7 +76,7 @@ def with_blank_labels_read(file: PairFile, setting: BlankOutcomes) -> PairFile:
     return replace(file, table=replace(table, data=data))
 
 
-def shown_lists(audiences: Iterable[Audience], key: str, file: PairFile) -> dict[str, pa.Table]:
+def shown_lists(audiences: Iterable[Audience], key: Scenario, file: PairFile) -> dict[Scenario, pa.Table]:
     """Return, for each scenario of a truth file, the users and requests that any arm has a list for."""
     roles = [role for role in ("user", "request") if role in file.table]
     ids = {role: file.table.ids(role) for role in roles}
@@ -87,8 +87,8 @@ def shown_lists(audiences: Iterable[Audience], key: str, file: PairFile) -> dict
         tables = [
             _as_in_truth(table, known)
             for audience in audiences
-            for label, table in audience.items()
-            if not scenario or label == serving(scenario, audience)
+            for own, table in audience.items()
+            if scenario == PLAIN or own == serving(scenario, audience)
         ]
         shown[scenario] = _distinct(pa.concat_tables([known[:0], *tables]))
     return shown

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from recreport.data import Corpus, Interactions, Truth
+from recreport.data import Corpus, Interactions, Scenario, Truth
 from recreport.errors import UserError
 from recreport.inputs.assignment import Audience, shown_lists, with_blank_labels_read, with_non_responders
 from recreport.inputs.attributes import read_attributes, request_attributes
@@ -24,8 +24,8 @@ from recreport.support.threads import in_threads, side_by_side
 
 
 def read_corpus(
-    truths: Mapping[str, Source],
-    trains: Mapping[str, Source],
+    truths: Mapping[Scenario, Source],
+    trains: Mapping[Scenario, Source],
     *,
     users: Source | None = None,
     items: Source | None = None,
@@ -34,7 +34,7 @@ def read_corpus(
     audiences: Sequence[Audience] = (),
     blank_outcomes: BlankOutcomes | None = None,
 ) -> Corpus:
-    """Mappings are keyed by scenario. Under "", a repetition or period column gives the scenarios.
+    """Mappings are keyed by scenario. Under `PLAIN`, a repetition or period column gives the scenarios.
 
     In an experiment, `audiences` says who was shown each arm's lists. They are all evaluated.
     """
@@ -47,7 +47,7 @@ def read_corpus(
     )
 
     files = [*truth_files.values(), *train_files.values()]
-    shown: dict[str, pa.Table] = {}
+    shown: dict[Scenario, pa.Table] = {}
     for key, file in truth_files.items() if audiences else ():
         truth_files[key] = with_blank_labels_read(file, blank_outcomes or {})
         shown |= shown_lists(audiences, key, file)
@@ -108,8 +108,8 @@ def read_corpus(
 
 
 def _trains(
-    key: str, file: PairFile, user_ids: pa.Array, item_ids: pa.Array, audit: Counter[str]
-) -> Iterator[tuple[str, Interactions]]:
+    key: Scenario, file: PairFile, user_ids: pa.Array, item_ids: pa.Array, audit: Counter[str]
+) -> Iterator[tuple[Scenario, Interactions]]:
     user, item = file.codes(user_ids, item_ids)
     grade = file.table.numbers("grade") if "grade" in file.table else None
     for scenario, rows in scenario_rows(key, file.table):
@@ -118,12 +118,12 @@ def _trains(
         yield scenario, train
 
 
-def _train_for(scenario: str, trains: Mapping[str, Interactions]) -> Interactions:
-    if (label := serving(scenario, trains)) is None:
+def _train_for(scenario: Scenario, trains: Mapping[Scenario, Interactions]) -> Interactions:
+    if (served_by := serving(scenario, trains)) is None:
         raise UserError(
-            f"The training set has {listed(trains, 3)}, but the truth has '{scenario or 'none'}'."
+            f"The training set has {listed(trains, 3)}, but the truth has '{scenario.label or 'none'}'."
         )
-    return trains[label]
+    return trains[served_by]
 
 
 def _check_linked(train: PairFile, truth: PairFile) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.asking import ask
-from recreport.data import Codes, Floats, Interactions
+from recreport.data import PLAIN, Codes, Floats, Interactions, Scenario
+from recreport.inputs.asking import ask
 from recreport.inputs.describing import describe, what_counts
 from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
 from recreport.inputs.formats.sheet import Sheet
@@ -75,9 +75,10 @@ def holds_topics(table: Table) -> bool:
     return names_topics(table.roles.get("user", "")) or tuple(table.guessed) == QRELS
 
 
-def scenario_rows(key: str, table: Table) -> Iterator[tuple[str, Codes | slice]]:
-    labels, codes = ([key], np.empty(0, int)) if key else scenario_codes(table)
-    return zip(labels, rows_by_code(codes, len(labels)), strict=True)
+def scenario_rows(key: Scenario, table: Table) -> Iterator[tuple[Scenario, Codes | slice]]:
+    """Each scenario's rows. A file given for one scenario is all its own; otherwise its columns say."""
+    scenarios, codes = scenario_codes(table) if key == PLAIN else ([key], np.empty(0, int))
+    return zip(scenarios, rows_by_code(codes, len(scenarios)), strict=True)
 
 
 def distinct_pairs(owner: Codes, item: Codes, grade: Floats | None) -> Interactions:

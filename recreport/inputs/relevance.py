@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recreport.asking import ask
 from recreport.data import Floats
 from recreport.errors import UserError
+from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import GRADE, IGNORED, SCORE, WEIGHT, Role, fold, listed, named_roles
 from recreport.inputs.schemas import INTERACTIONS

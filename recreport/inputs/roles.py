@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from recreport.asking import File, ask
 from recreport.errors import UserError, nearest
+from recreport.inputs.asking import File, ask
 
 IGNORED = "none"
 """In the `columns:` setting: no column has this role, whatever its name."""

@@ -1,11 +1,12 @@
-"""Repetition and period columns, as scenario labels such as "repetition=3"."""
+"""Read repetition, seed and period columns as scenarios."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from recreport.data import Codes
+from recreport.data import PLAIN, Codes, Scenario
+from recreport.data.scenario import Dimension
 from recreport.errors import UserError
 from recreport.inputs.dates import AmbiguousDate, iso_labels
 from recreport.inputs.ids import natural_order
@@ -14,25 +15,30 @@ from recreport.inputs.table import Table
 from recreport.support import limits
 from recreport.support.arrays import group_rows
 
-_JOINER = ", "
+_COLUMNS: tuple[Dimension, ...] = ("repetition", "seed", "period")
 _PART_THEN_YEAR = re.compile(r"(?i)^((?:[qhw]|cw|wk|week|quarter) ?\d{1,2})[-/, ]+(\d{4})$")
 
 
-def scenario_codes(table: Table) -> tuple[list[str], Codes]:
+def scenario_codes(table: Table) -> tuple[list[Scenario], Codes]:
     """The table's scenarios in natural order, and each row's index among them."""
-    labels, codes = [""], np.zeros(len(table), np.int64)
-    if not (roles := [role for role in ("repetition", "seed", "period") if role in table]):
-        return labels, codes
+    scenarios, codes = [PLAIN], np.zeros(len(table), np.int64)
+    if not (roles := [role for role in _COLUMNS if role in table]):
+        return scenarios, codes
     for role in roles:
         ids = table.ids(role)
         limits.refuse_over(len(ids.distinct), limits.REPETITIONS, f"{role}s in {table.label}")
         values = ids.distinct.to_pylist()
         values = _in_time_order(values, table.label) if role == "period" else values
-        labels = [f"{old}{_JOINER if old else ''}{role}={value}" for old in labels for value in values]
+        scenarios = [broader.narrowed(role, value) for broader in scenarios for value in values]
         codes = codes * len(values) + ids.recode()
-    used = sorted({labels[at] for at in np.flatnonzero(np.bincount(codes))}, key=natural_order)
-    index = {label: at for at, label in enumerate(used)}
-    return used, np.array([index.get(label, 0) for label in labels], np.int32)[codes]
+    used = in_natural_order(scenarios[at] for at in np.flatnonzero(np.bincount(codes)))
+    index = {scenario: at for at, scenario in enumerate(used)}
+    return used, np.array([index.get(scenario, 0) for scenario in scenarios], np.int32)[codes]
+
+
+def in_natural_order(scenarios: Iterable[Scenario]) -> list[Scenario]:
+    """Return the distinct scenarios in the order in which they are shown, with 9 before 10."""
+    return sorted(dict.fromkeys(scenarios), key=lambda scenario: natural_order(scenario.label))
 
 
 def _in_time_order(periods: list[str], label: str) -> list[str]:
@@ -56,7 +62,7 @@ def rows_by_code(codes: Codes, count: int) -> Sequence[Codes | slice]:
     return [slice(None)] if count == 1 else group_rows(codes, count)
 
 
-def serving(scenario: str, labels: Iterable[str]) -> str | None:
-    """The label that serves a scenario: its own, or else a broader one, such as ""."""
-    parts = {"", *scenario.split(_JOINER)}
-    return max((label for label in labels if set(label.split(_JOINER)) <= parts), key=len, default=None)
+def serving(scenario: Scenario, offered: Iterable[Scenario]) -> Scenario | None:
+    """Return the narrowest of the offered scenarios that includes this one, if any does."""
+    including = (other for other in offered if other.includes(scenario))
+    return max(including, key=lambda other: len(other.parts), default=None)

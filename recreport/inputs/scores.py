@@ -99,7 +99,7 @@ def read_scores(
     for (system, _), (rows, values) in series.items() if assigned else ():
         # With a column for each arm, a blank says that the user is in another.
         assigned[system][unit[rows if "system" in table else rows[~np.isnan(values)]]] = True
-    for at, (label, distinct) in enumerate(zip(scenarios, keys, strict=True)):
+    for at, (own_scenario, distinct) in enumerate(zip(scenarios, keys, strict=True)):
         found = ScoredUnits(
             (distinct >> 32).astype(np.int32),
             {name: values[starts[at] : starts[at + 1]] for name, values in aligned.items()},
@@ -109,7 +109,7 @@ def read_scores(
         if request_table and user_ids:
             columns, missing = request_attributes(request_table, user_ids.take(found.user), found.request_ids)
             found, audit = replace(found, request_attributes=columns), audit + missing
-        units[label] = found
+        units[own_scenario] = found
 
     known = _own_attributes(table, [name for name in table.others if name not in numeric], user)
     measures = list(dict.fromkeys(measure for _, measure in series))

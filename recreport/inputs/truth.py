@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from recreport.data import Codes, Interactions, Truth
+from recreport.data import PLAIN, Codes, Interactions, Scenario, Truth
 from recreport.errors import UserError
 from recreport.inputs.attributes import Attributes, request_attributes
 from recreport.inputs.ids import sorted_ids
@@ -16,13 +16,13 @@ from recreport.support.ragged import offsets_of
 
 
 def truths_in(
-    key: str,
+    key: Scenario,
     file: PairFile,
     user_ids: pa.Array,
     item_ids: pa.Array,
     threshold: float | None,
     request_table: Attributes | None,
-) -> Iterator[tuple[str, Truth]]:
+) -> Iterator[tuple[Scenario, Truth]]:
     table = file.table
     user, item = file.codes(user_ids, item_ids)
     strength = next((table.numbers(role) for role in ("grade", "weight") if role in table), None)
@@ -42,9 +42,8 @@ def truths_in(
         truth, evaluated = _truth(judged, owner_user, threshold, "grade" in table)
         if not len(truth):
             least = "above 0" if threshold is None else f"of at least {threshold:g}"
-            raise UserError(
-                f"{table.label} has no relevant item{scenario and ' in '}{scenario}: no grade {least}."
-            )
+            where = "" if scenario == PLAIN else f" in {scenario}"
+            raise UserError(f"{table.label} has no relevant item{where}: no grade {least}.")
         truth.audit.update(+Counter(truth_repeats=len(owner[rows]) - len(judged.user)))
         if "weight" in table and "grade" not in table:
             truth.audit["truth_weights_ignored"] = 1

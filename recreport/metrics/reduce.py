@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Corpus, Interactions, Lists, Truth
+from recreport.data.lists import find_items, keep_entries, slice_lists, take_lists
 from recreport.metrics.run import Hits, Run, Total, merge_runs
 from recreport.metrics.tally import Chunk, Tables, Tally, item_exposure
 from recreport.support import ragged
@@ -42,7 +43,8 @@ def reduce_run(
     sampled = None if hits_only else _sampled_requests(truth, seed)
     work = np.diff(truth.offsets)
     if train is not None:
-        train_start, train_size = (by_user.take(truth.user, mode="clip") for by_user in _histories(train))
+        histories = train.user_offsets(len(corpus.user_ids))
+        train_start, train_size = histories[truth.user], np.diff(histories)[truth.user]
         work = work + train_size
 
     counts: Counter[str] = Counter()
@@ -51,14 +53,12 @@ def reduce_run(
     size = CHUNK_ENTRIES * (2 if tallies and corpus.catalogue_size > _LARGE_CATALOGUE else 1)
     for lists in _chunks(batches, work, size, counts):
         if train is not None:
-            seen, _ = ragged.find_items(
-                lists, train.item, train_start[lists.request], train_size[lists.request]
-            )
+            seen, _ = find_items(lists, train.item, train_start[lists.request], train_size[lists.request])
             counts["seen_items_dropped" if filter_seen else "seen_items"] += len(seen)
             if filter_seen:
                 keep = np.ones(len(lists.item), bool)
                 keep[seen] = False
-                lists = ragged.keep_entries(lists, keep)
+                lists = keep_entries(lists, keep)
         counts["unknown_items"] += int(np.count_nonzero(lists.item >= corpus.catalogue_size))
         chunk = Chunk(lists, find_hits(lists, truth), truth, corpus.catalogue_size, patience)
         parts.append(
@@ -77,7 +77,7 @@ def reduce_run(
 
 def find_hits(lists: Lists, truth: Truth) -> Hits:
     starts = truth.offsets[lists.request]
-    at, entry = ragged.find_items(lists, truth.item, starts, truth.offsets[lists.request + 1] - starts)
+    at, entry = find_items(lists, truth.item, starts, truth.offsets[lists.request + 1] - starts)
     of_list = np.repeat(np.arange(len(lists)), np.diff(np.searchsorted(at, lists.offsets)))
     return Hits(of_list, (at - lists.offsets[of_list] + 1).astype(np.int32), truth.grade[entry], entry)
 
@@ -92,19 +92,8 @@ def _chunks(batches: Iterable[Lists], work: Codes, size: int, counts: Counter[st
         done = np.cumsum(np.diff(batch.offsets)[order] + work[request]) // size
         cuts = np.searchsorted(request, request[np.flatnonzero(np.diff(done, prepend=-1))])
         for start, stop in pairwise(sorted({*cuts.tolist(), len(batch)})):
-            yield (
-                ragged.slice_lists(batch, start, stop)
-                if in_order
-                else ragged.take_lists(batch, order[start:stop])
-            )
+            yield (slice_lists(batch, start, stop) if in_order else take_lists(batch, order[start:stop]))
     yield Lists(np.zeros(0, np.int32), np.zeros(1, np.int64), np.zeros(0, np.int32))
-
-
-@per_object
-def _histories(train: Interactions) -> tuple[Codes, Codes]:
-    """Where each user's rows start, and how many there are. The last entry serves any later user."""
-    sizes = np.append(np.bincount(train.user), 0)
-    return ragged.offsets_of(sizes)[:-1], sizes
 
 
 @per_object
@@ -114,7 +103,7 @@ def _sampled_requests(truth: Truth, seed: int) -> NDArray[np.bool_]:
 
 def _sample(chunk: Chunk, sampled: NDArray[np.bool_], known_items: int) -> Lists:
     first = chunk.first_lists
-    lists = ragged.take_lists(chunk.lists, first[sampled[chunk.lists.request[first]]], SAMPLE_DEPTH)
+    lists = take_lists(chunk.lists, first[sampled[chunk.lists.request[first]]], SAMPLE_DEPTH)
     # Codes of unknown items depend on the batch, and the result must not.
     by_position = known_items + ragged.position_of(lists.offsets)
     return replace(lists, item=np.where(lists.item < known_items, lists.item, by_position).astype(np.int32))

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats, Lists
+from recreport.data.lists import join_lists
 from recreport.errors import UserError
 from recreport.support.arrays import distinct_of_sorted, quotient
-from recreport.support.ragged import join_lists, stable_order
+from recreport.support.ragged import stable_order
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from recreport.data import REPEAT, Codes, Floats, Lists, Truth
+from recreport.data.lists import take_lists
 from recreport.metrics.run import Hits
-from recreport.support.ragged import position_of, take_lists
+from recreport.support.ragged import position_of
 
 
 @dataclass(frozen=True)

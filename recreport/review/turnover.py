@@ -2,13 +2,18 @@
 
 import numpy as np
 
-from recreport.data import Codes, Floats
+from recreport.data import Codes, Floats, Scenario
 from recreport.metrics.run import Run
 from recreport.metrics.tally import Chunk, Tables
 from recreport.support.arrays import quotient
 
 TOP = 10
 _NONE = -1
+
+
+def has_turnover(scenario: Scenario) -> bool:
+    """Return whether a scenario holds a period's only lists, so that they can be compared with the next."""
+    return bool(scenario.period) and not scenario.is_repeated
 
 
 def top_items(chunk: Chunk, tables: Tables) -> dict[str, Floats]:

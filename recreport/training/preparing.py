@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recreport.data import Scenario
 from recreport.errors import UserError, nearest
 from recreport.features import hooks
 from recreport.inputs import read_interactions, read_users
@@ -27,8 +28,8 @@ from recreport.training.training import Training, run_jobs
 
 
 @dataclass(frozen=True)
-class Scenario:
-    """One split, trained on once. Scenarios with the same `split` differ only in their training seed."""
+class TrainedSplit:
+    """One split, trained on once. Those with the same `split` differ only in their training seed."""
 
     truth: Source
     train: Source
@@ -39,8 +40,8 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Prepared:
-    scenarios: dict[str, Scenario]
-    """By label: "" if there is one, else "repetition=3", or "repetition=3, seed=2" where both vary."""
+    scenarios: dict[Scenario, TrainedSplit]
+    """Whichever of split and seed varies is the repetition. A scenario names a seed only where both do."""
     users: Source | None
     """The study's own table, else the one that came with the data; so too `items`."""
     items: Source | None
@@ -58,7 +59,7 @@ def prepare(study: Study, cache: Cache, scheduler: str | None = None) -> Prepare
         grid_study(study, prepared, name)[0] for name, system in study.trained_systems.items() if system.grid
     ]
     plans = [prepared, *(_plan(variant, cache) for variant in variants)]
-    jobs = (job for plan in plans for scenario in plan.scenarios.values() for job in scenario.jobs.values())
+    jobs = (job for plan in plans for trained in plan.scenarios.values() for job in trained.jobs.values())
     run_jobs(jobs, cache.root, scheduler)
     if study.split and study.split.test:
         prepared.readings["split"] = read_interactions(study.split.test).reading
@@ -126,7 +127,7 @@ def _plan(study: Study, cache: Cache) -> Prepared:
     # Where there is only one way to split, a repetition is a new training seed.
     seeds = split.seeds if len(splits) > 1 else split.seeds * (split.repetitions or 1)
     limits.refuse_over(len(splits) * seeds, limits.REPETITIONS, "repetitions")
-    scenarios: dict[str, Scenario] = {}
+    scenarios: dict[Scenario, TrainedSplit] = {}
     for name, stored in splits.items():
         for number in range(1, seeds + 1):
             # The first run takes the study's seed as it is, so that a plain LensKit script can repeat it.
@@ -138,8 +139,12 @@ def _plan(study: Study, cache: Cache) -> Prepared:
             }
             lists = {system: source_at(job.file(cache.root)) for system, job in jobs.items()}
             varied = [str(part) for part, count in ((name, len(splits)), (number, seeds)) if count > 1]
-            label = "repetition=" + ", seed=".join(varied) if varied else ""
-            scenarios[label] = Scenario(source_at(stored.test), source_at(stored.train), lists, name, jobs)
+            scenario = Scenario(
+                repetition=varied[0] if varied else "", seed=varied[1] if len(varied) > 1 else ""
+            )
+            scenarios[scenario] = TrainedSplit(
+                source_at(stored.test), source_at(stored.train), lists, name, jobs
+            )
     facts = describe(study, split, dataset, list(splits.values()), seeds, recipes)
     return Prepared(
         scenarios, users, study.items or dataset.attributes("items"), facts, dataset.readings(study.threshold)

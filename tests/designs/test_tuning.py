@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from recreport import stats
+from recreport.data import PLAIN
 from recreport.designs.analyses.tuning import unbeaten, worse_half
 from recreport.errors import UserError
 from recreport.study import make_study
@@ -48,8 +49,8 @@ def test_validation_never_sees_a_test_row(trained, tmp_path, split):
     systems = {"Pop": {"lenskit": "pop", "grid": {"score": "count"}}}
     study, cache = make_study({"data": data, "split": split, "systems": systems}, tmp_path), Cache(tmp_path)
     tested = prepare(study, cache)
-    tuned = prepare(grid_study(study, tested, "Pop")[0], cache).scenarios[""]
-    test = pd.read_parquet(tested.scenarios[""].truth.path)
+    tuned = prepare(grid_study(study, tested, "Pop")[0], cache).scenarios[PLAIN]
+    test = pd.read_parquet(tested.scenarios[PLAIN].truth.path)
     assert all(pd.read_parquet(source.path).merge(test).empty for source in (tuned.train, tuned.truth))
     assert len(pd.read_parquet(tuned.truth.path)) == pytest.approx(len(test), rel=0.3)
 

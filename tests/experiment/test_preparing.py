@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
+from recreport.data import PLAIN, Scenario
 from recreport.errors import UserError
 from recreport.support.cache import PACKAGE
 from recreport.training import training
@@ -21,7 +22,7 @@ RATINGS = pd.DataFrame(
 )
 
 
-def lists(prepared, system="Pop", scenario=""):
+def lists(prepared, system="Pop", scenario=PLAIN):
     return pd.read_parquet(prepared.scenarios[scenario].lists[system].path)
 
 
@@ -36,7 +37,9 @@ def test_lists_are_lenskits_own(prepared):
     from lenskit.training import TrainingOptions
 
     made = prepared(systems={"IALS": IALS}, seed=7)
-    train, truth = (pd.read_parquet(s.path) for s in (made.scenarios[""].train, made.scenarios[""].truth))
+    train, truth = (
+        pd.read_parquet(s.path) for s in (made.scenarios[PLAIN].train, made.scenarios[PLAIN].truth)
+    )
     pipeline = topn_pipeline(ImplicitMFScorer(embedding_size=4, epochs=2))
     pipeline.train(
         from_interactions_df(train.rename(columns={"user": "user_id", "item": "item_id"})),
@@ -52,11 +55,14 @@ def test_lists_are_lenskits_own(prepared):
 
 def test_only_what_is_new_is_trained(prepared, capsys):
     first = prepared(split={"repetitions": 2})
-    assert list(first.scenarios) == ["repetition=1", "repetition=2"]
+    assert list(first.scenarios) == [Scenario(repetition="1"), Scenario(repetition="2")]
     assert trained(capsys) == 2
     more = prepared(split={"repetitions": 3}, systems={"IALS": IALS, "Renamed": {"lenskit": "popular"}})
     assert trained(capsys) == 4
-    assert more.scenarios["repetition=2"].lists["Renamed"] == first.scenarios["repetition=2"].lists["Pop"]
+    assert (
+        more.scenarios[Scenario(repetition="2")].lists["Renamed"]
+        == first.scenarios[Scenario(repetition="2")].lists["Pop"]
+    )
     prepared(split={"repetitions": 2}, seed=1)
     assert trained(capsys) == 2
 
@@ -75,9 +81,13 @@ def test_an_interrupted_run_resumes(prepared, capsys, monkeypatch):
 
 def test_splits_and_seeds_are_labelled_apart(prepared):
     made = prepared(split={"repetitions": 2, "seeds": 2}, systems={"IALS": IALS})
-    one, reseeded, other = (made.scenarios[f"repetition={s}, seed={n}"] for s, n in ((1, 1), (1, 2), (2, 1)))
+    one, reseeded, other = (
+        made.scenarios[Scenario(repetition=f"{s}", seed=f"{n}")] for s, n in ((1, 1), (1, 2), (2, 1))
+    )
     assert one.truth == reseeded.truth != other.truth
-    assert not lists(made, "IALS", "repetition=1, seed=1").equals(lists(made, "IALS", "repetition=1, seed=2"))
+    assert not lists(made, "IALS", Scenario(repetition="1", seed="1")).equals(
+        lists(made, "IALS", Scenario(repetition="1", seed="2"))
+    )
     fixed = prepared(split={"last": 2, "repetitions": 2})
     assert [scenario.split for scenario in fixed.scenarios.values()] == ["1", "1"]
 
@@ -86,16 +96,19 @@ def test_a_file_of_test_rows_keeps_its_repetitions(prepared, tmp_path):
     RATINGS.to_csv(tmp_path / "ratings.csv", index=False)
     (tmp_path / "test.csv").write_text("repetition,user,item\n10,1,1\n10,2,1\n9,1,2\n")
     made = prepared(data="ratings.csv", split="test.csv")
-    assert list(made.scenarios) == ["repetition=9", "repetition=10"]
-    assert len(pd.read_parquet(made.scenarios["repetition=10"].train.path)) == len(RATINGS) - 2
-    assert lists(made, scenario="repetition=10")[["user", "item"]].values.tolist() == [[1, 1], [2, 1]]
+    assert list(made.scenarios) == [Scenario(repetition="9"), Scenario(repetition="10")]
+    assert len(pd.read_parquet(made.scenarios[Scenario(repetition="10")].train.path)) == len(RATINGS) - 2
+    assert lists(made, scenario=Scenario(repetition="10"))[["user", "item"]].values.tolist() == [
+        [1, 1],
+        [2, 1],
+    ]
 
 
 def test_row_order_id_type_and_repeats_change_nothing(prepared):
     plain = prepared(data=RATINGS)
     shuffled = pd.concat([RATINGS, RATINGS[:5]]).sample(frac=1, random_state=0).astype({"user": str})
     again = prepared(data=shuffled)
-    assert again.scenarios[""].lists == plain.scenarios[""].lists
+    assert again.scenarios[PLAIN].lists == plain.scenarios[PLAIN].lists
     assert again.facts["data"]["repeated_rows_dropped"] == 5
 
 
@@ -170,6 +183,7 @@ def test_workers_give_the_same_lists_and_the_script_never_loads_lenskit(prepared
     settings = {"data": {"simulated": {"users": 60, "items": 90}}, "systems": systems, "list-length": 10}
     (tmp_path / "unguarded.py").write_text(f"""
 import sys, pathlib, loky
+from recreport.data import PLAIN
 from recreport.support.cache import Cache
 from recreport.training.preparing import prepare
 from recreport.study import make_study
@@ -178,7 +192,7 @@ loky.cpu_count = lambda: 2
 for _ in range(2):
     made = prepare(make_study({settings}), Cache(pathlib.Path({str(tmp_path / "other")!r})))
 assert "lenskit" not in sys.modules
-print(*(source.path for source in made.scenarios[""].lists.values()), sep="\\n")
+print(*(source.path for source in made.scenarios[PLAIN].lists.values()), sep="\\n")
 """)
     script, environment = tmp_path / "unguarded.py", os.environ | {"PYTHONPATH": str(PACKAGE.parent)}
     done = subprocess.run(

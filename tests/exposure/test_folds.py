@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from recreport import stats
-from recreport.data import Corpus, Lists, Truth
+from recreport.data import PLAIN, Corpus, Lists, Truth
 from recreport.evidence.trials import Trial
 from recreport.exposure.analyses.folds import SystemExposure, by_group, each_row
 from recreport.exposure.settings import ExposureStudy
@@ -27,10 +27,10 @@ def replicates(rng, users, items, skew, groups):
     everyone = np.arange(users)
     truth = Truth(everyone, np.arange(users + 1) * 5, np.sort(draw(5, 1)).ravel(), np.ones(5 * users))
     lists = Lists(everyone, np.arange(users + 1) * 20, draw(20, skew).ravel())
-    corpus = Corpus(pa.array(everyone), pa.array(np.arange(items)), items, False, {"": truth})
+    corpus = Corpus(pa.array(everyone), pa.array(np.arange(items)), items, False, {PLAIN: truth})
     tallies = provider_tallies(STUDY, corpus, truth, None, {})
     run = reduce_run([lists], corpus, truth, patience=STUDY.patience, hits_only=True, tallies=tallies)
-    exposed = SystemExposure(STUDY, Trial("", corpus, truth, None, {}, {"S": run}), "S", with_folds=True)
+    exposed = SystemExposure(STUDY, Trial(PLAIN, corpus, truth, None, {}, {"S": run}), "S", with_folds=True)
     given, ideal = exposed.exposure(), exposed.ideal()
     of_groups = map(divergences, by_group(given, groups), by_group(ideal, groups))
     coverage = exposed.shown().mean(axis=1)

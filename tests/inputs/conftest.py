@@ -4,7 +4,7 @@ from itertools import count, pairwise
 
 import pytest
 
-from recreport.data import REPEAT, Corpus
+from recreport.data import PLAIN, REPEAT, Corpus
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.metrics import parse_metric, reduce_run
 from recreport.study import Source
@@ -77,8 +77,8 @@ def source(tmp_path):
 def read(source):
     def read(truth, run=None, *, train=None, threshold=None, **tables):
         corpus = read_corpus(
-            {"": source(truth, "truth.csv")},
-            {} if train is None else {"": source(train, "train.csv")},
+            {PLAIN: source(truth, "truth.csv")},
+            {} if train is None else {PLAIN: source(train, "train.csv")},
             threshold=threshold,
             **{name: source(table, f"{name}.csv") for name, table in tables.items()},
         )

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from recreport.data import Scenario
 from recreport.errors import UserError
 from recreport.support import limits
 
@@ -177,8 +178,12 @@ def test_dated_files_are_one_table(read, source, tmp_path, header):
         source(f"{header}1,{item}\n", f"recs-{month}.csv")
     dated = source(tmp_path / "recs-{period}.csv")
     found = read(dated, dated)
-    assert list(found.corpus.truths) == found.file.scenarios == ["period=2026-05", "period=2026-06"]
-    assert found.lists(scenario="period=2026-06") == {"1": "20"}
+    assert (
+        list(found.corpus.truths)
+        == found.file.scenarios
+        == [Scenario(period="2026-05"), Scenario(period="2026-06")]
+    )
+    assert found.lists(scenario=Scenario(period="2026-06")) == {"1": "20"}
     assert [file.name for file in dated.files] == ["recs-2026-05.csv", "recs-2026-06.csv"]
     # The cache is keyed by the settings, so a renamed file must change them.
     assert dated.model_dump()["path"] == "recs-{period}.csv (2026-05, 2026-06)"

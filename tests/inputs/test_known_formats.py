@@ -10,6 +10,7 @@ import pytest
 from pytest import approx
 
 import recreport
+from recreport.data import PLAIN
 from recreport.errors import UserError
 from recreport.inputs import read_scores
 from recreport.study import make_study
@@ -136,10 +137,10 @@ def test_what_trec_eval_prints_is_scores(source, tmp_path):
         source("".join(f"{m:<22}\t{topic}\t{v}\n" for m, topic, v in rows), f"{tag}.eval")
     assert read_scores(source(tmp_path / "bm25.eval")).systems == ["my-bm25"]
     joined = source((tmp_path / "bm25.eval").read_text() + (tmp_path / "dense.eval").read_text())
-    assert read_scores(joined).scenarios[""].values["my-dense", "map"].tolist() == [0.75, 1]
+    assert read_scores(joined).scenarios[PLAIN].values["my-dense", "map"].tolist() == [0.75, 1]
     scores = read_scores(source(tmp_path / "{system}.eval"))
     assert (scores.systems, scores.measures) == (["bm25", "dense"], ["map", "P_5"])
-    assert scores.scenarios[""].values["bm25", "map"].tolist() == [0.25, 0.5]
+    assert scores.scenarios[PLAIN].values["bm25", "map"].tolist() == [0.25, 0.5]
 
 
 def ratings_in(file, **settings):

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from recreport.data import PLAIN
 from recreport.inputs import read_interactions, read_scores
 
 
@@ -94,7 +95,7 @@ def test_a_stochastic_trec_run_in_two_formats(read, real_data):
 
 def test_trec8_scores(source, real_data):
     path = real_data("trec8-scores") / "adhoc8_ap.csv"
-    found = read_scores(source(path)).scenarios[""].values
+    found = read_scores(source(path)).scenarios[PLAIN].values
     assert {system: values.mean() for (system, _), values in found.items()} == approx(
         pd.read_csv(path).mean().to_dict()
     )

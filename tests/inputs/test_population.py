@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from recreport.data import PLAIN, Scenario
 from recreport.errors import UserError
 from recreport.inputs import open_run, read_corpus
 from recreport.metrics import gini
@@ -135,14 +136,14 @@ def test_repetitions_become_scenarios_in_natural_order(read):
         list(found.corpus.truths)
         == list(found.corpus.trains)
         == found.file.scenarios
-        == ["repetition=2", "repetition=10"]
+        == [Scenario(repetition="2"), Scenario(repetition="10")]
     )
     assert found.file.systems == ["B", "A"]
-    assert found.lists(system="A", scenario="repetition=2") == {"u": "b"}
+    assert found.lists(system="A", scenario=Scenario(repetition="2")) == {"u": "b"}
     with pytest.raises(UserError, match="none for repetition=10"):
-        found.lists(system="B", scenario="repetition=10")
+        found.lists(system="B", scenario=Scenario(repetition="10"))
     with pytest.raises(UserError, match="several systems"):
-        found.lists(scenario="repetition=2")
+        found.lists(scenario=Scenario(repetition="2"))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +159,7 @@ def test_repetitions_become_scenarios_in_natural_order(read):
 )
 def test_periods_in_any_spelling_match(read, months):
     found = read("user,item,period\nu,b,{1}\nu,a,{0}\n".format(*months))
-    assert list(found.corpus.truths) == ["period=2026-05", "period=2026-12"]
+    assert list(found.corpus.truths) == [Scenario(period="2026-05"), Scenario(period="2026-12")]
 
 
 def test_a_period_whose_day_and_month_could_be_swapped_is_refused(read):
@@ -167,12 +168,12 @@ def test_a_period_whose_day_and_month_could_be_swapped_is_refused(read):
 
 
 def test_a_file_is_read_once_for_all_its_systems(source):
-    corpus = read_corpus({"": source(rows("a"))}, {})
+    corpus = read_corpus({PLAIN: source(rows("a"))}, {})
     file = source("system,user,item\nA,u,a\nB,u,a\n")
     run = open_run(file)
     assert run.systems == ["A", "B"]
     file.path.unlink()
-    assert [len(list(run.lists(corpus, corpus.truths[""], system=name))) for name in "AB"] == [1, 1]
+    assert [len(list(run.lists(corpus, corpus.truths[PLAIN], system=name))) for name in "AB"] == [1, 1]
 
 
 def test_a_column_that_may_mark_rows_as_not_relevant_is_not_passed_over(read, source):

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from recreport.data import PLAIN, Scenario
 from recreport.errors import UserError
 from recreport.inputs import read_scores
 from recreport.support import limits
 
 
-def values(scores, scenario=""):
+def values(scores, scenario=PLAIN):
     found = scores.scenarios[scenario].values
     return {name: [None if np.isnan(value) else value for value in array] for name, array in found.items()}
 
@@ -42,8 +43,8 @@ def test_arms_have_their_own_users_and_text_columns_are_attributes(source):
 
 def test_requests_and_repetitions(source):
     scores = read_scores(source("user,query,repetition,A\nu,q2,1,2\nu,q1,1,1\nv,q1,2,3\n"))
-    assert values(scores, "repetition=1") == {("A", "score"): [1, 2]}
-    assert scores.scenarios["repetition=2"].user.tolist() == [1]
+    assert values(scores, Scenario(repetition="1")) == {("A", "score"): [1, 2]}
+    assert scores.scenarios[Scenario(repetition="2")].user.tolist() == [1]
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,6 @@ def test_a_summary_row_is_no_user(source, ids, kept):
 
 def test_periods_are_in_the_order_of_time_or_refused(source):
     found = read_scores(source("user,period,A\n1,Q1 2026,1\n1,Q4 2025,2\n"))
-    assert list(found.scenarios) == ["period=2025 Q4", "period=2026 Q1"]
+    assert list(found.scenarios) == [Scenario(period="2025 Q4"), Scenario(period="2026 Q1")]
     with pytest.raises(UserError, match="do not say which comes first"):
         read_scores(source("user,period,A\n1,before,1\n1,after,2\n"))

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from recreport.data import REPEAT, Corpus, Interactions, Lists, Truth
+from recreport.data import PLAIN, REPEAT, Corpus, Interactions, Lists, Truth
 from recreport.metrics import parse_metric, reduce_run
 
 
@@ -17,7 +17,7 @@ class Case:
 
     @property
     def truth(self):
-        return self.corpus.truths[""]
+        return self.corpus.truths[PLAIN]
 
     def lists(self, pairs):
         """A batch from (request, items) pairs."""
@@ -33,7 +33,7 @@ class Case:
         )
 
     def reduce(self, pairs, **options):
-        options = {"patience": 0.8, "train": self.corpus.trains.get("")} | options
+        options = {"patience": 0.8, "train": self.corpus.trains.get(PLAIN)} | options
         return reduce_run([self.lists(list(pairs))], self.corpus, self.truth, **options)
 
     def score(self, metric, *lists):
@@ -58,8 +58,8 @@ def _case(*truths, catalogue=None, train=None):
         pa.array([str(item) for item in codes]),
         len(listed),
         catalogue is None,
-        {"": truth},
-        {"": Interactions(*np.array(seen).T)} if seen else {},
+        {PLAIN: truth},
+        {PLAIN: Interactions(*np.array(seen).T)} if seen else {},
     )
     return Case(corpus, codes)
 

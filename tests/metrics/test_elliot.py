@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from recreport.data import PLAIN
 from recreport.inputs import open_run, read_corpus
 from recreport.metrics import parse_metric, reduce_run
 from recreport.study import Source
@@ -16,8 +17,8 @@ OUR_NAMES = {
 
 def test_reproduces_elliots_own_log(real_data):
     folder = real_data("elliot-ml-small-2018")
-    corpus = read_corpus({"": Source.model_validate(folder / "test.tsv")}, {})
-    truth = corpus.truths[""]
+    corpus = read_corpus({PLAIN: Source.model_validate(folder / "test.tsv")}, {})
+    truth = corpus.truths[PLAIN]
     lists = open_run(Source.model_validate(folder / "recs" / "MostPop.tsv")).lists(corpus, truth)
     run = reduce_run(lists, corpus, truth, patience=0.8, hits_only=True)
     with next(folder.glob("performance/rec_cutoff_10_*")).open() as file:

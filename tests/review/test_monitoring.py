@@ -74,6 +74,21 @@ def test_turnover_of_a_stochastic_run_follows_each_users_first_list(written):
     assert report.row("turnover", "mean", "A", scenario="period=2").value == 0.5
 
 
+@pytest.mark.parametrize("name", ["a{}, seed=2", "a, repetition={}", "a, period={}"])
+def test_a_period_may_be_named_like_a_scenario(written, name):
+    plain = months(np.random.default_rng(0).normal(size=(2, 50)))
+    names = {f"2026-0{month}": name.format(month) for month in (1, 2)}
+    sections = ["monitoring", "repetitions"]
+    expected = written(sections, scores=plain)
+    report = written(sections, scores=plain.replace({"period": names}))
+    assert [row.value for row in report.results.rows.all()] == pytest.approx(
+        [row.value for row in expected.results.rows.all()], nan_ok=True
+    )
+    for usual, odd in names.items():
+        mean = expected.row("gain", "mean", "Live", scenario=f"period={usual}").value
+        assert report.row("gain", "mean", "Live", scenario=f"period={odd}").value == mean
+
+
 def test_a_period_in_which_few_have_both_scores_is_merged(written):
     rng = np.random.default_rng(0)
     old, new = (months(rng.random((3, 20))).assign(system=name) for name in ("Old", "New"))

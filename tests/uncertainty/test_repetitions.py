@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from recreport.analyses import analyse
+from recreport.data import Scenario
 from recreport.evidence.gathering import gather
 from recreport.study import make_study
 from recreport.support.cache import Cache
@@ -58,8 +59,8 @@ def test_variance_is_split_between_splits_and_seeds():
     evidence = gather(
         make_study(scores([(g, g) for g in (0.01, 0.03, 0.05, 0.07, 0.09, 0.11)])), Cache.locate()
     )
-    labels = [f"repetition={split}, seed={seed}" for split in (1, 2, 3) for seed in (1, 2)]
-    seeded = replace(evidence, observations=replace(evidence.observations, scenarios=labels))
+    runs = [Scenario(repetition=split, seed=seed) for split in "123" for seed in "12"]
+    seeded = replace(evidence, observations=replace(evidence.observations, scenarios=runs))
     rows = analyse(seeded, only=["repetitions"]).rows
     assert rows.select("mean-difference-split-share")[0].value == pytest.approx(15 / 17)
     assert rows.select("mean-difference-seed-sd")[0].value == pytest.approx(0.01 * 2**0.5)

@@ -49,7 +49,7 @@ def analyse_counterfactuals(evidence: Evidence, out: Findings) -> Counterfactual
         scores = add_estimates(out, evidence, faithfulness.aligned)
         _add_controls(out, faithfulness.aligned)
         if evidence.trials:
-            metric, scenario = evidence.metrics[0].label, evidence.trials[0].scenario
+            metric, scenario = evidence.metrics[0].label, evidence.trials[0].scenario.label
     return CounterfactualFacts(
         **vars(scores),
         top=study.explanation_options.top,

@@ -24,5 +24,5 @@ def analyse_lists(evidence: Evidence, out: Findings) -> ListFacts | None:
         neighbours=study.explanation_options.neighbours,
         neighbour_share=reach.neighbour_share,
         is_sample=reach.is_sample,
-        own_scenario=evidence.trials[0].scenario,
+        own_scenario=evidence.trials[0].scenario.label,
     )

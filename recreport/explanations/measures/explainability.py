@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from recreport.data import REPEAT, Codes, Corpus, Lists
+from recreport.data.lists import find_items, keep_entries, take_lists
 from recreport.explanations.measures import pooled
 from recreport.explanations.measures.features import as_sets, common_entries, shared_sizes
 from recreport.explanations.measures.scores import SystemScores
 from recreport.explanations.measures.tokens import Rows
 from recreport.support.arrays import quotient
-from recreport.support.ragged import find_items, keep_entries, offsets_of, position_of, take_lists
+from recreport.support.ragged import offsets_of, position_of
 
 _BLOCK_CELLS = 4_000_000
 

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes, Floats, Lists
+from recreport.data.lists import find_items
 from recreport.explanations.measures.tokens import Rows, folded, list_offsets, token_spans, tokenize
 from recreport.support.arrays import quotient
-from recreport.support.ragged import find_items, offsets_of, row_of
+from recreport.support.ragged import offsets_of, row_of
 
 
 def _spelled(names: pa.Array, tokenizer: str) -> pa.Array:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.data import Floats, scenario_part
+from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.results import Direction
 from recreport.stats.comparer import sign_test_p
@@ -33,7 +33,7 @@ class Pool:
             for system, values in self._found.of(self._found.primary).items()
         }
         # Seeds of one split share its luck, so where there are several splits, those are what repeats.
-        splits = [scenario_part(trial.scenario, "repetition") for trial in evidence.trials]
+        splits = [trial.scenario.repetition for trial in evidence.trials]
         labels = splits if len(set(splits)) > 1 else range(len(splits))
         _, firsts, self._repetition = np.unique(labels, return_index=True, return_inverse=True)
         in_order = (evidence.trials[at].truth.user for at in firsts)

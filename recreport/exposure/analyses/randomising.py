@@ -9,13 +9,13 @@ import numpy as np
 from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.data.lists import take_lists
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import SystemExposure, each_system, exposure_by_trial, target_for
 from recreport.exposure.measures.randomising import DEPTH, DRAWS, Segments, TradeOff
 from recreport.exposure.pages.randomising import RandomisingFacts
 from recreport.exposure.tallies import browsing_of
 from recreport.results import Measure
-from recreport.support.ragged import take_lists
 from recreport.support.seeds import generator
 
 TRANSPOSITIONS = Measure("rank-transpositions", "Rank transpositions")
@@ -66,7 +66,7 @@ def _trade_offs(exposure: SystemExposure, trials: int) -> dict[str, TradeOff]:
     segments = Segments.of(sample, target_for(exposure.trial, browsing, exposure.depth))
     if not len(segments.request):
         return {}
-    drawn = segments.plackett_luce(generator(study.seed, PLACKETT_LUCE.name, exposure.trial.scenario))
+    drawn = segments.plackett_luce(generator(study.seed, PLACKETT_LUCE.name, exposure.trial.scenario.label))
     return {TRANSPOSITIONS.name: segments.rank_transpositions()} | (
         {PLACKETT_LUCE.name: drawn} if drawn else {}
     )

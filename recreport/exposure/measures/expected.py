@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recreport.data import Codes, Floats, Interactions
+from recreport.data.lists import find_items
 from recreport.exposure.measures.target import Target, geometric_sum
 from recreport.metrics.ideal import ideal_run
 from recreport.metrics.membership import Membership
@@ -56,7 +57,7 @@ class ExposureTally:
             return other
         spans = ragged.spans_of(self.judged.user, chunk.lists.request)
         other = np.zeros(len(chunk.column), bool)
-        other[ragged.find_items(chunk.lists, self.judged.item, *spans)[0]] = True
+        other[find_items(chunk.lists, self.judged.item, *spans)[0]] = True
         return other
 
 

@@ -17,10 +17,6 @@ TIERS = ("head", "torso", "tail")
 CALIBRATION_SMOOTHING = 0.01
 
 
-def _user_offsets(train: Interactions, corpus: Corpus) -> Codes:
-    return np.searchsorted(train.user, np.arange(len(corpus.user_ids) + 1, dtype=train.user.dtype))
-
-
 @dataclass(frozen=True)
 class Popularity:
     count: Codes
@@ -29,12 +25,12 @@ class Popularity:
 
     @classmethod
     def of(cls, train: Interactions, corpus: Corpus) -> Self:
-        users = np.count_nonzero(np.diff(_user_offsets(train, corpus)))
+        users = np.count_nonzero(np.diff(train.user_offsets(len(corpus.user_ids))))
         return cls(np.bincount(train.item, minlength=len(corpus.item_ids) + 1), max(int(users), 1))
 
     def of_histories(self, train: Interactions, corpus: Corpus) -> Floats:
         """For each user, the mean popularity of their training items."""
-        offsets = _user_offsets(train, corpus)
+        offsets = train.user_offsets(len(corpus.user_ids))
         return quotient(ragged.row_sums((self.count / self.users)[train.item], offsets), np.diff(offsets))
 
     def tiers(self) -> Codes:
@@ -68,7 +64,7 @@ class Content:
         units = replace(shares, weight=np.sqrt(shares.weight))
         if train is None:
             return cls(shares, units, None)
-        histories = shares.by_row(_user_offsets(train, corpus), train.item)
+        histories = shares.by_row(train.user_offsets(len(corpus.user_ids)), train.item)
         return cls(shares, units, histories.astype(np.float32)[truth.user])
 
     def measure(self, chunk: Chunk) -> dict[str, Floats]:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats, Lists
+from recreport.data.lists import take_lists
 from recreport.exposure.measures.expected import least_relevance, rescaled
 from recreport.exposure.measures.target import Target, geometric_sum
 from recreport.metrics.reduce import find_hits
-from recreport.support import ragged
 
 DEPTH = 100
 DRAWS = 16
@@ -48,7 +48,7 @@ class Segments:
         """`target` is for geometric browsing over the catalogue."""
         low, high = least_relevance(target), target.squares
         usable = (np.diff(sample.offsets) > 1) & (high - low > 1e-12)[sample.request]
-        lists = ragged.take_lists(sample, np.flatnonzero(usable), DEPTH)
+        lists = take_lists(sample, np.flatnonzero(usable), DEPTH)
         sizes = np.diff(lists.offsets)
         filled = np.arange(sizes.max(initial=0)) < sizes[:, None]
         due = np.zeros(filled.shape)

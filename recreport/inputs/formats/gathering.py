@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.asking import ask
+from recreport.inputs.asking import ask
 from recreport.inputs.formats import list_cells
 from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
 from recreport.inputs.formats.sheet import (

@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 
 import pyarrow as pa
 
-from recreport.asking import ask
 from recreport.errors import UserError
+from recreport.inputs.asking import ask
 from recreport.inputs.formats import trec, whole_rows
 from recreport.inputs.formats.header import is_number
 from recreport.inputs.formats.sheet import Sheet, converted, positions

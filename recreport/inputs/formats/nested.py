@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.asking import ask
 from recreport.errors import UserError
+from recreport.inputs.asking import ask
 from recreport.inputs.formats import list_cells
 from recreport.inputs.formats.headerless import ROWS
 from recreport.inputs.formats.list_cells import BRACKETED, ONE_NUMBER, SEVERAL_IDS, compound, matching

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.asking import ask
 from recreport.errors import UserError
+from recreport.inputs.asking import ask
 from recreport.inputs.formats.blocks import Fields, text_sheet
 from recreport.inputs.formats.header import is_number
 from recreport.inputs.formats.sheet import Place, Sheet, converted, held, positions

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from recreport.asking import ask
 from recreport.errors import UserError
+from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import GRADE, IGNORED, SCORE, WEIGHT, fold, listed, named_roles
 from recreport.inputs.schemas import RUN

@@ -10,15 +10,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pyarrow as pa
 
-from recreport.asking import ask
-from recreport.data import Corpus, Lists, Truth, scenario_part
+from recreport.data import PLAIN, Corpus, Lists, Scenario, Truth
 from recreport.errors import UserError, nearest
+from recreport.inputs.asking import ask
 from recreport.inputs.describing import describe
 from recreport.inputs.formats.mind import MIND
 from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.trec import is_trec_run
-from recreport.inputs.ids import natural_order
 from recreport.inputs.pairs import names_topics
 from recreport.inputs.roles import listed
 from recreport.inputs.runs.batches import Rules
@@ -28,7 +27,7 @@ from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.runs.ties import Ties
-from recreport.inputs.scenarios import rows_by_code, scenario_codes, serving
+from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes, serving
 from recreport.inputs.schemas import RUN
 from recreport.inputs.swapping import refuse_swapped
 from recreport.inputs.table import join, open_with_roles
@@ -76,10 +75,10 @@ class RunFile:
         return list(dict.fromkeys(system for system, _ in self._groups)) if "system" in self._roles else []
 
     @property
-    def scenarios(self) -> list[str]:
+    def scenarios(self) -> list[Scenario]:
         if not self._roles.keys() & {"repetition", "period"}:
             return []
-        return sorted({scenario for _, scenario in self._groups}, key=natural_order)
+        return in_natural_order(scenario for _, scenario in self._groups)
 
     @property
     def suggests_people(self) -> bool:
@@ -92,7 +91,7 @@ class RunFile:
     def has_scores(self) -> bool:
         return "score" in self._roles
 
-    def audience(self, system: str) -> dict[str, pa.Table]:
+    def audience(self, system: str) -> dict[Scenario, pa.Table]:
         """Return, by scenario, the user and request ids for which a system has a list, with some repeats."""
         roles = [role for role in ("user", "request") if role in self._roles]
 
@@ -101,9 +100,10 @@ class RunFile:
             ids = {role: keys.ids(role) for role in roles}
             return pa.table({role: own.distinct.take(own.recode()) for role, own in ids.items()})
 
-        own = [label for owner, label in self._groups if owner == system or len(self.systems) < 2]
+        own = [scenario for owner, scenario in self._groups if owner == system or len(self.systems) < 2]
         return {
-            label: pa.concat_tables(in_threads(ids_in, self._stretches_of(system, label))) for label in own
+            scenario: pa.concat_tables(in_threads(ids_in, self._stretches_of(system, scenario)))
+            for scenario in own
         }
 
     def refuse_if_swapped_with(self, truth: Source) -> None:
@@ -115,7 +115,7 @@ class RunFile:
         truth: Truth,
         *,
         system: str | None = None,
-        scenario: str | None = None,
+        scenario: Scenario = PLAIN,
         scores: bool = False,
         ties: Ties | None = None,
     ) -> Iterator[Lists]:
@@ -129,7 +129,7 @@ class RunFile:
         truth: Truth,
         *,
         system: str | None = None,
-        scenario: str | None = None,
+        scenario: Scenario = PLAIN,
         scores: bool = False,
         ties: Ties | None = None,
     ) -> list[Part]:
@@ -137,7 +137,7 @@ class RunFile:
 
         `part.lists(corpus, truth)` works in any process, for as long as this object is kept.
         """
-        stretches = self._for_impressions(self._stretches_of(system, scenario or ""), corpus)
+        stretches = self._for_impressions(self._stretches_of(system, scenario), corpus)
         unused = [*_LABELS, *([] if scores else ["score-sd"])]
         if "rank" in self._roles and not scores and not self._rules.rival_orders:
             unused.append("score")
@@ -168,7 +168,7 @@ class RunFile:
         self._scratch.append(TemporaryDirectory(prefix="recreport-"))
         return Path(self._scratch[-1].name)
 
-    def _stretches_of(self, system: str | None, scenario: str) -> list[Stretch]:
+    def _stretches_of(self, system: str | None, scenario: Scenario) -> list[Stretch]:
         systems = self.systems or [""]
         if len(systems) > 1 and system is None:
             raise UserError(
@@ -178,17 +178,17 @@ class RunFile:
         if len(systems) > 1 and system not in systems:
             raise UserError(f"{self.label} has no system '{system}'. {nearest(str(system), systems)}")
         name = str(system) if len(systems) > 1 else systems[0]
-        labels = [label for owner, label in self._groups if owner == name]
-        label = labels[0] if len(labels) == 1 and not scenario else serving(scenario, labels)
-        if label is None:
-            wanted = f"none for {scenario}" if scenario else "the truth has no such column"
+        offered = [own for owner, own in self._groups if owner == name]
+        chosen = offered[0] if len(offered) == 1 and scenario == PLAIN else serving(scenario, offered)
+        if chosen is None:
+            wanted = "the truth has no such column" if scenario == PLAIN else f"none for {scenario}"
             raise UserError(
-                f"{self.label} has {name and name + ' '}lists for {listed(labels, 4)}, but {wanted}."
+                f"{self.label} has {name and name + ' '}lists for {listed(offered, 4)}, but {wanted}."
             )
-        return self._groups[name, label]
+        return self._groups[name, chosen]
 
     @cached_property
-    def _groups(self) -> dict[tuple[str, str], list[Stretch]]:
+    def _groups(self) -> dict[tuple[str, Scenario], list[Stretch]]:
         """Where the rows of each system and scenario are."""
         with reading(self.label):
             found: Iterator[Stretch] = (
@@ -200,21 +200,21 @@ class RunFile:
         if not stretches:
             raise UserError(f"{self.label} has no rows.")
         if not (labels := [role for role in _LABELS if role in self._roles]):
-            return {("", ""): stretches}
+            return {("", PLAIN): stretches}
         groups = defaultdict(list)
         seen: dict[str, set[str]] = {role: set() for role in _LABELS}
         for shares in in_threads(lambda stretch: self._split(stretch, labels), stretches):
             for (system, scenario), stretch in shares:
                 groups[system, scenario].append(stretch)
                 for role, values in seen.items():
-                    values.add(system if role == "system" else scenario_part(scenario, role))
+                    values.add(system if role == "system" else getattr(scenario, role))
             # No one stretch of a large file need exceed a limit.
             for role, values in seen.items():
                 limit = limits.SYSTEMS if role == "system" else limits.REPETITIONS
                 limits.refuse_over(len(values), limit, f"{role}s in {self.label}")
         return dict(groups)
 
-    def _split(self, stretch: Stretch, labels: Sequence[str]) -> list[tuple[tuple[str, str], Stretch]]:
+    def _split(self, stretch: Stretch, labels: Sequence[str]) -> list[tuple[tuple[str, Scenario], Stretch]]:
         table = by_role(self.label, stretch.read(labels))
         scenarios, codes = scenario_codes(table)
         systems = [""]

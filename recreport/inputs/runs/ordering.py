@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from recreport.data import REPEAT, Codes
 from recreport.inputs.columns import Columns
-from recreport.support.ragged import offsets_of, row_of
+from recreport.support.ragged import offsets_of, row_of, stable_order
 from recreport.support.threads import in_threads
 
 Mask = NDArray[np.bool_]
@@ -32,7 +32,7 @@ def group(key: Codes, lengths: Codes | None, columns: Columns) -> tuple[Codes, C
     for span in _spans(len(key), max(_STEP, len(sizes))):
         sizes += np.bincount(key[span], minlength=len(sizes))
     bounds, used = offsets_of(sizes), np.flatnonzero(sizes)
-    placed = _place_by_rank(key, bounds, columns) or _place_in_order(key, columns)
+    placed = _place_by_rank(key, bounds, columns) or _reordered(columns, stable_order(key))
     return used, np.r_[bounds[used], len(key)], placed
 
 
@@ -67,17 +67,8 @@ def _place_by_rank(key: Codes, bounds: Codes, columns: Columns) -> Columns | Non
     return placed
 
 
-def _place_in_order(key: Codes, columns: Columns) -> Columns:
-    # Sorting keys with the row number packed in is several times faster than a stable argsort.
-    packed = np.empty(len(key), np.int64)
-    for span in _spans(len(key)):
-        packed[span] = key[span].astype(np.int64) << 32 | np.arange(span.start, span.stop)
-    # Two halves that are split at the median sort in two threads.
-    middle = len(key) // 2
-    packed.partition(middle)
-    list(in_threads(np.ndarray.sort, [packed[:middle], packed[middle:]]))
-    packed &= 0xFFFFFFFF
-    order = pa.array(packed)
+def _reordered(columns: Columns, rows: Codes) -> Columns:
+    order = pa.array(rows)
     moved = in_threads(lambda column: pa.array(column[:]).take(order).to_numpy(), columns.values())
     return dict(zip(columns, moved, strict=True))
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
-from recreport.asking import ask
 from recreport.data import Codes
+from recreport.inputs.asking import ask
 from recreport.inputs.runs.ordering import Mask
 
 # Written ties are suspect from this many standard errors, if the relevant items also stand

@@ -9,7 +9,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.data import Codes
+from recreport.data import Codes, Scenario
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -21,7 +21,6 @@ from recreport.review import turnover
 from recreport.review.pages.monitoring import MonitoringFacts
 from recreport.stats.drift import drift
 
-_PREFIX = "period="
 _BAND = (0.1, 0.5, 0.9)
 TURNOVER = Measure(
     "turnover",
@@ -47,7 +46,7 @@ class Period:
 
     @property
     def label(self) -> str:
-        return _PREFIX + self.name
+        return Scenario(period=self.name).label
 
 
 @section("monitoring", Part.PERIODS)
@@ -73,9 +72,8 @@ def _periods(found: Observations) -> list[Period]:
     if found.scenario is None:
         return []
     scenarios: dict[str, list[int]] = {}
-    for index, label in enumerate(found.scenarios):
-        if _PREFIX in label:
-            scenarios.setdefault(label.partition(_PREFIX)[2], []).append(index)
+    for index, scenario in enumerate(found.scenarios):
+        scenarios.setdefault(scenario.period, []).append(index)
     rows = stats.group_rows(found.scenario, len(found.scenarios))
     periods = []
     for names in found.disclosure.periods:
@@ -188,7 +186,7 @@ def _add_exposure(out: Findings, system: str, periods: list[Period], trials: lis
 
 
 def _add_turnover(out: Findings, system: str, periods: list[Period], trials: list[Trial]) -> None:
-    if not all(trial.scenario.startswith(_PREFIX) for trial in trials):
+    if not all(turnover.has_turnover(trial.scenario) for trial in trials):
         return
     tops = (turnover.top_by_user(trial.runs[system], trial.truth.user) for trial in trials)
     design, rows = stats.Design(out.study.confidence), []

@@ -9,7 +9,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.data import Floats, scenario_part
+from recreport.data import Floats, Scenario
 from recreport.evidence.disclosure import RUNS, within_runs
 from recreport.evidence.gathering import Evidence
 from recreport.stats.replicates import variance_components
@@ -35,14 +35,14 @@ def repetitions(evidence: Evidence, out: Findings) -> RepetitionFacts | None:
         out.skip("Repeated runs", lack)
         return None
     outcomes = []
-    for label, run in runs.items():
+    for scenario, run in runs.items():
         observations = run.found
         outcomes.append(observe(run))
         for measure in measures:
-            common.add_means(out, observations, measure, scenario=label)
-        common.add_mean_differences(out, observations, observations.primary, scenario=label)
-    labels = list(runs)
-    splits = [label.split(", ")[0] for label in labels]
+            common.add_means(out, observations, measure, scenario=scenario.label)
+        common.add_mean_differences(out, observations, observations.primary, scenario=scenario.label)
+    labels = [scenario.label for scenario in runs]
+    splits = [scenario.repetition or scenario.seed for scenario in runs]
     # Seeds of one split are not independent draws, so they get no binomial interval.
     variations = Variations.of("repetitions", outcomes, sampled=len(set(splits)) == len(splits))
     add_source(evidence, out, variations)
@@ -69,7 +69,7 @@ def repetitions(evidence: Evidence, out: Findings) -> RepetitionFacts | None:
     return RepetitionFacts(has_seeds=len(set(splits)) < len(splits))
 
 
-def _what_is_lacking(evidence: Evidence, runs: dict[str, Evidence]) -> str:
+def _what_is_lacking(evidence: Evidence, runs: dict[Scenario, Evidence]) -> str:
     least, primary = evidence.study.min_group_size, evidence.found.primary
     if len(runs) < 2:
         return "split.repetitions, or a repetition column"
@@ -80,24 +80,24 @@ def _what_is_lacking(evidence: Evidence, runs: dict[str, Evidence]) -> str:
     return ""
 
 
-def _runs(evidence: Evidence) -> dict[str, Evidence]:
+def _runs(evidence: Evidence) -> dict[Scenario, Evidence]:
     """The evidence of each repetition and seed, over all of its periods."""
     observations = evidence.found
     if observations.scenario is None:
         return {}
     members = defaultdict(list)
-    for index, label in enumerate(observations.scenarios):
-        members[scenario_part(label, "repetition", "seed")].append(index)
+    for index, scenario in enumerate(observations.scenarios):
+        members[scenario.only("repetition", "seed")].append(index)
     if len(members) < 2:
         return {}
     rows = group_rows(observations.scenario, len(observations.scenarios))
     return {
-        label: replace(
+        run: replace(
             evidence,
             observations=observations.take(np.concatenate([rows[index] for index in indices])),
             trials=[evidence.trials[index] for index in indices] if evidence.trials else [],
         )
-        for label, indices in members.items()
+        for run, indices in members.items()
     }
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from recreport.data import Floats, Lists, Truth
+from recreport.data.lists import join_lists, take_lists
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run, reduce_run
 from recreport.metrics.tally import Chunk, Tables, Tally
-from recreport.support import ragged
 
 
 def reduce_again(
@@ -37,11 +37,11 @@ def lists_of(
     parts = []
 
     def collect(chunk: Chunk, _: Tables) -> dict[str, Floats]:
-        parts.append(ragged.take_lists(chunk.lists, np.arange(len(chunk.lists)), depth))
+        parts.append(take_lists(chunk.lists, np.arange(len(chunk.lists)), depth))
         return {}
 
     run = reduce_again(evidence, trial, system, trial.truth, collect, scores=scores)
-    lists = ragged.join_lists([part for part in parts if len(part)] or parts)
+    lists = join_lists([part for part in parts if len(part)] or parts)
     return replace(run, totals=trial.runs[system].totals), lists
 
 

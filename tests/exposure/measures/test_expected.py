@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recreport.data import PLAIN
 from recreport.exposure.measures import expected
 from recreport.exposure.measures.target import Browsing, Target, judged_candidates
 from recreport.inputs import open_run, read_corpus
@@ -106,11 +107,11 @@ def test_multisided_worked_example():
 def test_agrees_with_expeval_on_a_trec_fair_ranking_run(real_data):
     folder = real_data("trec-fair-2020")
     corpus = read_corpus(
-        {"": Source.model_validate(folder / "qrels.tsv")},
+        {PLAIN: Source.model_validate(folder / "qrels.tsv")},
         {},
         items=Source.model_validate(folder / "merged-annotations-groups.csv"),
     )
-    truth = corpus.truths[""]
+    truth = corpus.truths[PLAIN]
     batches = list(open_run(Source.model_validate(folder / "run_q9087.tsv")).lists(corpus, truth))
     groups = Membership.from_text(corpus.item_attributes["group"]).in_full()
     with (folder / "expeval_expected_q9087.csv").open() as file:

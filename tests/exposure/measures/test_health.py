@@ -4,6 +4,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.special import rel_entr
 
+from recreport.data import PLAIN
 from recreport.exposure.measures.health import Content, HealthTally, Popularity, recall_within
 from recreport.metrics import Membership, membership
 
@@ -16,7 +17,7 @@ def study(case):
 
 
 def reduced(study, pairs, top):
-    train = study.corpus.trains[""]
+    train = study.corpus.trains[PLAIN]
     contents = {"genre": Content.of(GENRES, study.corpus, study.truth, train)}
     tally = HealthTally(top, np.zeros(4, int), 1, Popularity.of(train, study.corpus), contents)
     return study.reduce(pairs, tallies=[tally])
