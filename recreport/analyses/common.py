@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -63,8 +62,9 @@ def outline(found: Observations) -> Outline:
 
 
 def add_means(out: Findings, found: Observations, measure: Measure, **keys: str) -> None:
+    design = found.design_of(measure)
     for system, values in found.of(measure).items():
-        out.add(measure.name, "mean", stats.mean(values, found.design, measure.bounds), system=system, **keys)
+        out.add(measure.name, "mean", stats.mean(values, design, measure.bounds), system=system, **keys)
 
 
 def add_spread(
@@ -88,8 +88,9 @@ def add_shapes(out: Findings, found: Observations, measure: Measure, **keys: str
         at = {"system": system, **keys}
         if not len(known := values[~np.isnan(values)]):
             continue
-        out.add(measure.name, "min", known.min(), len(known), **at)
-        out.add(measure.name, "max", known.max(), len(known), **at)
+        n = stats.sample_size(values, found.design)
+        out.add(measure.name, "min", known.min(), n, **at)
+        out.add(measure.name, "max", known.max(), n, **at)
         out.add(measure.name, "iqr", stats.iqr(values, found.design, measure.bounds), **at)
         if measure.bounds[0] == 0:
             at_zero = np.where(np.isnan(values), np.nan, values == 0)
@@ -121,8 +122,7 @@ def unpaired_arms(
     """Each pair's keys and arms; nothing where the systems are paired."""
     if found.paired:
         return
-    # Rows with no id line up across the systems by accident.
-    design = replace(found.design, user=None) if found.unit == "row" else found.design
+    design = found.design_of(measure)
     arms = {system: unpaired.Arm.of(values, design) for system, values in found.of(measure).items()}
     for system, versus in found.pairs:
         if system in arms and versus in arms:
@@ -132,11 +132,13 @@ def unpaired_arms(
 def mean_differences(
     found: Observations, measure: Measure
 ) -> Iterator[tuple[dict[str, str], stats.Estimate]]:
-    """Each pair's keys and difference, by the paired t test or by Welch's."""
-    for pair, d in paired_differences(found, measure):
-        yield pair, stats.mean_difference(d, found.design, measure.bounds)
-    for pair, x, y in unpaired_arms(found, measure):
-        yield pair, unpaired.mean_difference(x, y, measure.bounds)
+    """Each pair's keys and difference in means, paired or not."""
+    values, design = found.of(measure), found.design_of(measure)
+    for system, versus in found.pairs:
+        if system in values and versus in values:
+            x, y = values[system], values[versus]
+            contrast = stats.mean_contrast(x, y, design, measure.bounds, paired=found.paired)
+            yield {"system": system, "versus": versus}, contrast.estimate(design.alpha)
 
 
 def add_mean_differences(out: Findings, found: Observations, measure: Measure, **keys: str) -> list[Row]:
@@ -157,7 +159,7 @@ def add_tests(out: Findings, found: Observations, family: Sequence[Measure], **k
     for measure in family:
         t += add_mean_differences(out, found, measure, **keys)
         for pair, d in paired_differences(found, measure):
-            n = int(np.count_nonzero(~np.isnan(d)))
+            n = stats.sample_size(d, found.design)
             rng = generator(out.study.seed, "randomization", measure.name, *pair.values(), *keys.values())
             p = stats.randomization(d, found.design, out.study.resamples, rng)
             randomization.append(out.add(measure.name, "randomization-p", p, n, **pair, **keys))
@@ -227,17 +229,18 @@ def gap_changes(
     found: Observations, measure: Measure, codes: Codes, count: int
 ) -> Iterator[tuple[dict[str, str], list[stats.Estimate]]]:
     """Each pair's keys, and how far the system changes each group's gap to the rest."""
+    design = found.design_of(measure)
     for pair, d in paired_differences(found, measure):
-        yield pair, stats.gaps(d, codes, count, found.design)
+        yield pair, stats.gaps(d, codes, count, design)
     values = found.of(measure)
     for system, versus in () if found.paired else found.pairs:
         if system in values and versus in values:
-            changes = unpaired.gap_changes(values[system], values[versus], codes, count, found.design)
+            changes = unpaired.gap_changes(values[system], values[versus], codes, count, design)
             yield {"system": system, "versus": versus}, changes
 
 
 def _add_gaps(out: Findings, found: Observations, grouping: Grouping) -> None:
-    measure, by_group = found.primary, (grouping.codes, len(grouping), found.design)
+    measure, by_group = found.primary, (grouping.codes, len(grouping), found.design_of(found.primary))
     columns = {
         "gap": [({"system": system}, stats.gaps(x, *by_group)) for system, x in found.of(measure).items()],
         "gap-change": list(gap_changes(found, measure, grouping.codes, len(grouping))),
@@ -253,7 +256,7 @@ def _add_gaps(out: Findings, found: Observations, grouping: Grouping) -> None:
 
 
 def _add_worst_groups(out: Findings, found: Observations, grouping: Grouping) -> dict[str, str]:
-    measure, by_group = found.primary, (grouping.codes, len(grouping), found.design)
+    measure, by_group = found.primary, (grouping.codes, len(grouping), found.design_of(found.primary))
     worst: dict[str, str] = {}
     if measure.higher_is_better is None:
         return worst

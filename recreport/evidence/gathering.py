@@ -204,11 +204,10 @@ def _users(scenarios: Mapping[Scenario, Truth | ScoredUnits]) -> Codes:
     return np.concatenate([units.user for units in scenarios.values()])
 
 
-def _repetitions(scenarios: Mapping[Scenario, Truth | ScoredUnits]) -> Grouping | None:
-    """The rows by their repetition, where there are several."""
-    labels, codes = np.unique([scenario.repetition for scenario in scenarios], return_inverse=True)
-    sizes = [len(units.user) for units in scenarios.values()]
-    return Grouping("repetition", labels.tolist(), np.repeat(codes, sizes)) if len(labels) > 1 else None
+def _row_codes(labels: Sequence[str], sizes: Sequence[int]) -> Codes | None:
+    """A code for each row, from the label and the size of each scenario. None if all have one label."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    return np.repeat(codes, sizes) if codes.any() else None
 
 
 def _observe(
@@ -219,9 +218,11 @@ def _observe(
     values: dict[tuple[str, str], Floats],
     groupings: list[Grouping],
 ) -> Observations:
-    scenario = np.repeat(np.arange(len(scenarios)), [len(units.user) for units in scenarios.values()])
-    # Seeds of one split share its test set, so the split is what repeats. Periods are not random draws.
-    repetitions = _repetitions(scenarios)
+    sizes = [len(units.user) for units in scenarios.values()]
+    scenario = np.repeat(np.arange(len(scenarios)), sizes)
+    # Splits and seeds are random draws, and periods are not.
+    repetition = _row_codes([one.repetition for one in scenarios], sizes)
+    seed = _row_codes([one.seed for one in scenarios], sizes)
     has_requests = any(units.request_ids is not None for units in scenarios.values())
     check_baseline(study, systems)
     return Observations(
@@ -229,7 +230,7 @@ def _observe(
         measures,
         systems,
         values,
-        Design(study.confidence, _users(scenarios), repetitions.codes if repetitions else None),
+        Design(study.confidence, _users(scenarios), repetition, seed),
         choose_baseline(study, systems),
         study.paired,
         study.comparisons == "all",

@@ -44,6 +44,9 @@ class Observations:
     disclosure: Disclosure = field(default_factory=Disclosure)
     """What may be published, as `evidence.privacy.protect` decided for all of the rows."""
 
+    weights: dict[str, Floats] = field(default_factory=dict)
+    """By name, for each measure that is a linearised ratio, the rows' denominators."""
+
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
 
@@ -54,6 +57,14 @@ class Observations:
     def of(self, measure: Measure) -> dict[str, Floats]:
         """The values of each system that has this measure."""
         return {s: self.values[s, measure.name] for s in self.systems if (s, measure.name) in self.values}
+
+    def design_of(self, measure: Measure) -> Design:
+        """The design with which to estimate and compare this measure's means and gaps."""
+        design = self.design
+        if self.unit == "row" and not self.paired:
+            # Rows with no id line up across the systems by accident.
+            design = replace(design, user=None)
+        return replace(design, weight=self.weights[measure.name]) if measure.name in self.weights else design
 
     def has_blanks(self, measure: Measure) -> bool:
         return any(np.isnan(values).any() for values in self.of(measure).values())
@@ -93,6 +104,7 @@ class Observations:
             self,
             values={key: values[rows] for key, values in self.values.items()},
             design=self.design.take(rows),
+            weights={name: weight[rows] for name, weight in self.weights.items()},
             scenario=None if self.scenario is None else self.scenario[rows],
             groupings=[replace(grouping, codes=grouping.codes[rows]) for grouping in self.groupings],
         )
@@ -109,5 +121,12 @@ class Observations:
         values = {key: means(values) for key, values in self.values.items()}
         design = Design(self.design.confidence)
         return replace(
-            self, unit="user", values=values, design=design, scenarios=[PLAIN], scenario=None, groupings=[]
+            self,
+            unit="user",
+            values=values,
+            design=design,
+            scenarios=[PLAIN],
+            scenario=None,
+            groupings=[],
+            weights={},
         )

@@ -83,9 +83,14 @@ def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -
         )
 
     own = [quotient(top, bottom) for _, top, bottom in outcomes]
-    pooled = [_linearised(one, ratios, cell) for one, ratios in zip(outcomes, own, strict=True)]
+    pooled, weights = list(own), {}
+    for at, (measure, top, bottom) in enumerate(outcomes):
+        if (bottom[bottom > 0] != bottom.max()).any():
+            pooled[at], weights[measure.name] = linearise(top, bottom, cell)
     denominators = {outcome.measure.name: outcome.bottom for outcome in outcomes}
-    return OnlineExperiment(observations(pooled), observations(own), denominators, unit, member)
+    return OnlineExperiment(
+        replace(observations(pooled), weights=weights), observations(own), denominators, unit, member
+    )
 
 
 def _directed(measure: Measure, outcome: str, log: Log, study: Study) -> Measure:
@@ -113,12 +118,14 @@ def _totals(log: Log, name: str, unit: Codes) -> Totals:
     return Totals(Measure(f"online:{name}", name, (low, 1.0 if flags else math.inf)), top, rows)
 
 
-def _linearised(outcome: Totals, own: Floats, cell: Codes) -> Floats:
-    _, top, bottom = outcome
+def linearise(top: Floats, bottom: Floats, cell: Codes) -> tuple[Floats, Floats]:
+    """Return rows whose mean in each cell is the ratio of its totals, and has that ratio's error.
+
+    Their weights come too: each row's `bottom` over the mean of its cell's. A row with none is NaN.
+    """
     counted = bottom > 0
-    if (bottom[counted] == bottom.max()).all():
-        return own
     tops, bottoms, rows = (np.bincount(cell, column)[cell] for column in (top, bottom, counted))
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = tops / bottoms
-        return np.where(counted, ratio + (top - ratio * bottom) * rows / bottoms, np.nan)
+        values = np.where(counted, ratio + (top - ratio * bottom) * rows / bottoms, np.nan)
+        return values, bottom * rows / bottoms

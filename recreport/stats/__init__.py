@@ -1,11 +1,13 @@
 """Estimates with intervals, on plain arrays. NaN means undefined: such rows are left out."""
 
+from recreport.stats.caveats import Caveat
 from recreport.stats.comparer import UNDEFINED, Estimate, Statistic
-from recreport.stats.contrasts import mean_contrast
-from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds
+from recreport.stats.contrasts import mean_contrast, relative_difference
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds, sample_size
 from recreport.stats.error import Error, jackknife_error, sampling_error
 from recreport.stats.gains import GainBracket, GainByLevel, gain_bracket, gain_by_level, level_elsewhere
-from recreport.stats.grouped import gaps, group_utility, split, worst_group
+from recreport.stats.group_gaps import gaps, relative_gap_changes, relative_gaps
+from recreport.stats.grouped import group_utility, split, worst_group
 from recreport.stats.means import mean, sd, share
 from recreport.stats.multiplicity import Correction, adjust
 from recreport.stats.order import difference_of_medians, iqr, median, quantiles, subtract
@@ -13,13 +15,13 @@ from recreport.stats.paired import (
     Outcomes,
     Risk,
     detectable_difference,
-    differences,
     mean_difference,
     median_difference,
     outcomes,
     risk,
     superiority,
 )
+from recreport.stats.pairs import differences
 from recreport.stats.shapes import Density, Ecdf, Histogram, density, ecdf, extent, histogram
 from recreport.stats.signs import randomization, wilcoxon
 from recreport.stats.smooth import jackknife, linearised, ratio, student_mean
@@ -30,6 +32,7 @@ __all__ = [
     "UNDEFINED",
     "UNIT",
     "Bounds",
+    "Caveat",
     "Correction",
     "Density",
     "Design",
@@ -71,7 +74,11 @@ __all__ = [
     "quantiles",
     "randomization",
     "ratio",
+    "relative_difference",
+    "relative_gap_changes",
+    "relative_gaps",
     "risk",
+    "sample_size",
     "sampling_error",
     "sd",
     "share",

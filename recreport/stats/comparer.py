@@ -1,16 +1,21 @@
 """The comparer: the one place where a value and its sampling error become an interval and a test.
 
-An estimator returns a `Statistic`. `Statistic.estimate` gives the `Estimate` that a report stores.
+An estimator returns a `Statistic`, which has margins at every level. The interval is those margins at the
+study's level, and the p-value is the level at which they just reach zero. So the two always agree.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import nan
+from functools import cached_property
+from math import atan, exp, inf, isnan, log, nan, pi, tan
+from typing import NamedTuple
 
-import numpy as np
-
+from recreport.stats.caveats import NO_BASELINE_LEVEL, Caveat
 from recreport.stats.design import UNBOUNDED, Bounds
 from recreport.stats.error import UNKNOWN_ERROR, Error
+
+SMALLEST_P = 1e-100
+"""A p-value that has to be searched for is given as this where it is smaller."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +27,42 @@ class Estimate:
     high: float
     n: int
     p: float | None = None
+    caveat: Caveat | None = None
+    """Set where no method is valid on the data. Any `p` is then NaN, and the interval is the whole range."""
 
 
 UNDEFINED = Estimate(nan, nan, nan, 0)
 UNTESTED = replace(UNDEFINED, p=nan)
+
+
+class Sides(NamedTuple):
+    """A number for each side of an estimate, such as the distances to its interval's ends."""
+
+    down: float
+    up: float
+
+
+IN_FULL, NEITHER = Sides(1.0, 1.0), Sides(0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Margins that hold on rare or skewed values, and how far they take the place of Student's."""
+
+    margins: Callable[[float], Sides]
+    """From alpha."""
+    widening: Sides = IN_FULL
+    """The weight, from 0 to 1, of a margin that is wider than Student's."""
+    narrowing: float = 0.0
+    """The weight of one that is narrower."""
+
+    def apply(self, student: float, alpha: float) -> Sides:
+        """Return the margins at this alpha, given Student's."""
+        down, up = (
+            student + (weight if margin > student else self.narrowing) * (margin - student)
+            for margin, weight in zip(self.margins(alpha), self.widening, strict=True)
+        )
+        return Sides(down, up)
 
 
 @dataclass(frozen=True)
@@ -36,35 +73,118 @@ class Statistic:
     error: Error
     n: int
     bounds: Bounds = UNBOUNDED
-    guard: Callable[[], Estimate] | None = None
-    """Computes an interval that holds on rare or skewed values, where Student's does not."""
-    exact_p: float | None = None
+    find_guard: Callable[[], Guard | None] = lambda: None
+    """Looks at the data's shape, once an interval is wanted. It gives None where Student's is valid."""
+    least_p: float = 0.0
     """Where the data have no spread, the chance of that under the null. A t test would claim certainty."""
+    caveat: Caveat | None = None
 
     def __sub__(self, other: "Statistic") -> "Statistic":
-        """The difference between two independent statistics."""
-        return Statistic(self.value - other.value, self.error + other.error, self.n + other.n)
+        """The difference between two independent statistics that have no guard."""
+        error, caveat = self.error + other.error, self.caveat or other.caveat
+        return Statistic(self.value - other.value, error, self.n + other.n, caveat=caveat)
+
+    @cached_property
+    def guard(self) -> Guard | None:
+        return self.find_guard()
+
+    def margins(self, alpha: float) -> Sides:
+        """Return the distances from the value to the ends of the interval at the level 1 − `alpha`."""
+        student = self.error.margin(alpha)
+        down, up = (student, student) if self.guard is None else self.guard.apply(student, alpha)
+        if alpha <= self.least_p:
+            down, up = max(down, self.value), max(up, -self.value)
+        return Sides(down, up)
+
+    def interval(self, alpha: float) -> Estimate:
+        """Return the value and its interval at the level 1 − `alpha`, with no test."""
+        value, (least, most) = float(self.value), self.bounds
+        if isnan(value):
+            return Estimate(nan, nan, nan, self.n)
+        if caveat := self.caveat or self.error.caveat:
+            return Estimate(value, least, most, self.n, caveat=caveat)
+        down, up = self.margins(alpha)
+        low, high = (float(min(max(end, least), most)) for end in (value - down, value + up))
+        return Estimate(value, low, high, self.n)
 
     def estimate(self, alpha: float) -> Estimate:
-        """Return the interval at the level 1 − `alpha` and the p-value, which agree about zero."""
-        value, margin = float(self.value), self.error.margin(alpha)
-        low, high = np.clip([value - margin, value + margin], *self.bounds).tolist()
-        p = self.error.p(value)
-        if self.exact_p is not None:
-            p = self.exact_p
-            low, high = (value, value) if p < alpha else sorted((0.0, value))
-        test = Estimate(value, low, high, self.n, p)
-        return test if self.guard is None else reconcile_interval_with_test(self.guard(), test)
+        """Return the interval at the level 1 − `alpha`, and the two-sided p-value against zero."""
+        interval = self.interval(alpha)
+        return replace(interval, p=nan if interval.caveat or isnan(interval.low) else self._p(alpha))
+
+    def _p(self, alpha: float) -> float:
+        if self.value == 0:
+            return 1.0
+        if self.guard is None and not self.error.factors:
+            return max(self.error.student_p(self.value), self.least_p)
+        unfloored = replace(self, least_p=0.0, find_guard=lambda: self.guard)
+
+        def clearance(log_alpha: float) -> float:
+            """How far the interval stops short of zero."""
+            down, up = unfloored.margins(exp(log_alpha))
+            return abs(self.value) - (down if self.value > 0 else up)
+
+        # Searching only on the interval's side of alpha keeps rounding from parting the two.
+        if clearance(log(alpha)) > 0:
+            p = min(exp(_last_zero(clearance, log(alpha), log(SMALLEST_P))), alpha * (1 - 1e-12))
+        else:
+            p = max(exp(_last_zero(lambda at: -clearance(at), log(alpha), 0.0)), alpha)
+        return max(p, self.least_p)
 
 
 NO_STATISTIC = Statistic(nan, UNKNOWN_ERROR, 0)
 
 
-def reconcile_interval_with_test(guarded: Estimate, test: Estimate) -> Estimate:
-    """Return a guarded interval with a test's p. Where they disagree about zero, the test gives that end."""
-    low = test.low if (test.low > 0) != (guarded.low > 0) else guarded.low
-    high = test.high if (test.high < 0) != (guarded.high < 0) else guarded.high
-    return replace(guarded, low=low, high=high, p=test.p)
+def relative_estimate(
+    contrast: Callable[[float], Statistic], baseline: float, alpha: float, least: float = -inf
+) -> Estimate:
+    """Return a mean's difference from the `baseline` mean as a share of that, such as 0.02 for 2% more.
+
+    `contrast(ratio)` is the statistic of mean − ratio × baseline, and `least` the smallest possible ratio.
+    The interval holds each ratio whose contrast is not clearly different from zero (Fieller 1954). So it
+    shares the difference's p-value, and it has no upper end unless the baseline is clearly above zero.
+    """
+    difference = contrast(1.0).estimate(alpha)
+    if isnan(difference.value):
+        return difference
+    if not baseline > 0:
+        return Estimate(nan, nan, nan, difference.n, nan, NO_BASELINE_LEVEL)
+    value = difference.value / baseline
+    if difference.caveat:
+        return replace(difference, value=value, low=least - 1, high=inf)
+
+    def end(side: int, is_clear: bool) -> float:
+        """The interval's end below (−1) or above (1), given whether the difference is clear on that side."""
+
+        def slack(angle: float) -> float:
+            statistic = contrast(tan(angle))
+            down, up = statistic.margins(alpha)
+            return (down if side < 0 else up) + side * statistic.value
+
+        # A ratio is the tangent of an angle, so that a finite search covers all of them.
+        estimated, equal = atan(1 + value), pi / 4
+        farthest = atan(max(least, -_LARGEST_RATIO) if side < 0 else _LARGEST_RATIO)
+        if is_clear:
+            return tan(_last_zero(slack, estimated, equal)) - 1
+        start = equal if side * value < 0 else estimated
+        if (angle := _last_zero(slack, start, farthest)) == farthest:
+            return least - 1 if side < 0 else inf
+        return side * max(0.0, side * (tan(angle) - 1))
+
+    low, high = end(-1, difference.low > 0), end(1, difference.high < 0)
+    return replace(difference, value=value, low=min(low, value), high=max(high, value))
+
+
+_LARGEST_RATIO = 1e6
+
+
+def _last_zero(function: Callable[[float], float], start: float, stop: float) -> float:
+    """Where a function that falls from `start` towards `stop` reaches zero; `stop` if it never does."""
+    from scipy.optimize import brentq
+
+    if function(start) <= 0:
+        return start
+    return stop if function(stop) >= 0 else float(brentq(function, start, stop, xtol=1e-12))
 
 
 def sign_test_p(users: int) -> float:

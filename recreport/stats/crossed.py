@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from recreport.stats.comparer import UNDEFINED, Estimate, Statistic
 from recreport.stats.design import Bounds, Design, compact
-from recreport.stats.error import Error, jackknife_error
+from recreport.stats.error import Component, Error, jackknife_error
 from recreport.support.arrays import Codes, Floats
 
 JACKKNIFE_GROUPS = 40
@@ -42,7 +42,7 @@ def crossed_jackknife(
     errors = between(design.users)
     if design.repetitions is not None:
         errors = [
-            Error(person.variance, person.df, item.variance, item.df, person.variance)
+            Error(person.variance, person.df, (Component(item.variance, item.df),), person.variance)
             for person, item in zip(errors, between(design.repetitions), strict=True)
         ]
     estimates = [

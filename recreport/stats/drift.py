@@ -8,7 +8,7 @@ import numpy as np
 
 from recreport.stats.comparer import UNDEFINED, Estimate
 from recreport.stats.design import Design, defined
-from recreport.stats.grouped import gaps
+from recreport.stats.group_gaps import gaps
 from recreport.stats.multiplicity import adjust
 from recreport.support.arrays import Codes, Floats
 

@@ -13,7 +13,8 @@ import numpy as np
 
 from recreport.stats.comparer import UNDEFINED, Estimate
 from recreport.stats.design import UNBOUNDED, Bounds, Design, defined
-from recreport.stats.paired import differences, mean_difference
+from recreport.stats.paired import mean_difference
+from recreport.stats.pairs import differences
 from recreport.stats.smooth import linearised
 from recreport.support.arrays import Floats, quotient
 

@@ -5,15 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
-from recreport.stats.comparer import UNDEFINED, Estimate
-from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, totals
+from recreport.stats.comparer import UNDEFINED, Estimate, Guard, Sides, Statistic
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined
 from recreport.stats.error import effective_rows, sampling_error
+from recreport.stats.guards import GuardedBootstrap, caution
 from recreport.support.arrays import Floats
-
-SETTLED = 25
-"""With this many rows carrying the variance, an interval is halfway from the guarded one to Student's."""
 
 
 def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
@@ -26,59 +23,18 @@ def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate
     if not (n := len(values)):
         return UNDEFINED
     least, most = float(values.min()), float(values.max())
-    value = least if least == most else float(values.mean())
-    centred = values - value
-    rows = effective_rows(values, design)
-    carrying = carrying_rows(centred) * rows / n
-    if design.users is not None:
-        # A handful of hits cannot show how they cluster, so then each user counts as little as one row.
-        doubt = caution(5 * carrying_rows(totals(centred, design.users)))
-        rows -= doubt * max(0, rows - design.count_users(n))
-    variance, below, above = float(np.square(centred).mean()), value - least, most - value
-    tail = design.alpha / 2
-    down = _guarded_margin(variance, above, below, value - bounds[0], rows, carrying, tail)
-    up = _guarded_margin(variance, below, above, bounds[1] - value, rows, carrying, tail)
-    if design.count_users(n) < 2:
-        down, up = value - bounds[0], bounds[1] - value
-    elif not ((values == bounds[0]) | (values == bounds[1])).all():
-        student = sampling_error(centred / n, design).margin(design.alpha)
-        down, up = (student + caution(carrying) * (margin - student) for margin in (down, up))
-    return Estimate(
-        value, min(value, max(bounds[0], value - down)), max(value, min(bounds[1], value + up)), n
-    )
+    value = min(max(float(values.mean()), least), most)
+    error = sampling_error((values - value) / n, design)
 
+    def guard() -> Guard:
+        bootstrap = GuardedBootstrap.of(value, values, effective_rows(values, design, error), design, bounds)
+        is_yes_or_no = ((values == bounds[0]) | (values == bounds[1])).all()
+        weight = 1.0 if is_yes_or_no else caution(bootstrap.carrying)
+        return Guard(bootstrap.margins, Sides(weight, weight), weight)
 
-def carrying_rows(centred: Floats) -> float:
-    """How many rows carry the variance: n over the kurtosis. For rare hits it is the number of hits."""
-    if not (largest := np.abs(centred).max()):
-        return 0.0
-    squares = np.square(centred / largest)
-    return float(squares.sum() ** 2 / np.square(squares).sum())
-
-
-def caution(carrying: float) -> float:
-    """How far to distrust a variance that so few rows carry, from 1 down to 0."""
-    return 1 / (1 + (carrying / SETTLED) ** 2)
-
-
-def _guarded_margin(
-    variance: float, behind: float, ahead: float, room: float, rows: float, carrying: float, tail: float
-) -> float:
-    """One side of the Bayesian bootstrap of the mean, after adding one unseen row on that side.
-
-    The data reach `ahead` of their mean on this side and `behind` on the other; the bound is `room`
-    away. The bootstrap's law is taken as a Beta with its mean and variance, which on 0/1 data gives
-    exactly the Clopper–Pearson limit.
-    """
-    beyond = max(0.0, room - ahead) if np.isfinite(room) else 2 * ahead
-    unseen = ahead + beyond / (1 + carrying)
-    if unseen <= 0:
-        return 0.0
-    span, weight = behind + unseen, 1 / (rows + 1)
-    centre = (behind + weight * unseen) / span
-    spread = (1 - weight) * (variance / span / span + weight * (unseen / span) ** 2) / (rows + 2)
-    size = centre * (1 - centre) / spread - 1
-    return float(special.betaincinv(centre * size, (1 - centre) * size, 1 - tail)) * span - behind
+    # A linearised ratio's rows may lie outside the bounds, and rounding may put their mean there too.
+    span = min(bounds[0], value), max(bounds[1], value)
+    return Statistic(value, error, design.sample_size(n), span, guard).interval(design.alpha)
 
 
 def share(flags: NDArray[Any], design: Design) -> Estimate:
@@ -106,4 +62,4 @@ def sd(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
     high = np.minimum(
         np.sqrt(high**2 + slack), max(value, (bounds[1] - bounds[0]) / 2 * (n / (n - 1)) ** 0.5)
     )
-    return Estimate(float(value), float(low), float(high), n)
+    return replace(squares, value=float(value), low=float(low), high=float(high))

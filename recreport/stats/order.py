@@ -22,17 +22,16 @@ def quantiles(
     design, (values,) = defined(design, values)
     if not (n := len(values)):
         return [UNDEFINED] * len(levels)
-    ordered = np.sort(values)
+    ordered, size = np.sort(values), design.sample_size(n)
     estimates = []
     for level in levels:
         position = (n - 1) * level
         before, after = ordered[floor(position)], ordered[ceil(position)]
         value = float(before + (after - before) * (position % 1))
-        clustered = design.users is not None or design.repetitions is not None
-        rows = effective_rows(_below(values, value), design) if clustered else n
+        rows = n if design.is_independent else effective_rows(_below(values, value), design)
         low, high = (floor(_rank(side, rows, design.alpha / 2) * n / rows) for side in (level, 1 - level))
         ends = (ordered[low - 1] if low else bounds[0], ordered[n - high] if high else bounds[1])
-        estimates.append(Estimate(value, min(value, float(ends[0])), max(value, float(ends[1])), n))
+        estimates.append(Estimate(value, min(value, float(ends[0])), max(value, float(ends[1])), size))
     return estimates
 
 
@@ -90,7 +89,7 @@ def subtract(
     def margin(a: float, b: float) -> float:
         return a + b if np.isinf(a + b) else float(np.sqrt((a - b) ** 2 + 2 * (1 - correlation) * a * b))
 
-    value = first.value - second.value
+    value, caveat = first.value - second.value, first.caveat or second.caveat
     low = value - margin(first.value - first.low, second.high - second.value)
     high = value + margin(first.high - first.value, second.value - second.low)
-    return Estimate(value, max(low, bounds[0]), min(high, bounds[1]), min(first.n, second.n))
+    return Estimate(value, max(low, bounds[0]), min(high, bounds[1]), min(first.n, second.n), None, caveat)

@@ -1,54 +1,28 @@
 """Two systems on the same rows: `d` is candidate minus baseline, and `bounds` are the score's."""
 
+from dataclasses import replace
 from math import nan
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from recreport.stats.comparer import NO_STATISTIC, Estimate, Statistic, sign_test_p
-from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds
-from recreport.stats.error import sampling_error
+from recreport.stats.comparer import Estimate
+from recreport.stats.design import ROUNDING, UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds
 from recreport.stats.means import mean, share
 from recreport.stats.order import median
+from recreport.stats.pairs import mean_against_zero
 from recreport.support.arrays import Floats
 
-ROUNDING = 1e-12
-"""Values that differ by less than this fraction of their size differ only by floating-point error."""
 POWER = 0.8
 
 
-def differences(x: Floats, y: Floats) -> Floats:
-    """Return `x - y`, with exactly zero where they differ only by rounding."""
-    d = np.subtract(x, y, dtype=np.float64)
-    d[np.abs(d) <= ROUNDING * np.abs(x)] = 0
-    return d
-
-
 def mean_difference(d: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """Return the mean of `d` with the paired t test, and an interval that excludes zero when it rejects."""
-    return paired_contrast(d, design, bounds).estimate(design.alpha)
+    """Return the mean of the differences `d`, with an interval that excludes zero when its test rejects.
 
-
-def paired_contrast(d: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Statistic:
-    """Return the mean of the differences `d`, with its error."""
-    return _mean_against_zero(d, design, difference_bounds(bounds))
-
-
-def _mean_against_zero(values: Floats, design: Design, bounds: Bounds) -> Statistic:
-    design, (values,) = defined(design, values)
-    if not (n := len(values)):
-        return NO_STATISTIC
-    constant, users = is_constant(values), design.count_users(n)
-    value = float(values[0] if constant else values.mean())
-    error = sampling_error(np.zeros(n) if constant else (values - value) / n, design)
-    exact_p = sign_test_p(users) if value and constant and users > 1 else None
-    return Statistic(value, error, n, bounds, lambda: mean(values, design, bounds), exact_p)
-
-
-def is_constant(values: Floats) -> bool:
-    """Return whether the values differ only by floating-point error."""
-    return bool(np.ptp(values) <= ROUNDING * abs(values[0]))
+    `mean_contrast` takes the two systems' scores, which also tell it how much an unseen user has to lose.
+    """
+    return mean_against_zero(d, design, difference_bounds(bounds)).estimate(design.alpha)
 
 
 def detectable_difference(difference: Estimate, design: Design) -> float:
@@ -94,11 +68,10 @@ def risk(d: Floats, design: Design, alpha: float, bounds: Bounds = UNBOUNDED) ->
     design, (d,) = defined(design, d)
     weighted = np.where(d < 0, (1 + alpha) * d, d)
     least, most = difference_bounds(bounds)
-    statistic = _mean_against_zero(weighted, design, ((1 + alpha) * least, most))
+    statistic = mean_against_zero(weighted, design, ((1 + alpha) * least, most))
     urisk = statistic.estimate(design.alpha)
-    if not (n := len(d)):
+    if not len(d):
         return Risk(urisk, urisk)
-    se = statistic.error.standard_error
-    if not se > 0:
-        return Risk(urisk, Estimate(0.0 if urisk.value == 0 else nan, nan, nan, n, urisk.p))
-    return Risk(urisk, Estimate(urisk.value / se, urisk.low / se, urisk.high / se, n, urisk.p))
+    if not (se := statistic.error.standard_error) > 0:
+        return Risk(urisk, replace(urisk, value=0.0 if urisk.value == 0 else nan, low=nan, high=nan))
+    return Risk(urisk, replace(urisk, value=urisk.value / se, low=urisk.low / se, high=urisk.high / se))

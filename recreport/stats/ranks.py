@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from recreport.stats.comparer import Estimate
-from recreport.stats.design import Clustering, Design, defined
-from recreport.stats.error import Component, Error, cluster_covariance
+from recreport.stats.comparer import Estimate, Statistic
+from recreport.stats.design import Design, defined
+from recreport.stats.error import Covariance, Error
 from recreport.stats.multiplicity import adjust
 from recreport.support.arrays import Codes, Floats
 
@@ -19,13 +19,12 @@ RIDGE = 1e-5
 
 @dataclass(frozen=True)
 class Means:
-    """Several columns' means, with their covariance matrix between the clusters of each clustering."""
+    """Several columns' means, and their covariance."""
 
     value: Floats
     n: int
     users: int
-    between: dict[Clustering, tuple[Floats, float]]
-    """Each covariance matrix and its degrees of freedom."""
+    errors: Covariance
 
     @classmethod
     def of(cls, systems: Iterable[Floats], design: Design) -> Self | None:
@@ -36,24 +35,20 @@ class Means:
         columns = np.array(shared)
         value, n = columns.mean(axis=1), columns.shape[1]
         influences = list((columns - value[:, None]) / n)
-        between = {name: cluster_covariance(influences, codes) for name, codes in design.clusterings.items()}
-        return cls(value, n, design.count_users(n), between)
+        return cls(value, design.sample_size(n), design.count_users(n), Covariance.of(influences, design))
 
     def error(self, first: int, second: int) -> Error:
         """Return the error of the difference between two of the means."""
-
-        def of_difference(covariance: Floats, df: float) -> Component:
-            variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-            return Component(max(0.0, variance), df)
-
-        return Error.of({name: of_difference(*part) for name, part in self.between.items()})
+        coefficients = np.zeros(len(self.value))
+        coefficients[[first, second]] = 1, -1
+        return self.errors.error(coefficients)
 
     def covariance(self, alpha: float) -> Floats:
         """One matrix, widened so that normal intervals of differences are on average as wide as `error`'s."""
         errors = [self.error(0, other) for other in range(1, len(self.value))]
         normal = sum(Error(error.variance, np.inf).margin(alpha) ** 2 for error in errors)
         widening = sum(error.margin(alpha) ** 2 for error in errors) / normal if normal else 1
-        return self.between["users"][0] * widening
+        return self.errors.between["users"][0] * widening
 
 
 def rank_intervals(means: Means, alpha: float) -> list[Estimate]:
@@ -65,7 +60,7 @@ def rank_intervals(means: Means, alpha: float) -> list[Estimate]:
     lead = means.value[:, None] - means.value
     p = np.full((count, count), np.nan)
     for pair in combinations(range(count), 2):
-        p[pair] = p[pair[::-1]] = means.error(*pair).p(lead[pair])
+        p[pair] = p[pair[::-1]] = Statistic(lead[pair], means.error(*pair), means.n).estimate(alpha).p
     clear = np.array([adjust(line, "holm") < alpha for line in p])
     place, best = 1 + (lead < 0).sum(axis=1), 1 + (clear & (lead < 0)).sum(axis=1)
     worst = count - (clear & (lead > 0)).sum(axis=1)

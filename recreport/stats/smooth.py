@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from recreport.stats.comparer import UNDEFINED, Estimate, Statistic
-from recreport.stats.design import UNBOUNDED, Bounds, Design, defined
+from recreport.stats.design import ROUNDING, UNBOUNDED, Bounds, Design, defined
 from recreport.stats.error import jackknife_error, sampling_error
+from recreport.stats.means import mean
 from recreport.support.arrays import Floats
 
 
 def linearised(value: float, influence: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
     """Return the interval and test of any smooth statistic, from its rows' influences, which sum to zero."""
-    return Statistic(value, sampling_error(influence, design), len(influence), bounds).estimate(design.alpha)
+    error, n = sampling_error(influence, design), design.sample_size(len(influence))
+    return Statistic(value, error, n, bounds).estimate(design.alpha)
 
 
 def student_mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
@@ -19,12 +23,18 @@ def student_mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> 
 
 
 def ratio(numerator: Floats, denominator: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """Return the ratio of two columns' totals, with the delta method's interval."""
+    """Return the ratio of two columns' totals, with the interval of the mean of its linearised rows.
+
+    Rows with a large denominator sway the ratio, and get the correction for heavy clusters.
+    """
     design, (top, bottom) = defined(design, numerator, denominator)
     if not (total := bottom.sum()):
         return replace(UNDEFINED, n=len(top))
     value = top.sum() / total
-    return linearised(value, (top - value * bottom) / total, design, bounds)
+    # A row with no denominator still counts as a user, so it keeps a trace of weight.
+    weight = np.maximum(np.abs(bottom), ROUNDING * abs(total))
+    rows = value + (top - value * bottom) * len(top) / total
+    return mean(rows, replace(design, weight=weight), bounds)
 
 
 def jackknife(value: float, left_out: Floats, n: int, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:

@@ -4,50 +4,21 @@ The mean difference and superiority allow for users who are in both arms; the re
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from recreport.stats.comparer import NO_STATISTIC, UNTESTED, Estimate, Statistic
-from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds
-from recreport.stats.error import effective_rows, sampling_error
-from recreport.stats.grouped import gap_statistics
-from recreport.stats.means import mean
+from recreport.stats.arms import Arm, ArmComparison
+from recreport.stats.comparer import UNTESTED, Estimate
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, difference_bounds
+from recreport.stats.error import effective_rows
+from recreport.stats.group_gaps import compare_groups
 from recreport.stats.order import quantiles, subtract
-from recreport.stats.paired import is_constant
 from recreport.support.arrays import Codes, Floats
 
 DISTANCE_DRAWS = 1000
 JENSEN_SHANNON_BINS = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Arm:
-    """The values of one arm's rows, and their design."""
-
-    values: Floats
-    design: Design
-
-    @classmethod
-    def of(cls, values: Floats, design: Design) -> "Arm":
-        """Return the arm of the rows whose value is not NaN."""
-        design, (values,) = defined(design, values)
-        return cls(values, design)
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    @cached_property
-    def ordered(self) -> Floats:
-        return np.sort(self.values)
-
-    def standing(self, values: Floats) -> Floats:
-        """The share of this arm below each value, with ties counting half."""
-        distinct, codes = np.unique(values, return_inverse=True)
-        below = np.searchsorted(self.ordered, distinct) + np.searchsorted(self.ordered, distinct, "right")
-        return below[codes] / (2 * len(self))
 
 
 def difference(
@@ -55,48 +26,12 @@ def difference(
 ) -> Estimate:
     """Return the difference in a one-sample statistic, such as `sd` or `iqr`. Its n counts both arms."""
     first, second = (statistic(arm.values, arm.design, bounds) for arm in (x, y))
-    return replace(subtract(first, second, bounds=difference_bounds(bounds)), n=len(x) + len(y))
+    return replace(subtract(first, second, bounds=difference_bounds(bounds)), n=x.n + y.n)
 
 
 def mean_difference(x: Arm, y: Arm, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """Return the difference in means with Welch's test, and an interval that excludes zero if it rejects."""
-    return arm_contrast(x, y, bounds).estimate(x.design.alpha)
-
-
-def arm_contrast(x: Arm, y: Arm, bounds: Bounds = UNBOUNDED, value: float | None = None) -> Statistic:
-    """Return the difference between the arms' means, or another `value` that has the same error."""
-    if not (len(x) and len(y)):
-        return NO_STATISTIC
-    constant = [is_constant(arm.values) for arm in (x, y)]
-    means = [arm.values[0] if same else arm.values.mean() for arm, same in zip((x, y), constant, strict=True)]
-    centre, n = float(means[0] - means[1] if value is None else value), len(x) + len(y)
-    influences = [(arm.values - own) / len(arm) for arm, own in zip((x, y), means, strict=True)]
-    error = apart = sampling_error(influences[0], x.design) + sampling_error(influences[1], y.design)
-    scale = 1.0
-    if (joined := _joined(x.design, y.design)) and apart.variance > 0:
-        error = sampling_error(np.r_[influences[0], -influences[1]], joined)
-        scale = error.margin(joined.alpha) / apart.margin(joined.alpha)
-
-    def guard() -> Estimate:
-        guarded = difference(mean, x, y, bounds)
-        ends = centre + scale * (np.array([guarded.low, guarded.high]) - guarded.value)
-        low, high = np.clip(ends, *difference_bounds(bounds)).tolist()
-        return Estimate(centre, low, high, n)
-
-    exact_p = None
-    if centre and error.df > 0 and all(constant):
-        ours, theirs = (arm.design.count_users(len(arm)) for arm in (x, y))
-        exact_p = 2 / float(special.binom(ours + theirs, ours))
-    return Statistic(centre, error, n, difference_bounds(bounds), guard, exact_p)
-
-
-def _joined(x: Design, y: Design) -> Design | None:
-    """One design for both arms' rows, where they share users or repetitions and so are not independent."""
-    if x.user is None or y.user is None:
-        return None
-    repetition = None if x.repetition is None or y.repetition is None else np.r_[x.repetition, y.repetition]
-    shared = repetition is not None or np.isin(x.user, y.user).any()
-    return Design(x.confidence, np.r_[x.user, y.user], repetition) if shared else None
+    """Return the difference in means, with an interval that excludes zero when its test rejects."""
+    return ArmComparison(x, y, bounds).contrast().estimate(x.design.alpha)
 
 
 def quantile_differences(
@@ -104,7 +39,7 @@ def quantile_differences(
 ) -> list[Estimate]:
     """Return the difference between the arms' quantiles at each of the `levels`."""
     pairs = zip(*(quantiles(arm.values, levels, arm.design, bounds) for arm in (x, y)), strict=True)
-    return [replace(subtract(first, second), n=len(x) + len(y)) for first, second in pairs]
+    return [replace(subtract(first, second), n=x.n + y.n) for first, second in pairs]
 
 
 def superiority(x: Arm, y: Arm) -> Estimate:
@@ -116,8 +51,9 @@ def superiority(x: Arm, y: Arm) -> Estimate:
         return UNTESTED
     x, y = (Arm(_without_rounding_error(arm.values), arm.design) for arm in (x, y))
     wins, losses = y.standing(x.values), x.standing(y.values)
-    contrast = arm_contrast(Arm(wins, x.design), Arm(losses, y.design), UNIT, float(wins.mean()) - 0.5)
-    lead = contrast.estimate(x.design.alpha)
+    # The difference between the arms' mean standings has the error of the lead over a half.
+    contrast = ArmComparison(Arm(wins, x.design), Arm(losses, y.design), UNIT).contrast()
+    lead = replace(contrast, value=float(wins.mean()) - 0.5).estimate(x.design.alpha)
     return replace(lead, value=lead.value + 0.5, low=max(0.0, lead.low + 0.5), high=min(1.0, lead.high + 0.5))
 
 
@@ -129,8 +65,11 @@ def _without_rounding_error(values: Floats) -> Floats:
 
 def gap_changes(x: Floats, y: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:
     """Return each group's gap to the rest in `x`, minus that in `y`. A column is NaN outside its arm."""
-    in_x, in_y = gap_statistics(x, codes, count, design), gap_statistics(y, codes, count, design)
-    return [(ours - theirs).estimate(design.alpha) for ours, theirs in zip(in_x, in_y, strict=True)]
+    in_x, in_y = compare_groups(x, codes, count, design), compare_groups(y, codes, count, design)
+    return [
+        (ours.contrast() - theirs.contrast()).estimate(design.alpha)
+        for ours, theirs in zip(in_x, in_y, strict=True)
+    ]
 
 
 def wasserstein(x: Arm, y: Arm, rng: np.random.Generator, bounds: Bounds = UNBOUNDED) -> Estimate:
@@ -205,4 +144,4 @@ def _distance(value: float, binned: float, noise: Floats, alike: Floats, x: Arm,
     """
     radius = float(max(np.quantile(draws, x.design.confidence) for draws in (noise, alike)))
     p = (1 + np.count_nonzero(alike >= binned * (1 - 1e-9))) / (1 + len(alike))
-    return Estimate(value, max(0.0, value - radius), value + radius, len(x) + len(y), float(p))
+    return Estimate(value, max(0.0, value - radius), value + radius, x.n + y.n, float(p))

@@ -105,7 +105,7 @@ def test_corrections_agree_with_statsmodels(ours, theirs):
 @pytest.mark.parametrize(("users", "p"), [(2, 0.5), (5, 1 / 16), (6, 1 / 32)])
 def test_equal_differences_get_the_sign_tests_p(users, p):
     found = stats.mean_difference(np.ones(users), stats.Design(), (0, 1))
-    assert (found.p, found.low > 0) == (p, p < 0.05)
+    assert (found.p, found.low > 0) == (pytest.approx(p), p < 0.05)
 
 
 def test_wilcoxon_with_ties_agrees_with_every_pattern_of_signs():

@@ -34,10 +34,10 @@ def test_rank_intervals_cover_when_all_are_nearly_tied():
 def test_distance_is_zero_for_the_same_order_and_t_for_two_swapped():
     columns = scores([0.5, 0])
     means = Means.of(columns, Design())
-    assert rank_distance(means.value, means.between["users"][0], np.array([0, 1])) == 0
+    assert rank_distance(means.value, means.errors.between["users"][0], np.array([0, 1])) == 0
     t = stats.ttest_rel(*columns).statistic
-    assert rank_distance(means.value, means.between["users"][0], np.array([1, 0])) == pytest.approx(t)
-    chance = chance_distances(means.value, means.between["users"][0], 4000, np.random.default_rng(0))
+    assert rank_distance(means.value, means.errors.between["users"][0], np.array([1, 0])) == pytest.approx(t)
+    chance = chance_distances(means.value, means.errors.between["users"][0], 4000, np.random.default_rng(0))
     assert np.mean(chance > 0) == pytest.approx(stats.norm.sf(t), abs=0.005)
 
 
@@ -49,14 +49,14 @@ def test_distance_agrees_with_a_general_optimiser():
         lambda x: (x - mean) @ precision @ (x - mean), np.ones(3), bounds=[(0, None)] * 3
     )
     means = Means.of(columns, Design())
-    assert rank_distance(means.value, means.between["users"][0], order) == pytest.approx(
+    assert rank_distance(means.value, means.errors.between["users"][0], order) == pytest.approx(
         best.fun**0.5, rel=1e-5
     )
 
 
 def test_distance_survives_more_systems_than_rows():
     means = Means.of(scores(np.arange(8) / 10, 5), Design())
-    assert 0 < rank_distance(means.value, means.between["users"][0], np.argsort(means.value)) < np.inf
+    assert 0 < rank_distance(means.value, means.errors.between["users"][0], np.argsort(means.value)) < np.inf
 
 
 def test_tau_agrees_with_scipy_under_ties():

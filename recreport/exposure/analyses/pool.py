@@ -28,14 +28,18 @@ class Pool:
         self._replicates: dict[tuple[str, ...], list[Floats]] = defaultdict(list)
         self._scales: dict[tuple[str, ...], tuple[stats.Bounds, float, bool]] = {}
         self._curves: dict[tuple[str, ...], tuple[Floats, list[Floats]]] = {}
+        observations, design = self._found, self._found.design
+        everyone = design.sample_size(len(observations))
         self._rows = {
-            system: len(self._found) if self._found.paired else int(np.count_nonzero(~np.isnan(values)))
-            for system, values in self._found.of(self._found.primary).items()
+            system: everyone if observations.paired else stats.sample_size(values, design)
+            for system, values in observations.of(observations.primary).items()
         }
-        # Seeds of one split share its luck, so where there are several splits, those are what repeats.
-        splits = [trial.scenario.repetition for trial in evidence.trials]
-        labels = splits if len(set(splits)) > 1 else range(len(splits))
-        _, firsts, self._repetition = np.unique(labels, return_index=True, return_inverse=True)
+        splits = np.unique([trial.scenario.repetition for trial in evidence.trials], return_inverse=True)[1]
+        seeds = np.unique([trial.scenario.seed for trial in evidence.trials], return_inverse=True)[1]
+        # With one split, every trial is a repetition, whatever tells them apart.
+        repetition = splits if splits.any() else np.arange(len(splits))
+        self._trials = stats.Design(repetition=repetition, seed=seeds if splits.any() else None)
+        firsts = np.unique(repetition, return_index=True)[1]
         in_order = (evidence.trials[at].truth.user for at in firsts)
         visits = np.bincount(np.concatenate([distinct_of_sorted(user) for user in in_order]))
         self._overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(len(firsts) - 1, 1))
@@ -93,7 +97,7 @@ class Pool:
                     ]
                 change = self._statistic(changes, system, stats.UNBOUNDED, step)
                 if change.value and change.error.standard_error == 0:
-                    change = replace(change, exact_p=sign_test_p(design.count_users(len(self._found))))
+                    change = replace(change, least_p=sign_test_p(design.count_users(len(self._found))))
                 keys = {"system": system, "versus": versus, "group": group}
                 test = out.add_tested(
                     measure, f"{statistic}-difference", change.estimate(design.alpha), good=good, **keys
@@ -122,5 +126,5 @@ class Pool:
             return stats.Statistic(float(values.mean()), UNKNOWN_ERROR, n)
         variance = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
         within = stats.Error(variance, len(left_out[0]) - 1)
-        error = repeated_error(values, self._repetition[known], within, self._overlap)
+        error = repeated_error(values, self._trials.take(known), within, self._overlap)
         return stats.Statistic(float(values.mean()), error, n, bounds)

@@ -26,7 +26,6 @@ from recreport.online.privacy import protect_experiment
 from recreport.online.settings import Online, OnlineStudy
 from recreport.pages.sample_ratio import SampleRatioFacts
 from recreport.results import Measure
-from recreport.stats.comparer import reconcile_interval_with_test
 from recreport.study import Study
 
 declare_statistics(
@@ -106,22 +105,11 @@ def _add_outcomes(
 
 
 def _add_lifts(out: Findings, pooled: Observations, measure: Measure) -> None:
-    """The relative difference of positive means, by the delta method on its logarithm."""
-    values = pooled.of(measure)
+    values, design = pooled.of(measure), pooled.design_of(measure)
     for system, versus in pooled.pairs:
-        difference = out.row(measure=measure.name, statistic="mean-difference", system=system, versus=versus)
-        x, y = values[system], values[versus]
-        if difference is None or min(np.nansum(x), np.nansum(y)) <= 0:
+        lift = stats.relative_difference(values[system], values[versus], design, measure.bounds, paired=False)
+        if np.isnan(lift.value):
             continue
-        rows = np.flatnonzero(~(np.isnan(x) & np.isnan(y)))
-        pull_x, pull_y = (np.nan_to_num((v - np.nanmean(v)) / np.nansum(v)) for v in (x, y))
-        log = stats.linearised(
-            np.log(np.nanmean(x) / np.nanmean(y)), (pull_x - pull_y)[rows], pooled.design.take(rows)
-        )
-        ends = ("value", "low", "high")
-        lift = replace(log, **{end: np.expm1(min(getattr(log, end), 700)) for end in ends})
-        test = replace(lift, **{end: getattr(difference, end) / np.nanmean(y) for end in ends})
-        lift = reconcile_interval_with_test(lift, test)
         out.add(measure.name, "relative-difference", lift, None, system=system, versus=versus)
 
 

@@ -110,7 +110,11 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
         in_order,
         rater,
         unit,
-        Design(study.confidence, *(factors[:2] or [key_codes(table, "rater", "user", "item", "detail")])),
+        Design(
+            study.confidence,
+            factors[0] if factors else key_codes(table, "rater", "user", "item", "detail"),
+            factors[1] if len(factors) > 1 else None,
+        ),
     )
     rater_ids = table["rater"].combine_chunks().take(np.unique(rater, return_index=True)[1])
     attributes, readings = None, [file.reading for file in files]

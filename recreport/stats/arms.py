@@ -1,0 +1,241 @@
+"""The difference between the means of two arms, `x` minus `y`.
+
+It gets Welch's test where that is valid. Where skewed values meet unequal arms, or events are few, each
+arm gets limits of its own, and MOVER combines them (Newcombe 1998; Zou and Donner 2008).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import hypot, inf, pi
+
+import numpy as np
+from scipy import special
+
+from recreport.stats.caveats import TOO_FEW_EVENTS
+from recreport.stats.comparer import IN_FULL, NO_STATISTIC, Guard, Sides, Statistic
+from recreport.stats.design import UNBOUNDED, Bounds, Design, defined, difference_bounds, is_constant, totals
+from recreport.stats.error import Covariance, Error, effective_rows, sampling_error
+from recreport.stats.guards import SKEWED, GuardedBootstrap, ramp, skew_weights
+from recreport.stats.saddlepoint import ScoreLimit, Tail
+from recreport.support.arrays import Floats
+
+FEW_EVENTS = (1 / 40, 1 / 10)
+"""One over the number of events in both arms at which a guard starts to count, and counts in full."""
+EVEN = 0.8
+"""Users weigh about the same where their effective number is over this share of their number."""
+LEAST_EVENTS = 3
+"""With fewer, nothing can be said of an outcome that has no upper bound."""
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """The values of one arm's rows, and their design."""
+
+    values: Floats
+    design: Design
+
+    @classmethod
+    def of(cls, values: Floats, design: Design) -> "Arm":
+        """Return the arm of the rows whose value is not NaN."""
+        design, (values,) = defined(design, values)
+        return cls(values, design)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def n(self) -> int:
+        return self.design.sample_size(len(self))
+
+    @cached_property
+    def ordered(self) -> Floats:
+        return np.sort(self.values)
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return is_constant(self.values)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values[0] if self.is_constant else self.values.mean())
+
+    @cached_property
+    def influence(self) -> Floats:
+        """Each row's influence on the mean."""
+        return np.zeros(len(self)) if self.is_constant else (self.values - self.mean) / len(self)
+
+    @cached_property
+    def error(self) -> Error:
+        return sampling_error(self.influence, self.design)
+
+    @cached_property
+    def row_shares(self) -> Floats:
+        """Each row's share of the arm's weight."""
+        weight = np.ones(len(self)) if self.design.weight is None else self.design.weight
+        return weight / weight.sum()
+
+    @cached_property
+    def user_shares(self) -> Floats:
+        return totals(self.row_shares, self.design.users)
+
+    @cached_property
+    def user_residuals(self) -> Floats:
+        """Each user's own mean, or own ratio, minus the arm's."""
+        return totals(self.influence, self.design.users) / self.user_shares
+
+    @cached_property
+    def effective_users(self) -> float:
+        return 1 / float(self.user_shares @ self.user_shares)
+
+    def own_margins(self, bounds: Bounds) -> Callable[[float], Sides]:
+        """Return a function from alpha to the guarded margins of the mean, from this arm's values alone."""
+        rows = effective_rows(self.values, self.design, self.error, by_df=False)
+        bootstrap = GuardedBootstrap.of(self.mean, self.values, rows, self.design, bounds)
+        if self.is_constant or self.effective_users > EVEN * len(self.user_shares):
+            return bootstrap.margins
+
+        def margins(alpha: float) -> Sides:
+            # The most extreme row is then a heavy user's, for whom CR2 already allows.
+            down, up = bootstrap.margins(alpha)
+            return Sides(min(down, student := self.error.margin(alpha)), min(up, student))
+
+        return margins
+
+    def standing(self, values: Floats) -> Floats:
+        """Return the share of this arm below each value, with ties counting half."""
+        distinct, codes = np.unique(values, return_inverse=True)
+        below = np.searchsorted(self.ordered, distinct) + np.searchsorted(self.ordered, distinct, "right")
+        return below[codes] / (2 * len(self))
+
+
+@dataclass(frozen=True, eq=False)
+class ArmComparison:
+    """Two arms whose values lie within `bounds`. They may share users or repetitions."""
+
+    x: Arm
+    y: Arm
+    bounds: Bounds = UNBOUNDED
+
+    @property
+    def baseline(self) -> float:
+        """The mean of `y`."""
+        return self.y.mean if len(self.y) else np.nan
+
+    def contrast(self, ratio: float = 1.0) -> Statistic:
+        """Return the mean of `x` minus `ratio` times that of `y`, with its error."""
+        x, y = self.x, self.y
+        if not (len(x) and len(y)):
+            return NO_STATISTIC
+        error = apart = x.error + y.error.scaled(ratio)
+        if self._joint_covariance is not None and apart.variance > 0:
+            error = self._joint_covariance.error([1, -ratio])
+        least_p = 0.0
+        if x.is_constant and y.is_constant:
+            least_p = 2 / float(special.binom(len(x.user_shares) + len(y.user_shares), len(x.user_shares)))
+        return Statistic(
+            x.mean - ratio * y.mean,
+            error,
+            x.n + y.n,
+            difference_bounds(self.bounds),
+            lambda: self._guard(ratio, error, apart),
+            min(least_p, 1.0),
+            apart.caveat or (TOO_FEW_EVENTS if self._has_too_few_events else None),
+        )
+
+    @cached_property
+    def _joint_covariance(self) -> Covariance | None:
+        """The covariance of the two means, where the arms share users or runs and so are not independent."""
+        x, y = self.x.design, self.y.design
+        if x.user is None or y.user is None:
+            return None
+        design = replace(x.join(y), weight=np.r_[self.x.row_shares, self.y.row_shares])
+        if not design.factors and not np.isin(x.user, y.user).any():
+            return None
+        ours, theirs = self.x.influence, self.y.influence
+        return Covariance.of([np.r_[ours, 0 * theirs], np.r_[0 * ours, theirs]], design)
+
+    @cached_property
+    def _has_too_few_events(self) -> bool:
+        if self.bounds[1] < inf:
+            return False
+        events = sum(arm.design.users_among(arm.values != 0) for arm in (self.x, self.y))
+        users = sum(arm.design.count_users(len(arm)) for arm in (self.x, self.y))
+        return events < min(LEAST_EVENTS, users / 2)
+
+    def _guard(self, ratio: float, error: Error, apart: Error) -> Guard | None:
+        if (weights := self._guard_weights) is None:
+            return None
+
+        def margins(alpha: float) -> Sides:
+            ours, theirs = (limits(alpha) for limits in self._limits)
+            if ratio < 0:
+                theirs = Sides(theirs.up, theirs.down)
+            # What the arms share changes these margins as it changes Student's.
+            scale = 1.0 if error is apart or alpha >= 1 else error.margin(alpha) / apart.margin(alpha)
+            return Sides(
+                scale * hypot(ours.down, ratio * theirs.up), scale * hypot(ours.up, ratio * theirs.down)
+            )
+
+        return Guard(margins, *weights)
+
+    @cached_property
+    def _pooled(self) -> tuple[Floats, Floats]:
+        """The residuals of both arms' users, scaled to at most 1, and their weights, which sum to 1."""
+        arms = self.x, self.y
+        residuals = np.concatenate([arm.user_residuals for arm in arms])
+        weights = np.concatenate([arm.user_shares * len(arm.user_shares) for arm in arms])
+        return residuals / (np.abs(residuals).max() or 1), weights / weights.sum()
+
+    @cached_property
+    def _pooled_skewness(self) -> float:
+        residuals, weights = self._pooled
+        squares = weights * np.square(residuals)
+        return float(squares @ residuals / squares.sum() ** 1.5) if squares.any() else 0.0
+
+    @cached_property
+    def _guard_weights(self) -> tuple[Sides, float] | None:
+        """How far Welch's margins are to be widened on each side, and narrowed. None if not at all."""
+        x, y = self.x, self.y
+        residuals, weights = self._pooled
+        if not residuals.any():
+            return IN_FULL, 0.0
+        # The skewness that the difference would have if both arms had the pooled shape. Equal arms have none.
+        imbalance = float(np.square(x.user_shares) @ x.user_shares - np.square(y.user_shares) @ y.user_shares)
+        imbalance /= (1 / x.effective_users + 1 / y.effective_users) ** 1.5
+        lopsided = ramp(abs(self._pooled_skewness * imbalance), *SKEWED)
+        # Over the users, this is one over the number of rare events, and 0 on normal values. Unlike the
+        # kurtosis, it is not ruled by one outlier.
+        unevenness = 4 * (weights @ np.square(residuals)) / (weights @ np.abs(residuals)) ** 2 - 2 * pi
+        users = x.effective_users + y.effective_users
+        sparse = ramp(float(unevenness) / users, *FEW_EVENTS)
+        influence = np.r_[x.user_residuals * x.user_shares, -y.user_residuals * y.user_shares]
+        own = skew_weights(influence, 2 * min(x.effective_users, y.effective_users))
+        widening = Sides(max(lopsided, sparse, own.down), max(lopsided, sparse, own.up))
+        # Only Student's margins allow for having few repetitions or seeds, so those are never narrowed.
+        return (widening, 0.0 if x.design.factors else lopsided) if any(widening) else None
+
+    @cached_property
+    def _limits(self) -> list[Callable[[float], Sides]]:
+        """For each arm, the margins of its mean at any alpha: its own, and further along the pooled tail."""
+        arms = self.x, self.y
+        if not self._pooled_skewness:
+            return [arm.own_margins(self.bounds) for arm in arms]
+        # A tail of low values, such as rare failures, is mirrored.
+        sign = 1 if self._pooled_skewness > 0 else -1
+        levels = sign * np.concatenate([arm.mean + arm.user_residuals for arm in arms])
+        floor = levels.min()
+        tail = Tail.of(levels - floor, self._pooled[1])
+
+        def limits(arm: Arm) -> Callable[[float], Sides]:
+            own = arm.own_margins(self.bounds)
+            borrowed = ScoreLimit.of(max(0.0, sign * arm.mean - floor), arm.effective_users, tail)
+            to_bound = self.bounds[1] - arm.mean if sign > 0 else arm.mean - self.bounds[0]
+
+            def margins(alpha: float) -> Sides:
+                (down, up), along_tail = own(alpha), min(borrowed.margin(alpha), to_bound)
+                return Sides(down, max(up, along_tail)) if sign > 0 else Sides(max(down, along_tail), up)
+
+            return margins
+
+        return [limits(arm) for arm in arms]
