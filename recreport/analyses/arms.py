@@ -35,7 +35,8 @@ def arms(evidence: Evidence, out: Findings) -> None:
         return
     if not found.pairs:
         return out.skip("Differences between arms", "a second system")
-    out.adjust(add_arm_differences(out, found, found.primary))
+    out.adjust(tests := add_arm_differences(out, found, found.primary))
+    out.nominate(test for test in tests if test.system == out.results.study.lead)
     out.adjust([test for measure in found.measures[1:] for test in add_arm_differences(out, found, measure)])
     for grouping in found.groupings:
         for label, rows in grouping.rows().items():

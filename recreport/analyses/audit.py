@@ -8,6 +8,7 @@ import numpy as np
 from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.analyses.threats import identical_systems
 from recreport.data import Codes, Floats, Lists
 from recreport.data.lists import take_lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines
@@ -42,7 +43,7 @@ def audit(evidence: Evidence, out: Findings) -> AuditFacts:
     out.results.readings[:0] = _readings(evidence)
     return AuditFacts(
         _add_counts(out, counts, observations.unit),
-        _identical(observations),
+        identical_systems(observations),
         len(observations.scenarios) > 1,
         _audit_lists(out, evidence) if trials else None,
     )
@@ -104,15 +105,6 @@ def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> list[Check
             serious = [count.system for count in own if count.is_serious and not unused.get(check.key)]
             checks.append(CheckFacts(statistic, check.label.format(unit=unit), check.treatment, serious))
     return checks
-
-
-def _identical(found: Observations) -> list[list[str]]:
-    """Sets of systems with the same value everywhere, as when one file was given twice."""
-    alike: dict[int, list[str]] = {}
-    for system, values in found.of(found.primary).items():
-        if np.nanmax(values, initial=-np.inf) > np.nanmin(values, initial=np.inf):
-            alike.setdefault(hash(values.tobytes()), []).append(system)
-    return [systems for systems in alike.values() if len(systems) > 1]
 
 
 def _add_shape(out: Findings, trial: Trial) -> None:

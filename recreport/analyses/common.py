@@ -15,6 +15,7 @@ from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
 from recreport.results import Measure, Outline, Row
 from recreport.stats import unpaired
+from recreport.support.arrays import quotient
 from recreport.support.seeds import generator
 
 MOST_FEATURED = 8
@@ -33,6 +34,7 @@ declare_statistics(
         "urisk",
         "trisk",
     ),
+    *("relative-difference", "relative-gap", "relative-gap-change", "urisk-if-equal"),
     *("gap", "gap-change", "worst-group", "group-utility"),
 )
 
@@ -93,8 +95,9 @@ def add_shapes(out: Findings, found: Observations, measure: Measure, **keys: str
         out.add(measure.name, "max", known.max(), n, **at)
         out.add(measure.name, "iqr", stats.iqr(values, found.design, measure.bounds), **at)
         if measure.bounds[0] == 0:
-            at_zero = np.where(np.isnan(values), np.nan, values == 0)
-            out.add(measure.name, "share-zero", stats.share(at_zero, found.design), **at)
+            by_unit, unit_design = by_unit_of(found, values)
+            at_zero = np.where(np.isnan(by_unit), np.nan, by_unit == 0)
+            out.add(measure.name, "share-zero", stats.share(at_zero, unit_design), **at)
         out.curve(measure.name, "histogram", *stats.histogram(known, span), (), (), **at)
         out.curve(measure.name, "ecdf", *stats.ecdf(known, span), (), (), **at)
 
@@ -142,7 +145,7 @@ def mean_differences(
 
 
 def add_mean_differences(out: Findings, found: Observations, measure: Measure, **keys: str) -> list[Row]:
-    """Returns the t tests' rows, for the caller to adjust within their family."""
+    """Add each pair's difference, absolute and relative. Returns the tests, for the caller to adjust."""
     tests = []
     for pair, difference in mean_differences(found, measure):
         tests.append(
@@ -150,6 +153,12 @@ def add_mean_differences(out: Findings, found: Observations, measure: Measure, *
         )
         detectable = stats.detectable_difference(difference, found.design)
         out.add(measure.name, "detectable-difference", detectable, difference.n, **pair, **keys)
+        x, y = (found.values[system, measure.name] for system in pair.values())
+        relative = stats.relative_difference(
+            x, y, found.design_of(measure), measure.bounds, paired=found.paired
+        )
+        if not np.isnan(relative.value):
+            out.add(measure.name, "relative-difference", relative, None, **pair, **keys)
     return tests
 
 
@@ -171,6 +180,19 @@ def add_tests(out: Findings, found: Observations, family: Sequence[Measure], **k
         out.adjust(tests, f"{name} measures")
 
 
+def by_unit_of(observations: Observations, values: Floats) -> tuple[Floats, stats.Design]:
+    """Values and their design with a row for each unit, so that a share of users does not count user-weeks.
+
+    A user who recurs in several periods, splits or seeds gets their mean.
+    """
+    users = observations.design.users
+    if observations.unit != "user" or users is None:
+        return values, observations.design
+    means = quotient(np.bincount(users, np.nan_to_num(values)), np.bincount(users, ~np.isnan(values)))
+    # Gains and losses that cancel must tie, whatever the order of the sum.
+    return np.where(np.abs(means) < 1e-15, 0, means), stats.Design(observations.design.confidence)
+
+
 def add_differences(out: Findings, found: Observations, measure: Measure, **keys: str) -> None:
     """How the differences are spread: who gains and loses, medians, superiority, risk and shape."""
     design, bounds, values = found.design, measure.bounds, found.of(measure)
@@ -179,17 +201,20 @@ def add_differences(out: Findings, found: Observations, measure: Measure, **keys
     span = stats.extent(np.zeros(1), *(d for _, d in pairs))
     for pair, d in pairs:
         x, y = values[pair["system"]], values[pair["versus"]]
+        by_unit, unit_design = by_unit_of(found, d)
         estimates = {
-            **stats.outcomes(sign * d, design, out.study.tie_margin)._asdict(),
+            **stats.outcomes(sign * by_unit, unit_design, out.study.tie_margin)._asdict(),
             "median-difference": stats.median_difference(d, design, bounds),
             "difference-of-medians": stats.difference_of_medians(x, y, design, bounds),
-            "superiority": stats.superiority(sign * d, design),
+            "superiority": stats.superiority(sign * by_unit, unit_design),
             **stats.risk(sign * d, design, out.study.risk_alpha, bounds)._asdict(),
+            # Two equal systems gain and lose as often as each other, so half of every difference is a loss.
+            "urisk-if-equal": stats.mean(-out.study.risk_alpha / 2 * np.abs(d), design),
         }
         for statistic, estimate in estimates.items():
             out.add(measure.name, statistic, estimate, **pair, **keys)
         _add_density(out, measure, "-difference", d, span, **pair, **keys)
-        ecdf = stats.ecdf(d, span)
+        ecdf = stats.ecdf(by_unit, span)
         out.curve(measure.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), **pair, **keys)
 
 
@@ -215,7 +240,7 @@ def add_subgroups(
         if shapes:
             add_spread(out, group, primary, span, group=label)
         for pair, d in paired_differences(group, primary):
-            ecdf = stats.ecdf(d, difference_span)
+            ecdf = stats.ecdf(by_unit_of(group, d)[0], difference_span)
             out.curve(primary.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), group=label, **pair)
     out.adjust(primary_tests, f"differences by {grouping.name}")
     out.adjust(other_tests, f"secondary differences by {grouping.name}")
@@ -239,20 +264,56 @@ def gap_changes(
             yield {"system": system, "versus": versus}, changes
 
 
+def relative_gap_changes(
+    observations: Observations, measure: Measure, codes: Codes, count: int
+) -> Iterator[tuple[dict[str, str], list[stats.Estimate]]]:
+    """As `gap_changes`, for each group's ratio to the rest. Nothing where values can be negative."""
+    values, design = observations.of(measure), observations.design_of(measure)
+    for system, versus in observations.pairs if has_natural_zero(observations, measure) else ():
+        if system in values and versus in values:
+            x, y = values[system], values[versus]
+            changes = stats.relative_gap_changes(x, y, codes, count, design, paired=observations.paired)
+            yield {"system": system, "versus": versus}, changes
+
+
+def has_natural_zero(observations: Observations, measure: Measure) -> bool:
+    """Whether ratios of the measure's values mean anything."""
+    return not any((values < 0).any() for values in observations.of(measure).values())
+
+
 def _add_gaps(out: Findings, found: Observations, grouping: Grouping) -> None:
-    measure, by_group = found.primary, (grouping.codes, len(grouping), found.design_of(found.primary))
+    """A change in a gap is a claim only if it shows in both absolute and relative terms.
+
+    When everyone gains the same percentage, the absolute gaps grow with the scores; when everyone gains the
+    same amount, the relative gaps shrink. Neither says that a group was treated differently.
+    """
+    measure, groups = found.primary, (grouping.codes, len(grouping))
+    design, values = found.design_of(measure), found.of(measure)
     columns = {
-        "gap": [({"system": system}, stats.gaps(x, *by_group)) for system, x in found.of(measure).items()],
-        "gap-change": list(gap_changes(found, measure, grouping.codes, len(grouping))),
+        "gap": [({"system": system}, stats.gaps(x, *groups, design)) for system, x in values.items()],
+        "gap-change": list(gap_changes(found, measure, *groups)),
+        "relative-gap-change": list(relative_gap_changes(found, measure, *groups)),
     }
     for statistic, compared in columns.items():
-        tests = []
-        for keys, gaps in compared:
-            for label, gap in zip(grouping.labels, gaps, strict=True):
-                tests.append(out.add_tested(measure.name, statistic, gap, group=label, **keys))
+        companion = "relative-gap-change" if statistic == "gap-change" else ""
+        tests = [
+            out.add_tested(measure.name, statistic, gap, companion=companion, group=label, **keys)
+            for keys, gaps in compared
+            for label, gap in zip(grouping.labels, gaps, strict=True)
+        ]
         # Two groups have one gap, seen from either side, which must count once.
         for family in (tests[::2], tests[1::2]) if len(grouping) == 2 else (tests,):
             out.adjust(family, f"{statistic}s by {grouping.name}")
+    for system, x in values.items() if has_natural_zero(found, measure) else ():
+        for label, gap in zip(grouping.labels, stats.relative_gaps(x, *groups, design), strict=True):
+            out.add(measure.name, "relative-gap", gap, system=system, group=label)
+
+
+def nominate_groups(out: Findings, about: Outline, groupings: Sequence[str]) -> None:
+    """Nominate for page one what a `GapFinding` picks from: these groupings' gaps, and the lead's changes."""
+    keys = {"measure": [about.primary], "group": about.labels(list(groupings))}
+    out.nominate(out.rows("gap-p", system=[about.baseline, about.lead], **keys))
+    out.nominate(out.rows(["gap-change-p", "t-test-p"], system=about.lead, versus=about.baseline, **keys))
 
 
 def _add_worst_groups(out: Findings, found: Observations, grouping: Grouping) -> dict[str, str]:

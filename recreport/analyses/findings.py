@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recreport import stats
-from recreport.results import NAN, Curve, Lookup, Measure, Results, Row, Test
+from recreport.results import NAN, Curve, Lookup, Measure, Outline, Results, Row, Test, Threat
+from recreport.results.store import raw_key
 from recreport.study import Study
+from recreport.study.model import THREATS
 
 
 @dataclass
@@ -62,16 +64,20 @@ class Findings(Lookup):
         test: str = "",
         null: Any = 0.0,
         good: Any = "as-measure",
+        companion: str = "",
         **keys: str,
     ) -> Row:
         """Add an estimate and its p-value, which together make a claim. Returns the latter, for `adjust`.
 
         `test` names the p-value's statistic, by default `STATISTIC-p`. `null` is the value that means no
-        difference, and `good` is the `Direction` that is the good side of it.
+        difference, and `good` is the `Direction` that is the good side of it. `companion` names a
+        statistic whose claim must agree with this one.
         """
         row = self.add(measure, statistic, estimate, None, **keys)
         p = self.add(measure, test or f"{statistic}-p", estimate.p, estimate.n, **keys)
-        self._record(p, Test(row.statistic, p.statistic, null=null, good=good))
+        caveat = estimate.caveat
+        obstacle, remedy = (_as_clause(caveat.reason), caveat.remedy) if caveat else ("", "")
+        self._record(p, Test(row.statistic, p.statistic, "", null, good, obstacle, remedy, companion))
         return p
 
     def adjust(self, family: Sequence[Row], name: str = "") -> None:
@@ -84,6 +90,23 @@ class Findings(Lookup):
             self.results.rows.add(row._replace(statistic=f"{row.statistic}-adjusted", value=p))
             if test := self.results.test_of(row):
                 self._record(row, replace(test, family=name or self.section))
+
+    def nominate(self, tests: Iterable[Row]) -> None:
+        """Name the p-values of all the secondary claims from which page one might pick.
+
+        They are corrected as one family, and only a claim that `is_headline` may then be stated there.
+        Nominate every candidate, whatever its p-value: picking the clearest first would defeat that.
+        """
+        self.results.page_one |= {raw_key(test): test.value for test in tests}
+
+    def threaten(self, threat: Threat) -> None:
+        """Record a fault that could reverse some claims, with the study's reason if it accepts the fault."""
+        assert threat.name in THREATS
+        self.results.threats.append(replace(threat, accepted=self.study.accept.get(threat.name, "")))
+
+    def offer(self, outline: Outline) -> None:
+        """Tell the gates of further evidence, so that they know its baseline, groups and primary measure."""
+        self.results.outlines.append(outline)
 
     def claim_by(self, estimate: Row, p: Row, family: str) -> None:
         """Let a p-value that was computed and corrected in a way of its own decide an estimate's claim."""
@@ -122,3 +145,8 @@ class Findings(Lookup):
     def _check_needs(self, sections: Iterable[str]) -> None:
         if self.needs is not None and (undeclared := set(sections) - {self.section, *self.needs}):
             raise LookupError(f"the section '{self.section}' must list {sorted(undeclared)} in its `needs`")
+
+
+def _as_clause(sentence: str) -> str:
+    is_name = not sentence[1:2].islower() and sentence[1:2] != " "
+    return (sentence if is_name else sentence[:1].lower() + sentence[1:]).removesuffix(".")

@@ -8,6 +8,7 @@ from recreport.analyses.common import outline
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_evidence
 from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.analyses.threats import add_threats
 from recreport.evidence.gathering import Evidence
 from recreport.metrics import NOTATION
 from recreport.pages.record import MethodFacts, ProvenanceFacts, TrainingFacts
@@ -26,6 +27,7 @@ def summary(evidence: Evidence, out: Findings) -> SummaryFacts:
     settings = {one.name: getattr(study, one.name) for one in fields(StudyOutline) if one.name not in about}
     out.results.study = StudyOutline(**about, **settings)
     count_evidence(evidence, out)
+    add_threats(out, evidence)
     if found:
         out.define(found.measures)
         sizes = {
@@ -40,6 +42,12 @@ def summary(evidence: Evidence, out: Findings) -> SummaryFacts:
         for name, size in sizes.items():
             out.add("study", name, size)
     return SummaryFacts(simulated=study.simulated or bool(study.data and study.data.simulated))
+
+
+@section("threats", Part.RECORD, concludes=True)
+def threats(evidence: Evidence, out: Findings) -> dict[str, str] | None:
+    """Any analysis may have found one, so this waits for them all."""
+    return {} if out.results.threats else None
 
 
 @section("details", Part.FURTHER_RESULTS)

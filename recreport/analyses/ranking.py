@@ -13,11 +13,15 @@ from recreport.evidence.observations import Observations
 from recreport.pages.differences import DifferenceFacts, LevelSource
 from recreport.pages.distribution import DistributionFacts
 from recreport.pages.subgroups import SubgroupFacts
+from recreport.results import Row
+from recreport.support.arrays import Floats
 
 PER_USER = "unit=user"
 _LEAST_ROWS_WITH_A_LEVEL = 60
 
-declare_statistics("gain-slope", "gain-slope-by-*", "gain-of-*-served", "group-mean", "rest-mean")
+declare_statistics(
+    "gain-slope", "relative-gain-slope*", "gain-slope-by-*", "gain-of-*-served", "group-mean", "rest-mean"
+)
 
 
 @section("estimates", Part.MEANS)
@@ -35,7 +39,7 @@ def distribution(evidence: Evidence, out: Findings) -> DistributionFacts | None:
     if (found := evidence.observations) is None:
         return None
     by_user = found.measures_by(USER_MEANS)
-    has_users = found.unit == "request" and found.design.users is not None and found.primary in by_user
+    has_users = found.design.users is not None and found.primary in by_user
     users = found.user_means() if has_users else None
     for measure in found.measures:
         common.add_spread(out, found, measure)
@@ -64,32 +68,53 @@ def _add_who_gains(out: Findings, evidence: Evidence, found: Observations) -> Le
     measure, design, values = found.primary, found.design, found.of(found.primary)
     halves = scores_on_halves(evidence.trials, evidence.metrics[0], out.study.seed) if evidence.trials else {}
     tests = []
-    level_from: LevelSource = ""
-    for pair, d in common.paired_differences(found, measure):
-        x, y = (values[system] for system in pair.values())
+    for system, versus in (pair for pair in found.pairs if set(pair) <= values.keys()):
+        pair, x, y = {"system": system, "versus": versus}, values[system], values[versus]
         if halves:
-            (level_x, gain_x), (level_y, gain_y) = (halves[system] for system in pair.values())
-            level, d = (level_x + level_y) / 2, stats.differences(gain_x, gain_y)
+            (level_x, gain_x), (level_y, gain_y) = halves[system], halves[versus]
+            level = (level_x + level_y) / 2
         else:
-            level = stats.level_elsewhere((x + y) / 2, design)
+            level, gain_x, gain_y = stats.level_elsewhere((x + y) / 2, design), x, y
         # Scenarios can share test items, and with them their luck.
         is_apart = halves or len(found.scenarios) == 1
         if is_apart and np.count_nonzero(~np.isnan(level)) >= _LEAST_ROWS_WITH_A_LEVEL:
-            gains, slope = stats.gain_by_level(
-                d, level, design, measure.bounds, least=out.study.min_group_size
-            )
-            level_from = "halves" if halves else "requests"
-            tests.append(out.add_tested(measure.name, "gain-slope", slope, good="neither", **pair))
-            for band, gain in zip(
-                ("worst", "middle", "best")[:: measure.sign], gains if len(gains) == 3 else (), strict=False
-            ):
-                out.add(measure.name, f"gain-of-{band}-served", gain, **pair)
-        else:
-            bracket = stats.gain_bracket(x, y, design)
-            out.add(measure.name, "gain-slope-by-baseline", bracket.by_baseline, **pair)
-            out.add(measure.name, "gain-slope-by-candidate", bracket.by_candidate, **pair)
+            tests.append(_add_gain_by_level(out, found, gain_x, gain_y, level, pair))
+            continue
+        for prefix, scaled in ("", x), ("relative-", _rescaled(x, y)):
+            if scaled is not None:
+                bracket = stats.gain_bracket(scaled, y, design)
+                out.add(measure.name, f"{prefix}gain-slope-by-baseline", bracket.by_baseline, **pair)
+                out.add(measure.name, f"{prefix}gain-slope-by-candidate", bracket.by_candidate, **pair)
     out.adjust(tests)
-    return level_from
+    return "" if not tests else "halves" if halves else "requests"
+
+
+def _add_gain_by_level(
+    out: Findings, found: Observations, x: Floats, y: Floats, level: Floats, pair: dict[str, str]
+) -> Row:
+    """Add the gain in each third of the levels and its slope, and return the slope's test."""
+    measure, design, least = found.primary, found.design, out.study.min_group_size
+    gains, slope = stats.gain_by_level(stats.differences(x, y), level, design, measure.bounds, least)
+    test = out.add_tested(
+        measure.name, "gain-slope", slope, good="neither", companion="relative-gain-slope", **pair
+    )
+    if (scaled := _rescaled(x, y)) is not None:
+        relative = stats.gain_by_level(stats.differences(scaled, y), level, design).slope
+        out.add_tested(measure.name, "relative-gain-slope", relative, good="neither", **pair)
+    bands = ("worst", "middle", "best")[:: measure.sign] if len(gains) == 3 else ()
+    for band, gain in zip(bands, gains, strict=False):
+        out.add(measure.name, f"gain-of-{band}-served", gain, **pair)
+    return test
+
+
+def _rescaled(x: Floats, y: Floats) -> Floats | None:
+    """`x` scaled to the mean of `y`, which takes out a gain of the same percentage for everyone.
+
+    Such a gain is largest for the well served, and yet favours nobody. None where ratios mean nothing.
+    """
+    both = ~np.isnan(x + y)
+    totals = x[both].sum(), y[both].sum()
+    return None if (x < 0).any() or (y < 0).any() or not min(totals) > 0 else x * totals[1] / totals[0]
 
 
 @section("subgroups", Part.SUBGROUPS)
@@ -102,6 +127,7 @@ def subgroups(evidence: Evidence, out: Findings) -> SubgroupFacts | None:
     worst = {grouping.name: common.add_subgroups(out, found, grouping) for grouping in found.groupings}
     if evidence.trials:
         _add_relevant_items(out, evidence, found)
+    common.nominate_groups(out, out.results.study, evidence.planned_groupings or list(worst))
     return SubgroupFacts(evidence.planned_groupings, worst)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
+from recreport import stats
 from recreport.analyses.directions import settle_directions
 from recreport.analyses.findings import Findings
 from recreport.evidence.gathering import Evidence
@@ -129,6 +130,8 @@ def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
 
     run(one for one in sections if not one.concludes)
     settle_directions(Findings(_FIRST, evidence.study, results))
+    corrected = stats.adjust(list(results.page_one.values()), evidence.study.correction)
+    results.page_one = dict(zip(results.page_one, corrected.tolist(), strict=True))
     # A conclusion that is read earlier sums up more, so it runs later. The gates run last.
     run(one for one in reversed(sections) if one.concludes)
     results.sections = {name: results.sections[name] for name in names if name in results.sections}

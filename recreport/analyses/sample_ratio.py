@@ -1,6 +1,6 @@
 """Whether an experiment's arms have their planned sizes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -8,21 +8,37 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import rows_of_arm
-from recreport.pages.sample_ratio import SampleRatioFacts
+from recreport.pages.sample_ratio import ALARM, SampleRatioFacts
+from recreport.results import Measure, Threat
 from recreport.stats.allocation import sample_ratio
 
 declare_statistics("arm-share", "planned-share", "sample-ratio-p")
 
 
 def add_sample_ratio(
-    out: Findings, name: str, sizes: Mapping[str, int], allocation: Mapping[str, float]
+    out: Findings,
+    name: str,
+    sizes: Mapping[str, int],
+    allocation: Mapping[str, float],
+    measures: Iterable[Measure],
 ) -> None:
-    """Test the sizes of the planned arms against their shares. The readers have left out any other arm."""
+    """Test the sizes of the planned arms against their shares. The readers have left out any other arm.
+
+    A mismatch is a threat to every comparison of the arms on `measures`.
+    """
     planned, total = [allocation.get(arm, 1.0) for arm in sizes], sum(sizes.values())
     for (arm, size), share in zip(sizes.items(), planned, strict=True):
         out.add(name, "arm-share", size / total, size, system=arm)
         out.add(name, "planned-share", share / sum(planned), system=arm)
-    out.add(name, "sample-ratio-p", sample_ratio(list(sizes.values()), planned), total)
+    test = out.add(name, "sample-ratio-p", sample_ratio(list(sizes.values()), planned), total)
+    if test.value < ALARM:
+        finding = "the arms do not have their planned sizes" if allocation else "the arms differ in size"
+        remedy = "Find out which users were lost or misassigned"
+        remedy += "." if allocation else ', or state the plan with the setting "allocation".'
+        finding += f" (sample-ratio p < {ALARM}), so they may not hold comparable users"
+        out.threaten(
+            Threat("sample-ratio", finding, remedy, [measure.name for measure in measures], list(sizes))
+        )
 
 
 @section("sample-ratio", Part.DIFFERENCES, after="arms")
@@ -38,5 +54,5 @@ def arms_of_the_study(evidence: Evidence, out: Findings) -> SampleRatioFacts | N
     sizes = {
         system: found.design.take(rows).count_users(int(rows.sum())) for system, rows in measured.items()
     }
-    add_sample_ratio(out, "arms", sizes, out.study.allocation)
+    add_sample_ratio(out, "arms", sizes, out.study.allocation, found.measures)
     return SampleRatioFacts("arms", "row" if found.unit == "row" else "user", bool(out.study.allocation))

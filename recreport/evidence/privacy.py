@@ -40,7 +40,7 @@ def protect(
     groupings = [ledger.admit_pooled(grouping) for grouping in observations.groupings]
     runs = _scenario_codes(observations, "repetition", "seed")[1]
     optional = [Breakdown(RUNS, runs)] if runs is not None else []
-    if observations.unit == "request":
+    if observations.unit == "request" or observations.design.users is not None:
         optional.append(Breakdown(USER_MEANS, by_user=True, has_differences=False))
     for breakdown in optional:
         ledger.admit(breakdown)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from recreport.data import Corpus, Interactions, Scenario, Truth
 from recreport.errors import UserError
@@ -136,14 +137,18 @@ def _check_linked(train: PairFile, truth: PairFile) -> None:
         )
 
 
-def _against_train(truth: Truth, train: Interactions, users: int, items: int) -> Counter[str]:
+def is_in_train(truth: Truth, train: Interactions) -> NDArray[np.bool_]:
+    """For each relevant pair of the truth, whether the training set has it too."""
     trained = train.user.astype(np.int64) << 32 | train.item
     held_out = np.repeat(truth.user.astype(np.int64), np.diff(truth.offsets)) << 32 | truth.item
-    leaked = trained.take(np.searchsorted(trained, held_out), mode="clip") == held_out
+    return trained.take(np.searchsorted(trained, held_out), mode="clip") == held_out
+
+
+def _against_train(truth: Truth, train: Interactions, users: int, items: int) -> Counter[str]:
     cold_user = np.bincount(train.user, minlength=users) == 0
     cold_item = np.bincount(train.item, minlength=items) == 0
     return +Counter(
-        truth_in_train=int(leaked.sum()),
+        truth_in_train=int(is_in_train(truth, train).sum()),
         users_without_train=len(np.unique(truth.user[cold_user[truth.user]])),
         truth_items_without_train=int(cold_item[truth.item].sum()),
     )

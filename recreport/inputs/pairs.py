@@ -1,5 +1,6 @@
 """A file of (user, item) pairs: a truth, a training set, or data to split."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -23,6 +24,8 @@ from recreport.study import Source
 from recreport.support.ragged import levels_of
 from recreport.support.threads import in_threads, side_by_side
 
+_SHOWN_AT = r"\w*position|pos|slot|(?:shown|display|served|logged)\w*(?:pos|rank|slot)"
+
 
 @dataclass(frozen=True)
 class PairFile:
@@ -31,6 +34,8 @@ class PairFile:
     item: Ids
     reading: str
     """How the file was read, in a line."""
+    has_positions: bool = False
+    """Whether it says where each item was shown, as a log of impressions does."""
 
     @staticmethod
     def read(source: Source, judges: bool = True, threshold: float | None = None) -> "PairFile":
@@ -44,7 +49,9 @@ class PairFile:
                 raise ask(f"{table.label} holds both training and test rows.", readings, source)
         user, item = in_threads(table.ids, ("user", "item"))
         remark = what_counts(table.roles, threshold) if judges else "every row counts as seen"
-        return PairFile(table, user, item, describe(source, sheet, table.roles, remark))
+        return PairFile(
+            table, user, item, describe(source, sheet, table.roles, remark), _has_positions(sheet, table)
+        )
 
     def codes(self, user_ids: pa.Array, item_ids: pa.Array) -> list[Codes]:
         return side_by_side(lambda: self.user.among(user_ids), lambda: self.item.among(item_ids))
@@ -116,3 +123,10 @@ def _sort_with_grades(key: Codes, grade: Floats) -> Floats:
     grade = levels[key.astype(np.int32) & (2**bits - 1)]
     key >>= bits
     return grade
+
+
+def _has_positions(sheet: Sheet, table: Table) -> bool:
+    """A column called `rank` beside graded judgments may be the judges' own order, so it needs a click."""
+    names = {fold(name) for name in sheet.names if name not in table.roles.values()}
+    is_responses = any(word in fold(name) for name in sheet.names for word in ("click", "impression"))
+    return any(re.fullmatch(_SHOWN_AT, name) or (is_responses and name.endswith("rank")) for name in names)

@@ -47,6 +47,8 @@ def truths_in(
         truth.audit.update(+Counter(truth_repeats=len(owner[rows]) - len(judged.user)))
         if "weight" in table and "grade" not in table:
             truth.audit["truth_weights_ignored"] = 1
+        if file.has_positions:
+            truth.audit["truth_has_positions"] = 1
         if owner_request is not None:
             truth = replace(truth, request_ids=owner_request.take(evaluated))
         if request_table:

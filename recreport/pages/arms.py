@@ -97,7 +97,14 @@ class ArmsPage(Page[None], section="arms"):
 
     @property
     def has_headline(self) -> bool:
-        return self.superiority is not None and has_quantiles(self, self.study.primary)
+        """Page one speaks of the shapes only where they differ and the means do not."""
+        shapes = self._clear("jensen-shannon")
+        return shapes is not None and shapes.is_headline and not self.means_differ
+
+    @property
+    def is_blocked(self) -> bool:
+        claim = self.claim(self.superiority, statistic="mean-difference")
+        return claim is not None and bool(claim.threats)
 
     def _clear(self, statistic: str) -> Claim | None:
         claim = self.claim(self.superiority, statistic=statistic)

@@ -23,6 +23,7 @@ class Comparison:
     """The system's and the baseline's; None where they are over other rows than the difference is."""
     detectable: Row | None = None
     """The smallest difference that the study would probably have found."""
+    relative: Row | None = None
     digits: int = 3
     difference_digits: int = 3
 
@@ -47,6 +48,7 @@ def compare(report: Report, about: Outline, system: str, measure: str) -> Compar
         # Means over other rows than the difference can even point the other way.
         (own, base) if not about.paired or own.n == base.n == difference.n else None,
         detectable if detectable and math.isfinite(detectable.value) else None,
+        report.row(difference, statistic="relative-difference"),
         digits,
         difference_digits,
     )
@@ -76,12 +78,14 @@ class Tally:
     ahead: list[str]
     behind: list[str]
     unclear: list[str]
+    blocked: list[str]
+    """Those for which no verdict can be given at all."""
     words: tuple[Verdict, Verdict]
     """What being ahead and behind are called on this measure."""
 
     @property
     def count(self) -> int:
-        return len(self.ahead) + len(self.behind) + len(self.unclear)
+        return len(self.ahead) + len(self.behind) + len(self.unclear) + len(self.blocked)
 
 
 def tally(report: Report, about: Outline, measure: str) -> Tally:
@@ -92,7 +96,8 @@ def tally(report: Report, about: Outline, measure: str) -> Tally:
     return Tally(
         [claim.estimate.system for claim in clear if claim.is_favourable],
         [claim.estimate.system for claim in clear if not claim.is_favourable],
-        [claim.estimate.system for claim in compared if not claim.is_clear],
+        [claim.estimate.system for claim in compared if claim.verdict is Verdict.UNDECIDED],
+        [claim.estimate.system for claim in compared if claim.verdict is Verdict.CANNOT_TELL],
         (Verdict.BETTER, Verdict.WORSE) if report.is_directed(measure) else (Verdict.HIGHER, Verdict.LOWER),
     )
 

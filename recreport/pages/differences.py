@@ -10,8 +10,9 @@ from recreport.render.page import Page, display
 from recreport.render.report import Tabs
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
-from recreport.results import Row
+from recreport.results import Row, Verdict
 
+Favoured = Literal["well", "badly", ""]
 LevelSource = Literal["halves", "requests", ""]
 
 
@@ -25,12 +26,14 @@ class DifferenceFacts:
 class Trend:
     """Whether the gain depends on how well a user is served."""
 
-    favours: Literal["well", "badly", ""]
+    favours: Favoured
     """Whom it clearly favours, if anyone."""
     test: Row | None
     """The slope's p-value. None where one score for each user allows only a bracket around the slope."""
     is_smaller_loss: bool = False
     """Whether those who are favoured lose too."""
+    is_proportional: bool = False
+    """Whether the change grows with the level, but not clearly by more than in proportion to it."""
 
 
 class DifferencesPage(Page[DifferenceFacts], section="differences"):
@@ -49,17 +52,32 @@ class DifferencesPage(Page[DifferenceFacts], section="differences"):
     def trend(self) -> Trend | None:
         if slope := self.claim(self.helped, statistic="gain-slope"):
             if not slope.is_clear:
-                return Trend("", slope.test) if slope.estimate.has_interval else None
+                trend = Trend(
+                    "", slope.test, is_proportional=slope.is_significant and not slope.companion_agrees
+                )
+                return trend if slope.verdict is Verdict.UNDECIDED else None
             band = f"gain-of-{'best' if slope.is_higher else 'worst'}-served"
             favoured = self.claim(self.helped, statistic=band)
             is_loss = favoured is not None and favoured.is_unfavourable
             return Trend("well" if slope.is_higher else "badly", slope.test, is_loss)
-        if (by_baseline := self.row(self.helped, statistic="gain-slope-by-baseline")) is None:
+        absolute, relative = self._bracketed(""), self._bracketed("relative-")
+        if absolute is None:
             return None
-        by_candidate = self.require(self.helped, statistic="gain-slope-by-candidate")
-        if by_baseline.low > 0 or by_candidate.high < 0:
-            return Trend("well" if by_baseline.low > 0 else "badly", None, loses(self, self.helped))
-        return Trend("", None)
+        if relative is not None and relative != absolute:
+            return Trend("", None, is_proportional=bool(absolute))
+        return Trend(absolute, None, loses(self, self.helped))
+
+    def _bracketed(self, prefix: str) -> Favoured | None:
+        """Whom the change favours even when users are sorted by the system against which luck works."""
+        by_baseline, by_candidate = (
+            self.claim(self.helped, statistic=f"{prefix}gain-slope-by-{side}")
+            for side in ("baseline", "candidate")
+        )
+        if by_baseline is None or by_candidate is None:
+            return None
+        if by_baseline.is_clear and by_baseline.is_higher:
+            return "well"
+        return "badly" if by_candidate.is_clear and not by_candidate.is_higher else ""
 
     @display
     def by_measure(self) -> Tabs:

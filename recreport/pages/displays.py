@@ -114,6 +114,7 @@ def tests_table(
     by = {"measure": "Metric", "pair": "Comparison"} if names_measures else {"pair": "Comparison"}
     columns = [
         column("Mean difference", style="signed", mark=OWN),
+        column("Relative", "relative-difference", style="change"),
         column("t test", "t-test-p-adjusted", style="p"),
         column("Randomization", "randomization-p-adjusted", style="p"),
         column("Wilcoxon", "wilcoxon-p-adjusted", style="p"),
@@ -141,10 +142,10 @@ def differences_table(
     )
     if is_directed:
         columns.append(column("URisk", "urisk", style="signed"))
-        columns.append(column("TRisk", "trisk", style="signed", digits=1, shows="value"))
+        columns.append(column("If equal", "urisk-if-equal", style="signed", like="urisk", shows="value"))
         key += (
             f" URisk is the mean gain with losses weighted {1 + report.study.risk_alpha:g} times; "
-            "a TRisk below −2 is a clear risk."
+            "it is below zero even for two equal systems, which would show the figure beside it."
         )
     caption = f"Differences in {report.label(measure)} for each {about.unit}."
     helped = in_order(report.rows("helped", measure=measure, system=listed, versus=listed), about.systems)

@@ -28,7 +28,9 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
 
     @cached_property
     def median(self) -> Row:
-        return self.require(self.mean, statistic="median")
+        """Of users who recur in several scenarios, that of their own means."""
+        scenario = self.facts.per_user if self.study.unit == "user" else ""
+        return self.require(self.mean, statistic="median", scenario=scenario)
 
     @property
     def digits(self) -> int:
@@ -46,7 +48,7 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
     @cached_property
     def better_median(self) -> Row | None:
         """The best median, if it is not that of the system with the best mean."""
-        best = self.best(self.rows("median", measure=self.study.primary))
+        best = self.best(self.rows("median", measure=self.study.primary, scenario=self.median.scenario))
         return best if best and best.value != self.median.value else None
 
     @display
@@ -69,11 +71,12 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
         return displays.sparkline_table(self, study, ["distribution", measure], measure, caption)
 
     def _per_user(self, measure: str) -> Table | None:
-        if not (scenario := self.facts.per_user):
+        if not (scenario := self.facts.per_user) or (
+            self.study.unit == "user" and measure != self.study.primary
+        ):
             return None
-        caption = (
-            f"Each user’s mean {self.label(measure)} over their requests, so that every user counts once."
-        )
+        rows = "requests" if self.study.unit == "request" else "periods or repetitions"
+        caption = f"Each user’s mean {self.label(measure)} over their {rows}, so that every user counts once."
         return displays.sparkline_table(
             self, self.study, ["per-user", measure], measure, caption, scenario=scenario
         )

@@ -67,7 +67,7 @@ class EstimatesPage(Page[None], section="estimates"):
         ]
 
     @property
-    def _best(self) -> str:
+    def best_word(self) -> str:
         return "best" if self.is_directed(self.study.primary) else "highest"
 
     @display
@@ -79,8 +79,8 @@ class EstimatesPage(Page[None], section="estimates"):
             self._means_of_many,
             x="Place by mean",
             y=label,
-            caption=f"Every system’s mean {label} with its {self.level} interval, {self._best} first.",
-            alt=f"The mean and interval of every system, {self._best} first.",
+            caption=f"Every system’s mean {label} with its {self.level} interval, {self.best_word} first.",
+            alt=f"The mean and interval of every system, {self.best_word} first.",
         )
 
     @display
@@ -96,8 +96,8 @@ class EstimatesPage(Page[None], section="estimates"):
             column("Hurt" if is_directed else "Lower", "hurt", style="percent", versus=baseline),
         ]
         caption = (
-            f"Every system’s {self.label(self.study.primary)}, {self._best} first, and how it compares with "
-            f"{baseline}. results.csv has every other statistic. {displays.sparkline_key(self)}"
+            f"Every system’s {self.label(self.study.primary)}, {self.best_word} first, and how it "
+            f"compares with {baseline}. results.csv has every other statistic. {displays.sparkline_key(self)}"
         )
         means = self._means_of_many
         return self.table(

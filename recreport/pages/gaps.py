@@ -8,7 +8,7 @@ from functools import cached_property
 from recreport.pages.comparisons import GapMove, gap_move, loses, relevant_items
 from recreport.render.numbers import digits_for
 from recreport.render.report import Report
-from recreport.results import Claim, Row
+from recreport.results import Claim, Row, Verdict
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class GapChange:
 class GapFinding:
     """Among some groupings: the clearest gap, the clearest change in one, and the groups that are harmed."""
 
-    def __init__(self, report: Report, groupings: Sequence[str]) -> None:
+    def __init__(self, report: Report, groupings: Sequence[str], on_page_one: bool = False) -> None:
+        self._clear = report.headlines if on_page_one else report.clear
         self._report, self._study = report, report.study
         self.groupings = list(groupings)
         self.systems = [report.study.baseline, *report.study.candidates[:1]]
@@ -41,7 +42,7 @@ class GapFinding:
 
     @cached_property
     def _clear_gaps(self) -> list[Claim]:
-        return self._report.clear("gap", system=self.systems, **self._keys)
+        return self._clear("gap", system=self.systems, **self._keys)
 
     @cached_property
     def gap(self) -> Row | None:
@@ -55,6 +56,26 @@ class GapFinding:
     @property
     def digits(self) -> int:
         return digits_for([self.gap] if self.gap else self.gaps)
+
+    @property
+    def relative_gap(self) -> Row | None:
+        relative = self._report.row(self.gap, statistic="relative-gap") if self.gap else None
+        return relative.magnitude() if relative and math.isfinite(relative.value) else None
+
+    @property
+    def has_lesser_gap(self) -> bool:
+        """Whether some gap is clear within its own family, though not among all of page one's claims."""
+        return not self.gap and bool(self._report.clear("gap", system=self.systems, **self._keys))
+
+    @property
+    def has_lesser_change(self) -> bool:
+        return bool(self._report.clear("gap-change", **self._change_keys))
+
+    @property
+    def is_proportional(self) -> bool:
+        """Whether some gap moves in absolute terms, but not clearly as a share of the scores."""
+        changes = self._report.claims("gap-change", **self._change_keys)
+        return any(one.is_significant and not one.companion_agrees and not one.threats for one in changes)
 
     @property
     def relevant_items(self) -> tuple[Row, Row] | None:
@@ -72,11 +93,12 @@ class GapFinding:
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._report.rows("gap-change", **self._change_keys))
+        changes = self._report.claims("gap-change", **self._change_keys)
+        return any(claim.verdict is not Verdict.CANNOT_TELL for claim in changes)
 
     @cached_property
     def _clear_changes(self) -> list[GapChange]:
-        return [self._described(claim) for claim in self._report.clear("gap-change", **self._change_keys)]
+        return [self._described(claim) for claim in self._clear("gap-change", **self._change_keys)]
 
     def _described(self, change: Claim) -> GapChange:
         report, row = self._report, change.estimate
@@ -120,5 +142,5 @@ class GapFinding:
         )
         if overall is None or not overall.is_favourable:
             return []
-        clear = self._report.clear("mean-difference", **self._change_keys)
+        clear = self._clear("mean-difference", **self._change_keys)
         return [claim for claim in clear if not claim.is_favourable]

@@ -33,6 +33,10 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
         return GapFinding(self, self.facts.planned or list(self.study.groups))
 
     @cached_property
+    def headline(self) -> GapFinding:
+        return GapFinding(self, self.finding.groupings, on_page_one=True)
+
+    @cached_property
     def derived(self) -> list[str]:
         return [name for name in self.study.groups if name not in self.facts.planned]
 
@@ -123,6 +127,7 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
     def gaps(self) -> Table | None:
         study, baseline = self.study, self.study.baseline
         columns = [column("n", shows="n"), column(f"Gap under {baseline}", style="signed", mark=OWN)]
+        columns.append(column("Relative", "relative-gap", style="change"))
         columns += [
             column(
                 f"Change under {name}", "gap-change", system=name, versus=baseline, style="signed", mark=OWN
@@ -131,7 +136,10 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
         ]
         caption = f"Each group’s mean {self.label(study.primary)} minus that of all other {study.unit}s"
         if study.candidates:
-            caption += ", and how far each system changes that gap. A star marks a clear gap or change."
+            caption += ", and how far each system changes that gap. "
+            caption += (
+                "A star marks a clear gap, or a change that is clear in both absolute and relative terms."
+            )
         else:
             caption += ". A star marks a clear gap."
         gaps = self.rows("gap", measure=study.primary, group=study.labels(), system=baseline)

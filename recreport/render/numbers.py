@@ -7,7 +7,8 @@ from typing import Literal
 
 from recreport.results import Row
 
-Style = Literal["number", "signed", "percent", "points", "count", "p", "scientific"]
+Style = Literal["number", "signed", "percent", "points", "change", "count", "p", "scientific"]
+"""A "change" is a signed percentage, and "points" a signed difference of percentages."""
 UNDEFINED = "–"
 _MOST_DIGITS = 7
 _NOISE = 1e-13
@@ -16,7 +17,7 @@ _NOISE = 1e-13
 def digits_for(rows: Iterable[Row], style: Style = "number") -> int:
     """Decimal places that show these rows' typical interval, or without any, three significant digits."""
     rows = list(rows)
-    scale = 100 if style in ("percent", "points") else 1
+    scale = 100 if style in ("percent", "points", "change") else 1
     if widths := [row.high - row.low for row in rows if _NOISE < row.high - row.low < math.inf]:
         step = median(widths) / (8 if scale == 1 else 3)
     elif sizes := [abs(row.value) for row in rows if _NOISE < abs(row.value) < math.inf]:
@@ -38,8 +39,8 @@ def show(value: float | None, style: Style = "number", digits: int = 3) -> str:
     if style == "scientific":
         mantissa, exponent = f"{value:.2e}".split("e")
         return f"{mantissa}e{int(exponent)}".replace("-", "−") if value else "0"
-    sign = "+" if style in ("signed", "points") and value else ""
-    scaled = value * 100 if style in ("percent", "points") else abs(value) if value == 0 else value
+    sign = "+" if style in ("signed", "points", "change") and value else ""
+    scaled = value * 100 if style in ("percent", "points", "change") else abs(value) if value == 0 else value
     text = f"{scaled:{sign},.{digits}f}".replace("-", "−")
     if style == "percent" and 0 < value < 1 and float(text) in (0, 100):
         # "0%" and "100%" would claim nobody and everybody.
@@ -47,7 +48,7 @@ def show(value: float | None, style: Style = "number", digits: int = 3) -> str:
         return f"<{step:.{digits}f}%" if value < 0.5 else f">{100 - step:.{digits}f}%"
     if style == "percent" and not text.strip("−0."):
         text = text.lstrip("−")
-    return text + "%" * (style == "percent")
+    return text + "%" * (style in ("percent", "change"))
 
 
 def _p_value(p: float) -> str:

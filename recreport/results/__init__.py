@@ -6,6 +6,7 @@ from recreport.results.outline import Outline, StudyOutline
 from recreport.results.records import ANY, KEYS, NAN, SOME, Curve, Measure, Records, Row
 from recreport.results.spreadsheets import spreadsheet_safe, write_csv
 from recreport.results.store import PrivacyChange, Results
+from recreport.results.threats import Threat
 
 __all__ = [
     "ANY",
@@ -24,6 +25,7 @@ __all__ = [
     "Row",
     "StudyOutline",
     "Test",
+    "Threat",
     "Verdict",
     "spreadsheet_safe",
     "write_csv",

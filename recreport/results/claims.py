@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from recreport.results.records import Row
+from recreport.results.threats import ANYTHING, Interval, Threat
 
 Direction = Literal["as-measure", "higher", "lower", "neither"]
 """Which way an estimate is good. A difference in Gini is good when lower, whatever its measure prefers."""
@@ -21,7 +22,7 @@ class Verdict(StrEnum):
     UNDECIDED = "undecided"
     """A valid method was used, and chance could explain the difference."""
     CANNOT_TELL = "cannot tell"
-    """No valid method could be used."""
+    """No valid method could be used, or a fault in the study could reverse the result."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Test:
     null: float = 0.0
     """The value that means no difference."""
     good: Direction = "as-measure"
+    obstacle: str = ""
+    """Why no method is valid on these data, as a clause."""
+    remedy: str = ""
+    """What would help then, as a sentence."""
+    companion: str = ""
+    """A statistic whose own claim must be clear the same way, such as the same change in relative terms."""
 
 
 @dataclass(frozen=True)
@@ -52,14 +59,49 @@ class Claim:
     higher_is_better: bool | None
     family: str = ""
     null: float = 0.0
+    obstacle: str = ""
+    remedy: str = ""
+    companion: "Claim | None" = None
+    exposures: tuple[tuple[Threat, Interval], ...] = ()
+    """Each threat that bears on the estimate, with how far it widens the interval."""
+    survives_page_one: bool = False
+    """Whether its p-value survives the correction for all of page one's secondary claims."""
 
     @property
     def verdict(self) -> Verdict:
-        if math.isnan(self.estimate.value) or (math.isnan(self.p) and not self.estimate.has_interval):
+        has_no_method = math.isnan(self.p) and not self.estimate.has_interval
+        if math.isnan(self.estimate.value) or has_no_method or self.obstacle or self.threats:
             return Verdict.CANNOT_TELL
-        if not (self.p < self.alpha if self.test else self.interval_excludes_null):
-            return Verdict.UNDECIDED
-        return self.leaning
+        return self.leaning if self.is_significant and self.companion_agrees else Verdict.UNDECIDED
+
+    @property
+    def is_significant(self) -> bool:
+        """Whether chance alone is ruled out. That is not yet a verdict."""
+        return self.p < self.alpha if self.test else self.interval_excludes_null
+
+    @property
+    def companion_agrees(self) -> bool:
+        other = self.companion
+        return other is None or (other.is_significant and other.is_higher == self.is_higher)
+
+    @property
+    def threats(self) -> list[Threat]:
+        """The threats that could reverse the claim, or that leave nothing known of its size."""
+        return [
+            threat
+            for threat, (low, high) in self.exposures
+            if (low, high) == ANYTHING or (self.is_significant and low <= self.null <= high)
+        ]
+
+    @property
+    def reason(self) -> str:
+        """Why the verdict is "cannot tell", as a clause."""
+        return self.threats[0].finding if self.threats else self.obstacle or "there are too few values"
+
+    @property
+    def is_headline(self) -> bool:
+        """Whether page one may state it as a secondary finding."""
+        return self.is_clear and self.survives_page_one
 
     @property
     def leaning(self) -> Verdict:

@@ -61,6 +61,10 @@ class Lookup:
         clear = (claim for claim in self.claims(statistic, **keys) if claim.is_clear)
         return sorted(clear, key=lambda claim: claim.p if claim.test else 1)
 
+    def headlines(self, statistic: Names, **keys: Names) -> list[Claim]:
+        """Those of `clear` that page one may state. Their analysis must have nominated them."""
+        return [claim for claim in self.clear(statistic, **keys) if claim.is_headline]
+
     def has_section(self, name: str) -> bool:
         return name in self.results.sections
 

@@ -1,6 +1,7 @@
 """Everything that the analyses found, and its file in the cache."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any, Literal
 
 from recreport.errors import UserError, nearest
 from recreport.results.claims import Claim, Test
-from recreport.results.outline import StudyOutline
+from recreport.results.outline import Outline, StudyOutline
 from recreport.results.records import Curve, Measure, Records, Row
+from recreport.results.threats import Interval, Threat
 
 _FILE = "results.json"
 _ADJUSTED = "-adjusted"
-_ABSOLUTE = {"relative-difference": "mean-difference"}
+_ABSOLUTE = {"relative-difference": "mean-difference", "relative-gap": "gap"}
 """A relative difference restates the absolute one, so the same test decides both."""
 
 
@@ -34,6 +36,11 @@ class Results:
     measures: dict[str, Measure] = field(default_factory=dict)
     tests: dict[tuple[str, ...], Test] = field(default_factory=dict)
     """Each test, under the key of its estimate's row and again under that of its raw p-value's."""
+    threats: list[Threat] = field(default_factory=list)
+    page_one: dict[tuple[str, ...], float] = field(default_factory=dict)
+    """The p-value of each secondary claim that page one could make, corrected among all those."""
+    outlines: list[Outline] = field(default_factory=list)
+    """Those of evidence other than the study's lists or scores, such as an online experiment."""
     sections: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The sections in reading order, each with its facts as JSON values. `Lookup.facts_of` types them."""
     skipped: dict[str, str] = field(default_factory=dict)
@@ -54,18 +61,46 @@ class Results:
 
     def claim(self, row: Row) -> Claim:
         """The claim that a row makes. The row is an estimate, or either p-value of a tested one."""
-        test = self.test_of(row)
-        if test is None:
+        if (test := self.test_of(row)) is None:
             absolute = self.rows.get(row, statistic=_ABSOLUTE.get(row.statistic, ""))
-            if absolute is not None:
-                return replace(self.claim(absolute), estimate=row)
-            return Claim(row, None, self.alpha, self._direction(row.measure))
-        raw, adjusted, estimate = (
-            self.rows.get(row, statistic=name) for name in (test.p, test.p + _ADJUSTED, test.estimate)
+            untested = Claim(row, None, self.alpha, self._direction(row.measure))
+            return replace(
+                self.claim(absolute) if absolute else untested, estimate=row, exposures=self._exposures(row)
+            )
+        raw, adjusted, estimate, companion = (
+            self.rows.get(row, statistic=name)
+            for name in (test.p, test.p + _ADJUSTED, test.estimate, test.companion)
         )
         assert estimate is not None
         directions = {"as-measure": self._direction(row.measure), "higher": True, "lower": False}
-        return Claim(estimate, adjusted or raw, self.alpha, directions.get(test.good), test.family, test.null)
+        return Claim(
+            estimate,
+            adjusted or raw,
+            self.alpha,
+            directions.get(test.good),
+            test.family,
+            test.null,
+            test.obstacle,
+            test.remedy,
+            self.claim(companion) if companion and not math.isnan(companion.value) else None,
+            self._exposures(estimate),
+            self.survives_page_one(row._replace(statistic=test.p)),
+        )
+
+    def _exposures(self, row: Row) -> tuple[tuple[Threat, Interval], ...]:
+        if not (threats := [threat for threat in self.threats if threat.bears_on(row)]):
+            return ()
+        overall = self.rows.get(row, group="", scenario="")
+        difference = self.rows.get(row, statistic="mean-difference", group="", scenario="")
+        return tuple((threat, threat.widen(row, overall, difference)) for threat in threats)
+
+    def survives_page_one(self, p: Row) -> bool:
+        """Whether a p-value that was nominated for page one is significant among all that were."""
+        return self.page_one.get(raw_key(p), 1) < self.alpha
+
+    def outline_of(self, measure: str) -> Outline:
+        """The outline of the evidence that has this measure; by default the study's."""
+        return next((one for one in (self.study, *self.outlines) if measure in one.metrics), self.study)
 
     def claims(self) -> list[Claim]:
         """The claim of every estimate that was tested."""
@@ -73,7 +108,7 @@ class Results:
         return [self.claim(row) for row, test in tested if test and test.estimate == row.statistic]
 
     def test_of(self, row: Row) -> Test | None:
-        return self.tests.get((row.measure, row.statistic.removesuffix(_ADJUSTED), *row[3:7]))
+        return self.tests.get(raw_key(row))
 
     def is_clear(self, row: Row) -> bool:
         """Whether a row's claim is clear. A p-value that belongs to no claim stands for itself."""
@@ -115,6 +150,7 @@ class Results:
             "curves": self.curves.all(),
             "measures": list(self.measures.values()),
             "tests": list(self.tests.items()),
+            "page_one": list(self.page_one.items()),
         }
         (folder / _FILE).write_text(to_json(stored), encoding="utf-8")
 
@@ -125,9 +161,20 @@ class Results:
         stored["curves"] = Records(Curve(*curve) for curve in stored["curves"])
         stored["measures"] = {measure["name"]: Measure(**measure) for measure in stored["measures"]}
         stored["tests"] = {tuple(key): Test(**test) for key, test in stored.get("tests", ())}
+        stored["page_one"] = {tuple(key): p for key, p in stored.get("page_one", ())}
+        stored["outlines"] = [Outline(**outline) for outline in stored.get("outlines", ())]
+        stored["threats"] = [
+            Threat(**threat | {"rechecked": [Row(*row) for row in threat["rechecked"]]})
+            for threat in stored.get("threats", ())
+        ]
         stored["study"] = StudyOutline(**stored["study"])
         stored["privacy_changes"] = [PrivacyChange(**change) for change in stored.get("privacy_changes", ())]
         return Results(**stored)
+
+
+def raw_key(row: Row) -> tuple[str, ...]:
+    """A row's key; for an adjusted p-value, that of the raw one."""
+    return row.measure, row.statistic.removesuffix(_ADJUSTED), *row[3:7]
 
 
 def to_json(value: object) -> str:

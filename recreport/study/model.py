@@ -34,6 +34,15 @@ from recreport.study.training import Data, LensKitSystem, Split
 from recreport.support import limits
 
 SCHEDULER_VARIABLE = "RECREPORT_SCHEDULER"
+THREATS = (
+    "sample-ratio",
+    "leaked-truth",
+    "missing-lists",
+    "missing-scores",
+    "different-candidates",
+    "identical-systems",
+    "logged-clicks",
+)
 
 
 def _system_form(value: Any) -> str:
@@ -103,6 +112,10 @@ class Study(Settings):
     correction: Literal["holm", "bonferroni", "bh", "none"] = Field(
         "holm", description="How p-values are adjusted within a family of claims."
     )
+    accept: dict[str, Name] = Field(
+        {},
+        description="Threats that should not withhold a verdict, each with a reason that the report prints.",
+    )
     resamples: int = Field(10_000, ge=100, le=limits.RESAMPLES, description="Draws for resampling methods.")
     tie_margin: float = Field(0.001, ge=0, description="A user whose score moves no more than this is tied.")
     risk_alpha: float = Field(1.0, ge=0, description="URisk and TRisk weigh a loss 1 + this times a gain.")
@@ -129,6 +142,18 @@ class Study(Settings):
             value = value | {"scheduler": scheduler}
         # A key left blank means its default.
         return {key: setting for key, setting in value.items() if setting is not None}
+
+    @field_validator("accept", mode="before")
+    @classmethod
+    def _named_with_reasons(cls, given: Any) -> dict[str, str]:
+        reasons = given if isinstance(given, dict) else dict.fromkeys(map(str, as_list(given)))
+        reasons = {str(name).lower().replace("_", "-"): reason for name, reason in reasons.items()}
+        for name, reason in reasons.items():
+            if name not in THREATS:
+                raise ValueError(f"there is no threat '{name}'. {nearest(name, THREATS)}")
+            if not isinstance(reason, str) or not reason.strip():
+                raise ValueError(f'give the reason, which the report prints: `accept: {{{name}: "..."}}`')
+        return reasons
 
     @field_validator("metrics")
     @classmethod

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.arms import add_arm_differences
 from recreport.analyses.findings import Findings
@@ -95,22 +94,12 @@ def _add_outcomes(
     for measure in pooled.measures:
         common.add_means(out, pooled, measure)
         tests += common.add_mean_differences(out, pooled, measure)
-        _add_lifts(out, pooled, measure)
         # The mean of a yes-or-no outcome says all.
         if measure in spreads and not experiment.own.is_yes_or_no(measure):
             distributions[measure.name] = _add_distribution(out, pooled, experiment.own, measure)
     out.adjust([test for test in tests if test.measure == pooled.primary.name], "primary outcome")
     out.adjust([test for test in tests if test.measure != pooled.primary.name], "secondary outcomes")
     return distributions
-
-
-def _add_lifts(out: Findings, pooled: Observations, measure: Measure) -> None:
-    values, design = pooled.of(measure), pooled.design_of(measure)
-    for system, versus in pooled.pairs:
-        lift = stats.relative_difference(values[system], values[versus], design, measure.bounds, paired=False)
-        if np.isnan(lift.value):
-            continue
-        out.add(measure.name, "relative-difference", lift, None, system=system, versus=versus)
 
 
 def _add_distribution(out: Findings, pooled: Observations, own: Observations, measure: Measure) -> str:

@@ -12,9 +12,11 @@ from recreport.evidence.gathering import Evidence
 from recreport.results import Claim, Results, Row
 from recreport.review.analyses.matching import covered_rows, require_direction
 from recreport.review.pages.gates import GateFacts, GateResult, Outcome
-from recreport.review.settings import Gate, ReviewStudy
+from recreport.review.pages.monitoring import MonitoringFacts
+from recreport.review.settings import Gate, ReviewStudy, as_number
 
 _IN_THE_MEASURES_UNITS = re.compile(r"(mean|median|p[\d.]+)-difference|difference-of-medians|gap-change")
+_IS_RELATIVE = re.compile(r"relative-(difference|gap-change)")
 _LEVELS = re.compile(r"mean|median|p[\d.]+|min|max|worst-group")
 _SHARES = re.compile(r"helped|hurt|tied|share-zero|gini|coverage@\d+|.*-share")
 
@@ -30,7 +32,7 @@ _IN_WORDS = {
 declare_statistics(*(f"rows-{outcome}" for outcome in Outcome))
 
 
-@section("gates", Part.GATES, concludes=True)
+@section("gates", Part.GATES, concludes=True, needs=["monitoring"])
 def gates(evidence: Evidence, out: Findings) -> GateFacts | None:
     results = []
     for number, gate in enumerate(ReviewStudy.of(evidence.study).gates, 1):
@@ -45,19 +47,28 @@ def gates(evidence: Evidence, out: Findings) -> GateFacts | None:
 
 def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateResult:
     rows = covered_rows(gate, evidence, out.results)
+    name = gate.name or _in_words(gate, rows, out.results)
     least, most = _limits(gate, rows[0], out.results)
-    _refuse_out_of_range(gate, rows[0], evidence)
+    _refuse_out_of_range(gate, rows[0], evidence, out.results)
+    if gate.scenario is None and (monitoring := out.facts_of("monitoring", MonitoringFacts)):
+        # Good weeks in the past must not carry a release that has since gone wrong.
+        latest = [out.row(row, scenario=list(monitoring.periods.values())[-1]) for row in rows]
+        rows += filter(None, latest)
+        name += (
+            ", pooled and in the latest period" if all(latest) else " (no result for the latest period alone)"
+        )
     standings = [_standing(gate, out.results.claim(row), least, most) for row in rows]
     counts = Counter(standing.outcome for standing in standings)
     for outcome in Outcome:
         out.add("gate", f"rows-{outcome}", counts[outcome], len(rows), scenario=f"gate={number}")
     weakest = min(standings, key=lambda standing: (standing.outcome.rank, standing.room))
     return GateResult(
-        gate.name or _in_words(gate, rows, out.results),
+        name,
         weakest.outcome,
-        _needs(least, most, strictly=bool(gate.better_than)),
+        _needs(gate, least, most),
         weakest.claim.estimate,
         weakest.claim.test if _is_doubted(weakest.claim) else None,
+        weakest.obstacle,
         len(rows),
         counts[weakest.outcome],
     )
@@ -70,6 +81,8 @@ class Standing(NamedTuple):
     outcome: Outcome
     room: float
     """How far inside the limits its whole interval lies."""
+    obstacle: str = ""
+    """Why the data cannot decide, where that is not just a wide interval."""
 
 
 def _standing(gate: Gate, claim: Claim, least: float | None, most: float | None) -> Standing:
@@ -77,18 +90,22 @@ def _standing(gate: Gate, claim: Claim, least: float | None, most: float | None)
     # A limit may be on a count or an extreme, which has no interval. A comparison needs one.
     is_exact = math.isnan(row.low) and row.n != 1 and gate.rival is None
     low, high = (row.value, row.value) if is_exact else (row.low, row.high)
-    if math.isnan(row.value) or math.isnan(low) or math.isnan(high):
-        return Standing(claim, Outcome.INCONCLUSIVE, -math.inf)
+    if math.isnan(row.value) or math.isnan(low) or math.isnan(high) or claim.obstacle:
+        return Standing(claim, Outcome.INCONCLUSIVE, -math.inf, claim.obstacle)
     if _is_doubted(claim):
         low, high = min(low, math.nextafter(claim.null, -1)), max(high, math.nextafter(claim.null, 1))
-    worst, best = _room(low, high, least, most), _room(high, low, least, most)
 
-    def meets(room: float) -> bool:
+    def outcome_of(low: float, high: float) -> Outcome:
+        rooms = _room(low, high, least, most), _room(high, low, least, most)
         # To be better is to be past the limit; every other condition is met on it.
-        return room > 0 if gate.better_than else room >= 0
+        always, ever = (room > 0 if gate.better_than else room >= 0 for room in rooms)
+        return Outcome.PASS if always else Outcome.INCONCLUSIVE if ever else Outcome.FAIL
 
-    outcome = Outcome.PASS if meets(worst) else Outcome.INCONCLUSIVE if meets(best) else Outcome.FAIL
-    return Standing(claim, outcome, worst)
+    outcome = outcome_of(low, high)
+    for threat, (lowest, highest) in claim.exposures:
+        if outcome_of(min(low, lowest), max(high, highest)) is not outcome:
+            return Standing(claim, Outcome.INCONCLUSIVE, -math.inf, threat.finding)
+    return Standing(claim, outcome, _room(low, high, least, most))
 
 
 def _is_doubted(claim: Claim) -> bool:
@@ -107,38 +124,60 @@ def _room(low: float, high: float, least: float | None, most: float | None) -> f
 
 def _limits(gate: Gate, row: Row, results: Results) -> tuple[float | None, float | None]:
     if gate.rival is None:
-        return gate.at_least, gate.at_most
+        least, most = (None if limit is None else as_number(limit) for limit in (gate.at_least, gate.at_most))
+        return least, most
     measure = results.measures.get(row.measure)
-    if not _IN_THE_MEASURES_UNITS.fullmatch(row.statistic) or not measure:
+    is_difference = _IN_THE_MEASURES_UNITS.fullmatch(row.statistic) or _IS_RELATIVE.fullmatch(row.statistic)
+    if not is_difference or not measure:
         raise UserError(
             f"'better' and 'worse' are not defined for the {row.statistic} of {row.measure}. "
             "Use 'at-least' or 'at-most', with 'versus' for a comparison."
         )
     require_direction(measure)
-    gain = gate.margin if gate.better_than else -gate.margin
+    gain = as_number(gate.margin) * (1 if gate.better_than else -1)
     return (gain, None) if measure.higher_is_better else (None, 0.0 - gain)
 
 
-def _refuse_out_of_range(gate: Gate, row: Row, evidence: Evidence) -> None:
-    """A gate typed in percent would pass or fail whatever the data."""
-    bounds = {metric.name: metric.bounds for metric in evidence.metrics}.get(row.measure)
+def _refuse_out_of_range(gate: Gate, row: Row, evidence: Evidence, results: Results) -> None:
+    """A gate whose number was meant as a percentage would pass or fail whatever the data."""
+    is_difference = _IN_THE_MEASURES_UNITS.fullmatch(row.statistic)
+    if gate.is_in_percent and is_difference:
+        raise UserError(
+            f"'{row.statistic}' has no relative form. Give the amount in the measure's own units."
+        )
+    known = {metric.name: metric.bounds for metric in evidence.metrics}
+    known |= {name: results.measures[name].bounds for about in results.outlines for name in about.metrics}
+    bounds = known.get(row.measure)
     if _SHARES.fullmatch(row.statistic):
         bounds = (0, 1)
-    elif bounds and _IN_THE_MEASURES_UNITS.fullmatch(row.statistic):
+    elif bounds and is_difference:
         bounds = (bounds[0] - bounds[1], bounds[1] - bounds[0])
     elif not _LEVELS.fullmatch(row.statistic):
         return
-    for key, limit in ("margin", gate.margin or None), ("at-least", gate.at_least), ("at-most", gate.at_most):
-        if bounds and limit is not None and not bounds[0] <= limit <= bounds[1]:
+    for key, amount in (
+        ("margin", gate.margin or None),
+        ("at-least", gate.at_least),
+        ("at-most", gate.at_most),
+    ):
+        if bounds and amount is not None and not bounds[0] <= (limit := as_number(amount)) <= bounds[1]:
+            advice = f" For {limit:g} percent, write {limit:g}%." * (not isinstance(amount, str))
             raise UserError(
-                f"'{key}' is {limit:g}, but '{row.statistic}' of {row.measure} lies between "
-                f"{bounds[0]:g} and {bounds[1]:g}. For {limit:g}%, write {limit / 100:g}."
+                f"'{key}' is {_spelled(amount)}, but '{row.statistic}' of {row.measure} lies between "
+                f"{bounds[0]:g} and {bounds[1]:g}.{advice}"
             )
 
 
-def _needs(least: float | None, most: float | None, strictly: bool) -> str:
-    above, below = (">", "<") if strictly else ("≥", "≤")
-    limits = [f"{sign} {limit:g}" for sign, limit in ((above, least), (below, most)) if limit is not None]
+def _spelled(amount: float | str) -> str:
+    return amount if isinstance(amount, str) else f"{amount:g}"
+
+
+def _needs(gate: Gate, least: float | None, most: float | None) -> str:
+    above, below = (">", "<") if gate.better_than else ("≥", "≤")
+    limits = [
+        f"{sign} {100 * limit:g}%" if gate.is_in_percent else f"{sign} {limit:g}"
+        for sign, limit in ((above, least), (below, most))
+        if limit is not None
+    ]
     return " and ".join(limits).replace(" -", " −")
 
 
@@ -146,15 +185,19 @@ def _in_words(gate: Gate, rows: list[Row], results: Results) -> str:
     row = rows[0]
     label = results.measures[row.measure].label if row.measure in results.measures else row.measure
     who = row.system if len({each.system for each in rows}) == 1 else "Every candidate"
-    what = label if row.statistic in ("mean", "mean-difference") else f"{label} ({row.statistic})"
+    what = (
+        label
+        if row.statistic in ("mean", "mean-difference", "relative-difference")
+        else f"{label} ({row.statistic})"
+    )
     if gate.rival is None:
         claim = _IN_WORDS.get(row.statistic, "{} ({})").format(label, row.statistic)
         claim += f" against {row.versus}" * bool(row.versus)
         claim = f"{who}: {claim}" if who else claim
     elif gate.better_than:
-        claim = f"{who} beats {row.versus} on {what}" + f" by {gate.margin:g}" * bool(gate.margin)
+        claim = f"{who} beats {row.versus} on {what}" + f" by {_spelled(gate.margin)}" * bool(gate.margin)
     else:
-        claim = f"{who} loses at most {gate.margin:g} {what} to {row.versus}"
+        claim = f"{who} loses at most {_spelled(gate.margin)} {what} to {row.versus}"
     for key, one in (("group", row.group), ("scenario", row.scenario)):
         count = len({getattr(each, key) for each in rows})
         claim += f", in each of {count} {key}s" if count > 1 else f", for {one}" * bool(one)

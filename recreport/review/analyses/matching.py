@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from recreport.errors import UserError, nearest
-from recreport.evidence.directions import how_to_direct
+from recreport.evidence.directions import how_to_direct, is_named
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.imported import PREFIX
 from recreport.metrics import parse_metric
@@ -16,6 +16,12 @@ _DIRECTED = re.compile(
     r"helped|hurt|superiority|[ut]risk|worst-group|group-utility|share-favourable|probability-(better|worse)"
 )
 """Statistics whose very value depends on which way is better."""
+_RELATIVE = {
+    "mean-difference": "relative-difference",
+    "gap": "relative-gap",
+    "gap-change": "relative-gap-change",
+}
+"""What a gate in percent reads in place of each statistic."""
 _EXPLANATIONS = "explanations:"
 
 
@@ -32,8 +38,7 @@ def _unknown_measure(gate: Gate, evidence: Evidence, rows: Sequence[Row]) -> str
 
 def covered_rows(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
     """Narrow the rows key by key, so that an error can name the key at fault and what there is instead."""
-    study, rows = results.study, [row for row in results.rows.all() if row.section != "gates"]
-    baseline = study.baseline
+    rows = [row for row in results.rows.all() if row.section != "gates"]
     narrowed: list[str] = []
 
     def narrow(key: str, typed: str, accepts: Callable[[str], bool] | None = None, hint: str = "") -> None:
@@ -55,21 +60,32 @@ def covered_rows(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
     ):
         raise UserError(f"no result has the measure '{measure}'. {advice}")
     narrow("measure", measure)
+    about = results.outline_of(rows[0].measure)
+    baseline = about.baseline
     # Such a statistic may not have been computed at all, and a missing row would hide the cause.
     if _DIRECTED.fullmatch((gate.statistic or "").casefold()):
         require_direction(results.measures.get(rows[0].measure))
-    narrow("statistic", gate.statistic or ("mean-difference" if gate.rival else "mean"))
+    statistic = gate.statistic or ("mean-difference" if gate.rival else "mean")
+    if gate.is_in_percent and (relative := _RELATIVE.get(statistic.casefold())):
+        if not any(row.statistic == relative for row in rows):
+            raise UserError(
+                f"a percentage needs a mean above zero, and {rows[0].measure} has none. "
+                "Give the amount in the measure's own units."
+            )
+        statistic = relative
+    narrow("statistic", statistic)
     if (versus := gate.rival or gate.versus) is None:
         narrow("versus", "", lambda name: name in ("", baseline))
     else:
-        versus = baseline if versus.casefold() == "baseline" and versus not in study.systems else versus
+        versus = baseline if versus.casefold() == "baseline" and versus not in about.systems else versus
         narrow("versus", versus, hint=" To compare with another system, make it the `baseline`.")
     if gate.system is not None:
         narrow("system", gate.system)
     elif any(row.system != baseline for row in rows):
         narrow("system", "", lambda name: name != baseline or not name)
     narrow("scenario", gate.scenario or "")
-    if groups := _groups(gate.group or "", rows, study.groups, evidence.planned_groupings):
+    planned = evidence.planned_groupings if about is results.study else []
+    if groups := _groups(gate.group or "", rows, about.groups, planned):
         narrow("group", gate.group or "", groups.__contains__)
     else:
         narrow("group", gate.group or "", hint=" Groups come from `user-groups`.")
@@ -87,9 +103,10 @@ def _named(typed: str, names: Sequence[str], literally: bool = False) -> list[st
 
 def _measure(gate: Gate, evidence: Evidence, results: Results) -> str:
     if gate.measure is None:
-        if not results.study.primary:
+        primaries = [about.primary for about in (results.study, *results.outlines) if about.primary]
+        if not primaries:
             raise UserError("this study has no primary metric, so name a 'measure'.")
-        return results.study.primary
+        return primaries[0]
     # A score may share its name with a measure of explanations, and a prefix then tells the two apart.
     if gate.measure.startswith(_EXPLANATIONS):
         return gate.measure.removeprefix(_EXPLANATIONS)
@@ -100,6 +117,13 @@ def _measure(gate: Gate, evidence: Evidence, results: Results) -> str:
         raise UserError(f"two measures are called '{gate.measure}'. Write {choices}.")
     if named or scored:
         return scored[0] if scored else gate.measure
+    # An outcome such as `online:revenue` needs its prefix only where another measure shares its name.
+    prefixed = [name for name, one in results.measures.items() if ":" in name and is_named(one, gate.measure)]
+    if len(prefixed) > 1:
+        choices = " or ".join(f"`measure: {name}`" for name in prefixed)
+        raise UserError(f"several measures are called '{gate.measure}'. Write {choices}.")
+    if prefixed:
+        return prefixed[0]
     try:
         return parse_metric(gate.measure, patience=evidence.study.patience, cutoff=evidence.study.cutoff).name
     except UserError:

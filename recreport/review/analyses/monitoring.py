@@ -56,6 +56,7 @@ def monitoring(evidence: Evidence, out: Findings) -> MonitoringFacts | None:
     if len(periods := _periods(found)) < 2:
         return None
     _add_levels(out, found, periods)
+    _add_latest(out, found, periods[-1])
     steps = _add_shifts(out, found, periods)
     groups = {
         grouping.name: _add_gaps(out, found, grouping, periods)
@@ -117,6 +118,24 @@ def _add_levels(out: Findings, found: Observations, periods: list[Period]) -> No
         out.curve(measure.name, "band-by-period", range(len(periods)), middle, low, high, system=system)
 
 
+def _add_latest(out: Findings, observations: Observations, period: Period) -> None:
+    """The further comparisons that gates read, since a gate must hold in the latest period too."""
+    at = {"scenario": period.label}
+    latest = replace(observations, groupings=observations.disclosure.period_groupings).take(period.rows)
+    primary, *others = observations.measures_by(PERIODS)
+    tests = [test for measure in others for test in common.add_mean_differences(out, latest, measure, **at)]
+    out.adjust(tests, "secondary differences in the latest period")
+    for measure in (primary, *others):
+        common.add_shapes(out, latest, measure, **at)
+        common.add_differences(out, latest, measure, **at)
+    for grouping in latest.groupings:
+        tests = []
+        for label, rows in grouping.rows().items():
+            common.add_means(out, group := latest.take(rows), primary, group=label, **at)
+            tests += common.add_mean_differences(out, group, primary, group=label, **at)
+        out.adjust(tests, f"differences by {grouping.name} in the latest period")
+
+
 def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> dict[str, tuple[str, str]]:
     """Test each period against the one before; and, for slow drift, the last against the first.
 
@@ -139,6 +158,7 @@ def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> di
             of_shapes.append(out.add(name, "shift-p", p, change.n, **keys))
     out.adjust(of_means, "changes in the mean")
     out.adjust(of_shapes, "shifts")
+    out.nominate([*of_means, *of_shapes])
     return names
 
 

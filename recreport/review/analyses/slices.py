@@ -26,7 +26,9 @@ from recreport.support.seeds import generator
 
 MOST_ATTRIBUTES = 30
 
-declare_statistics("slices-tested", "slice-mean", "slice-mean-difference", "slice-gap", "slice-p")
+declare_statistics(
+    "slices-tested", "slice-mean", "slice-mean-difference", "slice-gap", "slice-relative-gap", "slice-p"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +69,10 @@ def slices(evidence: Evidence, out: Findings) -> SliceFacts | None:
             for statistic, estimate in candidate.estimates.items()
         }
         gap = rows["slice-gap"]
-        out.claim_by(
-            gap, out.add(name, "slice-p-adjusted", confirmed[candidate], gap.n, **candidate.keys), "slices"
-        )
+        test = out.add(name, "slice-p-adjusted", confirmed[candidate], gap.n, **candidate.keys)
+        out.claim_by(gap, test, "slices")
+        # It is already corrected for the slices that were not confirmed.
+        out.nominate([test] if gap.versus else [])
     return SliceFacts([attribute.name for attribute in attributes], has_withheld=len(shown) < len(confirmed))
 
 
@@ -146,7 +149,11 @@ def find_slices(
             yield " & ".join(attributes[index].labels[level] for index, level in one.conditions), one
 
     def judged(where: Slice, keys: dict[str, str], estimates: dict[str, stats.Estimate]) -> Candidate:
-        tests = [(one.p if sign * one.value < 0 else 1.0) for one in estimates.values() if one.p is not None]
+        tests = [
+            (one.p if sign * one.value < 0 and not np.isnan(one.p) else 1.0)
+            for one in estimates.values()
+            if one.p is not None
+        ]
         return Candidate(keys, estimates, float(np.max(tests)), where.rows.astype(np.int8) + ~discovering)
 
     for system, values in found.of(measure).items():
@@ -165,12 +172,14 @@ def find_slices(
             if min(design.users_among(one.rows & ~np.isnan(values)) for values in (x, y)) < least:
                 continue
             ((keys, difference),) = common.mean_differences(inside, measure)
-            ((_, changes),) = common.gap_changes(
-                pair.take(confirming), measure, one.rows[confirming].astype(np.intp), 2
-            )
-            yield judged(
-                one, keys | {"group": label}, {"slice-mean-difference": difference, "slice-gap": changes[1]}
-            )
+            in_or_out = pair.take(confirming), measure, one.rows[confirming].astype(np.intp), 2
+            ((_, changes),) = common.gap_changes(*in_or_out)
+            estimates = {"slice-mean-difference": difference, "slice-gap": changes[1]}
+            # A loss of the same percentage for everyone is largest where scores are highest.
+            for _, relative in common.relative_gap_changes(*in_or_out):
+                if not np.isnan(relative[1].value):
+                    estimates["slice-relative-gap"] = relative[1]
+            yield judged(one, keys | {"group": label}, estimates)
 
 
 def _effects(x: Floats, y: Floats, discovering: NDArray[np.bool_]) -> Floats:

@@ -32,6 +32,8 @@ class GateResult:
     """The weakest of the results that the gate covers."""
     doubted_by: Row | None
     """The corrected p-value by which that result is unclear, although its interval is not."""
+    obstacle: str
+    """Why the gate cannot be decided, as a clause, where that is not just a wide interval."""
     covered: int
     """How many results the gate covers."""
     alike: int
@@ -47,6 +49,10 @@ class GateFacts:
 class GatesPage(Page[GateFacts], section="gates"):
     def count(self, outcome: str) -> int:
         return sum(gate.verdict == outcome for gate in self.facts.gates)
+
+    @property
+    def obstacles(self) -> list[str]:
+        return list(dict.fromkeys(gate.obstacle for gate in self.facts.gates if gate.obstacle))
 
     @display
     def verdicts(self) -> Table | None:
@@ -72,8 +78,10 @@ class GatesPage(Page[GateFacts], section="gates"):
     def _weakest(self, gate: GateResult) -> str:
         row = gate.deciding
         is_signed = any(word in row.statistic for word in ("difference", "gap", "change"))
-        style: Style = "signed" if is_signed else "number"
-        digits = digits_for([row]) + 1
+        style: Style = (
+            "change" if row.statistic.startswith("relative-") else "signed" if is_signed else "number"
+        )
+        digits = digits_for([row], style) + 1
         doubt = f"; adjusted {p_statement(gate.doubted_by)}" if gate.doubted_by else ""
         interval = interval_of(row, style, digits)
         text = f"{value_of(row, style, digits)} ({interval + doubt if interval else 'no interval'})"

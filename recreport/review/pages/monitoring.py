@@ -42,6 +42,11 @@ class Shift:
         return digits_for(self.spreads)
 
 
+class Finding(NamedTuple):
+    hidden: Shift | None
+    moved: Shift | None
+
+
 class _ListView(NamedTuple):
     measure: str
     statistic: str
@@ -114,10 +119,13 @@ class MonitoringPage(Page[MonitoringFacts], section="monitoring"):
         )
         return sorted(hidden, key=lambda one: one.shape_test.value)
 
-    @property
-    def main_move(self) -> Shift | None:
-        """A change for the worse comes before one for the better."""
-        return min(self.moved, key=lambda one: one.mean.is_favourable, default=None)
+    def finding(self, on_page_one: bool) -> Finding:
+        """The clearest shift of each kind. A change for the worse comes before one for the better."""
+        hidden = (
+            one for one in self.hidden if not on_page_one or self.results.survives_page_one(one.shape_test)
+        )
+        moved = (one for one in self.moved if not on_page_one or one.mean.is_headline)
+        return Finding(next(hidden, None), min(moved, key=lambda one: one.mean.is_favourable, default=None))
 
     @property
     def latest_turnover(self) -> list[Row]:

@@ -40,6 +40,11 @@ class SlicesPage(Page[SliceFacts], section="slices"):
         also_rans = set(tally(self, self.study, self.study.primary).behind) - {self.study.lead}
         return next((row for row in self.hurt if row.system not in also_rans), None)
 
+    @property
+    def is_headline(self) -> bool:
+        claim = self.claim(self.harm, statistic="slice-gap") if self.harm else None
+        return claim is not None and claim.is_headline
+
     @cached_property
     def gap(self) -> Row | None:
         """That of the slice that is most clearly under-served."""

@@ -1,0 +1,254 @@
+"""Look for faults in a study's lists or scores that could reverse a comparison.
+
+Where a fault can be taken out, the comparisons are made again without it, and a claim stands if it holds
+both ways. Where it cannot, no claim that it bears on stands.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recreport.analyses import common
+from recreport.analyses.findings import Findings
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.measuring import score_trials
+from recreport.evidence.observations import Observations
+from recreport.evidence.reduction import reduce_trials
+from recreport.evidence.trials import RunFiles, Trial
+from recreport.inputs.corpus import is_in_train
+from recreport.results import Results, Row, Threat
+from recreport.support.arrays import Floats
+from recreport.support.tasks import HERE
+
+# Below these shares a fault is only counted in the audit.
+_LEAST_LEAKED, _LEAST_WITHOUT_LIST, _LEAST_WITHOUT_SCORE, _LEAST_SEEN = 0.001, 0.005, 0.1, 0.005
+_LEAST_TO_JUDGE = 100
+"""How many relevant pairs or items it takes to say that lists were drawn from a restricted set."""
+
+
+def add_threats(out: Findings, evidence: Evidence) -> None:
+    """Record every threat to the comparisons of the study's own systems."""
+    if evidence.observations is None:
+        return
+    checks = [_identical]
+    if evidence.trials:
+        checks += [_leak, _missing_lists, _seen_items, _restricted_candidates, _logged_clicks]
+    else:
+        checks.append(_missing_scores)
+    for check in checks:
+        for threat in check(evidence, evidence.observations):
+            out.threaten(threat)
+
+
+def _threat(
+    observations: Observations, name: str, finding: str, remedy: str, systems: Sequence[str] = ()
+) -> Threat:
+    measures = [measure.name for measure in observations.measures]
+    return Threat(name, finding, remedy, measures, list(systems or observations.systems))
+
+
+def _recheck(
+    evidence: Evidence, observations: Observations, values: Mapping[tuple[str, str], Floats]
+) -> list[Row]:
+    """The means and differences, overall and in each group, that these other values would give."""
+    out, other = Findings("threats", evidence.study, Results()), replace(observations, values=dict(values))
+    parts = {"": other} | {
+        label: other.take(rows) for grouping in other.groupings for label, rows in grouping.rows().items()
+    }
+    for label, part in parts.items():
+        for measure in other.measures[: 1 if label else None]:
+            common.add_means(out, part, measure, group=label)
+            common.add_mean_differences(out, part, measure, group=label)
+    return out.results.rows.all()
+
+
+def _blanked(
+    observations: Observations, rows: Mapping[str, NDArray[np.bool_]]
+) -> dict[tuple[str, str], Floats]:
+    """The values without each system's marked rows."""
+    return {key: np.where(rows[key[0]], np.nan, values) for key, values in observations.values.items()}
+
+
+def _identical(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    for systems in identical_systems(observations):
+        others = [observations.of(measure) for measure in observations.measures[1:]]
+        others += [{name: run.exposure for name, run in trial.runs.items()} for trial in evidence.trials]
+        first = systems[0]
+        same = [
+            name
+            for name in systems
+            if all(np.array_equal(one.get(name, []), one.get(first, []), equal_nan=True) for one in others)
+        ]
+        if len(same) > 1:
+            finding = f"{' and '.join(same)} are identical in every result"
+            remedy = "Check that one file was not given twice."
+            yield replace(
+                _threat(observations, "identical-systems", finding, remedy, same), only_between=True
+            )
+
+
+def identical_systems(observations: Observations) -> list[list[str]]:
+    """Sets of systems with the same primary value everywhere, as when one file was given twice."""
+    alike: dict[int, list[str]] = {}
+    for system, values in observations.of(observations.primary).items():
+        if np.nanmax(values, initial=-np.inf) > np.nanmin(values, initial=np.inf):
+            alike.setdefault(hash(values.tobytes()), []).append(system)
+    return [systems for systems in alike.values() if len(systems) > 1]
+
+
+def _leak(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    trials = evidence.trials
+    share = sum(trial.truth.audit["truth_in_train"] for trial in trials) / _relevant_pairs(trials)
+    if share < _LEAST_LEAKED:
+        return
+    leaked = np.concatenate([_has_leaked_item(trial) for trial in trials])
+    finding = f"{_percent(share)} of the relevant test pairs are also in the training set"
+    threat = _threat(observations, "leaked-truth", finding, "Take those pairs out of one of the two.")
+    clean = _blanked(observations, dict.fromkeys(observations.systems, leaked))
+    yield replace(threat, rechecked=_recheck(evidence, observations, clean))
+
+
+def _has_leaked_item(trial: Trial) -> NDArray[np.bool_]:
+    if trial.train is None:
+        return np.zeros(len(trial.truth), bool)
+    return np.logical_or.reduceat(is_in_train(trial.truth, trial.train), trial.truth.offsets[:-1])
+
+
+def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    if not observations.paired:
+        return
+    missing = {
+        system: np.concatenate([trial.runs[system].draws == 0 for trial in evidence.trials])
+        for system in observations.systems
+    }
+    # Those whom no system serves score 0 under all alike, which dilutes a difference and cannot reverse it.
+    unserved = np.logical_and.reduce(list(missing.values()))
+    shares = {system: float(np.mean(rows & ~unserved)) for system, rows in missing.items()}
+    if not (lacking := [system for system, share in shares.items() if share >= _LEAST_WITHOUT_LIST]):
+        return
+    worst = max(lacking, key=shares.__getitem__)
+    finding = (
+        f"{worst} has no list for {_percent(missing[worst].mean())} of {observations.unit}s, who score 0"
+    )
+    remedy = f"Give every system a list for every {observations.unit}."
+    threat = _threat(observations, "missing-lists", finding, remedy, lacking)
+    yield replace(threat, rechecked=_recheck(evidence, observations, _blanked(observations, missing)))
+
+
+def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A system that scores only its easy users is compared on those alone."""
+    if not observations.paired:
+        return
+    missing = {system: np.isnan(values) for system, values in observations.of(observations.primary).items()}
+    unserved = np.logical_and.reduce(list(missing.values()))
+    shares = {system: float(np.mean(rows & ~unserved)) for system, rows in missing.items()}
+    # A system may have fewer repetitions or periods than another without having lost anybody.
+    if users := observations.design.count_users(len(observations)):
+        known = {system: observations.design.users_among(~rows) for system, rows in missing.items()}
+        shares = {system: min(share, 1 - known[system] / users) for system, share in shares.items()}
+    if not (lacking := [system for system, share in shares.items() if share >= _LEAST_WITHOUT_SCORE]):
+        return
+    filled = dict(observations.values)
+    for measure in observations.measures:
+        own = observations.of(measure)
+        lowest = measure.sign * min(
+            np.nanmin(measure.sign * values, initial=np.inf) for values in own.values()
+        )
+        for system in set(lacking) & own.keys():
+            filled[system, measure.name] = np.where(missing[system] & ~unserved, lowest, own[system])
+    worst = max(lacking, key=shares.__getitem__)
+    finding = f"{worst} has no score for {_percent(shares[worst])} of {observations.unit}s"
+    threat = _threat(
+        observations, "missing-scores", finding, "Score every system on the same people.", lacking
+    )
+    yield replace(threat, rechecked=_recheck(evidence, observations, filled))
+
+
+def _seen_items(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """Some systems leave out what a user has already seen, and others do not."""
+    trials, study = evidence.trials, evidence.study
+    if study.filter_seen or trials[0].train is None:
+        return
+    shares = {
+        system: sum(trial.runs[system].counts["seen_items"] for trial in trials)
+        / max(sum(int(trial.runs[system].length.sum()) for trial in trials), 1)
+        for system in observations.systems
+    }
+    unfiltered = [system for system, share in shares.items() if share >= _LEAST_SEEN]
+    if not unfiltered or min(shares.values()) > 0:
+        return
+    again = [
+        replace(one, sources={name: one.sources[name] for name in unfiltered}, runs={}) for one in trials
+    ]
+    reduce_trials(study.model_copy(update={"filter_seen": True}), again, RunFiles(), HERE)
+    rescored = score_trials(again, evidence.metrics, study.paired)
+    filtering = min(shares, key=shares.__getitem__)
+    finding = f"{unfiltered[0]} lists items that its users had in training, and {filtering} does not"
+    threat = _threat(observations, "different-candidates", finding, "Set filter-seen: true.", unfiltered)
+    yield replace(threat, rechecked=_recheck(evidence, observations, observations.values | rescored))
+
+
+def _restricted_candidates(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """Some systems ranked a set that was chosen with the test items in view, and others the catalogue."""
+    trial = evidence.trials[0]
+    signs = {
+        "hold every relevant item, as when only sampled or logged candidates are ranked": _holds_all_relevant(
+            trial
+        ),
+        "hold nothing but items of the test set": _holds_only_test_items(trial),
+    }
+    for sign, systems in signs.items():
+        if systems:
+            finding = f"the lists of {' and '.join(systems[:3])} {sign}, and other systems’ do not"
+            remedy = "Let every system rank the same candidates."
+            threat = _threat(observations, "different-candidates", finding, remedy, systems)
+            yield replace(threat, only_across=True)
+
+
+def _holds_all_relevant(trial: Trial) -> list[str]:
+    """A system that still finds items at the foot of its lists would miss some beyond it."""
+    recall, complete = {}, []
+    for system, run in trial.runs.items():
+        relevant = int(np.diff(trial.truth.offsets)[run.request].sum())
+        if relevant < _LEAST_TO_JUDGE:
+            return []
+        recall[system] = len(run.hits.rank) / relevant
+        is_low = 2 * run.hits.rank > run.length[run.hits.list] + 1
+        is_short = np.median(run.length) < trial.corpus.catalogue_size / 2
+        if recall[system] >= 0.995 and is_short and is_low.mean() >= 0.02:
+            complete.append(system)
+    return complete if min(recall.values()) < 0.8 else []
+
+
+def _holds_only_test_items(trial: Trial) -> list[str]:
+    """A list of popular items holds only test items too, but far from all of them."""
+    tested = np.zeros(len(trial.corpus.item_ids), bool)
+    tested[trial.truth.item] = True
+    tested = tested[: trial.corpus.catalogue_size]
+    if tested.sum() < _LEAST_TO_JUDGE or tested.mean() > 0.8:
+        return []
+    listed = {system: run.exposure > 0 for system, run in trial.runs.items()}
+    confined = [
+        name for name, items in listed.items() if not items[~tested].any() and items[tested].mean() >= 0.8
+    ]
+    return confined if any(items[~tested].mean() >= 0.05 for items in listed.values()) else []
+
+
+def _logged_clicks(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    if observations.paired and observations.pairs and evidence.trials[0].truth.audit["truth_has_positions"]:
+        finding = (
+            "the truth is a log of what a ranker showed, and people respond to what is placed first, "
+            "which favours that ranker and any like it"
+        )
+        remedy = "Compare the systems in an experiment, or on a log whose positions were randomised."
+        yield _threat(observations, "logged-clicks", finding, remedy)
+
+
+def _relevant_pairs(trials: Sequence[Trial]) -> int:
+    return sum(len(trial.truth.item) for trial in trials)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.{0 if 0.095 <= share < 0.995 or share == 1 else 1}f}%"

@@ -1,0 +1,122 @@
+"""Broken studies get no verdict and no pass, and a fault that cannot reverse a result takes nothing away."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport import UserError
+
+USERS, ITEMS, LENGTH = 400, 2000, 10
+ONLY = ["estimates", "threats", "gates", "sample-ratio", "online"]
+GATE = [{"no-worse-than": "A", "margin": 0.02}]
+TRUTH = pd.DataFrame({"user": range(USERS), "item": np.arange(USERS)})
+CATALOGUE = pd.DataFrame({"item": range(ITEMS)})
+
+
+def lists(seed, hit_rate, users=slice(None), filler=(USERS, ITEMS)):
+    """Each user's test item is in their list with this chance, at any rank."""
+    rng = np.random.default_rng(seed)
+    items = np.array([rng.choice(np.arange(*filler), LENGTH, replace=False) for _ in range(USERS)])
+    hit = np.flatnonzero(rng.random(USERS) < hit_rate)
+    items[hit, rng.integers(LENGTH, size=len(hit))] = hit
+    table = pd.DataFrame({"user": np.repeat(range(USERS), LENGTH), "item": items.ravel()})
+    return table[table.user.isin(np.arange(USERS)[users])]
+
+
+@pytest.fixture
+def run(written):
+    def study(a, b, **settings):
+        usual = {"truth": TRUTH, "items": CATALOGUE, "metrics": ["hit@10"], "gates": GATE}
+        report = written(ONLY, systems={"A": a, "B": b}, **usual | settings)
+        claim = report.results.claim(report.row("hit@10", "mean-difference", "B", versus="A"))
+        return report, claim, report.pages["gates"].facts.verdict
+
+    return study
+
+
+def names(claim):
+    return [threat.name for threat in claim.threats]
+
+
+def test_a_sound_study_has_no_threat(run):
+    report, claim, gate = run(lists(1, 0.3), lists(2, 0.6))
+    assert (report.results.threats, claim.verdict, gate) == ([], "better", "pass")
+
+
+def test_a_gain_that_is_only_on_leaked_pairs_is_no_gain(run):
+    leaked = np.arange(USERS) < 150
+    train = pd.concat([TRUTH[leaked], TRUTH.assign(item=ITEMS - 1)])
+    report, claim, gate = run(lists(1, 0.3), lists(2, np.where(leaked, 0.99, 0.2)), train=train)
+    assert claim.is_significant and claim.is_favourable and "leaked-truth" in names(claim)
+    assert (claim.verdict, gate) == ("cannot tell", "inconclusive")
+    assert "cannot tell, because 38% of the relevant test pairs" in report.text("estimates", "headline")
+    assert "clearly" not in report.text("summary")
+
+
+def test_a_small_leak_leaves_a_large_gain_standing(run):
+    train = pd.concat([TRUTH[:4], TRUTH.assign(item=ITEMS - 1)])
+    report, claim, gate = run(lists(1, 0.3), lists(2, 0.6), train=train)
+    assert (claim.verdict, gate) == ("better", "pass")
+    assert "each one held" in report.text("threats")
+
+
+def test_a_baseline_without_lists_for_many_is_not_beaten_by_default(run):
+    _, claim, gate = run(lists(1, 0.6, users=slice(150)), lists(2, 0.45))
+    assert claim.is_significant and (names(claim), gate) == (["missing-lists"], "inconclusive")
+
+
+def test_sampled_candidates_are_not_compared_with_the_whole_catalogue(run):
+    _, claim, gate = run(lists(1, 0.3), lists(2, 1))
+    assert (names(claim), gate) == (["different-candidates"], "inconclusive")
+
+
+def test_a_lead_that_comes_from_leaving_out_seen_items_is_not_clear(run):
+    same = lists(1, 0.6)
+    train = pd.DataFrame(
+        {"user": np.repeat(range(USERS), 5), "item": np.tile(range(ITEMS, ITEMS + 5), USERS)}
+    )
+    _, claim, _ = run(pd.concat([train, same]).sort_values("user", kind="stable"), same, train=train)
+    assert claim.is_significant and names(claim) == ["different-candidates"]
+
+
+def test_one_file_given_twice_passes_no_gate(run):
+    _, claim, gate = run(lists(1, 0.3), lists(1, 0.3))
+    assert (claim.p, names(claim), gate) == (1, ["identical-systems"], "inconclusive")
+
+
+def test_clicks_under_a_ranker_decide_nothing_unless_the_study_accepts_that(run):
+    truth = TRUTH.assign(position=1, click=1)
+    _, claim, gate = run(lists(1, 0.3), lists(2, 0.6), truth=truth)
+    assert (names(claim), gate) == (["logged-clicks"], "inconclusive")
+    reason = {"logged-clicks": "Positions were shuffled."}
+    report, claim, gate = run(lists(1, 0.3), lists(2, 0.6), truth=truth, accept=reason)
+    assert (claim.verdict, gate) == ("better", "pass")
+    assert "Its reason: Positions were shuffled." in report.text("summary")
+
+
+@pytest.mark.parametrize(
+    "accept, message", [(["leaked-truth"], "give the reason"), ({"leak": "x"}, "no threat")]
+)
+def test_a_threat_is_accepted_by_name_and_with_a_reason(run, accept, message):
+    with pytest.raises(UserError, match=message):
+        run(lists(1, 0.3), lists(2, 0.6), accept=accept)
+
+
+def test_a_system_that_scores_only_easy_users_is_not_better(written, long):
+    rng = np.random.default_rng(0)
+    base = rng.random(USERS)
+    scores = long({"A": base, "B": np.where(base > 0.4, base + rng.normal(0.02, 0.01, USERS), np.nan)})
+    report = written(ONLY, scores=scores)
+    assert names(report.results.claim(report.row("gain", "mean-difference", "B", versus="A"))) == [
+        "missing-scores"
+    ]
+
+
+@pytest.mark.parametrize("plan, verdict", [({}, "inconclusive"), ({"control": 5, "new": 4}, "pass")])
+def test_arms_of_the_wrong_size_pass_no_gate(written, plan, verdict):
+    arm = np.repeat(["control", "new"], [5000, 4000])
+    converts = np.random.default_rng(0).random(len(arm)) < np.where(arm == "new", 0.2, 0.1)
+    log = pd.DataFrame({"user": range(len(arm)), "arm": arm, "conversion": converts.astype(int)})
+    report = written(ONLY, online={"log": log, "allocation": plan}, gates=[{"better-than": "control"}])
+    assert report.pages["gates"].facts.verdict == verdict
+    assert ("clearly better" in report.text("summary")) == (verdict == "pass")
