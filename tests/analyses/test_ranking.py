@@ -46,7 +46,7 @@ def test_identical_systems_tie(written):
         report.row("rr", name, "B", versus="A").value for name in ("mean-difference", "tied", "t-test-p")
     ]
     assert found == [0, 1, 1]
-    assert "too uncertain to call" in report.text("summary")
+    assert "cannot tell, because A and B are identical" in report.text("summary")
 
 
 def test_users_who_all_score_zero_get_an_interval_and_a_sparkline(written):
@@ -171,7 +171,8 @@ def test_a_secondary_measure_that_few_of_a_group_have_is_not_broken_down(written
 
 def test_the_verdict_quotes_no_means_that_are_over_different_users(written):
     base = np.linspace(0, 1, 40)
-    report = written(CORE, scores=scores(A=base, B=np.where(base < 0.5, base * 1.1 + 0.01, np.nan)))
+    partial = scores(A=base, B=np.where(base < 0.5, base * 1.1 + 0.01, np.nan))
+    report = written(CORE, scores=partial, accept={"missing-scores": "B serves only these users."})
     assert report.row("rr", "mean", "B").value < report.row("rr", "mean", "A").value
     headline = report.text("estimates", "headline")
     assert "against A's, on the 20 users that both have a value for: clearly better" in headline

@@ -88,10 +88,10 @@ def test_a_smaller_loss_for_the_badly_served_is_not_called_a_favour(written, sig
     keys = {"user": np.repeat(range(90), 3), "request": range(len(merit))}
     scores = pd.concat(
         pd.DataFrame({"system": name, **keys, "score": sign * (kept * merit + added)})
-        for name, kept, added in zip("AB", (1, 0.5), noise, strict=True)
+        for name, kept, added in zip("AB", (1, 1 - merit), noise, strict=True)
     )
     direction = {"higher-is-better" if sign > 0 else "lower-is-better": "score"}
     report = written(["estimates", "differences"], scores=scores, **direction)
     assert "serve badly also lose on average, but less than the rest" in report.text("differences")
     worst = report.row("score", "gain-of-worst-served", "B", versus="A")
-    assert worst.value == pytest.approx(-sign * 0.15, abs=0.01)
+    assert worst.value == pytest.approx(-sign * 0.093, abs=0.01)

@@ -122,10 +122,10 @@ def test_the_summary_in_python_opens_with_the_verdict(written, scores):
 @pytest.mark.parametrize(
     ("gate", "message"),
     [
-        ({"statistic": "hurt", "at-most": 50}, "For 50%, write 0.5"),
-        ({"no-worse-than": "baseline", "margin": 2}, "For 2%, write 0.02"),
+        ({"statistic": "hurt", "at-most": 50}, "For 50 percent, write 50%"),
+        ({"no-worse-than": "baseline", "margin": 2}, "For 2 percent, write 2%"),
         ({"at-least": 20}, "lies between 0 and 1"),
-        ({"at-least": "2%"}, "write 2% as a plain number: 0.02"),
+        ({"at-least": "2 points"}, "write a number such as 0.02, or a percentage"),
         ({"at-least": 0, "02": None}, "Write decimals with a point"),
         ({"metric": "Recall@20", "at-least": 0.1}, "Add recall@20 to 'metrics'"),
         ({"metric": "hurt", "at-most": 0.1}, "It is a statistic"),

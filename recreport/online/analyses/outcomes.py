@@ -64,10 +64,12 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
         common.add_subgroups(out, within, within.groupings[0], shapes=False)
-    _add_sizes(out, log, settings.allocation)
+    _add_sizes(out, log, settings.allocation, pooled.measures)
+    about = replace(common.outline(pooled), groups={one.name: one.labels for one in groupings})
+    out.offer(about)
     assigned = "row" if log.user is None else "user"
     return OnlineFacts(
-        about=replace(common.outline(pooled), groups={one.name: one.labels for one in groupings}),
+        about=about,
         sample_ratio=None if log.over_time else SampleRatioFacts(COUNTS, assigned, bool(settings.allocation)),
         distributions=distributions,
         over_time=log.over_time,
@@ -118,7 +120,7 @@ def _add_distribution(out: Findings, pooled: Observations, own: Observations, me
     return keys["scenario"]
 
 
-def _add_sizes(out: Findings, log: Log, allocation: Mapping[str, float]) -> None:
+def _add_sizes(out: Findings, log: Log, allocation: Mapping[str, float], outcomes: list[Measure]) -> None:
     user = np.arange(len(log.arm)) if log.user is None else log.user.astype(np.int64)
     person, arm = np.divmod(np.unique(user * len(log.arms) + log.arm), len(log.arms))
     counts = {
@@ -132,4 +134,6 @@ def _add_sizes(out: Findings, log: Log, allocation: Mapping[str, float]) -> None
     for name, count in counts.items():
         out.add(COUNTS, name, count)
     if not log.over_time:
-        add_sample_ratio(out, COUNTS, dict(zip(log.arms, np.bincount(arm).tolist(), strict=True)), allocation)
+        add_sample_ratio(
+            out, COUNTS, dict(zip(log.arms, np.bincount(arm).tolist(), strict=True)), allocation, outcomes
+        )
