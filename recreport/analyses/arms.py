@@ -31,23 +31,31 @@ declare_statistics(
 
 @section("arms", Part.DIFFERENCES)
 def arms(evidence: Evidence, out: Findings) -> None:
-    if (found := evidence.observations) is None or found.paired:
+    if (observations := evidence.observations) is None or observations.paired:
         return
-    if not found.pairs:
+    if not observations.pairs:
         return out.skip("Differences between arms", "a second system")
-    out.adjust(tests := add_arm_differences(out, found, found.primary))
+    out.adjust(tests := add_arm_differences(out, observations, observations.primary))
     out.nominate(test for test in tests if test.system == out.results.study.lead)
-    out.adjust([test for measure in found.measures[1:] for test in add_arm_differences(out, found, measure)])
-    for grouping in found.groupings:
+    out.adjust(
+        [
+            test
+            for measure in observations.measures[1:]
+            for test in add_arm_differences(out, observations, measure)
+        ]
+    )
+    for grouping in observations.groupings:
         for label, rows in grouping.rows().items():
-            add_arm_differences(out, found.take(rows), found.primary, group=label)
+            add_arm_differences(out, observations.take(rows), observations.primary, group=label)
 
 
-def add_arm_differences(out: Findings, found: Observations, measure: Measure, **keys: str) -> list[Row]:
+def add_arm_differences(
+    out: Findings, observations: Observations, measure: Measure, **keys: str
+) -> list[Row]:
     """Quantiles, superiority, spread, zeros and distances. Returns the tests of equal distributions."""
     tests = []
-    is_yes_or_no = found.is_yes_or_no(measure)
-    for pair, x, y in common.unpaired_arms(found, measure):
+    is_yes_or_no = observations.is_yes_or_no(measure)
+    for pair, x, y in common.unpaired_arms(observations, measure):
         at, bounds = pair | keys, measure.bounds
         rng = generator(out.study.seed, "distances", measure.name, *at.values())
         superiority = unpaired.superiority(x, y)
@@ -88,6 +96,6 @@ def _add_quantile_curve(
 ) -> None:
     levels = _LEVELS[np.minimum(_LEVELS, 1 - _LEVELS) * min(len(x), len(y)) >= _LEAST_BEYOND]
     if len(levels) > 1:
-        found = unpaired.quantile_differences(x, y, levels.tolist(), measure.bounds)
-        values, lows, highs = zip(*((one.value, one.low, one.high) for one in found), strict=True)
+        shifts = unpaired.quantile_differences(x, y, levels.tolist(), measure.bounds)
+        values, lows, highs = zip(*((one.value, one.low, one.high) for one in shifts), strict=True)
         out.curve(measure.name, "quantile-difference", levels, values, lows, highs, **keys)

@@ -60,7 +60,7 @@ def _audit_lists(out: Findings, evidence: Evidence) -> ListFacts:
     large = (trial for trial in trials if len(distinct_of_sorted(trial.truth.user)) >= least)
     if described := next(large, None):
         _add_shape(out, described)
-        _add_overlap(out, described, evidence.found)
+        _add_overlap(out, described, evidence.observed)
     return ListFacts(
         corpus.catalogue_is_partial,
         bool(truth.audit["truth_weights_ignored"]),
@@ -96,10 +96,10 @@ def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> list[Check
         own = [count for count in counts if count.check is check]
         statistic = check.key.replace("_", "-")
         for count in own:
-            out.add(AUDIT, statistic, count.found, count.among, system=count.system)
+            out.add(AUDIT, statistic, count.cases, count.among, system=count.system)
             if count.among:
                 out.add(
-                    AUDIT, f"{statistic}-share", count.found / count.among, count.among, system=count.system
+                    AUDIT, f"{statistic}-share", count.cases / count.among, count.among, system=count.system
                 )
         if own and not (check.key == "seen_items" and study.filter_seen):
             serious = [count.system for count in own if count.is_serious and not unused.get(check.key)]
@@ -164,12 +164,14 @@ def _add_halves(out: Findings, system: str, run: Run) -> bool:
     return bool(lower - upper > max(4 * np.sqrt(upper + lower), 0.2 * (upper + lower)))
 
 
-def _add_overlap(out: Findings, trial: Trial, found: Observations) -> None:
+def _add_overlap(out: Findings, trial: Trial, observations: Observations) -> None:
     """Estimated from the sample of lists that each run keeps, which is the same for every system."""
-    if not found.paired:
+    if not observations.paired:
         return
-    few = len(found.systems) <= _ALL_PAIRS_UP_TO
-    pairs = [(system, found.baseline) for system in found.systems if system != found.baseline]
+    few = len(observations.systems) <= _ALL_PAIRS_UP_TO
+    pairs = [
+        (system, observations.baseline) for system in observations.systems if system != observations.baseline
+    ]
     others = [system for system, _ in pairs]
     known = len(trial.corpus.item_ids)
     for system, versus in pairs + [(b, a) for a, b in combinations(others, 2) if few]:

@@ -22,22 +22,22 @@ declare_statistics("systems", "users", "rows", "repetitions", "periods")
 @section("summary", Part.SUMMARY)
 def summary(evidence: Evidence, out: Findings) -> SummaryFacts:
     """Runs first, and sets the outline that every other analysis, page and template reads."""
-    study, found = evidence.study, evidence.observations
-    about = vars(outline(found) if found else Outline())
+    study, observations = evidence.study, evidence.observations
+    about = vars(outline(observations) if observations else Outline())
     settings = {one.name: getattr(study, one.name) for one in fields(StudyOutline) if one.name not in about}
     out.results.study = StudyOutline(**about, **settings)
     count_evidence(evidence, out)
     add_threats(out, evidence)
-    if found:
-        out.define(found.measures)
+    if observations:
+        out.define(observations.measures)
         sizes = {
-            "systems": len(found.systems),
-            "users": found.design.count_users(len(found)),
-            "rows": len(found),
+            "systems": len(observations.systems),
+            "users": observations.design.count_users(len(observations)),
+            "rows": len(observations),
         }
-        if found.design.repetitions is not None:
-            sizes["repetitions"] = len(np.unique(found.design.repetitions))
-        if len(periods := {scenario.period for scenario in found.scenarios}) > 1:
+        if observations.design.repetitions is not None:
+            sizes["repetitions"] = len(np.unique(observations.design.repetitions))
+        if len(periods := {scenario.period for scenario in observations.scenarios}) > 1:
             sizes["periods"] = len(periods)
         for name, size in sizes.items():
             out.add("study", name, size)

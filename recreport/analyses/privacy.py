@@ -12,17 +12,17 @@ from recreport.evidence.observations import Observations
 from recreport.results import Measure, PrivacyChange
 
 
-def count_people(out: Findings, found: Observations, measures: Sequence[Measure] = ()) -> None:
+def count_people(out: Findings, observations: Observations, measures: Sequence[Measure] = ()) -> None:
     """Check each system's and each comparison's estimates of these measures, by default all."""
-    for measure in measures or found.measures:
-        for systems, rows in found.bases(measure).items():
+    for measure in measures or observations.measures:
+        for systems, rows in observations.bases(measure).items():
             note_people(
-                out, f"{measure.label} of {' against '.join(systems)}", found.design.users_among(rows)
+                out, f"{measure.label} of {' against '.join(systems)}", observations.design.users_among(rows)
             )
         # Where aligning the blanks leaves a few people isolated, nothing else can hide them.
-        if not found.has_fewer(least := out.study.min_group_size, measure):
-            leaked = leaked_rows(found, measure, [Breakdown()], least)
-            people = found.design.take(leaked).count_users(len(leaked))
+        if not observations.has_fewer(least := out.study.min_group_size, measure):
+            leaked = leaked_rows(observations, measure, [Breakdown()], least)
+            people = observations.design.take(leaked).count_users(len(leaked))
             note_people(out, f"A subtraction between the means of {measure.label}", min(people, least - 1))
 
 

@@ -26,24 +26,24 @@ declare_statistics(
 
 @section("estimates", Part.MEANS)
 def estimates(evidence: Evidence, out: Findings) -> None:
-    if (found := evidence.observations) is None:
+    if (observations := evidence.observations) is None:
         return
-    for measure in found.measures:
-        common.add_means(out, found, measure)
-    common.add_tests(out, found, found.measures[:1])
-    common.add_tests(out, found, found.measures[1:])
+    for measure in observations.measures:
+        common.add_means(out, observations, measure)
+    common.add_tests(out, observations, observations.measures[:1])
+    common.add_tests(out, observations, observations.measures[1:])
 
 
 @section("distribution", Part.DISTRIBUTIONS)
 def distribution(evidence: Evidence, out: Findings) -> DistributionFacts | None:
-    if (found := evidence.observations) is None:
+    if (observations := evidence.observations) is None:
         return None
-    by_user = found.measures_by(USER_MEANS)
-    has_users = found.design.users is not None and found.primary in by_user
-    users = found.user_means() if has_users else None
-    for measure in found.measures:
-        common.add_spread(out, found, measure)
-        common.add_shapes(out, found, measure)
+    by_user = observations.measures_by(USER_MEANS)
+    has_users = observations.design.users is not None and observations.primary in by_user
+    users = observations.user_means() if has_users else None
+    for measure in observations.measures:
+        common.add_spread(out, observations, measure)
+        common.add_shapes(out, observations, measure)
         if users and measure in by_user:
             for add in (common.add_means, common.add_spread, common.add_shapes):
                 add(out, users, measure, scenario=PER_USER)
@@ -52,23 +52,23 @@ def distribution(evidence: Evidence, out: Findings) -> DistributionFacts | None:
 
 @section("differences", Part.DIFFERENCES)
 def differences(evidence: Evidence, out: Findings) -> DifferenceFacts | None:
-    if (found := evidence.observations) is None or not found.paired:
+    if (observations := evidence.observations) is None or not observations.paired:
         return None
-    if not found.pairs:
+    if not observations.pairs:
         out.skip("Differences between systems", "a second system")
         return None
-    for measure in found.measures:
-        common.add_differences(out, found, measure)
-    is_directed = found.primary.higher_is_better is not None
-    return DifferenceFacts(_add_who_gains(out, evidence, found) if is_directed else "")
+    for measure in observations.measures:
+        common.add_differences(out, observations, measure)
+    is_directed = observations.primary.higher_is_better is not None
+    return DifferenceFacts(_add_who_gains(out, evidence, observations) if is_directed else "")
 
 
-def _add_who_gains(out: Findings, evidence: Evidence, found: Observations) -> LevelSource:
+def _add_who_gains(out: Findings, evidence: Evidence, observations: Observations) -> LevelSource:
     """Binning by the very scores that give the gain would show an effect where there is only luck."""
-    measure, design, values = found.primary, found.design, found.of(found.primary)
+    measure, design, values = observations.primary, observations.design, observations.of(observations.primary)
     halves = scores_on_halves(evidence.trials, evidence.metrics[0], out.study.seed) if evidence.trials else {}
     tests = []
-    for system, versus in (pair for pair in found.pairs if set(pair) <= values.keys()):
+    for system, versus in (pair for pair in observations.pairs if set(pair) <= values.keys()):
         pair, x, y = {"system": system, "versus": versus}, values[system], values[versus]
         if halves:
             (level_x, gain_x), (level_y, gain_y) = halves[system], halves[versus]
@@ -76,9 +76,9 @@ def _add_who_gains(out: Findings, evidence: Evidence, found: Observations) -> Le
         else:
             level, gain_x, gain_y = stats.level_elsewhere((x + y) / 2, design), x, y
         # Scenarios can share test items, and with them their luck.
-        is_apart = halves or len(found.scenarios) == 1
+        is_apart = halves or len(observations.scenarios) == 1
         if is_apart and np.count_nonzero(~np.isnan(level)) >= _LEAST_ROWS_WITH_A_LEVEL:
-            tests.append(_add_gain_by_level(out, found, gain_x, gain_y, level, pair))
+            tests.append(_add_gain_by_level(out, observations, gain_x, gain_y, level, pair))
             continue
         for prefix, scaled in ("", x), ("relative-", _rescaled(x, y)):
             if scaled is not None:
@@ -90,10 +90,10 @@ def _add_who_gains(out: Findings, evidence: Evidence, found: Observations) -> Le
 
 
 def _add_gain_by_level(
-    out: Findings, found: Observations, x: Floats, y: Floats, level: Floats, pair: dict[str, str]
+    out: Findings, observations: Observations, x: Floats, y: Floats, level: Floats, pair: dict[str, str]
 ) -> Row:
     """Add the gain in each third of the levels and its slope, and return the slope's test."""
-    measure, design, least = found.primary, found.design, out.study.min_group_size
+    measure, design, least = observations.primary, observations.design, out.study.min_group_size
     gains, slope = stats.gain_by_level(stats.differences(x, y), level, design, measure.bounds, least)
     test = out.add_tested(
         measure.name, "gain-slope", slope, good="neither", companion="relative-gain-slope", **pair
@@ -119,22 +119,25 @@ def _rescaled(x: Floats, y: Floats) -> Floats | None:
 
 @section("subgroups", Part.SUBGROUPS)
 def subgroups(evidence: Evidence, out: Findings) -> SubgroupFacts | None:
-    if (found := evidence.observations) is None:
+    if (observations := evidence.observations) is None:
         return None
-    if not found.groupings:
+    if not observations.groupings:
         out.skip("Subgroups", "users and user-groups" + ", or train" * bool(evidence.trials))
         return None
-    worst = {grouping.name: common.add_subgroups(out, found, grouping) for grouping in found.groupings}
+    worst = {
+        grouping.name: common.add_subgroups(out, observations, grouping)
+        for grouping in observations.groupings
+    }
     if evidence.trials:
-        _add_relevant_items(out, evidence, found)
+        _add_relevant_items(out, evidence, observations)
     common.nominate_groups(out, out.results.study, evidence.planned_groupings or list(worst))
     return SubgroupFacts(evidence.planned_groupings, worst)
 
 
-def _add_relevant_items(out: Findings, evidence: Evidence, found: Observations) -> None:
+def _add_relevant_items(out: Findings, evidence: Evidence, observations: Observations) -> None:
     """A group with more relevant items scores differently under any system, which the report must say."""
     sizes = np.concatenate([np.diff(trial.truth.offsets) for trial in evidence.trials])
-    for grouping in (grouping for grouping in found.groupings if len(grouping) > 1):
+    for grouping in (grouping for grouping in observations.groupings if len(grouping) > 1):
         counts, totals = np.bincount(grouping.codes), np.bincount(grouping.codes, sizes)
         for label, count, total in zip(grouping.labels, counts.tolist(), totals.tolist(), strict=True):
             rest = len(sizes) - count

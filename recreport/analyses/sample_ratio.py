@@ -44,15 +44,22 @@ def add_sample_ratio(
 @section("sample-ratio", Part.DIFFERENCES, after="arms")
 def arms_of_the_study(evidence: Evidence, out: Findings) -> SampleRatioFacts | None:
     """The same check where the study's own systems are the arms."""
-    if (found := evidence.observations) is None or found.paired or len(found.systems) < 2:
+    if (
+        (observations := evidence.observations) is None
+        or observations.paired
+        or len(observations.systems) < 2
+    ):
         return None
-    measured = {system: rows_of_arm(found.values, system) for system in found.systems}
+    measured = {system: rows_of_arm(observations.values, system) for system in observations.systems}
     if evidence.scores:
         # A user whose outcome is missing was assigned all the same.
         parts = evidence.scores.scenarios.values()
         measured = {system: np.concatenate([part.assigned[system] for part in parts]) for system in measured}
     sizes = {
-        system: found.design.take(rows).count_users(int(rows.sum())) for system, rows in measured.items()
+        system: observations.design.take(rows).count_users(int(rows.sum()))
+        for system, rows in measured.items()
     }
-    add_sample_ratio(out, "arms", sizes, out.study.allocation, found.measures)
-    return SampleRatioFacts("arms", "row" if found.unit == "row" else "user", bool(out.study.allocation))
+    add_sample_ratio(out, "arms", sizes, out.study.allocation, observations.measures)
+    return SampleRatioFacts(
+        "arms", "row" if observations.unit == "row" else "user", bool(out.study.allocation)
+    )

@@ -67,51 +67,51 @@ class Count(NamedTuple):
     check: Check
     system: str
     """Empty where it concerns the data and no system."""
-    found: int
+    cases: int
     among: int | None
 
     @property
     def is_serious(self) -> bool:
-        return bool(self.among) and self.found >= self.check.serious_from * (self.among or 0)
+        return bool(self.among) and self.cases >= self.check.serious_from * (self.among or 0)
 
 
-def _counts(system: str, found: Counter[str], sizes: Counter[str]) -> Iterator[Count]:
+def _counts(system: str, cases: Counter[str], sizes: Counter[str]) -> Iterator[Count]:
     return (
-        Count(check, system, found[check.key], sizes[check.among] or None)
+        Count(check, system, cases[check.key], sizes[check.among] or None)
         for check in CHECKS
-        if check.key in found
+        if check.key in cases
     )
 
 
 def count_lists(trials: Sequence[Trial], paired: bool = True) -> list[Count]:
     """Sums over scenarios. The main checks are there even when they find nothing."""
     corpus, has_train = trials[0].corpus, trials[0].train is not None
-    found = Counter(dict.fromkeys(["truth_in_train"] * has_train, 0))
-    found.update(corpus.audit)
+    cases = Counter(dict.fromkeys(["truth_in_train"] * has_train, 0))
+    cases.update(corpus.audit)
     sizes = Counter(items=len(corpus.item_ids))
     evaluated = np.zeros(len(corpus.user_ids), bool)
     for truth in corpus.truths.values():
-        found.update(truth.audit)
+        cases.update(truth.audit)
         evaluated[truth.user] = True
         users = 1 + int(np.count_nonzero(np.diff(truth.user)))
         sizes.update(relevant=len(truth.item), requests=len(truth), users_by_scenario=users)
         sizes["truth_users"] += users + truth.audit["users_without_relevant"]
     sizes["users"] = int(evaluated.sum())
-    counts = list(_counts("", found, sizes))
+    counts = list(_counts("", cases, sizes))
 
     usual = ["requests_without_list", "repeats", "short_lists", "tied_positions", "unknown_items"]
     for system in trials[0].runs:
-        found, sizes = Counter(dict.fromkeys(usual + ["seen_items"] * has_train, 0)), Counter()
+        cases, sizes = Counter(dict.fromkeys(usual + ["seen_items"] * has_train, 0)), Counter()
         for run in (trial.runs[system] for trial in trials):
-            found.update(run.audit)
+            cases.update(run.audit)
             sizes.update(requests=run.request_count, lists=len(run.length), entries=int(run.length.sum()))
         if not any(len(trial.runs[system].hits.rank) for trial in trials):
-            found["lists_of_no_hits"] = sizes["lists"]
-        if corpus.catalogue_is_partial and (outside := found.pop("unknown_items")) and has_train:
-            found["new_items"] = outside
+            cases["lists_of_no_hits"] = sizes["lists"]
+        if corpus.catalogue_is_partial and (outside := cases.pop("unknown_items")) and has_train:
+            cases["new_items"] = outside
         if not paired:
-            del found["requests_without_list"]
-        counts.extend(_counts(system, found, sizes))
+            del cases["requests_without_list"]
+        counts.extend(_counts(system, cases, sizes))
     return counts
 
 
@@ -135,8 +135,8 @@ def audit_notes(trials: Sequence[Trial]) -> list[str]:
     """One line for the truth and one for each system, where there is something to count."""
     unit = "user" if trials[0].truth.request_ids is None else "request"
     notes: dict[str, list[str]] = {}
-    for check, system, found, among in count_lists(trials):
-        if found:
-            text = f"{check.label.format(unit=unit)}: {found:,}" + (f" of {among:,}" if among else "")
+    for check, system, cases, among in count_lists(trials):
+        if cases:
+            text = f"{check.label.format(unit=unit)}: {cases:,}" + (f" of {among:,}" if among else "")
             notes.setdefault(system, []).append(text)
-    return [f"{system or 'truth'}: {'; '.join(found)}" for system, found in notes.items()]
+    return [f"{system or 'truth'}: {'; '.join(texts)}" for system, texts in notes.items()]

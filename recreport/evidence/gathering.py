@@ -50,7 +50,7 @@ class Evidence:
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
 
     @property
-    def found(self) -> Observations:
+    def observed(self) -> Observations:
         """The observations, for code that runs only where there are some."""
         assert self.observations is not None
         return self.observations
@@ -83,11 +83,10 @@ class Evidence:
         return per_user_table(self.trials[0].corpus.user_ids, truths, values)
 
     def __repr__(self) -> str:
-        if (found := self.observations) is None:
+        if (observations := self.observations) is None:
             return "Evidence with no lists or scores"
-        return (
-            f"Evidence on {len(found.systems)} systems: {len(found):,} rows of {len(found.measures)} measures"
-        )
+        systems, measures = len(observations.systems), len(observations.measures)
+        return f"Evidence on {systems} systems: {len(observations):,} rows of {measures} measures"
 
 
 @dataclass(frozen=True, repr=False)
@@ -145,8 +144,8 @@ def _from_lists(inputs: Inputs) -> Evidence:
     merged = groupings if study.paired else _group_requests(study, trials, _arms(study, values, systems))[0]
     measures = [directed(measure_of(metric), study) for metric in evidence.metrics]
     evidence = _protected(evidence, _observe(study, truths, systems, measures, values, merged))
-    if [one.labels for one in evidence.found.groupings] != [one.labels for one in groupings]:
-        _reduce(study, trials, inputs.files, evidence.found.groupings)
+    if [one.labels for one in evidence.observed.groupings] != [one.labels for one in groupings]:
+        _reduce(study, trials, inputs.files, evidence.observed.groupings)
     return evidence
 
 

@@ -62,8 +62,8 @@ def score_trials(
         }
 
     systems, cutoffs = trials[0].runs, dict.fromkeys(metric.cutoff for metric in metrics)
-    found = ChainMap(*in_threads(columns, product(systems, cutoffs), at_most=2))
-    return {(system, metric.name): found[system, metric.name] for system in systems for metric in metrics}
+    values = ChainMap(*in_threads(columns, product(systems, cutoffs), at_most=2))
+    return {(system, metric.name): values[system, metric.name] for system in systems for metric in metrics}
 
 
 def _score(run: Run, truth: Truth, metrics: Sequence[Metric], paired: bool) -> list[Floats]:

@@ -24,7 +24,7 @@ class Mean(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredTrials:
     trials: list[Trial]
     values: dict[tuple[str, str], Floats]
 
@@ -43,9 +43,9 @@ class Scored:
         return [*reading_lines(first.corpus.readings, first.readings), *audit_notes(self.trials)]
 
 
-def score_study(study: Study) -> Scored:
+def score_study(study: Study) -> ScoredTrials:
     metrics, files = load_metrics(study), RunFiles()
     trials = read_trials(study, None, files)
     with workers(study.scheduler, at_most=1) as pool:
         reduce_trials(study, trials, files, pool)
-    return Scored(trials, score_trials(trials, metrics, study.paired))
+    return ScoredTrials(trials, score_trials(trials, metrics, study.paired))

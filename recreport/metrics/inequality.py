@@ -48,8 +48,8 @@ def gini(amounts: Floats) -> float:
 
 def entropy(amounts: Floats) -> float:
     """In nats."""
-    held = shares(amounts)
-    blocks = np.split(held, range(_BLOCK, len(held), _BLOCK))
+    proportions = shares(amounts)
+    blocks = np.split(proportions, range(_BLOCK, len(proportions), _BLOCK))
     return float(-sum((block * np.log(block + _TINY)).sum() for block in blocks)) + 0.0
 
 
@@ -71,16 +71,16 @@ def divergences_from(amounts: Floats, *targets: Floats) -> list[Divergences]:
     for start in range(0, len(amounts), _BLOCK):
         p = amounts[start : start + _BLOCK] / given
         log_p = np.log(p + _TINY)
-        for target, due, found in zip(targets, totals, sums, strict=True):
+        for target, due, own_sums in zip(targets, totals, sums, strict=True):
             q = (target if len(target) == 1 else target[start : start + _BLOCK]) / due
             log_q, log_middle = np.log(q + _TINY), np.log((p + q) / 2 + _TINY)
             undue = not q.all() and p[q == 0].any()
-            found += (
+            own_sums += (
                 np.square(p - q).sum(),
                 np.inf if undue else (p * (log_p - log_q)).sum(),
                 (p * (log_p - log_middle) + q * (log_q - log_middle)).sum() / 2,
             )
-    return [Divergences(*found) for found in np.maximum(sums, 0).tolist()]
+    return [Divergences(*own_sums) for own_sums in np.maximum(sums, 0).tolist()]
 
 
 def divergences(amounts: Floats, target: Floats) -> Divergences:

@@ -42,8 +42,10 @@ def ndcg(ranked: Ranked, gain: str, discount: str, shift: float | None) -> Float
     depth = int(ranked.capped(np.diff(truth.offsets)).max())
     down_to = np.cumsum(weights(np.arange(depth + 1, dtype=float)))
     best = np.concatenate([ideal_dcg(tiers) for tiers in ideal_tiers(truth)])
-    found = weights(ranked.ranks).take(ranked.rank) * gains(ranked.grade, lambda: request[ranked.list])
-    value = _ratio(ranked.total(found), best.take(request))
+    discounted_gains = weights(ranked.ranks).take(ranked.rank) * gains(
+        ranked.grade, lambda: request[ranked.list]
+    )
+    value = _ratio(ranked.total(discounted_gains), best.take(request))
     # The two sums are rounded differently, and a perfect list must score exactly 1.
     value[value > 1 - 1e-12] = 1
     return value

@@ -53,7 +53,7 @@ def test_outside_lists_are_refused_on_a_split_by_lot(cache, data, split):
 @pytest.mark.parametrize(("data", "split"), [(ROWS, {"last": 1}), (TIED, {"last": 4}), (TIED, {"time": 0.2})])
 def test_outside_lists_may_join_a_split_that_anyone_can_repeat(cache, data, split):
     study = make_study({"data": data, "split": split, "systems": {"Mine": LISTS}, "metrics": "recall"})
-    assert gather(study, cache).found.values["Mine", "recall"].tolist() == [1] * 30
+    assert gather(study, cache).observed.values["Mine", "recall"].tolist() == [1] * 30
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def designs(evidence: Evidence, out: Findings) -> DesignFacts | None:
             run = evidence if variant is variants[0] else gather(variant.study, evidence.cache)
         except UserError as error:
             raise UserError(f"In the design '{variant.label}': {error}") from error
-        observations = run.found
+        observations = run.observed
         common.add_means(out, observations, observations.primary, scenario=variant.label)
         # Each design is corrected as a study of its own, to show what that study would have concluded.
         tests = common.add_mean_differences(out, observations, observations.primary, scenario=variant.label)
@@ -43,7 +43,7 @@ def designs(evidence: Evidence, out: Findings) -> DesignFacts | None:
         source.report(evidence, out)
     out.add("study", "designs", len(variants))
     choices = {variant.label: variant.choices for variant in variants}
-    _add_counts(out, evidence.found, list(choices))
+    _add_counts(out, evidence.observed, list(choices))
     return DesignFacts(choices)
 
 

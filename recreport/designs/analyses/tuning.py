@@ -31,7 +31,7 @@ def tuning(evidence: Evidence, out: Findings) -> TuningFacts | None:
 
 def _add_grid(out: Findings, run: Evidence, system: str, choices: Choices) -> Grid:
     """In `run`, each setting is a system, and the baseline is the one that was tested."""
-    observations = run.found
+    observations = run.observed
     measure, design, values = observations.primary, observations.design, observations.of(observations.primary)
     sign = measure.sign
     grouping = next((grouping for grouping in observations.groupings if len(grouping) > 1), None)

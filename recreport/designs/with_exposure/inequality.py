@@ -13,5 +13,5 @@ def add_inequality(out: Findings, run: Evidence, system: str, setting: str) -> f
     """Add the Gini index of one setting's exposure, with a jackknife interval over users, and return it."""
     exposure = SystemExposure(run.study, run.trials[0], setting, with_folds=True).exposure()
     ginis = np.array([gini(row) for row in exposure])
-    estimate = stats.jackknife(ginis[0], ginis[1:], len(run.found), run.found.design, stats.UNIT)
+    estimate = stats.jackknife(ginis[0], ginis[1:], len(run.observed), run.observed.design, stats.UNIT)
     return out.add("exposure", "validation-gini", estimate, system=system, scenario=setting).value

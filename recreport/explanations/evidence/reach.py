@@ -46,7 +46,7 @@ def measure_reach(evidence: Evidence, content: Content | None) -> Reach | None:
 
     Explainable items are pooled over the trials. A system's own explanations are for the first.
     """
-    study, trials, observations = ExplanationStudy.of(evidence.study), evidence.trials, evidence.found
+    study, trials, observations = ExplanationStudy.of(evidence.study), evidence.trials, evidence.observed
     own = _own_pairs(content, trials[0]) if content else {}
     rule = _Rule.of(study, trials[0], own)
     if not (rule.is_given or own):

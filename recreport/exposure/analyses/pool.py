@@ -24,7 +24,7 @@ class Pool:
     """Gathers each statistic's replicates over the trials, then reports its mean with an interval."""
 
     def __init__(self, evidence: Evidence, out: Findings) -> None:
-        self._found, self._out = evidence.found, out
+        self._found, self._out = evidence.observed, out
         self._replicates: dict[tuple[str, ...], list[Floats]] = defaultdict(list)
         self._scales: dict[tuple[str, ...], tuple[stats.Bounds, float, bool]] = {}
         self._curves: dict[tuple[str, ...], tuple[Floats, list[Floats]]] = {}

@@ -81,7 +81,7 @@ def observe_requests(
                     np.where(exposure.included, values[measure.name], np.nan)
                 )
     joined = {key: np.concatenate(columns) for key, columns in parts.items()}
-    return replace(evidence.found, measures=list(measures), values=joined)
+    return replace(evidence.observed, measures=list(measures), values=joined)
 
 
 def stochastic_systems(evidence: Evidence) -> list[str]:

@@ -11,7 +11,7 @@ import pyarrow.csv
 from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, watch_expansion
 from recreport.inputs.formats.header import filled
-from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, Held, Sheet
+from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, PieceInMemory, Sheet
 from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, LinePlace, TextFile
 
 _WHOLE_LINE = "\x1f"
@@ -41,14 +41,14 @@ def text_sheet(file: TextFile, fields: Fields) -> Sheet:
         whole = [row for row in rows if len(row) >= len(fields.names)]
         return pa.table({name: [row[at] for row in whole] for at, name in enumerate(fields.names)}) or None
 
-    def pieces() -> Iterator[Held]:
+    def pieces() -> Iterator[PieceInMemory]:
         if next(islice(file.lines(), fields.skipped_lines, None), None) is None:
             return
         first = 0
         for block in _blocks(file, fields):
             if fields.names != [CELLS]:
                 block = _records_only(block, fields.header)
-            yield Held(block, LinePlace(file, fields.skipped_lines, first, fields.header))
+            yield PieceInMemory(block, LinePlace(file, fields.skipped_lines, first, fields.header))
             first += block.num_rows
 
     return Sheet(file.path.name, fields.names, pieces, head)

@@ -12,7 +12,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.formats import list_cells
 from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
 from recreport.inputs.formats.sheet import (
-    Held,
+    PieceInMemory,
     Place,
     RowPlace,
     Sheet,
@@ -77,7 +77,7 @@ def _gathered(sheet: Sheet, fields: dict[str, tuple[str, str]], numbered: list[s
 
     def head() -> pa.Table | None:
         top = sheet.head()
-        return top and _Gathered(Held(top, RowPlace(sheet.label)), fields, numbered).read(names)
+        return top and _Gathered(PieceInMemory(top, RowPlace(sheet.label)), fields, numbered).read(names)
 
     return replace(
         sheet,

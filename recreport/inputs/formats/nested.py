@@ -15,8 +15,8 @@ from recreport.inputs.formats.headerless import ROWS
 from recreport.inputs.formats.list_cells import BRACKETED, ONE_NUMBER, SEVERAL_IDS, compound, matching
 from recreport.inputs.formats.sheet import (
     SAMPLE_ROWS,
-    Held,
     Piece,
+    PieceInMemory,
     Sheet,
     View,
     first_place,
@@ -129,7 +129,7 @@ def explode(
 def _exploded_head(sheet: Sheet, roles: dict[str, str], separator: str | None) -> pa.Table | None:
     if not (head := sheet.head()):
         return None
-    piece = _Exploded(Held(head, first_place(sheet)), roles["item"], separator)
+    piece = _Exploded(PieceInMemory(head, first_place(sheet)), roles["item"], separator)
     flat = piece.read(list(dict.fromkeys(roles.values())))
     for name in head.column_names:
         # A list of another length, such as a user's history, says nothing of these items.

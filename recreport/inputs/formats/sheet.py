@@ -56,7 +56,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Held:
+class PieceInMemory:
     """A piece that is in memory."""
 
     table: pa.Table
@@ -93,7 +93,7 @@ class Sheet:
 
 def held(label: str, table: pa.Table, place: Place | None = None) -> Sheet:
     table = table.rename_columns(distinct_names(table.column_names))
-    piece = Held(table, place or RowPlace(label))
+    piece = PieceInMemory(table, place or RowPlace(label))
     types = {field.name: field.type for field in table.schema}
     return Sheet(label, table.column_names, lambda: [piece], lambda: table[:SAMPLE_ROWS] or None, types)
 
@@ -110,11 +110,11 @@ def converted(
     `convert` takes some rows, the number of the first of them counted from 0, and their place.
     """
 
-    def pieces() -> Iterator[Held]:
+    def pieces() -> Iterator[PieceInMemory]:
         first = 0
         for piece in sheet.pieces():
             if piece.rows:
-                yield Held(convert(piece.read(sheet.names), first, piece.place), piece.place)
+                yield PieceInMemory(convert(piece.read(sheet.names), first, piece.place), piece.place)
             first += piece.rows
 
     def head() -> pa.Table | None:
@@ -134,10 +134,10 @@ def first_place(sheet: Sheet) -> Place:
 def without_first_rows(sheet: Sheet, count: int, names: list[str]) -> Sheet:
     """Some columns of a sheet, without the rows at its top that belong to the header."""
 
-    def pieces() -> Iterator[Held]:
+    def pieces() -> Iterator[PieceInMemory]:
         left = count
         for piece in sheet.pieces():
-            yield Held(piece.read(names)[left:], _Shifted(piece.place, left))
+            yield PieceInMemory(piece.read(names)[left:], _Shifted(piece.place, left))
             left = max(0, left - piece.rows)
 
     def head() -> pa.Table | None:

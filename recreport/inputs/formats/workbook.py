@@ -11,7 +11,7 @@ import pyarrow as pa
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.header import filled, find_header
 from recreport.inputs.formats.headerless import read_unnamed
-from recreport.inputs.formats.sheet import SAMPLE_ROWS, Held, Sheet
+from recreport.inputs.formats.sheet import SAMPLE_ROWS, PieceInMemory, Sheet
 from recreport.inputs.roles import Schema, fold
 from recreport.study import Source
 
@@ -45,7 +45,7 @@ def open_workbook(path: Path, source: Source, schema: Schema) -> Sheet:
     table = pa.table(
         {name: pa.array([cell or None for cell in column], pa.string()) for name, *column in cells}
     )
-    piece = Held(table, lambda row: f"{path.name}, row {numbers[row] + 1}")
+    piece = PieceInMemory(table, lambda row: f"{path.name}, row {numbers[row] + 1}")
     sheet = Sheet(path.name, header.names, lambda: [piece], lambda: table[:SAMPLE_ROWS] or None)
     return sheet if header.is_typed else read_unnamed(sheet, source, schema)
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes
-from recreport.inputs.formats.sheet import Held, Piece, RowPlace
+from recreport.inputs.formats.sheet import Piece, PieceInMemory, RowPlace
 from recreport.inputs.ids import as_integers, encode, is_text
 from recreport.inputs.table import Table, join, narrowed
 
@@ -31,7 +31,7 @@ class Stretch:
     def holding(data: pa.Table) -> "Stretch":
         """Rows that `read` has already given."""
         return Stretch(
-            Held(data, RowPlace("the run")), {role: role for role in data.column_names}, checked=True
+            PieceInMemory(data, RowPlace("the run")), {role: role for role in data.column_names}, checked=True
         )
 
     def block(self, roles: Sequence[str]) -> "Block":

@@ -119,7 +119,7 @@ def _add_posterior(
 
 
 def _add_judgment_level(evidence: Evidence, out: Findings, asked: Bayes, form: str) -> list[JudgmentFit]:
-    observations, seed = evidence.found, out.study.seed
+    observations, seed = evidence.observed, out.study.seed
     grades = np.concatenate([trial.truth.grade for trial in evidence.trials])
     floors, gains = _levels(grades if form == "graded" else np.ones(1))
     if form == "graded" and len(floors) == 1:

@@ -32,7 +32,7 @@ def items_under(evidence: Evidence, systems: list[str], attention: Floats) -> di
 
 def add_cutoffs(evidence: Evidence, out: Findings, wanted: list[int]) -> CutoffSweep | None:
     """Add the primary metric and exposure at each cutoff. Cutoffs past the longest list count as one."""
-    observations, systems, metric = evidence.found, out.results.study.featured, evidence.metrics[0]
+    observations, systems, metric = evidence.observed, out.results.study.featured, evidence.metrics[0]
     depth = longest_list(evidence, systems)
     if len(cutoffs := sorted({min(cutoff, depth) for cutoff in wanted})) < 2:
         return None

@@ -49,7 +49,11 @@ def headline_groups(evidence: Evidence, out: Findings) -> list[str]:
     They are the one that the baseline serves worst in the first named grouping, and in others where that is
     clear; and the one whose gap the leading candidate changes most clearly.
     """
-    primary, baseline, groupings = evidence.found.primary, evidence.found.baseline, named_groupings(evidence)
+    primary, baseline, groupings = (
+        evidence.observed.primary,
+        evidence.observed.baseline,
+        named_groupings(evidence),
+    )
     groups = []
     for grouping in groupings:
         gaps = out.rows("gap", measure=primary.name, system=baseline, group=grouping.labels)
@@ -77,7 +81,7 @@ def find_headlines(evidence: Evidence, out: Findings, extra: Outcome | None = No
 
     `extra` has the study's own values of quantities that only one source knows. A tie is left out.
     """
-    study, primary = out.results.study, evidence.found.primary
+    study, primary = out.results.study, evidence.observed.primary
     outcome = observe(evidence) | (extra or {})
     plain, groups = Variations.of("", [outcome]), headline_groups(evidence, out)
     of_items = [key for key in outcome if key.measure != primary.name and key.statistic in COMPARED]

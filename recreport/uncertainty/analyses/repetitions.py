@@ -36,7 +36,7 @@ def repetitions(evidence: Evidence, out: Findings) -> RepetitionFacts | None:
         return None
     outcomes = []
     for scenario, run in runs.items():
-        observations = run.found
+        observations = run.observed
         outcomes.append(observe(run))
         for measure in measures:
             common.add_means(out, observations, measure, scenario=scenario.label)
@@ -70,19 +70,19 @@ def repetitions(evidence: Evidence, out: Findings) -> RepetitionFacts | None:
 
 
 def _what_is_lacking(evidence: Evidence, runs: dict[Scenario, Evidence]) -> str:
-    least, primary = evidence.study.min_group_size, evidence.found.primary
+    least, primary = evidence.study.min_group_size, evidence.observed.primary
     if len(runs) < 2:
         return "split.repetitions, or a repetition column"
-    if any(run.found.has_fewer(least, primary) for run in runs.values()):
+    if any(run.observed.has_fewer(least, primary) for run in runs.values()):
         return f"at least {least} users in each repetition"
-    if primary not in evidence.found.measures_by(RUNS):
+    if primary not in evidence.observed.measures_by(RUNS):
         return f"repetitions that no subtraction narrows to under {least} users"
     return ""
 
 
 def _runs(evidence: Evidence) -> dict[Scenario, Evidence]:
     """The evidence of each repetition and seed, over all of its periods."""
-    observations = evidence.found
+    observations = evidence.observed
     if observations.scenario is None:
         return {}
     members = defaultdict(list)

@@ -69,7 +69,7 @@ def _add_sharded_tests(
 
     A popular item moves many requests at once, so the error comes from whole shards, not from residuals.
     """
-    observations = evidence.found
+    observations = evidence.observed
     name, tests = observations.primary.name, []
     out.add(name, "requests-dropped", len(observations) - kept, len(observations), scenario=SHARDED)
     for system, versus in observations.pairs:

@@ -71,7 +71,7 @@ def summarise(key: Quantity, values: Floats, groupings: Sequence[Grouping]) -> O
 
 def summarise_systems(evidence: Evidence, values: Mapping[str, Floats]) -> Outcome:
     """Return the outcome of other values of the primary metric, by system, on the evidence's own rows."""
-    name, groupings = evidence.found.primary.name, named_groupings(evidence)
+    name, groupings = evidence.observed.primary.name, named_groupings(evidence)
     parts = (
         summarise(Quantity(name, "mean", system), column, groupings) for system, column in values.items()
     )
@@ -81,7 +81,7 @@ def summarise_systems(evidence: Evidence, values: Mapping[str, Floats]) -> Outco
 @per_object
 def observe(evidence: Evidence) -> Outcome:
     """Return every quantity that the findings need from one variant of a study."""
-    observations = evidence.found
+    observations = evidence.observed
     outcome = summarise_systems(evidence, observations.of(observations.primary))
     outcome |= _paired(observations, named_groupings(evidence))
     for bridge in item_bridges():

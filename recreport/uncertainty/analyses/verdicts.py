@@ -29,7 +29,7 @@ def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
     differences = out.rows([f"{statistic}-found" for statistic in COMPARED.values()], group=ANY)
     if not differences and not drawn:
         return None
-    if skip_without_direction(out, "Which findings are solid", evidence.found.primary):
+    if skip_without_direction(out, "Which findings are solid", evidence.observed.primary):
         return None
     findings = [_add_finding(out, difference) for difference in _in_reading_order(out, differences)]
     if not all(bridge.supports_findings(out) for bridge in item_bridges()):
