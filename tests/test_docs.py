@@ -67,7 +67,7 @@ def test_the_reading_guide_names_every_section():
     sources = "".join(file.read_text("utf-8") for file in ROOT.glob("recreport/**/analyses/**/*.py"))
     guide = (ROOT / "docs" / "report.md").read_text("utf-8")
     names = re.findall(r'(?m)^@section\("([\w-]+)"', sources)
-    assert names and [name for name in names if f"`{name}`" not in guide and "privacy" not in name] == []
+    assert names and [name for name in names if f"`{name}`" not in guide] == []
 
 
 def test_the_paper_guide(command, needs, tmp_path):

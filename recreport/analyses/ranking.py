@@ -3,7 +3,7 @@
 import numpy as np
 
 from recreport import stats
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.disclosure import USER_MEANS
@@ -125,12 +125,12 @@ def subgroups(evidence: Evidence, out: Findings) -> SubgroupFacts | None:
         out.skip("Subgroups", "users and user-groups" + ", or train" * bool(evidence.trials))
         return None
     worst = {
-        grouping.name: common.add_subgroups(out, observations, grouping)
+        grouping.name: breakdowns.add_subgroups(out, observations, grouping)
         for grouping in observations.groupings
     }
     if evidence.trials:
         _add_relevant_items(out, evidence, observations)
-    common.nominate_groups(out, out.results.study, evidence.planned_groupings or list(worst))
+    breakdowns.nominate_groups(out, out.results.study, evidence.planned_groupings or list(worst))
     return SubgroupFacts(evidence.planned_groupings, worst)
 
 

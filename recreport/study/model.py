@@ -145,7 +145,7 @@ class Study(Settings):
 
     @field_validator("accept", mode="before")
     @classmethod
-    def _named_with_reasons(cls, given: Any) -> dict[str, str]:
+    def _named_with_reasons(cls, given: Any) -> dict[str, Any]:
         reasons = given if isinstance(given, dict) else dict.fromkeys(map(str, as_list(given)))
         reasons = {str(name).lower().replace("_", "-"): reason for name, reason in reasons.items()}
         for name, reason in reasons.items():

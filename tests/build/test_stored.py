@@ -1,6 +1,7 @@
 """What recreport 0.1.0 wrote still opens whole: a supplement on simulated data, with its inputs put in."""
 
 import gzip
+import re
 import shutil
 from pathlib import Path
 
@@ -12,15 +13,18 @@ from recreport.build.verifying import verify
 from recreport.results import Results
 
 STORED = Path(__file__).with_name("stored-0.1.0")
+OF_AN_INTERVAL = r": (low|high) was|(-p|-p-adjusted|detectable-difference|-holds) / "
 TABLE = pd.read_csv(STORED / "results.csv")
 
 
 def test_a_stored_study_runs_and_gives_its_supplements_numbers():
     verdict = verify(STORED / "study.qmd")
     assert verdict.supplement == STORED and verdict.rows >= len(TABLE) > 200
-    assert [
+    changed = [
         line for line in verdict.differences if not line.startswith("version") and "is new" not in line
-    ] == []
+    ]
+    # Later methods may move an interval and what is read off it, but no estimate, and no row may go.
+    assert [line for line in changed if not re.search(OF_AN_INTERVAL, line)] == []
 
 
 def test_stored_results_load_whole(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes, protect_quantiles
 from recreport.evidence.gathering import Evidence
@@ -61,7 +61,7 @@ def _add_pooled_measures(out: Findings, aligned: AlignedScores) -> None:
 
 def _add_groups(out: Findings, grouped: AlignedScores) -> None:
     for grouping in grouped.observations.groupings:
-        common.add_subgroups(out, grouped.observations, grouping)
+        breakdowns.add_subgroups(out, grouped.observations, grouping)
         for label, rows in grouping.rows().items():
             group = grouped.take(rows)
             for measure in grouped.pooled:

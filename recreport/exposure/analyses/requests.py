@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from recreport import stats
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import protect_quantiles
 from recreport.analyses.registry import Part, section
@@ -120,7 +120,7 @@ def expected_exposure(evidence: Evidence, out: Findings) -> ExpectedExposureFact
     common.add_differences(out, observations, observations.primary)
     groupings = main_groupings(evidence.study, observations.groupings)
     for grouping in groupings:
-        common.add_subgroups(out, replace(observations, measures=RAW, all_pairs=False), grouping)
+        breakdowns.add_subgroups(out, replace(observations, measures=RAW, all_pairs=False), grouping)
     protect_quantiles(out, observations)
     item_groups = pooled_item_groups(evidence.study, corpus)
     for name, groups in item_groups.items():

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.analyses.arms import add_arm_differences
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes
@@ -63,7 +63,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
-        common.add_subgroups(out, within, within.groupings[0], shapes=False)
+        breakdowns.add_subgroups(out, within, within.groupings[0], shapes=False)
     _add_sizes(out, log, settings.allocation, pooled.measures)
     about = replace(common.outline(pooled), groups={one.name: one.labels for one in groupings})
     out.offer(about)

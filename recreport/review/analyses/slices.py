@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport import stats
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
@@ -173,10 +173,10 @@ def find_slices(
                 continue
             ((keys, difference),) = common.mean_differences(inside, measure)
             in_or_out = pair.take(confirming), measure, one.rows[confirming].astype(np.intp), 2
-            ((_, changes),) = common.gap_changes(*in_or_out)
+            ((_, changes),) = breakdowns.gap_changes(*in_or_out)
             estimates = {"slice-mean-difference": difference, "slice-gap": changes[1]}
             # A loss of the same percentage for everyone is largest where scores are highest.
-            for _, relative in common.relative_gap_changes(*in_or_out):
+            for _, relative in breakdowns.relative_gap_changes(*in_or_out):
                 if not np.isnan(relative[1].value):
                     estimates["slice-relative-gap"] = relative[1]
             yield judged(one, keys | {"group": label}, estimates)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport import stats
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes, note_people
 from recreport.analyses.registry import Part, declare_statistics, section
@@ -98,7 +98,7 @@ def _add_spreads_and_groups(out: Findings, gathered: UserStudyEvidence) -> dict[
         if len(outlines) == 1:
             observations = replace(observations, disclosure=gathered.protected[kind].disclosure)
             for grouping in observations.groupings:
-                common.add_subgroups(out, observations, grouping)
+                breakdowns.add_subgroups(out, observations, grouping)
     return outlines
 
 
