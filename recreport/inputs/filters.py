@@ -6,13 +6,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, Piece, Sheet
 from recreport.inputs.ids import as_text
+from recreport.inputs.numbers import MISSING
 from recreport.inputs.roles import column_called
+
+FILLED = "(filled)"
+"""In `where:`, this stands for every value that is not blank."""
+
+
+def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
+    """Return which cells of text are empty, or hold a program's word for that, such as NULL."""
+    return np.asarray(pc.match_substring_regex(cells, MISSING, ignore_case=True).fill_null(True))
 
 
 @dataclass(frozen=True)
@@ -53,13 +63,14 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[_Filt
         kept = np.ones(len(data), bool)
         for name, values in wanted.items():
             cells = _folded(data[name].combine_chunks())
-            kept &= np.asarray(pc.is_in(cells, _folded(pa.array(values, pa.string()))))
+            matches = np.asarray(pc.is_in(cells, _folded(pa.array(values, pa.string()))))
+            kept &= matches | ~is_blank(cells) if FILLED in values else matches
             seen[name].update(pc.unique(cells).drop_null().to_pylist())
         yield _Filtered(piece, np.flatnonzero(kept))
     # A misspelt value among several would otherwise drop its rows unnoticed.
     for name, values in wanted.items():
         for value in _folded(pa.array(values, pa.string())).drop_null().to_pylist():
-            if value not in seen[name]:
+            if value not in seen[name] and value != FILLED:
                 hint = nearest(value, sorted(seen[name]))
                 raise UserError(f"{sheet.label} has no row whose '{name}' is '{value}'. {hint}")
 

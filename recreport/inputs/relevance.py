@@ -11,25 +11,25 @@ from numpy.typing import NDArray
 from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.events import EVENT_COLUMN, MOST_EVENTS, refuse_mixed_rows
+from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import GRADE, IGNORED, SCORE, WEIGHT, Role, fold, listed, named_roles
 from recreport.inputs.schemas import INTERACTIONS
-from recreport.inputs.spare import may_be_numbers, spare_head, varying_numbers
+from recreport.inputs.spare import (
+    holds_times,
+    is_attribute,
+    is_bookkeeping,
+    may_be_numbers,
+    spare_head,
+    varying_numbers,
+)
 from recreport.inputs.table import Table, read_columns
 from recreport.study import Source
 
 _LABEL_ROLES = (GRADE, WEIGHT)
-_EVENT_COLUMN = Role(
-    "event",
-    ("action", "behavior", "behaviour", "interaction", "activity", "feedback", "reaction", "outcome"),
-    ("event_type", "event_name", "action_type", "behavior_type", "behaviour_type", "interaction_type"),
-)
-_EVENT_VALUES = (
-    r"^(impression|shown|view|page.?view|pv|click|(add.?to.?)?cart|purchase|buy|bought|order|transaction"
-    r"|like|dislike|skip|play|watch|positive|negative|relevant|irrelevant|y|t)(s|d|ed|ped)?$"
-)
-# A text column with more values than this in its first rows names things, and not kinds of event.
-_MOST_EVENTS = 20
+# Numbers with no more values than this may be codes for kinds of event.
+_MOST_CODES = 4
 _MOST_CHOICES = 6
 
 Readings = dict[str, dict[str, Any]]
@@ -54,26 +54,38 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
         for name in sheet.names
         if role.name not in named and role.has_name(name) and name not in keys.values()
     }
+    spare: list[str] = []
     numeric: list[str] = []
-    events: list[str] = []
     # `grade: none` says that no unknown column matters.
     if not sheet.guessed and "grade" not in named and (head := spare_head(sheet, keys)) is not None:
         worded = [name for name in head.others if not may_be_numbers(head, name)]
-        few = [name for name in head.others if len(pc.unique(head.text(name))) <= _MOST_EVENTS]
-        # A weight of a few words, such as `feedback` with "like" and "skip", holds events.
-        known = {n: role for n, role in known.items() if role is GRADE or not (n in worded and n in few)}
+        few = [name for name in head.others if len(pc.unique(head.text(name))) <= MOST_EVENTS]
+        # A label of a few words, such as `feedback` with "like" and "skip", holds events.
+        known = {n: role for n, role in known.items() if not (n in worded and n in few)}
         settled_names = {fold(name) for name in (*known, *source.where)}
         spare = [name for name in head.others if fold(name) not in settled_names]
-        events = [name for name in spare if name in few and (name in worded or _EVENT_COLUMN.has_name(name))]
-        if GRADE not in known.values():
-            numeric = [name for name in spare if name not in worded + events and not _has_known_use(name)]
-    table = read_columns(sheet, keys, [*known, *numeric, *events])
+        # Beside a label, free text such as a review is not worth reading.
+        spare = [n for n in spare if not known or n in few or n not in worded or holds_times(head, n)]
+        numeric = [
+            name
+            for name in spare
+            if not (name in worded or is_bookkeeping(name) or _has_known_use(name))
+            and not (name in few and EVENT_COLUMN.has_name(name))
+        ]
+    table = read_columns(sheet, keys, [*known, *spare])
 
     label, relevant = _agreed_label(table, known, numeric, source, threshold)
     chosen = {known[label].name: label} if label else {}
-    for name in events:
-        _refuse_mixed_events(table, name, relevant, source, chosen)
-    return replace(table, roles=keys | chosen)
+    leaves_rows_out = relevant is not None and not relevant.all()
+    if spare and (relevant is None or relevant.any()):
+        counted = table if relevant is None else table.rows_where(relevant)
+        # A threshold cuts a scale of ratings, which says nothing of what else happened in a row.
+        by_shape = not leaves_rows_out or threshold is not None
+        for name in spare:
+            if not (_has_known_use(name) and table.is_numeric(name)):
+                refuse_mixed_rows(counted, name, source, chosen, by_shape)
+    used = dict.fromkeys((keys | chosen).values())
+    return replace(table, data=table.data.select(list(used)), roles=keys | chosen)
 
 
 def _has_known_use(name: str) -> bool:
@@ -94,31 +106,39 @@ def _agreed_label(
             del values[name]
     # Beside a known label that leaves some rows out, only another yes or no is a rival.
     is_telling = any(not (SCORE.has_name(name) or (column > 0).all()) for name, column in values.items())
+    has_grade = GRADE in known.values()
     for name, column in varying_numbers(table, unknown).items():
-        if not is_telling or _is_yes_or_no(column):
+        if has_grade:
+            # Flags of the item or the user, such as genres, are often joined to ratings.
+            owners = (table.ids(role).recode() for role in ("user", "item") if role in table)
+            is_rival = _is_yes_or_no(column) and not any(is_attribute(owner, column) for owner in owners)
+        else:
+            is_rival = not is_telling or _is_yes_or_no(column)
+        if is_rival:
             values[name] = column
     if not values:
         return None, None
     marks = {
-        name: column > 0 if threshold is None else column >= threshold for name, column in values.items()
+        name: column > 0 if threshold is None or (has_grade and name not in known) else column >= threshold
+        for name, column in values.items()
     }
     # A reading by which nothing is relevant is none.
     names = [name for name in values if marks[name].any()] or list(values)
     first = names[0]
     if first not in known:
-        raise _which_label(table, names, known, source)
+        raise _which_label(table, {name: values[name] for name in names}, known, source)
 
     def changes_numbers(name: str) -> bool:
         if known.get(name) is GRADE:
             return not np.array_equal(values[name], values[first], equal_nan=True)
         if known[first] is GRADE and (values[name] > 0).all():
             return False  # It is a count or a sampling weight, which leaves no row out.
-        if name not in known and not is_telling:
+        if name not in known and not is_telling and not has_grade:
             return True  # As a grade it would at least change the gains.
         return not np.array_equal(marks[name], marks[first])
 
     if rivals := [name for name in names[1:] if changes_numbers(name)]:
-        raise _which_label(table, [first, *rivals], known, source)
+        raise _which_label(table, {name: values[name] for name in (first, *rivals)}, known, source)
     return first, marks[first]
 
 
@@ -126,43 +146,26 @@ def _is_yes_or_no(values: Floats) -> bool:
     return bool(np.isin(values[~np.isnan(values)], (-1, 0, 1)).all())
 
 
-def _which_label(table: Table, names: Sequence[str], known: dict[str, Role], source: Source) -> UserError:
-    readings: Readings = {
-        f"By '{name}'": {"columns": {known.get(name, GRADE).name: name}} for name in names[:_MOST_CHOICES]
-    }
+def _which_label(
+    table: Table, columns: dict[str, Floats], known: dict[str, Role], source: Source
+) -> UserError:
+    readings: Readings = {}
+    for name, values in list(columns.items())[:_MOST_CHOICES]:
+        filled = {"where": {name: FILLED}} if np.isnan(values).any() else {}
+        readings[f"By '{name}'"] = {"columns": {known.get(name, GRADE).name: name}, **filled}
+        if name in known:
+            continue
+        if not _is_yes_or_no(values) and (values <= 0).any():
+            readings[f"By '{name}', all with the same gain"] = {"columns": {"weight": name}, **filled}
+        # The numbers may be codes, or a flag such as `skipped`, where 0 is the good outcome.
+        if len(codes := pc.unique(table.text(name)).drop_null()) <= _MOST_CODES:
+            for code in ["0"] if set(codes.to_pylist()) == {"0", "1"} else codes.sort().to_pylist():
+                readings[f"Only where '{name}' is {code}"] = {"where": {name: code}}
     unfilled = dict.fromkeys(["grade", *(role.name for role in known.values())], IGNORED)
     readings["Every row is relevant"] = {"columns": unfilled}
     return ask(
-        f"{table.label}: {listed(names)} could say what is relevant. A `grade` is also the gain and a "
+        f"{table.label}: {listed(columns)} could say what is relevant. A `grade` is also the gain and a "
         "`weight` is not; either is relevant above 0, or from `threshold` up.",
-        readings,
-        source,
-    )
-
-
-def _refuse_mixed_events(
-    table: Table, name: str, relevant: NDArray[np.bool_] | None, source: Source, label: dict[str, str]
-) -> None:
-    """Ask which events count, if the rows that would be relevant are of several kinds."""
-    cells = table.text(name) if relevant is None else table.text(name).filter(relevant)
-    spellings = pc.unique(cells).drop_null().sort()
-    kinds = {kind.casefold(): kind for kind in spellings.to_pylist()}
-    if len(kinds) + bool(cells.null_count) < 2:
-        return
-    has_event = pc.any(pc.match_substring_regex(spellings, _EVENT_VALUES, ignore_case=True)).as_py()
-    # Single letters are a yes and a no only as a pair, since they may also be sizes or codes.
-    is_lettered = all(len(kind) == 1 for kind in kinds) and not (kinds.keys() <= {"y", "n", "t", "f"})
-    is_named_so = _EVENT_COLUMN.has_name(name) or WEIGHT.has_name(name)
-    if not (is_named_so or (has_event and not is_lettered and len(kinds) <= _MOST_EVENTS)):
-        return
-    readings: Readings = {
-        f"Only '{kind}'": {"where": {name: kind}} for kind in list(kinds.values())[:_MOST_CHOICES]
-    }
-    unfilled = dict.fromkeys(["grade", "weight"] if WEIGHT.has_name(name) else ["grade"], IGNORED)
-    readings["Every event"] = {"columns": label or unfilled}
-    raise ask(
-        f"{table.label}: '{name}' holds several kinds of event ({listed(kinds.values())}), and not all "
-        "may be relevant. `where` also takes a list, as in [cart, purchase].",
         readings,
         source,
     )

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import Floats
+from recreport.data import Codes, Floats
 from recreport.inputs.formats.opening import reading
-from recreport.inputs.formats.sheet import RowPlace, Sheet
+from recreport.inputs.formats.sheet import SAMPLE_ROWS, RowPlace, Sheet
+from recreport.inputs.ids import as_text
 from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import RANK, TIMESTAMP, Schema, fold, without_type
 from recreport.inputs.table import Table
@@ -21,23 +22,47 @@ _BOOKKEEPING = Schema([TIMESTAMP, RANK]).known_names | {
 }
 # Seconds since 1970 have had nine digits or more since 1973.
 _LEAST_TIME = 1e8
+_TIME = r"^(\d{9,}(\.\d+)?$|\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d)"
+
+
+def is_id(name: str) -> bool:
+    """Whether a column is named as one of ids."""
+    return bool(_ID.search(without_type(name)))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a column is named as one of ids, times or places, whose numbers measure nothing."""
+    return fold(name) in _BOOKKEEPING or is_id(name)
 
 
 def spare_head(sheet: Sheet, roles: dict[str, str]) -> Table | None:
-    """The first rows of the flat columns that have no role, but for those named as ids, times or places."""
-    names = [
-        name
-        for name in sheet.names
-        if name not in roles.values()
-        and not (fold(name) in _BOOKKEEPING or _ID.search(without_type(name)))
-        and not (name in sheet.types and pa.types.is_nested(sheet.types[name]))
-    ]
+    """The first rows of the columns that have no role and hold one value for each item."""
+    names = [name for name in sheet.names if name not in roles.values()]
     with reading(sheet.label):
         head = sheet.head() if names else None
     if head is None:
         return None
-    flat = [name for name in names if name in head.column_names]
+    # A list that runs parallel to the items is flat by now.
+    flat = [name for name in names if name in head.column_names and not pa.types.is_nested(head[name].type)]
     return Table(sheet.label, head.select(flat), {}, RowPlace(sheet.label))
+
+
+def varies_within(owner: Codes, values: np.ndarray) -> bool:
+    """Whether some owner, such as a user, has rows with different values. NaN equals itself here."""
+    one_value = np.empty(int(owner.max(initial=0)) + 1, values.dtype)
+    one_value[owner] = values
+    return not np.array_equal(one_value[owner], values, equal_nan=True)
+
+
+def is_attribute(owner: Codes, values: np.ndarray) -> bool:
+    """Whether values describe their owner, as a genre does an item: owners recur, each with one value."""
+    return np.bincount(owner).max(initial=0) > 1 and not varies_within(owner, values)
+
+
+def holds_times(table: Table, name: str) -> bool:
+    """Whether a column's first values are all dates, or seconds since 1970 or a finer unit."""
+    cells = as_text(table.column(name).drop_null()[:SAMPLE_ROWS].combine_chunks()).drop_null()
+    return bool(pc.all(pc.match_substring_regex(cells, _TIME)).as_py())
 
 
 def may_be_numbers(head: Table, name: str) -> bool:

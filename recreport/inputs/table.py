@@ -1,13 +1,14 @@
 """A table whose columns have roles, and whose faults are reported by file, line and column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.data import Floats
 from recreport.errors import UserError
@@ -118,6 +119,13 @@ class Table:
             if "struct" not in str(self.data[name].type) and "map" not in str(self.data[name].type)
         ]
         return pa.table({without_type(name): self.text(name) for name in flat})
+
+    def rows_where(self, wanted: NDArray[np.bool_]) -> "Table":
+        """The rows that are marked. Messages still give their places in the file."""
+        if wanted.all():
+            return self
+        kept = np.flatnonzero(wanted)
+        return replace(self, data=self.data.take(kept), place=lambda row: self.place(int(kept[row])))
 
     def fail(self, row: int, key: str, problem: str) -> NoReturn:
         name = self.roles.get(key, key)

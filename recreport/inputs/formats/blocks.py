@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.csv
 
 from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, watch_expansion
-from recreport.inputs.formats.header import filled
+from recreport.inputs.formats.header import filled, is_number
 from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, PieceInMemory, Sheet
 from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, LinePlace, TextFile
 
@@ -46,9 +47,10 @@ def text_sheet(file: TextFile, fields: Fields) -> Sheet:
             return
         first = 0
         for block in _blocks(file, fields):
+            place = LinePlace(file, fields.skipped_lines, first, fields.header)
             if fields.names != [CELLS]:
-                block = _records_only(block, fields.header)
-            yield PieceInMemory(block, LinePlace(file, fields.skipped_lines, first, fields.header))
+                block = _records_only(block, fields.header, place)
+            yield PieceInMemory(block, place)
             first += block.num_rows
 
     return Sheet(file.path.name, fields.names, pieces, head)
@@ -132,10 +134,13 @@ def _without_rows(table: pa.Table, test: Callable[[pa.Array, int], pa.Array]) ->
     return table.filter(pc.invert(passed))
 
 
-def _records_only(table: pa.Table, header: list[str] | None) -> pa.Table:
+def _records_only(table: pa.Table, header: list[str] | None, place: LinePlace) -> pa.Table:
     """Without empty rows, or the copies of the header that files have when they were joined end to end."""
     table = _without_rows(table, lambda column, _: pc.fill_null(pc.utf8_is_space(column), True))
     if header is None or len(header) != table.num_columns:
+        return table
+    headings = pa.array([*(cell or None for cell in header), f"\ufeff{header[-1]}"], pa.string())
+    if not pc.any(pc.is_in(table.column(table.num_columns - 1), headings)).as_py():
         return table
 
     def is_heading(column: pa.Array, at: int) -> pa.Array:
@@ -143,4 +148,14 @@ def _records_only(table: pa.Table, header: list[str] | None) -> pa.Table:
         column = pc.utf8_trim(column, '\ufeff"') if at == -len(header) else column
         return pc.fill_null(pc.equal(column, header[at]), not header[at])
 
-    return _without_rows(table, is_heading)
+    table = _without_rows(table, is_heading)
+    # Under numbered columns, a record may hold the same numbers in another order.
+    if not any(map(is_number, header)):
+        cells = [pc.is_in(pc.utf8_trim(column, '\ufeff"'), headings) for column in table.columns]
+        for row in pc.indices_nonzero(reduce(pc.and_, cells)).to_pylist():
+            if {(column[row].as_py() or "").strip('\ufeff"') for column in table.columns} == set(header):
+                raise UserError(
+                    f"{place(row)}: the header comes again with its columns in another order. "
+                    "Give the joined files one order of columns."
+                )
+    return table

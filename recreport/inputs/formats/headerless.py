@@ -11,6 +11,7 @@ from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.formats import trec, whole_rows
 from recreport.inputs.formats.header import is_number
+from recreport.inputs.formats.rival_positions import refuse_rival_positions
 from recreport.inputs.formats.sheet import Sheet, converted, positions
 from recreport.inputs.ids import as_text
 from recreport.inputs.roles import Rows, Schema
@@ -49,7 +50,8 @@ def choose_layout(rows: Rows, source: Source, schema: Schema, label: str) -> str
         return ROWS
     if one_row_each and all(map(all, rows)) and not any(map(_is_fraction, _column(rows, 2))):
         # Records and matrices have rows of one length, give or take a blank last field.
-        if len(widths) > 2 or (len(widths) == 2 and max(widths) > 4 and min(widths) > 5):
+        is_ragged = len(widths) > 2 or (len(widths) == 2 and max(widths) > 4 and min(widths) > 5)
+        if is_ragged and (_are_users(users, _column(rows, 1)) or not _could_be_items(users, rows)):
             return "lists"
         distinct_items = 2 * sum(len(set(row[1:])) == len(row) - 1 for row in rows) > len(rows)
         if schema.ranked and max(widths) > 4 and distinct_items and _are_users(users, _column(rows, 1)):
@@ -114,6 +116,17 @@ def _are_users(first: list[str], items: list[str]) -> bool:
     return counted or (len(first) >= _ASCENDING_ROWS and min(steps) > 0)
 
 
+def _could_be_items(first: list[str], rows: Rows) -> bool:
+    """Whether a first column of distinct values could be drawn from the items in the other columns."""
+    items = {cell for row in rows for cell in row[1:]}
+    # So many draws would have given some item twice, but for a chance of 1 in 20,000.
+    if len(first) ** 2 > 20 * len(items):
+        return False
+    if all(map(str.isdecimal, [*first, *items])):
+        return max(map(int, first)) >= min(map(int, items)) and min(map(int, first)) <= max(map(int, items))
+    return not items.isdisjoint(first)
+
+
 def _is_fraction(cell: str) -> bool:
     return _has_point(cell) and float(cell.replace(",", ".").replace("−", "-")) % 1 != 0
 
@@ -144,6 +157,8 @@ def row_roles(rows: Rows, source: Source, schema: Schema) -> list[str]:
     roles = list(schema.positions([row[:width] for row in rows]) if schema.positions else [])[:width]
     if source.format == ROWS and tuple(roles) == trec.QRELS:
         return ["user", "item", "grade"]
+    if schema.nested:
+        refuse_rival_positions(rows, roles, source, schema.ranked)
     return roles
 
 

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import GRADE, IGNORED, SCORE, WEIGHT, fold, listed, named_roles
 from recreport.inputs.schemas import RUN
-from recreport.inputs.spare import may_be_numbers, spare_head, varying_numbers
+from recreport.inputs.spare import is_attribute, is_bookkeeping, may_be_numbers, spare_head, varying_numbers
 from recreport.inputs.table import read_columns
 from recreport.study import Source
 
@@ -22,8 +24,11 @@ def ordering_roles(sheet: Sheet, roles: dict[str, str], source: Source) -> dict[
     named = named_roles(source.columns, RUN, sheet.label)
     if "score" in named and "score" in roles and "rank" not in named:
         return {role: name for role, name in roles.items() if role != "rank"}
-    if not sheet.guessed and "rank" not in roles and "score" not in named:
-        _refuse_unnamed_order(sheet, roles, source)
+    is_settled = (
+        "score" in named or ("rank" in named and "rank" in roles) or {"rank", "score"} & sheet.roles.keys()
+    )
+    if not sheet.guessed and not is_settled:
+        _refuse_rival_order(sheet, roles, source)
     return roles
 
 
@@ -41,27 +46,49 @@ def rank_or_score(roles: dict[str, str], source: Source) -> UserError | None:
     )
 
 
-def _refuse_unnamed_order(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
-    """Neither the written order nor a `rating` is a safe default beside a column that may be the score."""
+def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
+    """Ask if a column with no role would order the lists otherwise.
+
+    A rank is rivalled only by other ranks. A score is also rivalled by fractions that do not describe the
+    item, as a price does. The written order, or a `rating`, is rivalled by any numbers.
+    """
     score = roles.get("score")
-    if (score and not GRADE.has_name(score)) or (head := spare_head(sheet, roles)) is None:
+    rank = None if roles.get("rank") == POSITION else roles.get("rank")
+    if (head := spare_head(sheet, roles)) is None:
         return
     labels = [name for name in head.others if GRADE.has_name(name) or WEIGHT.has_name(name)]
-    names = [name for name in head.others if may_be_numbers(head, name)]
+    names = [name for name in head.others if may_be_numbers(head, name) and not is_bookkeeping(name)]
+    has_order = bool(rank or (score and not GRADE.has_name(score)))
+    if has_order:
+        names = [name for name in names if name not in labels]
+    if rank:
+        # This spares a large run with further scores from being read twice.
+        fractions = [name for name, values in varying_numbers(head, names).items() if (values % 1 > 0).any()]
+        names = [name for name in names if name not in fractions]
     if not names:
         return
     keys = {role: roles[role] for role in _LIST_KEYS if role in roles}
-    table = read_columns(sheet, keys, [*names, *filter(None, [score])])
+    table = read_columns(sheet, keys | {"item": roles["item"]}, [*names, *filter(None, [rank or score])])
     owners = [table.ids(role).recode() for role in keys]
-    # The order in which the lists would be read: by the recognised score, or as written.
-    order = np.lexsort([*([-table.numbers(score)] if score else []), *owners])
+    # The order in which the lists would be read: by the recognised rank or score, or as written.
+    place = [table.stored_numbers(rank)] if rank else []
+    if score and not rank:
+        place = [-table.stored_numbers(score, infinite=True).astype(np.float64)]
+    order = np.lexsort([*place, *owners])
     same_list = np.logical_and.reduce([owner[order][1:] == owner[order][:-1] for owner in owners])
+    list_number = np.r_[0, np.cumsum(~same_list)]
     rivals = []
     for name, values in varying_numbers(table, names).items():
         is_whole = not (values % 1 > 0).any()
+        steps = np.diff(values[order])[same_list]
+        if is_whole and _are_ranks(values[order], list_number) and name not in labels:
+            if (steps < 0).any():
+                rivals.append(name)
+            continue
+        if has_order and (rank or is_whole or is_attribute(table.ids("item").recode(), values)):
+            continue
         if name in labels and is_whole and not SCORE.has_name(name) and np.nanmax(values) <= 1:
             continue  # It is the outcome, in a file that is also the truth.
-        steps = np.diff(values[order])[same_list]
         # Scores that fall agree with the order, and so do distances that rise and places that count up.
         against = steps < 0 if fold(name) in ("dist", "distance") else steps > 0
         if against.any() and not (is_whole and (steps == 1).all()):
@@ -72,6 +99,16 @@ def _refuse_unnamed_order(sheet: Sheet, roles: dict[str, str], source: Source) -
     for name in rivals[:_MOST_CHOICES]:
         readings[f"By '{name}', highest first"] = {"columns": {"score": name}}
         readings[f"By '{name}', lowest first"] = {"columns": {"rank": name}}
-    usual = f"By '{score}'" if score else "As written"
-    readings[usual] = {"columns": {"score": score or IGNORED}}
+    usual = f"By '{rank or score}'" if rank or score else "As written"
+    readings[usual] = {"columns": {"rank": rank} if rank else {"score": score or IGNORED}}
     raise ask(f"{sheet.label}: {listed(rivals)} could give the order of the lists.", readings, source)
+
+
+def _are_ranks(values: Floats, list_number: Codes) -> bool:
+    """Whether whole numbers could be places: the least is 0 or 1, and none recurs within a list."""
+    longest = int(np.bincount(list_number).max())
+    # A list that was cut after reranking keeps places from beyond its length.
+    if np.isnan(values).any() or values.min() not in (0, 1) or values.max() > 100 * longest:
+        return False
+    places = list_number * (int(values.max()) + 1) + values.astype(np.int64)
+    return len(np.unique(places)) == len(places)
