@@ -55,7 +55,8 @@ def check_destination(file: Path, inputs: Iterable[Path], is_ours: Callable[[str
         raise UserError(f"This would overwrite {file.name}, which is an input. Name another file.")
     if first_line and not is_ours(first_line):
         raise UserError(
-            f"This would overwrite {file.name}, which recreport did not write. Remove it, or name another."
+            f"This would overwrite {file.name}, which recreport did not write as it stands. "
+            "Remove it, or name another."
         )
 
 

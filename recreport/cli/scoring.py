@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from contextlib import suppress
 from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import Any
@@ -45,17 +46,11 @@ def score(per_user: Path | None, format: str, **given: Any) -> None:
         sys.meta_path.remove(finder)
 
 
-def _heads_per_user_values(line: str) -> bool:
-    """Whether this header is one that `--per-user` writes: system and user first, and a metric last."""
-    from recreport.metrics import parse_metric
+def _receipt(file: Path) -> Path:
+    """The empty file in the cache which records that `--per-user` wrote exactly this content."""
+    from recreport.support.cache import Cache, content_digest
 
-    if not line.startswith("system,user,"):
-        return False
-    try:
-        parse_metric(next(csv.reader([line]))[-1], patience=0.8)
-    except UserError:
-        return False
-    return True
+    return Cache.locate().root / "per-user" / content_digest(file)
 
 
 def _score(settings: dict[str, Any], per_user: Path | None, format: str) -> None:
@@ -66,13 +61,18 @@ def _score(settings: dict[str, Any], per_user: Path | None, format: str) -> None
 
     study = make_study(settings)
     if per_user:
-        check_destination(per_user, study.paths(), _heads_per_user_values)
+        # A header does not show whether someone has since added notes or rows.
+        check_destination(per_user, study.paths(), lambda _: _receipt(per_user).exists())
     scored = score_study(study)
     for note in scored.notes:
         say(note)
     if per_user:
         with draft_of(per_user) as draft:
             write_table(scored.per_user(), draft)
+        # Without a receipt, the worst outcome is that the next run asks for another name.
+        with suppress(OSError):
+            (receipt := _receipt(per_user)).parent.mkdir(parents=True, exist_ok=True)
+            receipt.touch()
     means = scored.means()
     if format == "csv":
         lines = [("system", "metric", "value", "n"), *means]

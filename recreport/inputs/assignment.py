@@ -58,17 +58,17 @@ def blank_is_zero(setting: BlankOutcomes, names: Iterable[str], blanks: int, lab
 
 
 def with_blank_labels_read(file: PairFile, setting: BlankOutcomes) -> PairFile:
-    """Return an experiment's truth with 0 for its blank labels, or ask whether they mean that."""
+    """Return a truth with 0 for its blank labels, or ask whether they mean that."""
     table = file.table
     role = next((role for role in ("grade", "weight") if role in table), None)
-    if role is None or not np.isnan(labels := table.numbers(role, blanks=True)).any():
+    if role is None or not np.isnan(labels := table.stored_numbers(role, blanks=True)).any():
         return file
     heading = table.roles[role]
     if _reading(setting, [heading]) != "zero":
         # A list's score needs all its labels, so there is no reading that leaves one out.
         raise ask(
-            f"In {table.label}, '{heading}' has blanks. If these were not measured, remove those users' rows "
-            "and lists.",
+            f"{table.place(int(np.isnan(labels).argmax()))}, column '{heading}': the value is blank or NaN. "
+            "If blanks were not measured, remove those users' rows and lists.",
             {_MEANINGS["zero"]: {"blank-outcomes": {heading: "zero"}}},
         )
     filled = pa.array(np.nan_to_num(labels))

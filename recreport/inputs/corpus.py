@@ -49,8 +49,10 @@ def read_corpus(
 
     files = [*truth_files.values(), *train_files.values()]
     shown: dict[Scenario, pa.Table] = {}
+    truth_files = {
+        key: with_blank_labels_read(file, blank_outcomes or {}) for key, file in truth_files.items()
+    }
     for key, file in truth_files.items() if audiences else ():
-        truth_files[key] = with_blank_labels_read(file, blank_outcomes or {})
         shown |= shown_lists(audiences, key, file)
     every_user = [file.user.distinct for file in files] + [t["user"].combine_chunks() for t in shown.values()]
     user_ids, catalogue = in_threads(sorted_ids, (every_user, [file.item.distinct for file in files]))

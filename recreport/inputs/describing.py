@@ -22,9 +22,13 @@ def describe(
     if sheet.layout:
         parts.insert(0, f"read as {sheet.layout}")
     for name, values in source.where.items():
-        is_id = name.isdecimal() or any(
-            role.has_name(name) or fold(roles.get(role.name, "")) == fold(name)
-            for role in (USER, REQUEST, ITEM)
+        is_id = (
+            name.isdecimal()
+            or fold(name).endswith(("id", "email"))
+            or any(
+                role.has_name(name) or fold(roles.get(role.name, "")) == fold(name)
+                for role in (USER, REQUEST, ITEM)
+            )
         )
         parts.append(
             f"only rows where {shown(name)} is {'as the study says' if is_id else ' or '.join(values)}"

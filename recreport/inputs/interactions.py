@@ -67,6 +67,12 @@ def read_interactions(source: Source) -> Dataset:
     )
 
 
+def holds_data_set(source: Source) -> bool:
+    """Whether a source is a folder or zip such as MovieLens's, and not one table."""
+    path = source.path
+    return bool(path and (path.suffix.lower() == ".zip" or (path.is_dir() and _member(path, _INTERACTIONS))))
+
+
 def read_users(source: Source) -> pa.Table:
     """A row for each user: `user` and their attributes, all as text."""
     users = read_attributes(source, USERS)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from recreport.data import Codes, Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs import roles
+from recreport.inputs.asking import ask
 from recreport.inputs.assignment import blank_is_zero, planned_arms
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.cells import id_cells
@@ -23,9 +24,12 @@ from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
 from recreport.online.settings import Online
+from recreport.study import Source
 from recreport.study.base import BlankOutcomes
 from recreport.support import limits
+from recreport.support.spelling import one_spelling
 
 ARM = Role(
     "arm",
@@ -84,13 +88,21 @@ def read_log(settings: Online) -> Log:
         for role in ("user", "impressions"):
             if (role in table) != (role in first):
                 raise UserError(f"Only one of {first.label} and {table.label} has a {role} column.")
+    known = read_attributes(settings.users, USERS) if settings.users else None
+    logged_rows = len(first)
+    if "" in tables and "arm" in first and not settings.launch:
+        _refuse_blank_arms(first, sources[""])
+        if known and "user" in first:
+            tables[""] = with_absent_users(first, known, ARM)
     arm_of = {name: _arm_labels(table, name, settings.launch) for name, table in tables.items()}
     arms = list(sources) if len(sources) > 1 else sorted_ids(arm_of.values()).to_pylist()
     _check_arms(arms, first.label)
     arms = planned_arms(arms, settings.allocation)
     planned = {name: np.asarray(pc.is_in(own, pa.array(arms))) for name, own in arm_of.items()}
-    audit = Counter(outside_plan=_count_users([_rows(tables[name], ~own) for name, own in planned.items()]))
-    tables = {name: _rows(tables[name], own) for name, own in planned.items() if own.any()}
+    audit = Counter(
+        outside_plan=_count_users([tables[name].rows_where(~own) for name, own in planned.items()])
+    )
+    tables = {name: tables[name].rows_where(own) for name, own in planned.items() if own.any()}
     labels = pa.concat_arrays([arm_of[name].filter(planned[name]) for name in tables])
     over_time = {*map(fold, arms)} in _BEFORE_AND_AFTER
     arms = sorted(arms, key=lambda arm: over_time and fold(arm) not in _CONTROLS)
@@ -115,16 +127,17 @@ def read_log(settings: Online) -> Log:
     if "user" in first:
         ids = Ids.of(pa.chunked_array([id_cells(table, "user") for table in tables.values()]))
         user = ids.among(user_ids := sorted_ids([ids.distinct]))
-    if settings.users:
+    if known:
         if user is None:
-            raise UserError(f"{first.label} has no user column, so {settings.users.label} cannot be matched.")
-        known = read_attributes(settings.users, USERS)
+            raise UserError(f"{first.label} has no user column, so {known.label} cannot be matched.")
         readings.append(f"online users from {known.reading}")
         audit += known.count_missing(user_ids, "user")
         columns = known.of(user_ids)
         attributes = {n: columns[n].take(user).combine_chunks() for n in columns.column_names} | attributes
-    if "impressions" in first and "click" in outcomes:
-        impressions = np.concatenate([_impressions(table) for table in tables.values()])
+    if "click" in outcomes:
+        impressions = _impressions_of(list(tables.values()), settings)
+        if impressions is None and "" in tables and len(planned[""]) > logged_rows:
+            impressions = _logged_impressions(first, planned[""])
     if over_time and all("timestamp" in table for table in tables.values()):
         days = np.concatenate([read_times(table, "timestamp") for table in tables.values()]) // _DAY
         day = np.unique(days, return_inverse=True)[1]
@@ -132,13 +145,6 @@ def read_log(settings: Online) -> Log:
     return Log(
         arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit, readings
     )
-
-
-def _rows(table: Table, wanted: NDArray[np.bool_]) -> Table:
-    if wanted.all():
-        return table
-    kept = np.flatnonzero(wanted)
-    return replace(table, data=table.data.take(kept), place=lambda row: table.place(int(kept[row])))
 
 
 def _count_users(tables: list[Table]) -> int:
@@ -167,9 +173,22 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
             f"Name it with `columns: {{{role}: NAME}}`" + ("." if launch else ", or give a 'launch' date.")
         )
     if not launch:
-        return id_cells(table, "arm")
+        return one_spelling(id_cells(table, "arm"))
     moment = (launch if launch.tzinfo else launch.replace(tzinfo=UTC)).timestamp()
     return pa.array(["before", "after"]).take((read_times(table, "timestamp") >= moment).astype(np.int8))
+
+
+def _refuse_blank_arms(table: Table, source: Source) -> None:
+    cells = table.text("arm")
+    # "None" may well be an arm, so only a database's words count as blank.
+    is_blank = np.asarray(pc.is_in(cells, pa.array([None, "\\N", "NULL"])))
+    if is_blank.any() and not is_blank.all():
+        arms = pc.unique(cells.filter(~is_blank)).sort().to_pylist()[: limits.SYSTEMS]
+        raise ask(
+            f"{table.place(int(is_blank.argmax()))}: the arm is blank, as in {is_blank.sum():,} rows in all.",
+            {"Those users were in no arm, so leave them out": {"where": {table.roles["arm"]: arms}}},
+            source,
+        )
 
 
 def _check_arms(arms: list[str], label: str) -> None:
@@ -227,6 +246,25 @@ def _without_currency(table: Table) -> Table:
         table.fail(pc.index(signs, currencies[1]).as_py(), "revenue", "the column mixes currencies")
     plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
     return replace(table, data=table.data.set_column(table.data.column_names.index(heading), heading, plain))
+
+
+def _impressions_of(tables: list[Table], settings: Online) -> Floats | None:
+    """How many impressions each row stands for, or None if each is one."""
+    if "impressions" in tables[0]:
+        return np.concatenate([_impressions(table) for table in tables])
+    if settings.impression_rows:
+        return np.concatenate([impression_rows(table, settings.impression_rows) for table in tables])
+    for table in tables:
+        refuse_clicks_apart(table)
+    return None
+
+
+def _logged_impressions(logged: Table, is_planned: NDArray[np.bool_]) -> Floats | None:
+    """In a log with a row for each impression, the rows that were added for absent users stand for none."""
+    clicks = logged.numbers("click", blanks=True)
+    if len(logged.ids("user").distinct) == len(logged) or (clicks > 1).any():
+        return None
+    return (np.flatnonzero(is_planned) < len(logged)).astype(np.float64)
 
 
 def _impressions(table: Table) -> Floats:

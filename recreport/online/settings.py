@@ -33,6 +33,10 @@ class Online(Settings):
         description="Each arm's planned share of users, in any unit; by default equal. Others are left out.",
     )
     blank_outcomes: BlankOutcomes = Field({}, description="As at the top of the study, for this log alone.")
+    impression_rows: dict[Name, Names] = Field(
+        {},
+        description="Which rows are impressions, where clicks have rows of their own: `{event: impression}`.",
+    )
     launch: datetime | None = Field(None, description="Compare the rows before this moment with the rest.")
     users: Source | None = Field(None, description="A row of attributes for each user.")
     groups: Groupings = Field([], description="Columns of the log or of `users` to break down by.")

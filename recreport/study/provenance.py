@@ -28,6 +28,9 @@ def _spelled(value: object, nested: bool = False) -> str:
     if isinstance(value, dict):
         if list(value) == ["path"]:
             return _spelled(value["path"])
+        if isinstance(value.get("where"), dict):
+            # A filter may list people. The line on how the file was read gives the values that are no ids.
+            value = value | {"where": dict.fromkeys(value["where"], "…")}
         inside = ", ".join(
             f"{key}: {_spelled(part, True)}" for key, part in value.items() if part is not None
         )

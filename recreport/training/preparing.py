@@ -82,6 +82,10 @@ def split_data(study: Study, cache: Cache) -> tuple[StoredData, dict[str, Stored
     """Return the study's data, and its splits by the name of their repetition. Nothing is trained."""
     assert study.data is not None
     split = study.split or Split.model_validate({})
+    source = study.data.source
+    # MovieLens's folders and archives have one column of times.
+    if split.method in ("last", "time") and source and not holds_data_set(source):
+        refuse_rival_times(source)
     dataset = load_data(study.data, study.seed, cache)
     if split.test:
         return dataset, dict(_given_splits(dataset, split, split.test, cache))

@@ -158,7 +158,7 @@ def row_roles(rows: Rows, source: Source, schema: Schema) -> list[str]:
     if source.format == ROWS and tuple(roles) == trec.QRELS:
         return ["user", "item", "grade"]
     if schema.nested:
-        refuse_rival_positions(rows, roles, source, schema.ranked)
+        refuse_rival_positions([row[:width] for row in rows], roles, source, schema.ranked)
     return roles
 
 

@@ -23,6 +23,8 @@ _NUMBER = r"[-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|inf|nan)"
 # Python's tuples, JSON's lists and Spark's structs and rows; then dictionaries, and Mahout's `5:0.9`.
 _PAIR = rf"(?:Row)?[(\[{{]\s*(?:\w+=)?({_QUOTED}|[^\s,()\[\]{{}}]+)\s*,\s*(?:\w+=)?({_NUMBER})\s*[)\]}}]"
 _ENTRY = rf"({_QUOTED}|\d+)\s*:\s*({_NUMBER})"
+# As in LIBSVM's files: `5:0.9 9:0.4`.
+_BARE_ENTRIES = rf"^\s*\d+:{_NUMBER}([\s,]+\d+:{_NUMBER})+\s*$"
 
 
 def matching(cells: pa.Array, pattern: str) -> pa.Array:
@@ -81,6 +83,8 @@ def _inside_brackets(text: pa.Array) -> pa.Array:
 
 def has_pairs(text: pa.Array) -> bool:
     """Whether some cell is a list that starts with a pair of an item and a number."""
+    if len(matching(text, _BARE_ENTRIES)):
+        return True
     lists = _inside_brackets(matching(text, BRACKETED))
     return bool(len(matching(lists, rf"^\s*(?:{_PAIR}|{_ENTRY})")))
 

@@ -33,7 +33,7 @@ def refuse_rival_positions(rows: Rows, roles: Sequence[str], source: Source, ran
             "The third column is a distance, lowest first": {"rank": 3},
             "It is a score, highest first": {"score": 3},
         }
-    elif ranked or len(roles) < 4 or named & {"grade", "weight"}:
+    elif ranked or min(map(len, rows)) < 4 or named & {"grade", "weight"}:
         return
     elif roles[2] == "timestamp" and len({row[3] for row in rows if is_number(row[3])}) > 1:
         readings = {"The fourth column is the grade": {"grade": 4}, "Every row counts": {"grade": IGNORED}}

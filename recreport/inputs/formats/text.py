@@ -26,7 +26,7 @@ _ENCODINGS = (*_UNICODE, *(f"cp{page}" for page in range(1250, 1257)), "cp932", 
 _ENCODINGS_OF = dict.fromkeys(("u.item", "movies.dat"), (*_UNICODE, "cp1252"))
 _TELLING_LINES = 5000
 # A guess with this share of the best one's confidence is its rival.
-_NEARLY = 0.6
+_NEARLY = 0.75
 
 csv.field_size_limit(BLOCK_BYTES)
 
