@@ -39,14 +39,17 @@ class Build:
         return results
 
 
-def compute(file: Path, cache: Cache, scheduler: str | None = None) -> Build:
-    """Run the notebooks for the study in `file`, unless the cache holds its results already."""
-    front_matter, study = split_study(file)[0], load_study(file)
+def compute(file: Path, cache: Cache, scheduler: str | None = None, assignments: Sequence[str] = ()) -> Build:
+    """Run the notebooks for the study in `file`, unless the cache holds its results already.
+
+    `assignments` are the command line's `--set` flags.
+    """
+    front_matter, study = split_study(file)[0], load_study(file, assignments=assignments)
     key = _results_key(file, study)
 
     def fill(folder: Path) -> None:
-        _run_notebooks(file, study, cache, folder, scheduler or study.scheduler)
-        if _results_key(file, load_study(file)) != key:
+        _run_notebooks(file, study, cache, folder, scheduler or study.scheduler, assignments)
+        if _results_key(file, load_study(file, assignments=assignments)) != key:
             raise UserError(f"{file.name} or one of its inputs changed during the build. Build it again.")
 
     return Build(file, front_matter, study, cache.folder("results", key, fill))
@@ -90,7 +93,9 @@ def _contents(paths: Sequence[Path]) -> list[str]:
     return [known[path] for path in paths]
 
 
-def _run_notebooks(file: Path, study: Study, cache: Cache, folder: Path, scheduler: str | None) -> None:
+def _run_notebooks(
+    file: Path, study: Study, cache: Cache, folder: Path, scheduler: str | None, assignments: Sequence[str]
+) -> None:
     from recreport.build.notebooks import kernel, run_notebook
 
     say(f"evaluating {file.name}")
@@ -107,7 +112,10 @@ def _run_notebooks(file: Path, study: Study, cache: Cache, folder: Path, schedul
         sys.path[:] = search_path
         for name, afterwards in steps.items():
             source = TEMPLATES / "notebooks" / name
-            run_notebook(source, folder / name, {"study_file": file.name}, manager, afterwards)
+            parameters = {"study_file": file.name} | (
+                {"assignments": list(assignments)} if assignments else {}
+            )
+            run_notebook(source, folder / name, parameters, manager, afterwards)
 
 
 def write_up(build: Build, cache: Cache) -> Path:

@@ -5,8 +5,6 @@ from typing import Any
 
 import click
 
-from recreport.errors import UserError, nearest
-
 PATH = click.Path(path_type=Path)
 
 
@@ -67,62 +65,13 @@ scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send the work t
 
 def as_settings(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, under their names in a study."""
+    from recreport.study.assignments import assign
+
     given = {
         key: value for key, value in options.items() if value is not False and value not in (None, (), {})
     }
     typed = given.pop("assignments", ())
     settings = {key.replace("_", "-"): list(v) if isinstance(v, tuple) else v for key, v in given.items()}
     for assignment in typed:
-        _assign(settings, assignment)
+        assign(settings, assignment)
     return settings
-
-
-def _assign(settings: dict[str, Any], assignment: str) -> None:
-    """Carry out one `--set`."""
-    from recreport.study.source import FILES_WITH_FLAGS
-
-    files = _files_by_name(settings)
-    # A run's name may itself hold ":" or "=", so the longest name that fits is taken.
-    name = max((name for name in files if assignment.startswith(f"{name}:")), key=len, default=None)
-    key, equals, text = (assignment.removeprefix(f"{name}:") if name else assignment).partition("=")
-    if not (key and equals):
-        raise UserError(f"--set {assignment}: write KEY=VALUE or FILE:KEY=VALUE, as in truth:columns.item=2.")
-    if name is None and ":" in key:
-        unknown = key.partition(":")[0]
-        raise UserError(f"--set {assignment}: no file is called '{unknown}'. {nearest(unknown, files)}")
-    targets = [(owner, [place]) for owner, place in files[name]] if name else [(settings, [])]
-    for owner, steps in targets:
-        *groups, last = *steps, *key.split(".")
-        for group in groups:
-            inner = owner.setdefault(group, {})
-            owner[group] = {"path": inner} if isinstance(inner, Path) else inner
-            if not isinstance(owner := owner[group], dict):
-                raise UserError(f"--set {assignment}: '{group}' already has a value.")
-        value = _value(text, assignment)
-        # `report` writes its study in another folder, and moves only what it knows to be a path.
-        is_path = last == "path" or (not groups and last in (*FILES_WITH_FLAGS, "plugins"))
-        owner[last] = Path(value) if is_path and isinstance(value, str) else value
-
-
-def _files_by_name(settings: dict[str, Any]) -> dict[str, list[tuple[dict[str, Any], str]]]:
-    """For each name that `--set` takes, the mappings and keys under which its files stand."""
-    from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS
-
-    runs = [(settings["systems"], name) for name in settings.get("systems", {})]
-    tables = [(settings, key) for key in FILES_WITH_FLAGS if key in settings]
-    files: dict[str, list[tuple[dict[str, Any], str]]] = {}
-    for owner, key in [*runs, *tables]:
-        path = owner[key].get("path", "") if isinstance(owner[key], dict) else owner[key]
-        files.setdefault(Path(path).name, []).append((owner, key))
-    return files | {EVERY_RUN: runs} | {key: [(owner, key)] for owner, key in [*runs, *tables]}
-
-
-def _value(text: str, assignment: str) -> Any:
-    """Text as typed, or a list or mapping as a study writes it."""
-    import yaml
-
-    try:
-        # The base loader leaves every value as text, so that `no` and `007` stay what they are.
-        return yaml.load(text, yaml.BaseLoader) if text.startswith(("[", "{")) else text
-    except yaml.YAMLError:
-        raise UserError(f"--set {assignment}: write a list as [a, b] and a mapping as {{a: b}}.") from None

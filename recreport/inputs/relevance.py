@@ -158,7 +158,8 @@ def _which_label(
         if not _is_yes_or_no(values) and (values <= 0).any():
             readings[f"By '{name}', all with the same gain"] = {"columns": {"weight": name}, **filled}
         # The numbers may be codes, or a flag such as `skipped`, where 0 is the good outcome.
-        if len(codes := pc.unique(table.text(name)).drop_null()) <= _MOST_CODES:
+        codes = pc.unique(table.text(name)).drop_null()
+        if len(codes) <= _MOST_CODES and (not known or _is_yes_or_no(values)):
             for code in ["0"] if set(codes.to_pylist()) == {"0", "1"} else codes.sort().to_pylist():
                 readings[f"Only where '{name}' is {code}"] = {"where": {name: code}}
     unfilled = dict.fromkeys(["grade", *(role.name for role in known.values())], IGNORED)

@@ -85,7 +85,7 @@ def refuse_clicks_apart(table: Table) -> None:
             readings = {f"Only '{kind}' rows are impressions": [kind] for kind in sorted(rest)}
             readings["Every row is an impression"] = [*sorted(rest), *clicked]
             raise ask(
-                f"In {table.label}, '{name}' sets clicks apart. If a clicked impression has two rows, to count "
-                "both would lower the click-through.",
+                f"In {table.label}, '{name}' sets clicks apart. If a clicked impression has two rows, "
+                "to count both would lower the click-through.",
                 {words: {"online": {"impression-rows": {name: kinds}}} for words, kinds in readings.items()},
             )

@@ -136,9 +136,12 @@ class Results:
         if not self.too_few:
             return
         what, people = min(self.too_few.items(), key=lambda entry: entry[1])
+        is_experiment = not self.study.paired or getattr(self.study, "online", None)
+        stray = "An arm that is no part of the experiment is left out if `allocation` lists the others. "
         raise UserError(
             f"{what} rests on {people} {'person' if people == 1 else 'people'}, and a report publishes no "
             f"estimate for under {self.study.min_group_size}. Add people, or leave that part out. "
+            f"{stray if is_experiment else ''}"
             f"If they are not people, or may be described, set `min-group-size: {people}` "
             f"(as an option, --min-group-size {people}). "
             "`recreport score` and `recreport.evaluate` publish nothing, and take any size."

@@ -1,15 +1,17 @@
 """Read and check a study's settings, before any work."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 from pydantic import ValidationError
 
 from recreport.errors import UserError
+from recreport.study.assignments import assign
+from recreport.study.base import Settings
 from recreport.study.model import Study
 from recreport.support import limits
 
@@ -77,8 +79,11 @@ def settings_key(front_matter: Mapping[str, Any]) -> str | None:
     return next((keys[key] for key in get_close_matches("recreport", keys, n=1, cutoff=0.85)), None)
 
 
-def load_study(file: str | Path, needs_lists: bool = True) -> Study:
-    """The settings in a study file's front matter. Without `needs_lists`, its lists may be still to come."""
+def load_study(file: str | Path, needs_lists: bool = True, assignments: Sequence[str] = ()) -> Study:
+    """The settings in a study file's front matter, as `assignments` from `--set` change them.
+
+    Without `needs_lists`, its lists may be still to come.
+    """
     file = Path(file)
     front_matter = read_front_matter(file)
     if (key := settings_key(front_matter)) not in (None, "recreport"):
@@ -90,9 +95,20 @@ def load_study(file: str | Path, needs_lists: bool = True) -> Study:
     if not isinstance(settings := front_matter.get("recreport"), dict):
         raise UserError(f"{file.name} has no 'recreport:' settings in its front matter.")
     try:
+        for assignment in assignments:
+            _spell_out(settings, assignment.partition("=")[0].partition(".")[0], file.absolute().parent)
+            assign(settings, assignment)
         return make_study(settings, file.absolute().parent, needs_lists)
     except UserError as error:
         raise UserError(f"{file.name}: {error}") from None
+
+
+def _spell_out(settings: dict[str, Any], key: str, folder: Path) -> None:
+    """Turn a short form, such as `online: log.csv`, into the mapping that can take a further key."""
+    field = study_class().model_fields.get(key.replace("-", "_"))
+    for kind in get_args(field.annotation) if field and isinstance(settings.get(key), str) else ():
+        if isinstance(kind, type) and issubclass(kind, Settings):
+            settings[key] = kind.expand(settings[key], folder)
 
 
 def make_study(settings: Mapping[str, Any], folder: Path | None = None, needs_lists: bool = True) -> Study:

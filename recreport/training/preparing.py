@@ -13,6 +13,8 @@ from recreport.data import Scenario
 from recreport.errors import UserError, nearest
 from recreport.features import hooks
 from recreport.inputs import read_interactions, read_users
+from recreport.inputs.interactions import holds_data_set
+from recreport.inputs.rival_times import refuse_rival_times
 from recreport.inputs.scenarios import natural_order
 from recreport.study import Source, Study
 from recreport.study.training import Data, Split

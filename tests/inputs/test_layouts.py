@@ -133,7 +133,7 @@ def test_a_short_first_list_is_no_title(read, first):
 
 
 def test_among_lists_only_a_note_is_a_comment(read):
-    assert list(read("#1 5\n# a note\n2 6 7 8\n3 1 2\n4 1\n5 1 2 3 4\n").grades()) == [
+    assert list(read("#1 15\n# a note\n2 6 7 8\n3 11 12\n4 11\n5 11 12 13 14\n").grades()) == [
         "#1",
         "2",
         "3",

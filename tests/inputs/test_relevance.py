@@ -56,6 +56,14 @@ def answers(rr, truth, **given):
         ({"event": ["impression", "Purchase", "impression"]}, [1 / 2, 1, 1]),
         ({"kind": ["view", "view", "add to cart"]}, [1 / 3, 1, 1]),
         ({"behavior_type": [1, 1, 4]}, [1 / 3, 1]),
+        ({"shown_at": [1593898068] * 3, "clicked_at": ["", "1593898069", ""]}, [1 / 2, 1]),
+        ({"order_id": ["NULL", "NULL", "A17"]}, [1 / 3, 1]),
+        ({"rating": [4, 1, 5], "was_bought": [0, 1, 0]}, [1, 1 / 2]),
+        ({"rating": [4, 1, 5], "skipped": [1, 1, 0]}, [1, 1 / 3]),
+        ({"vote": ["down", "up", "down"]}, [1, 1 / 2]),
+        ({"type": [1, 1, 2]}, [1, 1 / 3]),
+        ({"marked": ["", "1", ""]}, [1 / 2, 1]),
+        ({"clicked": ["", "1", ""]}, [1 / 2]),
         ({"wanted": ["N", "Y", "N"]}, [1, 1 / 2, 1]),
     ],
 )
@@ -70,10 +78,10 @@ def test_each_reading_that_is_offered_gives_its_value(rr, columns, values):
         ({"y_true": [0, 1, 0], "score": [0.9, 0.5, 0.1]}, 1 / 2),
         ({"clicked": [0, 1, 0], "score": [0.9, 0.5, 0.1], "price": [3, 4, 9]}, 1 / 2),
         ({"click": [0, 1, 0], "purchase": [0, 2, 0]}, 1 / 2),
-        ({"rating": [0, 4, 5], "count": [7, 1, 3], "helpful": [1, 0, 0]}, 1 / 2),
+        ({"rating": [0, 4, 5], "count": [7, 1, 3], "helpful": [4, 0, 0]}, 1 / 2),
         ({"weight": [13883, 11690, 2]}, 1),
         ({"shown_at": [1593898068, 1593898069, 1593898070], "storeId": [1, 2, 3], "year": [1, 2, 3]}, 1),
-        ({"event": ["buy", "Buy", "buy"], "type": ["film", "series", "film"], "version": [2, 2, 2]}, 1),
+        ({"event": ["buy", "Buy", "buy"], "title": ["Up", "It", "Us"], "version": [2, 2, 2]}, 1),
         ({"event": ["view", "buy", "view"], "label": [0, 1, 0]}, 1 / 2),
     ],
 )
@@ -139,6 +147,9 @@ def test_a_named_score_beats_the_logged_position(rr):
     [
         ({"position": [1, 2, 3], "score": [0.1, 0.2, 0.3]}, [1, 1 / 3]),
         ({"rating": [5, 3, 1], "svd": [2.2, 4.1, 1.5]}, [1 / 2, 1 / 2, 1]),
+        ({"score": [0.9, 0.5, 0.1], "final_rank": [3, 1, 2]}, [1, 1 / 3, 1]),
+        ({"rank": [1, 2, 3], "new_rank": [3, 1, 2]}, [1, 1 / 3, 1]),
+        ({"score": [0.9, 0.5, 0.1], "reranked": [0.2, 0.1, 0.7]}, [1 / 2, 1 / 2, 1]),
         ({"votes": [20, 70, 90]}, [1 / 3, 1, 1]),
     ],
 )
@@ -206,3 +217,62 @@ def test_per_user_values_read_back_with_the_same_ids(rr, source):
     rr(rows, "--per-user", "out.csv", run=rows)
     with open("out.csv") as written:  # noqa: PTH123
         assert read_scores(source(written.read())).user_ids.to_pylist() == ids
+
+
+def test_what_describes_an_item_or_a_user_is_not_asked_about(rr):
+    truth = "user,item,genre,sequel_id,plan\n1,b,drama,,free\n1,c,comedy,7,free\n2,b,drama,,paid\n"
+    run = "user,item,score,price\n1,a,0.9,1.5\n1,b,0.1,2.5\n2,a,0.8,1.5\n2,b,0.2,2.5\n"
+    assert rr(truth, run=run) == 1 / 2
+
+
+def test_labels_that_run_parallel_to_a_list_are_asked_about(rr):
+    line = '{"user": 1, "items": ["a", "b", "c"], "labels": [0, 1, 0]}\n'
+    assert answers(rr, 2 * line)[0] == 1 / 2
+
+
+def lines(pattern, items=(57, 31, 44, 12)):
+    """Three users' rows, each with the same items in the same order."""
+    return "".join(
+        pattern.format(user=user, item=item, rank=rank, hit=int(item == 31)) + "\n"
+        for user in (1, 2, 3)
+        for rank, item in enumerate(items, 1)
+    )
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{user} {rank} {item}", "{user} {rank} {item} 0.5", "{user},{item},0.{rank}"]
+)
+def test_a_run_with_no_header_and_other_positions_is_asked_about(rr, pattern):
+    truth = "user,item\n1,31\n2,31\n3,31\n4,1\n"
+    assert answers(rr, truth, run=lines(pattern))[0] == 3 / 8
+
+
+@pytest.mark.parametrize("pattern", ["{user} 1 {item} {hit}", "{user},{item},170000000{rank},{hit}"])
+def test_a_truth_with_no_header_and_a_fourth_column_of_grades_is_asked_about(rr, pattern):
+    run = "user,item,rank\n" + lines("{user},{item},{rank}", (57, 31, 1))
+    assert answers(rr, lines(pattern), run=run)[0] == 1 / 2
+
+
+def test_lists_whose_first_field_may_be_an_item_are_asked_about(rr):
+    with pytest.raises(UserError, match="format: top-k"):
+        rr("120 105 132\n116 133 124 103 126\n136 142 158 101\n")
+
+
+def test_items_with_scores_after_colons(rr):
+    assert rr("user,item\n1,9\n2,9\n", run="1\t5:0.9 9:0.4\n2\t9:0.8 5:0.1\n") == 3 / 4
+
+
+def test_a_header_that_comes_again_in_another_order_is_refused(rr):
+    with pytest.raises(UserError, match="line 302: the header comes again"):
+        rr("user,item\n" + "1,a\n" * 300 + "item,user\nb,1\n")
+
+
+def test_per_user_values_replace_only_an_untouched_earlier_output(rr, tmp_path, monkeypatch):
+    monkeypatch.setenv("RECREPORT_CACHE", str(tmp_path / "cache"))
+    for _ in range(2):
+        rr(truth_with(), "--per-user", "mine.csv")
+    edited = (tmp_path / "mine.csv").read_text() + "Old,1,0.5\n"
+    (tmp_path / "mine.csv").write_text(edited)
+    with pytest.raises(UserError, match="would overwrite"):
+        rr(truth_with(), "--per-user", "mine.csv")
+    assert (tmp_path / "mine.csv").read_text() == edited

@@ -26,7 +26,7 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "latin-1": CLEAN.encode("latin-1"),
+    "latin-1": CLEAN.replace("user", "Données de test\nuser").encode("latin-1"),
     "title": "Held-out user ratings\nExported:,today\n\n" + CLEAN,
     "padded title": "Ratings,,\n,,\n" + CLEAN,
     "comment, no header": "# test set\n" + CLEAN.partition("\n")[2],
@@ -201,3 +201,21 @@ def test_numbers_as_spreadsheets_write_them(source, cells, numbers):
 def test_times_in_any_spelling(source, moment):
     table = read_interactions(source(f"user,item,timestamp\n1,a,{moment}\n")).table
     assert table["timestamp"].to_pylist() == [1779062400]
+
+
+def with_items(words, encoding):
+    return ("user,item\n" + "".join(f"{at},{words[at % 2]}\n" for at in range(60))).encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [(["España", "France"], "latin-1"), (["男", "女"], "gbk"), (["男性", "女性"], "shift_jis")],
+)
+def test_a_few_words_among_numbers_show_the_encoding(read, words, encoding):
+    assert set(read(with_items(words, encoding)).corpus.item_ids.to_pylist()) == set(words)
+
+
+@pytest.mark.parametrize(("words", "encoding"), [(["м", "ж"], "cp1251"), (["é", "b"], "cp1252")])
+def test_single_letters_are_asked_about_and_not_garbled(read, words, encoding):
+    with pytest.raises(UserError, match=f"It has '{words[0]}"):
+        read(with_items(words, encoding))

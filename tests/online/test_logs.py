@@ -40,7 +40,6 @@ def test_a_launch_divides_the_log(read):
     [
         ("user,click\n1,0\n", {}, "no arm column"),
         ("arm,click\nA,0\nA,1\n", {}, "nothing to compare"),
-        ("arm,click\nNew,0\nnew,1\nOld,1\n", {}, "letter case"),
         ("arm,clicks,impressions\nA,1,2\nB,3,2\n", {}, "line 3.*more clicks than impressions"),
         ("arm,click\nA,0\nB,often\n", {}, "line 3.*not a number"),
         ("arm,revenue\nA,$3\nB,€4\n", {}, "line 3.*mixes currencies"),
@@ -50,3 +49,35 @@ def test_a_launch_divides_the_log(read):
 def test_bad_logs_are_refused(read, text, settings, message):
     with pytest.raises(UserError, match=message):
         read(text, **settings)
+
+
+def test_arms_that_differ_in_letter_case_are_one(read):
+    log = read("arm,click\nNew,0\nnew,1\nnew,1\nOld,1\n")
+    assert [log.arms[code] for code in log.arm] == ["new", "new", "new", "Old"]
+
+
+def test_a_databases_null_is_a_blank(read):
+    assert list(read("arm,revenue\nA,\\N\nB,2\n", blank_outcomes="zero").outcomes["revenue"]) == [0, 2]
+
+
+def test_a_blank_arm_offers_a_filter(read):
+    with pytest.raises(UserError, match=r"line 3.*\n.*where: \{arm: \[A, B\]\}"):
+        read("arm,click\nA,0\n,1\nB,1\n")
+
+
+def test_users_who_were_assigned_and_never_logged_count(read, tmp_path):
+    (users := tmp_path / "users.csv").write_text("user,variant\n1,A\n2,B\n3,A\n")
+    buyers = "user,variant,conversion\n1,A,1\n2,B,1\n"
+    with pytest.raises(UserError, match="blank-outcomes"):
+        read(buyers, users=users)
+    log = read(buyers, users=users, blank_outcomes="zero")
+    assert (list(log.arm), list(log.outcomes["conversion"])) == ([0, 1, 0], [1, 1, 0])
+    shown = read("user,variant,click\n1,A,1\n1,A,0\n2,B,1\n", users=users, blank_outcomes="zero")
+    assert list(shown.impressions) == [1, 1, 1, 0]
+
+
+def test_clicks_on_rows_of_their_own_are_no_impressions(read):
+    events = "user,arm,event,click\n1,A,seen,0\n1,A,tap,1\n2,B,seen,0\n"
+    with pytest.raises(UserError, match="impression-rows"):
+        read(events)
+    assert list(read(events, impression_rows={"event": "seen"}).impressions) == [1, 0, 1]

@@ -25,6 +25,8 @@ _ENCODINGS = (*_UNICODE, *(f"cp{page}" for page in range(1250, 1257)), "cp932", 
 # MovieLens publishes these in UTF-8 or Latin-1, and a few accents are too little to tell a code page by.
 _ENCODINGS_OF = dict.fromkeys(("u.item", "movies.dat"), (*_UNICODE, "cp1252"))
 _TELLING_LINES = 5000
+# A letter or two, with no word around them, fit any code page.
+_LEAST_BYTES = 4
 # A guess with this share of the best one's confidence is its rival.
 _NEARLY = 0.75
 
@@ -85,7 +87,8 @@ def _detected_encoding(path: Path) -> str:
     ]
     if not likely:
         raise UserError(f"{path.name} is not text in a usual encoding. Set its `encoding:`.")
-    if len({sample.decode(name, "replace") for name in likely}) > 1:
+    is_slight = likely[0].lower() not in _UNICODE and len(sample.replace(b" ", b"")) < _LEAST_BYTES
+    if is_slight or len({sample.decode(name, "replace") for name in likely}) > 1:
         readings: dict[str, dict[str, str]] = {}
         for name in (*likely, *(name for name in candidates if name not in _UNICODE)):
             if "\ufffd" not in (text := sample.decode(name, "replace")):
