@@ -146,12 +146,18 @@ class Places:
 
 
 def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, str]]:
-    sheet = keep_rows(open_sheet(source, schema), source.where)
+    sheet = open_sheet(source, schema)
     if not schema.nested:
+        sheet = keep_rows(sheet, source.where)
         return sheet, _find_roles(sheet, schema, source)
+    # A list that runs parallel to the items can be filtered only once each item has a row.
+    lists = {name for name, kind in sheet.types.items() if is_list(kind)}
+    of_items = {name: values for name, values in source.where.items() if name in lists}
+    sheet = keep_rows(sheet, {name: values for name, values in source.where.items() if name not in lists})
     with reading(sheet.label):
         sheet = gather_lists(sheet, source, schema)
-        return explode(sheet, _find_roles(sheet, schema, source), source, schema)
+        sheet, roles = explode(sheet, _find_roles(sheet, schema, source), source, schema)
+    return keep_rows(sheet, of_items), roles
 
 
 def _find_roles(sheet: Sheet, schema: Schema, source: Source) -> dict[str, str]:

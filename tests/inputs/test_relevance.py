@@ -227,7 +227,7 @@ def test_what_describes_an_item_or_a_user_is_not_asked_about(rr):
 
 def test_labels_that_run_parallel_to_a_list_are_asked_about(rr):
     line = '{"user": 1, "items": ["a", "b", "c"], "labels": [0, 1, 0]}\n'
-    assert answers(rr, 2 * line)[0] == 1 / 2
+    assert answers(rr, 2 * line) == [1 / 2, 1, 1]
 
 
 def lines(pattern, items=(57, 31, 44, 12)):
