@@ -56,7 +56,7 @@ def varies_within(owner: Codes, values: np.ndarray) -> bool:
 
 def is_attribute(owner: Codes, values: np.ndarray) -> bool:
     """Whether values describe their owner, as a genre does an item: owners recur, each with one value."""
-    return np.bincount(owner).max(initial=0) > 1 and not varies_within(owner, values)
+    return int(np.bincount(owner).max(initial=0)) > 1 and not varies_within(owner, values)
 
 
 def holds_times(table: Table, name: str) -> bool:
