@@ -36,7 +36,7 @@ def test_flags_reach_into_a_short_form(tmp_path):
     assert (online.impression_rows, online.log.encoding) == ({"event": ["seen"]}, "cp1251")
 
 
-def test_a_gate_fails_on_the_named_score_whatever_the_logged_position(tmp_path):
+def test_a_gate_does_not_pass_on_the_named_score_whatever_the_logged_position(tmp_path):
     rows = [f"{u},i{at},{at},{int(at == 1)},{-at},{at}\n" for u in range(40) for at in (1, 2, 3)]
     (tmp_path / "log.csv").write_text("user,item,position,click,old,new\n" + "".join(rows))
     study = write_study(
@@ -46,5 +46,6 @@ def test_a_gate_fails_on_the_named_score_whatever_the_logged_position(tmp_path):
         "  metrics: rr\n  resamples: 200\n  gates: [{no-worse-than: Old, margin: 0.01}]\n",
     )
     outcome = CliRunner().invoke(commands, ["check", str(study), "--set", "New:columns.score=new"])
-    assert outcome.exit_code == 1
+    # A log of shown positions favours the old ranker, so the gate cannot tell.
+    assert outcome.exit_code == 3
     assert "0.667" in outcome.stdout
