@@ -75,7 +75,7 @@ def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -
                 for outcome, column in zip(outcomes, columns, strict=True)
                 for at, name in enumerate(log.arms)
             },
-            Design(study.confidence, log.user, log.day).take(member),
+            Design(study.confidence, log.user, log.day, is_over_time=log.over_time).take(member),
             baseline,
             paired=False,
             all_pairs=study.comparisons == "all",

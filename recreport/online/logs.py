@@ -66,7 +66,7 @@ class Log:
     over_time: bool
     """Whether the arms are periods, and not a random split."""
     day: Codes | None
-    """Only where the arms are periods."""
+    """Calendar days since the first; only where the arms are periods."""
     attributes: dict[str, pa.Array]
     audit: Counter[str]
     readings: list[str]
@@ -140,7 +140,7 @@ def read_log(settings: Online) -> Log:
             impressions = _logged_impressions(first, planned[""])
     if over_time and all("timestamp" in table for table in tables.values()):
         days = np.concatenate([read_times(table, "timestamp") for table in tables.values()]) // _DAY
-        day = np.unique(days, return_inverse=True)[1]
+        day = (days - days.min()).astype(np.int64)
     arm = pc.index_in(labels, pa.array(arms)).to_numpy()
     return Log(
         arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit, readings

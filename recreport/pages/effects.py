@@ -1,25 +1,46 @@
 """What a study of people found: the verdicts on its systems, and whether they hold for every group."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
-from recreport.pages.comparisons import Comparison, Tally, by_verdict, compare, tally
+from recreport.pages.comparisons import Comparison, Tally, compare, tally
 from recreport.render.numbers import digits_for
 from recreport.render.report import Report
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
 from recreport.results import Claim, Outline, Row, Verdict
 
+LESSER = "lesser"
+"""In place of a verdict: clear within its own family, but not among all of page one's secondary claims."""
+
+
+def extreme_of(report: Report, measure: str) -> str:
+    """Return the word for a measure's most favourable mean. Unlike "best", it claims no clear difference."""
+    return "lowest" if report.results.measures[measure].higher_is_better is False else "highest"
+
 
 class Effects:
     """Each candidate against the baseline, for the macros `verdicts` and `other_measures`."""
 
-    def __init__(self, report: Report, about: Outline, others: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, report: Report, about: Outline, others: Sequence[str] | None = None, on_page_one: bool = False
+    ) -> None:
         """`others` are the measures to report besides the primary one, by default all of the outline's."""
         self._report, self.about = report, about
         self._others = about.metrics[1:] if others is None else others
-        self.is_directed = report.is_directed(about.primary)
+        self._on_page_one = on_page_one
+        self.is_secondary = on_page_one and about.primary != report.results.main_measure
+        self.extreme = extreme_of(report, about.primary)
+
+    @property
+    def for_page_one(self) -> "Effects":
+        """The same effects, of which a secondary one is clear only if it is a headline."""
+        return Effects(self._report, self.about, self._others, on_page_one=True)
+
+    def may_state(self, claim: Claim) -> bool:
+        """Return whether a claim on the primary measure may be called clear here."""
+        return claim.is_headline if self.is_secondary else claim.is_clear
 
     def _mean(self, system: str) -> Row:
         return self._report.require(measure=self.about.primary, statistic="mean", system=system)
@@ -43,20 +64,28 @@ class Effects:
 
     @cached_property
     def tally(self) -> Tally:
-        return tally(self._report, self.about, self.about.primary)
+        counted = tally(self._report, self.about, self.about.primary)
+        stated = {one.system for one in self.comparisons if one.claim and self.may_state(one.claim)}
+        return replace(
+            counted,
+            ahead=[system for system in counted.ahead if system in stated],
+            behind=[system for system in counted.behind if system in stated],
+            unclear=counted.unclear + [one for one in counted.ahead + counted.behind if one not in stated],
+        )
 
     @cached_property
-    def on_other_measures(self) -> dict[Verdict, list[str]]:
+    def on_other_measures(self) -> dict[str, list[str]]:
         """The labels of the other measures under the leading candidate's verdict, the clearest first."""
         about = self.about
         claims = self._report.claims(
             "mean-difference", measure=self._others, system=about.candidates[:1], versus=about.baseline
         )
         claims.sort(key=lambda claim: claim.p if claim.is_clear else 1)
-        return {
-            verdict: [self._report.label(claim.estimate.measure) for claim in members]
-            for verdict, members in by_verdict(claims).items()
-        }
+        labels: dict[str, list[str]] = {outcome: [] for outcome in (*Verdict, LESSER)}
+        for claim in claims:
+            is_lesser = self._on_page_one and claim.is_clear and not claim.is_headline
+            labels[LESSER if is_lesser else claim.verdict].append(self._report.label(claim.estimate.measure))
+        return {outcome: members for outcome, members in labels.items() if members}
 
 
 class GroupEffects:
@@ -68,10 +97,18 @@ class GroupEffects:
         self._keys = {"measure": [about.primary], "group": about.labels()}
         self.is_directed = report.is_directed(about.primary)
 
+    @cached_property
+    def _changes(self) -> list[Claim]:
+        return self._report.claims("gap-change", versus=self.about.baseline, **self._keys)
+
     @property
     def were_compared(self) -> bool:
-        changes = self._report.rows("gap-change", versus=self.about.baseline, **self._keys)
-        return any(math.isfinite(change.value) for change in changes)
+        return any(change.verdict is not Verdict.CANNOT_TELL for change in self._changes)
+
+    @property
+    def obstacle(self) -> str:
+        """Why some group's effect cannot be set against the rest's, as a clause, if a reason is known."""
+        return next((change.reason for change in self._changes if change.obstacle or change.threats), "")
 
     @cached_property
     def clearest(self) -> Claim | None:

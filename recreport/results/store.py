@@ -102,6 +102,11 @@ class Results:
         """The outline of the evidence that has this measure; by default the study's."""
         return next((one for one in (self.study, *self.outlines) if measure in one.metrics), self.study)
 
+    @property
+    def main_measure(self) -> str:
+        """The primary measure of the study's main evidence. Page one's claims on any other are secondary."""
+        return next((one.primary for one in (self.study, *self.outlines) if one.primary), "")
+
     def claims(self) -> list[Claim]:
         """The claim of every estimate that was tested."""
         tested = ((row, self.tests.get(row[1:7])) for row in self.rows.all())

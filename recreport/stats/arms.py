@@ -12,11 +12,12 @@ from math import hypot, inf, pi
 import numpy as np
 from scipy import special
 
-from recreport.stats.caveats import TOO_FEW_EVENTS
+from recreport.stats.caveats import TOO_FEW_EVENTS, Caveat
 from recreport.stats.comparer import IN_FULL, NO_STATISTIC, Guard, Sides, Statistic
 from recreport.stats.design import UNBOUNDED, Bounds, Design, defined, difference_bounds, is_constant, totals
 from recreport.stats.error import Covariance, Error, effective_rows, sampling_error
 from recreport.stats.guards import SKEWED, GuardedBootstrap, ramp, skew_weights
+from recreport.stats.launch import Step, allow_for_days, daily_means, fit_step
 from recreport.stats.saddlepoint import ScoreLimit, Tail
 from recreport.support.arrays import Floats
 
@@ -133,7 +134,7 @@ class ArmComparison:
         least_p = 0.0
         if x.is_constant and y.is_constant:
             least_p = 2 / float(special.binom(len(x.user_shares) + len(y.user_shares), len(x.user_shares)))
-        return Statistic(
+        contrast = Statistic(
             x.mean - ratio * y.mean,
             error,
             x.n + y.n,
@@ -142,6 +143,11 @@ class ArmComparison:
             min(least_p, 1.0),
             apart.caveat or (TOO_FEW_EVENTS if self._has_too_few_events else None),
         )
+        return allow_for_days(contrast, x.mean - y.mean, self._step) if x.design.is_over_time else contrast
+
+    @cached_property
+    def _step(self) -> Step | Caveat:
+        return fit_step(*(daily_means(arm.values, arm.design) for arm in (self.x, self.y)))
 
     @cached_property
     def _joint_covariance(self) -> Covariance | None:

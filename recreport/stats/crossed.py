@@ -1,4 +1,4 @@
-"""Estimates from rows that share both a person and an item. The item takes the design's `repetition`."""
+"""Estimates from rows that share both a person and an item. Items are one of the design's crossed factors."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ Statistics = Callable[[NDArray[np.bool_]], Sequence[float]]
 def crossed_jackknife(
     statistics: Statistics, rows: int, design: Design, rng: np.random.Generator, bounds: Bounds
 ) -> list[Estimate]:
-    """Intervals from leaving out groups of people, and then of items. The two variances are added.
+    """Intervals from leaving out groups of people, and then of each factor's levels. The variances are added.
 
     That counts the noise of single rows twice; taking it off makes agreement's intervals too narrow.
     """
@@ -40,10 +40,15 @@ def crossed_jackknife(
         return [jackknife_error(column) for column in left_out.T]
 
     errors = between(design.users)
-    if design.repetitions is not None:
+    if design.factors:
         errors = [
-            Error(person.variance, person.df, (Component(item.variance, item.df),), person.variance)
-            for person, item in zip(errors, between(design.repetitions), strict=True)
+            Error(
+                person.variance,
+                person.df,
+                tuple(Component(one.variance, one.df) for one in others),
+                person.variance,
+            )
+            for person, *others in zip(errors, *map(between, design.factors), strict=True)
         ]
     estimates = [
         Statistic(value, error, rows, bounds).estimate(design.alpha)

@@ -40,6 +40,10 @@ class Design:
     weight: Floats | None = None
     """For a linearised ratio, each row's denominator, such as its impressions. It leaves the values alone,
     and says how far single users can sway their mean."""
+    is_over_time: bool = False
+    """Whether the arms are periods. `repetition` is then each row's calendar day, where that is known."""
+    seeds_repeat_rows: bool = True
+    """False where `seed` is just a third crossed factor, such as the users whom raters answer for."""
 
     @property
     def alpha(self) -> float:
@@ -108,7 +112,7 @@ class Design:
     @cached_property
     def counted(self) -> NDArray[np.bool_] | None:
         """The rows that an n counts, or None for all. Seeds repeat the same rows, so only one seed counts."""
-        if (seeds := _varying(self.seed)) is None:
+        if not self.seeds_repeat_rows or (seeds := _varying(self.seed)) is None:
             return None
         repetitions = np.zeros_like(seeds) if self.repetitions is None else self.repetitions
         sizes = np.zeros((repetitions.max() + 1, seeds.max() + 1), np.int64)

@@ -11,6 +11,7 @@ from recreport.stats.comparer import Estimate, Statistic, relative_estimate
 from recreport.stats.design import Clustering, Design, crossed, defined, totals
 from recreport.stats.error import MOST_FOR_ONE_USER, UNKNOWN_ERROR, Component, Error, sampling_error
 from recreport.stats.guards import carrying_rows, caution
+from recreport.stats.launch import allow_for_days_in_gap
 from recreport.stats.leverage import Leverage
 from recreport.support.arrays import Codes, Floats, group_rows
 
@@ -110,7 +111,10 @@ def relative_gap_changes(
             error += theirs.error(1 / theirs.inside, 1 / theirs.outside)
         # Rounding keeps the last bits of equal ratios from passing as a change.
         value = round(log(ours.inside / ours.outside) - log(theirs.inside / theirs.outside), 12)
-        change = Statistic(value, error, n).estimate(design.alpha)
+        statistic = Statistic(value, error, n)
+        if design.is_over_time:
+            statistic = allow_for_days_in_gap(statistic, x, y, codes == group, design, relative=True)
+        change = statistic.estimate(design.alpha)
         with np.errstate(over="ignore"):
             value, low, high = np.expm1([change.value, change.low, change.high]).tolist()
         changes.append(replace(change, value=value, low=low, high=high))

@@ -14,6 +14,7 @@ from recreport.stats.comparer import UNTESTED, Estimate
 from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, difference_bounds
 from recreport.stats.error import effective_rows
 from recreport.stats.group_gaps import compare_groups
+from recreport.stats.launch import allow_for_days_in_gap
 from recreport.stats.order import quantiles, subtract
 from recreport.support.arrays import Codes, Floats
 
@@ -66,10 +67,10 @@ def _without_rounding_error(values: Floats) -> Floats:
 def gap_changes(x: Floats, y: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:
     """Return each group's gap to the rest in `x`, minus that in `y`. A column is NaN outside its arm."""
     in_x, in_y = compare_groups(x, codes, count, design), compare_groups(y, codes, count, design)
-    return [
-        (ours.contrast() - theirs.contrast()).estimate(design.alpha)
-        for ours, theirs in zip(in_x, in_y, strict=True)
-    ]
+    changes = [ours.contrast() - theirs.contrast() for ours, theirs in zip(in_x, in_y, strict=True)]
+    if design.is_over_time:
+        changes = [allow_for_days_in_gap(one, x, y, codes == at, design) for at, one in enumerate(changes)]
+    return [change.estimate(design.alpha) for change in changes]
 
 
 def wasserstein(x: Arm, y: Arm, rng: np.random.Generator, bounds: Bounds = UNBOUNDED) -> Estimate:

@@ -101,6 +101,9 @@ def _add_controls(out: Findings, aligned: AlignedScores) -> None:
         for measure in control.pooled:
             tests += add_pooled_differences(out, both, MEASURES[measure])
     out.adjust(tests, "gains over random explanations")
+    if not out.results.study.systems:
+        # Beside rankings the section is an appendix, and says nothing on page one.
+        out.nominate(test for test in tests if test.measure in ("pn", "ps"))
 
 
 def _of_control(scores: Mapping[str, Score]) -> dict[str, Score]:

@@ -29,6 +29,7 @@ def add_estimates(
     _add_pooled_measures(out, aligned)
     if not observations.measures:
         about = Outline(systems=observations.systems, baseline=observations.baseline)
+        out.offer(replace(about, metrics=pooled))
         return ScoreFacts(about=about, pooled=pooled)
 
     primary, *others = observations.measures
@@ -47,6 +48,9 @@ def add_estimates(
     _add_groups(out, grouped)
     protect_quantiles(out, grouped.observations)
     about = common.outline(replace(observations, groupings=grouped.observations.groupings))
+    # Length or emptiness is no measure of quality, so neither page one nor a gate should default to it.
+    judged_by = about.primary if primary.higher_is_better else ""
+    out.offer(replace(about, metrics=[*about.metrics, *pooled], primary=judged_by))
     return ScoreFacts(about=about, pooled=pooled, spread=[measure.name for measure in spread])
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from recreport.pages import displays
 from recreport.pages.comparisons import Comparison, compare
+from recreport.pages.effects import extreme_of
 from recreport.render.page import Page
 from recreport.render.report import Report
 from recreport.render.tables.columns import column
@@ -36,8 +37,10 @@ class Contest:
     comparison: Comparison
     system_count: int
     """The baseline and the systems that could be compared with it."""
-    baseline_leads: bool
-    is_directed: bool
+    baseline_is_first: bool
+    """Whether the baseline's mean is the most favourable, clearly or not."""
+    extreme: str
+    """Which mean is the most favourable: the "highest" or the "lowest"."""
 
     @property
     def has_rivals(self) -> bool:
@@ -76,8 +79,8 @@ class ScoresPage(Page[Facts]):
         comparisons = [compare(self, about, system, about.primary) for system in about.candidates]
         if not (compared := [comparison for comparison in comparisons if comparison.claim]):
             return None
-        baseline_leads = about.ranked[0] == about.baseline
-        return Contest(compared[0], len(compared) + 1, baseline_leads, self.is_directed(about.primary))
+        extreme = extreme_of(self, about.primary)
+        return Contest(compared[0], len(compared) + 1, about.ranked[0] == about.baseline, extreme)
 
     @property
     def best_mean(self) -> Row | None:
@@ -139,7 +142,7 @@ class ScoresPage(Page[Facts]):
         if with_key and not self.is_appendix:
             caption += f" {displays.interval_key(self)}"
         if with_key and len(lines) > 1:
-            caption += " The best in each column is bold, "
+            caption += " The most favourable value in each column is bold, "
             caption += f"and a star marks a clear difference from {about.baseline}."
         return self.table(id, lines, by=["system"], columns=columns, caption=caption)
 
@@ -166,7 +169,7 @@ class ScoresPage(Page[Facts]):
         ]
         correction = "with no correction" if self.study.correction == "none" else "after correction"
         caption = (
-            f"Paired tests, as p-values {correction}. The t test decides, "
+            f"Paired tests, as p-values {correction}. The test of the mean decides, "
             f"and is the only one for a pooled measure{' or a control' if controls else ''}."
         )
         return displays.tests_table(self, [self.section, "tests"], differences, caption)

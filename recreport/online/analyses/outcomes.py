@@ -67,13 +67,16 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     _add_sizes(out, log, settings.allocation, pooled.measures)
     about = replace(common.outline(pooled), groups={one.name: one.labels for one in groupings})
     out.offer(about)
+    is_main = out.results.main_measure == about.primary
+    secondary = about.metrics[1:] if is_main else about.metrics[:1]
+    out.nominate(out.rows("t-test-p", measure=secondary, versus=baseline))
     assigned = "row" if log.user is None else "user"
     return OnlineFacts(
         about=about,
         sample_ratio=None if log.over_time else SampleRatioFacts(COUNTS, assigned, bool(settings.allocation)),
         distributions=distributions,
         over_time=log.over_time,
-        by_day=log.day is not None and all(np.ptp(log.day[arm]) for arm in arms),
+        by_day=log.day is not None,
         simulated=settings.simulated,
     )
 
@@ -115,7 +118,8 @@ def _add_distribution(out: Findings, pooled: Observations, own: Observations, me
         common.add_means(out, own, measure, **keys)
     common.add_spread(out, own, measure, None, **keys)
     common.add_shapes(out, own, measure, **keys)
-    if not is_ratio:
+    # Only means and gaps can be set against the change from day to day.
+    if not (is_ratio or own.design.is_over_time):
         out.adjust(add_arm_differences(out, own, measure), f"distributions of {measure.name}")
     return keys["scenario"]
 

@@ -28,7 +28,7 @@ class OnlineFacts:
     over_time: bool
     """Whether the arms are periods, and not a random split."""
     by_day: bool
-    """Whether every period has several days, so that intervals allow for the variation between days."""
+    """Whether the periods' rows have dates."""
     simulated: bool
 
 
@@ -41,7 +41,8 @@ class OnlinePage(Page[OnlineFacts], section="online"):
     @property
     def is_alone(self) -> bool:
         """Whether page one has no other evidence to report."""
-        return not (self.appendix or self.has_section("user-study") or self.has_section("explanation-text"))
+        is_main = self.results.main_measure == self.facts.about.primary
+        return is_main and not (self.has_section("user-study") or self.has_section("explanation-text"))
 
     @property
     def assigned(self) -> str:
@@ -65,12 +66,26 @@ class OnlinePage(Page[OnlineFacts], section="online"):
 
     @display
     def means(self) -> list[Table]:
+        return self._means("online-means", self.facts.about.metrics, "outcomes")
+
+    @property
+    def means_are_on_page_one(self) -> bool:
+        return self.is_alone and len(self.facts.about.metrics) == 1
+
+    @display
+    def primary_means(self) -> list[Table]:
+        """For page one, where a star on another outcome would be a claim outside that page's correction."""
+        if not self.is_alone or self.means_are_on_page_one:
+            return []
+        return self._means("online-primary", [self.facts.about.primary], "primary outcome")
+
+    def _means(self, id: str, outcomes: list[str], subject: str) -> list[Table]:
         about = self.facts.about
         caption = (
-            f"Each arm’s outcomes, with {self.level} intervals. "
+            f"Each {'period' if self.facts.over_time else 'arm'}’s {subject}, with {self.level} intervals. "
             f"A star marks a clear difference from {about.baseline}, after correction."
         )
-        return displays.means_tables(self, about, "online-means", about.metrics, caption)
+        return displays.means_tables(self, about, id, outcomes, caption)
 
     @display
     def by_outcome(self) -> Tabs:
@@ -115,4 +130,8 @@ class OnlinePage(Page[OnlineFacts], section="online"):
     def shapes(self) -> list[Table | Figure | None]:
         """How the arms' distributions differ, on the first outcome that is no ratio."""
         plain = [measure for measure, scenario in self.facts.distributions.items() if not scenario]
-        return arm_displays(self, self.facts.about, "online", plain[0]) if plain else []
+        return (
+            arm_displays(self, self.facts.about, "online", plain[0])
+            if plain and not self.facts.over_time
+            else []
+        )

@@ -103,10 +103,9 @@ def _named(typed: str, names: Sequence[str], literally: bool = False) -> list[st
 
 def _measure(gate: Gate, evidence: Evidence, results: Results) -> str:
     if gate.measure is None:
-        primaries = [about.primary for about in (results.study, *results.outlines) if about.primary]
-        if not primaries:
+        if not results.main_measure:
             raise UserError("this study has no primary metric, so name a 'measure'.")
-        return primaries[0]
+        return results.main_measure
     # A score may share its name with a measure of explanations, and a prefix then tells the two apart.
     if gate.measure.startswith(_EXPLANATIONS):
         return gate.measure.removeprefix(_EXPLANATIONS)

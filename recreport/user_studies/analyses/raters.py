@@ -19,7 +19,9 @@ from recreport.stats.design import compact
 from recreport.support.seeds import generator
 from recreport.user_studies.analyses.user_study import add_comparisons
 from recreport.user_studies.evidence.answers import Answers, Question
+from recreport.user_studies.evidence.factors import Factors
 from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
+from recreport.user_studies.inputs.long import key_codes
 from recreport.user_studies.pages.raters import ChangedVerdict, RaterFacts, WithoutOutliers
 from recreport.user_studies.pages.user_study import COUNTS
 
@@ -120,8 +122,9 @@ def _add_majorities(out: Findings, question: Question, asked: Answers) -> None:
         if np.isnan(verdict).all():
             continue
         first = own.table.take(np.unique(own.unit, return_index=True)[1])
-        item = np.unique(first["item"].to_numpy(), return_inverse=True)[1]
-        design = stats.Design(out.study.confidence, item if item.any() else None)
+        # A majority has no one rater, but it still shares its item and its user with others.
+        factors = Factors(np.zeros(len(first), np.int64), key_codes(first, "item"), key_codes(first, "user"))
+        design = factors.design(out.study.confidence, np.arange(len(first)))
         for statistic, side in (("majority-for", 1), ("majority-against", -1), ("no-majority", 0)):
             flags = np.where(np.isnan(verdict), np.nan, verdict == side)
             out.add(question.measure.name, statistic, stats.share(flags, design), **keys)

@@ -13,6 +13,7 @@ from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes, note_people
 from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.results import Claim, Outline, Row
 from recreport.user_studies.evidence.answers import Answers, Question
@@ -49,6 +50,7 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
     for question, asked in answers.by_question.items():
         _add_shares(out, question, asked)
     outlines = _add_spreads_and_groups(out, gathered)
+    _offer(out, answers, outlines)
     _add_first_shown(out, answers)
     # Users' own explanations are quoted only if many users saw them.
     least_readers = out.study.min_group_size if audit["own_recommendations"] else 2
@@ -64,8 +66,8 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
         texts=texts,
         least_readers=least_readers,
         unread=gathered.unread,
-        samples_raters=gathered.samples_raters,
-        samples_items=gathered.samples_items,
+        sampled=gathered.sampled,
+        given=gathered.given,
         unnamed_raters=audit["unnamed_raters"] > 0,
         own_recommendations=audit["own_recommendations"] > 0,
         blinded=audit["blinded"] > 0,
@@ -102,6 +104,24 @@ def _add_spreads_and_groups(out: Findings, gathered: UserStudyEvidence) -> dict[
     return outlines
 
 
+def _offer(out: Findings, answers: Answers, outlines: dict[Kind, Outline]) -> None:
+    """Offer each kind of answer to the gates, the primary question's first, and nominate for page one."""
+    by_kind = dict(outlines)
+    if preferences := [one.measure.name for one in answers.questions if one.kind == "preference"]:
+        by_kind["preference"] = Outline(
+            "preference", preferences, preferences[0], answers.systems, baseline=answers.systems[0]
+        )
+    primary, *others = answers.questions
+    for kind in sorted(by_kind, key=lambda kind: kind != primary.kind):
+        out.offer(by_kind[kind])
+    is_main = out.results.main_measure == primary.measure.name
+    for question in others if is_main else [primary]:
+        tests = out.rows("t-test-p", measure=[question.measure.name])
+        # A preference is reported for any pair, and the other answers only against the baseline.
+        baseline = by_kind[question.kind].baseline if question.kind in outlines else None
+        out.nominate(test for test in tests if baseline in (None, test.versus))
+
+
 def add_comparisons(out: Findings, answers: Answers, **keys: str) -> list[Claim]:
     """Add means, differences and preferences, and return their claims, the first question's first.
 
@@ -115,14 +135,11 @@ def add_comparisons(out: Findings, answers: Answers, **keys: str) -> list[Claim]
                 tests += common.add_mean_differences(out, observations, measure, **keys)
     for question, asked in answers.by_question.items():
         for pair, side in asked.by_system() if question.kind == "preference" else ():
-            # The lead is the share of wins minus the share of losses.
-            lead = stats.mean_difference(2 * side.value - 1, side.design, stats.UNIT)
-            share = replace(lead, **{end: (1 + getattr(lead, end)) / 2 for end in ("value", "low", "high")})
             tests.append(
                 out.add_tested(
                     question.measure.name,
                     "preference",
-                    share,
+                    preferred_share(side.value, side.design),
                     test="t-test-p",
                     null=NO_PREFERENCE,
                     **pair,
@@ -135,6 +152,12 @@ def add_comparisons(out: Findings, answers: Answers, **keys: str) -> list[Claim]
     out.adjust(first, "primary question")
     out.adjust(others, "secondary questions")
     return [out.results.claim(test) for test in first + others]
+
+
+def preferred_share(wins: Floats, design: stats.Design) -> stats.Estimate:
+    """Return the mean of choices that are 1 for a win and a half for a tie, tested against a half."""
+    net = stats.mean_difference(2 * wins - 1, design, stats.UNIT)
+    return replace(net, value=(1 + net.value) / 2, low=(1 + net.low) / 2, high=(1 + net.high) / 2)
 
 
 def _level_names(question: Question) -> dict[str, str]:

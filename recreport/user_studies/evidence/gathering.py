@@ -18,10 +18,10 @@ from recreport.groups import Grouping, group_by
 from recreport.inputs.ids import natural_order, positions
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import fold
-from recreport.stats import Design
 from recreport.study import Source, Study
 from recreport.support import limits
 from recreport.user_studies.evidence.answers import Answers, Question
+from recreport.user_studies.evidence.factors import LEAST_CASES, Factors, count_levels
 from recreport.user_studies.evidence.privacy import protect_answers
 from recreport.user_studies.inputs.judgments import read_judgments
 from recreport.user_studies.inputs.long import (
@@ -35,9 +35,6 @@ from recreport.user_studies.inputs.raters import read_raters
 from recreport.user_studies.inputs.sheets import read_sheets
 from recreport.user_studies.settings import RatedStudy, UserStudy
 
-LEAST_SAMPLE = 5
-"""Fewer raters or items than this say too little of others, so intervals take them as given."""
-
 
 @dataclass(frozen=True)
 class UserStudyEvidence:
@@ -49,9 +46,10 @@ class UserStudyEvidence:
     attributes: pa.Table | None
     groupings: list[Grouping]
     """These and the attributes have a row for each rater."""
-    samples_raters: bool
-    samples_items: bool
-    """Whether intervals allow for other raters, and for other items."""
+    sampled: list[str]
+    """Those of "rater", "item" and "user" whose variation the intervals allow for."""
+    given: list[str]
+    """Those of "item" and "user" of which there are several, but too few for that."""
     names_explanations: bool
     """Whether the files say which explanation was judged, and not only which system."""
     unread: list[str]
@@ -95,9 +93,7 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
     detail = key_codes(table, "detail")
     if not (_is_sample(item) or _is_sample(user)) and detail.max() + 1 < len(detail):
         item = detail if all(_is_sample(detail[system == one]) for one in np.unique(system)) else item
-    factors = list(filter(_is_sample, (rater, item, user)))
-    if len(factors) > 1 and np.array_equal(factors[0], factors[1]):
-        del factors[1]
+    factors = Factors(rater, item, user)
     unit = key_codes(table, "user", "item", "system", "versus", "detail")
     answers = Answers(
         table,
@@ -110,11 +106,7 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
         in_order,
         rater,
         unit,
-        Design(
-            study.confidence,
-            factors[0] if factors else key_codes(table, "rater", "user", "item", "detail"),
-            factors[1] if len(factors) > 1 else None,
-        ),
+        factors.design(study.confidence, key_codes(table, "rater", "user", "item", "detail")),
     )
     rater_ids = table["rater"].combine_chunks().take(np.unique(rater, return_index=True)[1])
     attributes, readings = None, [file.reading for file in files]
@@ -140,8 +132,8 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
         rater_ids,
         attributes,
         groupings,
-        _is_sample(rater),
-        _is_sample(item),
+        list(factors.sampled),
+        factors.given,
         any(pc.any(pc.not_equal(table[key], "")).as_py() for key in ("item", "detail")),
         [name for file in files for name in file.unread],
         audit,
@@ -151,7 +143,7 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
 
 
 def _is_sample(codes: Codes) -> bool:
-    return len(np.unique(codes)) >= LEAST_SAMPLE
+    return count_levels(codes) >= LEAST_CASES
 
 
 def _questions(

@@ -42,9 +42,10 @@ class UserStudyFacts:
     """How many raters must have seen a wording for it to be quoted."""
     unread: list[str]
     """Columns of numbers that were not taken as questions."""
-    samples_raters: bool
-    samples_items: bool
-    """Whether intervals allow for other raters, and for other items."""
+    sampled: list[str]
+    """Those of "rater", "item" and "user" whose variation the intervals allow for."""
+    given: list[str]
+    """Those of "item" and "user" of which there are several, but too few for that."""
     unnamed_raters: bool
     own_recommendations: bool
     blinded: bool
@@ -64,7 +65,12 @@ class UserStudyPage(Page[UserStudyFacts], section="user-study"):
 
     @property
     def shares_page_one(self) -> bool:
-        return self.has_section("explanation-text") or self.has_section("online")
+        return self.has_section("explanation-text") or self.has_section("online") or not self.is_main
+
+    @property
+    def is_main(self) -> bool:
+        """Whether the primary question is the whole study's primary measure."""
+        return self.results.main_measure == self.facts.primary
 
     @property
     def leads_page_one(self) -> bool:

@@ -6,6 +6,7 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.evidence.gathering import ExplanationEvidence
+from recreport.user_studies.evidence.gathering import gather_answers
 from recreport.user_studies.settings import RatedStudy
 from recreport.user_studies.with_explanations.ideal import score_against_ideal
 from recreport.user_studies.with_explanations.pages.ideal import COUNTS, IdealFacts
@@ -32,4 +33,8 @@ def ideal_explanations(evidence: Evidence, out: Findings) -> IdealFacts | None:
         out.adjust(tests, f"{name} measures against the ideal")
     for name, count in ideal.counts.items():
         out.add(COUNTS, name, count)
-    return IdealFacts(common.outline(scores), settings.simulated)
+    about = common.outline(scores)
+    out.offer(about)
+    if out.results.main_measure != about.primary and evidence.derived(gather_answers) is None:
+        out.nominate(out.rows("t-test-p", measure=[about.primary], versus=about.baseline))
+    return IdealFacts(about, settings.simulated)
