@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.calibration.judging import PASS_ABOVE, PASS_BELOW, covers, sign_found
 from benchmarks.calibration.runner import CANNOT_TELL, COVERAGE, FALSE_CLEAR, Cell, Outcome, Rate, Table
 from recreport import stats
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.groups import Grouping
 from recreport.online.evidence import observe
 from recreport.online.logs import Log
@@ -83,7 +83,7 @@ class Launch:
         grouping = Grouping("device", ["device=a", "device=b"], group) if self.by_group else None
         pooled = observe(log, "before", _STUDY, grouping).pooled
         if self.by_group:
-            return next(common.gap_changes(pooled, pooled.primary, pooled.groupings[0].codes, 2))[1][0]
+            return next(breakdowns.gap_changes(pooled, pooled.primary, pooled.groupings[0].codes, 2))[1][0]
         return next(common.mean_differences(pooled, pooled.primary))[1]
 
 

@@ -56,7 +56,9 @@ class Error:
             return cls(*users)
         factors = [repetitions]
         if (seeds := between.get("seeds")) and seeds.df:
-            factors.append(Component(max(0.0, seeds.variance - between["runs"].variance), seeds.df))
+            # Taking off more than the repetitions hold would leave less than the seeds alone show.
+            counted_twice = min(between["runs"].variance, repetitions.variance)
+            factors.append(Component(max(0.0, seeds.variance - counted_twice), seeds.df))
         return cls(*users, tuple(factors), max(0.0, users.variance - between["visits"].variance))
 
     def __add__(self, other: "Error") -> "Error":

@@ -33,7 +33,7 @@ NO_DATES = Caveat(
 )
 TOO_FEW_DAYS = Caveat(
     "too-few-days",
-    f"A period has data on fewer than {LEAST_DAYS} days, too few to tell a change from the usual ups and downs.",
+    f"A period has data on fewer than {LEAST_DAYS} days, too few to show the usual ups and downs.",
     "Log at least a week on each side of the launch, and better four, or assign users to the arms at random.",
 )
 

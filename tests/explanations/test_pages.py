@@ -29,7 +29,7 @@ def logged(**kept):
 def test_a_leading_baseline_is_compared_with_the_next_best(written):
     systems = {"Base": texts([5, 6] * 20), "Poor": texts([1, 2] * 20), "Fair": texts([4, 3] * 20)}
     contest = written([TEXT], explanations=systems).pages[TEXT].contest
-    assert (contest.comparison.system, contest.system_count, contest.baseline_leads) == ("Fair", 3, True)
+    assert (contest.comparison.system, contest.system_count, contest.baseline_is_first) == ("Fair", 3, True)
     assert contest.comparison.claim.verdict is Verdict.WORSE
 
 
@@ -70,3 +70,15 @@ def test_each_file_says_how_it_was_read(written, tmp_path):
         "unused: note",
         "vocabulary from words.txt: one feature to a line",
     ]
+
+
+def test_gates_know_the_explanations_baseline_and_primary_measure(written):
+    references = [f"the {word} room was quiet and clean" for word in ("big", "small", "blue") * 20]
+    pairs = pd.DataFrame({"user": range(60), "item": range(60), "reference": references})
+    texts = {"Good": references, "Poor": ["a room", "quiet was it", "the pool"] * 20}
+    explanations = {name: pairs.assign(text=text) for name, text in texts.items()}
+    gates = [{"better-than": "baseline"}]
+    report = written(["explanation-text", "gates"], explanations=explanations, baseline="Poor", gates=gates)
+    assert report.results.main_measure == "rouge-l"
+    assert report.results.outline_of("bleu-1").baseline == "Poor"
+    assert report.pages["gates"].facts.verdict == "pass"
