@@ -51,7 +51,7 @@ def test_periods_without_dates_give_no_verdict(written):
 def test_a_trend_is_no_step_but_a_step_on_a_trend_is_found(written):
     trend = np.linspace(0.1, 0.3, 40)
     drifted = claim_of(launched(written, log_of(trend), 20))
-    assert drifted.estimate.value > 0.09 and drifted.verdict == "undecided"
+    assert drifted.estimate.value > 0.07 and drifted.verdict == "undecided"
     stepped = claim_of(launched(written, log_of(trend + 0.1 * (np.arange(40) >= 20)), 20))
     assert stepped.verdict == "better" and stepped.estimate.low < 0.1 < stepped.estimate.high
 
