@@ -1,4 +1,4 @@
-"""Simulated coverage of the jackknife's intervals. Run this file as a script for the manual's figures."""
+"""Simulated coverage of the jackknife's intervals."""
 
 import numpy as np
 import pyarrow as pa
@@ -59,10 +59,3 @@ def test_intervals_cover_the_value_expected_from_as_many_users():
 def test_long_rows_keep_their_order_in_threads():
     first, second = np.random.default_rng(0).random((2, 11, 60_000))
     assert np.array_equal(each_row(np.subtract, first, second), first - second)
-
-
-if __name__ == "__main__":
-    for users, items, skew in [
-        (n, m, s) for n, m in [(50, 200), (200, 4000), (1500, 4000)] for s in (0.5, 1, 2.5)
-    ]:
-        print(users, items, skew, coverage(1000, users, items, skew), flush=True)

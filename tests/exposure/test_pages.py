@@ -1,8 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from recreport.exposure.outside import is_mostly_outside_catalogue
 from recreport.exposure.pages.targets import clearest_departures
+from recreport.render.page import pages_of
+from recreport.render.vocabulary import Vocabulary
 from recreport.results import Claim, Row, Verdict
 
 
@@ -18,7 +21,7 @@ def test_a_lone_system_is_described_and_not_compared(written, small, frame):
     pages = written(["exposure", "catalogue-health"], **small | {"systems": {"S": frame(*["a"] * 20)}}).pages
     assert pages["exposure"].evenness.change is None
     assert pages["exposure"].evenness.gini.value == pytest.approx(4 / 5)
-    assert pages["catalogue-health"].baseline_coverage is pages["catalogue-health"].leaders is None
+    assert pages["catalogue-health"].baseline_coverage is pages["catalogue-health"].trade_off is None
 
 
 @pytest.mark.parametrize(
@@ -68,3 +71,42 @@ def test_the_provider_table_and_targets_say_how_they_were_read(written, small, t
         "providers from artists.csv: provider = artist; attributes: country",
         "targets for country from due.csv: group = country, share = share; unused: note",
     ]
+
+
+def test_two_equal_systems_have_no_findings(written, frame):
+    rng, letters = np.random.default_rng(0), np.array(list("abcdefghijklmnopqrst"))
+    liked, first, second = (letters[rng.random((100, 20)).argsort()[:, :3]] for _ in range(3))
+    report = written(
+        ["exposure", "providers", "catalogue-health"],
+        truth=frame(*liked, ranked=False),
+        systems={"A": frame(*first), "B": frame(*second)},
+        items=pd.DataFrame({"item": letters, "genre": list("wxyz") * 5, "artist": letters}),
+        item_groups="genre",
+        providers="artist",
+    )
+    assert report.text("exposure", "headline").startswith("B and A do not clearly differ")
+    assert "providers" not in report.text("exposure", "headline")
+    assert "No provider's exposure changes" in report.text("providers")
+    assert report.row("provider-exposure", "gaining", "B", versus="A").value == 0
+    assert report.pages["providers"].movers is report.pages["catalogue-health"].trade_off is None
+    assert "no group of genre gets clearly more or less" in report.text("exposure")
+    assert "closer" not in report.text("exposure")
+
+
+def test_a_system_comes_closer_where_the_other_clearly_departs(written, small):
+    text = written(["exposure"], **small, item_groups="genre").text("exposure")
+    assert "Fair comes clearly closer to the ideal policy's shares than Fixed" in text
+
+
+def test_page_one_leaves_out_what_its_own_correction_undoes(written, small):
+    report = written(["exposure", "providers"], **small, providers="artist")
+    nominated = report.results.page_one
+    assert len(nominated) == 2
+    page = report.pages["exposure"]
+    assert page.headline_evenness.change.claim.is_headline
+    assert page.headline_shift.claim.is_headline
+
+    nominated.update(dict.fromkeys(nominated, 0.06))
+    page = pages_of(Vocabulary(report.results).report)["exposure"]
+    assert page.evenness.change.claim.is_clear
+    assert page.headline_evenness is page.headline_shift is None

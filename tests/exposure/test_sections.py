@@ -16,7 +16,7 @@ def test_catalogue_health(written, small, frame):
     assert report.row("exposure", "entropy", "Fair").value == pytest.approx(np.log(2))
     assert report.row("exposure", "head-share", "Fixed").value == pytest.approx(1 / 1.8)
     assert report.row("recall-tail@1", "mean", "Fair").value == 0.5
-    assert "Fair has both the best mean RBP(0.8) and the lowest Gini" in report.text("catalogue-health")
+    assert "clearly better on RBP(0.8) and clearly more even" in report.text("catalogue-health")
 
 
 def test_multisided_measures_equal_a_dense_calculation(written, frame):

@@ -71,6 +71,22 @@ class SystemExposure:
     def folds(self) -> tuple[Codes, int]:
         return user_folds(self.trial.corpus, self.trial.truth, self.study.seed)
 
+    @cached_property
+    def users(self) -> float:
+        """The effective number of users whom this system had to serve."""
+        return float(self.users_by(np.zeros(len(self.included), np.intp), 1)[0])
+
+    def users_by(self, label: Codes, count: int) -> Floats:
+        """Kish's effective number of users behind each label's requests. It falls as a few users dominate."""
+        user, label = self.trial.truth.user[self.included], label[self.included]
+        requests = np.ones(len(user))
+        if (user[1:] == user[:-1]).any():
+            visits, requests = np.unique(user.astype(np.int64) * count + label, return_counts=True)
+            label = visits % count
+        return np.bincount(label, requests, count) ** 2 / np.maximum(
+            np.bincount(label, requests**2, count), 1
+        )
+
     def _replicates(self, shape: tuple[int, ...], add_to: Callable[[Floats], object]) -> Floats:
         """`add_to` adds the sums by fold to a table of this shape."""
         table = np.zeros((1 + shape[0], *shape[1:]))

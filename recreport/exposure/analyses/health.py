@@ -11,9 +11,11 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
-from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
+from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial
 from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.exposure.analyses.requests import observe_requests
+from recreport.exposure.analyses.shares import SharePool
+from recreport.exposure.analyses.tiers import Tiers
 from recreport.exposure.measures.health import CALIBRATION_SMOOTHING, TIERS, Popularity, recall_within
 from recreport.exposure.pages.health import HealthFacts
 from recreport.exposure.settings import ExposureStudy
@@ -98,7 +100,10 @@ def catalogue_health(evidence: Evidence, out: Findings) -> HealthFacts | None:
 def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool) -> None:
     """Add coverage and entropy and, given a training set, each popularity tier's share of exposure."""
     pool, top = Pool(evidence, out), ExposureStudy.of(evidence.study).exposure.top
+    shares = SharePool(pool, out)
     for systems in exposure_by_trial(evidence):
+        trial, folds = systems[0].trial, systems[0].folds if systems[0].with_folds else None
+        tiers = Tiers.of(trial, _popularity(trial)[0], folds, evidence.study.seed) if has_train else None
         for exposure in systems:
             system, given = exposure.system, exposure.exposure()
             covered = [np.count_nonzero(row) / len(row) for row in exposure.shown()]
@@ -106,11 +111,10 @@ def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool)
                 "exposure", f"coverage@{top}", covered, stats.UNIT, system=system, step=1 / given.shape[1]
             )
             pool.add("exposure", "entropy", each_row(entropy, given), POSITIVE, system=system)
-            if has_train:
-                tier = _popularity(exposure.trial)[0][: given.shape[1]]
-                held = row_shares(np.array(each_row(partial(np.bincount, tier, minlength=len(TIERS)), given)))
-                for index, name in enumerate(TIERS):
-                    pool.add("exposure", f"{name}-share", held[:, index], stats.UNIT, system=system)
+            if tiers is not None:
+                for name, share in zip(TIERS, tiers.shares(given), strict=True):
+                    shares.add("exposure", f"{name}-share", share, exposure.users, system=system)
+    shares.report()
     pool.report([f"coverage@{top}"], good="higher")
     if has_train:
         size = evidence.trials[0].corpus.catalogue_size

@@ -9,6 +9,7 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import by_group, each_row, exposure_by_trial
 from recreport.exposure.analyses.pool import Pool
+from recreport.exposure.analyses.shares import SharePool
 from recreport.exposure.analyses.targets import (
     COMPARED,
     AttributeGroups,
@@ -20,6 +21,7 @@ from recreport.exposure.settings import ExposureStudy
 from recreport.exposure.tallies import item_attribute, with_membership_rule
 from recreport.metrics import Lorenz
 from recreport.results import Measure
+from recreport.stats.proportions import Replicated
 from recreport.support.arrays import quotient
 
 EXPOSURE = Measure("exposure", "Exposure", higher_is_better=None)
@@ -70,6 +72,7 @@ def exposure(evidence: Evidence, out: Findings) -> ExposureFacts | None:
     if not attributes:
         out.skip("Exposure of item groups", "items and item-groups")
 
+    shares = SharePool(pool, out)
     for systems in exposure_by_trial(evidence):
         for tables in systems:
             system, everything, ideal = tables.system, tables.by_item("folds"), tables.ideal()
@@ -77,15 +80,20 @@ def exposure(evidence: Evidence, out: Findings) -> ExposureFacts | None:
             add_concentration(pool, "exposure", given, ideal, system)
             add_divergences(pool, "exposure", given, {"ideal": ideal, "equal": np.ones(1)}, system=system)
             outside = quotient(everything[:, -1], everything.sum(axis=1))
-            pool.add("exposure", "share-outside", outside, stats.UNIT, system=system)
+            shares.add(
+                "exposure", "share-outside", Replicated.by_jackknife(outside), tables.users, system=system
+            )
             pool.add("exposure", "depth", [tables.depth], stats.UNBOUNDED, system=system)
             for attribute in attributes:
                 of_groups = by_group(given, attribute.groups), tables.ideal_of(attribute.groups)
-                attribute.add_shares(pool, "exposure", *of_groups, system)
+                attribute.add_shares(shares, "exposure", *of_groups, system, tables.users)
                 attribute.add_divergences(
                     pool, "exposure", *of_groups, slice(None), system=system, group=attribute.name
                 )
     pool.report(COMPARED)
+    shares.report()
+    about = out.results.study
+    out.nominate(out.rows("gini-difference-p", measure="exposure", system=about.lead, versus=about.baseline))
     settings = study.exposure
     return ExposureFacts(
         is_cascade=settings.model == "cascade",

@@ -11,12 +11,14 @@ from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
+from recreport.exposure.analyses.shares import SharePool
 from recreport.exposure.measures import expected
 from recreport.exposure.pages.multisided import MULTISIDED, MultisidedFacts, cell_label
 from recreport.exposure.tallies import main_groupings, pooled_item_groups
 from recreport.groups import Grouping
 from recreport.metrics import Membership
 from recreport.results import Measure
+from recreport.stats.proportions import Replicated
 from recreport.support.arrays import quotient
 
 _MAPPED_GROUPINGS = 2
@@ -36,19 +38,25 @@ def multisided(evidence: Evidence, out: Findings) -> MultisidedFacts | None:
         return None
     out.define([Measure(MULTISIDED, "Multisided exposure", POSITIVE, False)])
     mapped_attribute = next(iter(item_groups))
-    mapped = [grouping.name for grouping in user_groups[:_MAPPED_GROUPINGS]]
 
     pool, start = Pool(evidence, out), 0
+    shares = SharePool(pool, out)
     for systems in exposure_by_trial(evidence):
         rows = slice(start, start := start + len(systems[0].trial.truth))
         groupings = [replace(grouping, codes=grouping.codes[rows]) for grouping in user_groups]
         for exposure in systems:
             _add_single_items(pool, exposure, groupings)
             for name, groups in item_groups.items():
-                _add_item_groups(pool, exposure, groupings, name, groups, mapped * (name == mapped_attribute))
+                tables = _add_item_groups(pool, exposure, groupings, name, groups)
+                if name == mapped_attribute:
+                    for grouping in groupings[:_MAPPED_GROUPINGS]:
+                        _add_cells(shares, exposure, grouping, name, groups, *tables[grouping.name])
     pool.report()
+    shares.report()
     mapped_users = [label for grouping in user_groups[:_MAPPED_GROUPINGS] for label in grouping.labels]
-    return MultisidedFacts(mapped[0], mapped_attribute, mapped_users, item_groups[mapped_attribute].labels)
+    return MultisidedFacts(
+        user_groups[0].name, mapped_attribute, mapped_users, item_groups[mapped_attribute].labels
+    )
 
 
 def _add_single_items(pool: Pool, exposure: SystemExposure, groupings: list[Grouping]) -> None:
@@ -68,13 +76,9 @@ def _add_single_items(pool: Pool, exposure: SystemExposure, groupings: list[Grou
 
 
 def _add_item_groups(
-    pool: Pool,
-    exposure: SystemExposure,
-    groupings: list[Grouping],
-    name: str,
-    groups: Membership,
-    mapped: list[str],
-) -> None:
+    pool: Pool, exposure: SystemExposure, groupings: list[Grouping], name: str, groups: Membership
+) -> dict[str, tuple[Floats, Floats]]:
+    """Returns each grouping's exposure and ideal, as tables of replicates × user groups × item groups."""
     add = partial(pool.add, MULTISIDED, bounds=POSITIVE, system=exposure.system)
     given, due = expected.group_exposure(exposure.run, name).astype(float), exposure.target.by_group(groups)
     sizes, one = groups.sizes, np.ones((len(given), 1))
@@ -90,11 +94,33 @@ def _add_item_groups(
     total, count = (exposure.sum_by(everyone, 1, column).ravel() for column in (own, one))
     add("ig", quotient(total, count), group=name)
     add("ag", blocks(everyone, 1)[2], group=name)
+    tables = {}
     for grouping in groupings:
         held, owed, values = blocks(grouping.codes, len(grouping))
         add("gg", values, group=f"{grouping.name} × {name}")
-        if grouping.name in mapped:
-            excess = quotient(row_shares(held), row_shares(owed)) - 1
-            for row, column in np.ndindex(excess.shape[1:]):
-                cell = cell_label(grouping.labels[row], name, groups.labels[column])
-                add("excess", excess[:, row, column], bounds=(-1, np.inf), group=cell)
+        tables[grouping.name] = held, owed
+    return tables
+
+
+def _add_cells(
+    shares: SharePool,
+    exposure: SystemExposure,
+    grouping: Grouping,
+    name: str,
+    groups: Membership,
+    held: Floats,
+    owed: Floats,
+) -> None:
+    """Add each user group's excess of each item group. The whole map is one family of tests."""
+    users, tables = exposure.users_by(grouping.codes, len(grouping)), (row_shares(held), row_shares(owed))
+    for row, column in np.ndindex(held.shape[1:]):
+        given, due = (Replicated.by_jackknife(table[:, row, column]) for table in tables)
+        shares.add_excess(
+            MULTISIDED,
+            given,
+            due,
+            float(users[row]),
+            system=exposure.system,
+            group=cell_label(grouping.labels[row], name, groups.labels[column]),
+            family=f"user group and {name}",
+        )

@@ -34,15 +34,16 @@ class Pool:
             system: everyone if observations.paired else stats.sample_size(values, design)
             for system, values in observations.of(observations.primary).items()
         }
+        self.alpha = design.alpha
         splits = np.unique([trial.scenario.repetition for trial in evidence.trials], return_inverse=True)[1]
         seeds = np.unique([trial.scenario.seed for trial in evidence.trials], return_inverse=True)[1]
         # With one split, every trial is a repetition, whatever tells them apart.
         repetition = splits if splits.any() else np.arange(len(splits))
-        self._trials = stats.Design(repetition=repetition, seed=seeds if splits.any() else None)
+        self.trials = stats.Design(repetition=repetition, seed=seeds if splits.any() else None)
         firsts = np.unique(repetition, return_index=True)[1]
         in_order = (evidence.trials[at].truth.user for at in firsts)
         visits = np.bincount(np.concatenate([distinct_of_sorted(user) for user in in_order]))
-        self._overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(len(firsts) - 1, 1))
+        self.overlap = (visits * (visits - 1)).sum() / (visits.sum() * max(len(firsts) - 1, 1))
 
     @cached_property
     def pairs(self) -> list[tuple[str, str]]:
@@ -53,6 +54,17 @@ class Pool:
             if abs(self._rows[system] - self._rows[versus])
             <= 3 * (self._rows[system] + self._rows[versus]) ** 0.5
         ]
+
+    def sample_size(self, system: str) -> int:
+        """The n of a system's rows."""
+        return self._rows[system]
+
+    def over_trials(self, by_trial: Floats, within: stats.Error) -> stats.Error:
+        """The error of the mean of the trials' defined values, given a typical trial's own error."""
+        if len(by_trial) == 1:
+            return within
+        known = ~np.isnan(by_trial)
+        return repeated_error(by_trial[known], self.trials.take(known), within, self.overlap)
 
     def add(
         self,
@@ -84,7 +96,7 @@ class Pool:
         for key, replicates in self._replicates.items():
             measure, statistic, system, versus, group = key
             bounds, step, unless_zero = self._scales[key]
-            estimate = self._statistic(replicates, system, bounds, step).estimate(design.alpha)
+            estimate = self._statistic(replicates, system, bounds, step).interval(design.alpha)
             if unless_zero and not estimate.value > 0:
                 continue
             out.add(measure, statistic, estimate, system=system, versus=versus, group=group)
@@ -118,7 +130,7 @@ class Pool:
         """An infinite value is stored as undefined; a row of its own says why."""
         n = self._rows[system]
         by_trial = np.array([values[0] for values in replicates])
-        values = by_trial[known := ~np.isnan(by_trial)]
+        values = by_trial[~np.isnan(by_trial)]
         left_out = [values[1:] for values in replicates if len(values) > 2 and np.isfinite(values).all()]
         if not len(values) or np.isinf(values).any():
             return stats.Statistic(np.nan, UNKNOWN_ERROR, n)
@@ -126,5 +138,4 @@ class Pool:
             return stats.Statistic(float(values.mean()), UNKNOWN_ERROR, n)
         variance = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
         within = stats.Error(variance, len(left_out[0]) - 1)
-        error = repeated_error(values, self._trials.take(known), within, self._overlap)
-        return stats.Statistic(float(values.mean()), error, n, bounds)
+        return stats.Statistic(float(values.mean()), self.over_trials(by_trial, within), n, bounds)

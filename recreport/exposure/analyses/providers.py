@@ -1,17 +1,17 @@
 """Providers as stakeholders: their exposure, who gains and loses, and groups of providers."""
 
-import numpy as np
 import pyarrow as pa
 
 from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import by_group, exposure_by_trial, row_shares
 from recreport.exposure.analyses.items import add_concentration
 from recreport.exposure.analyses.pool import Pool
+from recreport.exposure.analyses.shares import SharePool
+from recreport.exposure.analyses.shifts import MARGIN, Shifts
 from recreport.exposure.analyses.targets import COMPARED, AttributeGroups
 from recreport.exposure.pages.concentration import PROVIDERS
 from recreport.exposure.pages.providers import ProviderFacts
@@ -22,14 +22,11 @@ from recreport.inputs import Role, Schema
 from recreport.inputs.attributes import read_attributes
 from recreport.metrics import Membership
 from recreport.results import Measure
-
-# A change below this part of an equal share is no change: deep ranks give many tiny ones.
-MARGIN = 0.1
-_MOVERS = 3
+from recreport.stats.proportions import Replicated
 
 declare_statistics(
     *("providers", "never-shown", "never-shown-difference", "never-shown-lower-in"),
-    *("share-unknown", "gaining", "losing", "share-change"),
+    *("share-unknown", "gaining", "losing", "shifted", "share-change"),
 )
 
 
@@ -55,9 +52,9 @@ def providers(evidence: Evidence, out: Findings) -> ProviderFacts | None:
         attribute.add_targets(out, PROVIDERS)
 
     pool, one = Pool(evidence, out), 1 / int(known.sum())
-    changes: dict[tuple[str, str], list[Floats]] = {pair: [] for pair in pool.pairs}
+    shares, shifts = SharePool(pool, out), [Shifts(*pair) for pair in pool.pairs]
     for systems in exposure_by_trial(evidence):
-        held = {}
+        held, exposures = {}, {exposure.system: exposure for exposure in systems}
         for exposure in systems:
             system = exposure.system
             given, ideal = by_group(exposure.exposure(), membership), exposure.ideal_of(membership)
@@ -65,43 +62,28 @@ def providers(evidence: Evidence, out: Findings) -> ProviderFacts | None:
             everyone.add_divergences(pool, PROVIDERS, given, ideal, known, system=system)
             never = (by_group(exposure.shown(), membership)[:, known] == 0).mean(axis=1)
             pool.add(PROVIDERS, "never-shown", never, stats.UNIT, system=system, step=one)
-            pool.add(
-                PROVIDERS,
-                "share-unknown",
-                row_shares(given)[:, ~known].sum(axis=1),
-                stats.UNIT,
-                system=system,
-            )
+            unknown = Replicated.by_jackknife(row_shares(given)[:, ~known].sum(axis=1))
+            shares.add(PROVIDERS, "share-unknown", unknown, exposure.users, system=system)
             for attribute in attributes:
                 tables = (
                     by_group(given[:, known], attribute.groups),
                     by_group(ideal[:, known], attribute.groups),
                 )
-                attribute.add_shares(pool, PROVIDERS, *tables, system)
+                attribute.add_shares(shares, PROVIDERS, *tables, system, exposure.users)
                 attribute.add_divergences(
                     pool, PROVIDERS, *tables, slice(None), system=system, group=attribute.name
                 )
             held[system] = row_shares(given[:, known])
-        for system, versus in pool.pairs:
-            change = held[system] - held[versus]
-            changes[system, versus].append(change[0].copy())
-            for statistic, sign in (("gaining", 1), ("losing", -1)):
-                moved = (sign * change > MARGIN * one).mean(axis=1)
-                pool.add(PROVIDERS, statistic, moved, stats.UNIT, system=system, versus=versus, step=one)
+        for shift in shifts:
+            shift.add(held[shift.system] - held[shift.versus], exposures[shift.system])
     pool.report([*COMPARED, "never-shown"])
+    shares.report()
     labels = [f"{name}={label}" for label, real in zip(membership.labels, known, strict=True) if real]
-    for (system, versus), by_trial in changes.items():
-        _add_movers(out, labels, np.mean(by_trial, axis=0), system=system, versus=versus)
+    tests, about = [shift.report(pool, out, labels) for shift in shifts], out.results.study
+    out.adjust(tests, "providers who gain and lose")
+    out.nominate(test for test in tests if (test.system, test.versus) == (about.lead, about.baseline))
     groups = {attribute.name: list(attribute.shown.values()) for attribute in attributes}
     return ProviderFacts(MARGIN, study.exposure.top, groups)
-
-
-def _add_movers(out: Findings, labels: list[str], change: Floats, **pair: str) -> None:
-    """The largest gains and losses. They are picked for their size, so they get no interval."""
-    order = np.argsort(-change, kind="stable")
-    for at in dict.fromkeys([*order[:_MOVERS], *order[-_MOVERS:]]):
-        if abs(change[at]) > MARGIN / len(change):
-            out.add(PROVIDERS, "share-change", change[at], None, group=labels[at], **pair)
 
 
 def _provider_groups(

@@ -18,7 +18,7 @@ from recreport.evidence.observations import Observations
 from recreport.exposure.analyses.folds import SystemExposure, each_system, exposure_by_trial
 from recreport.exposure.analyses.pool import POSITIVE
 from recreport.exposure.measures import expected
-from recreport.exposure.pages.requests import ExpectedExposureFacts
+from recreport.exposure.pages.requests import ExpectedExposureFacts, featured_candidate
 from recreport.exposure.settings import ExposureStudy
 from recreport.exposure.tallies import main_groupings, pooled_item_groups
 from recreport.metrics import Membership
@@ -117,6 +117,11 @@ def expected_exposure(evidence: Evidence, out: Findings) -> ExpectedExposureFact
     out.define(measures)
     observations = observe_requests(evidence, measures, _on_items)
     _add_comparison(out, observations)
+    about = out.results.study
+    if stochastic and about.lead:
+        # Page one speaks of one candidate, picked by how it ranks and not by its loss.
+        system = featured_candidate(about, stochastic)
+        out.nominate(out.rows("t-test-p", measure=RAW[0].name, system=system, versus=about.baseline))
     common.add_differences(out, observations, observations.primary)
     groupings = main_groupings(evidence.study, observations.groupings)
     for grouping in groupings:

@@ -14,6 +14,7 @@ from recreport.data import Floats
 from recreport.errors import UserError, nearest
 from recreport.exposure.analyses.folds import each_row, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
+from recreport.exposure.analyses.shares import SharePool
 from recreport.exposure.pages.targets import TARGETS
 from recreport.exposure.settings import ExposureStudy
 from recreport.exposure.tallies import MOST_GROUPS
@@ -23,8 +24,8 @@ from recreport.inputs.roles import fold, listed
 from recreport.inputs.table import open_with_roles, read_columns
 from recreport.metrics import Membership, shares
 from recreport.metrics.inequality import divergences_from
+from recreport.stats.proportions import Replicated
 from recreport.study import Source
-from recreport.support.arrays import quotient
 
 _BOUNDS = {"l2": (0.0, 2.0), "kl": POSITIVE, "js": (0.0, np.log(2))}
 COMPARED = ("gini", "l2-to-ideal", "kl-to-ideal", "js-to-ideal", "kl-to-custom", "js-to-custom")
@@ -97,14 +98,16 @@ class AttributeGroups:
             if self.custom is not None:
                 out.add(measure, "custom-share", self.custom[at], group=label)
 
-    def add_shares(self, pool: Pool, measure: str, exposure: Floats, ideal: Floats, system: str) -> None:
+    def add_shares(
+        self, pool: SharePool, measure: str, exposure: Floats, ideal: Floats, system: str, users: float
+    ) -> None:
         """Add each group's share of exposure, its ideal share, and the relative excess over that."""
-        given, due = row_shares(exposure), row_shares(ideal)
-        excess = quotient(given, due) - 1
+        tables = row_shares(exposure), row_shares(ideal)
         for at, label in self.shown.items():
-            pool.add(measure, "share", given[:, at], stats.UNIT, system=system, group=label)
-            pool.add(measure, "ideal-share", due[:, at], stats.UNIT, system=system, group=label)
-            pool.add(measure, "excess", excess[:, at], (-1, np.inf), system=system, group=label)
+            given, due = (Replicated.by_jackknife(table[:, at]) for table in tables)
+            pool.add(measure, "share", given, users, system=system, group=label)
+            pool.add(measure, "ideal-share", due, users, system=system, group=label)
+            pool.add_excess(measure, given, due, users, system=system, group=label, family=self.name)
 
     def add_divergences(
         self,

@@ -34,10 +34,16 @@ class Popularity:
         return quotient(ragged.row_sums((self.count / self.users)[train.item], offsets), np.diff(offsets))
 
     def tiers(self) -> Codes:
-        """Each item's index in `TIERS`, which split the interactions in thirds. Ties share a tier."""
-        mass = np.bincount(self.count, self.count)
-        more_popular = mass.sum() - np.cumsum(mass)
-        return np.minimum(3 * more_popular // max(mass.sum(), 1), 2).astype(np.intp)[self.count]
+        """Each item's index in `TIERS`."""
+        return tiers_of(self.count)
+
+
+def tiers_of(count: Codes) -> Codes:
+    """Each item's index in `TIERS`, which split the items' interactions in thirds. Ties share a tier."""
+    items = np.bincount(count)
+    mass = items * np.arange(len(items))
+    more_popular = mass.sum() - np.cumsum(mass)
+    return np.minimum(3 * more_popular // max(mass.sum(), 1), 2).astype(np.intp)[count]
 
 
 def recall_within(run: Run, truth: Truth, chosen: np.ndarray, top: int) -> Floats:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from recreport.render.figures import Figure
-from recreport.render.numbers import Style, digits_for, value_of
+from recreport.render.numbers import Style, digits_for
 from recreport.render.report import Report
 from recreport.render.tables.columns import Column, column
 from recreport.results import Claim, Row
@@ -51,7 +51,7 @@ class GiniChange:
     base: Row
     digits: int
     lowest: Row | None
-    """The Gini of a third system that is visibly lower than both."""
+    """The lowest Gini, if it is a third system's that is clearly below the baseline's."""
 
     @property
     def is_large(self) -> bool:
@@ -66,6 +66,14 @@ class Evenness:
     has_unequal_arms: bool = False
     gini: Row | None = None
     top_tenth: Row | None = None
+
+    def on_page_one(self) -> "Evenness | None":
+        """The same without a third system, unless it is a difference that page one's correction undoes."""
+        if self.change is None:
+            return self
+        if self.change.claim.is_clear and not self.change.claim.is_headline:
+            return None
+        return replace(self, change=replace(self.change, lowest=None))
 
 
 def evenness(report: Report, measure: str) -> Evenness:
@@ -88,14 +96,16 @@ def _gini_change(report: Report, claim: Claim, lowest: Row) -> GiniChange:
     own, base = (report.require(lowest, system=system) for system in (change.system, change.versus))
     shows_in_two_digits = abs(change.value) >= 0.03 and max(own.value, base.value) < 0.995
     digits = 2 if shows_in_two_digits else digits_for([change])
-    is_lower = all(value_of(lowest, digits=digits) != value_of(row, digits=digits) for row in (own, base))
-    return GiniChange(claim, own, base, digits, lowest if is_lower else None)
+    third = report.claim(change, system=lowest.system) if lowest.system != own.system else None
+    return GiniChange(claim, own, base, digits, lowest if third and third.is_clear else None)
 
 
 @dataclass(frozen=True)
 class ProviderShift:
-    """The shares of providers who gain and lose exposure when a system replaces the baseline."""
+    """The shares of providers who clearly gain and lose exposure when a system replaces the baseline."""
 
+    claim: Claim
+    """That some provider does."""
     gaining: Row
     losing: Row
 
@@ -104,7 +114,9 @@ def provider_shift(report: Report) -> ProviderShift | None:
     """The shift under the leading candidate, if the study has providers and such a comparison."""
     study = report.study
     gaining = report.row(measure=PROVIDERS, statistic="gaining", system=study.lead, versus=study.baseline)
-    return ProviderShift(gaining, report.require(gaining, statistic="losing")) if gaining else None
+    if gaining is None or (claim := report.claim(gaining, statistic="shifted")) is None:
+        return None
+    return ProviderShift(claim, gaining, report.require(gaining, statistic="losing"))
 
 
 def unequal_lengths(report: Report) -> tuple[float, float] | None:

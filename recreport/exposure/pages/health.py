@@ -7,7 +7,6 @@ from functools import cached_property
 from recreport.exposure.pages.concentration import (
     ITEMS,
     against_baseline,
-    ascending,
     compared_column,
     leading_system,
     star_key,
@@ -35,11 +34,11 @@ class HealthFacts:
 
 
 @dataclass(frozen=True)
-class Leaders:
-    """The system with the best mean on the primary metric, and the one with the lowest Gini index."""
+class TradeOff:
+    """The leading candidate's clear differences from the baseline, in the primary metric and in Gini."""
 
-    by_mean: str
-    by_gini: str
+    mean: Claim
+    gini: Claim
 
 
 class HealthPage(Page[HealthFacts], section="catalogue-health"):
@@ -76,12 +75,11 @@ class HealthPage(Page[HealthFacts], section="catalogue-health"):
         return digits_for(self.rows("lift", measure=self._popularity), "percent")
 
     @cached_property
-    def leaders(self) -> Leaders | None:
-        best = self.best(self.rows("mean", measure=self.study.primary))
-        ginis = ascending(self.rows("gini", measure=ITEMS))
-        if self.baseline_coverage and best and ginis and ginis[0].value < ginis[-1].value:
-            return Leaders(best.system, ginis[0].system)
-        return None
+    def trade_off(self) -> TradeOff | None:
+        pair = {"system": self.study.lead, "versus": self.study.baseline}
+        mean = self.claim(measure=self.study.primary, statistic="mean-difference", **pair)
+        gini = self.claim(measure=ITEMS, statistic="gini-difference", **pair)
+        return TradeOff(mean, gini) if mean and gini and mean.is_clear and gini.is_clear else None
 
     def _mean_column(self, measure: str) -> Column:
         return column(self.label(measure), "mean", measure=measure, mark=against_baseline(self, "mean"))

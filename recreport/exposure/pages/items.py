@@ -54,8 +54,13 @@ class ExposurePage(Page[ExposureFacts], section="exposure"):
         return concentration.evenness(self, ITEMS)
 
     @cached_property
-    def provider_shift(self) -> ProviderShift | None:
-        return concentration.provider_shift(self)
+    def headline_evenness(self) -> Evenness | None:
+        return self.evenness.on_page_one()
+
+    @cached_property
+    def headline_shift(self) -> ProviderShift | None:
+        shift = concentration.provider_shift(self)
+        return shift if shift and shift.claim.is_headline else None
 
     @property
     def catalogue_size(self) -> float:
@@ -101,7 +106,8 @@ class ExposurePage(Page[ExposureFacts], section="exposure"):
             columns.append(column("Outside catalogue", "share-outside", style="percent", digits=1))
         caption = (
             "Exposure over items. Gini runs from 0, where all get the same, to nearly 1. "
-            f"L2, KL and JS (Jensen–Shannon) are distances from the ideal policy.{star_key(self)}"
+            f"L2, KL and JS (Jensen–Shannon) are distances from the ideal policy, which chance alone keeps "
+            f"above 0.{star_key(self)}"
         )
         ginis = self.rows("gini", measure=ITEMS)
         return self.table("exposure", ginis, by=["system"], columns=columns, caption=caption)

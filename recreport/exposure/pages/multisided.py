@@ -73,7 +73,8 @@ class MultisidedPage(Page[MultisidedFacts], section="multisided"):
         caption = (
             f"The exposure that each group of {study.unit}s gives each group of {attribute}, against the "
             f"ideal policy’s for the same {study.unit}s. Orange is more and purple less; "
-            "grey has no ideal share."
+            "grey has no ideal share. Chance alone colours the cells of small groups, and the supplement has "
+            "each cell’s interval and test."
         )
         if len(users) > _MOST_MAPPED_GROUPS:
             caption += f" The first {_MOST_MAPPED_GROUPS} groups are shown."

@@ -75,8 +75,8 @@ class ProvidersPage(Page[ProviderFacts], section="providers"):
         caption = f"Exposure over providers. Never shown: in no list’s top {self.facts.top}."
         if self.study.candidates:
             caption += (
-                f" A provider gains or loses if its share moves from {baseline}’s by over "
-                f"{100 * self.facts.margin:g}% of an equal share.{star_key(self)}"
+                f" A provider gains or loses if its share moves from {baseline}’s beyond chance, "
+                f"and by over {100 * self.facts.margin:g}% of an equal share.{star_key(self)}"
             )
         ginis = self.rows("gini", measure=PROVIDERS)
         return self.table("providers", ginis, by=["system"], columns=columns, caption=caption)
@@ -87,13 +87,15 @@ class ProvidersPage(Page[ProviderFacts], section="providers"):
 
     @display
     def movers(self) -> Table | None:
+        if self.shift is None or not self.shift.claim.is_clear:
+            return None
         lead, baseline = self.study.lead, self.study.baseline
         return self.table(
             "provider-movers",
             self.rows("share-change", measure=PROVIDERS, group=SOME, system=lead, versus=baseline),
             by={"group": "Provider"},
             columns=[column("Change in share, points", style="points")],
-            caption=f"The providers who gain and lose most with {lead} in place of {baseline}. "
+            caption=f"The providers who clearly gain and lose most with {lead} in place of {baseline}. "
             "They were picked for the size of their change, so they carry no interval.",
         )
 

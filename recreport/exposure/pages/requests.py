@@ -13,7 +13,7 @@ from recreport.render.page import Page, display
 from recreport.render.report import Tabs
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
-from recreport.results import Row
+from recreport.results import Outline, Row
 
 _LOSS = "ee-l"
 
@@ -31,13 +31,24 @@ class ExpectedExposureFacts:
     """For each item attribute, whether its smaller groups were pooled."""
 
 
+def featured_candidate(study: Outline, stochastic: list[str]) -> str:
+    """The best candidate that is stochastic, or else the best."""
+    return next((name for name in study.candidates if name in stochastic), study.lead)
+
+
 class ExpectedExposurePage(Page[ExpectedExposureFacts], section="expected-exposure"):
     @cached_property
     def comparison(self) -> Comparison | None:
-        """The loss of the best candidate that is stochastic, or else of the best, against the baseline's."""
-        study = self.study
-        system = next((name for name in study.candidates if name in self.facts.stochastic), study.lead)
-        return compare(self, study, system, _LOSS) if system else None
+        """The featured candidate's loss against the baseline's."""
+        system = featured_candidate(self.study, self.facts.stochastic)
+        return compare(self, self.study, system, _LOSS) if system else None
+
+    @property
+    def has_headline(self) -> bool:
+        """Whether some lists are sampled, and there is a lone system's loss or a finding to state."""
+        if not self.facts.stochastic or self.comparison is None:
+            return bool(self.facts.stochastic)
+        return self.comparison.claim is not None and self.comparison.claim.is_headline
 
     @property
     def baseline_loss(self) -> Row:

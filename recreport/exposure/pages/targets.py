@@ -75,8 +75,8 @@ class GroupExposure:
 
     attribute: str
     shown_groups: int
-    closest: tuple[Row, Row] | None
-    """The two lowest divergences from the ideal policy, unless they tie."""
+    closer: tuple[Row, Row] | None
+    """The divergences of `system` and the baseline, the lower first, if they clearly differ."""
     system: str
     over: Departure | None
     under: Departure | None
@@ -94,7 +94,6 @@ def group_exposures(
 
 def _group_exposure(report: Report, measure: str, attribute: str, labels: list[str]) -> GroupExposure:
     system = leading_system(report)
-    nearest = ascending(report.rows("js-to-ideal", measure=measure, group=attribute))
     over, under = (
         Departure(excess.group.removeprefix(f"{attribute}="), excess) if excess else None
         for excess in clearest_departures(
@@ -106,13 +105,14 @@ def _group_exposure(report: Report, measure: str, attribute: str, labels: list[s
         report.rows("l2-to-ideal", measure=measure, group=attribute),
         by=["system"],
         columns=divergence_columns(report, _OF_GROUPS),
-        caption=f"How far exposure by {attribute} lies from each target; 0 is a match. "
+        caption=f"How far exposure by {attribute} lies from each target. 0 is a match, "
+        "but chance alone keeps a divergence above it. "
         "The supplement has all three divergences for each.",
     )
     return GroupExposure(
         attribute,
         len(labels),
-        (nearest[0], nearest[1]) if len(nearest) > 1 and nearest[0].value < nearest[1].value else None,
+        _closer(report, measure, attribute, labels),
         system,
         over,
         under,
@@ -120,6 +120,17 @@ def _group_exposure(report: Report, measure: str, attribute: str, labels: list[s
         _shares_figure(report, measure, attribute, labels),
         divergences,
     )
+
+
+def _closer(report: Report, measure: str, attribute: str, labels: list[str]) -> tuple[Row, Row] | None:
+    """A noisier system has a larger divergence by chance, so the further one must also clearly depart."""
+    study, keys = report.study, {"measure": measure, "group": attribute}
+    claim = report.claim(statistic="js-to-ideal-difference", system=study.lead, versus=study.baseline, **keys)
+    if claim is None or not claim.is_clear:
+        return None
+    nearer, further = ascending(report.rows("js-to-ideal", system=[study.lead, study.baseline], **keys))
+    departs = report.clear("excess", measure=measure, system=further.system, group=labels)
+    return (nearer, further) if departs else None
 
 
 def _shares_figure(report: Report, measure: str, attribute: str, labels: list[str]) -> Figure | None:

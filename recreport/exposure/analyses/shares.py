@@ -1,0 +1,99 @@
+"""Groups' shares of exposure, and their tested excess over the ideal, pooled over trials."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses.findings import Findings
+from recreport.exposure.analyses.pool import Pool
+from recreport.stats.error import UNKNOWN_ERROR
+from recreport.stats.proportions import Replicated, relative_excess, share_of_total
+
+
+class _Key(NamedTuple):
+    measure: str
+    statistic: str
+    system: str
+    group: str
+    family: str = ""
+
+
+class _Share(NamedTuple):
+    """One trial's share, and the effective number of users behind it."""
+
+    replicated: Replicated
+    users: float
+
+
+class SharePool:
+    """Gathers shares over the trials. Their intervals hold for rare groups, where a `Pool`'s would not."""
+
+    def __init__(self, pool: Pool, out: Findings) -> None:
+        self._pool, self._out = pool, out
+        self._shares: dict[_Key, list[_Share]] = defaultdict(list)
+        self._excesses: dict[_Key, list[tuple[_Share, _Share]]] = defaultdict(list)
+
+    def add(
+        self, measure: str, statistic: str, share: Replicated, users: float, *, system: str, group: str = ""
+    ) -> None:
+        """Add one trial's share. `users` is the effective number of users whose exposure it is of."""
+        self._shares[_Key(measure, statistic, system, group)].append(_Share(share, users))
+
+    def add_excess(
+        self,
+        measure: str,
+        given: Replicated,
+        due: Replicated,
+        users: float,
+        *,
+        system: str,
+        group: str,
+        family: str,
+    ) -> None:
+        """Add one trial's share and ideal share. A system's tests in a `family` are corrected together."""
+        key = _Key(measure, "excess", system, group, family)
+        self._excesses[key].append((_Share(given, users), _Share(due, users)))
+
+    def report(self) -> None:
+        """Add the rows, and test each excess against none."""
+        out, alpha, families = self._out, self._pool.alpha, defaultdict(list)
+        for key, by_trial in self._shares.items():
+            estimate = self._share(by_trial, key.system).interval(alpha)
+            out.add(key.measure, key.statistic, estimate, system=key.system, group=key.group)
+        for key, pairs in self._excesses.items():
+            estimate = self._excess(pairs, key.system).estimate(alpha)
+            keys = {"system": key.system, "group": key.group}
+            test = out.add_tested(key.measure, key.statistic, estimate, good="neither", **keys)
+            families[key.system, key.family].append(test)
+        for (system, family), tests in families.items():
+            out.adjust(tests, f"departures of {system} from the ideal by {family}")
+
+    def _share(self, by_trial: list[_Share], system: str) -> stats.Statistic:
+        replicated, n = [share.replicated for share in by_trial], self._pool.sample_size(system)
+        known = [share for share in by_trial if not np.isnan(share.replicated.value)]
+        if not known:
+            return stats.Statistic(np.nan, UNKNOWN_ERROR, n)
+        value = sum(share.replicated.value for share in known) / len(known)
+        users = sum(share.users for share in known) / len(known)
+        deviations = np.concatenate(
+            [one.deviations for one in replicated if not np.isnan(one.variance)] or [[]]
+        )
+        return share_of_total(min(max(value, 0.0), 1.0), self._error(replicated), deviations, users, n)
+
+    def _excess(self, pairs: list[tuple[_Share, _Share]], system: str) -> stats.Statistic:
+        # A trial in which nothing was exposed has no share, so its ideal is left out too.
+        pairs = [(given, given if np.isnan(given.replicated.value) else due) for given, due in pairs]
+        share, target = (self._share(list(side), system) for side in zip(*pairs, strict=True))
+        ratio = share.value / target.value if target.value else np.nan
+        residuals = [given.replicated.minus(due.replicated, ratio) for given, due in pairs]
+        return relative_excess(share, target, self._error(residuals))
+
+    def _error(self, by_trial: list[Replicated]) -> stats.Error:
+        errors = [stats.Error(one.variance, one.df) for one in by_trial]
+        if not (known := [error for error in errors if not np.isnan(error.variance)]):
+            return UNKNOWN_ERROR
+        within = replace(known[0], variance=sum(error.variance for error in known) / len(known))
+        return self._pool.over_trials(np.array([one.value for one in by_trial]), within)
