@@ -89,13 +89,18 @@ def test_two_equal_systems_have_no_findings(written, frame):
     assert "No provider's exposure changes" in report.text("providers")
     assert report.row("provider-exposure", "gaining", "B", versus="A").value == 0
     assert report.pages["providers"].movers is report.pages["catalogue-health"].trade_off is None
-    assert "no group of genre gets clearly more or less" in report.text("exposure")
-    assert "closer" not in report.text("exposure")
+    groups = report.pages["exposure"].groups["genre"]
+    assert groups.closer is groups.over is groups.under is None
 
 
 def test_a_system_comes_closer_where_the_other_clearly_departs(written, small):
-    text = written(["exposure"], **small, item_groups="genre").text("exposure")
-    assert "Fair comes clearly closer to the ideal policy's shares than Fixed" in text
+    countries = pd.DataFrame({"artist": list("pqrs"), "country": ["DE", "FR", "US", "US"]})
+    report = written(
+        ["providers"], **small, providers={"attribute": "artist", "table": countries, "groups": "country"}
+    )
+    assert "Fair comes clearly closer to the ideal policy's shares than Fixed" in report.text(
+        "providers", "details"
+    )
 
 
 def test_page_one_leaves_out_what_its_own_correction_undoes(written, small):
