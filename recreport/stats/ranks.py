@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport.stats.comparer import Estimate, Statistic
 from recreport.stats.design import Design, defined
@@ -51,17 +52,24 @@ class Means:
         return self.errors.between["users"][0] * widening
 
 
-def rank_intervals(means: Means, alpha: float) -> list[Estimate]:
-    """Return each column's place, highest mean first, and the places that Holm-corrected tests leave open.
+def pairwise_p(means: Means, alpha: float) -> Floats:
+    """Return the p-value of each pair of columns, with each line Holm-corrected over its comparisons."""
+    count = len(means.value)
+    p = np.full((count, count), np.nan)
+    for first, second in combinations(range(count), 2):
+        difference = Statistic(means.value[first] - means.value[second], means.error(first, second), means.n)
+        p[first, second] = p[second, first] = difference.estimate(alpha).p
+    return np.array([adjust(line, "holm") for line in p])
 
-    Unlike a bootstrap of the ranks, this keeps its coverage when columns are nearly tied.
+
+def rank_intervals(means: Means, clear: NDArray[np.bool_]) -> list[Estimate]:
+    """Return each column's place, highest mean first, and the places that tests leave open.
+
+    `clear[i, j]` says whether column i clearly differs from column j. Unlike a bootstrap of the ranks, this
+    keeps its coverage when columns are nearly tied.
     """
     count = len(means.value)
     lead = means.value[:, None] - means.value
-    p = np.full((count, count), np.nan)
-    for pair in combinations(range(count), 2):
-        p[pair] = p[pair[::-1]] = Statistic(lead[pair], means.error(*pair), means.n).estimate(alpha).p
-    clear = np.array([adjust(line, "holm") < alpha for line in p])
     place, best = 1 + (lead < 0).sum(axis=1), 1 + (clear & (lead < 0)).sum(axis=1)
     worst = count - (clear & (lead > 0)).sum(axis=1)
     return [

@@ -6,6 +6,7 @@ import numpy as np
 
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
+from recreport.features import feature_parts
 from recreport.inputs.schemas import RUN
 from recreport.inputs.table import open_with_roles
 from recreport.study import Source, Study
@@ -25,6 +26,8 @@ def has_score_sd(source: Source) -> bool:
 def check_uncertainty(study: Study, trials: Sequence[Trial] = ()) -> None:
     """Without trials, checks the files by themselves; with them, also against the truth."""
     asked = uncertainty_of(study)
+    if asked.item_attributes and not feature_parts("item_findings"):
+        raise UserError("uncertainty.item-attributes needs the exposure feature, which is not registered.")
     judgments = []
     if asked.labels and asked.labels.file:
         judgments.append(read_labels(asked.labels.file, study.threshold))

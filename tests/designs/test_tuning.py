@@ -59,3 +59,9 @@ def test_a_misspelt_grid_key_stops_all_training(trained, capsys):
     with pytest.raises(UserError, match="Did you mean 'epochs'"):
         trained(["tuning"], systems={"MF": {"lenskit": "ials", "grid": {"epoch": [1, 2]}}})
     assert "trained" not in capsys.readouterr().err
+
+
+def test_tied_settings_offer_no_trade_off(trained):
+    report = trained(["tuning"], systems={"Pop": {"lenskit": "pop", "grid": {"score": ["count", "rank"]}}})
+    assert report.pages["tuning"].outcomes[0].grid.unbeaten[1:]
+    assert "no clear trade-off" in report.text("tuning")

@@ -3,12 +3,24 @@ import pytest
 from scipy import optimize, stats
 
 from recreport.stats import Design, sampling_error
-from recreport.stats.ranks import Means, chance_distances, kendall_tau, rank_distance, rank_intervals
+from recreport.stats.ranks import (
+    Means,
+    chance_distances,
+    kendall_tau,
+    pairwise_p,
+    rank_distance,
+    rank_intervals,
+)
 
 
 def scores(effects, n=100, seed=0):
     rng = np.random.default_rng(seed)
     return np.array(effects)[:, None] + rng.normal(0, 1, n) + rng.normal(0, 1, (len(effects), n))
+
+
+def ranks_of(columns):
+    means = Means.of(columns, Design())
+    return rank_intervals(means, pairwise_p(means, 0.05) < 0.05)
 
 
 def test_errors_are_those_of_the_paired_difference():
@@ -20,14 +32,12 @@ def test_errors_are_those_of_the_paired_difference():
 
 
 def test_rank_intervals_separate_only_what_differs():
-    found = rank_intervals(Means.of(scores([5, 0, 0, -5]), Design()), 0.05)
+    found = ranks_of(scores([5, 0, 0, -5]))
     assert [(one.low, one.high) for one in found] == [(1, 1), (2, 3), (2, 3), (4, 4)]
 
 
 def test_rank_intervals_cover_when_all_are_nearly_tied():
-    best = (
-        rank_intervals(Means.of(scores(-np.arange(6) / 1e3, 40, s), Design()), 0.05)[0] for s in range(300)
-    )
+    best = (ranks_of(scores(-np.arange(6) / 1e3, 40, s))[0] for s in range(300))
     assert np.mean([one.low == 1 for one in best]) >= 0.95
 
 

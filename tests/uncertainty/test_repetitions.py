@@ -34,14 +34,16 @@ def test_leads_are_counted_overall_by_group_and_in_the_gap(report):
     # The third repetition overshoots, and leaves a wider gap the other way.
     assert found.row("gap-narrower", group="side=x").value == 2
     assert found.under("repetitions", "mean-difference-holds").value == 0.4
-    assert "B leads A in 2 of 5 repetitions, and in 3 for users whose side is x." in found.text("repetitions")
+    text = found.text("repetitions")
+    assert "B scores better than A in 2 of 5 repetitions, and in 3 for users whose side is x, but" in text
 
 
 def test_lower_is_better_turns_the_counts(report):
     found = report(**scores([(0.1, 0.1), (0.1, 0.1), (-0.1, -0.1)]), lower_is_better=["utility"])
     assert found.row("mean-difference-leads").value == 1
     assert found.row("mean-difference-leads", group="side=y").value == 1
-    assert "overall deficit" in found.text("robustness")
+    always = report(**scores([(0.1, 0.11), (0.11, 0.1), (0.1, 0.12)]), lower_is_better=["utility"])
+    assert "overall deficit" in always.text("robustness")
 
 
 def test_identical_runs_made_elsewhere_give_back_the_plain_result(report, world):

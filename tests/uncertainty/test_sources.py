@@ -44,7 +44,7 @@ def test_missing_every_label_makes_each_list_perfect(report, world):
     found = report(**world, **asking(labels={"missed": 1}, draws=10))
     assert found.under("labels", "mean-spread").value == pytest.approx(1 - 0.8**20)
     assert found.under("labels", "mean-difference-holds").value == 0
-    assert "depends on the labels" in found.text("robustness")
+    assert "depend on the labels" in found.text("robustness")
 
 
 def test_intents_are_weighted_by_their_probability_even_for_items_outside_the_truth(report, lists):

@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from recreport.results import Claim, Row
-from recreport.uncertainty.pages.browsing import Lead
 from recreport.uncertainty.pages.survival import Robustness, judge_survival
 
 
@@ -14,34 +13,34 @@ def claim(p, low=0.1, high=0.3):
 
 
 @pytest.mark.parametrize(
-    ("p", "share", "is_overall", "verdict", "fails"),
+    ("p", "share", "families", "verdict", "fails"),
     [
-        (0.01, 0.9, True, "Solid", []),
-        (0.01, 0.9, False, "Solid", []),
-        (0.01, 0.89, True, "Fragile", ["cutoff"]),
-        (0.01, 0.89, False, "Fragile", ["cutoff"]),
-        (0.06, 1, True, "Fragile", ["users"]),
-        (0.06, 1, False, "Unclear", ["users"]),
-        (0.06, 0.5, False, "Unclear", ["users", "cutoff"]),
+        (0.009, 0.9, 1, "Solid", []),
+        (0.001, 0.9, 7, "Solid", []),
+        (0.009, 0.89, 1, "Fragile", ["cutoff"]),
+        (0.02, 1, 1, "Fragile", ["users"]),
+        (0.009, 1, 7, "Fragile", ["users"]),
+        (0.06, 1, 1, "Unclear", ["users"]),
+        (0.06, 0.5, 1, "Unclear", ["users", "cutoff"]),
     ],
 )
-def test_the_adjusted_test_and_every_share_decide(p, share, is_overall, verdict, fails):
-    survival = judge_survival(claim(p), {"patience": 1, "cutoff": share}, 0.9, is_overall=is_overall)
+def test_the_adjusted_test_and_every_share_decide(p, share, families, verdict, fails):
+    survival = judge_survival(claim(p), {"patience": 1, "cutoff": share}, 0.9, families=families)
     assert (survival.verdict, survival.fails) == (verdict, fails)
     assert survival.sources == ["users", "patience", "cutoff"]
 
 
 @pytest.mark.parametrize("untested", [None, claim(nan, nan, nan)])
 def test_a_difference_with_no_test_over_users_is_never_solid(untested):
-    survival = judge_survival(untested, {"cutoff": 1}, 0.9, is_overall=True)
+    survival = judge_survival(untested, {"cutoff": 1}, 0.9)
     assert (survival.verdict, survival.sources) == (Robustness.UNCLEAR, ["cutoff"])
 
 
 def test_the_section_brings_in_the_tests_that_it_rests_on(written, world):
     page = written(["browsing", "robustness"], **world).pages["robustness"]
     assert all("users" in finding.survival.sources for finding in page.facts.findings)
-    assert page.solid.names == ["overall lead", "more even exposure"]
-    assert page.solid.sources == ["the sample of users", "the patience", "the cutoff"]
+    assert page.statements.solid.names == ["overall lead", "more even exposure"]
+    assert page.statements.solid.sources == ["the sample of users", "the patience", "the cutoff"]
 
 
 def test_exposure_that_is_mostly_of_unknown_items_is_no_finding(written, world):
@@ -54,16 +53,6 @@ def test_exposure_that_is_mostly_of_unknown_items_is_no_finding(written, world):
     )
     assert report.row("exposure", "gini-difference-found", "B", versus="A")
     assert {finding.measure for finding in report.pages["robustness"].facts.findings} == {"rbp(0.8)"}
-
-
-@pytest.mark.parametrize(
-    ("share", "crossover_low", "changes"), [(0.6, 0.5, True), (0.95, 0.5, False), (0.6, 0, False)]
-)
-def test_only_a_crossover_that_is_near_and_clear_on_both_sides_is_a_change(share, crossover_low, changes):
-    wins = Row("", "rbp", "prior-win-probability", "B", "A", value=share, low=0.3, high=0.99)
-    lead = Lead(wins, -1, wins._replace(value=0.7, low=crossover_low, high=0.8), 1, solid_share=0.9)
-    assert lead.changes_clearly is changes
-    assert (lead.when_patient, lead.usually) == (("A", "B"), ("B", "A"))
 
 
 def test_each_file_says_how_it_was_read(written, world):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 from recreport.render.figures import Figure
 from recreport.render.page import Page, display
@@ -46,6 +47,8 @@ class GridOutcome:
     gain: Claim | None
     """The best setting's difference from the tested one; None if they are the same."""
     most_even: EvenSetting | None
+    trade_off: tuple[str, str] | None
+    """Two unbeaten settings, each of which is clearly better than the other on some count."""
 
 
 class TuningPage(Page[TuningFacts], section="tuning"):
@@ -69,7 +72,27 @@ class TuningPage(Page[TuningFacts], section="tuning"):
             most_even = EvenSetting(
                 gini, self.require(best, scenario=gini.scenario), self.require(gini, scenario=best.scenario)
             )
-        return GridOutcome(grid, best, self.claim(best, statistic="validation-difference"), most_even)
+        gain = self.claim(best, statistic="validation-difference")
+        return GridOutcome(grid, best, gain, most_even, self._trade_off(grid))
+
+    def _trade_off(self, grid: Grid) -> tuple[str, str] | None:
+        """Only intervals that do not overlap count, so settings that tie or nearly tie trade nothing."""
+        sign = self.results.measures[self.study.primary].sign
+        signs = {"validation-mean": sign, "validation-worse-half": sign, "validation-gini": -1}
+        merits = [
+            {row.scenario: sorted((good * row.low, good * row.high)) for row in self._rows(grid, statistic)}
+            for statistic, good in signs.items()
+        ]
+        gaps = self._rows(grid, "validation-gap", grid.group)
+        # A gap is better the nearer it is to zero.
+        merits.append({gap.scenario: [-max(-gap.low, gap.high), -max(gap.low, -gap.high, 0)] for gap in gaps})
+
+        def beats(one: str, other: str) -> bool:
+            return any(merit[one][0] > merit[other][1] for merit in merits if {one, other} <= merit.keys())
+
+        return next(
+            (pair for pair in combinations(grid.unbeaten, 2) if beats(*pair) and beats(*pair[::-1])), None
+        )
 
     @display
     def displays_by_system(self) -> dict[str, list[Figure | Table | None]]:
@@ -89,7 +112,7 @@ class TuningPage(Page[TuningFacts], section="tuning"):
                 f"Gap to the rest, {self.brief(grid.group)}": self._rows(grid, "validation-gap", grid.group),
                 "Gini index of exposure": self._rows(grid, "validation-gini"),
             },
-            caption=f"Trade-offs among {grid.system}’s settings on validation data. A setting is hollow if "
+            caption=f"{grid.system}’s settings on validation data. A setting is hollow if "
             "another is at least as good on every count shown. A gap is better near zero, and the Gini index "
             "when lower.",
             alt="Scatter plots of each setting’s mean against its lower tail, group gap and inequality of "

@@ -1,7 +1,7 @@
 """How many users a study like this one needs in order to find a given difference."""
 
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 from scipy import special
@@ -70,4 +70,5 @@ def _noise(values: Floats, design: stats.Design) -> stats.Estimate:
     if visits is None:
         return stats.sd(values, design)
     by_user = totals(values - values.mean(), visits)
-    return stats.sd(by_user * len(by_user) / len(values), stats.Design(design.confidence))
+    sd = stats.sd(by_user * len(by_user) / len(values), stats.Design(design.confidence))
+    return replace(sd, n=design.count_users(len(values)))

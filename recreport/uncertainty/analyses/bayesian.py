@@ -27,7 +27,7 @@ Fit = Callable[[Observations, dict[str, Floats], list[Pair]], dict[Pair, tuple[P
 
 declare_statistics(
     *("posterior-difference", "probability-better", "probability-equal", "equal-within"),
-    *("bayesian-risk", "probability-risky", "r-hat", "effective-draws"),
+    *("bayesian-risk", "bayesian-risk-if-equal", "probability-risky", "r-hat", "effective-draws"),
 )
 
 
@@ -54,8 +54,9 @@ def bayes(evidence: Evidence, out: Findings) -> BayesFacts | None:
         _add_risk(out, observations, fit, pairs)
         for form in dict.fromkeys(asked.judgments):
             judgment_fits += _add_judgment_level(evidence, out, asked, form)
+    has_runs = bool(observations.design.factors)
     was_asked_for = "bayes" in settings.model_fields_set
-    return BayesFacts(pooled, asked.equal_within, asked.depth, was_asked_for, judgment_fits)
+    return BayesFacts(pooled, asked.equal_within, asked.depth, was_asked_for, judgment_fits, has_runs)
 
 
 def _add_risk(out: Findings, observations: Observations, fit: Fit, pairs: list[Pair]) -> None:
@@ -75,7 +76,12 @@ def _add_risk(out: Findings, observations: Observations, fit: Fit, pairs: list[P
     for (system, versus), (posterior, n) in fit(observations, risky, against_baseline).items():
         at = {"system": system, "versus": versus}
         out.add(measure.name, "bayesian-risk", posterior.estimate(observations.design.alpha, n), **at)
-        out.add(measure.name, "probability-risky", posterior.between(0, inf), n, **at)
+        # Equal systems gain and lose alike, so half of every difference is a loss that counts extra.
+        if_equal = out.study.risk_alpha / 2 * float(np.nanmean(np.abs(losses[system])))
+        out.add(measure.name, "bayesian-risk-if-equal", if_equal, n, **at)
+        # The risk less that is a multiple of the mean loss, so it is above zero just when that is.
+        if better := out.row(None, measure=measure.name, statistic="probability-better", **at):
+            out.add(measure.name, "probability-risky", 1 - better.value, n, **at)
 
 
 def _fit_pairs(

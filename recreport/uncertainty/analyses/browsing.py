@@ -1,6 +1,6 @@
 """The browsing model: results against patience, under a prior on it, and at other cutoffs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,7 +79,7 @@ class PatienceCurves:
         return {name: {system: next(values) for system in self.hits} for name in parts}
 
 
-@section("browsing", Part.ROBUSTNESS, after="repetitions", needs=NEEDS)
+@section("browsing", Part.ROBUSTNESS, after="repetitions", needs=[*NEEDS, "sample-ratio"])
 def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
     """Add mean RBP against patience and under a prior on it, and the primary metric at other cutoffs."""
     asked = uncertainty_of(out.study).browsing
@@ -105,6 +105,7 @@ def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
     )
     on_prior = curves.means(parts, prior)
     _add_patience(out, observations, curves, parts, patience, prior, on_prior)
+    tested = _add_tests(out, observations, curves, prior)
 
     of_items = items_under(evidence, systems, KNOTS[:, None] ** np.arange(longest_list(evidence, systems)))
     moved = {key: np.interp(prior, KNOTS, values) for key, values in of_items.items()}
@@ -119,6 +120,7 @@ def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
     return BrowsingFacts(
         prior=asked.prior,
         patience=patience,
+        tested=tested,
         groups=list(parts)[1:],
         panel_groups=next((one.labels for one in named_groupings(evidence) if len(one) <= 3), []),
         was_asked_for="browsing" in uncertainty_of(out.study).model_fields_set,
@@ -137,6 +139,35 @@ def _hit_ranks(evidence: Evidence, system: str, cutoff: int | None) -> HitRanks:
         parts.append((start + request, hits.rank.astype(np.intp) - 1, 1 / draws[request], present))
         start += len(trial.truth)
     return HitRanks(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _add_tests(
+    out: Findings, observations: Observations, curves: PatienceCurves, prior: Floats
+) -> dict[str, float]:
+    """Test the differences at the prior's impatient and patient ends, and return those by their scenarios.
+
+    The ends are fixed before the data are seen. A search along the curve would find something by chance.
+    """
+    ends = np.clip(np.quantile(prior, [0.025, 0.975]).round(2), 0.01, 0.99).tolist()
+    scenarios, tests = {f"patience={patience:g}": patience for patience in ends}, []
+    for scenario, patience in scenarios.items():
+        values = {system: hits.rbp(patience) for system, hits in curves.hits.items()}
+        for system, versus in (pair for pair in observations.pairs if set(pair) <= values.keys()):
+            contrast = stats.mean_contrast(
+                values[system], values[versus], observations.design, (0, 1), paired=observations.paired
+            )
+            difference = contrast.estimate(observations.design.alpha)
+            keys = {"system": system, "versus": versus, "scenario": scenario}
+            tests.append(out.add_tested(RBP, "mean-difference", difference, test="t-test-p", **keys))
+    out.adjust(tests, "differences by patience")
+    study = out.results.study
+    out.nominate(test for test in tests if (test.system, test.versus) == (study.lead, study.baseline))
+    # RBP is scored from the same lists and truth as the primary metric, and so shares its faults.
+    out.results.threats = [
+        replace(threat, measures=[*threat.measures, RBP]) if study.primary in threat.measures else threat
+        for threat in out.results.threats
+    ]
+    return scenarios
 
 
 def _add_patience(
@@ -162,7 +193,9 @@ def _add_patience(
             contrast = stats.mean_contrast(x, y, designs[group], paired=observations.paired)
             margin.append(contrast.error.margin(observations.design.alpha))
 
-    sizes = {group: len(np.arange(len(observations))[rows]) for group, rows in parts.items()}
+    sizes = {
+        group: stats.sample_size(np.zeros(len(observations))[parts[group]], designs[group]) for group in parts
+    }
     levels = np.linspace(0, PRIOR_POINTS - 1, 100).astype(int)
     for group in parts:
         for system, means in on_prior[group].items():

@@ -37,6 +37,7 @@ def add_cutoffs(evidence: Evidence, out: Findings, wanted: list[int]) -> CutoffS
     if len(cutoffs := sorted({min(cutoff, depth) for cutoff in wanted})) < 2:
         return None
     trials = [replace(one, runs={name: one.runs[name] for name in systems}) for one in evidence.trials]
+    tests = []
     outcomes, labels = [], {cutoff: f"cutoff={cutoff}" for cutoff in cutoffs}
     for cutoff, label in labels.items():
         scored = score_trials(trials, [replace(metric, cutoff=cutoff)], observations.paired)
@@ -45,7 +46,8 @@ def add_cutoffs(evidence: Evidence, out: Findings, wanted: list[int]) -> CutoffS
         )
         outcomes.append(summarise_systems(evidence, cut.of(observations.primary)))
         common.add_means(out, cut, observations.primary, scenario=label)
-        common.add_mean_differences(out, cut, observations.primary, scenario=label)
+        tests += common.add_mean_differences(out, cut, observations.primary, scenario=label)
+    out.adjust(tests, "differences by cutoff")
     position = np.arange(depth)
     attention = evidence.study.patience**position * (position < np.array(cutoffs)[:, None])
     values = Variations.of("cutoff", outcomes).values | items_under(evidence, systems, attention)

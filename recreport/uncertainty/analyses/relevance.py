@@ -161,8 +161,10 @@ def intents(evidence: Evidence, out: Findings) -> Variations | None:
     weighted = {
         (system, observations.primary.name): (table * chances).sum(axis=0) for system, table in values.items()
     }
-    for add in (common.add_means, common.add_mean_differences):
-        add(out, replace(observations, values=weighted), observations.primary, scenario=INTENT_AWARE)
+    aware = replace(observations, values=weighted)
+    common.add_means(out, aware, observations.primary, scenario=INTENT_AWARE)
+    tests = common.add_mean_differences(out, aware, observations.primary, scenario=INTENT_AWARE)
+    out.adjust(tests, "intent-aware differences")
 
     outcomes, rows, below = [], np.arange(len(observations)), np.cumsum(chances, axis=0)[:-1]
     for draw in range(uncertainty_of(study).draws):

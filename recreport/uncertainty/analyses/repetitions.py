@@ -34,13 +34,14 @@ def repetitions(evidence: Evidence, out: Findings) -> RepetitionFacts | None:
     if lack := _what_is_lacking(evidence, runs):
         out.skip("Repeated runs", lack)
         return None
-    outcomes = []
+    outcomes, tests = [], []
     for scenario, run in runs.items():
         observations = run.observed
         outcomes.append(observe(run))
         for measure in measures:
             common.add_means(out, observations, measure, scenario=scenario.label)
-        common.add_mean_differences(out, observations, observations.primary, scenario=scenario.label)
+        tests += common.add_mean_differences(out, observations, observations.primary, scenario=scenario.label)
+    out.adjust(tests, "differences by run")
     labels = [scenario.label for scenario in runs]
     splits = [scenario.repetition or scenario.seed for scenario in runs]
     # Seeds of one split are not independent draws, so they get no binomial interval.

@@ -71,7 +71,10 @@ def _add_sharded_tests(
     """
     observations = evidence.observed
     name, tests = observations.primary.name, []
-    out.add(name, "requests-dropped", len(observations) - kept, len(observations), scenario=SHARDED)
+    # A user who recurs in several runs counts once.
+    n = observations.design.sample_size(len(observations))
+    kept = round(kept * n / len(observations))
+    out.add(name, "requests-dropped", n - kept, n, scenario=SHARDED)
     for system, versus in observations.pairs:
         if (d := variations.get(Quantity(name, "mean", system, versus))) is None:
             continue

@@ -9,13 +9,13 @@ from recreport.analyses.directions import skip_without_direction
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
-from recreport.results import ANY, Row
+from recreport.results import ANY, Row, Verdict
 from recreport.uncertainty.analyses.bridges import item_bridges
 from recreport.uncertainty.analyses.headlines import COMPARED, NEEDS, add_source
 from recreport.uncertainty.analyses.model import model_noise, noisy_systems
 from recreport.uncertainty.analyses.relevance import POOL_DEPTH, intents, labels
 from recreport.uncertainty.analyses.shards import shards
-from recreport.uncertainty.analyses.variations import Variations
+from recreport.uncertainty.analyses.variations import Variations, named_groupings
 from recreport.uncertainty.pages.robustness import LabelNoise, RobustnessFacts, ScoreNoise
 from recreport.uncertainty.pages.sources import SOURCES, USERS, source_scenario
 from recreport.uncertainty.pages.survival import Finding, Robustness, judge_survival
@@ -31,19 +31,40 @@ def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
         return None
     if skip_without_direction(out, "Which findings are solid", evidence.observed.primary):
         return None
-    findings = [_add_finding(out, difference) for difference in _in_reading_order(out, differences)]
+    # Each grouping has a family of tests for its groups' differences, and one for its gaps.
+    of_items = {row.statistic for row in differences if row.measure != out.results.study.primary}
+    families = 2 * len(named_groupings(evidence)) + len(of_items)
+    findings = [_add_finding(out, row, families) for row in _in_reading_order(out, differences)]
     if not all(bridge.supports_findings(out) for bridge in item_bridges()):
         findings = [finding for finding in findings if finding.measure == out.results.study.primary]
     asked = uncertainty_of(out.study)
     return RobustnessFacts(
         findings,
         asked.solid,
+        not_varied=_not_varied(evidence, findings),
         labels=LabelNoise(asked.labels.wrong, asked.labels.missed, POOL_DEPTH) if asked.labels else None,
         has_intents="intents" in drawn,
         attributes=list(asked.item_attributes) if "attributes" in drawn else [],
         model=ScoreNoise(noisy_systems(evidence, out), asked.model.depth) if asked.model else None,
         shards=asked.shards,
     )
+
+
+def _not_varied(evidence: Evidence, findings: list[Finding]) -> list[str]:
+    """Return, in prose, the choices that every result of the study shares."""
+    scenarios = evidence.observed.scenarios
+
+    def varies(part: str) -> bool:
+        return len({getattr(scenario, part) for scenario in scenarios}) > 1
+
+    has_designs = any("design" in finding.survival.sources for finding in findings)
+    is_fixed = {
+        "the data set": not varies("dataset"),
+        # An A/B test has no split.
+        "the split": evidence.observed.paired and not (varies("repetition") or has_designs),
+        "the training seed": not (varies("repetition") or varies("seed")),
+    }
+    return [choice for choice, fixed in is_fixed.items() if fixed]
 
 
 def _add_asked_sources(evidence: Evidence, out: Findings) -> list[str]:
@@ -75,7 +96,7 @@ def _in_reading_order(out: Findings, differences: list[Row]) -> list[Row]:
     return sorted(differences, key=place)
 
 
-def _add_finding(out: Findings, difference: Row) -> Finding:
+def _add_finding(out: Findings, difference: Row, families: int) -> Finding:
     measure, statistic = difference.measure, difference.statistic.removesuffix("-found")
     keys = {"system": difference.system, "versus": difference.versus, "group": difference.group}
     shares = {
@@ -85,14 +106,26 @@ def _add_finding(out: Findings, difference: Row) -> Finding:
     }
     claim, is_of_items = out.claim(difference, statistic=statistic), measure != out.results.study.primary
     is_overall = not (is_of_items or difference.group)
-    survival = judge_survival(claim, shares, uncertainty_of(out.study).solid, is_overall=is_overall)
+    main = out.claim(difference, measure=out.results.study.primary, statistic="mean-difference", group="")
+    survival = judge_survival(
+        claim,
+        shares,
+        uncertainty_of(out.study).solid,
+        families=1 if is_overall else families,
+        is_blocked=main is not None and main.verdict is Verdict.CANNOT_TELL,
+    )
     if claim and USERS in survival.sources:
         _add_users_as_source(out, claim.estimate)
     is_solid = survival.verdict is Robustness.SOLID
     out.add(measure, f"{statistic}-solid", float(is_solid), len(survival.sources), **keys)
     good_sign = -1 if is_of_items else out.results.measures[measure].sign
     return Finding(
-        measure, statistic, **keys, is_favourable=good_sign * difference.value > 0, survival=survival
+        measure,
+        statistic,
+        **keys,
+        is_favourable=good_sign * difference.value > 0,
+        survival=survival,
+        is_for_page_one=is_overall or (claim is not None and claim.is_headline),
     )
 
 

@@ -9,7 +9,7 @@ from recreport.render.page import Page, display
 from recreport.render.report import in_order
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
-from recreport.results import ANY, Row
+from recreport.results import ANY, Claim, Row, Verdict
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class BayesFacts:
     was_asked_for: bool
     """Whether the study names this comparison, which earns it a figure."""
     judgment_fits: list[JudgmentFit]
+    has_runs: bool
+    """Whether results vary over splits or seeds, which the judgment-level models do not allow for."""
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,40 @@ class Chances:
 
 class BayesPage(Page[BayesFacts], section="bayes"):
     @cached_property
-    def _differences(self) -> list[Row]:
+    def _fitted(self) -> list[Row]:
         listed = self.study.featured if has_many_systems(self.study) else ANY
         return in_order(self.rows("posterior-difference", system=listed, versus=listed), self.study.systems)
+
+    def _overruling(self, posterior: Row) -> Claim | None:
+        """The pair's main claim, if the posterior would be surer than that allows.
+
+        The models know nothing of threats, of the comparer's guards or of the other comparisons.
+        """
+        primary = self.study.primary
+        claim = self.claim(posterior, measure=primary, statistic="mean-difference")
+        if claim is None or claim.is_clear:
+            return None
+        better = self.require(posterior, statistic="probability-better").value
+        is_near_certain = min(better, 1 - better) < self.results.alpha / 2
+        is_bound = posterior.measure == primary or self.facts.has_runs
+        return claim if claim.verdict is Verdict.CANNOT_TELL or (is_near_certain and is_bound) else None
+
+    @cached_property
+    def _differences(self) -> list[Row]:
+        return [row for row in self._fitted if not self._overruling(row)]
+
+    @cached_property
+    def overruled(self) -> list[Claim]:
+        """The main claim of each pair that has a posterior left out."""
+        claims = filter(None, map(self._overruling, self._fitted))
+        return list({claim.estimate[1:7]: claim for claim in claims}.values())
 
     @cached_property
     def chances(self) -> Chances | None:
         """Those of the best candidate against the baseline, or else of the first pair that was fitted."""
         study = self.study
-        leading = self.rows(
-            "posterior-difference", measure=study.primary, system=study.lead, versus=study.baseline
-        )
+        keys = study.primary, study.lead, study.baseline
+        leading = [row for row in self._differences if (row.measure, row.system, row.versus) == keys]
         if not (fitted := leading or self._differences):
             return None
         return Chances(
@@ -77,13 +102,15 @@ class BayesPage(Page[BayesFacts], section="bayes"):
             column("Better", "probability-better", style="percent", digits=0),
             column("Practically equal", "probability-equal", style="percent", digits=0),
             column("Bayesian risk", "bayesian-risk", style="signed"),
-            column("Risky", "probability-risky", style="percent", digits=0),
+            column("If equal", "bayesian-risk-if-equal", style="signed", like="bayesian-risk"),
+            column("Riskier", "probability-risky", style="percent", digits=0),
         ]
         caption = f"Posterior medians with {self.level} credible intervals, and posterior probabilities."
         if self.has_risk:
             caption += (
                 " Bayesian risk is the mean loss against the baseline with losses weighted "
-                f"{1 + self.study.risk_alpha:g} times; above zero is risky."
+                f"{1 + self.study.risk_alpha:g} times. It is above zero even for equal systems, "
+                "so “Riskier” is the probability that it exceeds the risk that those would show."
             )
         caption += ONLY_FEATURED * has_many_systems(self.study)
         by = {"measure": "Model of", "pair": "Comparison"}
@@ -94,10 +121,12 @@ class BayesPage(Page[BayesFacts], section="bayes"):
         if not self.facts.was_asked_for:
             return None
         baseline, featured = self.study.baseline, self.study.featured
+        curves = self.curves("density-difference", scenario="posterior", system=featured, versus=baseline)
+        shown = {(row.measure, row.system, row.versus) for row in self._differences}
         return self.figure(
             "lines",
             "posterior",
-            self.curves("density-difference", scenario="posterior", system=featured, versus=baseline),
+            [curve for curve in curves if (curve.measure, curve.system, curve.versus) in shown],
             series="pair",
             panel="measure",
             share="",

@@ -6,9 +6,9 @@ from functools import cached_property
 from recreport.pages.displays import batches
 from recreport.render.figures import Figure
 from recreport.render.page import Page, display
-from recreport.render.tables.columns import column
+from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
-from recreport.results import ANY, SOME, Row
+from recreport.results import ANY, SOME, Claim, Row
 
 RBP = "rbp"
 _MOST_PANELS = 8
@@ -28,6 +28,8 @@ class BrowsingFacts:
     prior: tuple[float, float]
     """The shapes of the Beta prior on patience."""
     patience: float
+    tested: dict[str, float]
+    """By scenario, the low and high patience at which differences are tested."""
     groups: list[str]
     """The groups that have curves of their own."""
     panel_groups: list[str]
@@ -43,13 +45,15 @@ class Lead:
     """Which of two systems has the higher mean RBP, as patience goes from 0 to 1."""
 
     share: Row
-    """The share of the prior on which the candidate leads. It is clear on `low`, and possible on `high`."""
+    """The share of the prior on which the candidate has the higher mean."""
     patient_sign: float
     """The sign of the candidate's difference at the patient end; 0 if the two never differ."""
     crossover: Row | None
-    """The patience at which the lead changes. Within its interval, neither clearly leads."""
+    """The patience at which the order of the two means changes."""
     crossovers: float
     solid_share: float
+    ends: dict[float, Claim]
+    """The claims for impatient and for patient users, by their patience."""
 
     def _leader_first(self, candidate_leads: bool) -> tuple[str, str]:
         pair = self.share.system, self.share.versus
@@ -61,33 +65,19 @@ class Lead:
         return self._leader_first(self.patient_sign > 0)
 
     @property
-    def usually(self) -> tuple[str, str]:
-        """The leader on most of the prior, and the other system."""
-        return self._leader_first(self.share.value > 0.5)
-
-    @property
-    def is_never_clear(self) -> bool:
-        """Whether the patient end's leader leads clearly on none of the prior."""
-        return self.share.low == 0 if self.patient_sign > 0 else self.share.high == 1
-
-    @property
     def is_remote(self) -> bool:
         """Whether one system leads on so much of the prior that the crossover hardly matters."""
         return max(self.share.value, 1 - self.share.value) >= self.solid_share
 
     @property
-    def is_clear_below(self) -> bool:
-        return self.crossover is not None and self.crossover.low > 0
-
-    @property
-    def is_clear_above(self) -> bool:
-        return self.crossover is not None and self.crossover.high < 1
-
-    @property
     def changes_clearly(self) -> bool:
-        """Whether each system clearly leads somewhere, and neither on nearly all of the prior."""
-        is_open = self.share.low < 1 and self.share.high > 0
-        return self.is_clear_below and self.is_clear_above and is_open and not self.is_remote
+        """Whether one system is clearly better for impatient users, and the other for patient ones."""
+        return len({claim.verdict for claim in self.ends.values() if claim.is_clear}) == 2
+
+    @property
+    def is_headline(self) -> bool:
+        survives = all(claim.is_headline for claim in self.ends.values())
+        return self.changes_clearly and survives and not self.is_remote
 
 
 class BrowsingPage(Page[BrowsingFacts], section="browsing"):
@@ -114,12 +104,16 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
             self.row(share, statistic="patience-crossover"),
             self.require(share, statistic="patience-crossovers").value,
             self.facts.solid_share,
+            {
+                patience: self.results.claim(self.require(share, statistic="mean-difference", scenario=name))
+                for name, patience in self.facts.tested.items()
+            },
         )
 
     @property
     def is_for_page_one(self) -> bool:
         """Repeated runs take this section's place there."""
-        return self.lead is not None and self.lead.changes_clearly and not self.has_section("repetitions")
+        return self.lead is not None and self.lead.is_headline and not self.has_section("repetitions")
 
     @property
     def baseline_spread(self) -> Row:
@@ -180,12 +174,12 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
             sorted(shares, key=lambda share: (share.system.lower(), share.versus.lower())),
             by=["pair", "group"] if self.facts.groups else ["pair"],
             columns=[
-                column("Leads on this share of the prior", style="percent", digits=0),
+                column("Higher on this share of the prior", style="percent", digits=0),
                 column("Crossover", "patience-crossover", digits=2),
                 column("Crossovers", "patience-crossovers", style="count"),
             ],
             caption=f"The share of the {self.prior} prior on patience on which the first system’s mean "
-            f"{self.rbp} is higher, and the patience at which the lead changes (of several, the nearest to "
+            f"{self.rbp} is higher, and the patience at which they cross (of several, the nearest to "
             f"{self.facts.patience:g}). Intervals are over users.",
         )
 
@@ -221,16 +215,19 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
         if (sweep := self.facts.cutoffs) is None:
             return []
         headings = {scenario: f"@{cutoff}" for cutoff, scenario in sweep.scenarios.items()}
-        differences = self.rows("mean-difference", scenario=next(iter(headings)))
+        differences = self.rows("mean-difference", measure=self.study.primary, scenario=next(iter(headings)))
         return [
             self.table(
                 ["cutoffs", suffix or "1"],
                 differences,
                 by=["pair"],
-                columns=[column(headings[scenario], scenario=scenario, style="signed") for scenario in part],
+                columns=[
+                    column(headings[scenario], scenario=scenario, style="signed", mark=OWN)
+                    for scenario in part
+                ],
                 same_digits=True,
                 caption=f"The difference in mean {sweep.metric} with the lists cut at each depth, "
-                f"and {self.level} intervals.",
+                f"and {self.level} intervals. A star marks one that is clear among all of these.",
             )
             for suffix, part in batches(list(headings), _MOST_COLUMNS).items()
         ]

@@ -6,7 +6,7 @@ from recreport.pages.displays import MOST_LISTED, ONLY_FEATURED
 from recreport.render.page import Page, display
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
-from recreport.results import Row
+from recreport.results import Claim, Row
 
 _MOST_COLUMNS = 7
 
@@ -19,6 +19,11 @@ class RanksPage(Page[None], section="ranks"):
     @property
     def has_many_systems(self) -> bool:
         return len(self.ranks) > MOST_LISTED
+
+    @cached_property
+    def first(self) -> Claim:
+        """The claim that the system with the best mean beats every other."""
+        return self.claims("lead-over-second")[0]
 
     @cached_property
     def contenders(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The section on repeated runs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from recreport.pages.comparisons import loses
@@ -11,7 +11,7 @@ from recreport.render.page import Page, display
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
 from recreport.render.text import counted, group_name
-from recreport.results import ANY, SOME, Row
+from recreport.results import ANY, SOME, Claim, Row
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,25 @@ class RepetitionsPage(Page[RepetitionFacts], section="repetitions"):
         )
 
     @cached_property
-    def pooled(self) -> Row | None:
-        return self.row(self.leads.overall, statistic="mean-difference") if self.leads else None
+    def headline(self) -> Leads | None:
+        """A count goes on page one only if the pooled claim behind it does."""
+        if (leads := self.leads) is None:
+            return None
+
+        def if_headline(count: Row | None, statistic: str) -> Row | None:
+            claim = self.claim(count, statistic=statistic) if count else None
+            return count if claim and claim.is_headline else None
+
+        return replace(
+            leads,
+            in_group=if_headline(leads.in_group, "mean-difference"),
+            narrower_gap=if_headline(leads.narrower_gap, "gap-change"),
+            more_even=if_headline(leads.more_even, "gini-difference"),
+        )
+
+    @cached_property
+    def pooled(self) -> Claim | None:
+        return self.claim(self.leads.overall, statistic="mean-difference") if self.leads else None
 
     def _variation(self, suffix: str) -> Row | None:
         """Of the best candidate's difference, or without one, of the baseline's mean."""

@@ -11,9 +11,9 @@ from recreport.render.page import Page, display
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
 from recreport.render.text import counted, group_name
-from recreport.results import SOME, Row
+from recreport.results import SOME, Claim, Row, Verdict
 from recreport.uncertainty.pages.sources import SOURCES, USERS, in_prose, source_scenario
-from recreport.uncertainty.pages.survival import Finding, Robustness
+from recreport.uncertainty.pages.survival import SOLID_SHARE_OF_ALPHA, Finding, Robustness
 
 INTENT_AWARE = "intents=weighted"
 SHARDED = "items=sharded"
@@ -25,6 +25,13 @@ _TOPICS = {
     "gap-change": ("shift against", "shift in favour of"),
     "gini-difference": ("less even exposure", "more even exposure"),
     "expected-l2-difference": ("less ideal exposure by", "more ideal exposure by"),
+}
+# What is not clear gets a name that takes no side.
+_UNCLEAR_TOPICS = {
+    "mean-difference": "difference for",
+    "gap-change": "change in the gap for",
+    "gini-difference": "difference in evenness",
+    "expected-l2-difference": "difference in exposure by",
 }
 _GAP_MOVES = {"close": "closed", "reverse": "reversed", "narrow": "narrower", "widen": "wider"}
 
@@ -52,6 +59,8 @@ class RobustnessFacts:
 
     findings: list[Finding]
     solid_share: float
+    not_varied: list[str] = field(default_factory=list)
+    """In prose, the choices that every result of the study shares."""
     labels: LabelNoise | None = None
     has_intents: bool = False
     attributes: list[str] = field(default_factory=list)
@@ -66,9 +75,17 @@ class Statement:
     names: list[str]
     """Those about all users or about items, which the sentence names."""
     of_groups: list[Finding]
-    """Those about groups of users. The sentence counts them, if there are several."""
+    """Those about groups of users."""
     sources: list[str]
     """In prose, what fragile findings depend on, or what solid ones were all tested under."""
+
+
+@dataclass(frozen=True)
+class Statements:
+    """The solid findings, and the fragile ones by the sources that they depend on."""
+
+    solid: Statement | None
+    fragile: list[Statement]
 
 
 class SourceLine(NamedTuple):
@@ -94,20 +111,23 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
         return [finding for finding in findings if finding.system == findings[0].system]
 
     @cached_property
-    def solid(self) -> Statement | None:
-        if not (findings := self._leading_that_are(Robustness.SOLID)):
-            return None
-        sources = findings[0].survival.sources
-        is_alike = all(finding.survival.sources == sources for finding in findings)
-        return self._statement(findings, sources if is_alike else [])
+    def statements(self) -> Statements:
+        return self._statements(self.leading)
 
     @cached_property
-    def fragile(self) -> list[Statement]:
-        """A statement for each set of sources that some findings depend on."""
-        by_failures: dict[tuple[str, ...], list[Finding]] = {}
-        for finding in self._leading_that_are(Robustness.FRAGILE):
-            by_failures.setdefault(tuple(finding.survival.fails), []).append(finding)
-        return [self._statement(findings, list(fails)) for fails, findings in by_failures.items()]
+    def headline(self) -> Statements:
+        return self._statements([finding for finding in self.leading if finding.is_for_page_one])
+
+    @property
+    def blocked(self) -> Claim | None:
+        """The main claim of the leading findings' systems, if its verdict is "cannot tell"."""
+        keys = {"system": self.leading[0].system, "versus": self.study.baseline}
+        claim = self.claim(None, measure=self.study.primary, statistic="mean-difference", **keys)
+        return claim if claim and claim.verdict is Verdict.CANNOT_TELL else None
+
+    @property
+    def solid_level(self) -> str:
+        return f"{100 * SOLID_SHARE_OF_ALPHA * self.results.alpha:g}%"
 
     @property
     def solid_share(self) -> str:
@@ -115,7 +135,10 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
 
     def topic(self, finding: Finding) -> str:
         """Return what a finding is called, up to the name of its group."""
-        if finding.statistic == "mean-difference" and not finding.group:
+        is_overall = finding.statistic == "mean-difference" and not finding.group
+        if finding.survival.verdict is Robustness.UNCLEAR:
+            return "overall difference" if is_overall else _UNCLEAR_TOPICS[finding.statistic]
+        if is_overall:
             return _OVERALL[finding.is_favourable]
         if finding.statistic == "gap-change":
             change = self._difference(finding)
@@ -132,8 +155,18 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
     def _name(self, finding: Finding) -> str:
         return f"{self.topic(finding)} {group_name(finding.group)}".strip()
 
-    def _leading_that_are(self, verdict: Robustness) -> list[Finding]:
-        return [finding for finding in self.leading if finding.survival.verdict is verdict]
+    def _statements(self, findings: list[Finding]) -> Statements:
+        by_failures: dict[tuple[str, ...], list[Finding]] = {}
+        for finding in findings:
+            if finding.survival.verdict is not Robustness.UNCLEAR:
+                by_failures.setdefault(tuple(finding.survival.fails), []).append(finding)
+        solid = by_failures.pop((), [])
+        fragile = [self._statement(members, list(fails)) for fails, members in by_failures.items()]
+        if not solid:
+            return Statements(None, fragile)
+        sources = solid[0].survival.sources
+        is_alike = all(finding.survival.sources == sources for finding in solid)
+        return Statements(self._statement(solid, sources if is_alike else []), fragile)
 
     def _statement(self, findings: list[Finding], sources: list[str]) -> Statement:
         of_groups = [one for one in findings if one.group and one.measure == self.study.primary]
@@ -181,9 +214,9 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
             panels=[self._panel(finding) for finding in self.leading],
             caption=f"{self.leading[0].system} against {self.study.baseline}. Bars span the middle "
             f"{self.level} of each source’s scenarios, as differences in {scales}; the dotted line is the "
-            "study’s own value. Beside each is the share of scenarios in which the finding holds. A hollow "
-            "dot and a bold share mark where it fails: for users an adjusted test that is not significant, "
-            f"otherwise a share under {self.solid_share}.",
+            "study’s own value. Beside each is the share of scenarios that keep its sign. A hollow "
+            "dot and a bold share mark where it fails: for users an adjusted test that is not significant "
+            f"at {self.solid_level}, otherwise a share under {self.solid_share}.",
             alt="For each finding, the range of the difference under each source of uncertainty, "
             "and the share of scenarios in which the finding holds.",
         )

@@ -7,6 +7,9 @@ from enum import StrEnum
 from recreport.results import Claim, Verdict
 from recreport.uncertainty.pages.sources import USERS
 
+SOLID_SHARE_OF_ALPHA = 0.2
+"""A solid finding passes a test this much stricter than a clear one: 1% in place of 5%."""
+
 
 class Robustness(StrEnum):
     """Each value is the word that the report prints."""
@@ -28,25 +31,32 @@ class Survival:
 
 
 def judge_survival(
-    claim: Claim | None, shares: Mapping[str, float], solid_share: float, *, is_overall: bool
+    claim: Claim | None,
+    shares: Mapping[str, float],
+    solid_share: float,
+    *,
+    families: int = 1,
+    is_blocked: bool = False,
 ) -> Survival:
-    """Return how a difference survives. It is solid only if its claim is clear and every source upholds it.
+    """Return how a difference survives. One that is not clear was never a finding, and is unclear.
 
     Args:
         claim: The difference's test over users, if it has one.
         shares: For each other source, the share of its scenarios in which the difference keeps its sign.
         solid_share: The least share that upholds it.
-        is_overall: Whether it is the difference in the primary measure over all users. That one answers the
-            study's question, so it is fragile where its test is undecided. Any other was then never a
-            finding.
+        families: How many families of tests it was picked from. They share the stricter test's level.
+        is_blocked: Whether the verdict on its two systems' main comparison is "cannot tell".
     """
     fails = [source for source, share in shares.items() if share < solid_share]
-    if claim is None or claim.verdict is Verdict.CANNOT_TELL or not claim.estimate.has_interval:
+    if is_blocked or claim is None or claim.verdict is Verdict.CANNOT_TELL or not claim.estimate.has_interval:
         return Survival(Robustness.UNCLEAR, list(shares), fails)
-    if claim.is_clear:
-        return Survival(Robustness.FRAGILE if fails else Robustness.SOLID, [USERS, *shares], fails)
-    verdict = Robustness.FRAGILE if is_overall else Robustness.UNCLEAR
-    return Survival(verdict, [USERS, *shares], [USERS, *fails])
+    sources = [USERS, *shares]
+    if not claim.is_clear:
+        return Survival(Robustness.UNCLEAR, sources, [USERS, *fails])
+    weakest_p = max(claim.p, claim.companion.p) if claim.companion else claim.p
+    if not weakest_p * families < SOLID_SHARE_OF_ALPHA * claim.alpha:
+        fails = [USERS, *fails]
+    return Survival(Robustness.FRAGILE if fails else Robustness.SOLID, sources, fails)
 
 
 @dataclass(frozen=True)
@@ -60,3 +70,5 @@ class Finding:
     group: str
     is_favourable: bool
     survival: Survival
+    is_for_page_one: bool
+    """Whether it is the primary claim, or one that survives the correction for all of page one."""
