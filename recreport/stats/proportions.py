@@ -1,7 +1,8 @@
 """A part's share of a total that users contribute to, and the ratio of two such shares."""
 
 from dataclasses import dataclass, replace
-from math import inf, nan
+from functools import cached_property
+from math import inf, isnan, nan
 from typing import Self
 
 import numpy as np
@@ -54,7 +55,7 @@ class Replicated:
             self.value - times * other.value, self.deviations - times * other.deviations, self.df
         )
 
-    @property
+    @cached_property
     def variance(self) -> float:
         return float(self.deviations @ self.deviations) if len(self.deviations) and self.df else nan
 
@@ -76,11 +77,12 @@ def share_of_total(value: float, error: Error, deviations: Floats, users: float,
     with the share's variance (Korn and Graubard 1998). As in Fay and Feuer (1997), each limit adds one
     unseen user who lies wholly on its side, so that a part which nobody met still has an upper limit.
     """
-    if np.isnan(error.variance):
+    if isnan(error.variance):
         return Statistic(value, UNKNOWN_ERROR, n)
     if users < 2:
         return Statistic(value, error, n, UNIT, caveat=DOMINANT_USER if users > 1 else TOO_FEW_USERS)
-    error = replace(error, df=min(error.df, users - 1))
+    if error.df > users - 1:
+        error = replace(error, df=users - 1)
     variance = error.standard_error**2
     events = min(value, 1 - value) ** 2 / variance if variance else 0.0
     weight = max(caution(events), ramp(carrying_rows(deviations), *_FEW_CARRYING))
@@ -113,10 +115,10 @@ def relative_excess(share: Statistic, target: Statistic, residual: Error) -> Sta
     `residual` is the error of share − ratio × target, at the estimated ratio. Where either share is guarded,
     the limits are recovered from those of both (MOVER, Donner and Zou 2012), which extends Fieller's method.
     """
-    if not target.value > 0 or np.isnan(share.value):
+    if not target.value > 0 or isnan(share.value):
         return Statistic(nan, UNKNOWN_ERROR, share.n)
     ratio, bounds, caveat = share.value / target.value, (-1.0, inf), share.caveat or target.caveat
-    if np.isnan(residual.variance):
+    if isnan(residual.variance):
         return Statistic(ratio - 1, UNKNOWN_ERROR, share.n)
     error = residual.scaled(1 / target.value)
     error = replace(error, variance=error.variance + _PRECISION**2, df=share.error.df)

@@ -79,13 +79,11 @@ class SystemExposure:
     def users_by(self, label: Codes, count: int) -> Floats:
         """Kish's effective number of users behind each label's requests. It falls as a few users dominate."""
         user, label = self.trial.truth.user[self.included], label[self.included]
-        requests = np.ones(len(user))
-        if (user[1:] == user[:-1]).any():
-            visits, requests = np.unique(user.astype(np.int64) * count + label, return_counts=True)
-            label = visits % count
-        return np.bincount(label, requests, count) ** 2 / np.maximum(
-            np.bincount(label, requests**2, count), 1
-        )
+        if (user[1:] != user[:-1]).all():
+            return np.bincount(label, minlength=count).astype(float)
+        visits, requests = np.unique(user.astype(np.int64) * count + label, return_counts=True)
+        total, squares = (np.bincount(visits % count, amounts, count) for amounts in (requests, requests**2))
+        return total**2 / np.maximum(squares, 1)
 
     def _replicates(self, shape: tuple[int, ...], add_to: Callable[[Floats], object]) -> Floats:
         """`add_to` adds the sums by fold to a table of this shape."""
@@ -138,8 +136,8 @@ class SystemExposure:
         folds = in_fold.sum(axis=0, dtype=np.uint8)
         return np.vstack([folds > 0, folds > in_fold] if self.with_folds else [folds > 0])[:, :-1]
 
-    def sum_by(self, label: Codes, count: int, columns: Floats) -> Floats:
-        """Columns with a row for each request, summed by label: a table of replicates × labels × columns."""
+    def sum_each_by(self, label: Codes, count: int, *tables: Floats) -> list[Floats]:
+        """Sum tables with a row for each request by label, into tables of replicates × labels × columns."""
         from scipy.sparse import csc_array
 
         fold, folds = self.folds
@@ -147,7 +145,7 @@ class SystemExposure:
         cells = csc_array(
             (np.ones(len(cell)), cell, np.arange(len(cell) + 1)), (folds * count + 1, len(cell))
         )
-        return self.replicates((cells @ columns)[:-1].reshape(folds, count, -1))
+        return [self.replicates((cells @ table)[:-1].reshape(folds, count, -1)) for table in tables]
 
 
 def exposure_by_trial(evidence: Evidence) -> Iterator[list[SystemExposure]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.data import Codes, Floats
+from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
@@ -63,7 +63,7 @@ def _add_single_items(pool: Pool, exposure: SystemExposure, groupings: list[Grou
     add = partial(pool.add, MULTISIDED, bounds=POSITIVE, system=exposure.system)
     loss = expected.on_items(exposure.run, exposure.target).loss
     everyone = np.zeros(len(loss), np.intp)
-    requests, losses = exposure.sum_by(everyone, 1, np.column_stack([np.ones(len(loss)), loss]))[:, 0].T
+    requests, losses = (sums.ravel() for sums in exposure.sum_each_by(everyone, 1, np.ones(len(loss)), loss))
     add("ii", quotient(losses, requests) / exposure.target.catalogue_size)
     tables = exposure.exposure(), exposure.ideal(), requests[:, None]
     add("ai", each_row(lambda given, due, count: expected.multisided(given - due, count), *tables))
@@ -81,24 +81,22 @@ def _add_item_groups(
     """Returns each grouping's exposure and ideal, as tables of replicates × user groups × item groups."""
     add = partial(pool.add, MULTISIDED, bounds=POSITIVE, system=exposure.system)
     given, due = expected.group_exposure(exposure.run, name).astype(float), exposure.target.by_group(groups)
-    sizes, one = groups.sizes, np.ones((len(given), 1))
-
-    def blocks(label: Codes, count: int) -> tuple[Floats, Floats, list[float]]:
-        held, owed, requests = (exposure.sum_by(label, count, columns) for columns in (given, due, one))
-        return held, owed, list(map(expected.multisided, (held - owed) / sizes, requests[..., 0]))
-
-    everyone = np.zeros(len(given), np.intp)
     own = given - due
-    own /= sizes
-    own = np.square(own, out=own).mean(axis=1, keepdims=True)
-    total, count = (exposure.sum_by(everyone, 1, column).ravel() for column in (own, one))
-    add("ig", quotient(total, count), group=name)
-    add("ag", blocks(everyone, 1)[2], group=name)
+    np.square(own, out=own)
+    own_and_one = np.column_stack([own @ (groups.sizes**-2.0 / len(groups.sizes)), np.ones(len(own))])
+
+    def of_blocks(excess: Floats, requests: Floats) -> list[float]:
+        return list(map(expected.multisided, excess / groups.sizes, requests))
+
     tables = {}
     for grouping in groupings:
-        held, owed, values = blocks(grouping.codes, len(grouping))
-        add("gg", values, group=f"{grouping.name} × {name}")
+        held, owed, totals = exposure.sum_each_by(grouping.codes, len(grouping), given, due, own_and_one)
+        add("gg", of_blocks(held - owed, totals[..., 1]), group=f"{grouping.name} × {name}")
         tables[grouping.name] = held, owed
+    # Any grouping's groups add up to all users.
+    excess, totals = (held - owed).sum(axis=1, keepdims=True), totals.sum(axis=1, keepdims=True)
+    add("ig", quotient(totals[:, 0, 0], totals[:, 0, 1]), group=name)
+    add("ag", of_blocks(excess, totals[..., 1]), group=name)
     return tables
 
 

@@ -1,7 +1,7 @@
 """Groups' shares of exposure, and their tested excess over the ideal, pooled over trials."""
 
 from collections import defaultdict
-from dataclasses import replace
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -73,27 +73,24 @@ class SharePool:
 
     def _share(self, by_trial: list[_Share], system: str) -> stats.Statistic:
         replicated, n = [share.replicated for share in by_trial], self._pool.sample_size(system)
-        known = [share for share in by_trial if not np.isnan(share.replicated.value)]
+        known = [share for share in by_trial if not isnan(share.replicated.value)]
         if not known:
             return stats.Statistic(np.nan, UNKNOWN_ERROR, n)
         value = sum(share.replicated.value for share in known) / len(known)
         users = sum(share.users for share in known) / len(known)
-        deviations = np.concatenate(
-            [one.deviations for one in replicated if not np.isnan(one.variance)] or [[]]
-        )
+        deviations = np.concatenate([one.deviations for one in replicated if not isnan(one.variance)] or [[]])
         return share_of_total(min(max(value, 0.0), 1.0), self._error(replicated), deviations, users, n)
 
     def _excess(self, pairs: list[tuple[_Share, _Share]], system: str) -> stats.Statistic:
         # A trial in which nothing was exposed has no share, so its ideal is left out too.
-        pairs = [(given, given if np.isnan(given.replicated.value) else due) for given, due in pairs]
+        pairs = [(given, given if isnan(given.replicated.value) else due) for given, due in pairs]
         share, target = (self._share(list(side), system) for side in zip(*pairs, strict=True))
         ratio = share.value / target.value if target.value else np.nan
         residuals = [given.replicated.minus(due.replicated, ratio) for given, due in pairs]
         return relative_excess(share, target, self._error(residuals))
 
     def _error(self, by_trial: list[Replicated]) -> stats.Error:
-        errors = [stats.Error(one.variance, one.df) for one in by_trial]
-        if not (known := [error for error in errors if not np.isnan(error.variance)]):
+        if not (known := [one for one in by_trial if not isnan(one.variance)]):
             return UNKNOWN_ERROR
-        within = replace(known[0], variance=sum(error.variance for error in known) / len(known))
+        within = stats.Error(sum(one.variance for one in known) / len(known), known[0].df)
         return self._pool.over_trials(np.array([one.value for one in by_trial]), within)

@@ -44,13 +44,6 @@ class ExpectedExposurePage(Page[ExpectedExposureFacts], section="expected-exposu
         return compare(self, self.study, system, _LOSS) if system else None
 
     @property
-    def has_headline(self) -> bool:
-        """Whether some lists are sampled, and there is a lone system's loss or a finding to state."""
-        if not self.facts.stochastic or self.comparison is None:
-            return bool(self.facts.stochastic)
-        return self.comparison.claim is not None and self.comparison.claim.is_headline
-
-    @property
     def baseline_loss(self) -> Row:
         return self.require(measure=_LOSS, statistic="mean", system=self.study.baseline)
 
