@@ -94,3 +94,10 @@ def test_item_attributes_are_refused_without_exposure(written, world, monkeypatc
     kinds = {"kind": pd.DataFrame({"item": range(40), "kind": "a", "probability": 0.5})}
     with pytest.raises(UserError, match="item-attributes needs the exposure feature"):
         written(["robustness"], **world, uncertainty={"item_attributes": kinds})
+
+
+@pytest.mark.parametrize(("gain", "headline"), [(0, "None of the 24 systems is"), (2, "S3 is clearly first")])
+def test_page_one_names_a_first_of_many_only_if_it_beats_them_all(written, long, gain, headline):
+    rng = np.random.default_rng(0)
+    scores = long({f"S{index}": rng.normal(size=40) + gain * (index == 3) for index in range(24)})
+    assert written(["ranks"], scores=scores).text("ranks", "headline").startswith(headline)
