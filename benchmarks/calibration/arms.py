@@ -60,6 +60,15 @@ SCORES = Law(
 BETA = Law("Beta(2, 5)", 2 / 7, stats.UNIT, lambda rng, n, ratio: rng.beta(2 * ratio, 7 - 2 * ratio, n))
 
 
+def _profit(rng: np.random.Generator, n: int, ratio: float) -> Floats:
+    """2% of users bring 20 on average, and 0.2% cost 60."""
+    luck = rng.random(n)
+    return ratio * rng.exponential(size=n) * (20 * (luck < 0.02) - 60 * (luck > 0.998))
+
+
+PROFIT = Law("Rare gains and rarer large refunds", 0.28, stats.UNBOUNDED, _profit)
+
+
 def _sample(x: Floats, y: Floats, bounds: stats.Bounds, weight: Floats | None = None) -> Sample:
     columns = np.r_[x, np.full(len(y), np.nan)], np.r_[np.full(len(x), np.nan), y]
     return Sample(*columns, stats.Design(weight=weight), bounds, paired=False)
@@ -118,6 +127,7 @@ ERRORS = [
     (COUNTS, 100, 1900, 1.5),
     (SCORES, 50, 450, 1.5),
     (SCORES, 100, 100, 0.5),
+    (PROFIT, 100, 9900, 0.8),
     (NORMAL, 30, 2970, 0.9),
 ]
 CLICKS = [(200, 1800, 2.0), (1800, 200, 2.0), (30, 2970, 1.0), (500, 500, 2.0), (2000, 18000, 2.0)]

@@ -1,28 +1,24 @@
 """The difference between the means of two arms, `x` minus `y`.
 
-It gets Welch's test where that is valid. Where skewed values meet unequal arms, or events are few, each
-arm gets limits of its own, and MOVER combines them (Newcombe 1998; Zou and Donner 2008).
+It gets Welch's test where that is valid, and the margins of `mover` where it is not.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import hypot, inf, pi
+from math import inf
 
 import numpy as np
 from scipy import special
 
 from recreport.stats.caveats import TOO_FEW_EVENTS, Caveat
-from recreport.stats.comparer import IN_FULL, NO_STATISTIC, Guard, Sides, Statistic
+from recreport.stats.comparer import IN_FULL, NO_STATISTIC, Guard, Margins, Sides, Statistic
 from recreport.stats.design import UNBOUNDED, Bounds, Design, defined, difference_bounds, is_constant, totals
 from recreport.stats.error import Covariance, Error, effective_rows, sampling_error
-from recreport.stats.guards import SKEWED, GuardedBootstrap, ramp, skew_weights
+from recreport.stats.guards import GuardedBootstrap, skew_weights
 from recreport.stats.launch import Step, allow_for_days, daily_means, fit_step
-from recreport.stats.saddlepoint import ScoreLimit, Tail
+from recreport.stats.mover import PooledShape, combine
 from recreport.support.arrays import Floats
 
-FEW_EVENTS = (1 / 40, 1 / 10)
-"""One over the number of events in both arms at which a guard starts to count, and counts in full."""
 EVEN = 0.8
 """Users weigh about the same where their effective number is over this share of their number."""
 LEAST_EVENTS = 3
@@ -89,8 +85,11 @@ class Arm:
     def effective_users(self) -> float:
         return 1 / float(self.user_shares @ self.user_shares)
 
-    def own_margins(self, bounds: Bounds) -> Callable[[float], Sides]:
-        """Return a function from alpha to the guarded margins of the mean, from this arm's values alone."""
+    def margins_among(self, shape: PooledShape, bounds: Bounds) -> Margins:
+        """Return the guarded margins of the mean, for an arm that is part of this pooled `shape`."""
+        return shape.extend(self._own_margins(bounds), self.mean, self.effective_users, bounds)
+
+    def _own_margins(self, bounds: Bounds) -> Margins:
         rows = effective_rows(self.values, self.design, self.error, by_df=False)
         bootstrap = GuardedBootstrap.of(self.mean, self.values, rows, self.design, bounds)
         if self.is_constant or self.effective_users > EVEN * len(self.user_shares):
@@ -170,78 +169,38 @@ class ArmComparison:
         return events < min(LEAST_EVENTS, users / 2)
 
     def _guard(self, ratio: float, error: Error, apart: Error) -> Guard | None:
-        if (weights := self._guard_weights) is None:
-            return None
-
-        def margins(alpha: float) -> Sides:
-            ours, theirs = (limits(alpha) for limits in self._limits)
-            if ratio < 0:
-                theirs = Sides(theirs.up, theirs.down)
-            # What the arms share changes these margins as it changes Student's.
-            scale = 1.0 if error is apart or alpha >= 1 else error.margin(alpha) / apart.margin(alpha)
-            return Sides(
-                scale * hypot(ours.down, ratio * theirs.up), scale * hypot(ours.up, ratio * theirs.down)
-            )
-
-        return Guard(margins, *weights)
+        widening, narrowing = self._guard_weights
+        return (
+            Guard(combine(*self._margins, ratio, error, apart), widening, narrowing)
+            if any(widening)
+            else None
+        )
 
     @cached_property
-    def _pooled(self) -> tuple[Floats, Floats]:
-        """The residuals of both arms' users, scaled to at most 1, and their weights, which sum to 1."""
+    def _shape(self) -> PooledShape:
         arms = self.x, self.y
-        residuals = np.concatenate([arm.user_residuals for arm in arms])
         weights = np.concatenate([arm.user_shares * len(arm.user_shares) for arm in arms])
-        return residuals / (np.abs(residuals).max() or 1), weights / weights.sum()
+        return PooledShape(
+            np.concatenate([arm.mean + arm.user_residuals for arm in arms]),
+            np.concatenate([arm.user_residuals for arm in arms]),
+            weights / weights.sum(),
+        )
 
     @cached_property
-    def _pooled_skewness(self) -> float:
-        residuals, weights = self._pooled
-        squares = weights * np.square(residuals)
-        return float(squares @ residuals / squares.sum() ** 1.5) if squares.any() else 0.0
-
-    @cached_property
-    def _guard_weights(self) -> tuple[Sides, float] | None:
-        """How far Welch's margins are to be widened on each side, and narrowed. None if not at all."""
+    def _guard_weights(self) -> tuple[Sides, float]:
+        """How far Welch's margins are to be widened on each side, and narrowed."""
         x, y = self.x, self.y
-        residuals, weights = self._pooled
-        if not residuals.any():
+        if x.is_constant and y.is_constant:
             return IN_FULL, 0.0
-        # The skewness that the difference would have if both arms had the pooled shape. Equal arms have none.
-        imbalance = float(np.square(x.user_shares) @ x.user_shares - np.square(y.user_shares) @ y.user_shares)
-        imbalance /= (1 / x.effective_users + 1 / y.effective_users) ** 1.5
-        lopsided = ramp(abs(self._pooled_skewness * imbalance), *SKEWED)
-        # Over the users, this is one over the number of rare events, and 0 on normal values. Unlike the
-        # kurtosis, it is not ruled by one outlier.
-        unevenness = 4 * (weights @ np.square(residuals)) / (weights @ np.abs(residuals)) ** 2 - 2 * pi
-        users = x.effective_users + y.effective_users
-        sparse = ramp(float(unevenness) / users, *FEW_EVENTS)
+        doubts = self._shape.doubts(x.effective_users, y.effective_users)
+        # One arm may have a skew of its own, which the other hides in the pooled shape.
         influence = np.r_[x.user_residuals * x.user_shares, -y.user_residuals * y.user_shares]
         own = skew_weights(influence, 2 * min(x.effective_users, y.effective_users))
-        widening = Sides(max(lopsided, sparse, own.down), max(lopsided, sparse, own.up))
         # Only Student's margins allow for having few repetitions or seeds, so those are never narrowed.
-        return (widening, 0.0 if x.design.factors else lopsided) if any(widening) else None
+        return Sides(
+            max(*doubts, own.down), max(*doubts, own.up)
+        ), 0.0 if x.design.factors else doubts.lopsided
 
     @cached_property
-    def _limits(self) -> list[Callable[[float], Sides]]:
-        """For each arm, the margins of its mean at any alpha: its own, and further along the pooled tail."""
-        arms = self.x, self.y
-        if not self._pooled_skewness:
-            return [arm.own_margins(self.bounds) for arm in arms]
-        # A tail of low values, such as rare failures, is mirrored.
-        sign = 1 if self._pooled_skewness > 0 else -1
-        levels = sign * np.concatenate([arm.mean + arm.user_residuals for arm in arms])
-        floor = levels.min()
-        tail = Tail.of(levels - floor, self._pooled[1])
-
-        def limits(arm: Arm) -> Callable[[float], Sides]:
-            own = arm.own_margins(self.bounds)
-            borrowed = ScoreLimit.of(max(0.0, sign * arm.mean - floor), arm.effective_users, tail)
-            to_bound = self.bounds[1] - arm.mean if sign > 0 else arm.mean - self.bounds[0]
-
-            def margins(alpha: float) -> Sides:
-                (down, up), along_tail = own(alpha), min(borrowed.margin(alpha), to_bound)
-                return Sides(down, max(up, along_tail)) if sign > 0 else Sides(max(down, along_tail), up)
-
-            return margins
-
-        return [limits(arm) for arm in arms]
+    def _margins(self) -> tuple[Margins, Margins]:
+        return self.x.margins_among(self._shape, self.bounds), self.y.margins_among(self._shape, self.bounds)

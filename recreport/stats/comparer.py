@@ -42,6 +42,8 @@ class Sides(NamedTuple):
     up: float
 
 
+Margins = Callable[[float], Sides]
+"""From alpha to the distances between an estimate and the ends of its interval at the level 1 − alpha."""
 IN_FULL, NEITHER = Sides(1.0, 1.0), Sides(0.0, 0.0)
 
 
@@ -49,8 +51,7 @@ IN_FULL, NEITHER = Sides(1.0, 1.0), Sides(0.0, 0.0)
 class Guard:
     """Margins that hold on rare or skewed values, and how far they take the place of Student's."""
 
-    margins: Callable[[float], Sides]
-    """From alpha."""
+    margins: Margins
     widening: Sides = IN_FULL
     """The weight, from 0 to 1, of a margin that is wider than Student's."""
     narrowing: float = 0.0

@@ -1,22 +1,27 @@
 """Gaps between each group of rows and all the others. `codes` run from 0 to `count` − 1."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf, log, nan
 from typing import NamedTuple
 
 import numpy as np
 
+from recreport.stats.arms import Arm
 from recreport.stats.caveats import DOMINANT_USER, NO_BASELINE_LEVEL, TOO_FEW_USERS
-from recreport.stats.comparer import Estimate, Statistic, relative_estimate
-from recreport.stats.design import Clustering, Design, crossed, defined, totals
+from recreport.stats.comparer import Estimate, Guard, Margins, Sides, Statistic, relative_estimate
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Clustering, Design, crossed, defined, totals
 from recreport.stats.error import MOST_FOR_ONE_USER, UNKNOWN_ERROR, Component, Error, sampling_error
 from recreport.stats.guards import carrying_rows, caution
 from recreport.stats.launch import allow_for_days_in_gap
 from recreport.stats.leverage import Leverage
+from recreport.stats.mover import PooledShape, combine
 from recreport.support.arrays import Codes, Floats, group_rows
 
 _SLIGHT_LEVERAGE = 0.01
 """Where no cluster holds this share of the rest's weight, CR2 changes their variance by under 2%."""
+_MANY_TIMES = 4
+"""A rest this many times a group's size adds little to the gap's error, so its rows are not read again."""
 
 
 class _Between(NamedTuple):
@@ -34,7 +39,34 @@ class _Between(NamedTuple):
     """The greatest share of either side's weight that one cluster has."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class _GroupedRows:
+    """What the guards of all groups share. It is worked out only if one of them needs it."""
+
+    everyone: Arm
+    codes: Codes
+    count: int
+
+    @cached_property
+    def shape(self) -> PooledShape:
+        residuals = self.everyone.user_residuals
+        return PooledShape(self.everyone.mean + residuals, residuals, self.everyone.user_shares)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        return UNIT if np.isin(self.everyone.values, (0, 1)).all() else UNBOUNDED
+
+    @cached_property
+    def members(self) -> list[Codes]:
+        return group_rows(self.codes, self.count)
+
+    def margins(self, rows: Codes) -> Margins:
+        """Return the guarded margins of these rows' mean."""
+        arm = Arm(self.everyone.values[rows], self.everyone.design.take(rows))
+        return arm.margins_among(self.shape, self.bounds)
+
+
+@dataclass(frozen=True, eq=False)
 class GroupComparison:
     """One group and the rest of the rows."""
 
@@ -46,6 +78,7 @@ class GroupComparison:
     n: int
     between: dict[Clustering, _Between]
     group: int
+    rows: _GroupedRows
 
     def error(self, inside: float = 1.0, outside: float = 1.0) -> Error:
         """Return the error of `inside` times the group's mean, minus `outside` times the rest's."""
@@ -64,11 +97,39 @@ class GroupComparison:
 
     def contrast(self, ratio: float = 1.0) -> Statistic:
         """Return the group's mean minus `ratio` times the rest's, with its error."""
-        return Statistic(self.gap + (1 - ratio) * self.outside, self.error(1, ratio), self.n)
+        value, error = self.gap + (1 - ratio) * self.outside, self.error(1, ratio)
+        return Statistic(value, error, self.n, find_guard=lambda: self._guard(ratio, error))
+
+    @property
+    def _users(self) -> tuple[float, float]:
+        users = self.between["users"]
+        return float(users.clusters_inside[self.group]), float(users.clusters_outside[self.group])
+
+    def _guard(self, ratio: float, error: Error) -> Guard | None:
+        """A group and the rest are guarded as two arms are."""
+        doubts, design = self.rows.shape.doubts(*self._users), self.rows.everyone.design
+        if not any(doubts):
+            return None
+        apart = error if design.is_independent else self.error(1, 0) + self.error(0, ratio)
+        widening, narrowing = Sides(max(doubts), max(doubts)), 0.0 if design.factors else doubts.lopsided
+        return Guard(combine(*self._margins, ratio, error, apart), widening, narrowing)
+
+    @cached_property
+    def _margins(self) -> tuple[Margins, Margins]:
+        rows, (users, others) = self.rows, self._users
+        of_group = rows.margins(rows.members[self.group])
+        if others < _MANY_TIMES * users:
+            return of_group, rows.margins(np.flatnonzero(rows.codes != self.group))
+        error = self.error(0, 1)
+
+        def student(alpha: float) -> Sides:
+            return Sides(error.margin(alpha), error.margin(alpha))
+
+        return of_group, rows.shape.extend(student, self.outside, others, rows.bounds)
 
 
 def gaps(values: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:
-    """Return each group's mean minus that of all other rows, with Welch's test.
+    """Return each group's mean minus that of all other rows, with Welch's test where it is valid.
 
     On the differences between two systems, this is the change in each gap.
     """
@@ -127,8 +188,9 @@ def compare_groups(values: Floats, codes: Codes, count: int, design: Design) -> 
     codes, n = as_floats.astype(np.intp), len(values)
     sizes = np.bincount(codes, minlength=count)
     counted = sizes if design.counted is None else np.bincount(codes[design.counted], minlength=count)
+    rows = _GroupedRows(Arm(values, design), codes, count)
     if np.count_nonzero(sizes) < 2:
-        return [GroupComparison(nan, nan, nan, int(size), {}, 0) for size in counted]
+        return [GroupComparison(nan, nan, nan, int(size), {}, 0, rows) for size in counted]
     centre = values[0] if values.min() == values.max() else values.mean()
     raw_sums, values = np.bincount(codes, values, count), values - centre
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -141,7 +203,7 @@ def compare_groups(values: Floats, codes: Codes, count: int, design: Design) -> 
         between["users"] = _with_borrowed_spread(between["users"], values, sizes, design)
         means = raw_sums / sizes, (raw_sums.sum() - raw_sums) / (n - sizes), inside - outside
     return [
-        GroupComparison(own, rest, gap, int(counted[group]), between, group)
+        GroupComparison(own, rest, gap, int(counted[group]), between, group, rows)
         for group, (own, rest, gap) in enumerate(np.transpose(means).tolist())
     ]
 
