@@ -134,9 +134,11 @@ def read_scores(
 
 def _seeds_tell_runs_apart(table: Table) -> bool:
     """Whether a system has several seeds in one repetition, and not only a note of the seed that it had."""
-    if "repetition" not in table:
+    if "repetition" not in table and "user" not in table:
         return False
-    keys = [table.roles[role] for role in ("seed", "system", "repetition", "period") if role in table]
+    # Without repetitions, the seeds are runs only if they score the same users again.
+    within = ("repetition",) if "repetition" in table else ("user", "request")
+    keys = [table.roles[role] for role in ("seed", "system", "period", *within) if role in table]
     return len(table.data.group_by(keys).aggregate([])) > len(table.data.group_by(keys[1:]).aggregate([]))
 
 

@@ -91,10 +91,12 @@ class GuardedBootstrap:
         design: Design,
         bounds: Bounds,
         unseen: Sides = NEITHER,
+        tail_reach: float = 0.0,
     ) -> Self:
         """Return the bootstrap of `value`, the mean of `values`, which count as `rows` independent ones.
 
-        The unseen rows lie beyond the data, and at least `unseen` away from the mean.
+        The unseen rows lie beyond the data, and at least `unseen` away from the mean. Where there is no
+        bound, each `tail_reach` takes them further by as much as the data's long side exceeds the short.
         """
         n, centred = len(values), values - value
         carrying = carrying_rows(centred) * rows / n
@@ -106,7 +108,10 @@ class GuardedBootstrap:
         below, above = max(0.0, -float(centred.min())), max(0.0, float(centred.max()))
 
         def limit(behind: float, ahead: float, to_bound: float, at_least: float) -> _Limit:
-            beyond = max(0.0, to_bound - ahead) if to_bound < inf else 2 * ahead
+            if to_bound < inf:
+                beyond = max(0.0, to_bound - ahead)
+            else:
+                beyond = 2 * ahead + tail_reach * max(0.0, ahead - behind)
             distance = max(ahead + beyond / (1 + carrying), at_least)
             if distance <= 0:
                 return _Limit(0, 0, 0, 0)

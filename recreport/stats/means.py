@@ -12,6 +12,9 @@ from recreport.stats.error import effective_rows, sampling_error
 from recreport.stats.guards import GuardedBootstrap, caution
 from recreport.support.arrays import Floats
 
+TAIL_REACH = 5
+"""A mean by itself has no second arm to show how long its tail is, so its unseen row lies further out."""
+
 
 def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
     """Return the mean of `values`, which lie within `bounds`.
@@ -27,7 +30,8 @@ def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate
     error = sampling_error((values - value) / n, design)
 
     def guard() -> Guard:
-        bootstrap = GuardedBootstrap.of(value, values, effective_rows(values, design, error), design, bounds)
+        rows = effective_rows(values, design, error)
+        bootstrap = GuardedBootstrap.of(value, values, rows, design, bounds, tail_reach=TAIL_REACH)
         is_yes_or_no = ((values == bounds[0]) | (values == bounds[1])).all()
         weight = 1.0 if is_yes_or_no else caution(bootstrap.carrying)
         return Guard(bootstrap.margins, Sides(weight, weight), weight)
