@@ -69,7 +69,7 @@ def _profit(rng: np.random.Generator, n: int, ratio: float) -> Floats:
 PROFIT = Law("Rare gains and rarer large refunds", 0.28, stats.UNBOUNDED, _profit)
 
 
-def _sample(x: Floats, y: Floats, bounds: stats.Bounds, weight: Floats | None = None) -> Sample:
+def sample_of(x: Floats, y: Floats, bounds: stats.Bounds, weight: Floats | None = None) -> Sample:
     columns = np.r_[x, np.full(len(y), np.nan)], np.r_[np.full(len(x), np.nan), y]
     return Sample(*columns, stats.Design(weight=weight), bounds, paired=False)
 
@@ -77,7 +77,7 @@ def _sample(x: Floats, y: Floats, bounds: stats.Bounds, weight: Floats | None = 
 def arms_of(law: Law, candidates: int, baselines: int, baseline_law: Law | None = None) -> Draw:
     def draw(rng: np.random.Generator, ratio: float) -> Sample:
         x, y = law.sample(rng, candidates, ratio), (baseline_law or law).sample(rng, baselines, 1)
-        return _sample(x, y, law.bounds)
+        return sample_of(x, y, law.bounds)
 
     return draw
 
@@ -91,7 +91,7 @@ def click_through(candidates: int, baselines: int, sigma: float, rate: float = 0
         shape = 10 * rate * np.where(arm == 0, ratio, 1)
         clicks = rng.binomial(shown.astype(int), rng.beta(shape, 10 - shape)) * 1.0
         rows, weight = linearise(clicks, shown, arm)
-        return _sample(rows[:candidates], rows[candidates:], stats.UNIT, weight)
+        return sample_of(rows[:candidates], rows[candidates:], stats.UNIT, weight)
 
     return draw
 

@@ -34,8 +34,8 @@ class Sample(NamedTuple):
     def difference(self) -> stats.Estimate:
         return stats.mean_contrast(*self[:4], paired=self.paired).estimate(ALPHA)
 
-    def relative(self) -> stats.Estimate:
-        return stats.relative_difference(*self[:4], paired=self.paired)
+    def differences(self) -> stats.Differences:
+        return stats.compare_means(*self[:4], paired=self.paired)
 
     def t_sign(self) -> int:
         """Return the direction that the plain t test on rows finds, or 0."""
@@ -67,8 +67,8 @@ def errors(draw: Draw, baseline: float, ratio: float, rng: np.random.Generator) 
 
     `baseline` is the baseline's true mean.
     """
-    null, study = draw(rng, 1.0).difference(), draw(rng, ratio)
-    difference, relative, truth = study.difference(), study.relative(), (ratio - 1) * baseline
+    null, truth = draw(rng, 1.0).difference(), (ratio - 1) * baseline
+    difference, relative = draw(rng, ratio).differences()
     return {
         FALSE_CLEAR: sign_found(null) != 0,
         PASS_ABOVE: difference.low >= truth,

@@ -136,14 +136,14 @@ def unpaired_arms(
 
 def mean_differences(
     observations: Observations, measure: Measure
-) -> Iterator[tuple[dict[str, str], stats.Estimate]]:
-    """Each pair's keys and difference in means, paired or not."""
+) -> Iterator[tuple[dict[str, str], stats.Differences]]:
+    """Each pair's keys and its difference in means, absolute and relative, whether it is paired or not."""
     values, design = observations.of(measure), observations.design_of(measure)
     for system, versus in observations.pairs:
         if system in values and versus in values:
             x, y = values[system], values[versus]
-            contrast = stats.mean_contrast(x, y, design, measure.bounds, paired=observations.paired)
-            yield {"system": system, "versus": versus}, contrast.estimate(design.alpha)
+            differences = stats.compare_means(x, y, design, measure.bounds, paired=observations.paired)
+            yield {"system": system, "versus": versus}, differences
 
 
 def add_mean_differences(
@@ -151,16 +151,12 @@ def add_mean_differences(
 ) -> list[Row]:
     """Add each pair's difference, absolute and relative. Returns the tests, for the caller to adjust."""
     tests = []
-    for pair, difference in mean_differences(observations, measure):
+    for pair, (difference, relative) in mean_differences(observations, measure):
         tests.append(
             out.add_tested(measure.name, "mean-difference", difference, test="t-test-p", **pair, **keys)
         )
         detectable = stats.detectable_difference(difference, observations.design)
         out.add(measure.name, "detectable-difference", detectable, difference.n, **pair, **keys)
-        x, y = (observations.values[system, measure.name] for system in pair.values())
-        relative = stats.relative_difference(
-            x, y, observations.design_of(measure), measure.bounds, paired=observations.paired
-        )
         if not np.isnan(relative.value):
             out.add(measure.name, "relative-difference", relative, None, **pair, **keys)
     return tests

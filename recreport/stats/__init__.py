@@ -2,7 +2,7 @@
 
 from recreport.stats.caveats import Caveat
 from recreport.stats.comparer import UNDEFINED, Estimate, Statistic
-from recreport.stats.contrasts import mean_contrast, relative_difference
+from recreport.stats.contrasts import Differences, compare_means, mean_contrast, relative_difference
 from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds, sample_size
 from recreport.stats.error import Error, jackknife_error, sampling_error
 from recreport.stats.gains import GainBracket, GainByLevel, gain_bracket, gain_by_level, level_elsewhere
@@ -21,7 +21,7 @@ from recreport.stats.paired import (
     risk,
     superiority,
 )
-from recreport.stats.pairs import differences
+from recreport.stats.paired_means import differences
 from recreport.stats.shapes import Density, Ecdf, Histogram, density, ecdf, extent, histogram
 from recreport.stats.signs import randomization, wilcoxon
 from recreport.stats.smooth import jackknife, linearised, ratio, student_mean
@@ -36,6 +36,7 @@ __all__ = [
     "Correction",
     "Density",
     "Design",
+    "Differences",
     "Ecdf",
     "Error",
     "Estimate",
@@ -46,6 +47,7 @@ __all__ = [
     "Risk",
     "Statistic",
     "adjust",
+    "compare_means",
     "defined",
     "density",
     "detectable_difference",

@@ -6,7 +6,7 @@ study's level, and the p-value is the level at which they just reach zero. So th
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import atan, exp, inf, isnan, log, nan, pi, tan
 from typing import NamedTuple
 
@@ -137,20 +137,19 @@ NO_STATISTIC = Statistic(nan, UNKNOWN_ERROR, 0)
 
 
 def relative_estimate(
-    contrast: Callable[[float], Statistic], baseline: float, alpha: float, least: float = -inf
+    difference: Estimate, contrast: Callable[[float], Statistic], baseline: float, alpha: float, least: float
 ) -> Estimate:
-    """Return a mean's difference from the `baseline` mean as a share of that, such as 0.02 for 2% more.
+    """Return a mean's `difference` from the `baseline` mean as a share of that, such as 0.02 for 2% more.
 
     `contrast(ratio)` is the statistic of mean − ratio × baseline, and `least` the smallest possible ratio.
     The interval holds each ratio whose contrast is not clearly different from zero (Fieller 1954). So it
     shares the difference's p-value, and it has no upper end unless the baseline is clearly above zero.
     """
-    difference = contrast(1.0).estimate(alpha)
     if isnan(difference.value):
         return difference
     if not baseline > 0:
         return Estimate(nan, nan, nan, difference.n, nan, NO_BASELINE_LEVEL)
-    value = difference.value / baseline
+    value = max(difference.value / baseline, least - 1)
     if difference.caveat:
         return replace(difference, value=value, low=least - 1, high=inf)
 
@@ -183,9 +182,10 @@ def _last_zero(function: Callable[[float], float], start: float, stop: float) ->
     """Where a function that falls from `start` towards `stop` reaches zero; `stop` if it never does."""
     from scipy.optimize import brentq
 
+    function = cache(function)
     if function(start) <= 0:
         return start
-    return stop if function(stop) >= 0 else float(brentq(function, start, stop, xtol=1e-12))
+    return stop if function(stop) >= 0 else float(brentq(function, start, stop, xtol=1e-11))
 
 
 def sign_test_p(users: int) -> float:

@@ -5,11 +5,12 @@ not paired, each column is NaN outside its arm.
 """
 
 from math import inf
+from typing import NamedTuple
 
-from recreport.stats.arms import Arm, ArmComparison
 from recreport.stats.comparer import Estimate, Statistic, relative_estimate
 from recreport.stats.design import UNBOUNDED, Bounds, Design
-from recreport.stats.pairs import PairedComparison
+from recreport.stats.paired_means import PairedComparison
+from recreport.stats.unpaired_means import Arm, ArmComparison
 from recreport.support.arrays import Floats
 
 
@@ -20,13 +21,29 @@ def mean_contrast(
     return _comparison(x, y, design, bounds, paired).contrast()
 
 
+class Differences(NamedTuple):
+    """One difference between two means in two units. They share a p-value."""
+
+    absolute: Estimate
+    relative: Estimate
+    """As a share of the second mean."""
+
+
+def compare_means(
+    x: Floats, y: Floats, design: Design, bounds: Bounds = UNBOUNDED, *, paired: bool
+) -> Differences:
+    """Return the mean of `x` minus that of `y`, and their ratio minus 1, with intervals and the test."""
+    comparison = _comparison(x, y, design, bounds, paired)
+    absolute, least = comparison.contrast().estimate(design.alpha), 0.0 if bounds[0] >= 0 else -inf
+    relative = relative_estimate(absolute, comparison.contrast, comparison.baseline, design.alpha, least)
+    return Differences(absolute, relative)
+
+
 def relative_difference(
     x: Floats, y: Floats, design: Design, bounds: Bounds = UNBOUNDED, *, paired: bool
 ) -> Estimate:
     """Return the mean of `x` over that of `y`, minus 1. It has the p-value of the absolute difference."""
-    comparison = _comparison(x, y, design, bounds, paired)
-    least = 0.0 if bounds[0] >= 0 else -inf
-    return relative_estimate(comparison.contrast, comparison.baseline, design.alpha, least)
+    return compare_means(x, y, design, bounds, paired=paired).relative
 
 
 def _comparison(

@@ -62,7 +62,8 @@ class Design:
     @cached_property
     def users(self) -> Codes | None:
         """User codes without gaps, or None when no user recurs."""
-        if self.user is None or not len(self.user):
+        # Rows are usually in the order of their users, which is quicker to check than recurrence is.
+        if self.user is None or (self.user[1:] > self.user[:-1]).all():
             return None
         codes = compact(self.user)
         return None if codes.max() + 1 == len(codes) else codes

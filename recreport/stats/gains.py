@@ -14,7 +14,7 @@ import numpy as np
 from recreport.stats.comparer import UNDEFINED, Estimate
 from recreport.stats.design import UNBOUNDED, Bounds, Design, defined
 from recreport.stats.paired import mean_difference
-from recreport.stats.pairs import differences
+from recreport.stats.paired_means import differences
 from recreport.stats.smooth import linearised
 from recreport.support.arrays import Floats, quotient
 

@@ -3,40 +3,21 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, log, nan
-from typing import NamedTuple
 
 import numpy as np
 
-from recreport.stats.arms import Arm
 from recreport.stats.caveats import DOMINANT_USER, NO_BASELINE_LEVEL, TOO_FEW_USERS
 from recreport.stats.comparer import Estimate, Guard, Margins, Sides, Statistic, relative_estimate
-from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Clustering, Design, crossed, defined, totals
-from recreport.stats.error import MOST_FOR_ONE_USER, UNKNOWN_ERROR, Component, Error, sampling_error
-from recreport.stats.guards import carrying_rows, caution
+from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Clustering, Design, defined
+from recreport.stats.error import MOST_FOR_ONE_USER, UNKNOWN_ERROR, Component, Error
+from recreport.stats.group_variances import GroupVariances, group_variances, with_borrowed_spread
 from recreport.stats.launch import allow_for_days_in_gap
-from recreport.stats.leverage import Leverage
 from recreport.stats.mover import PooledShape, combine
+from recreport.stats.unpaired_means import Arm
 from recreport.support.arrays import Codes, Floats, group_rows
 
-_SLIGHT_LEVERAGE = 0.01
-"""Where no cluster holds this share of the rest's weight, CR2 changes their variance by under 2%."""
 _MANY_TIMES = 4
 """A rest this many times a group's size adds little to the gap's error, so its rows are not read again."""
-
-
-class _Between(NamedTuple):
-    """For every group: the errors of its mean and of the rest's, between the clusters of one clustering."""
-
-    inside: Floats
-    """The variance of the group's mean."""
-    outside: Floats
-    covariance: Floats
-    df: Floats
-    """That of the gap."""
-    clusters_inside: Floats
-    clusters_outside: Floats
-    largest: Floats
-    """The greatest share of either side's weight that one cluster has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +57,7 @@ class GroupComparison:
     gap: float
     """Their difference, which is exactly zero on constant values."""
     n: int
-    between: dict[Clustering, _Between]
+    between: dict[Clustering, GroupVariances]
     group: int
     rows: _GroupedRows
 
@@ -140,7 +121,12 @@ def relative_gaps(values: Floats, codes: Codes, count: int, design: Design) -> l
     """Return each group's mean over that of all other rows, minus 1. It has the p-value of the gap."""
     least = -inf if (values < 0).any() else 0.0
     comparisons = compare_groups(values, codes, count, design)
-    return [relative_estimate(one.contrast, one.outside, design.alpha, least) for one in comparisons]
+    return [
+        relative_estimate(
+            one.contrast().estimate(design.alpha), one.contrast, one.outside, design.alpha, least
+        )
+        for one in comparisons
+    ]
 
 
 def relative_gap_changes(
@@ -184,8 +170,9 @@ def relative_gap_changes(
 
 def compare_groups(values: Floats, codes: Codes, count: int, design: Design) -> list[GroupComparison]:
     """Return each group set against the rest, in one pass over the rows."""
-    design, (values, as_floats) = defined(design, values, codes)
-    codes, n = as_floats.astype(np.intp), len(values)
+    if not (known := ~np.isnan(values)).all():
+        values, codes, design = values[known], codes[known], design.take(known)
+    values, codes, n = np.asarray(values, np.float64), codes.astype(np.intp, copy=False), len(values)
     sizes = np.bincount(codes, minlength=count)
     counted = sizes if design.counted is None else np.bincount(codes[design.counted], minlength=count)
     rows = _GroupedRows(Arm(values, design), codes, count)
@@ -197,99 +184,12 @@ def compare_groups(values: Floats, codes: Codes, count: int, design: Design) -> 
         sums = np.bincount(codes, values, count)
         inside, outside = sums / sizes, (values.sum() - sums) / (n - sizes)
         between = {
-            name: _between(values, codes, inside, outside, clusters, design.weight)
+            name: group_variances(values, codes, inside, outside, clusters, design.weight)
             for name, clusters in design.clusterings.items()
         }
-        between["users"] = _with_borrowed_spread(between["users"], values, sizes, design)
+        between["users"] = with_borrowed_spread(between["users"], values, sizes, design)
         means = raw_sums / sizes, (raw_sums.sum() - raw_sums) / (n - sizes), inside - outside
     return [
         GroupComparison(own, rest, gap, int(counted[group]), between, group, rows)
         for group, (own, rest, gap) in enumerate(np.transpose(means).tolist())
     ]
-
-
-def _with_borrowed_spread(between: _Between, values: Floats, sizes: Codes, design: Design) -> _Between:
-    """A small group that happens to hold no hit looks very precise, so it borrows everyone's spread."""
-    n, people = len(values), design.count_users(len(values))
-    users, others = between.clusters_inside, between.clusters_outside
-    by_row = values.var(ddof=1) * (1 / sizes + 1 / (n - sizes))
-    by_user = sampling_error(values / n, design).variance * people * (1 / users + 1 / others)
-    if_alike = np.where(users + others > people, by_row, by_user)
-    shortfall = np.maximum(0, if_alike - (between.inside + between.outside - 2 * between.covariance))
-    carrying = carrying_rows(values) / n * np.minimum(users, others)
-    borrowed = np.array([caution(rows) for rows in carrying]) * shortfall
-    to_group = others / (users + others)
-    return between._replace(
-        inside=between.inside + borrowed * to_group, outside=between.outside + borrowed * (1 - to_group)
-    )
-
-
-def _between(
-    values: Floats,
-    codes: Codes,
-    inside: Floats,
-    outside: Floats,
-    clusters: Codes | None,
-    weight: Floats | None,
-) -> _Between:
-    """This is `sampling_error` for all groups at once, given the means `inside` and `outside` each.
-
-    A cell is a cluster's rows in one group. The sum over the clusters that hold none of a group follows
-    from totals, and only the cells need a term of their own.
-    """
-    count, n = len(inside), len(values)
-    ones = np.ones(n)
-    weight = ones if weight is None else weight
-    total, rows, weights = (totals(column, clusters) for column in (values, ones, weight))
-    cells = None if clusters is None else crossed(clusters, codes)
-    cell_total, cell_rows, cell_weight = (totals(column, cells) for column in (values, ones, weight))
-    cluster: Codes
-    if clusters is None:
-        group, cluster, their_total, their_rows = codes, np.arange(n), values, ones
-    else:
-        member = np.empty(len(cell_rows), np.intp)
-        member[cells] = np.arange(n)
-        group, cluster = codes[member], clusters[member]
-        their_total, their_rows = total[cluster], rows[cluster]
-
-    def by_group(terms: Floats) -> Floats:
-        return np.asarray(np.bincount(group, terms, count), dtype=np.float64)
-
-    sizes, present = by_group(cell_rows), by_group(np.ones(len(group)))
-    others = len(total) - by_group((cell_rows == their_rows).astype(np.float64))
-    own = (cell_total - inside[group] * cell_rows) / sizes[group]
-    whole = their_total - outside[group] * their_rows
-    rest = whole - (cell_total - outside[group] * cell_rows)
-    everywhere = total @ total - 2 * outside * (total @ rows) + outside**2 * (rows @ rows)
-    of_rest = np.maximum(0, everywhere + by_group(rest**2 - whole**2)) / (n - sizes) ** 2
-    of_rest *= others / (others - 1)
-    of_group = by_group(own**2) * present / (present - 1)
-    fewer = np.minimum(present, others)
-    covariance = by_group(own * rest) / (n - sizes) * fewer / (fewer - 1)
-    group_df, rest_df, largest = present - 1, others - 1, np.zeros(count)
-
-    is_unequal = np.ptp(cell_weight) > 0 or np.ptp(weights) > 0
-    for at, chosen in enumerate(group_rows(group, count) if is_unequal else ()):
-        if fewer[at] < 2:
-            continue
-        leverage = Leverage.of(cell_weight[chosen])
-        plain = of_group[at] * of_rest[at]
-        of_group[at] = np.sum(leverage.correction * own[chosen] ** 2)
-        group_df[at], largest[at] = leverage.df, leverage.largest
-        if weights.max() > _SLIGHT_LEVERAGE * (weights.sum() - cell_weight[chosen].sum()):
-            residuals, left = total - outside[at] * rows, weights.copy()
-            residuals[cluster[chosen]] = rest[chosen]
-            left[cluster[chosen]] -= cell_weight[chosen]
-            kept = left > 1e-9 * weights
-            leverage = Leverage.of(left[kept])
-            of_rest[at] = np.sum(leverage.correction * (residuals[kept] / (n - sizes[at])) ** 2)
-            rest_df[at], largest[at] = leverage.df, max(largest[at], leverage.largest)
-        # The two sides keep their correlation.
-        covariance[at] *= (of_group[at] * of_rest[at] / plain) ** 0.5 if plain else 1
-
-    welch = (of_group + of_rest) ** 2 / (of_group**2 / group_df + of_rest**2 / rest_df)
-    least_df = np.maximum(np.minimum(group_df, rest_df), 0)
-    df = np.minimum(np.where(np.isfinite(welch), welch, least_df), len(total) - 1)
-    df = np.where(present + others > len(total), np.minimum(df, least_df), df)
-    variances = (np.where(fewer > 1, part, 0) for part in (of_group, of_rest, covariance))
-    return _Between(*variances, df, present, others, largest)  # type: ignore[call-arg]

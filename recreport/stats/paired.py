@@ -11,7 +11,7 @@ from recreport.stats.comparer import Estimate
 from recreport.stats.design import ROUNDING, UNBOUNDED, UNIT, Bounds, Design, defined, difference_bounds
 from recreport.stats.means import mean, share
 from recreport.stats.order import median
-from recreport.stats.pairs import mean_against_zero
+from recreport.stats.paired_means import mean_against_zero
 from recreport.support.arrays import Floats
 
 POWER = 0.8

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from recreport.stats.arms import Arm, ArmComparison
 from recreport.stats.comparer import UNTESTED, Estimate
 from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, difference_bounds
 from recreport.stats.error import effective_rows
 from recreport.stats.group_gaps import compare_groups
 from recreport.stats.launch import allow_for_days_in_gap
 from recreport.stats.order import quantiles, subtract
+from recreport.stats.unpaired_means import Arm, ArmComparison
 from recreport.support.arrays import Codes, Floats
 
 DISTANCE_DRAWS = 1000

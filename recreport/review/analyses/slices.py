@@ -171,7 +171,7 @@ def find_slices(
             inside = pair.take(np.flatnonzero(one.rows))
             if min(design.users_among(one.rows & ~np.isnan(values)) for values in (x, y)) < least:
                 continue
-            ((keys, difference),) = common.mean_differences(inside, measure)
+            ((keys, (difference, _)),) = common.mean_differences(inside, measure)
             in_or_out = pair.take(confirming), measure, one.rows[confirming].astype(np.intp), 2
             ((_, changes),) = breakdowns.gap_changes(*in_or_out)
             estimates = {"slice-mean-difference": difference, "slice-gap": changes[1]}

@@ -154,9 +154,10 @@ class ArmComparison:
         x, y = self.x.design, self.y.design
         if x.user is None or y.user is None:
             return None
-        design = replace(x.join(y), weight=np.r_[self.x.row_shares, self.y.row_shares])
-        if not design.factors and not np.isin(x.user, y.user).any():
+        has_runs = x.repetition is not None or x.seed is not None
+        if not (has_runs and x.join(y).factors) and not np.isin(x.user, y.user).any():
             return None
+        design = replace(x.join(y), weight=np.r_[self.x.row_shares, self.y.row_shares])
         ours, theirs = self.x.influence, self.y.influence
         return Covariance.of([np.r_[ours, 0 * theirs], np.r_[0 * ours, theirs]], design)
 
