@@ -96,6 +96,20 @@ def click_through(candidates: int, baselines: int, sigma: float, rate: float = 0
     return draw
 
 
+def heavy_users(candidates: int, baselines: int) -> Draw:
+    """Users have lognormal(0, 2) requests each, and a normal level of their own around 0.4."""
+
+    def draw(rng: np.random.Generator, ratio: float) -> Sample:
+        users = candidates + baselines
+        user = np.repeat(np.arange(users), np.ceil(rng.lognormal(0, 2, users)).astype(int))
+        level = rng.normal(np.where(np.arange(users) < candidates, 0.4 * ratio, 0.4), 0.05)
+        scores = rng.normal(level[user], 0.05)
+        study = sample_of(scores[user < candidates], scores[user >= candidates], stats.UNIT)
+        return study._replace(design=stats.Design(user=user))
+
+    return draw
+
+
 REVENUE, FEWER_BUYERS = revenue(0.02, 1.5, "spend"), revenue(0.02, 1.5, "buyers")
 
 # An outcome, the sizes of the candidate's and the baseline's arms, and the true ratio on the gate's margin.
@@ -185,8 +199,10 @@ def tables() -> list[Table]:
         name, draw = f"Click-through, lognormal(2, {sigma:g}) impressions", click_through(*sizes, sigma)
         errors.append(Cell(_name(name, *sizes, 0.9), partial(judging.errors, draw, 0.05, 0.9)))
         large.append(Cell(_name(name, *sizes, 3), partial(judging.power, draw, 3)))
+    heavy = partial(judging.errors, heavy_users(50, 450), 0.4, 0.9)
+    errors.append(Cell(_name("Normal, lognormal(0, 2) requests", 50, 450, 0.9), heavy))
     rare = partial(judging.errors, click_through(200, 3800, 1, rate=0.001), 0.001, 2)
-    errors.append(Cell(_name("The same with lognormal(2, 1), at a rate of 0.1%", 200, 3800, 2), rare))
+    errors.append(Cell(_name("Click-through of 0.1%, lognormal(2, 1) impressions", 200, 3800, 2), rare))
     well_behaved = [
         Cell(_name(law.name, size, size, ratio), partial(judging.power_lost, arms_of(law, size, size), ratio))
         for law, size, ratio in WELL_BEHAVED

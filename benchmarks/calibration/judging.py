@@ -11,6 +11,7 @@ from recreport.support.arrays import Floats
 
 ALPHA = 0.05
 
+TINY_P = Rate("p < 0.001", at_most=0.5)
 PASS_ABOVE = Rate("False pass, from below", at_most=4)
 """The interval lies above the truth: a gate that needs at least the true value passes."""
 PASS_BELOW = Rate("From above", at_most=4)
@@ -71,6 +72,7 @@ def errors(draw: Draw, baseline: float, ratio: float, rng: np.random.Generator) 
     difference, relative = draw(rng, ratio).differences()
     return {
         FALSE_CLEAR: sign_found(null) != 0,
+        TINY_P: null.p is not None and null.p < 0.001,
         PASS_ABOVE: difference.low >= truth,
         PASS_BELOW: difference.high <= truth,
         COVERAGE: covers(difference, truth),
