@@ -84,7 +84,7 @@ class Launch:
         pooled = observe(log, "before", _STUDY, grouping).pooled
         if self.by_group:
             return next(breakdowns.gap_changes(pooled, pooled.primary, pooled.groupings[0].codes, 2))[1][0]
-        return next(common.mean_differences(pooled, pooled.primary))[1]
+        return next(common.mean_differences(pooled, pooled.primary))[1].absolute
 
 
 def judge(launch: Launch, rng: np.random.Generator) -> Outcome:
