@@ -78,7 +78,8 @@ class SharePool:
             return stats.Statistic(np.nan, UNKNOWN_ERROR, n)
         value = sum(share.replicated.value for share in known) / len(known)
         users = sum(share.users for share in known) / len(known)
-        deviations = np.concatenate([one.deviations for one in replicated if not isnan(one.variance)] or [[]])
+        deviations = np.concatenate([one.deviations for one in replicated])
+        deviations = deviations[~np.isnan(deviations)]
         return share_of_total(min(max(value, 0.0), 1.0), self._error(replicated), deviations, users, n)
 
     def _excess(self, pairs: list[tuple[_Share, _Share]], system: str) -> stats.Statistic:

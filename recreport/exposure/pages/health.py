@@ -77,8 +77,8 @@ class HealthPage(Page[HealthFacts], section="catalogue-health"):
     @cached_property
     def trade_off(self) -> TradeOff | None:
         pair = {"system": self.study.lead, "versus": self.study.baseline}
-        mean = self.claim(measure=self.study.primary, statistic="mean-difference", **pair)
-        gini = self.claim(measure=ITEMS, statistic="gini-difference", **pair)
+        mean = self.claim(None, measure=self.study.primary, statistic="mean-difference", **pair)
+        gini = self.claim(None, measure=ITEMS, statistic="gini-difference", **pair)
         return TradeOff(mean, gini) if mean and gini and mean.is_clear and gini.is_clear else None
 
     def _mean_column(self, measure: str) -> Column:

@@ -125,7 +125,9 @@ def _group_exposure(report: Report, measure: str, attribute: str, labels: list[s
 def _closer(report: Report, measure: str, attribute: str, labels: list[str]) -> tuple[Row, Row] | None:
     """A noisier system has a larger divergence by chance, so the further one must also clearly depart."""
     study, keys = report.study, {"measure": measure, "group": attribute}
-    claim = report.claim(statistic="js-to-ideal-difference", system=study.lead, versus=study.baseline, **keys)
+    claim = report.claim(
+        None, statistic="js-to-ideal-difference", system=study.lead, versus=study.baseline, **keys
+    )
     if claim is None or not claim.is_clear:
         return None
     nearer, further = ascending(report.rows("js-to-ideal", system=[study.lead, study.baseline], **keys))
