@@ -24,6 +24,10 @@ from recreport.support.tasks import HERE
 
 # Below these shares a fault is only counted in the audit.
 _LEAST_LEAKED, _LEAST_WITHOUT_LIST, _LEAST_WITHOUT_SCORE, _LEAST_SEEN = 0.001, 0.005, 0.1, 0.005
+EXPOSURE = "exposure"
+"""The measure of how lists spread attention over the catalogue, which needs no truth."""
+_LEAST_TO_SKEW_EXPOSURE = 0.1
+"""Fewer lists reach fewer items, so a system that lacks this share of them looks less even."""
 _LEAST_TO_JUDGE = 100
 """How many relevant pairs or items it takes to say that lists were drawn from a restricted set."""
 
@@ -103,17 +107,32 @@ def _leak(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     share = sum(trial.truth.audit["truth_in_train"] for trial in trials) / _relevant_pairs(trials)
     if share < _LEAST_LEAKED:
         return
-    leaked = np.concatenate([_has_leaked_item(trial) for trial in trials])
     finding = f"{_percent(share)} of the relevant test pairs are also in the training set"
     threat = _threat(observations, "leaked-truth", finding, "Take those pairs out of one of the two.")
-    clean = _blanked(observations, dict.fromkeys(observations.systems, leaked))
+    cleaned, emptied = zip(*map(_without_leaked_pairs, trials), strict=True)
+    rescored = replace(observations, values=score_trials(cleaned, evidence.metrics, observations.paired))
+    clean = _blanked(rescored, dict.fromkeys(observations.systems, np.concatenate(emptied)))
     yield replace(threat, rechecked=_recheck(evidence, observations, clean))
 
 
-def _has_leaked_item(trial: Trial) -> NDArray[np.bool_]:
+def _without_leaked_pairs(trial: Trial) -> tuple[Trial, NDArray[np.bool_]]:
+    """The trial with no test pair that is in training, and the requests that have no other pair.
+
+    Those requests keep their pairs, since a truth has none without a relevant item.
+    """
+    truth = trial.truth
     if trial.train is None:
-        return np.zeros(len(trial.truth), bool)
-    return np.logical_or.reduceat(is_in_train(trial.truth, trial.train), trial.truth.offsets[:-1])
+        return trial, np.zeros(len(truth), bool)
+    leaked = is_in_train(truth, trial.train)
+    emptied = np.logical_and.reduceat(leaked, truth.offsets[:-1])
+    kept = ~leaked | np.repeat(emptied, np.diff(truth.offsets))
+    kept_before = np.append(0, np.cumsum(kept))
+    runs = {}
+    for system, run in trial.runs.items():
+        hits = run.hits.take(kept[run.hits.entry])
+        runs[system] = replace(run, hits=replace(hits, entry=kept_before[hits.entry]))
+    clean = replace(truth, offsets=kept_before[truth.offsets], item=truth.item[kept], grade=truth.grade[kept])
+    return replace(trial, truth=clean, runs=runs), emptied
 
 
 def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -134,6 +153,8 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
     )
     remedy = f"Give every system a list for every {observations.unit}."
     threat = _threat(observations, "missing-lists", finding, remedy, lacking)
+    if shares[worst] >= _LEAST_TO_SKEW_EXPOSURE:
+        threat.measures.append(EXPOSURE)
     yield replace(threat, rechecked=_recheck(evidence, observations, _blanked(observations, missing)))
 
 
@@ -204,7 +225,7 @@ def _restricted_candidates(evidence: Evidence, observations: Observations) -> It
             finding = f"the lists of {' and '.join(systems[:3])} {sign}, and other systems’ do not"
             remedy = "Let every system rank the same candidates."
             threat = _threat(observations, "different-candidates", finding, remedy, systems)
-            yield replace(threat, only_across=True)
+            yield replace(threat, only_across=True, measures=[*threat.measures, EXPOSURE])
 
 
 def _holds_all_relevant(trial: Trial) -> list[str]:

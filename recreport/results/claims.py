@@ -94,6 +94,17 @@ class Claim:
         ]
 
     @property
+    def distortions(self) -> list[Threat]:
+        """The threats that could move the estimate by more than its interval's width, reversed or not."""
+        row = self.estimate
+        width = row.high - row.low
+        return [
+            threat
+            for threat, (low, high) in self.exposures
+            if low < row.low - width or high > row.high + width
+        ]
+
+    @property
     def reason(self) -> str:
         """Why the verdict is "cannot tell", as a clause."""
         return self.threats[0].finding if self.threats else self.obstacle or "there are too few values"

@@ -52,7 +52,8 @@ class Threat:
         again = self._again(difference) if difference else None
         if difference and again and again.has_interval:
             is_reversed = difference.low > 0 >= again.low or difference.high < 0 <= again.high
-            return ANYTHING if is_reversed else (row.low, row.high)
+            is_distorted = abs(again.value - difference.value) > difference.high - difference.low
+            return ANYTHING if is_reversed or is_distorted else (row.low, row.high)
         return ANYTHING
 
     def _again(self, row: Row) -> Row | None:

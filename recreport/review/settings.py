@@ -45,7 +45,7 @@ class Gate(Settings):
     better_than: Name | None = Field(None, description="The system to beat, by more than `margin`.")
     no_worse_than: Name | None = Field(None, description="The system to stay within `margin` of.")
     margin: Amount = Field(
-        0, description="In the measure's own units, or as `2%` of the other system's mean."
+        0.0, description="In the measure's own units, or as `2%` of the other system's mean."
     )
     at_least: Amount | None = Field(None, description="The least acceptable value.")
     at_most: Amount | None = Field(None, description="The greatest acceptable value.")

@@ -28,7 +28,9 @@ def run(written):
     def study(a, b, **settings):
         usual = {"truth": TRUTH, "items": CATALOGUE, "metrics": ["hit@10"], "gates": GATE}
         report = written(ONLY, systems={"A": a, "B": b}, **usual | settings)
-        claim = report.results.claim(report.row("hit@10", "mean-difference", "B", versus="A"))
+        claim = report.results.claim(
+            report.row(report.results.study.primary, "mean-difference", "B", versus="A")
+        )
         return report, claim, report.pages["gates"].facts.verdict
 
     return study
@@ -120,3 +122,12 @@ def test_arms_of_the_wrong_size_pass_no_gate(written, plan, verdict):
     report = written(ONLY, online={"log": log, "allocation": plan}, gates=[{"better-than": "control"}])
     assert report.pages["gates"].facts.verdict == verdict
     assert ("clearly better" in report.text("summary")) == (verdict == "pass")
+
+
+def test_a_real_gain_survives_a_leaked_pair_for_every_user_but_not_its_size(run):
+    leaked = TRUTH.assign(item=ITEMS - 1)
+    a, b = lists(1, 0.2, filler=(USERS, ITEMS - 1)), lists(2, 0.6, filler=(USERS, ITEMS - 1))
+    a, b = (pd.concat([leaked, one]).sort_values("user", kind="stable") for one in (a, b))
+    report, claim, gate = run(a, b, truth=pd.concat([TRUTH, leaked]), train=leaked, metrics=["recall@10"])
+    assert (claim.verdict, gate) == ("better", "pass")
+    assert "misstate by how much" in report.text("estimates", "headline")
