@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.calibration.judging import ALPHA, covers, sign_found
 from benchmarks.calibration.runner import (
@@ -21,7 +22,7 @@ from benchmarks.calibration.runner import (
 from recreport import stats
 from recreport.stats.agreement import agreement
 from recreport.stats.crossed import CORRELATION, crossed_jackknife, spearman
-from recreport.support.arrays import Floats
+from recreport.support.arrays import Codes, Floats
 from recreport.support.seeds import generator
 from recreport.user_studies.analyses.user_study import preferred_share
 from recreport.user_studies.evidence.factors import Factors
@@ -76,7 +77,7 @@ class Panel:
         rater = (rng.integers(self.raters, size=(cases, 1)) + np.arange(self.overlap)).ravel() % self.raters
         user, item = case // self.items, case if self.own_items else case % self.items
 
-        def quality(codes: np.ndarray, shared_sd: float, own_sd: float) -> Floats:
+        def quality(codes: Codes, shared_sd: float, own_sd: float) -> Floats:
             levels = codes.max() + 1
             return (rng.normal(0, shared_sd, levels) + rng.normal(0, own_sd, (2, levels)))[:, codes]
 
@@ -136,7 +137,7 @@ def _descriptions(panel: Panel, rng: np.random.Generator) -> dict[str, stats.Est
     (rater, item, user), design, x = study.factors, study.design, panel.scores(study)[0]
     case, level = user * panel.items + item, (x - 1).astype(int)
 
-    def coefficients(keep: np.ndarray) -> list[float]:
+    def coefficients(keep: NDArray[np.bool_]) -> list[float]:
         agreed = agreement(case[keep], rater[keep], level[keep], 5)
         return [agreed.quadratic_kappa, agreed.fleiss_kappa, agreed.ordinal_alpha]
 
