@@ -26,7 +26,7 @@ def screen(values: Floats, trials: Design, variance: Floats, df: float, overlap:
     if len(between) > 1:
         # The variances between repetitions and between seeds both hold that between runs.
         of_runs = _variance_between(values - mean, np.arange(len(values)))
-        between[1] = np.maximum(between[1] - of_runs, 0)
+        between[1] = np.maximum(between[1] - np.minimum(of_runs, between[0]), 0)
     t_of_users = special.stdtrit(df, _LEVELS / 2) ** 2
     t_of_factors = [special.stdtrit(codes.max(), _LEVELS / 2) ** 2 for codes in trials.factors]
 
