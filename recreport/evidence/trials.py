@@ -85,6 +85,7 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         threshold=study.threshold,
         audiences=list(audiences.values()),
         blank_outcomes=study.blank_outcomes,
+        by_user=not (made or study.requests or any(files[source].has_requests for source in given.values())),
     )
     if strays:
         corpus.audit["users_outside_plan"] = count_users(strays)

@@ -34,13 +34,17 @@ def read_corpus(
     threshold: float | None = None,
     audiences: Sequence[Audience] = (),
     blank_outcomes: BlankOutcomes | None = None,
+    by_user: bool = False,
 ) -> Corpus:
     """Mappings are keyed by scenario. Under `PLAIN`, a repetition or period column gives the scenarios.
 
     In an experiment, `audiences` says who was shown each arm's lists. They are all evaluated.
+    `by_user` says that no run has a request column.
     """
     truth_files, train_files, user_table, item_table, request_table = side_by_side(
-        lambda: {scenario: PairFile.read(source, True, threshold) for scenario, source in truths.items()},
+        lambda: {
+            scenario: PairFile.read(source, True, threshold, by_user) for scenario, source in truths.items()
+        },
         lambda: {scenario: PairFile.read(source, judges=False) for scenario, source in trains.items()},
         lambda: read_attributes(users, USERS) if users else None,
         lambda: read_attributes(items, ITEMS) if items else None,

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.roles import IGNORED, WEIGHT, Role, listed
-from recreport.inputs.spare import holds_times, is_attribute, is_bookkeeping, is_id, varies_within
+from recreport.inputs.spare import holds_times, is_attribute, is_id, varies_within
 from recreport.inputs.table import Table
+from recreport.inputs.vocabulary import is_outcome, is_wanted, names_context, names_outcome, names_price
 from recreport.study import Source
 
 EVENT_COLUMN = Role(
@@ -32,8 +33,8 @@ def refuse_mixed_rows(table: Table, name: str, source: Source, label: dict[str, 
     """Ask which rows count, if the column `name` shows them to be of several kinds.
 
     `table` has the rows that would be relevant, and `label` is the role and column that chose them, if any.
-    Known names and values of events always count. With `by_shape`, so does any column that has blanks or few
-    values, if it parts a user's rows and does not describe the item.
+    Known names and values of events always count. With `by_shape`, so do blanks or a few values that part a
+    user's rows and do not describe the item, if the name or the values could say what happened.
     """
     cells = table.text(name).dictionary_encode()
     kinds = {kind.casefold(): kind for kind in cells.dictionary[: 5 * MOST_EVENTS].sort().to_pylist()}
@@ -43,13 +44,16 @@ def refuse_mixed_rows(table: Table, name: str, source: Source, label: dict[str, 
     has_few = len(kinds) <= MOST_EVENTS and not holds_times(table, name)
     readings: dict[str, dict[str, Any]]
     if (has_few and _are_known_events(name, list(kinds))) or (
-        by_shape and has_few and _may_be_kinds(table, name, len(kinds)) and _parts_rows(table, codes)
+        by_shape and has_few and _may_be_kinds(table, name, list(kinds)) and _parts_rows(table, codes)
     ):
-        cause = f"holds several kinds of event ({listed(kinds.values())})"
-        readings = {
-            f"Only '{kind}'": {"where": {name: kind}} for kind in list(kinds.values())[:_MOST_CHOICES]
-        }
-    elif by_shape and _parts_rows(table, np.append(is_blank(cells.dictionary), True)[codes]):
+        cause = f"may say what happened in each row ({listed(kinds.values())})"
+        likeliest = sorted(kinds.values(), key=lambda kind: not is_wanted(kind))
+        readings = {f"Only '{kind}'": {"where": {name: kind}} for kind in likeliest[:_MOST_CHOICES]}
+    elif (
+        by_shape
+        and _may_mark_rows(table, name, len(kinds))
+        and _parts_rows(table, np.append(is_blank(cells.dictionary), True)[codes])
+    ):
         cause = "is blank in some of a user's rows, as if nothing happened there"
         readings = {"Only the rows that have it": {"where": {name: FILLED}}}
     else:
@@ -57,8 +61,8 @@ def refuse_mixed_rows(table: Table, name: str, source: Source, label: dict[str, 
     unfilled = dict.fromkeys(["grade", "weight"] if WEIGHT.has_name(name) else ["grade"], IGNORED)
     readings["Every row"] = {"columns": label or unfilled}
     raise ask(
-        f"{table.label}: '{name}' {cause}, and not all may be relevant. `where` also takes a list, as in "
-        "[cart, purchase].",
+        f"{table.label}: '{name}' {cause}, so perhaps not every row is relevant. "
+        "`where` also takes a list, as in [cart, purchase].",
         readings,
         source,
     )
@@ -69,14 +73,26 @@ def _are_known_events(name: str, kinds: list[str]) -> bool:
         return True
     # Single letters are a yes and a no only as a pair, since they may also be sizes or codes.
     is_lettered = all(len(kind) == 1 for kind in kinds) and not set(kinds) <= {"y", "n", "t", "f"}
-    return not is_lettered and bool(pc.any(pc.match_substring_regex(pa.array(kinds), _EVENT_VALUES)).as_py())
+    are_events = np.asarray(pc.match_substring_regex(pa.array(kinds), _EVENT_VALUES))
+    # One of a shop's pages may be called "cart".
+    return not is_lettered and bool(are_events.all() if names_context(name) else are_events.any())
 
 
-def _may_be_kinds(table: Table, name: str, count: int) -> bool:
-    """Whether a column's `count` values recur, and are words or a handful of codes."""
+def _may_be_kinds(table: Table, name: str, kinds: list[str]) -> bool:
+    """Whether a column's values recur, and they or its name could say what happened."""
     if is_id(name):
-        return count <= _MOST_EVENT_IDS and 2 * count < len(table) and not table.column(name).null_count
-    return count < len(table) and not is_bookkeeping(name) and not table.is_numeric(name)
+        are_few = len(kinds) <= _MOST_EVENT_IDS and 2 * len(kinds) < len(table)
+        return are_few and names_outcome(name) and not table.column(name).null_count
+    if len(kinds) >= len(table) or names_context(name) or table.is_numeric(name):
+        return False
+    return names_outcome(name) or 2 * sum(map(is_outcome, kinds)) >= len(kinds)
+
+
+def _may_mark_rows(table: Table, name: str, kinds: int) -> bool:
+    """Whether a column could be filled only where something happened: a tick, a time, a price or an order."""
+    if names_context(name):
+        return names_price(name)
+    return kinds == 1 or names_outcome(name) or holds_times(table, name)
 
 
 def _parts_rows(table: Table, values: np.ndarray) -> bool:

@@ -16,6 +16,7 @@ _POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 _SPELLINGS = {
     "−": "-",
     r"(\d)[\s'’](\d{3})": r"\1\2",
+    r"^#\s?(\d+)$|^(\d+)(?:st|nd|rd|th)$": r"\1\2",
     r"^(true|yes)$": "1",
     r"^(false|no)$": "0",
     MISSING: "nan",

@@ -15,10 +15,12 @@ from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.formats.trec import QRELS
 from recreport.inputs.ids import Ids
+from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.relevance import read_judged
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, named_roles
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import INTERACTIONS
+from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.support.ragged import levels_of
@@ -38,8 +40,15 @@ class PairFile:
     """Whether it says where each item was shown, as a log of impressions does."""
 
     @staticmethod
-    def read(source: Source, judges: bool = True, threshold: float | None = None) -> "PairFile":
+    def read(
+        source: Source, judges: bool = True, threshold: float | None = None, by_user: bool = False
+    ) -> "PairFile":
+        """Read a file. With `by_user`, lists are made for users, and a log's sessions do not count."""
         table, sheet = read_interaction_table(source, judges, threshold)
+        if by_user and _has_mere_sessions(table, source):
+            table = replace(
+                table, roles={role: name for role, name in table.roles.items() if role != "request"}
+            )
         if "split" in table:
             parts = {part.casefold(): part for part in pc.unique(table.text("split")).drop_null().to_pylist()}
             if "test" in parts and parts.keys() & {"train", "training"}:
@@ -48,6 +57,8 @@ class PairFile:
                 }
                 raise ask(f"{table.label} holds both training and test rows.", readings, source)
         user, item = in_threads(table.ids, ("user", "item"))
+        for role, ids in ("user", user), ("item", item):
+            refuse_placeholders(ids, role, table.roles[role], source)
         remark = what_counts(table.roles, threshold) if judges else "every row counts as seen"
         return PairFile(
             table, user, item, describe(source, sheet, table.roles, remark), _has_positions(sheet, table)
@@ -70,6 +81,14 @@ def read_interaction_table(
     if unnamed and "grade" in roles and table.numbers("grade").max() > UNNAMED_GRADE_LIMIT:
         roles["weight"] = roles.pop("grade")
     return replace(table, roles=roles), sheet
+
+
+def _has_mere_sessions(table: Table, source: Source) -> bool:
+    """Whether users have several requests only because a column of sessions was recognised."""
+    if fold(table.roles.get("request", "")) not in ("session", "sessionid"):
+        return False
+    is_named = "request" in named_roles(source.columns, INTERACTIONS, table.label)
+    return not is_named and varies_within(table.ids("user").recode(), table.ids("request").recode())
 
 
 def names_topics(column: str) -> bool:

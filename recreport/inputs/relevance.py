@@ -20,11 +20,13 @@ from recreport.inputs.spare import (
     holds_times,
     is_attribute,
     is_bookkeeping,
+    is_surely_attribute,
     may_be_numbers,
     spare_head,
     varying_numbers,
 )
 from recreport.inputs.table import Table, read_columns
+from recreport.inputs.vocabulary import names_outcome, names_price
 from recreport.study import Source
 
 _LABEL_ROLES = (GRADE, WEIGHT)
@@ -69,10 +71,13 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
         numeric = [
             name
             for name in spare
-            if not (name in worded or is_bookkeeping(name) or _has_known_use(name))
+            if not (name in worded or _has_known_use(name))
+            and (not is_bookkeeping(name) or names_price(name))
             and not (name in few and EVENT_COLUMN.has_name(name))
         ]
     table = read_columns(sheet, keys, [*known, *spare])
+    if not (known or sheet.guessed or named.keys() & {"grade", "timestamp"}) and _times_are_durations(table):
+        numeric.append(keys["timestamp"])
 
     label, relevant = _agreed_label(table, known, numeric, source, threshold)
     chosen = {known[label].name: label} if label else {}
@@ -86,6 +91,17 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
                 refuse_mixed_rows(counted, name, source, chosen, by_shape)
     used = dict.fromkeys((keys | chosen).values())
     return replace(table, data=table.data.select(list(used)), roles=keys | chosen)
+
+
+def _times_are_durations(table: Table) -> bool:
+    """Whether a column called `time` is 0 far too often for moments, or for a count of each user's steps."""
+    if fold(name := table.roles.get("timestamp", "")) != "time" or not table.is_numeric(name):
+        return False
+    times = varying_numbers(table, [name]).get(name)
+    if times is None or not (times == 0).any():
+        return False
+    commonest_other = np.unique(times[times > 0], return_counts=True)[1].max(initial=0)
+    return bool((times == 0).sum() > 1.5 * commonest_other)
 
 
 def _has_known_use(name: str) -> bool:
@@ -108,12 +124,16 @@ def _agreed_label(
     is_telling = any(not (SCORE.has_name(name) or (column > 0).all()) for name, column in values.items())
     has_grade = GRADE in known.values()
     for name, column in varying_numbers(table, unknown).items():
+        owners = (table.ids(role).recode() for role in ("user", "item") if role in table)
+        if names_price(name) and not (column == 0).any():
+            continue
         if has_grade:
             # Flags of the item or the user, such as genres, are often joined to ratings.
-            owners = (table.ids(role).recode() for role in ("user", "item") if role in table)
             is_rival = _is_yes_or_no(column) and not any(is_attribute(owner, column) for owner in owners)
         else:
-            is_rival = not is_telling or _is_yes_or_no(column)
+            is_rival = (not is_telling or _is_yes_or_no(column)) and (
+                names_outcome(name) or not any(is_surely_attribute(owner, column) for owner in owners)
+            )
         if is_rival:
             values[name] = column
     if not values:
@@ -150,7 +170,13 @@ def _which_label(
     table: Table, columns: dict[str, Floats], known: dict[str, Role], source: Source
 ) -> UserError:
     readings: Readings = {}
-    for name, values in list(columns.items())[:_MOST_CHOICES]:
+    likely = [
+        name
+        for name, values in columns.items()
+        if name in known or names_outcome(name) or not (values > 0).all()
+    ]
+    for name in list(dict.fromkeys([*likely, *columns]))[:_MOST_CHOICES]:
+        values = columns[name]
         filled = {"where": {name: FILLED}} if np.isnan(values).any() else {}
         readings[f"By '{name}'"] = {"columns": {known.get(name, GRADE).name: name}, **filled}
         if name in known:
@@ -163,10 +189,10 @@ def _which_label(
             for code in ["0"] if set(codes.to_pylist()) == {"0", "1"} else codes.sort().to_pylist():
                 readings[f"Only where '{name}' is {code}"] = {"where": {name: code}}
     unfilled = dict.fromkeys(["grade", *(role.name for role in known.values())], IGNORED)
-    readings["Every row is relevant"] = {"columns": unfilled}
+    every_row: Readings = {"Every row is relevant": {"columns": unfilled}}
     return ask(
         f"{table.label}: {listed(columns)} could say what is relevant. A `grade` is also the gain and a "
         "`weight` is not; either is relevant above 0, or from `threshold` up.",
-        readings,
+        readings | every_row if likely else every_row | readings,
         source,
     )

@@ -14,12 +14,11 @@ from recreport.inputs.ids import as_text
 from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import RANK, TIMESTAMP, Schema, fold, without_type
 from recreport.inputs.table import Table
+from recreport.inputs.vocabulary import names_context
 
 _ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|code))$|[a-z](Id|ID)$")
-_BOOKKEEPING = Schema([TIMESTAMP, RANK]).known_names | {
-    *("year", "month", "week", "day", "weekday", "hour", "age", "zip", "seed", "row", "propensity"),
-    *("propensityscore", "releaseyear"),
-}
+_BOOKKEEPING = Schema([TIMESTAMP, RANK]).known_names | {"seed", "row", "propensity", "propensityscore"}
+_BY_CHANCE = 1e-4
 # Seconds since 1970 have had nine digits or more since 1973.
 _LEAST_TIME = 1e8
 _TIME = r"^(\d{9,}(\.\d+)?$|\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d)"
@@ -31,8 +30,8 @@ def is_id(name: str) -> bool:
 
 
 def is_bookkeeping(name: str) -> bool:
-    """Whether a column is named as one of ids, times or places, whose numbers measure nothing."""
-    return fold(name) in _BOOKKEEPING or is_id(name)
+    """Whether a column is named as one of ids, times, positions or context, which judge no item."""
+    return fold(name) in _BOOKKEEPING or is_id(name) or names_context(name)
 
 
 def spare_head(sheet: Sheet, roles: dict[str, str]) -> Table | None:
@@ -57,6 +56,15 @@ def varies_within(owner: Codes, values: np.ndarray) -> bool:
 def is_attribute(owner: Codes, values: np.ndarray) -> bool:
     """Whether values describe their owner, as a genre does an item: owners recur, each with one value."""
     return int(np.bincount(owner).max(initial=0)) > 1 and not varies_within(owner, values)
+
+
+def is_surely_attribute(owner: Codes, values: np.ndarray) -> bool:
+    """As `is_attribute`, where owners recur so often that their values cannot agree by chance."""
+    if not is_attribute(owner, values):
+        return False
+    shares = np.unique(values, return_counts=True)[1] / len(values)
+    repeats = len(owner) - np.count_nonzero(np.bincount(owner))
+    return bool((shares**2).sum() ** repeats < _BY_CHANCE)
 
 
 def holds_times(table: Table, name: str) -> bool:

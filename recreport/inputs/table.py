@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.describing import is_index
-from recreport.inputs.filters import keep_rows
+from recreport.inputs.filters import FILLED, keep_rows
 from recreport.inputs.formats.gathering import gather_lists
 from recreport.inputs.formats.nested import explode
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import MISSING, NUMBER_LIKE, BadNumber, as_numbers
+from recreport.inputs.placeholders import without_total
 from recreport.inputs.roles import Schema, assign, without_type
 from recreport.study import Source
 from recreport.support.threads import in_threads
@@ -80,7 +81,12 @@ class Table:
                     f"{self.label}: the {key} id '{lost}' has lost digits. Save the column as text."
                 ) from None
         if ids.distinct.null_count and (blank := ids.recode(np.asarray(ids.distinct.is_null()))).any():
-            self.fail(int(blank.argmax()), key, "the value is blank")
+            self.fail(
+                int(blank.argmax()),
+                key,
+                "the value is blank. If a blank repeats the value above, as in a pivot table, fill it in. "
+                f"If such rows do not count, set `where: {{{self.roles.get(key, key)}: {FILLED}}}`",
+            )
         return ids
 
     def numbers(self, key: str, *, blanks: bool = False) -> Floats:
@@ -150,6 +156,7 @@ def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, st
     if not schema.nested:
         sheet = keep_rows(sheet, source.where)
         return sheet, _find_roles(sheet, schema, source)
+    sheet = without_total(sheet)
     # A list that runs parallel to the items can be filtered only once each item has a row.
     lists = {name for name, kind in sheet.types.items() if is_list(kind)}
     of_items = {name: values for name, values in source.where.items() if name in lists}

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, watch_expansion
-from recreport.inputs.formats.header import filled, is_number
+from recreport.inputs.formats.header import TRIMMING, filled, is_number
 from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, PieceInMemory, Sheet
 from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, LinePlace, TextFile
 
@@ -73,7 +74,7 @@ def _blocks(file: TextFile, fields: Fields) -> Iterator[pa.Table]:
                 quote_char='"' if file.quoted and not by_line else False,
                 newlines_in_values=file.quoted and not by_line,
                 invalid_row_handler=lambda row: (
-                    "error" if row.text.strip(" \t\x1a`" + file.separator) else "skip"
+                    "error" if filled([row.text.strip(" \t\x1a`" + file.separator)]) else "skip"
                 ),
             ),
             pyarrow.csv.ConvertOptions(
@@ -107,7 +108,7 @@ def _split(lines: pa.Array, file: TextFile, fields: Fields) -> pa.Table:
         lines = pc.ascii_rtrim(pc.replace_substring(lines, '"', ""), f" \t\x1a{file.separator}")
     # Before a tab, white space may be a blank first field.
     lines = pc.ascii_trim(lines, " \x1a" if file.separator == "\t" else " \t\x1a")
-    kept = pc.not_equal(lines, "")
+    kept = pc.and_not(pc.not_equal(lines, ""), _are_trimmings(lines))
     if file.comment:
         kept = pc.and_not(kept, pc.starts_with(lines, file.comment))
     if not pc.all(kept, skip_nulls=False).as_py():
@@ -123,6 +124,13 @@ def _split(lines: pa.Array, file: TextFile, fields: Fields) -> pa.Table:
     return pa.table({name: pc.list_element(cells, at) for at, name in enumerate(fields.names)})
 
 
+def _are_trimmings(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    # These searches clear a block many times sooner than the pattern does.
+    marks = pc.starts_with(cells, "---"), *(pc.ends_with(cells, end) for end in (")", "selected."))
+    suspects = reduce(pc.or_, marks)
+    return pc.match_substring_regex(cells, TRIMMING) if pc.any(suspects).as_py() else suspects
+
+
 def _without_rows(table: pa.Table, test: Callable[[pa.Array, int], pa.Array]) -> pa.Table:
     """Drop the rows whose every cell passes a test, which gets a column and its index from the end."""
     passed = None
@@ -135,8 +143,12 @@ def _without_rows(table: pa.Table, test: Callable[[pa.Array, int], pa.Array]) ->
 
 
 def _records_only(table: pa.Table, header: list[str] | None, place: LinePlace) -> pa.Table:
-    """Without empty rows, or the copies of the header that files have when they were joined end to end."""
+    """Without empty rows, rules, or the copies of the header in files that were joined end to end."""
     table = _without_rows(table, lambda column, _: pc.fill_null(pc.utf8_is_space(column), True))
+    if pc.any(trimmings := _are_trimmings(table.column(0))).as_py():
+        rows = pc.indices_nonzero(trimmings).to_pylist()
+        empty = [row for row in rows if not filled([column[row].as_py() or "" for column in table.columns])]
+        table = table.take(np.delete(np.arange(len(table)), empty))
     if header is None or len(header) != table.num_columns:
         return table
     headings = pa.array([*(cell or None for cell in header), f"\ufeff{header[-1]}"], pa.string())

@@ -12,14 +12,14 @@ from recreport.inputs.formats.compression import open_bytes
 from recreport.inputs.formats.header import filled, find_header, usual_width
 from recreport.inputs.formats.headerless import ROWS, choose_layout, row_roles
 from recreport.inputs.formats.sheet import CELLS, Sheet
-from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, TextFile, is_comment
+from recreport.inputs.formats.text import BLOCK_BYTES, HIVE, SPACES, TextFile, is_comment
 from recreport.inputs.formats.trec import QRELS, is_trec_run
 from recreport.inputs.roles import Schema, fold
 from recreport.study import Source
 
 SEPARATORS = {"csv": (",", ";"), "tsv": ("\t",)}
 """The values of the `format:` setting that allow only some separators."""
-_ANY_SEPARATOR = ("::", "\t", ";", ",", "|", SPACES)
+_ANY_SEPARATOR = ("::", "\t", ";", ",", "|", HIVE, SPACES)
 _NOTE = "# "
 """Outside TREC's files, a `#` with no space after it may start an id."""
 _USER_AND_LIST = re.compile(r"[^\s,;]+ +\[.*\]")
@@ -78,7 +78,7 @@ def _with_separator(
         return replace(file, separator=SPACES)
     marks = SEPARATORS.get(source.format or "", _ANY_SEPARATOR)
     file = max((replace(file, separator=mark) for mark in marks), key=lambda f: _fit(f, lines, known))
-    if file.separator in "\t|":
+    if file.separator in ("\t", "|", HIVE):
         return replace(file, quoted=_quotes_fields(file))
     if file.separator in ",;":
         _refuse_open_quote(file)

@@ -11,6 +11,9 @@ from recreport.inputs.roles import Rows, Schema, fold
 
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+TRIMMING = r"^\s*(---[-+|,;\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*)$"
+"""A line that a database's client prints around a table: a rule, or the count of rows."""
+_TRIMMING = re.compile(TRIMMING)
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ def is_number(cell: str) -> bool:
 
 
 def filled(row: Collection[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    """How many cells of a row hold something. A rule or a count of rows holds nothing."""
+    return 0 if _TRIMMING.match(" ".join(row)) else sum(bool(cell.strip()) for cell in row)
 
 
 def usual_width(rows: Rows) -> int:

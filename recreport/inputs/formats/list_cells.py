@@ -10,14 +10,17 @@ from recreport.errors import UserError
 from recreport.inputs.formats.sheet import SAMPLE_ROWS, Place, as_lists, lengths_of
 from recreport.inputs.ids import as_text
 
-BRACKETED = r"(?s)^\s*(\[.*\]|(array|tensor)\(\[.*\)|\(.*\)|\{.*\})\s*$"
+# Scala, R and others print a list as a call; NumPy, PyTorch and pandas put brackets inside the call.
+_CALL = r"(?:(?:Wrapped)?Array|ArraySeq|(?:Array|List)Buffer|List|Seq|Vector|Set|list|c)\((.*)\)"
+_CALL_ON_LIST = r"[A-Za-z][\w.]*\(\s*\[(.*)\][^\]]*\)|ARRAY\[(.*)\]"
+BRACKETED = rf"(?s)^\s*(\[.*\]|{_CALL}|{_CALL_ON_LIST}|\(.*\)|\{{.*\}})\s*$"
 _CODE = r"[\w-]*\d[\w-]*"
 SEVERAL_IDS = rf"^{_CODE}([\s,;|]+{_CODE})+[,;|]?$"
 """Ids that each have a digit, which the words of a title do not."""
 ONE_NUMBER = r"^(\d{1,3}[\s,]\d{3}|\d+,0+)$"
 """A whole number as a spreadsheet may write it, which only looks like two ids."""
 _LIST_MARKS = b" \t\n,;|[({"
-_NUMPY_VALUE = r"np\.\w+\(([^()]*)\)"
+_NUMPY_VALUE = r"(?:np\.\w+|tensor)\(([^()\[,]*)(?:,[^()]*)?\)"
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _NUMBER = r"[-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|inf|nan)"
 # Python's tuples, JSON's lists and Spark's structs and rows; then dictionaries, and Mahout's `5:0.9`.
@@ -46,7 +49,8 @@ def compound(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def separator_of(cells: list[str]) -> str:
     """A pattern for what parts the items in these cells."""
-    if any(re.match(r"""\s*[\[({]\s*(np\.str_\()?['"]""", cell) for cell in cells):
+    cells = _unwrapped(pa.array(cells, pa.string())).to_pylist()
+    if any(re.match(r"""\s*[\[({]\s*['"]""", cell) for cell in cells):
         return r"""['"](,\s*|\s+)['"]"""
     text = "".join(cells)
     # Lists of one item do not show what parts the later ones.
@@ -63,10 +67,11 @@ def split_lists(text: pa.Array, separator: str | None = None) -> pa.Array:
 
 def split_items(column: pa.Array, separator: str, place: Place) -> pa.Array:
     """As `split_lists`, but cells that would give garbled ids are refused."""
-    text = as_text(column)
+    text = _unwrapped(as_text(column))
     faults = {
         r" \.\.\. ": "NumPy cut this list short with '...' when it was saved",
         r"^[\[({]\s*(Row)?[\[({]": "this list holds records. Save a row for each user and item",
+        r"^[A-Za-z][\w.]*\([^()]*,[^()]*\)$": "this list is wrapped in an unknown name. Save it as [5, 9, 2]",
     }
     for pattern, problem in faults.items():
         if (row := pc.index(pc.match_substring_regex(text, pattern), True).as_py()) >= 0:
@@ -74,11 +79,20 @@ def split_items(column: pa.Array, separator: str, place: Place) -> pa.Array:
     return split_lists(text, separator)
 
 
-def _inside_brackets(text: pa.Array) -> pa.Array:
-    # NumPy 2 prints the numbers in a Python list as np.int64(7).
+def _unwrapped(text: pa.Array) -> pa.Array:
+    """Lists such as `List(5, 9)` and `tensor([5, 9])` as `[5, 9]`."""
+    if not pc.any(pc.match_substring_regex(text, r"\w[(\[]")).as_py():
+        return text
+    # NumPy 2 prints the numbers in a Python list as np.int64(7), and R writes whole numbers as 7L.
     text = pc.replace_substring_regex(text, _NUMPY_VALUE, r"\1")
-    text = pc.replace_substring_regex(text, r"(?s)^(?:array|tensor)\((\[.*\])[^\]]*\)$", r"\1")
-    return pc.replace_substring_regex(text, r"(?s)^\s*[\[({](.*)[\])}]\s*$", r"\1")
+    text = pc.if_else(
+        pc.starts_with(text, "c("), pc.replace_substring_regex(text, r"(\d)L([,)])", r"\1\2"), text
+    )
+    return pc.replace_substring_regex(text, rf"(?s)^(?:{_CALL}|{_CALL_ON_LIST})$", r"[\1\2\3]")
+
+
+def _inside_brackets(text: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(_unwrapped(text), r"(?s)^\s*[\[({](.*)[\])}]\s*$", r"\1")
 
 
 def has_pairs(text: pa.Array) -> bool:

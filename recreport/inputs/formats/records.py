@@ -94,6 +94,15 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     """A list of records, a mapping of columns, or each user's items, alone or with their scores or grades."""
     if not isinstance(value, Mapping):
         return held(label, _table(value, label), RowPlace(label, unit="record"))
+    if isinstance(rows := value.get("data"), list):
+        # These are pandas's orientations `table` and `split`.
+        if value.keys() == {"schema", "data"}:
+            return from_python(label, rows, schema)
+        if value.keys() - {"index"} == {"columns", "data"} and isinstance(names := value["columns"], list):
+            if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
+                raise UserError(f"{label}: each row of 'data' must have a value for each of 'columns'.")
+            cells = [column([row[at] for row in rows]) for at in range(len(names))]
+            return held(label, pa.table(cells, list(map(str, names))), RowPlace(label, unit="record"))
     if sum(fold(str(key)) in schema.known_names for key in value) > 1:
         columns = {str(k): column(v.values() if isinstance(v, Mapping) else v) for k, v in value.items()}
         return held(label, pa.table(columns))

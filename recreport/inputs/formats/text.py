@@ -20,6 +20,8 @@ from recreport.inputs.roles import fold
 BLOCK_BYTES = 8 * 2**20
 SPACES = " "
 """As a separator: any run of white space."""
+HIVE = "\x01"
+"""The separator that Hive writes."""
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, *(f"cp{page}" for page in range(1250, 1257)), "cp932", "gb18030", "cp949", "big5")
 # MovieLens publishes these in UTF-8 or Latin-1, and a few accents are too little to tell a code page by.
@@ -100,7 +102,11 @@ def _detected_encoding(path: Path) -> str:
 def _telling_bytes(start: bytes) -> bytes:
     """The distinct fields that are not ASCII, since ids and numbers drown the few words of a table."""
     # UTF-16, with its zero bytes, cannot be cut at single bytes.
-    if start.isascii() or b"\0" in start:
+    if b"\0" in start:
+        return start
+    # So many control characters would pass for binary data.
+    start = start.replace(HIVE.encode(), b"\t")
+    if start.isascii():
         return start
     lines = start.splitlines()
     whole_lines = lines[:-1] if len(start) == BLOCK_BYTES else lines

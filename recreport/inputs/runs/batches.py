@@ -97,9 +97,10 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
             descending = np.negative if key.dtype.kind == "f" else np.invert
             written = ordering.sort_within(key if role == "rank" else descending(key), offsets)
             columns = {name: column[written] for name, column in columns.items()}
-        if (tied := ordering.neighbours(np.equal, columns[role], offsets)).any():
-            if role == "rank":
-                _refuse_merged_lists(tied, offsets, rows.label)
+        tied = ordering.neighbours(np.equal, columns[role], offsets)
+        if role == "rank" and tied.any() and _are_merged_lists(tied, offsets):
+            columns, offsets = _without_copies(columns, tied, offsets, rows.label)
+        elif tied.any():
             at, tie = ordering.tied_rows(tied)
             audit["tied_positions"], item = len(at), columns["item"][at]
             if rules.ties.rule is None and rule == "rows_and_score":
@@ -143,13 +144,22 @@ def _floats(values: np.ndarray | None) -> np.ndarray | None:
     return values if values is None or values.dtype.kind == "f" else values.astype(np.float64)
 
 
-def _refuse_merged_lists(tied: np.ndarray, offsets: Codes, label: str) -> None:
+def _are_merged_lists(tied: ordering.Mask, offsets: Codes) -> bool:
     """Ranks made from tied scores repeat here and there. In lists that ran together, every rank does."""
     follows = np.r_[False, tied]
     shared = np.add.reduceat(follows | np.r_[tied, False], offsets[:-1], dtype=int) == np.diff(offsets)
     ranks = np.add.reduceat(~follows, offsets[:-1], dtype=int)
-    if np.mean(shared & (ranks > 1)) > 0.5:
+    return bool(np.mean(shared & (ranks > 1)) > 0.5)
+
+
+def _without_copies(
+    columns: dict[str, np.ndarray], tied: ordering.Mask, offsets: Codes, label: str
+) -> tuple[dict[str, np.ndarray], Codes]:
+    """The columns and offsets of lists that were saved several times, each once. Lists that differ stop."""
+    if (tied & ordering.neighbours(np.not_equal, columns["item"], offsets)).any():
         raise UserError(
             f"{label} gives each rank several times for one user, so it seems to hold several lists. "
             "Name the system, request, sample or repetition column that tells them apart with `columns:`."
         )
+    kept = np.flatnonzero(np.r_[True, ~tied])
+    return {role: column[kept] for role, column in columns.items()}, np.searchsorted(kept, offsets)

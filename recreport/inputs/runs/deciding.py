@@ -16,6 +16,7 @@ from recreport.inputs.table import read_columns
 from recreport.study import Source
 
 _LIST_KEYS = ("user", "request", "sample", "system", "repetition", "period")
+_DISTANCES = ("dist", "distance")
 _MOST_CHOICES = 4
 
 
@@ -57,7 +58,9 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
     if (head := spare_head(sheet, roles)) is None:
         return
     labels = [name for name in head.others if GRADE.has_name(name) or WEIGHT.has_name(name)]
-    names = [name for name in head.others if may_be_numbers(head, name) and not is_bookkeeping(name)]
+    names = [name for name in head.others if not is_bookkeeping(name)]
+    # Places such as `#1` and `2nd` do not look like numbers, but are read as them.
+    names = [name for name in names if may_be_numbers(head, name) or varying_numbers(head, [name])]
     has_order = bool(rank or (score and not GRADE.has_name(score)))
     if has_order:
         names = [name for name in names if name not in labels]
@@ -77,28 +80,30 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
     order = np.lexsort([*place, *owners])
     same_list = np.logical_and.reduce([owner[order][1:] == owner[order][:-1] for owner in owners])
     list_number = np.r_[0, np.cumsum(~same_list)]
-    rivals = []
+    rivals, lowest_first = [], []
     for name, values in varying_numbers(table, names).items():
         is_whole = not (values % 1 > 0).any()
         steps = np.diff(values[order])[same_list]
         if is_whole and _are_ranks(values[order], list_number) and name not in labels:
             if (steps < 0).any():
                 rivals.append(name)
+                lowest_first.append(name)
             continue
         if has_order and (rank or is_whole or is_attribute(table.ids("item").recode(), values)):
             continue
         if name in labels and is_whole and not SCORE.has_name(name) and np.nanmax(values) <= 1:
             continue  # It is the outcome, in a file that is also the truth.
         # Scores that fall agree with the order, and so do distances that rise and places that count up.
-        against = steps < 0 if fold(name) in ("dist", "distance") else steps > 0
+        against = steps < 0 if fold(name) in _DISTANCES else steps > 0
         if against.any() and not (is_whole and (steps == 1).all()):
             rivals.append(name)
     if not rivals:
         return
     readings: dict[str, dict[str, Any]] = {}
     for name in rivals[:_MOST_CHOICES]:
-        readings[f"By '{name}', highest first"] = {"columns": {"score": name}}
-        readings[f"By '{name}', lowest first"] = {"columns": {"rank": name}}
+        ends = [("highest", "score"), ("lowest", "rank")]
+        for end, role in reversed(ends) if name in lowest_first or fold(name) in _DISTANCES else ends:
+            readings[f"By '{name}', {end} first"] = {"columns": {role: name}}
     usual = f"By '{rank or score}'" if rank or score else "As written"
     readings[usual] = {"columns": {"rank": rank} if rank else {"score": score or IGNORED}}
     raise ask(f"{sheet.label}: {listed(rivals)} could give the order of the lists.", readings, source)

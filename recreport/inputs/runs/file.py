@@ -88,6 +88,10 @@ class RunFile:
         return column is not None and has_header and not names_topics(column)
 
     @property
+    def has_requests(self) -> bool:
+        return "request" in self._roles
+
+    @property
     def has_scores(self) -> bool:
         return "score" in self._roles
 

@@ -1,0 +1,70 @@
+"""Rows of a table of users and items that are about nobody: totals, and ids that stand for a blank."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.errors import UserError
+from recreport.inputs.asking import ask
+from recreport.inputs.filters import FILLED
+from recreport.inputs.formats.sheet import Piece, PieceInMemory, Sheet
+from recreport.inputs.ids import Ids
+from recreport.inputs.numbers import MISSING
+from recreport.inputs.roles import USER
+from recreport.study import Source
+
+_LAST_TOTAL = re.compile(r"\s*(Grand [Tt]otal|Totals?|(GRAND )?TOTAL):?\s*")
+_SUMMARY = r"^((grand |sub)?totals?|sum|all|count|average|mean):?$"
+_NEVER_IDS = ("\\N", "#N/A", "<NA>")
+
+
+def without_total(sheet: Sheet) -> Sheet:
+    """A text file or workbook without the row of totals that a spreadsheet puts at its end."""
+    if sheet.types or not sheet.names:
+        return sheet
+    name = next(filter(USER.has_name, sheet.names), sheet.names[0])
+
+    def ends_in_total(data: pa.Table) -> bool:
+        last = data[name][-1]
+        is_total = _LAST_TOTAL.fullmatch(str(last.as_py()))
+        return bool(is_total) and pc.index(data[name], last).as_py() == len(data) - 1
+
+    def pieces() -> Iterator[Piece]:
+        last = None
+        for piece in sheet.pieces():
+            if piece.rows:
+                if last is not None:
+                    yield last
+                last = piece
+        if last is not None:
+            has_total = ends_in_total(last.read([name]))
+            yield PieceInMemory(last.read(sheet.names)[:-1], last.place) if has_total else last
+
+    def head() -> pa.Table | None:
+        top = sheet.head()
+        return (top[:-1] or None) if top and ends_in_total(top) else top
+
+    return replace(sheet, pieces=pieces, head=head)
+
+
+def refuse_placeholders(ids: Ids, role: str, column: str, source: Source) -> None:
+    """Stop if an id is a program's word for a blank or a total, and is unlike the column's other ids."""
+    words = ids.distinct.filter(pc.invert(pc.ascii_is_decimal(ids.distinct)))
+    numbered = len(ids.distinct) - len(words)
+    # Among items with ids such as `B07`, a word may well be a title or a code.
+    if role == "user":
+        words = words.filter(pc.invert(pc.match_substring_regex(words, r"\d")))
+        numbered = len(ids.distinct) - len(words)
+    suspects = words.filter(pc.match_substring_regex(words, f"{MISSING}|{_SUMMARY}", ignore_case=True))
+    stand_out = numbered > len(words) == len(suspects)
+    for word in suspects.to_pylist():
+        if word not in _NEVER_IDS and (not stand_out or (role, word) == ("item", "null")):
+            continue
+        subject = f"{source.label}: the {role} '{word}' in column '{column}' seems to stand for"
+        if re.match(MISSING, word, re.IGNORECASE):
+            readings = {"Leave those rows out": {"where": {column: FILLED}}}
+            raise ask(f"{subject} a missing id. If it is a real one, rename it.", readings, source)
+        raise UserError(f"{subject} a summary of other rows. Remove its rows, or rename it if it is real.")
