@@ -171,6 +171,9 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
     def _statement(self, findings: list[Finding], sources: list[str]) -> Statement:
         of_groups = [one for one in findings if one.group and one.measure == self.study.primary]
         names = [self._name(one) for one in findings if one not in of_groups]
+        # With several runs the test allows for their variation too, which may be what weakens it.
+        if USERS in sources and all("repetitions" in one.survival.sources for one in findings):
+            sources = [*sources, "repetitions"]
         return Statement(names, of_groups, in_prose(sources))
 
     @cached_property
