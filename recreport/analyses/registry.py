@@ -19,8 +19,8 @@ from recreport.support.progress import Ticker
 class Part(IntEnum):
     """The parts of a report, in reading order. A plugin may give a number, to stand between two."""
 
-    GATES = 5
     SUMMARY = 10
+    GATES = 15
     MEANS = 20
     DISTRIBUTIONS = 30
     DIFFERENCES = 40

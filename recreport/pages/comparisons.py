@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from recreport.pages.changes import Change, change_in_words
 from recreport.render.numbers import digits_for
 from recreport.render.report import Report
 from recreport.results import Claim, Outline, Row, Verdict
@@ -26,6 +27,11 @@ class Comparison:
     relative: Row | None = None
     digits: int = 3
     difference_digits: int = 3
+
+    @property
+    def change(self) -> Change:
+        assert self.claim is not None
+        return change_in_words(self.claim, self.relative, self.difference_digits)
 
 
 def compare(report: Report, about: Outline, system: str, measure: str) -> Comparison:

@@ -1,7 +1,7 @@
 """Fill each section's Jinja template from stored results."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ SYNTAX: dict[str, Any] = {
 }
 # These gather what the others wrote, so they are filled last.
 _GATHERING = ("summary", "details", "methods")
-_PARTS = ("notice", "headline", "front", "details", "methods")
+_PARTS = ("decision", "answer", "checklist", "notice", "headline", "front", "details", "methods")
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,35 @@ class Section:
     """Whether it is an appendix, or the title of one that it shares with its neighbours."""
     body: str
     parts: dict[str, str]
+    precedence: int = 0
+    """Of the sections that have an answer, the first with the highest precedence opens page one."""
 
     def paragraphs(self, part: str) -> list[Markup]:
         return paragraphs(self.parts[part])
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The sentences of page one, in Markdown. Each comes with the name of the section that it rests on."""
+
+    answer: list[tuple[str, Markup]]
+    """The parts of the first line: any decision, such as the gates', and then the answer itself."""
+    findings: list[tuple[str, Markup]]
+
+    @staticmethod
+    def of(sections: Sequence[Section]) -> "Opening":
+        """The answering section's further paragraphs come first, in place of its headline."""
+
+        def sentences(part: str, among: Iterable[Section]) -> list[tuple[str, Markup]]:
+            return [(section.name, text) for section in among for text in section.paragraphs(part)]
+
+        answering = [section for section in sections if section.parts["answer"]]
+        chosen = sorted(answering, key=lambda section: -section.precedence)[:1]
+        answer = sentences("answer", chosen)
+        others = (section for section in sections if section not in chosen)
+        return Opening(
+            sentences("decision", sections) + answer[:1], answer[1:] + sentences("headline", others)
+        )
 
 
 def fill_sections(vocabulary: Vocabulary, overrides: Mapping[str, Path] = {}) -> list[Section]:
@@ -59,7 +85,12 @@ def fill_sections(vocabulary: Vocabulary, overrides: Mapping[str, Path] = {}) ->
     def gathered(part: str) -> list[Section]:
         return [filled[name] for name in order if name in filled and filled[name].parts[part]]
 
-    environment.globals.update(vocabulary.wording() | vocabulary.look_ups(), gathered=gathered)
+    def opening() -> Opening:
+        return Opening.of([filled[name] for name in order if name in filled])
+
+    environment.globals.update(
+        vocabulary.wording() | vocabulary.look_ups(), gathered=gathered, opening=opening
+    )
     environment.filters.update(vocabulary.filters())
     environment.tests.update(vocabulary.tests())
     for name in sorted(order, key=lambda name: _GATHERING.index(name) if name in _GATHERING else -1):
@@ -73,6 +104,7 @@ def fill_sections(vocabulary: Vocabulary, overrides: Mapping[str, Path] = {}) ->
                 getattr(module, "appendix", False),
                 tidy(str(module)),
                 {part: tidy(getattr(module, part, str)()) for part in _PARTS},
+                getattr(module, "precedence", 0),
             )
         except (jinja2.TemplateError, TypeError, ValueError, LookupError) as error:
             if name not in overrides:
@@ -114,6 +146,7 @@ def _printed(placer: Placer, value: object) -> Markup:
 def as_plain_text(markdown: str) -> str:
     """A template's sentence for a terminal or notebook, where its references lead nowhere."""
     unlinked = re.sub(r"\s*\(?\[\]\{\.recreport-reference [^}]*\}\)?", "", markdown)
+    unlinked = re.sub(r"(?<!\\)\[([^][]*)\]\{\.verdict [^}]*\}", r"\1", unlinked)
     return re.sub(r"\[\\(.)\]\{\}|\\(.)|\*+", lambda found: found[1] or found[2] or "", unlinked).replace(
         "\n", " "
     )

@@ -15,10 +15,10 @@ def pull_request_summary(page: GatesPage) -> str:
     assert table is not None
     lines = [table.header, *([cell.text for cell in line] for line in table.lines)]
     header, *rows = ("| " + " | ".join(map(_escaped, line)) + " |" for line in lines)
-    verdict, *findings = FirstPage.of(page.results).sentences[: 1 + _MOST_FINDINGS]
+    answer, *findings = FirstPage.of(page.results).sentences[: 1 + _MOST_FINDINGS]
     paragraphs = [
         f"{HEADING} {page.facts.verdict}",
-        _escaped(verdict.partition(". ")[2]),
+        _escaped(answer),
         "\n".join([header, "|---" * len(table.header) + "|", *rows]),
         _escaped(table.caption),
         "\n".join(f"- {_escaped(finding)}" for finding in findings),

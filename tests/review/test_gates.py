@@ -39,7 +39,7 @@ def test_verdicts_follow_the_intervals(written, scores):
     report = written(ONLY, scores=scores, user_groups=["plan"], gates=[gate for gate, _ in CASES])
     facts = report.results.sections["gates"]
     assert [gate["verdict"] for gate in facts["gates"]] == [verdict for _, verdict in CASES]
-    assert next(iter(report.sections)) == "gates"
+    assert list(report.sections)[:2] == ["summary", "gates"]
     assert report.text("gates").startswith("Fail. Of 13 gates, 5 passed, 5 failed and 3 are inconclusive.")
     deciding = report.pages["gates"].facts.gates[6].deciding
     assert (deciding.system, deciding.group) == ("New", "plan=small")
@@ -116,7 +116,8 @@ def test_names_stay_text_in_a_pull_request(written, scores):
 
 def test_the_summary_in_python_opens_with_the_verdict(written, scores):
     report = written(ONLY, scores=scores, gates=[{"system": "New", "better-than": "Old"}])
-    assert FirstPage.of(report.results).sentences[0] == "Release gates: Pass. The gate is met."
+    first = FirstPage.of(report.results).sentences[0]
+    assert first.startswith("Release gates: pass. The gate is met. New is better than Old: it scores 11.0%")
 
 
 @pytest.mark.parametrize(
