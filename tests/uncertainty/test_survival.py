@@ -1,9 +1,10 @@
+from dataclasses import replace
 from math import nan
 
 import pandas as pd
 import pytest
 
-from recreport.results import Claim, Row
+from recreport.results import Claim, Row, Threat
 from recreport.uncertainty.pages.survival import Robustness, judge_survival
 
 
@@ -34,6 +35,12 @@ def test_the_adjusted_test_and_every_share_decide(p, share, families, verdict, f
 def test_a_difference_with_no_test_over_users_is_never_solid(untested):
     survival = judge_survival(untested, {"cutoff": 1}, 0.9)
     assert (survival.verdict, survival.sources) == (Robustness.UNCLEAR, ["cutoff"])
+
+
+def test_a_threat_too_small_to_reverse_a_finding_still_keeps_it_from_being_solid():
+    threat = Threat("missing-lists", "some users have no list", "", ["rr"], ["B"])
+    survival = judge_survival(replace(claim(0.001), exposures=((threat, (0.05, 0.3)),)), {"cutoff": 1}, 0.9)
+    assert (survival.verdict, survival.fails) == (Robustness.FRAGILE, ["threats"])
 
 
 def test_the_section_brings_in_the_tests_that_it_rests_on(written, world):

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 USERS = "users"
+THREATS = "threats"
+"""This has no scenarios. A finding under a threat fails it, whatever the other sources say."""
 
 
 class SourceName(NamedTuple):
@@ -22,6 +24,7 @@ SOURCES = {
     "attributes": SourceName("Attributes", "the items’ attributes"),
     "model": SourceName("Model", "the model’s scores"),
     "shards": SourceName("Shards", "the sample of items"),
+    THREATS: SourceName("Threats", "a fault in the study"),
 }
 
 

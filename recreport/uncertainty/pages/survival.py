@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from recreport.results import Claim, Verdict
-from recreport.uncertainty.pages.sources import USERS
+from recreport.uncertainty.pages.sources import THREATS, USERS
 
 SOLID_SHARE_OF_ALPHA = 0.2
 """A solid finding passes a test this much stricter than a clear one: 1% in place of 5%."""
@@ -56,6 +56,8 @@ def judge_survival(
     weakest_p = max(claim.p, claim.companion.p) if claim.companion else claim.p
     if not weakest_p * families < SOLID_SHARE_OF_ALPHA * claim.alpha:
         fails = [USERS, *fails]
+    if claim.exposures:
+        fails = [*fails, THREATS]
     return Survival(Robustness.FRAGILE if fails else Robustness.SOLID, sources, fails)
 
 
