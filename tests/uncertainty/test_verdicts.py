@@ -20,6 +20,7 @@ def with_t(t, users=200):
 def test_solid_names_its_findings_and_what_was_not_varied(written, world):
     text = written(SECTIONS, **world).text("robustness", "headline")
     assert re.search(r"Solid: B’s overall lead.* its lead for users whose side is [xy] hold", text)
+    assert " ," not in text
     assert "Not varied: the data set, the split and the training seed." in text
 
 
