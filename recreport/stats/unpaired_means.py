@@ -13,7 +13,7 @@ from scipy import special
 from recreport.stats.caveats import TOO_FEW_EVENTS, Caveat
 from recreport.stats.comparer import IN_FULL, NO_STATISTIC, Guard, Margins, Sides, Statistic
 from recreport.stats.design import UNBOUNDED, Bounds, Design, defined, difference_bounds, is_constant, totals
-from recreport.stats.error import Covariance, Error, effective_rows, sampling_error
+from recreport.stats.error import Covariance, Error, effective_rows, sampling_error, t_quantile
 from recreport.stats.guards import GuardedBootstrap, skew_weights
 from recreport.stats.launch import Step, allow_for_days, daily_means, fit_step
 from recreport.stats.mover import PooledShape, combine
@@ -96,9 +96,14 @@ class Arm:
             return bootstrap.margins
 
         def margins(alpha: float) -> Sides:
-            # The most extreme row is then a heavy user's, for whom CR2 already allows.
-            down, up = bootstrap.margins(alpha)
-            return Sides(min(down, student := self.error.margin(alpha)), min(up, student))
+            # The most extreme row is then a heavy user's, for whom CR2 already allows. Beyond the study's
+            # level, the margins grow as Student's do with so few degrees of freedom.
+            level = max(alpha, self.design.alpha)
+            student, (down, up) = self.error.margin(level), bootstrap.margins(level)
+            growth = (
+                t_quantile(self.error.df, alpha) / t_quantile(self.error.df, level) if alpha < level else 1
+            )
+            return Sides(growth * min(down, student), growth * min(up, student))
 
         return margins
 
