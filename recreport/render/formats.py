@@ -92,7 +92,7 @@ class Writer:
         file = f"{FILES}/{figure.id}.svg"
         # Raw code, since Quarto would run a shortcode in a Markdown image's alt text.
         image = {
-            "html": self._raw(f'<img src="{file}" alt="{html_text(figure.alt)}">'),
+            "html": self._raw(f'<img class="recreport-figure" src="{file}" alt="{html_text(figure.alt)}">'),
             "typst": self._raw(f'#image("{file}", width: 100%, alt: {typst_string(figure.alt)})'),
             "docx": f"![]({file}){{width=96%}}",
         }

@@ -18,7 +18,7 @@ def _forms(row: Row) -> dict[str, str]:
         "percent": show(row.value, "percent", digits_for([row], "percent")),
     }
     if interval := interval_of(row):
-        low, high = (show(bound, "number", digits) for bound in (row.low, row.high))
+        low, high = interval.split(" to ")
         forms |= {"interval": interval, "low": low, "high": high}
     return forms if row.n is None else forms | {"n": show(row.n, "count")}
 

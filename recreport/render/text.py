@@ -37,6 +37,10 @@ _LATEX = str.maketrans(
         letter: rf"\ensuremath{{\{name}}}"
         for letter, name in zip("αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)
     }
+    | {
+        raised: rf"\ensuremath{{{{}}^{{{plain}}}}}"
+        for raised, plain in zip("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789", strict=True)
+    }
     # TeX has no symbols for the Greek letters that look like Latin ones.
     | dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX", strict=True))
 )

@@ -11,6 +11,7 @@ from recreport.render.figures import COLUMN_WIDTH, PAGE_WIDTH, Figure
 from recreport.render.fonts import font_face, warn_of_missing_font
 from recreport.render.formats import FORMATS, Writer
 from recreport.render.sections import fill_sections
+from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Table
 from recreport.render.tables.writers import to_latex
 from recreport.render.vocabulary import Vocabulary
@@ -42,7 +43,7 @@ def write_pages(results: Results, folder: Path, pool: Workers, overrides: Mappin
     for table in vocabulary.displays:
         if isinstance(table, Table):
             _write(supplement / "tables" / f"{table.id}.tex", to_latex(table))
-            header, *lines = table.data()
+            header, *lines = table_data(table)
             write_csv(supplement / "tables" / f"{table.id}.csv", header, lines)
 
     drawings = (

@@ -4,7 +4,7 @@ from recreport.results.claims import Claim, Direction, Test, Verdict
 from recreport.results.lookup import Lookup
 from recreport.results.outline import Outline, StudyOutline
 from recreport.results.records import ANY, KEYS, NAN, SOME, Curve, Measure, Records, Row
-from recreport.results.spreadsheets import spreadsheet_safe, write_csv
+from recreport.results.spreadsheets import csv_text, spreadsheet_safe, write_csv
 from recreport.results.store import PrivacyChange, Results
 from recreport.results.threats import Threat
 
@@ -27,6 +27,7 @@ __all__ = [
     "Test",
     "Threat",
     "Verdict",
+    "csv_text",
     "spreadsheet_safe",
     "write_csv",
 ]

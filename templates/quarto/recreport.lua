@@ -11,7 +11,7 @@ end
 local function add_style(format, fonts)
   local function asset(name) return staged.read(quarto.utils.resolve_path(name)) end
   if format == "html" then
-    quarto.doc.include_text("in-header", "<style>" .. fonts .. asset("report.css") .. "</style>")
+    quarto.doc.include_text("in-header", "<style>" .. fonts .. asset("page.css") .. asset("report.css") .. "</style>")
     quarto.doc.include_text("after-body", "<script>" .. asset("report.js") .. "</script>")
   elseif format == "typst" then
     -- Without the time of day, the same study gives the same bytes.

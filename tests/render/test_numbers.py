@@ -28,8 +28,22 @@ def test_rounding_error_gets_no_digits_of_its_own():
     assert value_of(3e-17) == "0.000"
 
 
-def test_a_bound_keeps_its_sign_when_it_rounds_to_zero():
-    assert interval_of(row(0.0058, -0.00009, 0.0117), "signed") == "−0.000 to +0.012"
+@pytest.mark.parametrize(
+    ("low", "text"), [(-0.00009, "−0.0001"), (0.00002, "+0.00002"), (-1e-12, "0.000"), (0, "0.000")]
+)
+def test_a_bound_gets_the_digits_that_show_its_side_of_zero(low, text):
+    assert interval_of(row(0.0058, low, 0.0117), "signed") == f"{text} to +0.012"
+
+
+@pytest.mark.parametrize("style", ["number", "signed", "points", "change", "count"])
+@pytest.mark.parametrize("value", [-1e-7, -0.0, 1e-7])
+def test_zero_has_no_sign(value, style):
+    assert show(value, style, 2).removesuffix("%") in ("0.00", "0")
+
+
+def test_small_numbers_are_not_written_as_code():
+    printed = [show(value, "scientific") for value in (0.05762, -0.0009996, 5.762e-7, 1234.5, 0)]
+    assert printed == ["0.0576", "−0.00100", "5.76×10⁻⁷", "1,234", "0"]
 
 
 def test_a_share_never_rounds_to_nobody_or_everybody():

@@ -31,7 +31,7 @@ def heaviest(
     kept = sorted(dict.fromkeys(zip(names, known, strict=True)), key=lambda part: -abs(part[1] or 0))[:most]
     scale = max((abs(weight or 0) for _, weight in kept), default=0) or 1
     digits = max(0, 1 - math.floor(math.log10(scale)))
-    return [WeightedPart(name, weight, abs(weight or 0) / scale, digits) for name, weight in kept]
+    return [WeightedPart(name, weight, digits) for name, weight in kept]
 
 
 def _history(

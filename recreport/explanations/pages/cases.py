@@ -1,5 +1,6 @@
 """The section of case studies. Its tables hold highlights, bars and paths, so the template lays them out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -19,8 +20,6 @@ class WeightedPart:
 
     name: str
     weight: float | None
-    bar: float
-    """The length of its bar, from 0 to 1."""
     digits: int
     path: list[tuple[str, str]] = field(default_factory=list)
     """For a path, which has no name: each relation, and the node that it leads to."""
@@ -97,12 +96,24 @@ class CaseFacts:
     quotes_users: bool
 
 
+def _heaviest(lists: Iterable[list[WeightedPart]]) -> float:
+    return max((abs(part.weight or 0) for parts in lists for part in parts), default=0)
+
+
 class CasesPage(Page[CaseFacts], section="explanation-cases"):
     @property
     def has_highlights(self) -> bool:
         cases = (case for chosen in self.facts.sets for case in chosen.cases)
         texts = (shown.text for case in cases for shown in case.explanations.values())
         return any(is_feature for text in texts for _, is_feature in text)
+
+    def full_bar(self, chosen: CaseSet) -> float:
+        """Return the weight of the longest bar in these cases' table, or 0 if they have no weights."""
+        return _heaviest(shown.parts for case in chosen.cases for shown in case.explanations.values())
+
+    def full_aspect_bar(self, system: str) -> float:
+        """Return the same for the table of a system's aspects."""
+        return _heaviest(self.facts.aspects[system].values())
 
     def pool_size(self, chosen: CaseSet) -> float:
         """Return how many cases these were chosen from."""

@@ -22,13 +22,18 @@ def draw(
     parts = canvas.split(rows, "system")
     panels = canvas.panels(parts, height=0.25 + 0.13 * len(users), least_width=canvas.width)
     canvas.figure.set_figheight(canvas.figure.get_figheight() + 1.1)
-    colours = colormaps["PuOr_r"].with_extremes(bad="#999999")
+    colours = colormaps["PuOr_r"]
     norm = BoundaryNorm(list(_STEPS), colours.N, extend="both")
     titles = shorten_apart(parts, int(9 * canvas.width))
     for axes, title, part in zip(panels, titles, parts.values(), strict=True):
         ratio = {row.group: 1 + row.value for row in part}
         table = [[ratio.get(f"{user} × {item}", np.nan) for item in items] for user in users]
         mesh = axes.pcolormesh(table, cmap=colours, norm=norm, edgecolors="white", linewidth=0.4)
+        # A cross, since any fill would be taken for one of the scale's colours.
+        lines, places = np.nonzero(~np.isfinite(table))
+        (crosses,) = axes.plot(places + 0.5, lines + 0.5, "x", color="#555555", markeredgewidth=0.6)
+        if len(places):
+            canvas.add_to_legend("No ideal share", crosses)
         axes.set_yticks(
             np.arange(len(users)) + 0.5, shorten_apart(map(group_name, users), int(5 * canvas.width))
         )

@@ -72,8 +72,9 @@ class MultisidedPage(Page[MultisidedFacts], section="multisided"):
         systems = [study.baseline, *study.candidates][: 3 if len(users) <= _FEW_GROUPS else 2]
         caption = (
             f"The exposure that each group of {study.unit}s gives each group of {attribute}, against the "
-            f"ideal policy’s for the same {study.unit}s. Orange is more and purple less; "
-            "grey has no ideal share. Chance alone colours the cells of small groups, and the supplement has "
+            f"ideal policy’s for the same {study.unit}s. Orange is more, purple less, and the middle colour "
+            "within a tenth of it. A cross marks items that the ideal policy would show to nobody in the "
+            "group. Chance alone colours the cells of small groups, and the supplement has "
             "each cell’s interval and test."
         )
         if len(users) > _MOST_MAPPED_GROUPS:

@@ -1,6 +1,6 @@
 """Curves with optional bands: ECDFs, Lorenz curves, sweeps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
@@ -28,12 +28,19 @@ def draw(
     diagonal: bool = False,
     x_names: Sequence[str] = (),
     height: float = 1.9,
+    axis_titles: Mapping[str, tuple[str, str]] = {},
 ) -> None:
-    """`log`, `percent` and `share` name the axes they apply to. `x_names` label x = 0, 1, 2 and so on."""
+    """`log`, `percent` and `share` name the axes they apply to. `x_names` label x = 0, 1, 2 and so on.
+
+    `axis_titles` gives, by panel, the x and y titles of panels that differ in them.
+    """
     parts = canvas.split(curves, panel)
     panels = canvas.panels(parts, x, y, height=height, share_x="x" in share, share_y="y" in share)
     alike: dict[tuple[str, str], Axes] = {}
-    for axes, part in zip(panels, parts.values(), strict=True):
+    for axes, (title, part) in zip(panels, parts.items(), strict=True):
+        if title in axis_titles:
+            across, up = axis_titles[title]
+            axes.set(xlabel=canvas.fit(across, 1.4), ylabel=canvas.fit(up, height - 0.4))
         # Panels of one quantity invite comparison, so they always share its scale.
         if (
             "y" not in share

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from recreport.render.numbers import UNDEFINED, Style, digits_for, interval_of, show
+from recreport.render.numbers import UNDEFINED, Style, digits_for, interval_of, show, value_with_interval
 from recreport.render.tables.model import Cell, Table
 from recreport.render.tables.sparkline import sparklines
 from recreport.render.theme import Theme
@@ -132,7 +132,7 @@ def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]
         if row is None:
             return Cell(UNDEFINED)
         if spec.shows == "n":
-            return Cell(show(row.n, "count"), values=(row.n or 0,))
+            return Cell.of(show(row.n, "count"))
         test = results.rows.get(row, **spec.mark) if spec.mark is not None else None
         note = interval_of(row, spec.style, spec.digits) if spec.shows == "estimate" else ""
         return Cell(
@@ -140,7 +140,7 @@ def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]
             note,
             marked=test is not None and results.is_clear(test),
             strong=row.value == best,
-            values=(row.value, row.low, row.high) if note else (row.value,),
+            values=value_with_interval(row, spec.style).values[: 3 if note else 1],
         )
 
     return [cell(row) for row in rows]
@@ -161,6 +161,6 @@ def text_table(
     caption: str,
     text_columns: int | None = None,
 ) -> Table:
-    """A table of words, or of numbers that are already formatted."""
-    cells = [[Cell(str(value)) for value in line] for line in lines]
+    """A table of words, numbers and cells. Numbers that `render.numbers` printed download as numbers."""
+    cells = [[Cell.of(value) for value in line] for line in lines]
     return Table(id, caption, list(header), cells, text_columns or len(header))

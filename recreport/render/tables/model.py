@@ -1,7 +1,9 @@
 """A table as plain text and shapes, before any format's escaping."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 
+from recreport.render.numbers import NumberText
 from recreport.render.tables.sparkline import Sparkline
 
 
@@ -14,7 +16,20 @@ class Cell:
     strong: bool = False
     sparkline: Sparkline | None = None
     values: tuple[float, ...] = ()
-    """The value and its bounds at full precision, for sorting and download."""
+    """The value and its bounds at full precision, for sorting and download. See `NumberText.values`."""
+    details: tuple[tuple[str, str | float], ...] = ()
+    """Whatever else the text says, for the download: how a further column's header ends, and its value."""
+
+    @staticmethod
+    def of(content: object, **details: str | float) -> "Cell":
+        """Return the cell for a word or a number, or for what `render.numbers` has printed."""
+        if isinstance(content, Cell):
+            return content
+        values = content.values if isinstance(content, NumberText) else ()
+        if isinstance(content, Real) and not isinstance(content, bool):
+            values = (int(content) if isinstance(content, Integral) else float(content),)
+        named = tuple((name.replace("_", " "), value) for name, value in details.items())
+        return Cell(str(content), values=values, details=named)
 
 
 @dataclass(frozen=True)
@@ -44,24 +59,3 @@ class Table:
             (False, [Cell(), *line[1:]]) if self.continues(index) else (has_blocks and index > 0, line)
             for index, line in enumerate(self.lines)
         ]
-
-    def data(self) -> list[list[str | float]]:
-        """The header and lines, with each estimate's bounds in columns of their own."""
-        widths = [
-            max(len(cell.values) or bool(cell.text) for cell in column)
-            for column in zip(*self.lines, strict=True)
-        ]
-        header: list[str | float] = [
-            name + part
-            for name, width in zip(self.header, widths, strict=True)
-            for part in ("", " low", " high")[:width]
-        ]
-        return [header] + [
-            [v for cell, width in zip(line, widths, strict=True) for v in _padded(cell, width)]
-            for line in self.lines
-        ]
-
-
-def _padded(cell: Cell, width: int) -> list[str | float]:
-    values: list[str | float] = list(cell.values) or [cell.text]
-    return [*values, "", ""][:width]

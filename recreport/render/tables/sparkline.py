@@ -25,6 +25,8 @@ class Sparkline:
     mean: float | None
     median: float | None
     colour: str
+    is_difference: bool = False
+    """Whether to mark zero, since what matters is which side of it the rest lies on."""
 
     def svg(self) -> str:
         floor = _HEIGHT - _FOOT
@@ -37,6 +39,10 @@ class Sparkline:
         if self.spike:
             height = round(self.spike * floor, 1)
             shapes.append(f'<path d="M{across(self.zero) - 5:g} {floor}v-{height}h4v{height}z"/>')
+        if self._marks_zero:
+            shapes.append(
+                f'<path d="M{across(self.zero):g} 0v{_HEIGHT}" stroke="#555" stroke-dasharray="1 2"/>'
+            )
         if self.median is not None:
             shapes.append(f'<path d="M{across(self.median):g} {floor - 7}v11" stroke="#222"/>')
         if self.mean is not None:
@@ -51,11 +57,17 @@ class Sparkline:
         shapes = [rf"\filldraw[recsystem,fill opacity=.3] plot coordinates {{{points}}};"]
         if self.spike:
             shapes.append(rf"\fill[recsystem] ({self.zero - 0.05:.3f},0) rectangle +(.04,{self.spike:.3f});")
+        if self._marks_zero:
+            shapes.append(rf"\draw[densely dotted] ({self.zero:.3f},-.2) -- +(0,1.2);")
         if self.median is not None:
             shapes.append(rf"\draw ({self.median:.3f},-.2) -- +(0,.5);")
         if self.mean is not None:
             shapes.append(rf"\fill ({self.mean:.3f},0) -- +(.03,-.22) -- +(-.03,-.22);")
         return rf"\recsparkline{{{self.colour[1:].upper()}}}{{{' '.join(shapes)}}}"
+
+    @property
+    def _marks_zero(self) -> bool:
+        return self.is_difference and 0 <= self.zero <= 1
 
     def _closed(self) -> list[tuple[float, float]]:
         return [(self.outline[0][0], 0), *self.outline, (self.outline[-1][0], 0)]
@@ -69,7 +81,9 @@ def sparklines(results: Results, theme: Theme, rows: Sequence[Row]) -> list[Spar
         alike = [curve for curve in curves if curve and curve.measure == measure]
         peaks = np.array([max(curve.y) for curve in alike])
         top = peaks[peaks <= _MOST_PEAK * np.median(peaks)].max() or peaks.max() or 1
-        extents[measure] = min(c.x[0] for c in alike), max(c.x[-1] for c in alike), float(top)
+        ends = [end for curve in alike for end in (curve.x[0], curve.x[-1])]
+        ends += [0] * any(curve.versus for curve in alike)
+        extents[measure] = min(ends), max(ends), float(top)
 
     def draw(row: Row, x: Sequence[float], y: Sequence[float]) -> Sparkline:
         low, high, top = extents[row.measure]
@@ -86,6 +100,7 @@ def sparklines(results: Results, theme: Theme, rows: Sequence[Row]) -> list[Spar
             place("mean"),
             place("median"),
             theme.look(row.system).colour,
+            is_difference=bool(row.versus),
         )
 
     return [curve and draw(row, curve.x, curve.y) for row, curve in zip(rows, curves, strict=True)]

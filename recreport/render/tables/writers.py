@@ -3,12 +3,15 @@
 HTML and Typst are written directly: Quarto takes seconds over the same cells as Markdown images.
 """
 
+import json
 import re
 from collections.abc import Callable
 
+from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Cell, Table
 from recreport.render.tables.sparkline import Sparkline
 from recreport.render.text import html_text, latex, markdown, typst_string
+from recreport.results import csv_text
 
 _CHARACTERS_ACROSS_A_PAGE = 118
 _WRAPPED_FROM = 40
@@ -31,13 +34,13 @@ def to_html(table: Table) -> str:
     def cell(index: int, cell: Cell) -> str:
         if cell.sparkline:
             return f'<td class="spark">{cell.sparkline.svg()}</td>'
+        exact = f' data-value="{cell.values[0]}"' if cell.values else ""
         if index < table.text_columns:
-            return f'<td class="name{" long" * (len(cell.text) > _LONG)}">{_breakable(cell.text)}</td>'
+            return f'<td class="name{" long" * (len(cell.text) > _LONG)}"{exact}>{_breakable(cell.text)}</td>'
         text = html_text(cell.text)
         text = f"<b>{text}</b>" if cell.strong else text
-        exact = " ".join(map(repr, cell.values))
         note = f"<small>{html_text(cell.note)}</small>" if cell.note else ""
-        return f'<td data-values="{exact}">{text}{"<sup>*</sup>" * cell.marked}{note}</td>'
+        return f"<td{exact}>{text}{'<sup>*</sup>' * cell.marked}{note}</td>"
 
     header = "".join(
         f'<th scope="col"{" class=name" * (index < table.text_columns)}>{_breakable(name)}</th>'
@@ -48,10 +51,12 @@ def to_html(table: Table) -> str:
         for number, line in enumerate(table.lines)
     )
     tight = " class=tight" * (sum(_widths(table)) > _CHARACTERS_ACROSS_A_PAGE)
+    # As JSON, since an attribute would lose the line breaks.
+    download = html_text(json.dumps(csv_text(table_data(table))))
     # Without the comment, Quarto parses each table only to find that it must leave it alone.
     return (
         '<div class="results" tabindex="0"><!--| quarto-html-table-processing: none -->'
-        f'<table data-name="{table.id}" data-quarto-disable-processing="true"{tight}>'
+        f'<table data-name="{table.id}" data-csv="{download}" data-quarto-disable-processing="true"{tight}>'
         f"<thead><tr>{header}</tr></thead><tbody>\n{body}\n</tbody></table></div>"
     )
 

@@ -66,6 +66,7 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
         name,
         weakest.outcome,
         _needs(gate, least, most),
+        (least, most),
         weakest.claim.estimate,
         weakest.claim.test if _is_doubted(weakest.claim) else None,
         weakest.obstacle,

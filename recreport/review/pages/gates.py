@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from recreport.render.numbers import Style, digits_for, interval_of, p_statement, value_of
 from recreport.render.page import Page, display
-from recreport.render.tables.model import Table
+from recreport.render.tables.model import Cell, Table
 from recreport.render.text import group_name
 from recreport.results import Row
 
@@ -28,6 +28,8 @@ class GateResult:
     verdict: Outcome
     needs: str
     """Its limits as printed, such as "≥ −0.01"."""
+    limits: tuple[float | None, float | None]
+    """The least and the most that it allows."""
     deciding: Row
     """The weakest of the results that the gate covers."""
     doubted_by: Row | None
@@ -57,7 +59,8 @@ class GatesPage(Page[GateFacts], section="gates"):
     @display
     def verdicts(self) -> Table | None:
         lines = [
-            [gate.name, self._verdict(gate), gate.needs, self._weakest(gate)] for gate in self.facts.gates
+            [gate.name, self._verdict(gate), self._needs(gate), self._weakest(gate)]
+            for gate in self.facts.gates
         ]
         caption = (
             f"A gate passes when the whole {self.level} interval of every result that it covers meets the "
@@ -75,7 +78,11 @@ class GatesPage(Page[GateFacts], section="gates"):
     def _verdict(self, gate: GateResult) -> str:
         return gate.verdict.capitalize() + f" in {gate.alike} of {gate.covered}" * (gate.covered > 1)
 
-    def _weakest(self, gate: GateResult) -> str:
+    def _needs(self, gate: GateResult) -> Cell:
+        least, most = ("" if limit is None else limit for limit in gate.limits)
+        return Cell.of(gate.needs, at_least=least, at_most=most)
+
+    def _weakest(self, gate: GateResult) -> Cell:
         row = gate.deciding
         is_signed = any(word in row.statistic for word in ("difference", "gap", "change"))
         style: Style = (
@@ -87,4 +94,9 @@ class GatesPage(Page[GateFacts], section="gates"):
         text = f"{value_of(row, style, digits)} ({interval + doubt if interval else 'no interval'})"
         system = row.system if len(self.study.systems) > 2 else ""
         where = ", ".join(filter(None, [system, group_name(row.group), row.scenario]))
-        return f"{text} for {where}" if gate.covered > 1 and where else text
+        details: dict[str, str | float] = {}
+        if gate.doubted_by:
+            details["adjusted p"] = gate.doubted_by.value
+        if gate.covered > 1 and where:
+            text, details["for"] = f"{text} for {where}", where
+        return Cell(text, values=(row.value, row.low, row.high), details=tuple(details.items()))

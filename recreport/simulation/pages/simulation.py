@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from operator import attrgetter
 
 from recreport.render.figures import Figure
-from recreport.render.numbers import interval_of, value_of
+from recreport.render.numbers import value_of, value_with_interval
 from recreport.render.page import Page, display
 from recreport.render.report import Tabs
 from recreport.render.tables.columns import OWN, Column, column
@@ -201,13 +201,13 @@ class SimulationPage(Page[SimulationFacts], section="simulation"):
     def world_shapes(self) -> Table | None:
         if not (worlds := self.facts.worlds):
             return None
-        header, lines = ["Statistic", "Mean of the worlds", f"{self.level} interval"], []
+        header, lines = ["Statistic", "Mean of the worlds"], []
         for statistic, (words, digits) in _SHAPES.items():
             mean = self.require(measure=WORLDS, statistic=statistic)
-            lines.append([words, value_of(mean, digits=digits), interval_of(mean, digits=digits)])
+            lines.append([words, value_with_interval(mean, digits=digits)])
             if worlds.is_fitted:
                 lines[-1].append(value_of(self.require(mean, scenario="data=real"), digits=digits))
-        caption = "The shape of the simulated worlds"
+        caption = f"The shape of the simulated worlds, with {self.level} intervals"
         if worlds.is_fitted:
             header.append("This study’s data")
             caption += ", beside that of a random part of the training set with as many users and items"

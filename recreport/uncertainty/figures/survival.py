@@ -10,12 +10,15 @@ from recreport.results import Row
 from recreport.uncertainty.pages.robustness import Panel
 
 _INK = "#333333"
+_FAILURE = "#b3261e"
 
 
-def draw(canvas: Canvas, differences: list[Row], *, sources: Sequence[str], panels: Sequence[Panel]) -> None:
+def draw(
+    canvas: Canvas, differences: list[Row], *, x: str, sources: Sequence[str], panels: Sequence[Panel]
+) -> None:
     """Draw a panel for each of the study's own `differences`, with a line for each of `sources`."""
     height = 0.7 + 0.14 * len(sources)
-    grid = canvas.panels([""] * len(panels), height=height, least_width=1.6, share_x=False)
+    grid = canvas.panels([""] * len(panels), x, height=height, least_width=1.6, share_x=False)
     inches = canvas.width / grid[0].get_gridspec().ncols - 0.1  # type: ignore[union-attr]
     for axes, finding, panel in zip(grid, differences, panels, strict=True):
         colour = canvas.theme.look(finding.system).colour
@@ -26,15 +29,10 @@ def draw(canvas: Canvas, differences: list[Row], *, sources: Sequence[str], pane
             y = sources.index(source)
             axes.plot([spread.low, spread.high], [y, y], color=colour, linewidth=1.6, solid_capstyle="butt")
             axes.plot(spread.value, y, "o", color=colour, markerfacecolor="white" if fails else colour)
+            # A finding can fail with a share near 100%, so the share alone would read as a pass.
+            label, ink = (f"{share}, fails", _FAILURE) if fails else (share, _INK)
             axes.text(
-                1.03,
-                y,
-                share,
-                transform=axes.get_yaxis_transform(),
-                va="center",
-                fontsize=7,
-                color=_INK,
-                fontweight="bold" if fails else "normal",
+                1.03, y, label, transform=axes.get_yaxis_transform(), va="center", fontsize=7, color=ink
             )
         axes.margins(x=0.08)
         # Zero and the furthest round value: in so narrow a panel, a third label would touch one of them.

@@ -106,6 +106,10 @@ class BayesPage(Page[BayesFacts], section="bayes"):
             column("Riskier", "probability-risky", style="percent", digits=0),
         ]
         caption = f"Posterior medians with {self.level} credible intervals, and posterior probabilities."
+        caption += (
+            " “Posterior” draws how likely each size of difference is, on one axis for each model. "
+            "What lies right of its dotted line, at zero, has the first system higher."
+        )
         if self.has_risk:
             caption += (
                 " Bayesian risk is the mean loss against the baseline with losses weighted "

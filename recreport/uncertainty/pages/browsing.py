@@ -126,9 +126,9 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
     @display
     def patience(self) -> Figure | None:
         headings = {
-            "mean-by-patience": f"Mean {self.rbp} by patience",
-            "difference-by-patience": "Difference by patience",
-            "prior-cdf": f"Prior share by mean {self.rbp}",
+            "mean-by-patience": "Each system",
+            "difference-by-patience": "Difference",
+            "prior-cdf": "Over plausible patience",
         }
         curves = [
             curve._replace(scenario=heading)
@@ -137,13 +137,18 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
         ]
         of_groups = self.curves("mean-by-patience", group=self.facts.panel_groups)
         curves += [curve._replace(scenario=self.brief(curve.group)) for curve in of_groups]
-        caption = "Patience, on the horizontal axes, is a user’s chance of looking at the next item. "
+        mean = f"Mean {self.rbp}"
+        axis_titles = {curve.scenario: ("Patience", mean) for curve in curves} | {
+            headings["difference-by-patience"]: ("Patience", f"Change in {self.rbp}"),
+            headings["prior-cdf"]: (mean, "Share at or below"),
+        }
+        caption = "Patience is a user’s chance of looking at the next item. "
         if self.lead:
             caption += f"Differences are from {self.study.baseline}, and bands are {self.level} intervals "
             caption += "over users. "
         caption += (
-            f"The {'third' if self.lead else 'second'} panel instead gives the share of a {self.prior} prior "
-            f"on patience under which mean {self.rbp} is at most each value."
+            f"The {'third' if self.lead else 'second'} panel gives the share of plausible values of patience "
+            f"under which mean {self.rbp} is at most each value, so a curve further right is better."
         )
         caption += " Each later panel is the first one for a single group." * bool(of_groups)
         return self.figure(
@@ -155,7 +160,8 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
             y="",
             share="",
             y_marks=[0],
-            height=1.3,
+            height=1.6,
+            axis_titles=axis_titles,
             caption=caption,
             alt="Mean RBP and its difference from the baseline against patience, "
             "and its cumulative distribution under the prior.",

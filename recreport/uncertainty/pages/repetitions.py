@@ -9,7 +9,7 @@ from recreport.render.figures import Figure
 from recreport.render.numbers import value_of
 from recreport.render.page import Page, display
 from recreport.render.tables.columns import column
-from recreport.render.tables.model import Table
+from recreport.render.tables.model import Cell, Table
 from recreport.render.text import counted, group_name
 from recreport.results import ANY, SOME, Claim, Row
 
@@ -131,7 +131,16 @@ class RepetitionsPage(Page[RepetitionFacts], section="repetitions"):
             "gini-difference-leads": "More even exposure",
         }
         lines = [
-            [system, outcome, group_name(row.group) or "All", f"{value_of(row, 'count')} of {row.n:,}"]
+            [
+                system,
+                outcome,
+                group_name(row.group) or "All",
+                Cell(
+                    f"{value_of(row, 'count')} of {row.n:,}",
+                    values=(row.value,),
+                    details=(("in all", row.n or 0),),
+                ),
+            ]
             for system in self.study.candidates
             for statistic, outcome in outcomes.items()
             for row in self.rows(statistic, system=system, group=ANY)

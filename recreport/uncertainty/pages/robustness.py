@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from recreport.pages.comparisons import gap_move, loses
 from recreport.render.figures import Figure
-from recreport.render.numbers import value_of
+from recreport.render.numbers import NumberText, value_of
 from recreport.render.page import Page, display
 from recreport.render.tables.columns import column
-from recreport.render.tables.model import Table
+from recreport.render.tables.model import Cell, Table
 from recreport.render.text import counted, group_name
 from recreport.results import SOME, Claim, Row, Verdict
 from recreport.uncertainty.pages.sources import SOURCES, USERS, in_prose, source_scenario
@@ -185,11 +185,15 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
         keys = {"system": finding.system, "versus": finding.versus, "group": finding.group}
         return self.require(None, measure=finding.measure, statistic=f"{finding.statistic}-found", **keys)
 
-    def _share(self, finding: Finding, source: str) -> str:
+    def _share(self, finding: Finding, source: str) -> NumberText:
         statistic, scenario = f"{finding.statistic}-holds", source_scenario(source)
         return value_of(
             self.row(self._difference(finding), statistic=statistic, scenario=scenario), "percent", 0
         )
+
+    def _share_cell(self, finding: Finding, source: str) -> Cell:
+        share, fails = self._share(finding, source), source in finding.survival.fails
+        return Cell(share + "†" * fails, values=share.values, details=(("fails", int(fails)),))
 
     def _panel(self, finding: Finding) -> Panel:
         survival, statistic, lines = finding.survival, f"{finding.statistic}-spread", []
@@ -213,13 +217,15 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
             "survival",
             "robustness",
             [self._difference(finding) for finding in self.leading],
+            x=f"Difference from {self.study.baseline}",
             sources=[SOURCES[source].heading for source in self._sources],
             panels=[self._panel(finding) for finding in self.leading],
             caption=f"{self.leading[0].system} against {self.study.baseline}. Bars span the middle "
             f"{self.level} of each source’s scenarios, as differences in {scales}; the dotted line is the "
-            "study’s own value. Beside each is the share of scenarios that keep its sign. A hollow "
-            "dot and a bold share mark where it fails: for users an adjusted test that is not significant "
-            f"at {self.solid_level}, otherwise a share under {self.solid_share}.",
+            "study’s own value. Beside each is the share of scenarios that keep its sign. A finding "
+            f"fails, and its dot is hollow, where that share is under {self.solid_share}. For users a "
+            f"stricter test decides, so there it can fail with a higher share: its adjusted p must be under "
+            f"{self.solid_level}.",
             alt="For each finding, the range of the difference under each source of uncertainty, "
             "and the share of scenarios in which the finding holds.",
         )
@@ -230,7 +236,7 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
         for finding in self.facts.findings:
             name, survival = self._name(finding), finding.survival
             if finding not in self.leading and survival.verdict is not Robustness.UNCLEAR:
-                shares = [self._share(finding, one) + "†" * (one in survival.fails) for one in self._sources]
+                shares = [self._share_cell(finding, source) for source in self._sources]
                 lines.append([finding.system, name[0].upper() + name[1:], survival.verdict.value, *shares])
         return self.text_table(
             "robustness-shares",
