@@ -34,14 +34,15 @@ class Comparison:
         return change_in_words(self.claim, self.relative, self.difference_digits)
 
 
-def compare(report: Report, about: Outline, system: str, measure: str) -> Comparison:
+def compare(report: Report, about: Outline, system: str, measure: str, scenario: str = "") -> Comparison:
     """Gather the claim that a system's mean differs from the baseline's, with the digits that show it."""
     names = system, about.baseline, measure, about.unit
-    claim = report.claim(measure=measure, statistic="mean-difference", system=system, versus=about.baseline)
+    keys = {"measure": measure, "scenario": scenario}
+    claim = report.claim(None, statistic="mean-difference", system=system, versus=about.baseline, **keys)
     if claim is None or not claim.estimate.n:
         return Comparison(*names)
     difference = claim.estimate
-    own, base = (report.require(measure=measure, statistic="mean", system=name) for name in names[:2])
+    own, base = (report.require(None, statistic="mean", system=name, **keys) for name in names[:2])
     detectable = report.row(difference, statistic="detectable-difference")
     digits = _digits_of_means(report, about, own, base)
     difference_digits = max(digits, digits_for([difference]) - 1)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import recreport
 from recreport.results import ANY, SOME
 
 
@@ -26,7 +27,7 @@ def months(values, **columns):
 def test_the_headline_tells_a_shift_from_a_move(written, last, sentence):
     rng = np.random.default_rng(0)
     scores = months([*rng.normal(size=(2, 1000)), rng.normal(*last, 1000)])
-    headline = written(["monitoring"], scores=scores).text("monitoring", "headline")
+    headline = written(["monitoring"], scores=scores).text("monitoring", "answer")
     assert sentence in headline
     assert ("shifted" in headline) == (last[1] != 1)
 
@@ -97,3 +98,42 @@ def test_a_period_in_which_few_have_both_scores_is_merged(written):
     report = written(["monitoring"], scores=pd.concat([old, new]))
     assert report.pages["monitoring"].periods == ["2026-01 to 2026-02", "2026-03"]
     assert "on 20 users, with 3 periods pooled." in report.text("summary")
+
+
+def two_systems(leads, users=800):
+    rng = np.random.default_rng(0)
+    old = months(rng.normal(size=(len(leads), users)))
+    new = months([rng.normal(lead, 1, users) for lead in leads]).assign(system="New")
+    return pd.concat([old, new])
+
+
+def test_page_one_opens_with_a_candidate_that_trails_in_the_latest_period():
+    settings = {"scores": two_systems([0.4, 0.4, 0.4, -0.3]), "higher_is_better": ["gain"], "resamples": 100}
+    answer, *findings = recreport.evaluate(**settings).summary
+    assert answer.startswith("New is worse than Live in the latest period (2026-04)")
+    assert "Pooling all 4 periods hides this" in answer
+    assert "From 2026-03 to 2026-04, New's gain clearly fell against Live's" in findings[0]
+    assert all("pooled" in text for text in findings if "clearly better" in text)
+
+
+def test_a_steady_lead_that_one_period_cannot_show_is_still_in_the_answer(written):
+    report = written(["estimates", "monitoring"], scores=two_systems([0.3] * 5 + [0.05], 200))
+    assert "With all 6 periods pooled, it is clearly" in report.text("monitoring", "answer")
+
+
+def test_two_segments_that_improve_while_their_mix_shifts_do_not_read_as_a_fall(written):
+    rng = np.random.default_rng(0)
+    tables = []
+    for period, (free, gain) in enumerate([(600, 0), (1400, 0.1)], 1):
+        is_free = np.arange(2000) < free
+        columns = {"plan": np.where(is_free, "free", "paid"), "gain": rng.normal(2.0 - is_free + gain, 0.5)}
+        tables.append(pd.DataFrame(columns | {"system": "Live", "period": period}))
+    scores = pd.concat(tables).assign(user=np.arange(4000))
+    report = written(["monitoring"], scores=scores, user_groups=["plan"])
+    answer = report.text("monitoring", "answer")
+    assert "fell from 1 to 2 because the mix of users changed" in answer and "clearly fell" not in answer
+    assert "from 30% to 70%" in answer and "Within the groups by plan, it clearly rose" in answer
+    keys = {"system": "Live", "scenario": "period=2 against 1"}
+    mix, service = (report.row("gain", f"{part}-change", group="plan", **keys) for part in ("mix", "service"))
+    assert mix.low < -0.4 < mix.high and service.low < 0.1 < service.high
+    assert mix.value + service.value == pytest.approx(report.row("gain", "mean-change", **keys).value)

@@ -1,6 +1,6 @@
 """Change over periods: distributions, group gaps, lists and exposure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,15 +9,16 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.data import Codes, Scenario
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.evidence.periods import Period, both_periods, periods_of
 from recreport.evidence.trials import Trial
 from recreport.groups import Grouping
 from recreport.metrics import inequality
 from recreport.results import Measure, Row
 from recreport.review import turnover
+from recreport.review.analyses.latest import add_latest_step
 from recreport.review.pages.monitoring import MonitoringFacts
 from recreport.stats.drift import drift
 
@@ -32,55 +33,25 @@ TURNOVER = Measure(
 declare_statistics("mean-change", "shift-p", "*-by-period", "gini", "cumulative-gini", "cumulative-coverage")
 
 
-@dataclass(frozen=True, eq=False)
-class Period:
-    """One period, or several in a row that each have too few people to be shown."""
-
-    names: list[str]
-    rows: Codes
-    scenarios: list[int]
-
-    @property
-    def name(self) -> str:
-        return self.names[0] if len(self.names) == 1 else f"{self.names[0]} to {self.names[-1]}"
-
-    @property
-    def label(self) -> str:
-        return Scenario(period=self.name).label
-
-
 @section("monitoring", Part.PERIODS)
 def monitoring(evidence: Evidence, out: Findings) -> MonitoringFacts | None:
-    if (found := evidence.observations) is None:
+    if (observations := evidence.observations) is None:
         return None
-    if len(periods := _periods(found)) < 2:
+    if len(periods := periods_of(observations)) < 2:
         return None
-    _add_levels(out, found, periods)
-    _add_latest(out, found, periods[-1])
-    steps = _add_shifts(out, found, periods)
+    _add_levels(out, observations, periods)
+    _add_latest(out, observations, periods[-1])
+    steps = _add_shifts(out, observations, periods)
+    add_latest_step(out, observations, *periods[-2:])
     groups = {
-        grouping.name: _add_gaps(out, found, grouping, periods)
-        for grouping in found.disclosure.period_groupings
+        grouping.name: _add_gaps(out, observations, grouping, periods)
+        for grouping in observations.disclosure.period_groupings
     }
-    for system in found.systems if evidence.trials else ():
+    for system in observations.systems if evidence.trials else ():
         trials = [[evidence.trials[index] for index in period.scenarios] for period in periods]
         _add_exposure(out, system, periods, trials)
         _add_turnover(out, system, periods, [some[-1] for some in trials])
     return MonitoringFacts({period.name: period.label for period in periods}, steps, groups)
-
-
-def _periods(found: Observations) -> list[Period]:
-    if found.scenario is None:
-        return []
-    scenarios: dict[str, list[int]] = {}
-    for index, scenario in enumerate(found.scenarios):
-        scenarios.setdefault(scenario.period, []).append(index)
-    rows = stats.group_rows(found.scenario, len(found.scenarios))
-    periods = []
-    for names in found.disclosure.periods:
-        indices = [index for name in names for index in scenarios[name]]
-        periods.append(Period(names, np.concatenate([rows[index] for index in indices]), indices))
-    return periods
 
 
 def _add_curve(out: Findings, rows: list[Row], first: int = 0) -> None:
@@ -99,19 +70,23 @@ def _add_curve(out: Findings, rows: list[Row], first: int = 0) -> None:
     )
 
 
-def _add_levels(out: Findings, found: Observations, periods: list[Period]) -> None:
-    measure, found = found.primary, replace(found, groupings=[])
-    span = stats.extent(*found.of(measure).values(), bounds=measure.bounds)
-    tests, parts = [], [found.take(period.rows) for period in periods]
-    measures = found.measures_by(PERIODS)
+def _add_levels(out: Findings, observations: Observations, periods: list[Period]) -> None:
+    measure, observations = observations.primary, replace(observations, groupings=[])
+    span = stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
+    tests, parts = [], [observations.take(period.rows) for period in periods]
+    measures = observations.measures_by(PERIODS)
     for period, within in zip(periods, parts, strict=True):
         common.add_spread(out, within, measure, span, scenario=period.label)
         tests += common.add_mean_differences(out, within, measure, scenario=period.label)
         for each in measures:
             common.add_means(out, within, each, scenario=period.label)
-    out.adjust(tests, "differences by period")
     labels = [period.label for period in periods]
-    for system, values in found.of(measure).items():
+    # Page one opens with the latest period, so a long history must not weaken its test.
+    out.adjust(
+        [test for test in tests if test.scenario in labels[-2:]], "differences in the last two periods"
+    )
+    out.adjust([test for test in tests if test.scenario in labels[:-2]], "differences in earlier periods")
+    for system, values in observations.of(measure).items():
         _add_curve(out, out.rows("mean", measure=measure.name, system=system, scenario=labels))
         bands = [stats.quantiles(values[period.rows], _BAND, stats.Design()) for period in periods]
         low, middle, high = np.array([[one.value for one in band] for band in bands]).T
@@ -136,23 +111,22 @@ def _add_latest(out: Findings, observations: Observations, period: Period) -> No
         out.adjust(tests, f"differences by {grouping.name} in the latest period")
 
 
-def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> dict[str, tuple[str, str]]:
+def _add_shifts(
+    out: Findings, observations: Observations, periods: list[Period]
+) -> dict[str, tuple[str, str]]:
     """Test each period against the one before; and, for slow drift, the last against the first.
 
     Returns the two periods' names under each step's scenario.
     """
     steps = [*pairwise(periods), *([(periods[0], periods[-1])] if len(periods) > 2 else [])]
-    name, of_means, of_shapes = found.primary.name, [], []
+    name, of_means, of_shapes = observations.primary.name, [], []
     names = {}
     for before, after in steps:
-        label = f"{after.label} against {before.name}"
+        label = after.label_against(before)
         names[label] = before.name, after.name
-        rows = np.r_[before.rows, after.rows]
-        later = np.repeat([0, 1], [len(before.rows), len(after.rows)])
-        # Rows with no id line up across periods by accident.
-        design = stats.Design(found.design.confidence) if found.unit == "row" else found.design.take(rows)
-        for system, values in found.of(found.primary).items():
-            change, p = drift(values[rows], later, design)
+        both, later = both_periods(observations, before, after)
+        for system, values in both.of(both.primary).items():
+            change, p = drift(values, later, both.design)
             keys = {"system": system, "scenario": label}
             of_means.append(out.add_tested(name, "mean-change", change, **keys))
             of_shapes.append(out.add(name, "shift-p", p, change.n, **keys))
@@ -162,18 +136,20 @@ def _add_shifts(out: Findings, found: Observations, periods: list[Period]) -> di
     return names
 
 
-def _add_gaps(out: Findings, found: Observations, grouping: Grouping, periods: list[Period]) -> list[str]:
+def _add_gaps(
+    out: Findings, observations: Observations, grouping: Grouping, periods: list[Period]
+) -> list[str]:
     """Returns the labels of the groups that it followed."""
-    measure = found.primary
+    measure = observations.primary
     if len(grouping) < 2:
         return []
-    for system, values in found.of(measure).items():
+    for system, values in observations.of(measure).items():
         over_time = [
             stats.gaps(
                 values[period.rows],
                 grouping.codes[period.rows],
                 len(grouping),
-                found.design.take(period.rows),
+                observations.design.take(period.rows),
             )
             for period in periods
         ]

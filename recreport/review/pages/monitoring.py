@@ -1,19 +1,21 @@
 """The section on change over periods."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from recreport.pages.comparisons import Comparison, compare
 from recreport.render.figures import Figure
 from recreport.render.numbers import digits_for, value_of, value_with_interval
 from recreport.render.page import Page, display
 from recreport.render.report import Id, Tabs
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
-from recreport.results import Claim, Curve, Row
+from recreport.results import SOME, Claim, Curve, Row
 
-_MOST_MARKERS, _MOST_FLAGS, _MOST_GROUPS, _MOST_PERIODS = 15, 20, 8, 12
+_MOST_MARKERS, _MOST_FLAGS, _MOST_GROUPS, _MOST_PERIODS, _MOST_TURNED = 15, 20, 8, 12, 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ class Shift:
     @property
     def spread_digits(self) -> int:
         return digits_for(self.spreads)
+
+
+class Mix(NamedTuple):
+    """A system's latest change, split into who its users are and how they are served."""
+
+    mix: Claim
+    service: Claim
+    grown: tuple[Row, Row]
+    """The share of the group that grew most, before and after."""
 
 
 class Finding(NamedTuple):
@@ -125,7 +136,72 @@ class MonitoringPage(Page[MonitoringFacts], section="monitoring"):
             one for one in self.hidden if not on_page_one or self.results.survives_page_one(one.shape_test)
         )
         moved = (one for one in self.moved if not on_page_one or one.mean.is_headline)
+        # The latest change has a sentence of its own.
+        moved = (one for one in moved if one is not self.latest_shift)
         return Finding(next(hidden, None), min(moved, key=lambda one: one.mean.is_favourable, default=None))
+
+    @cached_property
+    def latest(self) -> Comparison | None:
+        """The leading candidate against the baseline in the latest period, if both have values there."""
+        latest = self.facts.periods[self.periods[-1]]
+        comparison = compare(self, self.study, self.study.lead, self.study.primary, latest)
+        return comparison if comparison.claim else None
+
+    @cached_property
+    def pooled(self) -> Comparison:
+        return compare(self, self.study, self.study.lead, self.study.primary)
+
+    @cached_property
+    def others_turned(self) -> list[Claim]:
+        """The other candidates' clear differences in the latest period that pooling would not show."""
+        keys = {"measure": self.study.primary, "versus": self.study.baseline}
+        latest = self.clear("mean-difference", scenario=self.facts.periods[self.periods[-1]], **keys)
+        return [
+            claim
+            for claim in latest
+            if claim.estimate.system != self.study.lead
+            and self.results.claim(self.require(claim.estimate, scenario="")).verdict is not claim.verdict
+        ][:_MOST_TURNED]
+
+    @cached_property
+    def _latest_step(self) -> str:
+        return next(step for step, names in self.facts.steps.items() if list(names) == self.periods[-2:])
+
+    @cached_property
+    def _followed(self) -> str:
+        return self.study.lead if self.study.candidates else self.study.baseline
+
+    @cached_property
+    def difference_change(self) -> Claim | None:
+        """How the leading candidate's difference from the baseline moved into the latest period."""
+        keys = {"system": self.study.lead, "versus": self.study.baseline, "scenario": self._latest_step}
+        return self.claim(None, measure=self.study.primary, statistic="difference-change", **keys)
+
+    @cached_property
+    def latest_shift(self) -> Shift | None:
+        """The change into the latest period of the leading candidate, or of the only system."""
+        key = self._followed, self._latest_step
+        shifts = (
+            one for one in self._shifts if (one.mean.estimate.system, one.mean.estimate.scenario) == key
+        )
+        return next((one for one in shifts if not math.isnan(one.mean.estimate.value)), None)
+
+    def mix(self, on_page_one: bool) -> Mix | None:
+        """The largest clear change in the mix, if it is at least half the size of the latest change."""
+        if self.latest_shift is None:
+            return None
+        change = self.latest_shift.mean.estimate
+        keys = {"measure": change.measure, "system": change.system, "scenario": change.scenario}
+        claims = [
+            claim
+            for claim in self.clear("mix-change", group=SOME, **keys)
+            if abs(claim.estimate.value) >= abs(change.value) / 2 and (claim.is_headline or not on_page_one)
+        ]
+        if (mix := max(claims, key=lambda claim: abs(claim.estimate.value), default=None)) is None:
+            return None
+        service = self.results.claim(self.require(mix.estimate, statistic="service-change"))
+        (before,) = self.rows("share-before", group=self.facts.groups[mix.estimate.group], **keys)
+        return Mix(mix, service, (before, self.require(before, statistic="share-after")))
 
     @property
     def latest_turnover(self) -> list[Row]:
@@ -187,6 +263,22 @@ class MonitoringPage(Page[MonitoringFacts], section="monitoring"):
         )
         header = ["System", "Periods", "What shifted", "Change in mean", "p, mean", "p, distribution"]
         return self.text_table("period-flags", header, lines, text_columns=3, caption=caption)
+
+    @display
+    def mix_table(self) -> Table | None:
+        keys = {"system": self.study.featured, "group": SOME, "scenario": self._latest_step}
+        return self.table(
+            "period-mix",
+            self.rows("mix-change", measure=self.study.primary, **keys),
+            by={"system": "System", "group": "Grouping"},
+            columns=[
+                column("Who the users are", style="signed"),
+                column("How they are served", "service-change", style="signed"),
+            ],
+            same_digits=True,
+            caption=f"The change in mean {self.label(self.study.primary)} from {self.periods[-2]} to "
+            f"{self.periods[-1]} in two parts: from the groups’ sizes, and within the groups.",
+        )
 
     @display
     def gaps(self) -> Tabs:
