@@ -67,6 +67,11 @@ class Report(Lookup):
         """The confidence level as printed, such as "95%"."""
         return f"{self.study.confidence * 100:g}%"
 
+    @property
+    def pools_periods(self) -> bool:
+        """Whether the rows without a scenario are over several periods."""
+        return self.results.rows.get(measure="study", statistic="periods") is not None
+
     def brief(self, group: str) -> str:
         """A group's name for a panel's title, short but unlike those of the rest of its grouping."""
         labels = next((labels for labels in self.study.groups.values() if group in labels), [group])

@@ -54,6 +54,12 @@ def markdown(text: str) -> str:
     return one_line(text).translate(_MARKDOWN)
 
 
+def github_markdown(text: str) -> str:
+    """A backslash stops markup; only a zero-width space stops a mention, an issue's link or a web link."""
+    text = re.sub(r"[\\`*_\[\]<>|&~$]|^[-+#](?=[ #])", r"\\\g<0>", one_line(text))
+    return re.sub(r"(?<!\w)@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)", r"\g<0>&#8203;", text)
+
+
 def html_text(text: str) -> str:
     """Safe in elements and quoted attributes, and from shortcodes, which Quarto also runs in raw HTML."""
     return html.escape(one_line(text)).replace("{", "&#123;").replace("`", "&#96;")

@@ -1,6 +1,5 @@
 """Case studies, chosen by rule, and the top words of each model's aspects."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 
@@ -12,7 +11,8 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
-from recreport.explanations.analyses.showing import MOST_WORDS, Titles, heaviest, show_content, show_tested
+from recreport.evidence.titles import item_titles
+from recreport.explanations.analyses.showing import MOST_WORDS, heaviest, show_content, show_tested
 from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
@@ -28,7 +28,7 @@ from recreport.explanations.pages.cases import (
 from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.ids import UNKNOWN
-from recreport.inputs.schemas import ITEMS, USERS
+from recreport.inputs.schemas import USERS
 from recreport.support.seeds import generator
 
 MOST_SYSTEMS, MOST_ASPECTS = 8, 6
@@ -146,17 +146,3 @@ def known_users(evidence: Evidence, content: Content) -> pa.Array:
     ]
     columns = [ids.cast(pa.large_string()) for ids in known if ids is not None]
     return pc.utf8_lower(pa.chunked_array(columns, pa.large_string()).combine_chunks())
-
-
-def item_titles(evidence: Evidence) -> Titles:
-    """Return a function that gives an item's title from the items table, or else its id."""
-    source = evidence.prepared.items if evidence.prepared else evidence.study.items
-    table = read_attributes(source, ITEMS) if source else None
-    columns = table.columns.column_names if table else []
-    column = next((name for name in columns if re.search("title|^name$", name.lower())), None)
-
-    def title(item: str) -> str:
-        known = table.of(pa.array([item]))[column][0].as_py() if table and column else None
-        return known or (f"item {item}" if item.isdecimal() else item)
-
-    return title

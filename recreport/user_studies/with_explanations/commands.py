@@ -33,7 +33,7 @@ def sheets(study: Path, output: Path, questions: tuple[str, ...], points: int, *
     """Write blinded, randomised sheets on which raters judge a STUDY's explanations."""
     from recreport.build.standalone import cache_for
     from recreport.evidence.gathering import gather
-    from recreport.explanations.analyses.cases import item_titles
+    from recreport.evidence.titles import item_titles
     from recreport.explanations.evidence.gathering import ExplanationEvidence
     from recreport.study import load_study
     from recreport.user_studies.settings import Scale
