@@ -46,6 +46,7 @@ def outline(observations: Observations) -> Outline:
     }
     ranked = sorted(observations.systems, key=lambda system: -means.get(system, -np.inf))
     candidates = [system for system in ranked if system != observations.baseline]
+    shown = sorted(candidates, key=lambda system: system != observations.proposed)[: MOST_FEATURED - 1]
     systems = observations.systems if len(ranked) <= MOST_FEATURED else ranked
     return Outline(
         unit=observations.unit,
@@ -54,8 +55,8 @@ def outline(observations: Observations) -> Outline:
         systems=systems,
         ranked=ranked,
         baseline=observations.baseline,
-        candidates=candidates,
-        featured=[s for s in systems if s == observations.baseline or s in candidates[: MOST_FEATURED - 1]],
+        candidates=[observations.proposed] if observations.proposed else candidates,
+        featured=[s for s in systems if s == observations.baseline or s in shown],
         paired=observations.paired,
         groups={grouping.name: grouping.labels for grouping in observations.groupings},
     )

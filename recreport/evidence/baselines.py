@@ -1,8 +1,10 @@
 """Which system the others are compared with, in each kind of evidence that a study has."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from recreport.errors import UserError, nearest
+from recreport.evidence.observations import Observations
 from recreport.study import Study
 
 
@@ -15,6 +17,31 @@ def choose_baseline(
     Failing those, it is the first system.
     """
     return next((name for name in (own, study.baseline, default) if name and name in systems), systems[0])
+
+
+def check_named_systems(study: Study, systems: Sequence[str]) -> None:
+    """Refuse a name under `proposed`, `ablations` or `sensitivity` that is none of these systems."""
+    swept = [system for at_values in study.sensitivity.values() for system in at_values.values()]
+    proposed = [study.proposed] if study.proposed else []
+    for key, names in ("proposed", proposed), ("ablations", study.ablations), ("sensitivity", swept):
+        for name in (name for name in names if name not in systems):
+            raise UserError(f"{key}: '{name}' is no system. {nearest(name, systems)}")
+
+
+def about_proposed(study: Study, observations: Observations) -> Observations:
+    """Return the observations with the study's proposed system, by default against the strongest other."""
+    systems = observations.systems
+    if not study.dataset:
+        check_named_systems(study, systems)
+    if study.proposed not in systems:
+        return observations
+    variants = [system for system in study.own_variants if system in systems]
+    about = replace(observations, proposed=study.proposed, variants=variants)
+    if not (strongest := about.strongest(about.primary)):
+        if study.dataset:
+            return observations
+        raise UserError(f"proposed: there is no baseline to compare {study.proposed} with. Add a system.")
+    return replace(about, baseline=choose_baseline(study, systems, default=strongest))
 
 
 def check_baseline(
@@ -30,6 +57,7 @@ def check_baseline(
     meant for a feature only where the study has no other evidence.
     """
     may_be_elsewhere = setting and study.has_evidence_besides(setting)
-    named = own or (None if may_be_elsewhere else study.baseline)
+    # A data set may lack a system, so the whole study checks that some data set has it.
+    named = own or (None if may_be_elsewhere or study.dataset else study.baseline)
     if named and named not in systems:
         raise UserError(f"The baseline '{named}' {fault}. {nearest(named, systems)}")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from recreport.data import Codes, Corpus, Floats, Scenario, ScoredUnits, Scores, Truth
 from recreport.errors import UserError
-from recreport.evidence.baselines import check_baseline, choose_baseline
+from recreport.evidence.baselines import about_proposed, check_baseline, choose_baseline
 from recreport.evidence.directions import directed
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.groupings import make_groupings
@@ -224,7 +224,7 @@ def _observe(
     seed = _row_codes([one.seed for one in scenarios], sizes)
     has_requests = any(units.request_ids is not None for units in scenarios.values())
     check_baseline(study, systems)
-    return Observations(
+    observations = Observations(
         "request" if has_requests else "user",
         measures,
         systems,
@@ -237,3 +237,4 @@ def _observe(
         scenario if len(scenarios) > 1 else None,
         groupings,
     )
+    return about_proposed(study, observations)

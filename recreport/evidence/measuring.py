@@ -25,7 +25,7 @@ def load_metrics(study: Study) -> list[Metric]:
             runpy.run_path(str(plugin.path))
         except Exception as error:
             raise UserError(f"The plugin {plugin.label} failed: {type(error).__name__}: {error}") from error
-    if study.scores is not None:
+    if study.scores is not None or study.datasets:
         return []
     parsed = (parse_metric(text, patience=study.patience, cutoff=study.cutoff) for text in study.metrics)
     return list({metric.name: metric for metric in parsed}.values())
@@ -53,9 +53,14 @@ def score_trials(
     def columns(task: tuple[str, int | None]) -> dict[tuple[str, str], Floats]:
         system, cutoff = task
         alike = [metric for metric in metrics if metric.cutoff == cutoff]
-        scored = zip(
-            *(_score(trial.runs[system], trial.truth, alike, paired) for trial in trials), strict=True
+        by_trial = (
+            # A run that only fills a slot has been scored in its own.
+            [np.full(len(trial.truth), np.nan)] * len(alike)
+            if system in trial.slot.repeated
+            else _score(trial.runs[system], trial.truth, alike, paired)
+            for trial in trials
         )
+        scored = zip(*by_trial, strict=True)
         return {
             (system, metric.name): parts[0] if len(parts) == 1 else np.concatenate(parts)
             for metric, parts in zip(alike, scored, strict=True)

@@ -46,6 +46,10 @@ class Observations:
 
     weights: dict[str, Floats] = field(default_factory=dict)
     """By name, for each measure that is a linearised ratio, the rows' denominators."""
+    proposed: str = ""
+    """The system that every comparison is about, if there is one."""
+    variants: list[str] = field(default_factory=list)
+    """The proposed system's ablations and other settings."""
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
@@ -72,10 +76,30 @@ class Observations:
     def is_yes_or_no(self, measure: Measure) -> bool:
         return all(np.isin(values[~np.isnan(values)], (0, 1)).all() for values in self.of(measure).values())
 
+    @property
+    def rivals(self) -> list[str]:
+        """The systems that are neither the proposed one nor a variant of it."""
+        return [system for system in self.systems if system not in (self.proposed, *self.variants)]
+
+    def strongest(self, measure: Measure) -> str:
+        """Return the rival with the best mean, or "" if none has a value."""
+        means = {
+            system: measure.sign * np.nanmean(values)
+            for system, values in self.of(measure).items()
+            if system in self.rivals and not np.isnan(values).all()
+        }
+        return max(means, key=means.__getitem__, default="")
+
     @cached_property
     def pairs(self) -> list[tuple[str, str]]:
         """Each comparison as (system, versus), those with the baseline first."""
         others = [system for system in self.systems if system != self.baseline]
+        if self.proposed:
+            rivals = [self.baseline, *(system for system in others if system in self.rivals)]
+            pairs = [(self.proposed, rival) for rival in rivals]
+            pairs += [(variant, self.proposed) for variant in self.variants]
+            rest = combinations(rivals, 2) if self.all_pairs else ()
+            return pairs + [(later, earlier) for earlier, later in rest]
         among = [(later, earlier) for earlier, later in combinations(others, 2)] if self.all_pairs else []
         return [(system, self.baseline) for system in others] + among
 

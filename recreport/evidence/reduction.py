@@ -78,7 +78,12 @@ def _tasks(
         file = files[source]
         scores = tallies is not None and file.has_scores
         parts = file.parts(
-            trial.corpus, trial.truth, system=system, scenario=trial.scenario, scores=scores, ties=trial.ties
+            trial.corpus,
+            trial.truth,
+            system=system,
+            scenario=trial.scenario_of(system),
+            scores=scores,
+            ties=trial.ties,
         )
         tasks = [partial(_reduce_part, reduce, part) for part in parts]
         # A run that fits in one part is reduced sooner than it is sent.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from recreport.data import PLAIN, Corpus, Interactions, Lists, Scenario, Truth
 from recreport.errors import UserError
+from recreport.evidence.seeds import Slot, seed_slots
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
 from recreport.inputs.runs.ties import Ties
@@ -31,12 +32,23 @@ class Trial:
     ties: Ties = field(default_factory=Ties)
     readings: dict[str, str] = field(default_factory=dict)
     """How each system's file was read, in a line, filled in by `reduce_trials`."""
+    slot: Slot = field(default_factory=lambda: Slot("", {}))
+    """Which of each system's seeds this trial holds."""
+
+    def scenario_of(self, system: str) -> Scenario:
+        """Return the scenario as this system's own file names it."""
+        return replace(self.scenario, seed=self.slot.seeds.get(system, self.scenario.seed))
 
     def read(self, system: str, scores: bool = False) -> Iterator[Lists]:
         """Read a system's whole lists again. Only analyses that a study asks for may pay for this."""
         file = open_run(self.sources[system])
         return file.lists(
-            self.corpus, self.truth, system=system, scenario=self.scenario, scores=scores, ties=self.ties
+            self.corpus,
+            self.truth,
+            system=system,
+            scenario=self.scenario_of(system),
+            scores=scores,
+            ties=self.ties,
         )
 
 
@@ -98,15 +110,23 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         truth_of = dict.fromkeys(repeats or [PLAIN], PLAIN)
     return [
         Trial(
-            scenario,
+            replace(scenario, seed=slot.name or scenario.seed),
             corpus,
             corpus.truths[key],
             corpus.trains.get(key),
             {name: given[name] if name in given else made[key].lists[name] for name in names},
             ties=Ties(study.ties, study.seed),
+            slot=slot,
         )
         for scenario, key in truth_of.items()
+        for slot in _slots(scenario, given, files)
     ]
+
+
+def _slots(scenario: Scenario, given: dict[str, Source], files: RunFiles) -> list[Slot]:
+    seeds = {name: files[source].seeds(name, replace(scenario, seed="")) for name, source in given.items()}
+    # Where the study trains under several seeds, outside lists must name the same ones, or only one.
+    return seed_slots({name: own for name, own in seeds.items() if len(own) < 2 or not scenario.seed})
 
 
 def _refuse_lists_for_one_split(
@@ -129,7 +149,7 @@ def _only(source: Source | None) -> dict[Scenario, Source]:
 
 
 def _scenarios(source: Source, files: RunFiles) -> list[Scenario]:
-    scenarios = files[source].scenarios
+    scenarios = list(dict.fromkeys(replace(one, seed="") for one in files[source].scenarios))
     return scenarios if len(scenarios) > 1 else []
 
 

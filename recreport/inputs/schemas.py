@@ -26,6 +26,7 @@ RUN = Schema(
         roles.REQUEST,
         roles.SAMPLE,
         roles.SYSTEM,
+        roles.SEED,
         *roles.SCENARIO_ROLES,
     ],
     run_columns,

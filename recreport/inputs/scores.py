@@ -32,7 +32,8 @@ SCORES = Schema(
         roles.REQUEST,
         Role("measure", ("metric",)),
         Role("value"),
-        Role("seed"),
+        roles.SEED,
+        roles.DATASET,
         *roles.SCENARIO_ROLES,
     ]
 )

@@ -17,7 +17,7 @@ class Outline:
     """By their mean on the primary measure, best first."""
     baseline: str = ""
     candidates: list[str] = field(default_factory=list)
-    """The systems other than the baseline, best first."""
+    """The systems other than the baseline, best first; or only the proposed one."""
     featured: list[str] = field(default_factory=list)
     """The baseline and the best few, which are all that figures draw."""
     paired: bool = True

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from recreport.stats.comparer import Estimate, Statistic, relative_estimate
 from recreport.stats.design import UNBOUNDED, Bounds, Design
 from recreport.stats.paired_means import PairedComparison
+from recreport.stats.uneven_seeds import UnevenComparison
 from recreport.stats.unpaired_means import Arm, ArmComparison
 from recreport.support.arrays import Floats
 
@@ -48,7 +49,7 @@ def relative_difference(
 
 def _comparison(
     x: Floats, y: Floats, design: Design, bounds: Bounds, paired: bool
-) -> PairedComparison | ArmComparison:
+) -> PairedComparison | UnevenComparison | ArmComparison:
     if paired:
-        return PairedComparison.of(x, y, design, bounds)
+        return UnevenComparison.of(x, y, design, bounds) or PairedComparison.of(x, y, design, bounds)
     return ArmComparison(Arm.of(x, design), Arm.of(y, design), bounds)

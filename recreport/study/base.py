@@ -70,7 +70,7 @@ class Settings(BaseModel):
     def _known_keys(cls, value: Any, info: ValidationInfo) -> Any:
         if isinstance(value, cls):
             return value
-        value = cls.expand(_respelled(value), (info.context or {}).get("folder", Path.cwd()))
+        value = cls.expand(respelled(value), (info.context or {}).get("folder", Path.cwd()))
         if isinstance(value, dict):
             known = [name.replace("_", "-") for name in cls.model_fields]
             for key in value:
@@ -90,7 +90,8 @@ def refuse_both_directions(higher: list[str], lower: list[str]) -> None:
             raise ValueError(f"'{name}' is in both 'higher-is-better' and 'lower-is-better'")
 
 
-def _respelled(value: Any) -> Any:
+def respelled(value: Any) -> Any:
+    """Return a mapping with its keys in lower case and with hyphens, and anything else as it is."""
     if not isinstance(value, dict):
         return value
     return {str(key).lower().replace("_", "-"): setting for key, setting in value.items()}

@@ -10,12 +10,14 @@ import yaml
 from pydantic import ValidationError
 
 from recreport.errors import UserError
+from recreport.study import datasets
 from recreport.study.assignments import assign
-from recreport.study.base import Settings
+from recreport.study.base import Settings, respelled
 from recreport.study.model import Study
 from recreport.support import limits
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_NAMING = ("baseline", "proposed", "dataset")
 _TEXT = "tag:yaml.org,2002:str"
 
 
@@ -39,7 +41,7 @@ class _Loader(yaml.SafeLoader):
                     )
                 seen.add(key.value)
                 key.tag = _TEXT
-                if key.value == "baseline" and value.tag.endswith(("bool", "int", "float", "timestamp")):
+                if key.value in _NAMING and value.tag.endswith(("bool", "int", "float", "timestamp")):
                     value.tag = _TEXT
         return super().construct_mapping(node, deep)
 
@@ -113,13 +115,45 @@ def _spell_out(settings: dict[str, Any], key: str, folder: Path) -> None:
 
 def make_study(settings: Mapping[str, Any], folder: Path | None = None, needs_lists: bool = True) -> Study:
     """Check settings whose paths are relative to `folder`, by default the working one."""
-    context = {"folder": folder or Path.cwd(), "needs_lists": needs_lists}
+    folder, settings = folder or Path.cwd(), respelled(dict(settings))
+    if entries := datasets.dataset_entries(settings, folder):
+        return _with_datasets(settings, entries, folder, needs_lists)
+    study = _checked(settings, folder, needs_lists)
+    study._written = dict(settings), folder
+    return study
+
+
+def with_datasets(study: Study, names: Sequence[str]) -> Study:
+    """Return the study as if it had listed these data sets, which its files turned out to hold."""
+    assert study._written is not None
+    settings, folder = study._written
+    return _with_datasets(settings, {name: {} for name in names}, folder, needs_lists=True)
+
+
+def _with_datasets(
+    settings: Mapping[str, Any], entries: Mapping[str, Mapping[str, Any]], folder: Path, needs_lists: bool
+) -> Study:
+    studies = {}
+    for name, entry in entries.items():
+        try:
+            own = datasets.settings_of_dataset(settings, name, entry, folder)
+            studies[name] = _checked(own, folder, needs_lists)
+        except UserError as error:
+            raise UserError(f"Data set {name}: {error}") from None
+    if needs_lists:
+        datasets.refuse_systems_with_no_file(settings, studies)
+    return _checked(datasets.settings_of_whole(settings) | {"datasets": studies}, folder, needs_lists)
+
+
+def _checked(settings: Mapping[str, Any], folder: Path, needs_lists: bool) -> Study:
+    context = {"folder": folder, "needs_lists": needs_lists}
     try:
         study = study_class().model_validate(dict(settings), context=context)
     except ValidationError as error:
         raise UserError("\n".join(_describe(fault) for fault in error.errors())) from None
     to_come = [] if needs_lists else study.paths(["systems"])
-    for file in study.paths():
+    # Each data set's files have been checked already.
+    for file in study.paths(type(study).model_fields.keys() - {"datasets"} if study.datasets else None):
         if not file.exists() and file not in to_come:
             raise UserError(f"No such file: {file}{_similar_file(file)}")
     return study

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     Discriminator,
     Field,
+    PrivateAttr,
     Tag,
     ValidationInfo,
     field_validator,
@@ -29,6 +30,7 @@ from recreport.study.base import (
     refuse_both_directions,
     walk,
 )
+from recreport.study.paper import MainTable
 from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS, Source, systems_form
 from recreport.study.training import Data, LensKitSystem, Split
 from recreport.support import limits
@@ -81,9 +83,27 @@ class Study(Settings):
         100, ge=1, le=limits.LIST_LENGTH, description="How many items a trained system recommends."
     )
 
+    datasets: dict[Name, Any] = Field(
+        {},
+        description="[Several data sets](datasets.md) by name, each with any settings over those at the top.",
+    )
+    """Once loaded, each value is that data set's whole `Study`."""
+    dataset: Name | None = Field(
+        None, description="The data set's name. Files with a `dataset` column are read for it alone."
+    )
+
     simulated: bool = Field(False, description="Say on page one that the input files are not real data.")
 
     baseline: Name | None = Field(None, description="The system to compare with; by default the first.")
+    proposed: Name | None = Field(
+        None,
+        description="The method that the report is about. The baseline is then by default the strongest.",
+    )
+    ablations: Names = Field([], description="The systems that are the proposed one with a part taken out.")
+    sensitivity: dict[Name, dict[Name, Name]] = Field(
+        {}, description="For each parameter, the system at each value: `{size: {32: Small, 64: Ours}}`."
+    )
+    table: MainTable | None = Field(None, description="How the paper's main table prints its means.")
     comparisons: Literal["baseline", "all"] = Field("baseline", description="Which pairs to compare.")
     paired: bool = Field(True, description="False when the systems are A/B arms, each with its own users.")
     metrics: Names = Field(
@@ -136,6 +156,8 @@ class Study(Settings):
     )
     scheduler: str | None = Field(None, exclude=True, description="The address of a Dask scheduler.")
 
+    _written: tuple[dict[str, Any], Path] | None = PrivateAttr(None)
+
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
         if scheduler := os.environ.get(SCHEDULER_VARIABLE):
@@ -158,10 +180,19 @@ class Study(Settings):
     @field_validator("metrics")
     @classmethod
     def _parted_at_commas(cls, names: list[str], info: ValidationInfo) -> list[str]:
-        """YAML cuts `[ndcg(gain=binary, shift=1)]` at its comma, and leaves `ndcg, rr` whole."""
+        """YAML cuts `[ndcg(gain=binary, shift=1)]` at its comma, and leaves `ndcg, rr` whole.
+
+        A bare number is a further cutoff of the metric before it, as in `ndcg@5,10,20`.
+        """
         if info.data.get("scores"):
-            return names
-        return [name.strip() for name in re.split(r",(?![^(]*\))", ",".join(names))]
+            parts = [part for name in names for part in re.split(r"(?<=\d),(?= *\d[\d, ]*$)", name)]
+        else:
+            parts = re.split(r",(?![^(]*\))", ",".join(names))
+        metrics: list[str] = []
+        for part in map(str.strip, parts):
+            is_cutoff = part.isdecimal() and metrics and re.search(r"@\d+", metrics[-1])
+            metrics.append(re.sub(r"@\d+", f"@{part}", metrics[-1]) if is_cutoff else part)
+        return metrics
 
     @model_validator(mode="after")
     def _coherent(self, info: ValidationInfo) -> Self:
@@ -171,7 +202,7 @@ class Study(Settings):
             raise ValueError(f"give one of '{given[0]}' and '{given[1]}', not both")
         if not self.evidence_settings:
             raise ValueError("the study has no evidence: give 'truth' and 'systems', 'data' or 'scores'")
-        if not given and "metrics" in self.model_fields_set:
+        if not given and not self.datasets and "metrics" in self.model_fields_set:
             raise ValueError("'metrics' is for ranked lists. Explanations get every measure that they allow")
         if self.systems and not given:
             raise ValueError("'truth' is missing: give the held-out rows that the lists are scored on")
@@ -190,10 +221,18 @@ class Study(Settings):
             raise ValueError("the training set is what 'split' leaves of 'data', so leave 'train' out")
         if isinstance(self.systems, dict) and self.systems:
             limits.refuse_over(len(self.systems), limits.SYSTEMS, "systems")
-            if self.baseline is not None and self.baseline not in self.systems:
+            if self.baseline is not None and self.baseline not in self.systems and not self.dataset:
                 raise ValueError(
                     f"baseline '{self.baseline}' is no system. {nearest(self.baseline, self.systems)}"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _one_proposed(self) -> Self:
+        if self.proposed is None and self.ablations:
+            raise ValueError("'ablations' needs 'proposed', the full model that they are compared with")
+        if self.proposed is not None and self.proposed in (self.baseline, *self.ablations):
+            raise ValueError(f"'{self.proposed}' is the proposed method, so it is no baseline or ablation")
         return self
 
     @model_validator(mode="after")
@@ -213,7 +252,19 @@ class Study(Settings):
     @property
     def evidence_settings(self) -> list[str]:
         """The settings that give something to report on. A feature with evidence of its own extends this."""
-        return [name for name in ("truth", "data", "scores") if getattr(self, name) is not None]
+        return [name for name in ("truth", "data", "scores", "datasets") if getattr(self, name)]
+
+    @property
+    def dataset_studies(self) -> dict[str, "Study"]:
+        """The whole study of each data set that the settings name; empty if they name none."""
+        return self.datasets
+
+    @property
+    def own_variants(self) -> list[str]:
+        """The ablations and other settings of the proposed method, which do not count as baselines."""
+        swept = [system for systems in self.sensitivity.values() for system in systems.values()]
+        named = dict.fromkeys([*self.ablations, *swept]) if self.proposed else {}
+        return [system for system in named if system not in (self.proposed, self.baseline)]
 
     @property
     def grouped_evidence(self) -> list[str]:

@@ -11,7 +11,7 @@ from pydantic import Field, PrivateAttr, field_serializer, field_validator
 
 from recreport.study.base import Name, Names, Settings
 
-_PLACEHOLDER = re.compile(r"\{(period|repetition|system)\}")
+_PLACEHOLDER = re.compile(r"\{(dataset|period|repetition|seed|system)\}")
 FILES_WITH_FLAGS = ("truth", "train", "users", "items", "requests")
 """The files that the command line can give, apart from runs."""
 EVERY_RUN = "run"

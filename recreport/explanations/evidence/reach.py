@@ -71,7 +71,7 @@ def measure_reach(evidence: Evidence, content: Content | None) -> Reach | None:
         for name, parts in tops.items():
             file = files[trial.sources[name]]
             lists = file.lists(
-                rule.corpus, trial.truth, system=name, scenario=trial.scenario, ties=trial.ties
+                rule.corpus, trial.truth, system=name, scenario=trial.scenario_of(name), ties=trial.ties
             )
             parts.append(sets.top_items(lists, requests, top, dropped))
 

@@ -35,7 +35,7 @@ from recreport.study import Source
 from recreport.support import limits
 from recreport.support.threads import in_threads
 
-_LABELS = ("system", "repetition", "period")
+_LABELS = ("system", "repetition", "seed", "period")
 _TIE_WORDS = {"random": "at random", "written": "as written", "id": "by item id descending"}
 
 
@@ -76,9 +76,17 @@ class RunFile:
 
     @property
     def scenarios(self) -> list[Scenario]:
-        if not self._roles.keys() & {"repetition", "period"}:
+        if not self._roles.keys() & {"repetition", "seed", "period"}:
             return []
         return in_natural_order(scenario for _, scenario in self._groups)
+
+    def seeds(self, system: str, scenario: Scenario) -> list[str]:
+        """Return the seeds for which a system has lists in a scenario that names none, in order."""
+        if "seed" not in self._roles:
+            return []
+        own = (one for owner, one in self._groups if owner == system or len(self.systems) < 2)
+        fitting = [one for one in own if scenario == PLAIN or replace(one, seed="").includes(scenario)]
+        return list(dict.fromkeys(one.seed for one in in_natural_order(fitting)))
 
     @property
     def suggests_people(self) -> bool:
@@ -183,7 +191,8 @@ class RunFile:
             raise UserError(f"{self.label} has no system '{system}'. {nearest(str(system), systems)}")
         name = str(system) if len(systems) > 1 else systems[0]
         offered = [own for owner, own in self._groups if owner == name]
-        chosen = offered[0] if len(offered) == 1 and scenario == PLAIN else serving(scenario, offered)
+        is_plain = replace(scenario, seed="") == PLAIN and scenario.seed in ("", offered[0].seed)
+        chosen = offered[0] if len(offered) == 1 and is_plain else serving(scenario, offered)
         if chosen is None:
             wanted = "the truth has no such column" if scenario == PLAIN else f"none for {scenario}"
             raise UserError(
