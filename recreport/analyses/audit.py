@@ -30,10 +30,11 @@ declare_statistics(
 )
 
 
-@section("audit", Part.RECORD)
+@section("audit", Part.RECORD, across_datasets=True)
 def audit(evidence: Evidence, out: Findings) -> AuditFacts:
     if (observations := evidence.observations) is None:
         # The features still say how their inputs were read.
+        out.say_how_read(reading_lines(evidence.means.readings, {}) if evidence.means else [])
         return AuditFacts()
     study, trials = evidence.study, evidence.trials
     if scores := evidence.scores:

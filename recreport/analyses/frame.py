@@ -19,7 +19,7 @@ from recreport.study import provenance as record
 declare_statistics("systems", "users", "rows", "repetitions", "periods")
 
 
-@section("summary", Part.SUMMARY)
+@section("summary", Part.SUMMARY, across_datasets=True)
 def summary(evidence: Evidence, out: Findings) -> SummaryFacts:
     """Runs first, and sets the outline that every other analysis, page and template reads."""
     study, observations = evidence.study, evidence.observations
@@ -50,20 +50,20 @@ def threats(evidence: Evidence, out: Findings) -> dict[str, str] | None:
     return {} if out.results.threats else None
 
 
-@section("details", Part.FURTHER_RESULTS)
+@section("details", Part.FURTHER_RESULTS, across_datasets=True)
 def details(evidence: Evidence, out: Findings) -> dict[str, str]:
     """Every report has this appendix, which holds the other sections' further displays."""
     return {}
 
 
-@section("methods", Part.RECORD, after="audit")
+@section("methods", Part.RECORD, after="audit", across_datasets=True)
 def methods(evidence: Evidence, out: Findings) -> MethodFacts:
     trained = evidence.prepared.facts if evidence.prepared else None
     training = TrainingFacts(trained["sentences"], trained["systems"]) if trained else None
     return MethodFacts(NOTATION if evidence.trials else "", training)
 
 
-@section("provenance", Part.RECORD, after="methods")
+@section("provenance", Part.RECORD, after="methods", across_datasets=True)
 def provenance(evidence: Evidence, out: Findings) -> ProvenanceFacts:
     study = evidence.study
     return ProvenanceFacts(record.settings(study), record.input_hashes(study), record.main_versions(study))

@@ -21,6 +21,8 @@ class Part(IntEnum):
 
     SUMMARY = 10
     GATES = 15
+    ACROSS_DATASETS = 14
+    MAIN_TABLE = 16
     MEANS = 20
     DISTRIBUTIONS = 30
     DIFFERENCES = 40
@@ -49,6 +51,7 @@ class Section:
     after: str
     needs: tuple[str, ...]
     concludes: bool
+    across_datasets: bool
 
 
 _SECTIONS: dict[str, Section] = {}
@@ -63,6 +66,7 @@ def section(
     after: str = "",
     needs: Sequence[str] = (),
     concludes: bool = False,
+    across_datasets: bool = False,
 ) -> Callable[[SomeAnalysis], SomeAnalysis]:
     """Register an analysis, whose template is `NAME.md.j2`.
 
@@ -76,10 +80,11 @@ def section(
         after: Another section of the same part and feature, which this one follows.
         needs: The sections whose results it looks up. They run first, if they exist.
         concludes: Whether it weighs all the other sections' claims, and so runs when those are final.
+        across_datasets: Whether it also runs for a study of several data sets as a whole.
     """
 
     def register(analysis: SomeAnalysis) -> SomeAnalysis:
-        _SECTIONS[name] = Section(name, analysis, position, after, tuple(needs), concludes)
+        _SECTIONS[name] = Section(name, analysis, position, after, tuple(needs), concludes, across_datasets)
         return analysis
 
     return register
@@ -121,6 +126,8 @@ def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
     names = section_names()
     wanted = [name for name in names if only is None or name in only]
     sections = [_SECTIONS[name] for name in dict.fromkeys(_with_needs([_FIRST, *wanted]))]
+    if evidence.has_datasets:
+        sections = [one for one in sections if one.across_datasets]
     results, ticker = Results(statistics=sorted(_STATISTICS)), Ticker()
 
     def run(stage: Iterable[Section]) -> None:
@@ -142,5 +149,9 @@ def _run(one: Section, evidence: Evidence, results: Results) -> None:
     needs = None if one.concludes else {_FIRST, *_with_needs(one.needs)}
     out, rows_before = Findings(one.name, evidence.study, results, needs), len(results.rows)
     facts = one.analysis(evidence, out)
-    if facts is not None or out.facts or len(results.rows) > rows_before:
+    if (
+        facts is not None
+        or out.facts
+        or any(row.section == one.name for row in results.rows.all()[rows_before:])
+    ):
         results.sections[one.name] = json.loads(to_json(out.facts if facts is None else facts))

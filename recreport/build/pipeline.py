@@ -10,16 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from recreport.errors import UserError, nearest
+from recreport.evidence.keys import content_digests, results_key
 from recreport.results import Results
 from recreport.study import Study, load_study
 from recreport.study.loading import split_study
-from recreport.study.provenance import LIBRARIES, TRAINING_LIBRARIES
-from recreport.support.cache import PACKAGE, TEMPLATES, Cache, code_digest, content_digest, digest, versions
-from recreport.support.local_code import THIS_RUN, local_code_digest
+from recreport.support.cache import TEMPLATES, Cache, code_digest, content_digest, digest
 from recreport.support.progress import say
-
-_NOT_COMPUTING = ("render", "build", "cli", "__pycache__", "templates")
-_READING_LIBRARIES = ("chardet", "openpyxl", "python-dateutil", "regex")
 
 
 @dataclass(frozen=True)
@@ -45,52 +41,14 @@ def compute(file: Path, cache: Cache, scheduler: str | None = None, assignments:
     `assignments` are the command line's `--set` flags.
     """
     front_matter, study = split_study(file)[0], load_study(file, assignments=assignments)
-    key = _results_key(file, study)
+    key = results_key(file.name, study)
 
     def fill(folder: Path) -> None:
         _run_notebooks(file, study, cache, folder, scheduler or study.scheduler, assignments)
-        if _results_key(file, load_study(file, assignments=assignments)) != key:
+        if results_key(file.name, load_study(file, assignments=assignments)) != key:
             raise UserError(f"{file.name} or one of its inputs changed during the build. Build it again.")
 
     return Build(file, front_matter, study, cache.folder("results", key, fill))
-
-
-def _results_key(file: Path, study: Study) -> str:
-    """A key for everything that the study's numbers depend on."""
-    computing = sorted(part.name for part in PACKAGE.iterdir() if part.name not in _NOT_COMPUTING)
-    return digest(
-        file.name,
-        study.model_dump(mode="json"),
-        # A setting that is spelt out can mean something else than its default, as `metrics` does for scores.
-        study.model_dump(mode="json", exclude_unset=True),
-        _contents(study.evidence_paths),
-        code_digest(*computing),
-        content_digest(TEMPLATES / "notebooks"),
-        versions(*LIBRARIES, *TRAINING_LIBRARIES, *_READING_LIBRARIES),
-        _scorer_code(study),
-        local_code_digest(_python_files(study), study.code_modules),
-        THIS_RUN if study.may_change_unseen else None,
-    )
-
-
-def _python_files(study: Study) -> list[Path]:
-    return [*study.paths(["plugins"]), *(path for path in study.evidence_paths if path.suffix == ".py")]
-
-
-def _scorer_code(study: Study) -> list[object]:
-    if not study.trained_systems:
-        return []
-    from recreport.training.recipes import recipe_for
-
-    return [recipe_for(name, system).code for name, system in study.trained_systems.items()]
-
-
-def _contents(paths: Sequence[Path]) -> list[str]:
-    try:
-        known = {path: content_digest(path) for path in set(paths)}
-    except OSError as error:
-        raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    return [known[path] for path in paths]
 
 
 def _run_notebooks(
@@ -130,7 +88,7 @@ def write_up(build: Build, cache: Cache) -> Path:
             content_digest(TEMPLATES),
             study.sections,
             list(study.templates),
-            _contents(study.paths(["templates"])),
+            content_digests(study.paths(["templates"])),
             own,
             content_digest(Path(scratch)),
         )

@@ -15,6 +15,7 @@ from recreport.build.pipeline import Build
 from recreport.build.publishing import Supplement
 from recreport.study import Source
 from recreport.study.base import walk
+from recreport.study.datasets import PLACEHOLDER
 from recreport.study.loading import split_study
 from recreport.study.provenance import input_names
 from recreport.support.cache import content_digest, digest, files_under
@@ -99,6 +100,12 @@ def _publishable_study(build: Build) -> str:
         path = typed and Path(os.path.normpath(folder / typed))
         if key.lower() == "scheduler":
             edits[node.start_mark.index, node.end_mark.index] = "null"
+        elif typed and path and PLACEHOLDER in node.value:
+            if typed.is_absolute() or not path.is_relative_to(folder):
+                # The folders from the data set's on tell its files from those of the others.
+                start = next(at for at, part in enumerate(typed.parts) if PLACEHOLDER in part)
+                moved = "/".join(["inputs", *typed.parts[start:]])
+                edits[node.start_mark.index, node.end_mark.index] = json.dumps(moved)
         elif typed and path in names and (typed.is_absolute() or not path.is_relative_to(folder)):
             edits[node.start_mark.index, node.end_mark.index] = json.dumps(f"inputs/{names[path]}")
     for (start, end), replacement in sorted(edits.items(), reverse=True):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from recreport.data import Codes, Corpus, Floats, Scenario, ScoredUnits, Scores, Truth
 from recreport.errors import UserError
 from recreport.evidence.baselines import about_proposed, check_baseline, choose_baseline
+from recreport.evidence.datasets import find_datasets
 from recreport.evidence.directions import directed
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.groupings import make_groupings
@@ -47,6 +48,8 @@ class Evidence:
     """Empty where the study has no lists."""
     prepared: "Prepared | None" = None
     scores: Scores | None = None
+    means: Scores | None = None
+    """A table of published means, whose units are data sets."""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
 
     @property
@@ -54,6 +57,11 @@ class Evidence:
         """The observations, for code that runs only where there are some."""
         assert self.observations is not None
         return self.observations
+
+    @property
+    def has_datasets(self) -> bool:
+        """Whether it is that of a study as a whole, whose data sets each have evidence of their own."""
+        return bool(self.study.datasets) or self.means is not None
 
     @property
     def corpus(self) -> Corpus | None:
@@ -73,7 +81,13 @@ class Evidence:
         return self._derived[derive]
 
     def per_user(self) -> pa.Table:
-        """The observations with their user ids."""
+        """The observations with their user ids. Several data sets are read and scored again for this."""
+        if studies := self.study.dataset_studies:
+            tables = {name: gather(own, self.cache).per_user() for name, own in studies.items()}
+            named = [
+                table.add_column(1, "dataset", pa.repeat(name, len(table))) for name, table in tables.items()
+            ]
+            return pa.concat_tables(named, promote_options="default")
         if self.observations is None:
             raise UserError("Per-user values need lists or scores, and this study has neither.")
         values = self.observations.values | self.observations.disclosure.unaligned
@@ -106,7 +120,10 @@ def gather(study: Study, cache: Cache) -> Evidence:
 
 def read_inputs(study: Study, cache: Cache) -> Inputs:
     """Read and check a study's lists or scores, training first if it asks for that."""
-    evidence = Evidence(study, cache, metrics=load_metrics(study))
+    study, means = find_datasets(study)
+    evidence = Evidence(study, cache, metrics=load_metrics(study), means=means)
+    if evidence.has_datasets:
+        return Inputs(evidence)
     if study.scores is not None:
         return Inputs(replace(evidence, scores=read_imported(study, study.scores)))
     return _read_lists(evidence) if study.systems else Inputs(evidence)

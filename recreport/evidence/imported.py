@@ -54,8 +54,8 @@ def _chosen(study: Study, columns: list[str]) -> dict[str, str]:
     """Each chosen column and its name in the report."""
     if "metrics" not in study.model_fields_set:
         return {column: column for column in columns}
-    if columns == ["score"] and len(study.metrics) == 1:
-        return {"score": study.metrics[0]}
+    if [column.casefold() for column in columns] in (["score"], ["value"]) and len(study.metrics) == 1:
+        return {columns[0]: study.metrics[0]}
 
     def spelling(name: str) -> str:
         return known.name if (known := _known(study, name)) else name.casefold()

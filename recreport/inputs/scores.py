@@ -60,7 +60,7 @@ def read_scores(
         table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
     named = set(map(fold, attributes))
     numeric = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
-    series = _series(table, numeric)
+    series = read_series(table, numeric)
     systems = list(dict.fromkeys(system for system, _ in series))
     limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
     scenarios, scenario = scenario_codes(table)
@@ -169,7 +169,7 @@ def _without(table: Table, dropped: np.ndarray) -> Table:
     return replace(table, data=table.data.take(kept), place=lambda row: table.place(int(kept[row])))
 
 
-def _series(table: Table, numeric: list[str]) -> dict[tuple[str, str], tuple[Codes, Floats]]:
+def read_series(table: Table, numeric: list[str]) -> dict[tuple[str, str], tuple[Codes, Floats]]:
     """The rows and values of each system and measure."""
     if "measure" in table and "value" not in table and len(numeric) == 1 and "system" in table:
         table, numeric = replace(table, roles=table.roles | {"value": numeric[0]}), []

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from recreport.render import text
@@ -52,6 +53,11 @@ class Report(Lookup):
         self.results = results
         self.study = results.study
         self.theme = theme or Theme.of(results)
+
+    @cached_property
+    def by_dataset(self) -> dict[str, "Report"]:
+        """Each data set's own results, in this report's names and colours; empty if there is only one."""
+        return {name: Report(part, self.theme) for name, part in self.results.parts.items()}
 
     def label(self, measure: str) -> str:
         """A measure's name as printed."""

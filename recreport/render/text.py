@@ -29,6 +29,7 @@ _LATEX = str.maketrans(
         "−": r"\ensuremath{-}",
         "–": "--",
         "∞": r"\ensuremath{\infty}",
+        "±": r"\ensuremath{\pm}",
         "×": r"\ensuremath{\times}",
         "≥": r"\ensuremath{\geq}",
         "≤": r"\ensuremath{\leq}",

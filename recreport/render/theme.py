@@ -25,6 +25,12 @@ class Look:
         return Look(*(options[index % len(options)] for options in (colours, _DASHES, _MARKERS)))  # type: ignore[arg-type]
 
 
+def _best_ranked(results: Results) -> list[str]:
+    """Across data sets, figures draw the systems with the best mean ranks."""
+    ranks = results.rows.select("mean-rank", measure=results.main_measure)
+    return [row.system for row in sorted(ranks, key=lambda row: row.value)]
+
+
 @dataclass(frozen=True)
 class Theme:
     looks: dict[str, Look]
@@ -33,7 +39,7 @@ class Theme:
     @staticmethod
     def of(results: Results) -> "Theme":
         """Featured systems get the palette first, then any that only one section knows."""
-        featured = results.study.featured
+        featured = results.study.featured or _best_ranked(results)
         ranked = set(results.study.systems)
         others = (row.system for row in results.rows.all() if row.system and row.system not in ranked)
         names = dict.fromkeys([*featured, *others])

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
 
+from recreport.data.scenario import Scenario
 from recreport.errors import UserError, nearest
 from recreport.results.claims import Claim, Test
 from recreport.results.outline import Outline, StudyOutline
@@ -15,7 +16,11 @@ from recreport.results.threats import Interval, Threat
 
 _FILE = "results.json"
 _ADJUSTED = "-adjusted"
-_ABSOLUTE = {"relative-difference": "mean-difference", "relative-gap": "gap"}
+_ABSOLUTE = {
+    "relative-difference": "mean-difference",
+    "relative-gap": "gap",
+    "improvement": "strongest-difference",
+}
 """A relative difference restates the absolute one, so the same test decides both."""
 
 
@@ -53,6 +58,30 @@ class Results:
     privacy_changes: list[PrivacyChange] = field(default_factory=list)
     too_few: dict[str, int] = field(default_factory=dict)
     """The estimates that rest on too few people to be published, and on how many."""
+    parts: dict[str, "Results"] = field(default_factory=dict)
+    """Each data set's own results. `rows` holds their rows too, under the scenario `dataset=NAME`."""
+    part_scenarios: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For each scenario of those rows, its data set and what that one's own results call it."""
+
+    def include(self, dataset: str, part: "Results") -> None:
+        """Take in the results of one data set."""
+        self.parts[dataset], label = part, Scenario(dataset=dataset).label
+        for row in part.rows.all():
+            scenario = ", ".join(filter(None, [label, row.scenario]))
+            self.part_scenarios[scenario] = dataset, row.scenario
+            self.rows.add(row._replace(scenario=scenario))
+        self.measures = self.measures | {
+            name: one for name, one in part.measures.items() if name not in self.measures
+        }
+        self.too_few |= {f"On {dataset}, {what}": people for what, people in part.too_few.items()}
+        self.readings += [f"{dataset}, {line}" for line in part.readings]
+
+    def _in_part(self, row: Row) -> tuple["Results", Row]:
+        """The results that a row comes from, and the row as those have it."""
+        if row.scenario not in self.part_scenarios:
+            return self, row
+        dataset, scenario = self.part_scenarios[row.scenario]
+        return self.parts[dataset], row._replace(scenario=scenario)
 
     @property
     def alpha(self) -> float:
@@ -61,6 +90,10 @@ class Results:
 
     def claim(self, row: Row) -> Claim:
         """The claim that a row makes. The row is an estimate, or either p-value of a tested one."""
+        part, own = self._in_part(row)
+        if part is not self:
+            claim = part.claim(own)
+            return replace(claim, estimate=claim.estimate._replace(scenario=row.scenario))
         if (test := self.test_of(row)) is None:
             absolute = self.rows.get(row, statistic=_ABSOLUTE.get(row.statistic, ""))
             untested = Claim(row, None, self.alpha, self._direction(row.measure))
@@ -109,11 +142,12 @@ class Results:
 
     def claims(self) -> list[Claim]:
         """The claim of every estimate that was tested."""
-        tested = ((row, self.tests.get(row[1:7])) for row in self.rows.all())
+        tested = ((row, self.test_of(row)) for row in self.rows.all())
         return [self.claim(row) for row, test in tested if test and test.estimate == row.statistic]
 
     def test_of(self, row: Row) -> Test | None:
-        return self.tests.get(raw_key(row))
+        part, own = self._in_part(row)
+        return part.tests.get(raw_key(own))
 
     def is_clear(self, row: Row) -> bool:
         """Whether a row's claim is clear. A p-value that belongs to no claim stands for itself."""
@@ -153,18 +187,25 @@ class Results:
         )
 
     def save(self, folder: Path) -> None:
-        stored = vars(self) | {
+        (folder / _FILE).write_text(to_json(self._as_stored()), encoding="utf-8")
+
+    def _as_stored(self) -> dict[str, Any]:
+        return vars(self) | {
+            "parts": {name: part._as_stored() for name, part in self.parts.items()},
             "rows": self.rows.all(),
             "curves": self.curves.all(),
             "measures": list(self.measures.values()),
             "tests": list(self.tests.items()),
             "page_one": list(self.page_one.items()),
         }
-        (folder / _FILE).write_text(to_json(stored), encoding="utf-8")
 
     @staticmethod
     def load(folder: Path) -> "Results":
-        stored = json.loads((folder / _FILE).read_text(encoding="utf-8"))
+        return Results._from_stored(json.loads((folder / _FILE).read_text(encoding="utf-8")))
+
+    @staticmethod
+    def _from_stored(stored: dict[str, Any]) -> "Results":
+        stored["parts"] = {name: Results._from_stored(part) for name, part in stored.get("parts", {}).items()}
         stored["rows"] = Records(Row(*row) for row in stored["rows"])
         stored["curves"] = Records(Curve(*curve) for curve in stored["curves"])
         stored["measures"] = {measure["name"]: Measure(**measure) for measure in stored["measures"]}

@@ -55,7 +55,7 @@ def _judge(
     from recreport.review.settings import ReviewStudy
     from recreport.study import load_study
 
-    if not (settings := ReviewStudy.of(load_study(study, assignments=assignments))).gates:
+    if not (settings := ReviewStudy.of(load_study(study, assignments=assignments))).every_gate:
         raise UserError(
             f"{study.name} has no gates to check. Add some, such as `gates: [{{better-than: baseline}}]`."
         )

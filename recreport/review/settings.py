@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from recreport.study.base import Name, Names, Settings, as_list
 from recreport.study.model import Study
 
+_ACROSS_DATASETS = ("mean-rank", "geometric-mean", "rank-biserial")
 _CONDITIONS = ("better_than", "no_worse_than", "at_least", "at_most")
 
 
@@ -52,7 +53,9 @@ class Gate(Settings):
 
     measure: Name | None = Field(None, description="By default the primary metric or outcome.")
     statistic: Name | None = Field(None, description="By default `mean-difference`, or `mean` for a limit.")
-    system: Name | None = Field(None, description="By default every system but the baseline.")
+    system: Name | None = Field(
+        None, description="By default the proposed one, or else all but the baseline."
+    )
     versus: Name | None = Field(None, description="For a limit on a comparison; by default the baseline.")
     group: Name | None = Field(
         None, description="One group (`gender=F`), every group of a grouping (`gender`), or `every`."
@@ -97,6 +100,21 @@ class Gate(Settings):
         return any(isinstance(amount, str) for amount in (self.margin, self.at_least, self.at_most))
 
     @property
+    def is_across_datasets(self) -> bool:
+        """Whether it is about a statistic that only a study of several data sets has as a whole."""
+        return (self.statistic or "").casefold() in _ACROSS_DATASETS
+
+    def for_dataset(self, name: str) -> Self | None:
+        """Return the gate as this data set's own results must meet it, or None if it is about others."""
+        scenario = self.scenario or ""
+        if self.is_across_datasets:
+            return None
+        for named in (f"dataset={name}", "dataset=*"):
+            if f"{scenario},".casefold().startswith(f"{named},".casefold()):
+                return self.model_copy(update={"scenario": scenario[len(named) + 1 :].strip() or None})
+        return None if scenario.casefold().startswith("dataset=") else self
+
+    @property
     def rival(self) -> str | None:
         return self.better_than or self.no_worse_than
 
@@ -112,6 +130,14 @@ class ReviewStudy(Study):
     slices: Slices = Field(
         True, description="User attributes to search for slices; by default all, or false."
     )
+
+    @property
+    def every_gate(self) -> list[Gate]:
+        """Its own gates, then any that only some data set has."""
+        gates = list(self.gates)
+        for own in self.dataset_studies.values():
+            gates += [gate for gate in ReviewStudy.of(own).gates if gate not in gates]
+        return gates
 
 
 STUDY = ReviewStudy

@@ -21,7 +21,12 @@ def settings(study: Study) -> dict[str, str]:
     shown = {
         key: given.get(key, value) for key, value in everything.items() if key in {*given, *_ALWAYS_STATED}
     }
-    return {key: _spelled(value) for key, value in shown.items() if value not in (None, [], {})}
+    spelled = {key: _spelled(value) for key, value in shown.items() if value not in (None, [], {})}
+    spelled.pop("datasets", None)
+    for name, own in study.dataset_studies.items():
+        differing = {key: text for key, text in settings(own).items() if text != spelled.get(key)}
+        spelled |= {f"datasets.{name}.{key}": text for key, text in differing.items() if key != "dataset"}
+    return spelled
 
 
 def _spelled(value: object, nested: bool = False) -> str:
@@ -67,8 +72,12 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def _trains(study: Study) -> bool:
+    return any(one.trained_systems for one in (study, *study.dataset_studies.values()))
+
+
 def main_versions(study: Study) -> dict[str, str]:
-    training = TRAINING_LIBRARIES if study.trained_systems else ()
+    training = TRAINING_LIBRARIES if _trains(study) else ()
     return {"python": platform.python_version(), **versions(*LIBRARIES, *training)}
 
 
@@ -79,7 +88,7 @@ def pinned_libraries(study: Study) -> dict[str, str]:
 
     installed = {canonicalize_name(found.name): found for found in metadata.distributions()}
     pinned: dict[str, str] = {}
-    waiting = ["recreport", *["lenskit"] * bool(study.trained_systems)]
+    waiting = ["recreport", *["lenskit"] * _trains(study)]
     while waiting:
         if (name := canonicalize_name(waiting.pop())) in installed and name not in pinned:
             pinned[name] = installed[name].version.partition("+")[0]

@@ -151,7 +151,7 @@ def _plan(study: Study, cache: Cache) -> Prepared:
             scenarios[scenario] = TrainedSplit(
                 source_at(stored.test), source_at(stored.train), lists, name, jobs
             )
-    facts = describe(study, split, dataset, list(splits.values()), seeds, recipes)
+    facts = describe(study, split, dataset, list(splits.values()), seeds, recipes) | {"size": dataset.facts}
     return Prepared(
         scenarios, users, study.items or dataset.attributes("items"), facts, dataset.readings(study.threshold)
     )

@@ -29,8 +29,8 @@
     .replace(regex("[_=,]"), found => found.text + sym.zws))
   [#text(broken)<rec-name>]
 }
-#let rec-value(value, note, marked: false, bold: false) = {
-  box(if bold { strong(value) } else { value })
+#let rec-value(value, note, marked: false, bold: false, underlined: false) = {
+  box(if bold { strong(value) } else if underlined { underline(value) } else { value })
   if marked { box(width: 0pt, align(left, box(width: 0.5em, "*"))) }
   if note != "" {
     linebreak()

@@ -19,6 +19,7 @@ class Cell:
     """The value and its bounds at full precision, for sorting and download. See `NumberText.values`."""
     details: tuple[tuple[str, str | float], ...] = ()
     """Whatever else the text says, for the download: how a further column's header ends, and its value."""
+    underlined: bool = False
 
     @staticmethod
     def of(content: object, **details: str | float) -> "Cell":

@@ -38,7 +38,7 @@ def to_html(table: Table) -> str:
         if index < table.text_columns:
             return f'<td class="name{" long" * (len(cell.text) > _LONG)}"{exact}>{_breakable(cell.text)}</td>'
         text = html_text(cell.text)
-        text = f"<b>{text}</b>" if cell.strong else text
+        text = f"<b>{text}</b>" if cell.strong else f"<u>{text}</u>" if cell.underlined else text
         note = f"<small>{html_text(cell.note)}</small>" if cell.note else ""
         return f"<td{exact}>{text}{'<sup>*</sup>' * cell.marked}{note}</td>"
 
@@ -73,6 +73,7 @@ def to_typst(table: Table) -> str:
         if index < table.text_columns:
             return f"rec-name({typst_string(cell.text)})"
         flags = ", marked: true" * cell.marked + ", bold: true" * cell.strong
+        flags += ", underlined: true" * cell.underlined
         return f"rec-value({typst_string(cell.text)}, {typst_string(cell.note)}{flags})"
 
     header = "".join(f"{typst_string(name)}, " for name in table.header)
@@ -94,6 +95,7 @@ def to_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
             return f"![]({image_of(cell.sparkline)}){{width=0.75in}}"
         text = markdown(cell.text + "*" * cell.marked)
         note = f'{_WORD_LINE_BREAK}[{markdown(cell.note)}]{{custom-style="Interval"}}' if cell.note else ""
+        text = f"[{text}]{{.underline}}" if cell.underlined else text
         return small(f"**{text}**" if cell.strong else text) + note
 
     # Pandoc shares the page out by the dashes under each header.
@@ -107,7 +109,7 @@ def to_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """A booktabs `tabular`, shrunk if it is too wide. It needs the supplement's recreport.sty."""
+    """A booktabs `tabular`, in smaller type if it is too wide. It needs the supplement's recreport.sty."""
 
     def cell(cell: Cell) -> str:
         if cell.sparkline:
@@ -115,6 +117,7 @@ def to_latex(table: Table) -> str:
         text = latex(cell.text)
         if len(cell.text) >= _WRAPPED_FROM:
             text = text.replace(r"\_", r"\_\allowbreak{}").replace("=", r"=\allowbreak{}")
+        text = rf"\underline{{{text}}}" if cell.underlined else text
         text = (r"\textbf{%s}" if cell.strong else "%s") % text + r"\recmark" * cell.marked
         return rf"\recestimate{{{text}}}{{{latex(cell.note)}}}" if cell.note else text
 

@@ -3,7 +3,10 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
+
+from pydantic import TypeAdapter
 
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
@@ -32,10 +35,21 @@ _IN_WORDS = {
 declare_statistics(*(f"rows-{outcome}" for outcome in Outcome))
 
 
-@section("gates", Part.GATES, concludes=True, needs=["monitoring"])
+@section("gates", Part.GATES, concludes=True, needs=["monitoring"], across_datasets=True)
 def gates(evidence: Evidence, out: Findings) -> GateFacts | None:
-    results = []
-    for number, gate in enumerate(ReviewStudy.of(evidence.study).gates, 1):
+    study, results = ReviewStudy.of(evidence.study), []
+    for name, part in out.results.parts.items():
+        facts = (
+            TypeAdapter(GateFacts).validate_python(part.sections["gates"])
+            if "gates" in part.sections
+            else None
+        )
+        results += [replace(gate, name=f"{name}: {gate.name}") for gate in facts.gates] if facts else []
+    for number, written in enumerate(study.every_gate, 1):
+        # Each data set has judged the gates that are about it. One that is about none fails to match here.
+        is_judged = study.datasets and any(map(written.for_dataset, study.datasets))
+        if is_judged or (gate := written.for_dataset(study.dataset) if study.dataset else written) is None:
+            continue
         try:
             results.append(_judge(gate, number, evidence, out))
         except UserError as error:

@@ -81,6 +81,12 @@ def covered_rows(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
         narrow("versus", versus, hint=" To compare with another system, make it the `baseline`.")
     if gate.system is not None:
         narrow("system", gate.system)
+    elif (
+        (proposed := evidence.study.proposed)
+        and rows[0].system
+        and (about is results.study or evidence.has_datasets)
+    ):
+        narrow("system", proposed)
     elif any(row.system != baseline for row in rows):
         narrow("system", "", lambda name: name != baseline or not name)
     narrow("scenario", gate.scenario or "")

@@ -1,0 +1,131 @@
+"""Analyse each data set as a study of its own, and take its results into the whole study's."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, analyse, section
+from recreport.data import Scores
+from recreport.errors import UserError, nearest
+from recreport.evidence.baselines import check_named_systems
+from recreport.evidence.gathering import Evidence, gather
+from recreport.evidence.imported import imported_values
+from recreport.evidence.keys import results_key
+from recreport.results import Outline, Results, Row, StudyOutline
+from recreport.study import Source, Study
+from recreport.study.base import walk
+from recreport.support.cache import Cache
+from recreport.support.progress import say
+from recreport.support.tasks import workers
+
+_SHORT_PART = (
+    *("estimates", "proposed", "main-table", "distribution", "subgroups"),
+    *("audit", "threats", "privacy", "methods"),
+)
+"""What each data set gets, unless its settings ask for some feature."""
+
+
+@section("datasets", Part.SUBGROUPS, across_datasets=True)
+def datasets(evidence: Evidence, out: Findings) -> dict[str, str] | None:
+    if not evidence.has_datasets:
+        return None
+    study, means = evidence.study, evidence.means
+    parts = dict(_published(evidence, means, out)) if means else _analysed(study, evidence.cache)
+    for name, part in parts.items():
+        out.results.include(name, part)
+    outlines = [part.study for part in parts.values()]
+    systems = list(dict.fromkeys(system for about in outlines for system in about.systems))
+    # A data set with many systems lists them by rank, and the paper's table keeps the author's order.
+    written = [
+        name
+        for own in study.dataset_studies.values()
+        if isinstance(own.systems, dict)
+        for name in own.systems
+    ]
+    in_order = [*written, *(name for part in parts.values() for name in _as_written(part))]
+    systems = [name for name in dict.fromkeys([*in_order, *systems]) if name in systems]
+    check_named_systems(study, systems)
+    for own in (study, *study.dataset_studies.values()):
+        if own.baseline and own.baseline not in systems:
+            raise UserError(f"The baseline '{own.baseline}' is no system. {nearest(own.baseline, systems)}")
+    metrics = list(dict.fromkeys(metric for about in outlines for metric in about.metrics))
+    if not metrics:
+        raise UserError("datasets: no data set has lists or scores to compare.")
+    out.offer(Outline("data set", metrics, metrics[0], systems, baseline=study.baseline or systems[0]))
+    return None if means else {}
+
+
+def _as_written(part: Results) -> list[str]:
+    return [row.system for row in part.rows.select("mean", measure=part.study.primary)]
+
+
+def _analysed(study: Study, cache: Cache) -> dict[str, Results]:
+    """Each data set's results, from the cache where its own settings and files are as they were."""
+    studies = study.dataset_studies
+    keys = {name: results_key(name, own) for name, own in studies.items() if not _has_frames(own)}
+    wanted = [name for name in keys if not (cache.root / "datasets" / keys[name]).is_dir()]
+    # A data set that trains sends its own systems and splits to the cluster, which shares them out finer.
+    sent = [name for name in wanted if study.scheduler and studies[name].data is None]
+    parts: dict[str, Results | None] = {}
+    if sent:
+        with workers(study.scheduler) as pool:
+            parts |= pool.run((name, partial(_on_worker, studies[name])) for name in sent)
+    results = {}
+    for name, own in studies.items():
+
+        def compute(name: str = name, own: Study = own) -> Results:
+            say(f"evaluating the data set {name}")
+            return parts.get(name) or _analyse_one(own, cache)
+
+        if name in keys:
+            folder = cache.folder("datasets", keys[name], lambda draft: compute().save(draft))
+            results[name] = Results.load(folder)
+        else:
+            results[name] = compute()
+    return results
+
+
+def _has_frames(study: Study) -> bool:
+    """No key can see the content of a data frame."""
+    return any(isinstance(part, Source) and part.path is None for part in walk(study))
+
+
+def _on_worker(study: Study) -> Results | None:
+    """None where the worker shares no disk with the study, which is then analysed at home."""
+    if not all(file.exists() for file in study.paths()):
+        return None
+    with TemporaryDirectory(prefix="recreport-") as scratch:
+        return _analyse_one(study.model_copy(update={"scheduler": None}), Cache(Path(scratch)))
+
+
+def _analyse_one(study: Study, cache: Cache) -> Results:
+    asks_for_more = study.plugins or study.model_fields_set - Study.model_fields.keys()
+    try:
+        return analyse(gather(study, cache), None if asks_for_more else _SHORT_PART)
+    except UserError as error:
+        raise UserError(f"Data set {study.dataset}: {error}") from None
+
+
+def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tuple[str, Results]]:
+    """The results of each data set in a table of means, which give nothing to estimate an interval from."""
+    assert means.user_ids is not None
+    measures, values = imported_values(evidence.study, means)
+    names, metrics = means.user_ids.to_pylist(), [measure.name for measure in measures]
+    for place, name in enumerate(names):
+        part = Results(
+            measures={measure.name: measure for measure in measures},
+            study=StudyOutline(metrics=metrics, primary=metrics[0], systems=means.systems),
+            statistics=out.results.statistics,
+        )
+        for (system, measure), column in values.items():
+            runs = column[place :: len(names)]
+            if len(runs := runs[~np.isnan(runs)]):
+                part.rows.add(Row("main-table", measure, "mean", system, value=float(runs.mean())))
+            if len(runs) > 1:
+                spread = float(runs.std(ddof=1))
+                part.rows.add(Row("main-table", measure, "sd-over-runs", system, value=spread, n=len(runs)))
+        yield name, part

@@ -1,0 +1,84 @@
+"""Find a study's data sets in its files, and read each file for one data set alone."""
+
+from typing import Any
+
+from recreport.data import Scores
+from recreport.errors import UserError, nearest
+from recreport.inputs import schemas
+from recreport.inputs.datasets import datasets_in, read_means
+from recreport.inputs.roles import Schema, fold
+from recreport.inputs.scores import SCORES
+from recreport.study import Source, Study
+from recreport.study.loading import with_datasets
+
+_SCHEMAS = {
+    "truth": schemas.INTERACTIONS,
+    "train": schemas.INTERACTIONS,
+    "users": schemas.USERS,
+    "items": schemas.ITEMS,
+    "requests": schemas.REQUESTS,
+    "scores": SCORES,
+}
+
+
+def find_datasets(study: Study) -> tuple[Study, Scores | None]:
+    """Return the study with the data sets that its truth or scores hold, and any table of published means.
+
+    A study of one data set comes back with its files narrowed to that.
+    """
+    if study.dataset:
+        return narrowed(study), None
+    key = "scores" if study.scores else "truth"
+    if (source := getattr(study, key)) is None:
+        return study, None
+    column, names = datasets_in(source, _SCHEMAS[key])
+    grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
+    if not names or fold(column) in grouped_by:
+        return study, None
+    if study.scores and (means := read_means(source)):
+        return study, means
+    return with_datasets(study, names) if len(names) > 1 else study, None
+
+
+def narrowed(study: Study) -> Study:
+    """Return a data set's study in which each file with a `dataset` column gives only that one's rows.
+
+    A system whose file has no such rows is missing from the data set.
+    """
+    if not (name := study.dataset):
+        return study
+    changes: dict[str, Any] = {
+        key: _required(source, schema, name)
+        for key, schema in _SCHEMAS.items()
+        if (source := getattr(study, key))
+    }
+    if study.data and (source := study.data.source) and not (source.path and source.path.is_dir()):
+        is_movielens = source.path is not None and source.path.suffix == ".zip"
+        rows = source if is_movielens else _required(source, schemas.INTERACTIONS, name)
+        changes["data"] = study.data.model_copy(update={"source": rows})
+    if isinstance(study.systems, Source):
+        changes["systems"] = _required(study.systems, schemas.RUN, name)
+    elif study.systems:
+        systems = {
+            system: _rows_of(given, schemas.RUN, name) if isinstance(given, Source) else given
+            for system, given in study.systems.items()
+        }
+        changes["systems"] = {system: given for system, given in systems.items() if given is not None}
+        if not changes["systems"]:
+            raise UserError("no system has lists for it. Check the names in their `dataset` columns.")
+    return study.model_copy(update=changes)
+
+
+def _rows_of(source: Source, schema: Schema, name: str) -> Source | None:
+    if source.path is not None and not any(file.exists() for file in source.files):
+        return source  # `recreport split` runs before the lists are made.
+    column, names = datasets_in(source, schema)
+    if column and name.casefold() not in map(str.casefold, names):
+        return None
+    return source.model_copy(update={"where": source.where | {column: [name]}}) if column else source
+
+
+def _required(source: Source, schema: Schema, name: str) -> Source:
+    if (rows := _rows_of(source, schema, name)) is None:
+        raise UserError(f"{source.label} has no row for it. {nearest(name, datasets_in(source, schema)[1])}")
+    return rows

@@ -1,0 +1,84 @@
+"""Files that hold several data sets: the names in their `dataset` column, and tables of published means."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import PLAIN, Scenario, ScoredUnits, Scores
+from recreport.inputs import roles
+from recreport.inputs.describing import describe, some_of
+from recreport.inputs.filters import keep_rows
+from recreport.inputs.formats.opening import open_sheet
+from recreport.inputs.roles import Schema, fold
+from recreport.inputs.scenarios import rows_by_code, scenario_codes
+from recreport.inputs.scores import SCORES, read_series
+from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.study import Source
+
+_SIDES_OF_A_SPLIT = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
+_CUTOFF_COLUMNS = ("k", "cutoff", "topk")
+
+
+def datasets_in(source: Source, schema: Schema) -> tuple[str, list[str]]:
+    """Return the name of a file's `dataset` column and its values as they first appear; or "" and none."""
+    sheet = open_sheet(source, schema)
+    named = source.columns.get("dataset")
+    column = next((name for name in sheet.names if name == named or roles.DATASET.has_name(name)), None)
+    if column is None:
+        return "", []
+    table = read_columns(keep_rows(sheet, source.where), {"dataset": column}, [])
+    table.ids("dataset")  # A blank would belong to no data set, and so be dropped unnoticed.
+    names = _names(table)
+    return ("", []) if set(map(fold, names)) <= _SIDES_OF_A_SPLIT else (column, names)
+
+
+def _names(table: Table) -> list[str]:
+    return list(pc.unique(table.text("dataset")).to_pylist())
+
+
+def read_means(source: Source) -> Scores | None:
+    """Read a table with one mean for each system, data set and measure, and perhaps for each seed.
+
+    The units of the result are the data sets. Returns None for a file that has a row for each user.
+    """
+    sheet, columns = open_with_roles(source, SCORES)
+    if "dataset" not in columns or columns.keys() & {"user", "request"}:
+        return None
+    table = _with_cutoffs(read_columns(sheet, columns, sheet.names))
+    names = _names(table)
+    dataset = np.asarray(pc.index_in(table.text("dataset"), pa.array(names, pa.string())))
+    series = read_series(table, [name for name in table.others if table.is_numeric(name)])
+    scenarios, scenario = scenario_codes(table)
+    cell = scenario.astype(np.int64) * len(names) + dataset
+    for rows, _ in series.values():
+        counts = np.bincount(cell[rows])
+        if np.median(counts[counts > 0]) > 1:
+            return None
+        if counts.max() > 1:
+            repeated = int(rows[cell[rows] == counts.argmax()][1])
+            table.fail(repeated, "dataset", "the system already has a value for this data set")
+    units: dict[Scenario, ScoredUnits] = {
+        one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios or [PLAIN]
+    }
+    for key, (rows, values) in series.items():
+        for own, share in zip(units.values(), rows_by_code(scenario[rows], len(units)), strict=True):
+            own.values[key] = np.full(len(names), np.nan)
+            own.values[key][dataset[rows][share]] = values[share]
+    systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
+    remarks = "each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"
+    reading = describe(source, sheet, table.roles, *remarks, rest="")
+    return Scores(systems, measures, units, pa.array(names, pa.string()), readings={"scores": reading})
+
+
+def _with_cutoffs(table: Table) -> Table:
+    """Join a column such as `k` to the measure's name, so that ndcg and 10 become ndcg@10."""
+    column = next((name for name in table.others if fold(name) in _CUTOFF_COLUMNS), None)
+    if column is None or "measure" not in table:
+        return table
+    name, cutoff = table.text("measure"), table.text(column)
+    joined = pc.binary_join_element_wise(name, cutoff, "@", null_handling="skip")
+    measures = pc.if_else(pc.match_substring(name, "@"), name, joined)
+    measure = table.roles["measure"]
+    return replace(table, data=table.data.drop_columns([column, measure]).append_column(measure, measures))

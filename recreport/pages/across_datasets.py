@@ -1,0 +1,235 @@
+"""The result across data sets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from recreport.pages.comparisons import Comparison, compare
+from recreport.pages.proposed import with_strongest
+from recreport.render.figures import Figure
+from recreport.render.page import Page, display
+from recreport.render.report import Report, Tabs
+from recreport.render.tables.columns import column
+from recreport.render.tables.model import Table
+from recreport.results import Claim, Row, Verdict
+
+LEAST_TO_GENERALISE = 10
+"""With fewer data sets, no signed-rank test among six systems can survive its correction."""
+_MOST_NAMED = 4
+_MOST_DRAWN = 8
+
+
+@dataclass(frozen=True)
+class Block:
+    """The data sets and systems that are ranked on one measure. Each of these systems is in each."""
+
+    datasets: list[str]
+    systems: list[str]
+
+
+@dataclass(frozen=True)
+class AcrossFacts:
+    blocks: dict[str, Block]
+    """By measure."""
+    systems: list[str]
+    proposed: str
+    is_published: bool
+    """Whether there are only means, with no users behind them."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """One system's comparisons on the primary measure, by data set."""
+
+    system: str
+    comparisons: dict[str, Comparison]
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        verdicts = [one.claim.verdict for one in self.comparisons.values() if one.claim]
+        return {verdict: verdicts.count(verdict) for verdict in Verdict if verdict in verdicts}
+
+    @property
+    def baseline(self) -> str:
+        """The system that it is compared with, if that is the same everywhere."""
+        names = {one.baseline for one in self.comparisons.values()}
+        return names.pop() if len(names) == 1 else ""
+
+
+class AcrossPage(Page[AcrossFacts], section="across-datasets"):
+    @property
+    def primary(self) -> str:
+        return self.results.main_measure
+
+    @property
+    def dataset_names(self) -> list[str]:
+        return list(self.results.parts)
+
+    @property
+    def block(self) -> Block | None:
+        return self.facts.blocks.get(self.primary)
+
+    @property
+    def unranked(self) -> Block:
+        """What the ranks leave out, so that every ranked system is on every ranked data set."""
+        block = self.block or Block([], [])
+        return Block(
+            [name for name in self.dataset_names if name not in block.datasets],
+            [name for name in self.facts.systems if name not in block.systems],
+        )
+
+    def _ranks(self, measure: str) -> list[Row]:
+        return sorted(self.rows("mean-rank", measure=measure), key=lambda row: row.value)
+
+    @cached_property
+    def ranks(self) -> list[Row]:
+        return self._ranks(self.primary)
+
+    @property
+    def leaders(self) -> list[Row]:
+        return [row for row in self.ranks if row.value == self.ranks[0].value]
+
+    @property
+    def proposed_rank(self) -> Row | None:
+        """The proposed system's mean rank, unless it leads."""
+        return next(
+            (row for row in self.ranks[len(self.leaders) :] if row.system == self.facts.proposed), None
+        )
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The proposed system's record, or else every candidate's, the best ranked first."""
+        order = dict.fromkeys([*(row.system for row in self.ranks), *self.facts.systems])
+        systems = [] if self.facts.is_published else [self.facts.proposed] if self.facts.proposed else order
+        records = []
+        for system in systems:
+            compared = {name: self._compare(report, system) for name, report in self.by_dataset.items()}
+            if comparisons := {name: one for name, one in compared.items() if one and one.claim}:
+                records.append(Record(system, comparisons))
+        return records
+
+    def _compare(self, report: Report, system: str) -> Comparison | None:
+        if self.facts.proposed:
+            return with_strongest(report, system, self.primary)
+        return compare(report, report.study, system, self.primary)
+
+    @property
+    def named_comparisons(self) -> dict[str, Comparison]:
+        """The first record's, where they are few enough for a sentence each."""
+        comparisons = self.records[0].comparisons if self.records else {}
+        return comparisons if len(comparisons) <= _MOST_NAMED else {}
+
+    @property
+    def friedman(self) -> tuple[Row, Row] | None:
+        """The statistic and its p-value, where there are enough data sets."""
+        statistic = self.row(measure=self.primary, statistic="friedman")
+        return (statistic, self.require(statistic, statistic="friedman-p")) if statistic else None
+
+    def _pair(self, system: str, other: str) -> Claim | None:
+        keys = {"measure": self.primary, "statistic": "rank-biserial"}
+        return self.claim(**keys, system=system, versus=other) or self.claim(
+            **keys, system=other, versus=system
+        )
+
+    @property
+    def subject(self) -> str:
+        """The system whose rank tests page one gives."""
+        return self.facts.proposed or self.ranks[0].system
+
+    @cached_property
+    def standing(self) -> dict[str, list[str]]:
+        """The other systems, by whether the subject is "ahead", "behind", "undecided" or "blocked"."""
+        standing: dict[str, list[str]] = {"ahead": [], "behind": [], "undecided": [], "blocked": []}
+        for other in (row.system for row in self.ranks):
+            if claim := self._pair(self.subject, other):
+                is_ahead = claim.is_favourable == (claim.estimate.system == self.subject)
+                unclear = "blocked" if claim.verdict is Verdict.CANNOT_TELL else "undecided"
+                standing[("ahead" if is_ahead else "behind") if claim.is_clear else unclear].append(other)
+        return standing
+
+    def _cliques(self) -> list[tuple[int, int]]:
+        """The first and last place of each longest run of systems in which no pair clearly differs."""
+        systems, cliques = [row.system for row in self.ranks], [(-1, -1)]
+        clear = {
+            (first, second)
+            for first, second in combinations(range(len(systems)), 2)
+            if (claim := self._pair(systems[first], systems[second])) and claim.is_clear
+        }
+        for first in range(len(systems)):
+            last = min((second for one, second in clear if one >= first), default=len(systems)) - 1
+            if last > max(first, cliques[-1][1]):
+                cliques.append((first, last))
+        return cliques[1:]
+
+    @display
+    def forest(self) -> Figure | None:
+        proposed, shown = self.facts.proposed, self.records[:_MOST_DRAWN]
+        rows = [
+            one.relative._replace(
+                scenario=self.label(name) + f" ({self.label(one.baseline)})" * (not record.baseline)
+            )
+            for record in shown
+            for name, one in record.comparisons.items()
+            if one.relative and one.claim and not (one.claim.threats or one.claim.distortions)
+        ]
+        common = self.label(shown[0].baseline) if shown else ""
+        versus = common or f"the {'strongest ' * bool(proposed)}baseline, named in brackets"
+        who = self.label(proposed) if proposed else "each system"
+        return self.figure(
+            "dots",
+            "forest",
+            rows,
+            x=f"Change in {self.label(self.primary)}",
+            line="scenario",
+            x_marks=[0],
+            percent=True,
+            caption=f"How far {who} lies from {versus}, on each data set, with {self.level} intervals.",
+            alt="The relative change in the mean on each data set, with its interval.",
+        )
+
+    @display
+    def critical_difference(self) -> Figure | None:
+        return self.figure(
+            "critical_difference",
+            "critical-difference",
+            self.ranks if self.friedman else [],
+            cliques=self._cliques() if self.friedman else [],
+            caption=f"Mean ranks by {self.label(self.primary)}. A bar joins systems of which no two clearly "
+            "differ, by Wilcoxon’s signed-rank test over the data sets, corrected for all the pairs.",
+            alt="The systems in order of mean rank, with bars over those that cannot be told apart.",
+        )
+
+    @display
+    def averages(self) -> Tabs:
+        return Tabs(
+            {measure: [self._averages(measure, block)] for measure, block in self.facts.blocks.items()}
+        )
+
+    def _averages(self, measure: str, block: Block) -> Table | None:
+        columns = [column("Mean rank", digits=2), column("Geometric mean", "geometric-mean", best=True)]
+        caption = (
+            f"{self.label(measure)} over {len(block.datasets)} data sets. Rank 1 is the "
+            f"{'best' if self.is_directed(measure) else 'highest'}. The {self.level} intervals take the data "
+            "sets as a sample of others like them."
+        )
+        id = ["ranks", "" if measure == self.primary else measure]
+        return self.table(id, self._ranks(measure), by=["system"], columns=columns, caption=caption)
+
+    @display
+    def profiles(self) -> Figure | None:
+        ranked = [row.system for row in self.ranks]
+        drawn = sorted(ranked, key=lambda system: system != self.facts.proposed)[:_MOST_DRAWN]
+        return self.figure(
+            "lines",
+            "performance-profiles",
+            self.curves("performance-profile", measure=self.primary, system=drawn),
+            x=f"Shortfall from the best {self.label(self.primary)}",
+            y="Data sets",
+            step=True,
+            percent="xy",
+            caption="Performance profiles: the share of data sets on which a system is within a given "
+            "shortfall of the best there. A curve’s start is the share that it wins, and higher is better."
+            + f" Only {_MOST_DRAWN} of the best ranked are drawn."
+            * (len(ranked) > _MOST_DRAWN),
+            alt="For each system, the share of data sets against the shortfall from the best.",
+        )
