@@ -25,11 +25,12 @@ def proposed(evidence: Evidence, out: Findings) -> ProposedFacts | None:
     if (observations := evidence.observations) is None or not observations.proposed:
         return None
     for measure in observations.measures:
-        _add_against_strongest(out, observations, measure)
+        add_against_strongest(out, observations, measure)
     return ProposedFacts(observations.proposed, observations.rivals)
 
 
-def _add_against_strongest(out: Findings, observations: Observations, measure: Measure) -> None:
+def add_against_strongest(out: Findings, observations: Observations, measure: Measure) -> None:
+    """Add the proposed system's distance from the strongest rival, once its pairs have been tested."""
     values, system = observations.of(measure), observations.proposed
     pair = {"measure": measure.name, "system": system}
     rivals = [

@@ -119,4 +119,4 @@ def _write_pages(build: Build, own: dict[str, dict[str, str]], own_files: Path, 
     if study.sections is not None:
         results.sections = {name: results.sections[name] for name in study.sections}
     with workers(at_most=4) as pool:
-        write_pages(results, folder, pool, study.template_paths)
+        write_pages(results, folder, pool, study.template_paths, build.file.stem)

@@ -20,7 +20,9 @@ from recreport.support.cache import TEMPLATES
 from recreport.support.tasks import Workers
 
 
-def write_pages(results: Results, folder: Path, pool: Workers, overrides: Mapping[str, Path] = {}) -> None:
+def write_pages(
+    results: Results, folder: Path, pool: Workers, overrides: Mapping[str, Path] = {}, study: str = "study"
+) -> None:
     vocabulary = Vocabulary(results)
     sections = fill_sections(vocabulary, overrides)
     files, supplement = folder / "files", folder / "supplement"
@@ -38,7 +40,7 @@ def write_pages(results: Results, folder: Path, pool: Workers, overrides: Mappin
     _write(folder / "quotes.json", json.dumps(quotes.for_shortcode(results)))
 
     write_csv(supplement / "results.csv", Row._fields, results.rows.all())
-    _write(supplement / "numbers.tex", "".join(quotes.latex_macros(results)))
+    _write(supplement / "numbers.tex", "".join(quotes.latex_macros(results, study)))
     shutil.copyfile(TEMPLATES / "latex" / "recreport.sty", supplement / "recreport.sty")
     for table in vocabulary.displays:
         if isinstance(table, Table):

@@ -1,0 +1,85 @@
+"""Ranks, geometric means and rank tests over data sets."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+
+from recreport.errors import UserError
+from recreport.stats import benchmarking
+
+PUBLISHED = {
+    "recbole_EASE": (2.833, 0.042),
+    "recbole_MultiVAE": (4.067, 0.038),
+    "recbole_LightGCN": (4.533, 0.038),
+    "implicit_als": (5.2, 0.035),
+    "most_popular": (9.067, 0.017),
+    "random": (10.8, 0.001),
+}
+
+
+@pytest.fixture
+def means():
+    values = np.random.default_rng(0).uniform(0.1, 0.3, (14, 4)) + np.array([0, 0.01, 0.02, 0.3])
+    return pd.DataFrame(
+        values.round(2),
+        columns=list("abcd"),
+        index=pd.Index([f"set {n}" for n in range(14)], name="Data set"),
+    )
+
+
+def test_the_published_ranks_of_thirty_data_sets(written, real_data):
+    report = written(scores=real_data("thirty-datasets") / "metrics_ndcg_10.csv")
+    for system, published in PUBLISHED.items():
+        found = [
+            report.row("Value", statistic, system).value for statistic in ("mean-rank", "geometric-mean")
+        ]
+        assert found == pytest.approx(published, abs=5e-4)
+    assert report.row("Value", "friedman").value == pytest.approx(138.606, abs=5e-4)
+    many = written(scores=real_data("thirty-datasets") / "agg_metrics_k10.csv")
+    assert many.row("ndcg@10", "mean-rank", "recbole_EASE").value == pytest.approx(2.833, abs=5e-4)
+
+
+def test_a_table_of_means_agrees_with_scipy_in_either_layout(written, means):
+    long = means.reset_index().melt("Data set", var_name="Method", value_name="ndcg@10")
+    ranks = scipy.stats.rankdata(-means, axis=1).mean(axis=0)
+    for scores in long, means.reset_index():
+        report = written(scores=scores, metrics="ndcg@10")
+        assert [report.row("ndcg@10", "mean-rank", name).value for name in means] == pytest.approx(ranks)
+        assert report.row("ndcg@10", "geometric-mean", "b").value == pytest.approx(scipy.stats.gmean(means.b))
+        found = [report.row("ndcg@10", name).value for name in ("friedman", "friedman-p")]
+        assert found == pytest.approx(scipy.stats.friedmanchisquare(*means.T.to_numpy()))
+        p = report.row("ndcg@10", "rank-biserial-p-adjusted", "d", versus="a").value
+        assert p == pytest.approx(6 * 2 / 2**14)
+        assert "d is clearly ahead of 3 of the other 3" in report.text("summary")
+        assert report.displays["critical-difference"].options["cliques"] == [(1, 3)]
+
+
+def test_lower_is_better_reverses_the_ranks(written, means):
+    report = written(scores=means.reset_index(), lower_is_better="score", proposed="d")
+    assert report.row("score", "mean-rank", "d").value == 4
+    assert "clearly behind" in report.text("summary")
+    assert all(line[-1].values[0] < 0 for line in report.displays["main"].lines)
+
+
+def test_seeds_are_averaged_and_a_repeated_row_is_refused(written, means):
+    long = means.reset_index().melt("Data set", var_name="model", value_name="rr")
+    seeds = pd.concat([long.assign(seed=1), long.assign(seed=2, rr=long.rr + 0.1)])
+    row = written(scores=seeds).row("rr", "mean", "a", scenario="dataset=set 0")
+    assert row.value == pytest.approx(means.a.iloc[0] + 0.05)
+    with pytest.raises(UserError, match="already has a value for this data set"):
+        written(scores=pd.concat([long, long[:1]]))
+
+
+def test_blanks_cost_as_few_values_as_they_can():
+    values = np.ones((6, 4))
+    values[0, 1] = values[1:5, 2] = np.nan
+    assert [list(part) for part in benchmarking.complete_block(values)] == [[1, 2, 3, 4, 5], [0, 1, 3]]
+    assert 2 in benchmarking.complete_block(values, needed=2)[1]
+
+
+def test_a_profile_starts_at_the_share_of_wins():
+    values = np.array([[0.4, 0.3], [0.1, 0.2], [0.5, 0.0], [0.2, 0.2]])
+    (_, first), (shortfalls, second) = benchmarking.performance_profiles(values, True)
+    assert first[0] == 0.75
+    assert list(shortfalls) == pytest.approx([0, 0.25, 1]) and list(second) == [0.5, 0.75, 1]
