@@ -38,7 +38,9 @@ class Explainer(Settings):
         if not isinstance(value, dict):
             return {"table": value}
         value = dict(value)
-        if located := {key: value.pop(key) for key in Source.model_fields if key in value}:
+        # Beside `path`, `table` is the table of a database; by itself it is the file.
+        of_file = Source.model_fields.keys() - (set() if "path" in value else {"table"})
+        if located := {key: value.pop(key) for key in of_file if key in value}:
             value["table"] = located
         if isinstance(model := value.get("model"), str):
             if not (named := re.fullmatch(r"([\w.]+?)(?:\.py)?[.:]\w+", model)):

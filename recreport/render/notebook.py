@@ -41,5 +41,11 @@ class FirstPage:
     def html(self) -> str:
         answer = "".join(f"<p><b>{html.escape(sentence)}</b></p>" for sentence in self.sentences[:1])
         points = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in self.sentences[1:])
-        tables = "".join(f"<p>{html.escape(table.caption)}</p>{to_html(table)}" for table in self.tables)
-        return f'{_STYLE}<div class="tex2jax_ignore mathjax_ignore">{answer}<ul>{points}</ul>{tables}</div>'
+        tables = "".join(map(table_html, self.tables))
+        return f'<div class="tex2jax_ignore mathjax_ignore">{answer}<ul>{points}</ul></div>{tables}'
+
+
+def table_html(table: Table) -> str:
+    """A table with its caption, for a notebook, which must not read users' dollar signs as math."""
+    content = f"<p>{html.escape(table.caption)}</p>{to_html(table)}"
+    return f'{_STYLE}<div class="tex2jax_ignore mathjax_ignore">{content}</div>'

@@ -29,6 +29,7 @@ class Source(Settings):
     )
     encoding: str | None = Field(None, description="A text file's encoding, if it is not recognised.")
     sheet: Name | None = Field(None, description="Which sheet of a workbook to read.")
+    table: Name | None = Field(None, description="Which table or view of a SQLite or DuckDB file to read.")
     where: dict[Name, Names] = Field(
         {},
         description="Read only the rows with one of these values in a column: `{event: [cart, purchase]}`.",
@@ -48,6 +49,9 @@ class Source(Settings):
             raise ValueError("expected a file's path")
         if not isinstance(value, dict):
             return {"frame": value}
+        if not isinstance(value.get("path"), str | os.PathLike | int | float | None):
+            # A data frame with settings, given where a file's path would be.
+            return {**value, "path": None, "frame": value["path"]}
         if value.get("path") is not None:
             return {**value, "path": os.path.normpath(folder / Path(str(value["path"])).expanduser())}
         if value.get("frame") is None and value.keys() <= cls.model_fields.keys():

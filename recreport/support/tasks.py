@@ -1,5 +1,6 @@
 """Run picklable tasks on this machine's cores or on a Dask cluster."""
 
+from concurrent.futures import CancelledError
 import logging
 import os
 import threading
@@ -98,8 +99,12 @@ def _leave_with(parent: int) -> None:
 def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
     except ImportError:
-        raise UserError("A scheduler needs Dask: pip install 'recreport[dask]'") from None
+        raise UserError("A scheduler needs Dask: pip install 'distributed>=2025.1'") from None
+    import asyncio
+
     logging.getLogger("distributed").setLevel(logging.ERROR)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -120,3 +125,8 @@ def _cluster(address: str) -> Iterator[Workers]:
             yield Workers(client.get_executor(pure=False), lambda: max(1, sum(client.nthreads().values())))
         except KilledWorker as error:
             raise UserError(_WORKER_DIED) from error
+        except (CancelledError, asyncio.CancelledError, CommClosedError, ClosedClientError) as error:
+            raise UserError(
+                f"The Dask scheduler at {address} was lost during the run. Start it again and rerun; "
+                "finished work that reached the cache is kept."
+            ) from error

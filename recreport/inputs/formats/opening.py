@@ -1,5 +1,6 @@
 """Open a source as a sheet. A file's content says what its format is, and not its name."""
 
+from recreport.inputs.formats.databases import is_database, open_database
 import csv
 import lzma
 import re
@@ -99,6 +100,8 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
         if "xl/workbook.xml" in checked_members(path):
             return open_workbook(path, source, schema)
         return _open_folder(unzipped(path), source, schema)
+    if is_database(start):
+        return open_database(path, start, source, schema)
     for mark, what in _UNREADABLE.items():
         if start.startswith(mark):
             raise UserError(f"{path.name} is {what}.")
