@@ -14,7 +14,9 @@ import pytest
 import recreport
 
 TRUTH = pd.DataFrame({"user": [1, 2], "item": [9007199254740993, 5]})
-RUN = pd.DataFrame({"user": [1, 1, 2, 2], "item": [9007199254740992, 9007199254740993, 5, 6], "rank": [1, 2, 1, 2]})
+RUN = pd.DataFrame(
+    {"user": [1, 1, 2, 2], "item": [9007199254740992, 9007199254740993, 5, 6], "rank": [1, 2, 1, 2]}
+)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,7 @@ def test_tables_hold_the_numbers_of_the_results(evaluation):
     means = evaluation.results.query("section == 'estimates' and statistic == 'mean' and measure == 'rr'")
     assert table.to_pandas()["RR"].tolist() == means.value.tolist()
     assert table.to_pandas()["RR low"].tolist() == means.low.tolist()
-    assert r"\begin{table" in table.to_latex() and "<table" in table._repr_html_()
+    assert r"\begin{tabular" in table.to_latex() and "<table" in table._repr_html_()
     with pytest.raises(KeyError, match="Did you mean 'means'"):
         evaluation.tables["mean"]
 
@@ -54,8 +56,14 @@ def test_results_are_saved_to_a_folder_given_as_text(evaluation, tmp_path):
 
 def test_the_example_notebook_reports_from_data_frames(needs, own_cache, tmp_path):
     needs("quarto")
-    papermill.execute_notebook(Path(__file__).parents[1] / "docs/example.ipynb", tmp_path / "ran.ipynb", cwd=tmp_path)
-    outputs = [output for cell in nbformat.read(tmp_path / "ran.ipynb", 4).cells for output in cell.get("outputs", [])]
+    papermill.execute_notebook(
+        Path(__file__).parents[1] / "docs/example.ipynb", tmp_path / "ran.ipynb", cwd=tmp_path
+    )
+    outputs = [
+        output
+        for cell in nbformat.read(tmp_path / "ran.ipynb", 4).cells
+        for output in cell.get("outputs", [])
+    ]
     assert any("image/png" in output.get("data", {}) for output in outputs)
     results = pd.read_csv(tmp_path / "out/report-supplement/results.csv")
     mean = results.query("statistic == 'mean' and system == 'New'").value.iloc[0]
@@ -65,12 +73,16 @@ def test_the_example_notebook_reports_from_data_frames(needs, own_cache, tmp_pat
 
 @pytest.fixture(params=["sqlite", "duckdb"])
 def database(request, tmp_path):
-    file, tables = tmp_path / "log?.db", {"test": TRUTH, 'my "recs"': RUN}
+    file, tables = tmp_path / "log #1.db", {"test": TRUTH, 'my "recs"': RUN}
     with closing(sqlite3.connect(file) if request.param == "sqlite" else duckdb.connect(file)) as connection:
         for name, frame in tables.items():
             quoted = name.replace('"', '""')
-            connection.execute(f'CREATE TABLE "{quoted}" ({", ".join(f"{column} BIGINT" for column in frame)})')
-            connection.executemany(f'INSERT INTO "{quoted}" VALUES ({", ".join("?" * frame.shape[1])})', frame.values.tolist())
+            connection.execute(
+                f'CREATE TABLE "{quoted}" ({", ".join(f"{column} BIGINT" for column in frame)})'
+            )
+            connection.executemany(
+                f'INSERT INTO "{quoted}" VALUES ({", ".join("?" * frame.shape[1])})', frame.values.tolist()
+            )
         connection.commit()
     return file
 

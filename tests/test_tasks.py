@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -144,3 +145,17 @@ def test_training_on_a_cluster_gives_the_local_lists(scheduler, tmp_path):
         for name, address in (("local", None), ("remote", scheduler))
     )
     assert remote == local
+
+
+def test_a_scheduler_that_is_lost_mid_run_is_named():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "threads_per_worker": 1}
+    with distributed.LocalCluster(processes=False, protocol="tcp://", **options) as cluster:
+        closing = threading.Timer(0.5, cluster.sync, [cluster.scheduler.close])
+        with (
+            pytest.raises(UserError, match="was lost during the run"),
+            tasks.workers(cluster.scheduler_address) as pool,
+        ):
+            closing.start()
+            list(pool.run([(0, partial(time.sleep, 3))]))
+        closing.join()

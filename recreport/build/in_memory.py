@@ -28,7 +28,9 @@ def build_of(study: Study, save: Callable[[Path], None], title: str, output: Pat
         save(Path(scratch))
         key = digest(content_digest(Path(scratch)), code_digest())
     settings = study.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    front_matter = yaml.safe_dump({"title": title, "recreport": settings}, sort_keys=False, allow_unicode=True).strip()
+    front_matter = yaml.safe_dump(
+        {"title": title, "recreport": settings}, sort_keys=False, allow_unicode=True
+    ).strip()
     file = cache.root / "studies" / digest(output.resolve()) / "report.qmd"
     write_atomically(file, f"---\n{front_matter}\n---\n{_BODY}".encode())
     return Build(file, front_matter, study, cache.folder("results", key, save))

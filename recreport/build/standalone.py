@@ -56,9 +56,16 @@ def render_study(
 
     Nothing in `output` changes unless every format renders.
     """
-    file, quarto = Path(os.path.abspath(file)), find_quarto()  # noqa: PTH100 - resolving would follow links
+    find_quarto()  # Its absence should cost no evaluation.
+    file = Path(os.path.abspath(file))  # noqa: PTH100 - resolving would follow links
     cache = cache_for(file)
     build = compute(file, cache, scheduler)
+    return render_build(build, output, formats, cache)
+
+
+def render_build(build: Build, output: Path, formats: Sequence[str], cache: Cache) -> list[Path]:
+    """As `render_study`, for a study whose results are computed."""
+    file, quarto = build.file, find_quarto()
     pages = write_up(build, cache)
     supplement = supplement_of(build, pages)
     say(f"rendering {', '.join(formats)}")

@@ -1,6 +1,5 @@
 """A report's figures, tables and claims as Python objects that show themselves in Jupyter."""
 
-import html
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +10,12 @@ import pandas as pd
 from recreport.errors import nearest
 from recreport.render.figures import PAGE_WIDTH, Figure
 from recreport.render.notebook import table_html
+from recreport.render.page import pages_of
+from recreport.render.report import Report
+from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Table
 from recreport.render.tables.writers import to_latex
+from recreport.results import Claim, Results
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -23,7 +26,7 @@ Member = TypeVar("Member")
 
 
 class Displays(Mapping[str, Shown], Generic[Display, Shown]):
-    """Figures or tables by id. Each is made when it is asked for, so changing one leaves the next as it was."""
+    """Figures or tables by id. Each is made anew when it is asked for, so it may be changed freely."""
 
     def __init__(self, displays: Sequence[Display], make: Callable[[Display], Shown]) -> None:
         self._by_id: dict[str, Display] = {display.id: display for display in displays}
@@ -77,7 +80,7 @@ class ReportTable:
 
     def to_pandas(self) -> pd.DataFrame:
         """The numbers at full precision, with each interval's ends in columns of their own."""
-        header, *lines = self._table.data()
+        header, *lines = table_data(self._table)
         cells = [[None if cell == "" else cell for cell in line] for line in lines]
         return pd.DataFrame(cells, columns=header).infer_objects()
 
@@ -108,6 +111,31 @@ class Listing(list[Member]):
 
     def _repr_html_(self) -> str:
         return _frame_html(self.to_pandas())
+
+
+def claim_listing(results: Results) -> Listing[Claim]:
+    def line(claim: Claim) -> dict[str, Any]:
+        threats = ", ".join(threat.name for threat in claim.threats)
+        return claim.estimate._asdict() | {
+            "p": claim.p,
+            "verdict": claim.verdict.value,
+            "family": claim.family,
+            "threats": threats,
+        }
+
+    return Listing(results.claims(), line)
+
+
+def gate_listing(results: Results) -> Listing[Any]:
+    def line(gate: Any) -> dict[str, Any]:
+        numbers = {
+            name: getattr(gate.deciding, name)
+            for name in ("system", "group", "scenario", "value", "low", "high")
+        }
+        return {"name": gate.name, "verdict": gate.verdict.value, "needs": gate.needs, **numbers}
+
+    page = pages_of(Report(results)).get("gates")
+    return Listing(page.facts.gates if page else [], line)
 
 
 def _frame_html(frame: pd.DataFrame) -> str:

@@ -1,13 +1,12 @@
 """Run picklable tasks on this machine's cores or on a Dask cluster."""
 
-from concurrent.futures import CancelledError
 import logging
 import os
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass

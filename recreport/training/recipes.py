@@ -55,7 +55,9 @@ class Recipe:
 
 def recipe_for(name: str, system: LensKitSystem) -> Recipe:
     if "lenskit" not in versions(*LIBRARIES):
-        raise UserError("Training needs LensKit, on Python 3.12.5 or later: pip install 'lenskit>=2026.4,<2027'")
+        raise UserError(
+            "Training needs LensKit, on Python 3.12.5 or later: pip install 'lenskit>=2026.4,<2027'"
+        )
     file = system.file.path if system.file else None
     module = file if file and file.suffix == ".py" else None
     if isinstance(system.lenskit, dict):

@@ -34,7 +34,9 @@ def _read_sqlite(path: Path, source: Source) -> object:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
             name = _chosen([name for (name,) in database.execute(listing)], source)
             # Nullable types keep large integer ids exact beside a blank.
-            return pd.read_sql_query(f"SELECT * FROM {_quoted(name)}", database, dtype_backend="numpy_nullable")
+            return pd.read_sql_query(
+                f"SELECT * FROM {_quoted(name)}", database, dtype_backend="numpy_nullable"
+            )
     except (sqlite3.Error, pd.errors.DatabaseError) as error:
         raise UserError(f"Cannot read {path.name}: {error}") from None
 

@@ -1,6 +1,5 @@
 """Open a source as a sheet. A file's content says what its format is, and not its name."""
 
-from recreport.inputs.formats.databases import is_database, open_database
 import csv
 import lzma
 import re
@@ -19,6 +18,7 @@ import pyarrow as pa
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.archives import checked_members, unpacked_xz, unzipped
 from recreport.inputs.formats.compression import XZ_MARK
+from recreport.inputs.formats.databases import is_database, open_database
 from recreport.inputs.formats.delimited import SEPARATORS, open_delimited
 from recreport.inputs.formats.frames import open_frame
 from recreport.inputs.formats.headerless import ROWS, read_numbered
