@@ -7,5 +7,12 @@ project:
   pre-render: recreport pre-render
   post-render: recreport post-render
 
+# The pre-render step puts these in place. Other projects get the hooks and both files from the extension.
+filters:
+  - at: pre-ast
+    path: .recreport/quarto/recreport.lua
+shortcodes:
+  - .recreport/quarto/result.lua
+
 metadata-files:
   - templates/quarto/format.yml

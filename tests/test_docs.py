@@ -94,8 +94,8 @@ def test_the_paper_guide(command, needs, tmp_path):
     assert changed.returncode == 1 and "match even so" not in changed.stdout
     assert "input recs-svd.csv" in changed.stdout and "number estimates / rr / mean / SVD" in changed.stdout
 
-    configuration = project / "_quarto.yml"
-    configuration.write_text(re.sub(r".*-render:.*\n", "", configuration.read_text()))
+    configuration = project / "_extensions/recreport/_extension.yml"
+    configuration.write_text(re.sub(r"(?s)  metadata:.*", "", configuration.read_text()))
     study.write_text(study.read_text().replace("Absent", "SVD"))
     stale = command("quarto", "render", "--to", "html", cwd=project, check=False)
     assert stale.returncode and "are stale" in stale.stderr

@@ -1,13 +1,14 @@
 """What Quarto runs before and after it renders a project."""
 
 import os
-from collections import defaultdict
+import re
 from itertools import chain
 from pathlib import Path
 
 from recreport.build.manifest import checksum
 from recreport.build.publishing import publish_staged, stamp_file
-from recreport.build.turns import end_turn, take_turn
+from recreport.build.turns import end_turn, quarto_process, take_turn
+from recreport.errors import UserError
 from recreport.support.cache import Cache
 
 _STUDY_SUFFIXES = (".qmd", ".md")
@@ -21,27 +22,50 @@ def _output() -> Path:
     return _project() / os.environ.get("QUARTO_PROJECT_OUTPUT_DIR", "")
 
 
-def _listed(variable: str) -> list[Path]:
-    return [Path(line) for line in os.environ.get(variable, "").splitlines() if line]
+def _listed(name: str) -> list[Path]:
+    """Quarto's INPUT_FILES or OUTPUT_FILES. A large project has it write them to a file."""
+    file = os.environ.get(f"QUARTO_USE_FILE_FOR_PROJECT_{name}")
+    text = Path(file).read_text("utf-8") if file else os.environ.get(f"QUARTO_PROJECT_{name}", "")
+    return [Path(line) for line in text.splitlines() if line]
+
+
+def _is_study(file: Path) -> bool:
+    from recreport.study.loading import read_front_matter, settings_key
+
+    if file.suffix not in _STUDY_SUFFIXES:
+        return False
+    try:
+        return settings_key(read_front_matter(file)) is not None
+    except UserError:
+        # The project's other documents are Quarto's to judge, and may use YAML that a study cannot.
+        keys = re.findall(r"(?m)^([\w-]+) *:", file.read_text("utf-8", errors="replace"))
+        return settings_key(dict.fromkeys(keys)) is not None
+
+
+def _receipts() -> dict[Path, Path]:
+    """For each study that the filter has filled, the file in which it lists the stems of its outputs."""
+    staged = stamp_file(_project(), Path("any")).parent
+    return {file.relative_to(staged).with_suffix(""): file for file in sorted(staged.rglob("*.filled"))}
 
 
 def pre_render() -> None:
     """Compute each study that Quarto is about to render, and stage it for the filter."""
     from recreport.build.pipeline import compute, write_up
     from recreport.build.staging import stage, stage_filters
-    from recreport.study.loading import read_front_matter, settings_key
 
     project = _project()
     cache = Cache.locate(project)
-    documents = _listed("QUARTO_PROJECT_INPUT_FILES")
+    documents = _listed("INPUT_FILES")
     builds = {
         document: compute(project / document, cache)
         for document in documents
-        if document.suffix in _STUDY_SUFFIXES and settings_key(read_front_matter(project / document))
+        if _is_study(project / document)
     }
     pages = {document: write_up(build, cache) for document, build in builds.items()}
-    take_turn(project, os.getppid())
+    take_turn(project, quarto_process())
     stage_filters(project)
+    for receipt in _receipts().values():
+        receipt.unlink()
     for document in set(documents) - set(builds):
         # It may have been a study when it was last rendered.
         stamp_file(project, document).unlink(missing_ok=True)
@@ -56,12 +80,16 @@ def pre_render() -> None:
 def post_render() -> None:
     """Publish the supplement of each study that Quarto has rendered."""
     project, output = _project(), _output()
-    unpublished: dict[Path, list[Path]] = defaultdict(list)
-    for file in _listed("QUARTO_PROJECT_OUTPUT_FILES"):
-        stem = os.path.relpath((project / file).with_suffix(""), output)
-        for document in (Path(stem + suffix) for suffix in _STUDY_SUFFIXES):
-            if stamp_file(project, document).exists():
-                unpublished[document].append(project / file)
+    outputs = [project / file for file in _listed("OUTPUT_FILES")]
+    unpublished = {}
+    for document, receipt in _receipts().items():
+        stems, folder = receipt.read_text("utf-8").splitlines(), (output / document.parent).resolve()
+        unpublished[document] = [
+            file
+            for file in outputs
+            if file.stem in stems and file.parent.resolve() == folder and file.is_file()
+        ]
+        receipt.unlink()
     try:
         for document, files in list(unpublished.items()):
             publish_staged(project, document, output, {file.name: checksum(file) for file in files})
@@ -70,4 +98,4 @@ def post_render() -> None:
         # A new document must not stand beside an old supplement.
         for file in chain.from_iterable(unpublished.values()):
             file.unlink(missing_ok=True)
-        end_turn(project, os.getppid())
+        end_turn(project, quarto_process())

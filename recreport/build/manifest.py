@@ -50,7 +50,9 @@ def read_inventory(supplement: Path) -> Inventory:
         # A supplement may come from anyone, so its manifest has no say over other files.
         files = {place: sha256 for place, sha256 in listed.files.items() if _stays_inside(place)}
         documents = {
-            name: sha256 for name, sha256 in listed.documents.items() if name in _document_names(supplement)
+            name: sha256
+            for name, sha256 in listed.documents.items()
+            if _may_be_document(name, sha256, supplement)
         }
     except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
         return Inventory()
@@ -59,6 +61,12 @@ def read_inventory(supplement: Path) -> Inventory:
 
 def _stays_inside(place: str) -> bool:
     return not Path(place).is_absolute() and ".." not in Path(place).parts
+
+
+def _may_be_document(name: str, sha256: str | None, supplement: Path) -> bool:
+    """One with another name than the study's, as `output-file` gives, counts only with its checksum."""
+    is_beside = Path(name).name == name and name.endswith((*DOCUMENT_SUFFIXES, ".tex", ".md"))
+    return name in _document_names(supplement) or (is_beside and sha256 is not None)
 
 
 def _document_names(supplement: Path) -> list[str]:

@@ -56,12 +56,18 @@ def _folder_for_sockets() -> str:
 
 @contextmanager
 def kernel(folder: Path, cache: Cache, scheduler: str | None) -> Iterator[KernelManager]:
-    """A kernel at work in `folder`. It needs no kernelspec, which could be stale, and opens no TCP port."""
-    with tempfile.TemporaryDirectory(prefix="recreport-", dir=_folder_for_sockets()) as sockets:
+    """A kernel at work in `folder`. It needs no kernelspec, which could be stale, and opens no TCP port.
+
+    Windows has no sockets in the file system, so there it listens on the loopback address.
+    """
+    is_windows = sys.platform == "win32"
+    parent = None if is_windows else _folder_for_sockets()
+    # Windows cannot remove a folder that the ending kernel still has open.
+    with tempfile.TemporaryDirectory(prefix="recreport-", dir=parent, ignore_cleanup_errors=True) as sockets:
         manager = _Manager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-            transport="ipc",
-            ip=f"{sockets}/k",
+            transport="tcp" if is_windows else "ipc",
+            ip="127.0.0.1" if is_windows else f"{sockets}/k",
             connection_file=f"{sockets}/kernel.json",
             log=logging.getLogger("papermill"),
         )

@@ -3,16 +3,18 @@
 This runs after every render, so it loads no study and imports little.
 """
 
-import fcntl
 import json
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from recreport.build.manifest import (
     MANIFEST,
@@ -21,6 +23,7 @@ from recreport.build.manifest import (
     checksum,
     read_inventory,
 )
+from recreport.build.project import is_searched_for_inputs
 from recreport.build.replacing import move_all
 from recreport.build.succession import Succession
 from recreport.support.cache import Cache, digest, write_atomically
@@ -78,7 +81,7 @@ class Supplement:
         folder = self.folder_in(output)
         with _exclusive_scratch(output) as scratch:
             new = scratch / "new"
-            files = self._write_files(new / folder.name)
+            files = self._write_files(new / folder.name, is_searched_for_inputs(folder))
             for name, content in documents.items():
                 (new / name).write_bytes(content)
             previous = read_inventory(folder)
@@ -105,13 +108,20 @@ class Supplement:
             ]
             yield Succession(folder, scratch, recorded, inputs, [])
 
-    def _write_files(self, folder: Path) -> Checksums:
+    def _write_files(self, folder: Path, hides_documents: bool) -> Checksums:
+        """With `hides_documents`, the study and notebooks get names that Quarto passes over."""
+
+        def file_at(place: str) -> Path:
+            is_hidden = hides_documents and place.endswith((".qmd", ".md", ".ipynb"))
+            (file := folder / ("_" * is_hidden + place)).parent.mkdir(parents=True, exist_ok=True)
+            return file
+
         for place, source in self.copies.items():
-            (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / place)
+            shutil.copyfile(source, file_at(place))
         for place, text in self.texts.items():
-            (folder / place).write_text(text, encoding="utf-8")
-        return {place: checksum(folder / place) for place in sorted([*self.copies, *self.texts])}
+            file_at(place).write_text(text, encoding="utf-8")
+        files = map(file_at, sorted([*self.copies, *self.texts]))
+        return {file.relative_to(folder).as_posix(): checksum(file) for file in files}
 
 
 @contextmanager
@@ -128,14 +138,21 @@ def _exclusive_scratch(output: Path) -> Iterator[Path]:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """Lock the folder itself, since builds with different caches may share it."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        # Some network file systems cannot lock a folder.
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+    if sys.platform == "win32":
+        # Windows cannot lock a folder. There the lock's file is removed on release.
+        with FileLock(folder / ".recreport.lock"):
+            yield
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            # Some network file systems cannot lock a folder.
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
 
 
 def last_build_record(file: Path, cache: Cache) -> Path:

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from recreport.build.extension import install_extension
 from recreport.build.replacing import name_for_edited
 from recreport.errors import UserError
 from recreport.support.cache import TEMPLATES, digest, write_atomically
@@ -29,7 +30,7 @@ def _study_text(title: str, settings: Mapping[str, Any], prose: str = "") -> str
 def start_project(folder: Path, trained: bool) -> Path:
     """Write a Quarto project with one study, which trains LensKit models if `trained`. Returns the study."""
     study = folder / "reports" / "example.qmd"
-    for path in (folder / "_quarto.yml", folder / "_quarto.yaml", study, study.parent / "data"):
+    for path in (folder / "_quarto.yml", study, study.parent / "data"):
         if os.path.lexists(path):
             raise UserError(f"{path} exists already. Start the project in another folder.")
     study.parent.mkdir(parents=True, exist_ok=True)
@@ -51,6 +52,7 @@ def start_project(folder: Path, trained: bool) -> Path:
     (folder / "_quarto.yml").write_text(
         "\n".join(part.read_text("utf-8") for part in parts), encoding="utf-8"
     )
+    install_extension(folder)
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n/_output/\n/.recreport/\n")
     return study

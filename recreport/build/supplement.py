@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import yaml
 from recreport.build.manifest import FORMAT_VERSION, MANIFEST
 from recreport.build.pipeline import Build
 from recreport.build.publishing import Supplement
+from recreport.build.quarto import quarto_version
 from recreport.study import Source
 from recreport.study.base import walk
 from recreport.study.datasets import PLACEHOLDER
@@ -33,10 +32,8 @@ def supplement_of(build: Build, pages: Path) -> Supplement:
     manifest = {"format": FORMAT_VERSION, "study": build.file.name} | json.loads(
         (pages / MANIFEST).read_text("utf-8")
     )
-    if quarto := shutil.which("quarto"):
-        manifest["versions"]["quarto"] = subprocess.run(
-            [quarto, "--version"], capture_output=True, text=True
-        ).stdout.strip()
+    if version := quarto_version():
+        manifest["versions"]["quarto"] = version
     study_text = _publishable_study(build)
     return Supplement(
         study=str(build.file),

@@ -5,14 +5,25 @@ The turn must outlast the hook that takes it, so it is a file that names Quarto'
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from filelock import FileLock
 
 from recreport.support.progress import say
 
-# A preview lives on after a failed render, which never gives its turn back.
+# A preview lives on after a failed render, which never gives its turn back. It is known by being idle:
+# for this long, it and its children use under this share of a processor.
+_IDLE_SECONDS = 3.0
+_IDLE_SHARE = 0.04
 _LONGEST_SECONDS = 300
+
+
+def quarto_process() -> int:
+    """The id of the Quarto process that runs this hook. On Windows a launcher stands between the two."""
+    ancestors = psutil.Process().parents()[:3] if os.name == "nt" else []
+    return next((parent.pid for parent in ancestors if parent.name().startswith("deno")), os.getppid())
 
 
 def take_turn(project: Path, process: int) -> None:
@@ -20,10 +31,9 @@ def take_turn(project: Path, process: int) -> None:
     turn = _turn_file(project)
     turn.parent.mkdir(exist_ok=True)
     with FileLock(turn.with_suffix(".lock")):
-        if (other := _holder(turn)) not in (None, process):
+        if (other := _holder(turn)) is not None and other != process:
             say(f"waiting for another render of this project (process {other})")
-            while _holder(turn):
-                time.sleep(0.05)
+            _wait_while_busy(turn, other)
         turn.write_text(str(process))
 
 
@@ -39,7 +49,29 @@ def _turn_file(project: Path) -> Path:
 
 def _holder(turn: Path) -> int | None:
     try:
-        os.getpgid(process := int(turn.read_text()))  # Raises if the process has ended.
-        return process if time.time() - turn.stat().st_mtime < _LONGEST_SECONDS else None
+        is_recent = time.time() - turn.stat().st_mtime < _LONGEST_SECONDS
+        process = int(turn.read_text())
+        return process if is_recent and psutil.pid_exists(process) else None
     except (OSError, ValueError):
         return None
+
+
+def _wait_while_busy(turn: Path, holder: int) -> None:
+    since, used = time.monotonic(), _processor_seconds(holder)
+    while _holder(turn):
+        time.sleep(0.05)
+        if time.monotonic() - since > _IDLE_SECONDS:
+            since, before, used = time.monotonic(), used, _processor_seconds(holder)
+            # The sum falls where a child's time is lost when it ends, which is a sign of work too.
+            if abs(used - before) < _IDLE_SHARE * _IDLE_SECONDS:
+                return
+
+
+def _processor_seconds(process: int) -> float:
+    """The processor time of a process and of all that it has started."""
+    seconds = 0.0
+    with suppress(psutil.Error):
+        for member in (parent := psutil.Process(process), *parent.children(recursive=True)):
+            with suppress(psutil.Error):
+                seconds += sum(member.cpu_times()[:4])
+    return seconds

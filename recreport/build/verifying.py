@@ -10,8 +10,9 @@ from pathlib import Path
 
 from recreport.build.manifest import FORMAT_VERSION, MANIFEST
 from recreport.build.pipeline import compute
+from recreport.build.project import project_of
 from recreport.build.publishing import last_build_record
-from recreport.build.standalone import cache_for, project_of
+from recreport.build.standalone import cache_for
 from recreport.errors import UserError
 from recreport.results import Results, Row, write_csv
 from recreport.study import load_study

@@ -17,9 +17,19 @@ _MOST_DIFFERENCES = 200
 @click.argument("folder", type=PATH)
 @click.option("--lenskit", is_flag=True, help="Start from a study that trains LensKit models.")
 def init(folder: Path, lenskit: bool) -> None:
-    """Start a Quarto project with a study that renders as it is."""
+    """Start a Quarto project with an example study, or add recreport to the project in FOLDER."""
+    from recreport.build.extension import add_to_project
+    from recreport.build.project import configuration_file
     from recreport.build.scaffold import start_project
 
+    if configuration := configuration_file(folder):
+        if lenskit:
+            raise UserError(f"{configuration} exists already, and --lenskit is for a new project.")
+        add_to_project(configuration)
+        return click.echo(
+            f"{configuration} has recreport. To make a document a study, give it `recreport:` settings "
+            "and a `::: {.recreport}` placeholder, and run `quarto render`."
+        )
     study = start_project(folder, lenskit)
     click.echo(f"Wrote {study}. To build it, run `quarto render` in {folder}.")
 
@@ -47,8 +57,9 @@ def init(folder: Path, lenskit: bool) -> None:
 @options.scheduler
 def report(study: Path | None, output: Path, to: str, scheduler: str | None, **given: Any) -> None:
     """Build a report from a STUDY file, or from --truth and --run."""
+    from recreport.build.quarto import find_quarto
     from recreport.build.scaffold import written_study
-    from recreport.build.standalone import QUARTO_FORMATS, find_quarto, render_study
+    from recreport.build.standalone import QUARTO_FORMATS, render_study
     from recreport.study import make_study
 
     formats = list(dict.fromkeys(name.strip().lower() for name in to.split(",")))
@@ -114,9 +125,9 @@ def post_render() -> None:
 
 @click.command(hidden=True)
 @click.argument("paths", type=PATH, nargs=3)
-@click.argument("suffix")
-def publish(paths: tuple[Path, Path, Path], suffix: str) -> None:
+@click.argument("names", nargs=-1)
+def publish(paths: tuple[Path, Path, Path], names: tuple[str, ...]) -> None:
     from recreport.build.publishing import publish_staged
 
     project, document, output = paths
-    publish_staged(project, document, output, {document.stem + suffix: None})
+    publish_staged(project, document, output, dict.fromkeys(names))

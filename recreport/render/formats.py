@@ -10,14 +10,30 @@ from recreport.render.report import slug
 from recreport.render.sections import Section
 from recreport.render.tables.model import Table
 from recreport.render.tables.sparkline import Sparkline
-from recreport.render.tables.writers import to_html, to_markdown, to_typst
-from recreport.render.text import html_text, markdown, typst_string
+from recreport.render.tables.writers import (
+    fits_a_column,
+    split_into_pages,
+    to_html,
+    to_latex,
+    to_markdown,
+    to_plain_markdown,
+    to_typst,
+)
+from recreport.render.text import latex, markdown, one_line, typst_string
 from recreport.support.cache import digest
 
-FORMATS = ("html", "typst", "docx")
+FORMATS = ("html", "typst", "docx", "latex", "markdown")
 # The filter puts the folder of the figures here.
 FILES = "\x01"
-_MOST_LINES = {"html": 600, "typst": 140, "docx": 140}
+_MOST_LINES = {"html": 600, "typst": 140, "docx": 140, "latex": 140, "markdown": 600}
+_IN_AN_ATTRIBUTE = str.maketrans({"{": "(", "}": ")", '"': r"\"", "\\": r"\\", "&": r"\&"})
+
+
+def latex_symbols(text: str) -> dict[str, str]:
+    """The LaTeX for each character in `text` that pdflatex cannot print as it is."""
+    return {
+        symbol: latex(symbol) for symbol in sorted(set(text)) if symbol > "\u017f" and latex(symbol) != symbol
+    }
 
 
 class Writer:
@@ -26,6 +42,7 @@ class Writer:
         self.displays = displays
         self.files = files
         self.moved_back: list[str] = []
+        self._tables: dict[str, str] = {}
 
     def sections(self, sections: Sequence[Section]) -> list[dict[str, object]]:
         bodies, details = {}, []
@@ -52,6 +69,17 @@ class Writer:
             for section in shown
         ]
 
+    def displays_by_id(self) -> dict[str, dict[str, str]]:
+        """Each table and figure by itself, for an author to place. `cut` follows any caption of theirs."""
+        written = {}
+        for display in self.displays:
+            if isinstance(display, Table):
+                cut = display.first(_MOST_LINES[self.format]).caption.removeprefix(display.caption)
+                written[f"tbl-{display.id}"] = {"markdown": self._table(display), "cut": cut}
+            elif isinstance(display, Figure):
+                written[f"fig-{display.id}"] = {"markdown": self._figure(display), "cut": ""}
+        return written
+
     def expand(self, text: str, in_appendix: bool = False) -> str:
         def write(found: re.Match[str]) -> str:
             display = self.displays[int(found[1])]
@@ -66,8 +94,8 @@ class Writer:
         text = re.sub(r"(?<!\\)['’]s\b", "`’`{=typst}s" if self.format == "typst" else "’s", text)
         return re.sub(r"\bp (\\[<=]) (?=\d)", "p\N{NBSP}\\1\N{NBSP}", text)
 
-    def _float(self, id: str, content: str, caption: str) -> str:
-        return f"::: {{#{id}}}\n{content}\n\n{self._typeset(markdown(caption))}\n:::"
+    def _float(self, id: str, content: str, caption: str, options: str = "") -> str:
+        return f"::: {{#{id}{options}}}\n{content}\n\n{self._typeset(markdown(caption))}\n:::"
 
     def _tabs(self, tabs: FilledTabs, in_appendix: bool) -> str:
         kept = tabs.pages if self.format == "html" else tabs.pages[: tabs.printed]
@@ -82,21 +110,46 @@ class Writer:
         return pages[0]
 
     def _table(self, table: Table) -> str:
-        table = table.first(_MOST_LINES[self.format])
-        if self.format == "docx":
-            return self._float(f"tbl-{table.id}", to_markdown(table, self._sparkline_file), table.caption)
+        if table.id not in self._tables:
+            self._tables[table.id] = self._write_table(table.first(_MOST_LINES[self.format]))
+        return self._tables[table.id]
+
+    def _write_table(self, table: Table) -> str:
+        if self.format == "latex":
+            return self._latex_floats(table)
+        if self.format in ("docx", "markdown"):
+            write = to_markdown if self.format == "docx" else to_plain_markdown
+            return self._float(f"tbl-{table.id}", write(table, self._sparkline_file), table.caption)
         written = to_html(table) if self.format == "html" else to_typst(table)
         return self._float(f"tbl-{table.id}", self._raw(written), table.caption)
 
+    def _latex_floats(self, table: Table) -> str:
+        """A wide table spans both columns, if there are two. A long one continues in further floats."""
+        id = f"tbl-{table.id}"
+        environment, position = ("table", "!htbp") if fits_a_column(table) else ("table*", "!tp")
+        # The first line is the caption, as a comment.
+        first, *rest = ("\\small\n" + to_latex(part).partition("\n")[2] for part in split_into_pages(table))
+        options = f' fig-env="{environment}" tbl-pos="{position}"'
+        floats = [self._float(id, self._raw(first), table.caption, options)]
+        for part in rest:
+            heading = rf"{{\small\tablename~\ref{{{id}}}, continued}}\par\medskip"
+            code = f"\\begin{{{environment}}}[{position}]\\centering\n{heading}\n{part}\\end{{{environment}}}"
+            floats.append(f'::: {{continues="{id}"}}\n{self._raw(code)}\n:::')
+        return "\n\n".join(floats)
+
     def _figure(self, figure: Figure) -> str:
-        file = f"{FILES}/{figure.id}.svg"
-        # Raw code, since Quarto would run a shortcode in a Markdown image's alt text.
+        file = f"{FILES}/{figure.id}"
+        # Quarto would run a shortcode in an attribute, and none is left without braces.
+        alt = one_line(figure.alt).translate(_IN_AN_ATTRIBUTE)
         image = {
-            "html": self._raw(f'<img class="recreport-figure" src="{file}" alt="{html_text(figure.alt)}">'),
-            "typst": self._raw(f'#image("{file}", width: 100%, alt: {typst_string(figure.alt)})'),
-            "docx": f"![]({file}){{width=96%}}",
+            "html": f'![]({file}.svg){{.recreport-figure fig-alt="{alt}"}}',
+            "typst": self._raw(f'#image("{file}.svg", width: 100%, alt: {typst_string(figure.alt)})'),
+            "docx": f"![]({file}.svg){{width=96%}}",
+            "latex": f"![]({file}.pdf)",
+            "markdown": f"![{markdown(figure.alt)}]({file}.svg)",
         }
-        return self._float(f"fig-{figure.id}", image[self.format], figure.caption)
+        options = ' fig-pos="!htbp"' if self.format == "latex" else ""
+        return self._float(f"fig-{figure.id}", image[self.format], figure.caption, options)
 
     def _raw(self, code: str) -> str:
         return f"```{{={self.format}}}\n{code}\n```"

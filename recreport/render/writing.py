@@ -9,7 +9,7 @@ from pathlib import Path
 from recreport.render import quotes
 from recreport.render.figures import COLUMN_WIDTH, PAGE_WIDTH, Figure
 from recreport.render.fonts import font_face, warn_of_missing_font
-from recreport.render.formats import FORMATS, Writer
+from recreport.render.formats import FORMATS, Writer, latex_symbols
 from recreport.render.sections import fill_sections
 from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Table
@@ -30,12 +30,14 @@ def write_pages(
         subfolder.mkdir(parents=True, exist_ok=True)
 
     for format in FORMATS:
-        written = Writer(format, vocabulary.displays, files).sections(sections)
+        writer = Writer(format, vocabulary.displays, files)
+        written = {"sections": writer.sections(sections), "displays": writer.displays_by_id()}
         text = json.dumps(written, ensure_ascii=False)
         fonts = font_face(text) if format == "html" else ""
         if format == "typst":
             warn_of_missing_font(text)
-        page = {"sections": written, "skipped": results.skipped, "fonts": fonts}
+        symbols = latex_symbols(text) if format == "latex" else {}
+        page = written | {"skipped": results.skipped, "fonts": fonts, "symbols": symbols}
         _write(folder / f"{format}.json", json.dumps(page))
     _write(folder / "quotes.json", json.dumps(quotes.for_shortcode(results)))
 
@@ -59,6 +61,8 @@ def write_pages(
     )
     for _ in pool.run(drawings):
         pass
+    # LaTeX documents take the same figures as the supplement.
+    shutil.copytree(supplement / "figures", files, dirs_exist_ok=True)
 
 
 def _write(file: Path, text: str) -> None:

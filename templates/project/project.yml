@@ -3,5 +3,6 @@ project:
   output-dir: _output
   render:
     - reports/*.qmd
-  pre-render: recreport pre-render
-  post-render: recreport post-render
+
+filters:
+  - recreport

@@ -1,10 +1,5 @@
-# The pre-render step puts this filter and shortcode in place, so they match the installed recreport.
-filters:
-  - at: pre-ast
-    path: .recreport/quarto/recreport.lua
-shortcodes:
-  - .recreport/quarto/result.lua
-
+# recreport's fonts, colours and page layout. Without it, a document keeps Quarto's or its template's.
+recreport-look: true
 number-sections: true
 # Word's page and styles. Under `format`, it would make every render write Word too.
 reference-doc: .recreport/quarto/reference.docx

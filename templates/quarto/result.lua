@@ -1,11 +1,14 @@
 -- {{< result MEASURE STATISTIC [SYSTEM] versus= group= scenario= show= >}} quotes a row of results.csv.
-local staged = dofile(quarto.utils.resolve_path("staged.lua"))
+local FOLDER = pandoc.path.directory(debug.getinfo(1, "S").source:sub(2))
+local staged = dofile(FOLDER .. "/staged.lua")
+local formats = dofile(FOLDER .. "/formats.lua")
 
 local KEYS = { "measure", "statistic", "system", "versus", "group", "scenario" }
-local quotes
+local LATEX_SYMBOLS = { ["−"] = "\\ensuremath{-}", ["∞"] = "\\ensuremath{\\infty}" }
+local quotes_by_study = {}
 
 -- Narrows the rows key by key, so that a failure names the key at fault. Letter case counts only to break a tie.
-local function search(key)
+local function search(quotes, key)
   local rows = pandoc.List()
   for joined, forms in pairs(quotes) do
     local row = { forms = forms }
@@ -31,24 +34,28 @@ local function search(key)
 end
 
 local function result(args, kwargs)
-  quotes = quotes or staged.json(staged.pages(), "quotes")
   local given, key, described = {}, {}, {}
   for name, value in pairs(kwargs) do
-    if name ~= "show" and not pandoc.List(KEYS):includes(name) then
+    if name ~= "show" and name ~= "chapter" and not pandoc.List(KEYS):includes(name) then
       staged.stop("The result shortcode has no option '" .. name .. "'.")
     end
     given[name] = pandoc.utils.stringify(value)
   end
+  -- In a book that is rendered as one document, the filter has named the chapter.
+  local study = given.chapter or staged.document()
+  quotes_by_study[study] = quotes_by_study[study] or staged.json(staged.pages(study), "quotes")
+  local quotes = quotes_by_study[study]
   for place, name in ipairs(KEYS) do
     key[place] = given[name] or pandoc.utils.stringify(args[place] or "")
     if key[place] ~= "" then table.insert(described, name .. " '" .. key[place] .. "'") end
   end
   local forms, advice = quotes[table.concat(key, "\t")], nil
-  if not forms then forms, advice = search(key) end
+  if not forms then forms, advice = search(quotes, key) end
   described = table.concat(described, ", ")
   if not forms then staged.stop("No row of results.csv has " .. described .. " and no other key. " .. advice) end
   local form = given.show or "value"
-  return pandoc.Str(forms[form] or staged.stop("The result with " .. described .. " has no '" .. form .. "'."))
+  local text = forms[form] or staged.stop("The result with " .. described .. " has no '" .. form .. "'.")
+  return formats.name == "latex" and pandoc.Inlines(formats.literal(text, LATEX_SYMBOLS)) or pandoc.Str(text)
 end
 
 return { result = result }

@@ -73,10 +73,12 @@ def test_a_render_does_not_pass_over_a_mistyped_study(monkeypatch, tmp_path):
 
 def test_a_missing_quarto_gets_one_line(monkeypatch):
     from recreport import UserError
-    from recreport.build.standalone import find_quarto
+    from recreport.build.quarto import find_quarto
 
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
-    with pytest.raises(UserError, match=r"^Quarto is not installed\. Run `pip install quarto-cli`.*$"):
+    with pytest.raises(
+        UserError, match=r"^Quarto is not installed\. Run `pip install .quarto-cli>=1.9,<1.10.`"
+    ):
         find_quarto()
 
 

@@ -6,6 +6,7 @@ HTML and Typst are written directly: Quarto takes seconds over the same cells as
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Cell, Table
@@ -14,6 +15,8 @@ from recreport.render.text import html_text, latex, markdown, typst_string
 from recreport.results import csv_text
 
 _CHARACTERS_ACROSS_A_PAGE = 118
+_LINES_DOWN_A_PAGE = 38
+_CHARACTERS_IN_A_CAPTION_LINE = 50
 _WRAPPED_FROM = 40
 _LONG = 24
 _WORD_LINE_BREAK = "`<w:r><w:br/></w:r>`{=openxml}"
@@ -84,6 +87,20 @@ def to_typst(table: Table) -> str:
     return f"#rec-table(({header}), {table.text_columns},\n{body}\n)"
 
 
+def to_plain_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
+    """A pipe table for readers with no styles, so each interval follows its value in brackets."""
+
+    def cell(cell: Cell) -> str:
+        if cell.sparkline:
+            return f"![Density]({image_of(cell.sparkline)})"
+        text = f"**{markdown(cell.text)}**" if cell.strong else markdown(cell.text)
+        return text + markdown("*" * cell.marked + (f" ({cell.note})" if cell.note else ""))
+
+    rule = [":--" if index < table.text_columns else "--:" for index in range(len(table.header))]
+    lines = [map(markdown, table.header), rule, *(map(cell, line) for _, line in table.printed_lines())]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 def to_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
     """For Word, whose styles are in templates/quarto/reference.docx."""
 
@@ -106,6 +123,26 @@ def to_markdown(table: Table, image_of: Callable[[Sparkline], str]) -> str:
     header = [small(markdown(name)) for name in table.header]
     lines = [header, rule, *(map(cell, line) for _, line in table.printed_lines())]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def fits_a_column(table: Table) -> bool:
+    """Whether the table fits one column of a two-column page."""
+    return sum(_widths(table)) <= _CHARACTERS_ACROSS_A_PAGE / 2
+
+
+def split_into_pages(table: Table) -> list[Table]:
+    """The table in parts that each fit a page with their caption, since a LaTeX float cannot break."""
+    parts: list[list[list[Cell]]] = [[]]
+    room = _LINES_DOWN_A_PAGE - len(table.caption) / _CHARACTERS_IN_A_CAPTION_LINE
+    for line in table.lines:
+        # An interval takes most of a second line, and long text wraps.
+        height = max(max(1.9 if cell.note or cell.sparkline else 1.1, len(cell.text) / 25) for cell in line)
+        if height > room and parts[-1]:
+            parts.append([])
+            room = _LINES_DOWN_A_PAGE
+        parts[-1].append(line)
+        room -= height
+    return [replace(table, lines=lines) for lines in parts]
 
 
 def to_latex(table: Table) -> str:

@@ -1,0 +1,1 @@
+filters: [_unlisted.lua]
