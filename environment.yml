@@ -15,4 +15,4 @@ dependencies:
   - font-ttf-noto-cjk
   - pip
   - pip:
-      - -e .[lenskit,dask,dev]
+      - -e .[lenskit,models,dask,dev]

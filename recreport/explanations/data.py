@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from recreport.results import Measure
+
 
 @dataclass(frozen=True)
 class Explanations:
@@ -20,6 +22,10 @@ class Explanations:
     paths: pa.Array | None = None
     weights: pa.Array | None = None
     """One for each evidence item, or else each path, or else each feature."""
+    rating: NDArray[np.float64] | None = None
+    """The rating that the text's sentiment should agree with. NaN means unknown."""
+    scores: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    """The columns that the study names as measures, by their names in lower case."""
     audit: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -42,10 +48,24 @@ class ExplainedPairs:
     tokenizer: str = "unicode"
     readings: list[str] = field(default_factory=list)
     """A line for each file that says how it was read."""
+    facts: pa.Array | None = None
+    """What is known of each pair's item, as a text."""
+    unused_scores: list[str] = field(default_factory=list)
+    """The columns of numbers that the study does not name as measures."""
 
     def __len__(self) -> int:
         return len(next(iter(self.systems.values())).given)
 
+
+def measures_quality(measure: Measure) -> bool:
+    """Return whether a measure says how good an explanation is, as its length or emptiness does not."""
+    return measure.higher_is_better is not None and measure.name not in ("empty", "featureless")
+
+
+SHUFFLED = "someone else's explanation"
+CONSTANT = "one constant explanation"
+SAME_ITEM = "another user's explanation of the item"
+"""The three controls of the text and feature measures, as the `versus` of their results."""
 
 CONDITIONS = ("original", "without", "only", "without-random", "only-random")
 """The inputs as they were; without the explanation; with it alone; and the same for a random one."""

@@ -6,4 +6,7 @@ from recreport.study import Study
 
 
 def owns_measure(study: Study, name: str) -> bool:
-    return name in MEASURES and bool(ExplanationStudy.of(study).explanations)
+    own = ExplanationStudy.of(study)
+    return bool(own.explanations) and (
+        name in MEASURES or name in map(str.lower, own.explanation_options.supplied)
+    )

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
-from recreport.study.base import Name, Settings, as_list
+from recreport.study.base import Name, Names, Settings, as_list
 from recreport.study.model import Study
 from recreport.study.source import Source
 
@@ -84,6 +84,46 @@ def _named(value: Any) -> Any:
 Explainers = Annotated[dict[Name, Explainer], BeforeValidator(_named)]
 
 
+class LanguageModel(Settings):
+    """A pretrained model. With neither a name nor a folder, it is its task's default."""
+
+    name: str | None = Field(None, description="Its name on the Hugging Face Hub.")
+    folder: Source | None = Field(None, description="The folder that holds it, in place of a name.")
+    revision: Name | None = Field(None, description="A commit, tag or branch on the Hub.")
+    layer: int | None = Field(None, ge=1, description="For BERTScore, the layer whose vectors are matched.")
+
+    @classmethod
+    def expand(cls, value: Any, folder: Path) -> Any:
+        if value is None or value is True or value == "default":
+            return {}
+        if not isinstance(value, str | os.PathLike):
+            return value
+        is_path = not isinstance(value, str) or value.startswith((".", "/", "~")) or (folder / value).is_dir()
+        return {"folder" if is_path else "name": value}
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.folder and (self.name or self.revision):
+            raise ValueError("a 'folder' takes no 'name' or 'revision'")
+        return self
+
+
+def _as_keys(value: Any) -> Any:
+    """A name or a list of names, as a mapping with nothing said of each."""
+    if isinstance(value, dict) or not all(isinstance(name, str) for name in as_list(value)):
+        return value
+    return dict.fromkeys(as_list(value))
+
+
+def _tasks(value: Any) -> Any:
+    if not isinstance(value := _as_keys(value), dict):
+        return value
+    return {str(task).lower(): model for task, model in value.items() if model is not False}
+
+
+Task = Literal["bertscore", "similarity", "entailment", "sentiment"]
+
+
 class ExplanationOptions(Settings):
     """How explanations are measured and shown."""
 
@@ -95,6 +135,16 @@ class ExplanationOptions(Settings):
         None, description="By default `whitespace` if every file is a `generated.txt`, else `unicode`."
     )
     rouge: Literal["standard", "peter"] = Field("standard", description="`peter` adds PETER's variant.")
+    models: Annotated[dict[Task, LanguageModel], BeforeValidator(_tasks)] = Field(
+        {}, description="The [model](meaning.md) for `bertscore`, `similarity`, `entailment` or `sentiment`."
+    )
+    model_sample: int = Field(5000, ge=10, description="The most pairs that those models score.")
+    facts: Source | None = Field(None, description="Item and facts, to check explanations against.")
+    neutral_rating: float | None = Field(None, description="The rating between liking and disliking.")
+    measures: Names = Field([], description="Columns of scores, or plugins' measures, to report.")
+    judges: Annotated[dict[Name, Name | None], BeforeValidator(_as_keys)] = Field(
+        {}, description="Columns of scores that a model gave, each with the model's name."
+    )
     top: int = Field(10, ge=1, le=1000, description="How many items of a list count as recommended.")
     explainable: Source | None = Field(None, description="The user-item pairs that can be explained.")
     neighbours: int = Field(20, ge=1, le=1000, description="How many similar users a neighbourhood holds.")
@@ -107,6 +157,19 @@ class ExplanationOptions(Settings):
     size: int = Field(3, ge=1, le=100, description="How many history items make an explanation.")
     cases: int = Field(2, ge=0, le=10, description="How many best, typical and worst cases are shown.")
     quote_users: bool = Field(False, description="Show real users' reviews and histories in the cases.")
+
+    @property
+    def supplied(self) -> list[str]:
+        """The names of the columns and plugins' measures that are to be reported."""
+        return list({name.lower(): name for name in (*self.measures, *self.judges)}.values())
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if self.facts and "entailment" not in self.models:
+            raise ValueError("'facts' are checked by a model, so add `models: [entailment]`")
+        if any(model.layer for task, model in self.models.items() if task != "bertscore"):
+            raise ValueError("only the model for 'bertscore' takes a 'layer'")
+        return self
 
 
 class ExplanationStudy(Study):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -92,7 +94,7 @@ def test_cases_withhold_users_and_keep_markup_as_text(report):
     for private in "secret", "Private Film":
         assert private not in everything(withheld)
         assert private in everything(quoted)
-    assert "person" not in everything(quoted)
+    assert not re.search(r"person\d", everything(quoted))
     cases = withheld.sections["explanation-cases"].body
     assert "[pool]{.mark}" in cases
     assert "Scott" in cases

@@ -12,7 +12,14 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.titles import item_titles
-from recreport.explanations.analyses.showing import MOST_WORDS, heaviest, show_content, show_tested
+from recreport.explanations.analyses.showing import (
+    MOST_WORDS,
+    heaviest,
+    may_quote_users,
+    show_content,
+    show_tested,
+)
+from recreport.explanations.data import measures_quality
 from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
@@ -48,13 +55,11 @@ def analyse_cases(evidence: Evidence, out: Findings) -> CaseFacts | None:
     if not (content or faithfulness or aspects) or not study.explanation_options.cases:
         return None
 
-    quoting = (
-        study.explanation_options.quote_users or study.simulated or bool(study.data and study.data.simulated)
-    )
+    quoting = may_quote_users(study)
     titles, sets = item_titles(evidence), []
     if content:
         primary = content.aligned.observations.primary
-        ranking = [primary.name] if primary.higher_is_better else []
+        ranking = [primary.name] if measures_quality(primary) else []
         show = partial(show_content, content, titles, known_users(evidence, content), quoting)
         sets.append(_add_cases(out, "content", content.aligned, ranking, show))
     if faithfulness and (aligned := faithfulness.aligned):
@@ -87,7 +92,8 @@ def _add_cases(
     """Choose cases by their mean on the `ranking` measures. `show` takes a system and its row."""
     observations, count = aligned.observations, ExplanationStudy.of(out.study).explanation_options.cases
     rng = generator(out.study.seed, "cases", source)
-    values = [column for (_, measure), column in observations.values.items() if measure in ranking]
+    signs = {measure.name: measure.sign for measure in observations.measures if measure.name in ranking}
+    values = [signs[name] * column for (_, name), column in observations.values.items() if name in signs]
     # Only the observations that the most systems share are candidates.
     present = [~np.isnan(column) for column in values] or [rows != UNKNOWN for rows in aligned.rows.values()]
     sharing = np.sum(present, axis=0)

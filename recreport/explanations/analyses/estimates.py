@@ -9,17 +9,23 @@ from recreport.analyses.privacy import count_people, note_changes, protect_quant
 from recreport.evidence.gathering import Evidence
 from recreport.explanations.analyses.groups import group_by_user
 from recreport.explanations.analyses.pooled import add_pooled, add_pooled_differences
+from recreport.explanations.data import measures_quality
 from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.pages.scores import GROW_WITH_SIZE, ScoreFacts
 from recreport.results import Outline
 
 
 def add_estimates(
-    out: Findings, evidence: Evidence, aligned: AlignedScores, with_spread: Collection[str] = ()
+    out: Findings,
+    evidence: Evidence,
+    aligned: AlignedScores,
+    with_spread: Collection[str] = (),
+    grouped: AlignedScores | None = None,
 ) -> ScoreFacts:
     """Add means, tests and subgroups as for ranking metrics, and return what was measured.
 
-    The measures that `with_spread` names also get their distributions.
+    The measures that `with_spread` names also get their distributions. A caller that has the
+    result of `group_by_user` already passes it as `grouped`.
     """
     observations, pooled = aligned.observations, [measure.name for measure in aligned.pooled]
     if aligned.user_ids is not None and observations.measures and not evidence.of_topics:
@@ -40,16 +46,16 @@ def add_estimates(
         common.add_spread(out, observations, measure)
         common.add_shapes(out, observations, measure)
     common.add_tests(out, observations, [primary])
-    common.add_tests(out, observations, [one for one in others if one.higher_is_better and one.meaning])
+    common.add_tests(out, observations, [one for one in others if one.meaning])
     if primary in spread:
         common.add_differences(out, observations, primary)
 
-    grouped = group_by_user(out, evidence, aligned)
+    grouped = grouped or group_by_user(out, evidence, aligned)
     _add_groups(out, grouped)
     protect_quantiles(out, grouped.observations)
     about = common.outline(replace(observations, groupings=grouped.observations.groupings))
     # Length or emptiness is no measure of quality, so neither page one nor a gate should default to it.
-    judged_by = about.primary if primary.higher_is_better else ""
+    judged_by = about.primary if measures_quality(primary) else ""
     out.offer(replace(about, metrics=[*about.metrics, *pooled], primary=judged_by))
     return ScoreFacts(about=about, pooled=pooled, spread=[measure.name for measure in spread])
 

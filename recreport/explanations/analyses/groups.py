@@ -68,7 +68,7 @@ def group_by_user(out: Findings, evidence: Evidence, aligned: AlignedScores) -> 
     note_changes(out, grouped)
     if observations.primary in leaking:
         return aligned
-    return _with_complete_pools(replace(shared, observations=grouped))
+    return _with_complete_pools(replace(shared, observations=grouped, published=breakdowns))
 
 
 def _breakdowns_of_all(grouped: Observations, rows: Codes, count: int) -> list[Breakdown]:

@@ -9,7 +9,7 @@ from recreport.explanations.pages.lists import ListFacts
 from recreport.explanations.settings import ExplanationStudy
 
 
-@section("explanation-lists", Part.EXPLANATIONS, after="explanation-text")
+@section("explanation-lists", Part.EXPLANATIONS, after="explanation-meaning")
 def analyse_lists(evidence: Evidence, out: Findings) -> ListFacts | None:
     study = ExplanationStudy.of(out.study)
     if (reach := evidence.derived(ExplanationEvidence).reach) is None:

@@ -16,8 +16,8 @@ from recreport.results import Measure, Row
 declare_statistics("corpus", "corpus-difference")
 
 
-def _defined(aligned: AlignedScores, measure: Measure, *systems: str) -> Codes:
-    """The observations for which all these systems have the measure."""
+def defined_rows(aligned: AlignedScores, measure: Measure, *systems: str) -> Codes:
+    """Return the observations for which all these systems have the measure."""
     masks = [
         (aligned.rows[system] != UNKNOWN)
         & aligned.scores[system].pooled[measure.name].defined[aligned.rows[system]]
@@ -26,7 +26,8 @@ def _defined(aligned: AlignedScores, measure: Measure, *systems: str) -> Codes:
     return np.flatnonzero(np.logical_and.reduce(masks))
 
 
-def _pool(aligned: AlignedScores, measure: Measure, system: str, chosen: Codes) -> Pooled:
+def pool(aligned: AlignedScores, measure: Measure, system: str, chosen: Codes) -> Pooled:
+    """Return a system's pooled measure over the `chosen` observations."""
     user = aligned.observations.design.user
     over = aligned.scores[system].pooled[measure.name].over
     return over(aligned.rows[system][chosen], chosen if user is None else user[chosen])
@@ -43,11 +44,21 @@ def pooled_estimate(pooled: Pooled, design: stats.Design, bounds: stats.Bounds) 
     return replace(mean, value=pooled.value, low=low, high=max(high, pooled.ceiling))
 
 
+def pooled_difference(ours: Pooled, theirs: Pooled, design: stats.Design) -> stats.Estimate:
+    """Return the difference between two values that were pooled over the same rows, with its test."""
+    moved = ours.parts - theirs.parts
+    difference = stats.mean_difference(moved - moved.mean() + (ours.value - theirs.value), design)
+    if ours.value == theirs.value == 0:
+        low, high = min(difference.low, -theirs.ceiling), max(difference.high, ours.ceiling)
+        return replace(difference, low=low, high=high)
+    return difference
+
+
 def add_pooled(out: Findings, aligned: AlignedScores, measure: Measure, **keys: str) -> None:
     """Add each system's value of a pooled measure, over the rows where it is defined."""
     for system in _holders(aligned, measure):
-        if len(chosen := _defined(aligned, measure, system)):
-            pooled, design = _pool(aligned, measure, system, chosen), aligned.observations.design.take(chosen)
+        if len(chosen := defined_rows(aligned, measure, system)):
+            pooled, design = pool(aligned, measure, system, chosen), aligned.observations.design.take(chosen)
             estimate = pooled_estimate(pooled, design, measure.bounds)
             out.add(measure.name, "corpus", estimate, system=system, **keys)
 
@@ -59,15 +70,10 @@ def add_pooled_differences(out: Findings, aligned: AlignedScores, measure: Measu
         if (
             system in holders
             and versus in holders
-            and len(chosen := _defined(aligned, measure, system, versus))
+            and len(chosen := defined_rows(aligned, measure, system, versus))
         ):
-            ours, theirs = (_pool(aligned, measure, name, chosen) for name in (system, versus))
-            moved = ours.parts - theirs.parts
-            d = moved - moved.mean() + (ours.value - theirs.value)
-            difference = stats.mean_difference(d, aligned.observations.design.take(chosen))
-            if ours.value == theirs.value == 0:
-                low, high = min(difference.low, -theirs.ceiling), max(difference.high, ours.ceiling)
-                difference = replace(difference, low=low, high=high)
+            ours, theirs = (pool(aligned, measure, name, chosen) for name in (system, versus))
+            difference = pooled_difference(ours, theirs, aligned.observations.design.take(chosen))
             tests.append(
                 out.add_tested(
                     measure.name,

@@ -13,6 +13,7 @@ from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.faithfulness import Faithfulness
 from recreport.explanations.measures.features import highlight
 from recreport.explanations.pages.cases import MarkedText, ShownExplanation, WeightedPart
+from recreport.explanations.settings import ExplanationStudy
 
 MOST_PARTS, MOST_WORDS, MOST_CHARACTERS = 5, 8, 600
 _ARROW = re.compile(r"\s*(?:(?:\s-|--|-\[)([^>→]+?)\]?-+>|-*>|→|=>)\s*")
@@ -21,6 +22,18 @@ _WORD = re.compile(r"[^\s:/#=,;|()\[\]<>{}\"']+")
 HIDDEN = "(hidden)"
 Titles = Callable[[str], str]
 """Gives the title of an item from its id."""
+
+
+def may_quote_users(study: ExplanationStudy) -> bool:
+    """Return whether users' reviews and histories may be shown: on request, or where they are simulated."""
+    return (
+        study.explanation_options.quote_users or study.simulated or bool(study.data and study.data.simulated)
+    )
+
+
+def shortened(text: str) -> str:
+    """Return as much of a text as a case shows."""
+    return text[:MOST_CHARACTERS] + "…" * (len(text) > MOST_CHARACTERS)
 
 
 def heaviest(
@@ -53,10 +66,7 @@ def show_content(
         return None if column is None else column[row].as_py()
 
     def marked(text: str | None, features: list[str] | None) -> MarkedText:
-        text = text or ""
-        return highlight(
-            text[:MOST_CHARACTERS] + "…" * (len(text) > MOST_CHARACTERS), features or [], explained.tokenizer
-        )
+        return highlight(shortened(text or ""), features or [], explained.tokenizer)
 
     features, weights, item = (
         cell(content.aligned.scores[system].features),

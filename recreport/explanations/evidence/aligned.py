@@ -9,8 +9,10 @@ import pyarrow as pa
 from recreport.data import Codes, Floats
 from recreport.evidence.baselines import choose_baseline
 from recreport.evidence.directions import directed
+from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.observations import Observations
 from recreport.evidence.privacy import protect
+from recreport.explanations.data import measures_quality
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.measures.scores import SystemScores
 from recreport.explanations.settings import ExplanationStudy
@@ -30,6 +32,8 @@ class AlignedScores:
     """For each system and each observation, its row in the system's scores, or `UNKNOWN`."""
     user_ids: pa.Array | None
     """What the design's user codes stand for."""
+    published: Sequence[Breakdown] = ()
+    """Once it is divided into groups: each grouping, over the rows that it had before."""
 
     @property
     def pooled(self) -> list[Measure]:
@@ -43,8 +47,9 @@ class AlignedScores:
         )
 
 
-def _in_order(scores: Sequence[Mapping[str, object]]) -> list[Measure]:
-    return [measure for name, measure in MEASURES.items() if any(name in names for names in scores)]
+def _in_order(scores: Sequence[Mapping[str, object]], supplied: Sequence[Measure] = ()) -> list[Measure]:
+    known = (*MEASURES.values(), *supplied)
+    return [measure for measure in known if any(measure.name in names for names in scores)]
 
 
 def at_rows(values: Floats, rows: Codes) -> Floats:
@@ -58,29 +63,34 @@ def observe(
     scores: dict[str, SystemScores],
     rows: dict[str, Codes],
     users: pa.Array | None,
+    supplied: Sequence[Measure] = (),
+    trials: Design | None = None,
 ) -> AlignedScores:
     """Return the systems' scores as observations of one `unit`, with the primary measure first.
 
     For each observation, `rows` gives its row in each system's scores, and `users` gives its user.
+    `supplied` has the records of the study's own measures, and `trials` each row's repetition and seed.
     """
-    measures = _in_order([scored.each for scored in scores.values()])
+    measures = [directed(one, study) for one in _in_order([own.each for own in scores.values()], supplied)]
     wanted = (study.explanation_options.primary or "").lower()
     leading = [measure for measure in measures if measure.name == wanted] or [
         measure
         for measure in measures
-        if measure.higher_is_better and all(measure.name in s.each for s in scores.values())
+        if measures_quality(measure) and all(measure.name in s.each for s in scores.values())
     ]
     user_ids = None if users is None else sorted_ids([users])
     observations = Observations(
         unit,
-        [directed(measure, study) for measure in dict.fromkeys([*leading[:1], *measures])],
+        list(dict.fromkeys([*leading[:1], *measures])),
         list(scores),
         {
             (system, name): at_rows(values, rows[system])
             for system, scored in scores.items()
             for name, values in scored.each.items()
         },
-        Design(study.confidence, None if users is None else positions(users, user_ids)),
+        replace(
+            trials or Design(study.confidence), user=None if users is None else positions(users, user_ids)
+        ),
         choose_baseline(study, list(scores), study.explanation_options.baseline),
         all_pairs=study.comparisons == "all",
     )

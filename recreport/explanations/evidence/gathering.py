@@ -22,7 +22,7 @@ class ExplanationEvidence:
     @cached_property
     def content(self) -> Content | None:
         explained = load_explanations(self._study, self._trial)
-        return measure_content(self._study, explained) if explained else None
+        return measure_content(self._study, explained, self._evidence.cache) if explained else None
 
     @cached_property
     def reach(self) -> Reach | None:
@@ -58,7 +58,7 @@ class ExplanationEvidence:
             why = (
                 "has no value for each explanation here"
                 if options.primary.lower() in MEASURES
-                else "is unknown"
+                else "is unknown, and `measures` and `judges` name no such column"
             )
             raise UserError(
                 f"The primary measure '{options.primary}' {why}. {nearest(options.primary, measures)}"

@@ -30,6 +30,10 @@ _PEAKE = (
     "Georgina Peake and Jun Wang. 2018. Explanation mining: post hoc interpretability of latent factor "
     "models for recommendation systems. In Proceedings of KDD 2018."
 )
+_ZHANG = (
+    "Tianyi Zhang, Varsha Kishore, Felix Wu, Kilian Q. Weinberger and Yoav Artzi. 2020. BERTScore: "
+    "evaluating text generation with BERT. In Proceedings of ICLR 2020."
+)
 _ROUGE = (
     "For each explanation, the F measure of the words (1), word pairs (2) or longest common subsequence (L) "
     "that it shares with its reference. P and R are the precision and recall."
@@ -52,6 +56,47 @@ def _measure(name: str, label: str, meaning: str = "", reference: str = "", **mo
     return replace(Measure(name, label, meaning=meaning, reference=reference), **more)  # type: ignore[arg-type]
 
 
+_COSINE = (-1.0, 1.0)
+_MEANING = [
+    _measure(
+        "bertscore-f1",
+        "BERTScore",
+        "A model's score: each token is matched to the nearest in the other text by the cosine of their "
+        "vectors. It is the F measure of the two means, with no idf weights and no rescaling.",
+        _ZHANG,
+        bounds=_COSINE,
+    ),
+    _measure(
+        "embedding-similarity",
+        "Embedding similarity",
+        "A model's score: the cosine between the embeddings of an explanation and of its reference.",
+        bounds=_COSINE,
+    ),
+    *(
+        measure
+        for prefix, suffix, premise in (("", "", "its reference"), ("fact-", " (facts)", "its item's facts"))
+        for measure in (
+            _measure(
+                f"{prefix}entailment",
+                f"Entailment{suffix}",
+                f"A model's score: the share of an explanation's sentences that follow from {premise}.",
+            ),
+            _measure(
+                f"{prefix}contradiction",
+                f"Contradiction{suffix}",
+                f"A model's score: whether any sentence of an explanation contradicts {premise}.",
+                higher_is_better=False,
+            ),
+        )
+    ),
+    _measure(
+        "sentiment-agreement",
+        "Sentiment agreement",
+        "A model's score: whether an explanation is positive for a high rating, and negative for a low one.",
+    ),
+    _measure("bertscore-precision", "BERTScore P", bounds=_COSINE),
+    _measure("bertscore-recall", "BERTScore R", bounds=_COSINE),
+]
 _TEXT = [
     *(_measure(f"rouge-{kind}", f"ROUGE-{kind.upper()}", _ROUGE, _LIN) for kind in "l12"),
     _measure("feature-f1", "Feature F1", _ACCURACY, _TAN),
@@ -63,6 +108,7 @@ _TEXT = [
         "Sentence BLEU",
         "BLEU-4 of each explanation alone, with one added to the counts of 2-, 3- and 4-grams.",
     ),
+    *_MEANING,
     *(_measure(f"rouge-{kind}(peter)", f"ROUGE-{kind.upper()} (PETER)", _PETER) for kind in "12l"),
     *(
         _measure(f"rouge-{kind}-{part}", f"ROUGE-{kind.upper()} {part[0].upper()}")
@@ -121,3 +167,5 @@ _CONTROLS = [
     for measure in _COUNTERFACTUAL
 ]
 MEASURES = {measure.name: measure for measure in (*_TEXT, *_LISTS, *_COUNTERFACTUAL, *_CONTROLS)}
+UNCONTROLLED = ("length", "feature-count", "empty", "featureless", "usr", "fcr", "fd")
+"""The measures that never look at the truth, so that giving explanations to other people changes nothing."""

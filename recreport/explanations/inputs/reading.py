@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import Codes
+from recreport.data import Codes, Floats
 from recreport.errors import UserError, nearest
 from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.inputs.aligning import (
@@ -24,14 +24,16 @@ from recreport.explanations.inputs.files import (
     CONTENT,
     EXPLANATIONS,
     REVIEWS,
+    OpenedFile,
     open_explanations,
     read_vocabulary,
 )
+from recreport.explanations.inputs.scores import RATING, SCORE_PREFIX, read_facts, unused_scores, with_scores
 from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.ids import UNKNOWN, is_list, positions
 from recreport.inputs.matching import match
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import Schema, fold
 from recreport.inputs.table import Table
 from recreport.study import Source
 from recreport.support import limits
@@ -47,11 +49,14 @@ def read_explanations(
     explainers: Mapping[str, Explainer], options: ExplanationOptions
 ) -> ExplainedPairs | None:
     """Return every system's explanations, lined up by pair, or None where no system has a file."""
-    sheets, readings = {}, []
+    sheets, readings, unused = {}, [], []
+    needs_rating = "sentiment" in options.models
+    schema = with_scores(EXPLANATIONS, options.supplied, needs_rating)
     for name, explainer in explainers.items():
-        for system, sheet, reading in _systems_in(explainer.table, name) if explainer.table else ():
+        for system, sheet, file in _systems_in(explainer.table, name, schema) if explainer.table else ():
             sheets[system] = merge_parts(sheet)
-            readings.append(f"{system}'s explanations from {reading}")
+            readings.append(f"{system}'s explanations from {file.describe()}")
+            unused += unused_scores(file)
     if not sheets:
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
@@ -59,12 +64,17 @@ def read_explanations(
     rows = align_by_pair(everyone) if all(sheet.has_ids for sheet in everyone) else align_by_row(everyone)
     aligned = list(zip(everyone, rows, strict=True))
     shared = {role: agreed_column(aligned, role) for role in ("user", "item")}
-    vocabulary = None
+    vocabulary = facts = rating = None
+    if options.facts:
+        facts, reading = read_facts(options.facts, shared["item"])
+        readings.append(f"facts from {reading}")
     if options.vocabulary:
         vocabulary, reading = read_vocabulary(options.vocabulary)
         readings.append(f"vocabulary from {reading}")
     if options.reviews:
-        reviews, review_rows, reading = _reviews(options.reviews, shared["user"], shared["item"])
+        schema = with_scores(REVIEWS, [], needs_rating)
+        reviews, review_rows, reading = _reviews(options.reviews, schema, shared["user"], shared["item"])
+        rating = _numbers(reviews, review_rows).get(RATING.name)
         readings.append(f"reviews from {reading}")
         aligned.append((reviews, review_rows))
         if vocabulary is None and "true-features" in reviews.columns:
@@ -72,7 +82,10 @@ def read_explanations(
     tokenized = all(sheet.tokenized for sheet in everyone if "text" in sheet.columns)
     reference, true_features, requested = (agreed_column(aligned, role) for role in _TRUTHS)
     return ExplainedPairs(
-        {name: _explanations(sheet, row) for (name, sheet), row in zip(sheets.items(), rows, strict=True)},
+        {
+            name: _explanations(sheet, row, rating)
+            for (name, sheet), row in zip(sheets.items(), rows, strict=True)
+        },
         shared["user"],
         shared["item"],
         reference,
@@ -82,17 +95,19 @@ def read_explanations(
         options.tokenizer
         or ("whitespace" if tokenized and any(s.tokenized for s in everyone) else "unicode"),
         readings,
+        facts,
+        list(dict.fromkeys(unused)),
     )
 
 
-def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows, str]]:
-    """Each system in a file: its name, its rows, and how the file was read."""
+def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str, PairRows, OpenedFile]]:
+    """Each system in a file: its name, its rows, and the file as it was read."""
     if name == UNNAMED and {key for keys in source.matches.values() for key in keys} == {"system"}:
         # Each file by itself, since a generated.txt is no table to join with others.
         for path, keys in source.matches.items():
-            yield from _systems_in(source.model_copy(update={"path": path}), keys["system"])
+            yield from _systems_in(source.model_copy(update={"path": path}), keys["system"], schema)
         return
-    file = open_explanations(source, EXPLANATIONS)
+    file = open_explanations(source, schema)
     table = file.table
     # A `prediction` or `target` may be a rating rather than a text.
     ratings = [
@@ -112,7 +127,7 @@ def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows, str]
             ("features" if role == "requested-feature" else role): at for role, at in table.roles.items()
         }
         table = replace(table, roles=roles)
-    sheet, reading = _sheet(table, file.is_tokenized), replace(file, table=table).describe()
+    sheet, file = _sheet(table, file.is_tokenized), replace(file, table=table)
     systems = pc.unique(sheet.columns["system"]).to_pylist() if "system" in table else []
     limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
     if name != UNNAMED and len(systems) > 1:
@@ -120,10 +135,10 @@ def _systems_in(source: Source, name: str) -> Iterator[tuple[str, PairRows, str]
             raise UserError(f"{table.label} has no system '{name}'. {nearest(name, systems)}")
         systems = [name]
     elif name != UNNAMED or not systems:
-        yield (name if name != UNNAMED else source.label.split(".")[0]), sheet, reading
+        yield (name if name != UNNAMED else source.label.split(".")[0]), sheet, file
         return
     for system in systems:
-        yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), reading
+        yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), file
 
 
 def _sheet(table: Table, tokenized: bool = False) -> PairRows:
@@ -133,6 +148,8 @@ def _sheet(table: Table, tokenized: bool = False) -> PairRows:
             columns[role] = id_cells(table, role)
         elif role in _TEXTS:
             columns[role] = _text(table, role)
+        elif _holds_numbers(role):
+            columns[role] = pa.array(table.numbers(role, blanks=True), from_pandas=True)
         elif role == "requested-feature":
             columns[role] = table.text(role)
         else:
@@ -140,6 +157,16 @@ def _sheet(table: Table, tokenized: bool = False) -> PairRows:
     if "weights" in columns:
         columns["weights"] = _weights(table, columns)
     return PairRows(table, columns, np.arange(len(table)), tokenized)
+
+
+def _holds_numbers(role: str) -> bool:
+    return role == RATING.name or role.startswith(SCORE_PREFIX)
+
+
+def _numbers(sheet: PairRows, rows: Codes) -> dict[str, Floats]:
+    """The sheet's rating and scores for each pair, by role. NaN means unknown."""
+    roles = filter(_holds_numbers, sheet.columns)
+    return {role: take_known(sheet.columns[role], rows).to_numpy(zero_copy_only=False) for role in roles}
 
 
 def _text(table: Table, role: str) -> pa.Array:
@@ -175,12 +202,14 @@ def _weights(table: Table, columns: dict[str, pa.Array]) -> pa.Array | None:
     return pa.ListArray.from_arrays(np.r_[0, wanted.cumsum()], weights)
 
 
-def _reviews(source: Source, user: pa.Array | None, item: pa.Array | None) -> tuple[PairRows, Codes, str]:
+def _reviews(
+    source: Source, schema: Schema, user: pa.Array | None, item: pa.Array | None
+) -> tuple[PairRows, Codes, str]:
     if user is None or item is None:
         raise UserError(f"Matching {source.label} needs user and item columns in the explanations.")
-    file = open_explanations(source, REVIEWS)
+    file = open_explanations(source, schema)
     sheet = merge_parts(_sheet(file.table))
-    if not sheet.columns.keys() & set(_TRUTHS):
+    if not (truths := sheet.columns.keys() & {*_TRUTHS, RATING.name}):
         raise UserError(
             f"{source.label} has no column of references or true features. "
             "Name one with `columns: {reference: NAME}`."
@@ -189,16 +218,21 @@ def _reviews(source: Source, user: pa.Array | None, item: pa.Array | None) -> tu
     match(theirs, ours, source.label, "the explanations", "user and item")
     rows = positions(ours, theirs)
     used = np.isin(sheet.pair, rows)
-    for role in sheet.columns.keys() & set(_TRUTHS):
+    for role in truths:
         agreed_column([(sheet, sheet.pair[used]), (sheet, np.flatnonzero(used))], role)
     return sheet, rows, file.describe()
 
 
-def _explanations(sheet: PairRows, rows: Codes) -> Explanations:
+def _explanations(sheet: PairRows, rows: Codes, reviewed_rating: Floats | None) -> Explanations:
     columns = {
         role: take_known(sheet.columns[role], rows)
         for role in ("text", *_PARTS, "weights")
         if role in sheet.columns
     }
     repeated = int(np.count_nonzero(sheet.turn)) if sheet.has_ids else 0
-    return Explanations(rows != UNKNOWN, **columns, audit=+Counter(repeated_pairs=repeated))
+    numbers = _numbers(sheet, rows)
+    rating = numbers.pop(RATING.name, reviewed_rating)
+    scores = {role.removeprefix(SCORE_PREFIX): values for role, values in numbers.items()}
+    return Explanations(
+        rows != UNKNOWN, **columns, rating=rating, scores=scores, audit=+Counter(repeated_pairs=repeated)
+    )

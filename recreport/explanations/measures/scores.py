@@ -40,19 +40,22 @@ class SystemScores:
 def score_explanations(explained: ExplainedPairs, *, peter: bool = False) -> dict[str, SystemScores]:
     """Return each system's scores, with a row for each pair. `peter` adds PETER's variant of ROUGE."""
     lexicon = Lexicon(explained)
-    scores = {}
-    for name, system in explained.systems.items():
-        scored = scores[name] = SystemScores()
-        filled = np.zeros(len(explained), bool)
-        if system.text is not None:
-            filled |= _score_text(scored, explained, system, peter).sizes > 0
-        if (features := lexicon.features(system.features, system.text)) is not None:
-            _score_features(scored, lexicon, features, system.given)
-        for lists in system.features, system.evidence, system.paths:
-            if lists is not None:
-                filled |= np.diff(list_offsets(lists)) > 0
-        scored.add({"empty": 1.0 - filled}, system.given)
-    return scores
+    return {name: score_system(lexicon, system, peter) for name, system in explained.systems.items()}
+
+
+def score_system(lexicon: "Lexicon", system: Explanations, peter: bool) -> SystemScores:
+    """Return the scores of one system, or of a control, on the pairs that the lexicon was made from."""
+    explained, scored = lexicon.explained, SystemScores()
+    filled = np.zeros(len(explained), bool)
+    if system.text is not None:
+        filled |= _score_text(scored, explained, system, peter).sizes > 0
+    if (features := lexicon.features(system.features, system.text)) is not None:
+        _score_features(scored, lexicon, features, system.given)
+    for lists in system.features, system.evidence, system.paths:
+        if lists is not None:
+            filled |= np.diff(list_offsets(lists)) > 0
+    scored.add({"empty": 1.0 - filled}, system.given)
+    return scored
 
 
 def _score_text(scored: SystemScores, explained: ExplainedPairs, system: Explanations, peter: bool) -> Rows:

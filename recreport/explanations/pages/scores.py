@@ -158,6 +158,21 @@ class ScoresPage(Page[Facts]):
         caption = f"{self.label(measure)} over {self.about.unit}s. {displays.sparkline_key(self)}"
         return displays.sparkline_table(self, self.about, [self.section, "spread"], measure, caption)
 
+    def distributions_table(self, id: str, measures: Sequence[str], caption: str) -> Table | None:
+        """Return each system's distribution of each of these measures."""
+        means = [
+            mean for name in measures for mean in self.rows("mean", measure=name, system=self.about.systems)
+        ]
+        columns = [column("n", shows="n"), column("Mean"), column("Density", shows="sparkline")]
+        for level in displays.percentiles(self):
+            columns.append(
+                column("Median", "median") if level == 50 else column(f"{level:g}%", f"p{level:g}")
+            )
+        columns.append(column("SD", "sd"))
+        return self.table(
+            id, means, by=["measure", "system"], columns=columns, same_digits=True, caption=caption
+        )
+
     def tests_table(self, measures: Sequence[str], controls: Sequence[str] = ()) -> Table | None:
         """Return the tests of these measures, between the systems and against any `controls`."""
         versus = [*self.about.systems, *controls]

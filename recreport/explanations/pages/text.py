@@ -4,12 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from recreport.explanations.data import measures_quality
+from recreport.explanations.pages.controls import (
+    ControlFinding,
+    control_finding,
+    controlled_scores,
+    controls_table,
+)
 from recreport.explanations.pages.scores import ScoreFacts, ScoresPage
 from recreport.pages import displays
 from recreport.render.figures import Figure
 from recreport.render.page import display
 from recreport.render.report import Tabs
-from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
 from recreport.results import Row
 
@@ -36,6 +42,10 @@ class TextFacts(ScoreFacts):
     """Whether that list is only what the systems themselves name."""
     same_pairs: bool
     """False where systems explain different items, and so are paired by user alone."""
+    supplied: list[str]
+    """The measures that are columns of the tables, or plugins'."""
+    unused_scores: list[str]
+    """The columns of numbers that the study does not name as measures."""
     has_users: bool
     simulated: bool
 
@@ -71,7 +81,18 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
     @property
     def has_quality_measure(self) -> bool:
         """Whether the primary measure is one of quality, rather than of length or emptiness."""
-        return bool(self.results.measures[self.about.primary].higher_is_better)
+        return measures_quality(self.results.measures[self.about.primary])
+
+    @property
+    def against_controls(self) -> ControlFinding | None:
+        """The best system against its controls, on the primary measure."""
+        best = self.best(controlled_scores(self, [self.about.primary], self.about.systems))
+        return control_finding(self, best) if best else None
+
+    @property
+    def _leading_measures(self) -> list[str]:
+        """The measures whose controls stand in the section itself."""
+        return list(dict.fromkeys([self.about.primary, "rouge-l", "feature-f1", *self.facts.supplied]))
 
     @property
     def size_range(self) -> tuple[float, float]:
@@ -119,6 +140,16 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
         return self.overview_table(
             self.section, measures, caption + tokenizer, percent=["empty"], with_key=True
         )
+
+    @display
+    def controls(self) -> Table | None:
+        scores = controlled_scores(self, self._leading_measures, self.about.featured)
+        return controls_table(self, "explanation-controls", scores)
+
+    @display
+    def supplied(self) -> Table | None:
+        caption = "Scores that the study supplied, as columns or through plugins."
+        return self.overview_table("explanation-supplied", self.facts.supplied, caption, with_key=True)
 
     @display
     def peter_rouge(self) -> Table | None:
@@ -188,8 +219,15 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
         if self.is_appendix:
             return [self.group_means_table()]
         rouge_parts = [f"rouge-{kind}-{part}" for kind in "12l" for part in ("precision", "recall")]
+        others = [
+            name for name in ("bleu-1", "bleu-4", *_SCORES, "fmr") if name not in self._leading_measures
+        ]
+        scores = controlled_scores(self, others, self.about.featured)
         return [
-            self._distributions("explanation-scores", _SCORES, "Further measures over explanations."),
+            controls_table(self, "explanation-further-controls", scores, with_key=False),
+            self._distributions(
+                "explanation-scores", [*_SCORES, *self.facts.supplied], "Further measures over explanations."
+            ),
             self._distributions(
                 "explanation-sizes", ["length", "feature-count"], "How much the explanations say."
             ),
@@ -201,23 +239,11 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
             self.overview_table(
                 "explanation-bleu", ["bleu-1", "bleu-2", "bleu-3", "bleu-4"], "BLEU of every order."
             ),
-            self.tests_table(["bleu-1", "bleu-4", *_SCORES, "fmr", "usr", "fcr", "fd"]),
+            self.tests_table(["bleu-1", "bleu-4", *_SCORES, "fmr", "usr", "fcr", "fd", *self.facts.supplied]),
         ]
 
     def _distributions(self, id: str, measures: Sequence[str], caption: str) -> Table | None:
         """The distributions of those of `measures` that `spread` does not show."""
-        means = [
-            mean
-            for measure in measures
-            if measure in self.facts.spread[1:]
-            for mean in self.rows("mean", measure=measure, system=self.about.systems)
-        ]
-        columns = [column("n", shows="n"), column("Mean"), column("Density", shows="sparkline")]
-        for level in displays.percentiles(self):
-            columns.append(
-                column("Median", "median") if level == 50 else column(f"{level:g}%", f"p{level:g}")
-            )
-        columns.append(column("SD", "sd"))
-        return self.table(
-            id, means, by=["measure", "system"], columns=columns, same_digits=True, caption=caption
+        return self.distributions_table(
+            id, [name for name in measures if name in self.facts.spread[1:]], caption
         )

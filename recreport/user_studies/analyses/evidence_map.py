@@ -23,7 +23,9 @@ def evidence_map(evidence: Evidence, out: Findings) -> EvidenceMapFacts | None:
     study = RatedStudy.of(out.study)
     if not (study.user_study or study.stakes or "explanations" in study.evidence_settings):
         return None
-    placed = [entry for hook in hooks("evidence_on_purposes") for entry in hook(out)]
+    offered = [entry for hook in hooks("evidence_on_purposes") for entry in hook(out)]
+    placed = [entry for entry in offered if entry.counts]
+    uncredited = [entry.words for entry in offered if not entry.counts]
     unplaced = []
     if user_study := evidence.derived(gather_answers):
         for question in user_study.answers.questions:
@@ -32,7 +34,7 @@ def evidence_map(evidence: Evidence, out: Findings) -> EvidenceMapFacts | None:
             else:
                 unplaced.append(question.measure.label)
     scored = dict.fromkeys(system for hook in hooks("scored_systems") for system in hook(out))
-    return EvidenceMapFacts(placed, unplaced, list(scored), study.stakes)
+    return EvidenceMapFacts(placed, unplaced, list(scored), study.stakes, uncredited)
 
 
 def _by_name(question: str) -> Perspective | None:

@@ -20,11 +20,16 @@ class Purpose(NamedTuple):
 
 
 _PURPOSES = (
-    Purpose("effectiveness", "better decisions", "Users", "raters’ answers, or overlap with users’ reviews"),
+    Purpose(
+        "effectiveness", "better decisions", "Users", "raters’ answers, or a measure that beats its controls"
+    ),
     Purpose("transparency", "how the model works", "Designers", "raters’ answers"),
     Purpose("persuasiveness", "more interaction", "Providers", "an online experiment, or raters’ answers"),
     Purpose(
-        "scrutability", "the link to the output", "Designers", "counterfactual tests, or raters’ answers"
+        "scrutability",
+        "the link to the output",
+        "Designers",
+        "counterfactual tests that beat their control, or raters’ answers",
     ),
 )
 _METHODS: dict[Method, str] = {
@@ -43,6 +48,8 @@ class PurposeEvidence:
     method: Method
     words: str
     """What the map's cell calls it."""
+    counts: bool = True
+    """False for an automatic measure on which no system is shown to beat its controls."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class EvidenceMapFacts:
     scored_systems: list[str]
     """The systems whose explanations automatic measures cover."""
     stakes: Literal["high", "general"] | None
+    uncredited: list[str]
+    """The automatic measures on which no system is shown to beat its controls."""
 
 
 class EvidenceMapPage(Page[EvidenceMapFacts], section="evidence-map"):

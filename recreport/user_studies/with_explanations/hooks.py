@@ -3,8 +3,20 @@
 from collections.abc import Iterator
 
 from recreport.evidence.gathering import Evidence
+from recreport.explanations.pages.controls import control_finding
+from recreport.explanations.pages.counterfactual import CONTROL
 from recreport.results import Lookup
 from recreport.user_studies.pages.evidence_map import PurposeEvidence
+
+_EFFECTIVENESS = {
+    "BLEU": ["bleu-4"],
+    "ROUGE": ["rouge-l"],
+    "features": ["feature-f1", "fmr"],
+    "BERTScore": ["bertscore-f1"],
+    "similarity": ["embedding-similarity"],
+    "entailment": ["entailment", "fact-entailment"],
+    "sentiment": ["sentiment-agreement"],
+}
 
 
 def rated_systems(evidence: Evidence) -> list[str]:
@@ -20,12 +32,16 @@ def evidence_on_purposes(results: Lookup) -> Iterator[PurposeEvidence]:
         yield PurposeEvidence("effectiveness", "cases", "examples")
         yield PurposeEvidence("transparency", "cases", "examples")
     if results.has_section("explanation-text"):
-        if results.rows("mean", measure="rouge-l"):
-            yield PurposeEvidence("effectiveness", "measures", "BLEU, ROUGE")
-        if results.rows("mean", measure=["feature-f1", "fmr"]):
-            yield PurposeEvidence("effectiveness", "measures", "features")
-    if results.has_section("explanation-counterfactual") and results.rows("mean", measure="pn"):
-        yield PurposeEvidence("scrutability", "measures", "necessity, sufficiency")
+        for words, measures in _EFFECTIVENESS.items():
+            if scores := results.rows(["mean", "corpus"], measure=measures):
+                counts = any(control_finding(results, score).beats_controls for score in scores)
+                yield PurposeEvidence("effectiveness", "measures", words, counts)
+    if results.has_section("explanation-counterfactual"):
+        for words, measure in ("necessity", "pn"), ("sufficiency", "ps"):
+            if results.rows("mean", measure=measure):
+                gains = results.clear("mean-difference", measure=measure, versus=CONTROL)
+                counts = any(gain.is_favourable for gain in gains)
+                yield PurposeEvidence("scrutability", "measures", words, counts)
     if results.has_section("ideal-explanations"):
         yield PurposeEvidence("effectiveness", "raters", "ideal explanations")
 

@@ -1,0 +1,57 @@
+"""The language models that were used, what they truncated, and the clearest contradictions."""
+
+from collections.abc import Iterator
+
+from recreport.analyses.findings import Findings
+from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.evidence.gathering import Evidence
+from recreport.explanations.analyses.cases import MOST_SYSTEMS
+from recreport.explanations.analyses.showing import may_quote_users, shortened
+from recreport.explanations.evidence.gathering import ExplanationEvidence
+from recreport.explanations.evidence.meaning import ModelRun
+from recreport.explanations.pages.meaning import MeaningFacts, ModelUsed, Quote
+from recreport.explanations.pages.text import TextFacts
+from recreport.explanations.settings import ExplanationStudy
+
+declare_statistics("truncated")
+
+
+@section("explanation-meaning", Part.EXPLANATIONS, after="explanation-text", needs=["explanation-text"])
+def analyse_meaning(evidence: Evidence, out: Findings) -> MeaningFacts | None:
+    """Describe the model-based measures, whose estimates `explanation-text` made along with the rest."""
+    study, content = ExplanationStudy.of(out.study), evidence.derived(ExplanationEvidence).content
+    if content is None or (text := out.facts_of("explanation-text", TextFacts)) is None:
+        return None
+    if not (runs := content.meaning.runs):
+        if text.tokenizer and content.pairs.reference is not None:
+            out.skip("BERTScore, entailment and sentiment", "explanation-options: models")
+        return None
+
+    systems, models, quotes = list(content.pairs.systems), [], []
+    for run in runs:
+        files, measures = run.task.files, [name for name in text.about.metrics if name in run.scores[0].each]
+        if not measures:
+            continue
+        models.append(ModelUsed(measures[0], files.name, files.revision, run.task.layer))
+        for system, scored in zip(systems, run.scores, strict=False):
+            out.add(measures[0], "truncated", scored.truncated, system=system)
+        quotes += _clearest_contradictions(study, systems[:MOST_SYSTEMS], run)
+    facts = MeaningFacts(
+        about=text.about,
+        models=models,
+        quotes=quotes,
+        sample_size=content.meaning.sample_size,
+        neutral_rating=content.meaning.neutral_rating,
+    )
+    if not out.results.study.systems:
+        out.nominate(out.rows("t-test-p", measure=facts.measures, versus=text.about.baseline))
+    return facts
+
+
+def _clearest_contradictions(study: ExplanationStudy, systems: list[str], run: ModelRun) -> Iterator[Quote]:
+    # Facts are about an item, but a reference is a user's own review.
+    shows_premise = run.against_facts or may_quote_users(study)
+    for system, scored in zip(systems, run.scores, strict=False):
+        for one in sorted(scored.contradictions, reverse=True)[: study.explanation_options.cases]:
+            premise = shortened(one.premise) if shows_premise else ""
+            yield Quote(system, shortened(one.sentence), premise, run.against_facts, float(one.probability))

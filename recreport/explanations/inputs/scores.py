@@ -1,0 +1,51 @@
+"""What only some studies ask of their tables: columns of scores, ratings, and facts about items."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+
+from recreport.errors import UserError
+from recreport.explanations.inputs.files import OpenedFile, open_table
+from recreport.inputs.cells import id_cells
+from recreport.inputs.ids import UNKNOWN
+from recreport.inputs.matching import match
+from recreport.inputs.roles import ITEM, Role, Schema
+from recreport.inputs.spare import is_bookkeeping, spare_head
+from recreport.study import Source
+
+SCORE_PREFIX = "measure "
+"""Starts the role of a column that the study names as a measure."""
+RATING = Role("rating", ("stars",), ("true_rating", "overall"))
+_FACTS = Schema([ITEM, Role("facts", ("fact",), ("description", "text", "item_description"))])
+
+
+def with_scores(schema: Schema, measures: Sequence[str], needs_rating: bool) -> Schema:
+    """Return the schema with a role for each column that is named as a measure, and for the rating."""
+    roles = [Role(SCORE_PREFIX + name.lower(), (name,)) for name in measures] + [RATING] * needs_rating
+    return replace(schema, optional=[*roles, *schema.optional])
+
+
+def unused_scores(file: OpenedFile) -> list[str]:
+    """Return the file's columns of numbers that have no role, and that could be a judge's scores."""
+    if file.sheet is None or (head := spare_head(file.sheet, file.table.roles)) is None:
+        return []
+    names = (name for name in head.others if not (is_bookkeeping(name) or RATING.has_name(name)))
+    return [name for name in names if head.is_numeric(name)]
+
+
+def read_facts(source: Source, items: pa.Array | None) -> tuple[pa.Array, str]:
+    """Return the facts about each of `items` as one text, or null, and how the file was read."""
+    if items is None:
+        raise UserError(f"Matching {source.label} needs user and item columns in the explanations.")
+    file = open_table(source, _FACTS)
+    by_item: dict[str, dict[str, None]] = {}
+    names, facts = id_cells(file.table, "item").to_pylist(), file.table.text("facts").to_pylist()
+    for item, fact in zip(names, facts, strict=True):
+        if fact:
+            by_item.setdefault(item, {})[fact if fact[-1] in ".!?。！？" else f"{fact}."] = None
+    if not by_item:
+        raise UserError(f"{source.label} holds no facts.")
+    rows = match(items, pa.array(list(by_item), items.type), "The explanations' table", source.label, "item")
+    texts = pa.array([" ".join(own) for own in by_item.values()], pa.string())
+    return texts.take(pa.array(rows, mask=rows == UNKNOWN)), file.describe()
