@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from recreport.data import PLAIN, Scenario
 from recreport.results import Measure
 
 
@@ -82,6 +83,8 @@ class Probe:
     lists: dict[str, list[str]]
     explanation: dict[str, float | None] = field(default_factory=dict)
     """Each part with its weight. Logged lists come without."""
+    scenario: Scenario = PLAIN
+    """The split, seed or period whose model was asked."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,8 @@ class Probes:
     """Where the explanations came from, in words."""
     by_history: bool = False
     """Whether the parts of an explanation are items from the user's history."""
-    unexplained: list[str] = field(default_factory=list)
-    """The user of each sampled recommendation whose explanation was empty."""
+    unexplained: list[Probe] = field(default_factory=list)
+    """The sampled recommendations whose explanation was empty. They have no lists."""
     not_recommended: int = 0
     """Explained items that were not among the model's top items to begin with."""
     repeatable: bool = True

@@ -30,6 +30,9 @@ class Explainer(Settings):
     )
     counterfactuals: Source | None = Field(None, description="Lists logged under altered inputs.")
     aspects: Source | None = Field(None, description="Each aspect's words and their weights.")
+    attention: Source | None = Field(None, description="Row, column and weight, to draw as a matrix.")
+    regions: Source | None = Field(None, description="Image, x, y, width, height and weight, to draw.")
+    images: Source | None = Field(None, description="The folder of the images that `regions` names.")
 
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
@@ -58,7 +61,9 @@ class Explainer(Settings):
         for given in origins, tests:
             if len(given) > 1:
                 raise ValueError(f"give one of '{given[0]}' and '{given[1]}', not both")
-        if not (origins or tests or self.aspects):
+        if bool(self.regions) != bool(self.images):
+            raise ValueError("give both 'regions' and the folder of their 'images'")
+        if not (origins or tests or self.aspects or self.attention or self.regions):
             raise ValueError("give a file's path, 'history', a 'model' or 'counterfactuals'")
         return self
 

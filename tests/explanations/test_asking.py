@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -128,3 +129,32 @@ def test_a_factor_model_does_not_fall_back_on_the_stored_user(rows):
 def test_models_that_cannot_be_tested_are_told_apart(rows):
     assert ignores_inputs(history_probes(rows, "popular", 10).probes)
     assert not history_probes(rows, "random", 10).repeatable
+
+
+def test_logged_repetitions_are_pooled_and_their_spread_widens_the_interval(written):
+    def necessity(shares):
+        lines = [
+            (repetition, f"u{repetition}-{user}", "a", "without", "b" if user < 40 * share else "a")
+            for repetition, share in enumerate(shares)
+            for user in range(40)
+        ]
+        lists = pd.DataFrame(lines, columns=["repetition", "user", "explained", "condition", "items"])
+        report = written(["explanation-counterfactual"], explanations={"A": {"counterfactuals": lists}})
+        return report.row("pn", "mean", "A")
+
+    steady, varying = necessity([0.5] * 4), necessity([0.1, 0.9] * 2)
+    assert (steady.value, steady.n) == (varying.value, varying.n) == (0.5, 160)
+    assert varying.high - varying.low > 2 * (steady.high - steady.low)
+
+
+def test_each_repetitions_model_is_asked(trained):
+    report = trained(
+        ["explanation-counterfactual"],
+        systems={"KNN": {"lenskit": "item-knn"}},
+        split={"repetitions": 2},
+        explanations={"KNN": "history"},
+        explanation_options={"sample": 31},
+    )
+    assert report.row("counterfactuals", "fidelity", "KNN").n == 31
+    assert report.row("performance-shift", "corpus", "KNN").n == report.row("pn", "mean", "KNN").n
+    assert "pools 2 runs" in report.text("explanation-counterfactual", "methods")

@@ -233,8 +233,7 @@ def test_a_setting_that_explanations_cannot_follow_is_refused(write, own_cache, 
         evaluate(explanations=write("generated.txt", "r1\ng1\n\nr2\ng2\n\n"), **setting)
 
 
-@pytest.mark.parametrize("column", ["system", "repetition"])
-def test_logged_lists_of_several_runs_are_not_merged(write, column):
-    rows = f"{column},user,explained,condition,item,rank\n1,u,a,without,b,1\n2,u,a,without,a,1\n"
-    with pytest.raises(UserError, match=f"several {column}s"):
+def test_logged_lists_of_several_systems_are_not_merged(write):
+    rows = "system,user,explained,condition,item,rank\n1,u,a,without,b,1\n2,u,a,without,a,1\n"
+    with pytest.raises(UserError, match="several systems"):
         read_counterfactuals(Source.model_validate(write("lists.csv", rows)), 2)

@@ -12,6 +12,7 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.titles import item_titles
+from recreport.explanations.analyses.attention import gather_attention
 from recreport.explanations.analyses.showing import (
     MOST_WORDS,
     heaviest,
@@ -52,7 +53,7 @@ def analyse_cases(evidence: Evidence, out: Findings) -> CaseFacts | None:
         if system.aspects:
             aspects[name], reading = read_aspects(system.aspects)
             out.say_how_read([f"{name}'s aspects from {reading}"])
-    if not (content or faithfulness or aspects) or not study.explanation_options.cases:
+    if not (study.explanations and study.explanation_options.cases):
         return None
 
     quoting = may_quote_users(study)
@@ -68,7 +69,9 @@ def analyse_cases(evidence: Evidence, out: Findings) -> CaseFacts | None:
             show = partial(show_tested, faithfulness, titles, quoting)
             sets.append(_add_cases(out, "tested", aligned, ranking, show))
     top_words = {name: _add_top_words(out, name, words) for name, words in aspects.items()}
-    return CaseFacts(sets, top_words, quoting) if sets or top_words else None
+    attention = gather_attention(out, sets, titles, quoting)
+    has_any = sets or top_words or attention.matrices or attention.pictures
+    return CaseFacts(sets, top_words, quoting, attention) if has_any else None
 
 
 def choose_cases(merit: Floats, count: int, rng: np.random.Generator) -> dict[str, list[int]]:

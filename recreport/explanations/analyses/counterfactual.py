@@ -15,6 +15,7 @@ from recreport.explanations.analyses.estimates import add_estimates
 from recreport.explanations.analyses.pooled import add_pooled_differences
 from recreport.explanations.data import RANDOM, Probes
 from recreport.explanations.evidence.aligned import AlignedScores, at_rows
+from recreport.explanations.evidence.faithfulness import design_of
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.measures.counterfactual import ignores_inputs
@@ -44,19 +45,24 @@ def analyse_counterfactuals(evidence: Evidence, out: Findings) -> Counterfactual
         _add_counts(out, system, test)
         if obstacle := _obstacle(study.explanations[system], test):
             obstacles[system] = obstacle
-    scores, metric, scenario = ScoreFacts(), "", ""
+    scores, metric = ScoreFacts(), ""
     if faithfulness.aligned is not None:
         scores = add_estimates(out, evidence, faithfulness.aligned)
         _add_controls(out, faithfulness.aligned)
         if evidence.trials:
-            metric, scenario = evidence.metrics[0].label, evidence.trials[0].scenario.label
+            metric = evidence.metrics[0].label
     return CounterfactualFacts(
         **vars(scores),
         top=study.explanation_options.top,
         methods={system: test.method for system, test in faithfulness.tests.items()},
         obstacles=obstacles,
         metric=metric,
-        scenario=scenario,
+        repetitions={
+            system: len({probe.scenario for probe in test.probes})
+            for system, test in faithfulness.tests.items()
+            if test.probes
+        },
+        trials=len(evidence.trials),
     )
 
 
@@ -77,9 +83,10 @@ def _add_counts(out: Findings, system: str, test: Probes) -> None:
         return
     out.add("counterfactuals", "ignores-inputs", ignores_inputs(test.probes), system=system)
     if test.probes[0].explanation:
-        users = [*(probe.user for probe in test.probes), *test.unexplained]
-        design = stats.Design(out.study.confidence, np.unique(users, return_inverse=True)[1])
-        is_explained = np.arange(len(users)) < len(test.probes)
+        sampled = [*test.probes, *test.unexplained]
+        design = design_of(ExplanationStudy.of(out.study), [probe.scenario for probe in sampled])
+        design = replace(design, user=np.unique([probe.user for probe in sampled], return_inverse=True)[1])
+        is_explained = np.arange(len(sampled)) < len(test.probes)
         out.add("counterfactuals", "fidelity", stats.share(is_explained, design), system=system)
 
 

@@ -19,7 +19,7 @@ MOST_PARTS, MOST_WORDS, MOST_CHARACTERS = 5, 8, 600
 _ARROW = re.compile(r"\s*(?:(?:\s-|--|-\[)([^>→]+?)\]?-+>|-*>|→|=>)\s*")
 _LIKE_A_USER = re.compile(r"(?i)(u|user|uid|customer)[\W_]*\d|(user|uid)[:_]")
 _WORD = re.compile(r"[^\s:/#=,;|()\[\]<>{}\"']+")
-HIDDEN = "(hidden)"
+HIDDEN, A_USER = "(hidden)", "a user"
 Titles = Callable[[str], str]
 """Gives the title of an item from its id."""
 
@@ -132,7 +132,7 @@ def draw_path(path: str, users: pa.Array, item: str | None, quoting: bool) -> li
     # A path in which no user is recognised starts at one all the same, or in their history.
     near = {at + step for at in people or [0] for step in range(-reach, reach + 1)} - ends
     names = [
-        "a user" if at in people else HIDDEN if at in near and not quoting else node
+        A_USER if at in people else HIDDEN if at in near and not quoting else node
         for at, node in enumerate(nodes)
     ]
     relations = [HIDDEN if name and _names_a_user(name, users) else name for name in relations]

@@ -11,6 +11,7 @@ from recreport.explanations.data import CONDITIONS, Probe, Probes
 from recreport.explanations.inputs.files import open_table
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
+from recreport.inputs.scenarios import scenario_codes
 from recreport.study import Source
 
 _LOGGED = Schema(
@@ -47,9 +48,9 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
     """
     file = open_table(source, _LOGGED)
     table = file.table
-    for role in SYSTEM, *SCENARIO_ROLES:
-        if role.name in table and len(table.text(role.name).unique()) > 1:
-            raise UserError(f"{table.label} holds lists of several {role.name}s. Give it those of one.")
+    if "system" in table and len(table.text("system").unique()) > 1:
+        raise UserError(f"{table.label} holds lists of several systems. Give it those of one.")
+    scenarios, scenario = scenario_codes(table)
     users, items, conditions = (
         id_cells(table, role).to_pylist() for role in ("user", "explained", "condition")
     )
@@ -62,8 +63,8 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
                 table.fail(row, by, "the value is blank or NaN")
         order = np.argsort(values if by == "rank" else -values, kind="stable")
     known = {typed: _SPELLINGS.get(fold(typed)) for typed in set(conditions)}
-    lists: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(dict)
-    first_row: dict[tuple[str, str], int] = {}
+    lists: dict[tuple[int, str, str], dict[str, list[str]]] = defaultdict(dict)
+    first_row: dict[tuple[int, str, str], int] = {}
     for row in order.tolist():
         if (condition := known[conditions[row]]) is None:
             table.fail(
@@ -71,20 +72,22 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
                 "condition",
                 f"'{conditions[row]}' is unknown. {nearest(conditions[row], CONDITIONS)[:-1]}",
             )
-        first_row.setdefault((users[row], items[row]), row)
-        lists[users[row], items[row]].setdefault(condition, []).extend(cells[row])
+        case = int(scenario[row]), users[row], items[row]
+        first_row.setdefault(case, row)
+        lists[case].setdefault(condition, []).extend(cells[row])
     logged = {condition for by_condition in lists.values() for condition in by_condition}
     if not logged & {"without", "only"}:
         raise UserError(f"{table.label} has no lists for the conditions 'without' or 'only'.")
     probes = []
-    for (user, item), by_condition in sorted(lists.items()):
+    for (at, user, item), by_condition in sorted(lists.items()):
         if missing := sorted(logged - by_condition.keys()):
             problem = (
                 f"this pair has no list for '{missing[0]}'; for an empty list, write a row with a blank item"
             )
-            table.fail(first_row[user, item], "condition", problem)
+            table.fail(first_row[at, user, item], "condition", problem)
         if item in by_condition.get("original", [item])[:top]:
-            probes.append(Probe(user, item, {name: ranked[:top] for name, ranked in by_condition.items()}))
+            cut = {name: ranked[:top] for name, ranked in by_condition.items()}
+            probes.append(Probe(user, item, cut, scenario=scenarios[at]))
     return Probes(
         probes, "logged lists", not_recommended=len(lists) - len(probes), readings=[file.describe()]
     )

@@ -110,5 +110,6 @@ def _snapshot(task: str, name: str, revision: str | None) -> Path:
         raise UserError(
             f"The model '{name}' is not on this machine, and could not be downloaded "
             f"({type(error).__name__}). Build once while online, or elsewhere run "
-            f"`hf download {name} --local-dir model`, copy the folder beside the study and set `{task}: model`."
+            f"`hf download {name} --local-dir model`, put that folder beside the study, "
+            f"and set `{task}: model`."
         ) from error

@@ -15,8 +15,8 @@ from recreport.metrics.record import Metric
 from recreport.metrics.reduce import reduce_run
 from recreport.support.ragged import offsets_of
 
-Performance = Callable[[Sequence[str], Sequence[list[str]]], Floats]
-"""A ranking metric's value for each user's list."""
+Performance = Callable[[Sequence[Probe], str], Floats]
+"""A ranking metric's value for each probe's list under one condition."""
 
 
 def ignores_inputs(probes: Sequence[Probe]) -> bool:
@@ -29,10 +29,10 @@ def ignores_inputs(probes: Sequence[Probe]) -> bool:
 
 def score_probes(probes: Sequence[Probe], performance: Performance | None) -> SystemScores:
     """Whatever the conditions that were tried allow."""
-    scored, users = SystemScores(), [probe.user for probe in probes]
+    scored = SystemScores()
     lists = {condition: [probe.lists[condition] for probe in probes] for condition in probes[0].lists}
     stays = {name: np.array([probe.item in probe.lists[name] for probe in probes], float) for name in lists}
-    before = performance(users, lists["original"]) if performance and "original" in lists else None
+    before = performance(probes, "original") if performance and "original" in lists else None
     for suffix in "", RANDOM:
         without, only = f"without{suffix}", f"only{suffix}"
         if without in lists:
@@ -43,9 +43,7 @@ def score_probes(probes: Sequence[Probe], performance: Performance | None) -> Sy
             both = partial(pooled.harmonic_mean, 1 - stays[without], stays[only])
             scored.pooled[f"fns{suffix}"] = pooled.Pooling(np.ones(len(probes), bool), both)
         if performance and before is not None and without in lists:
-            shift = partial(
-                pooled.ratio_of_totals, before - performance(users, lists[without]), before, -np.inf
-            )
+            shift = partial(pooled.ratio_of_totals, before - performance(probes, without), before, -np.inf)
             scored.pooled[f"performance-shift{suffix}"] = pooled.Pooling(~np.isnan(before), shift)
     return scored
 

@@ -102,7 +102,7 @@ class Examiner:
                 if item not in self._original(user):
                     not_recommended += 1
                 elif not parts:
-                    unexplained.append(user)
+                    unexplained.append(Probe(user, item, {}))
                 else:
                     named = _named_by(parts, inputs)
                     any_known |= bool(named)

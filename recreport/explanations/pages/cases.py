@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from recreport.explanations.pages.attention import Attention
 from recreport.explanations.pages.scores import noun
-from recreport.render.page import Page
+from recreport.render.figures import Figure
+from recreport.render.page import Page, display
 from recreport.results import Row
 
 MarkedText = list[tuple[str, bool]]
@@ -94,6 +96,7 @@ class CaseFacts:
     aspects: dict[str, dict[str, list[WeightedPart]]]
     """For each system, its first aspects with their heaviest words."""
     quotes_users: bool
+    attention: Attention
 
 
 def _heaviest(lists: Iterable[list[WeightedPart]]) -> float:
@@ -127,3 +130,32 @@ class CasesPage(Page[CaseFacts], section="explanation-cases"):
         """Return a system's score in this case on each of the ranking measures."""
         keys = {"statistic": "case", "system": system, "scenario": case.scenario}
         return [self.row(None, measure=measure, **keys) for measure in chosen.ranking]
+
+    @display
+    def attention(self) -> list[Figure | None]:
+        attention = self.facts.attention
+        labels = "" if self.facts.quotes_users else " The labels could be a user’s own, and are withheld."
+        return [
+            self.figure(
+                "attention_graph",
+                "explanation-paths",
+                attention.graphs,
+                caption="The heaviest paths of one case, read from left to right. "
+                "An edge is as wide as the total weight of the paths along it.",
+                alt="A graph of reasoning paths for each system.",
+            ),
+            self.figure(
+                "attention_matrix",
+                "explanation-attention",
+                attention.matrices,
+                caption=f"Attention in cases drawn at random, in their heaviest rows and columns.{labels}",
+                alt="A shaded matrix of attention weights for each case.",
+            ),
+            self.figure(
+                "attention_regions",
+                "explanation-regions",
+                attention.pictures,
+                caption="Attention over the regions of images drawn at random.",
+                alt="Images in grey, with each region shaded by its weight.",
+            ),
+        ]

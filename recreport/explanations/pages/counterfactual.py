@@ -32,7 +32,10 @@ class CounterfactualFacts(ScoreFacts):
     """Why each system that has no scores has none."""
     metric: str
     """The label of the ranking metric whose shift is measured, or "" if there is none."""
-    scenario: str
+    repetitions: dict[str, int]
+    """For each system, how many splits, seeds or periods its test pools."""
+    trials: int
+    """How many of those the study's lists have."""
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,24 @@ from recreport.explanations.data import ExplainedPairs
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.inputs.aligning import pair_names
+from recreport.explanations.pages.meaning import LIKENESS, SHARES
 from recreport.inputs.ids import UNKNOWN, positions
 from recreport.results import Measure
 from recreport.user_studies.evidence.answers import Answers
 
 FEATURE_MEASURES = ("feature-f1", "feature-precision", "feature-recall")
 TEXT_MEASURES = ("rouge-l", "rouge-1", "rouge-2")
-_TRACKED = (*TEXT_MEASURES, "sentence-bleu", *FEATURE_MEASURES, "fmr", "length", "pn", "ps")
+_TRACKED = (
+    *TEXT_MEASURES,
+    "sentence-bleu",
+    *FEATURE_MEASURES,
+    "fmr",
+    *LIKENESS,
+    *SHARES,
+    "length",
+    "pn",
+    "ps",
+)
 
 
 def pair_ids(explained: ExplainedPairs) -> tuple[pa.Array, pa.Array]:
@@ -32,12 +43,15 @@ def automatic_values(evidence: Evidence, answers: Answers) -> dict[Measure, Floa
     """Each automatic measure of the explanation that each answer is about. NaN where none matches."""
     rated = pair_names(answers.table["user"], answers.table["item"])
     values: dict[Measure, Floats] = defaultdict(lambda: np.full(len(answers), np.nan))
+    tracked = [MEASURES[name] for name in _TRACKED]
+    if content := evidence.derived(ExplanationEvidence).content:
+        tracked += [one for one in content.aligned.observations.measures if one.name in content.supplied]
     for system, pairs, each in _scored(evidence):
         if system in answers.systems:
             pair = positions(rated, pairs)
             rows = (pair != UNKNOWN) & (answers.system == answers.systems.index(system))
-            for name in filter(each.__contains__, _TRACKED):
-                values[MEASURES[name]][rows] = each[name][pair[rows]]
+            for measure in (one for one in tracked if one.name in each):
+                values[measure][rows] = each[measure.name][pair[rows]]
     return values
 
 
