@@ -46,7 +46,7 @@ def test_known_necessity_and_sufficiency():
     scored = score_probes(result.probes, None)
     assert scored.each["pn"].tolist() == [1, 0, 1, 0]
     assert scored.each["ps"].tolist() == [1, 0, 1, 0]
-    assert (result.unexplained, result.not_recommended) == (["u"], 1)
+    assert ([probe.user for probe in result.unexplained], result.not_recommended) == (["u"], 1)
     assert not ignores_inputs(result.probes)
 
 

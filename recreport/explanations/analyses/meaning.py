@@ -27,7 +27,8 @@ def analyse_meaning(evidence: Evidence, out: Findings) -> MeaningFacts | None:
             out.skip("BERTScore, entailment and sentiment", "explanation-options: models")
         return None
 
-    systems, models, quotes = list(content.pairs.systems), [], []
+    systems, models = list(content.pairs.systems), []
+    quotes: list[Quote] = []
     for run in runs:
         files, measures = run.task.files, [name for name in text.about.metrics if name in run.scores[0].each]
         if not measures:

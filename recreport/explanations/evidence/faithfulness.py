@@ -64,7 +64,9 @@ def design_of(study: ExplanationStudy, scenarios: Sequence[Scenario]) -> Design:
         np.unique([getattr(scenario, name) for scenario in scenarios], return_inverse=True)[1]
         for name in ("repetition", "seed")
     )
-    return Design(study.confidence, None, *(codes if codes.any() else None for codes in (repetition, seed)))
+    return Design(
+        study.confidence, None, repetition if repetition.any() else None, seed if seed.any() else None
+    )
 
 
 def _line_up(probes: Mapping[str, list[Probe]]) -> tuple[dict[str, Codes], pa.Array, list[Scenario]]:

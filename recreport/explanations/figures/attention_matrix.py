@@ -17,7 +17,7 @@ def draw(canvas: Canvas, matrices: list[Matrix]) -> None:
     for axes, matrix in zip(panels, matrices, strict=True):
         weights = np.array(matrix.weights, float)
         scale = shading(weights)
-        axes.pcolormesh(weights, norm=scale.norm, cmap=scale.cmap)
+        axes.pcolormesh(weights, cmap=scale.cmap).set_clim(scale.get_clim())
         axes.invert_yaxis()
         columns, rows = (
             shorten_apart(map(one_line, labels), _LABEL_CHARACTERS)

@@ -3,6 +3,7 @@
 import base64
 import io
 
+import numpy as np
 from matplotlib.patches import Rectangle
 from PIL import Image
 
@@ -24,7 +25,7 @@ def draw(canvas: Canvas, pictures: list[Picture]) -> None:
         outline = 0.5 if len(picture.regions) <= _MOST_OUTLINED else 0
         for x, y, width, height, weight in picture.regions:
             corner, size = (x * image.width, y * image.height), (width * image.width, height * image.height)
-            colour = scale.cmap(scale.norm(weight), alpha=0.6)
+            colour = scale.to_rgba(np.array([weight]), alpha=0.6)[0]
             axes.add_patch(Rectangle(corner, *size, facecolor=colour, edgecolor="#333333", linewidth=outline))
         axes.set_axis_off()
         canvas.figure.colorbar(scale, ax=axes, shrink=0.8)

@@ -25,7 +25,7 @@ _LAYER_BY_FAMILY = {
     ("bert", 24): 18,
     ("distilbert", 6): 5,
 }
-_LABELS = {
+_LABELS: dict[str, dict[str, tuple[str, ...]]] = {
     "entailment": {"entailment": ("entail",), "contradiction": ("contradict",)},
     "sentiment": {
         "positive": ("pos", "very pos", "4 star", "5 star"),

@@ -48,7 +48,7 @@ def rotate(group: Codes, user: Codes, rng: np.random.Generator) -> Codes:
     step = np.zeros(group.max() + 1, np.int64)
     np.maximum.at(step, group[first_of_user], np.diff(first_of_user, append=count))
     start, size = np.searchsorted(group, group), np.bincount(group)[group]
-    place = start + (np.arange(count) - start + step[group]) % size
+    place = (start + (np.arange(count) - start + step[group]) % size).astype(np.intp)
     donors = np.empty(count, np.int64)
     donors[order] = np.where(user[place] == user, UNKNOWN, order[place])
     return donors
