@@ -41,7 +41,7 @@ def measure_of(metric: Metric) -> Measure:
         metric.higher_is_better,
         definition.meaning + (f" Here {conventions}." if conventions else ""),
         definition.formula,
-        definition.reference.text if definition.reference else "",
+        (definition.reference.text or definition.reference.key) if definition.reference else "",
     )
 
 

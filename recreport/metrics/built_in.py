@@ -10,11 +10,7 @@ NOTATION = (
 )
 
 
-_TEXTBOOK = Reference(
-    "manning2008",
-    "Christopher D. Manning, Prabhakar Raghavan and Hinrich Schütze. 2008. "
-    "Introduction to Information Retrieval. Cambridge University Press.",
-)
+_TEXTBOOK = Reference("manning2008")
 _OVER_RELEVANT = Choice(
     "denominator",
     {
@@ -32,11 +28,7 @@ BUILT_IN = (
         "Gain discounted by rank, as a share of what the best possible list would earn.",
         r"\mathrm{nDCG} = \frac{\sum_k g_k w_k}{\sum_k g^{*}_k w_k}, "
         r"\quad g^{*} = \text{the grades, highest first}",
-        Reference(
-            "jarvelin2002",
-            "Kalervo Järvelin and Jaana Kekäläinen. 2002. Cumulated gain-based evaluation of IR techniques. "
-            "ACM Transactions on Information Systems 20(4), 422–446.",
-        ),
+        Reference("jarvelin2002"),
         aliases=("ndcg_cut",),
         parameters=(
             Choice(
@@ -63,11 +55,7 @@ BUILT_IN = (
         ranking.rbp,
         "The rate at which a user finds relevant items, if they go on to each next item with a fixed chance.",
         r"\mathrm{RBP} = (1 - \gamma) \sum_k r_k \gamma^{k-1}",
-        Reference(
-            "moffat2008",
-            "Alistair Moffat and Justin Zobel. 2008. Rank-biased precision for measurement of retrieval "
-            "effectiveness. ACM Transactions on Information Systems 27(1), article 2.",
-        ),
+        Reference("moffat2008"),
         aliases=("rank_biased_precision",),
         parameters=(
             Number("patience", "the patience γ", above=0, below=1),
@@ -86,11 +74,7 @@ BUILT_IN = (
         ranking.reciprocal_rank,
         "One over the rank of the first relevant item, or 0 if there is none.",
         r"\mathrm{RR} = \max_k \frac{r_k}{k}",
-        Reference(
-            "voorhees1999",
-            "Ellen M. Voorhees. 1999. The TREC-8 question answering track report. "
-            "In Proceedings of the Eighth Text REtrieval Conference.",
-        ),
+        Reference("voorhees1999"),
         aliases=("mrr", "recip_rank", "reciprocal_rank"),
     ),
     Definition(
@@ -170,11 +154,7 @@ BUILT_IN = (
         "The expected reciprocal of the rank at which a user is satisfied; higher grades satisfy more often.",
         r"\mathrm{ERR} = \sum_k \frac{\phi_k}{k} \prod_{j < k} (1 - \phi_j), "
         r"\quad \phi_k = \frac{2^{g_k} - 1}{2^{g_{\max}}}",
-        Reference(
-            "chapelle2009",
-            "Olivier Chapelle, Donald Metzler, Ya Zhang and Pierre Grinspan. 2009. Expected reciprocal rank "
-            "for graded relevance. In Proceedings of CIKM 2009, 621–630.",
-        ),
+        Reference("chapelle2009"),
         aliases=("expected_reciprocal_rank",),
         parameters=(Number("max-grade", "the top of the grade scale", above=0),),
     ),

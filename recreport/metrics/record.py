@@ -14,8 +14,10 @@ Value = str | float | None
 
 @dataclass(frozen=True)
 class Reference:
+    """A work's key in recreport.bib, with its whole reference as `text` if it is not there."""
+
     key: str
-    text: str
+    text: str = ""
 
 
 @dataclass(frozen=True)

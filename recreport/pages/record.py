@@ -5,7 +5,6 @@ from functools import cached_property
 
 from recreport.render.page import Page, display
 from recreport.render.tables.model import Table
-from recreport.render.text import short_citation
 
 
 @dataclass(frozen=True)
@@ -30,10 +29,6 @@ class Definition:
     meaning: str
     formula: str
     reference: str
-
-    @property
-    def citation(self) -> str:
-        return short_citation(self.reference)
 
 
 class MethodsPage(Page[MethodFacts], section="methods"):

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from recreport.render import numbers, text
 from recreport.render.placing import Placer, paragraphs
+from recreport.render.references import Work, find_work
 from recreport.render.report import Report, in_order, slug
 from recreport.render.tables.columns import column
 from recreport.results import ANY, SOME, Results, Row
@@ -122,10 +123,14 @@ class Vocabulary:
         """A cross-reference to a "sec", "tbl" or "fig". The filter words it, once it knows what is placed."""
         return Markup(f"[]{{.recreport-reference to={kind}-{slug(*id)}}}")
 
-    def cite(self, short: str, reference: str) -> str:
-        """Gives `short`, such as 'Diaz et al. 2020', and lists the full reference under the methods."""
-        self.references.setdefault(short, reference)
-        return short
+    def cite(self, work: str, reference: str | None = None) -> str:
+        """Gives a citation such as 'Diaz et al. 2020', and lists the work under the methods.
+
+        `work` is a key in recreport.bib. For any other work, give the citation and its `reference`.
+        """
+        cited = find_work(work) if reference is None else Work(work, reference)
+        self.references.setdefault(cited.citation, cited.reference)
+        return cited.citation
 
     def reference_list(self) -> list[str]:
         """What has been cited so far, in order of first author."""

@@ -10,6 +10,7 @@ from recreport.render import quotes
 from recreport.render.figures import COLUMN_WIDTH, PAGE_WIDTH, Figure
 from recreport.render.fonts import font_face, warn_of_missing_font
 from recreport.render.formats import FORMATS, Writer, latex_symbols
+from recreport.render.references import BIBLIOGRAPHY
 from recreport.render.sections import fill_sections
 from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Table
@@ -44,6 +45,7 @@ def write_pages(
     write_csv(supplement / "results.csv", Row._fields, results.rows.all())
     _write(supplement / "numbers.tex", "".join(quotes.latex_macros(results, study)))
     shutil.copyfile(TEMPLATES / "latex" / "recreport.sty", supplement / "recreport.sty")
+    shutil.copyfile(BIBLIOGRAPHY, supplement / BIBLIOGRAPHY.name)
     for table in vocabulary.displays:
         if isinstance(table, Table):
             _write(supplement / "tables" / f"{table.id}.tex", to_latex(table))

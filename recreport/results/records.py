@@ -65,6 +65,7 @@ class Measure:
     meaning: str = ""
     formula: str = ""
     reference: str = ""
+    """A key in recreport.bib, or a whole reference."""
 
     @property
     def sign(self) -> int:

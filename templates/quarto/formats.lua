@@ -29,7 +29,11 @@ function M.add_style(fonts, has_look)
   elseif M.name == "latex" then
     -- The commands are written out, so that the .tex file needs no package of ours. \result is left to the author.
     local commands = staged.asset("recreport.sty"):match("\\RequirePackage.-\n%% After \\input{numbers}")
-    include("in-header", "\\makeatletter\n" .. commands:gsub("%%[^\n]*$", "") .. "\\extrafloats{200}\n\\makeatother")
+    include("in-header", table.concat({
+      "\\makeatletter", (commands:gsub("%%[^\n]*$", "")), "\\makeatother", "\\extrafloats{200}",
+      -- A wide table already spans the page, so shrinking is all that is left.
+      "\\renewcommand\\rectoowide[1]{\\resizebox{\\linewidth}{!}{#1}}",
+    }, "\n"))
   end
 end
 

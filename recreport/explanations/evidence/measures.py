@@ -6,34 +6,6 @@ from math import inf
 from recreport.explanations.data import RANDOM
 from recreport.results import Measure
 
-_PAPINENI = (
-    "Kishore Papineni, Salim Roukos, Todd Ward and Wei-Jing Zhu. 2002. BLEU: a method for automatic "
-    "evaluation of machine translation. In Proceedings of ACL 2002."
-)
-_LIN = (
-    "Chin-Yew Lin. 2004. ROUGE: a package for automatic evaluation of summaries. In Text Summarization "
-    "Branches Out."
-)
-_LI = (
-    "Lei Li, Yongfeng Zhang and Li Chen. 2020. Generate neural template explanations for recommendation. "
-    "In Proceedings of CIKM 2020."
-)
-_TAN = (
-    "Juntao Tan, Shuyuan Xu, Yingqiang Ge, Yunqi Li, Xu Chen and Yongfeng Zhang. 2021. Counterfactual "
-    "explainable recommendation. In Proceedings of CIKM 2021."
-)
-_ABDOLLAHI = (
-    "Behnoush Abdollahi and Olfa Nasraoui. 2017. Using explainability for constrained matrix factorization. "
-    "In Proceedings of RecSys 2017."
-)
-_PEAKE = (
-    "Georgina Peake and Jun Wang. 2018. Explanation mining: post hoc interpretability of latent factor "
-    "models for recommendation systems. In Proceedings of KDD 2018."
-)
-_ZHANG = (
-    "Tianyi Zhang, Varsha Kishore, Felix Wu, Kilian Q. Weinberger and Yoav Artzi. 2020. BERTScore: "
-    "evaluating text generation with BERT. In Proceedings of ICLR 2020."
-)
 _ROUGE = (
     "For each explanation, the F measure of the words (1), word pairs (2) or longest common subsequence (L) "
     "that it shares with its reference. P and R are the precision and recall."
@@ -63,7 +35,7 @@ _MEANING = [
         "BERTScore",
         "A model's score: each token is matched to the nearest in the other text by the cosine of their "
         "vectors. It is the F measure of the two means, with no idf weights and no rescaling.",
-        _ZHANG,
+        "zhang2020",
         bounds=_COSINE,
     ),
     _measure(
@@ -98,11 +70,11 @@ _MEANING = [
     _measure("bertscore-recall", "BERTScore R", bounds=_COSINE),
 ]
 _TEXT = [
-    *(_measure(f"rouge-{kind}", f"ROUGE-{kind.upper()}", _ROUGE, _LIN) for kind in "l12"),
-    _measure("feature-f1", "Feature F1", _ACCURACY, _TAN),
-    _measure("feature-precision", "Feature precision", _ACCURACY, _TAN),
-    _measure("feature-recall", "Feature recall", _ACCURACY, _TAN),
-    _measure("fmr", "FMR", "Feature matching ratio: whether the requested feature is named.", _LI),
+    *(_measure(f"rouge-{kind}", f"ROUGE-{kind.upper()}", _ROUGE, "lin2004") for kind in "l12"),
+    _measure("feature-f1", "Feature F1", _ACCURACY, "tan2021"),
+    _measure("feature-precision", "Feature precision", _ACCURACY, "tan2021"),
+    _measure("feature-recall", "Feature recall", _ACCURACY, "tan2021"),
+    _measure("fmr", "FMR", "Feature matching ratio: whether the requested feature is named.", "li2020"),
     _measure(
         "sentence-bleu",
         "Sentence BLEU",
@@ -124,36 +96,40 @@ _TEXT = [
             f"bleu-{order}",
             f"BLEU-{order}",
             _BLEU,
-            _PAPINENI,
+            "papineni2002",
             formula=r"\min(1, e^{1 - r/c}) \, (P_1 \cdots P_n)^{1/n}",
         )
         for order in range(1, 5)
     ),
-    _measure("usr", "USR", "Unique sentence ratio: distinct token sequences over explanations.", _LI),
-    _measure("fcr", "FCR", "Feature coverage ratio: the share of the vocabulary that is ever named.", _LI),
+    _measure("usr", "USR", "Unique sentence ratio: distinct token sequences over explanations.", "li2020"),
+    _measure(
+        "fcr", "FCR", "Feature coverage ratio: the share of the vocabulary that is ever named.", "li2020"
+    ),
     _measure(
         "fd",
         "FD",
         "Feature diversity: the mean number of features that two of the N explanations share, from each "
         "feature's count c. Lower is more diverse.",
-        _LI,
+        "li2020",
         formula=r"\sum_f c_f (c_f - 1) / (N (N - 1))",
         bounds=(0, inf),
         higher_is_better=False,
     ),
 ]
 _LISTS = [
-    _measure("mep", "MEP", "The share of a list's top items that are explainable.", _ABDOLLAHI),
+    _measure("mep", "MEP", "The share of a list's top items that are explainable.", "abdollahi2017"),
     _measure(
-        "mer", "MER", "The share of a user's explainable items that are among the top items.", _ABDOLLAHI
+        "mer", "MER", "The share of a user's explainable items that are among the top items.", "abdollahi2017"
     ),
-    _measure("fidelity", "Fidelity", "The share of all lists' top items that are explainable.", _PEAKE),
+    _measure("fidelity", "Fidelity", "The share of all lists' top items that are explainable.", "peake2018"),
     _measure("own-fidelity", "Own fidelity", "The share of all top items that the system itself explains."),
 ]
 _COUNTERFACTUAL = [
-    _measure("pn", "Necessity", "Whether the item leaves the top once its explanation is removed.", _TAN),
-    _measure("ps", "Sufficiency", "Whether the item stays in the top on its explanation alone.", _TAN),
-    _measure("fns", "Harmonic mean", "The harmonic mean of mean necessity and mean sufficiency.", _TAN),
+    _measure(
+        "pn", "Necessity", "Whether the item leaves the top once its explanation is removed.", "tan2021"
+    ),
+    _measure("ps", "Sufficiency", "Whether the item stays in the top on its explanation alone.", "tan2021"),
+    _measure("fns", "Harmonic mean", "The harmonic mean of mean necessity and mean sufficiency.", "tan2021"),
     _measure(
         "performance-shift",
         "Performance shift",

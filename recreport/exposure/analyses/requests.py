@@ -25,10 +25,6 @@ from recreport.metrics import Membership
 from recreport.metrics.membership import OTHER
 from recreport.results import Measure
 
-_DIAZ = (
-    "Fernando Diaz, Bhaskar Mitra, Michael D. Ekstrand, Asia J. Biega and Ben Carterette. 2020. "
-    "Evaluating stochastic rankings with expected exposure. In Proceedings of CIKM 2020, 275–284."
-)
 RAW = [
     Measure(
         "ee-l",
@@ -37,7 +33,7 @@ RAW = [
         False,
         "Expected exposure loss: the squared distance from a request's exposure e to the ideal policy's, t.",
         r"\text{EE-L} = \sum_i (e_i - t_i)^2",
-        _DIAZ,
+        "diaz2020",
     ),
     Measure(
         "ee-d",
@@ -46,7 +42,7 @@ RAW = [
         False,
         "Disparity: how unevenly a request's exposure is spread.",
         r"\text{EE-D} = \sum_i e_i^2",
-        _DIAZ,
+        "diaz2020",
     ),
     Measure(
         "ee-r",
@@ -55,7 +51,7 @@ RAW = [
         True,
         "Relevance: how much exposure goes where the ideal policy puts it.",
         r"\text{EE-R} = \sum_i e_i t_i",
-        _DIAZ,
+        "diaz2020",
     ),
 ]
 NORMALISED = [

@@ -89,12 +89,6 @@ class ExposurePage(Page[ExposureFacts], section="exposure"):
     def groups(self) -> dict[str, GroupExposure]:
         return targets.group_exposures(self, ITEMS, self.facts.groups)
 
-    @property
-    def ideal_policy_reference(self) -> str:
-        """The paper that defines the ideal policy, as the measures of expected exposure cite it."""
-        loss = self.results.measures.get("ee-l")
-        return loss.reference if loss else ""
-
     @display
     def overview(self) -> Table | None:
         columns = [
