@@ -74,25 +74,33 @@ def test_the_paper_guide(command, needs, tmp_path):
     needs("pdflatex")
     done = command("bash", "-ec", "\n".join(blocks("paper.md", "sh")), cwd=tmp_path)
     project = tmp_path / "paper"
-    mean = float(re.search(r"SVD\s+([\d.]+)", done.stdout)[1])
-    assert f"SVD reaches an nDCG@10 of {mean:.3f}" in (project / "_output/reports/example.html").read_text()
-    assert f"SVD reaches {mean:.3f}" in command("pdftotext", project / "latex/main.pdf", "-").stdout
+    mean = float(re.search(r"ItemKNN\s+([\d.]+)", done.stdout)[1])
+    assert (
+        f"ItemKNN reaches an nDCG@10 of {mean:.3f}" in (project / "_output/reports/example.html").read_text()
+    )
+    printed = command("pdftotext", "-layout", project / "latex/main.pdf", "-").stdout
+    assert f"ItemKNN reaches {mean:.3f}" in printed
+    assert re.search(rf"Films +nDCG@10 +[\d.]+ +{mean:.3f} ", printed)
+    assert blocks("paper.md", "yaml")[0] in (project / "reports/example.qmd").read_text()
     assert "Verified" in done.stdout
     assert "Overfull" not in (project / "latex/main.log").read_text("latin-1")
-    assert r"\recdefine{study/systems}{3}" in (project / "latex/numbers.tex").read_text()
+    assert r"\recdefine{study/systems/dataset=Films}{5}" in (project / "latex/numbers.tex").read_text()
 
     study = project / "reports/example.qmd"
-    study.write_text(study.read_text() + "\n{{< result rr mean Absent >}}\n")
+    study.write_text(study.read_text() + "\n{{< result ndcg@20 mean-rank Absent >}}\n")
     failed = command("quarto", "render", study, "--to", "html", cwd=project, check=False)
-    assert failed.returncode and "No row of results.csv has measure 'rr'" in failed.stderr
-    assert "Choose the system from: ItemKNN, Popular, SVD." in failed.stderr
+    assert failed.returncode and "No row of results.csv has measure 'ndcg@20'" in failed.stderr
+    assert "Choose the system from: ItemKNN, Ours, Popular, SVD." in failed.stderr
     assert "evaluating" not in failed.stderr
 
-    run = project / "reports/data/recs-svd.csv"
+    run = project / "reports/data/Books/svd-2.csv"
     run.write_text("".join(run.read_text().splitlines(keepends=True)[:-200]))
     changed = command("recreport", "verify", study, check=False)
     assert changed.returncode == 1 and "match even so" not in changed.stdout
-    assert "input recs-svd.csv" in changed.stdout and "number estimates / rr / mean / SVD" in changed.stdout
+    assert (
+        "input Books/svd-2.csv" in changed.stdout
+        and "number estimates / ndcg@20 / mean / SVD" in changed.stdout
+    )
 
     configuration = project / "_extensions/recreport/_extension.yml"
     configuration.write_text(re.sub(r"(?s)  metadata:.*", "", configuration.read_text()))

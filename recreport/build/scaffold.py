@@ -27,8 +27,11 @@ def _study_text(title: str, settings: Mapping[str, Any], prose: str = "") -> str
     return f"{dumped}---\n{prose}{_PLACEHOLDER}"
 
 
-def start_project(folder: Path, trained: bool) -> Path:
-    """Write a Quarto project with one study, which trains LensKit models if `trained`. Returns the study."""
+def start_project(folder: Path, trained: bool, paper: bool = False) -> Path:
+    """Write a Quarto project with one study, which trains LensKit models if `trained`. Returns the study.
+
+    With `paper`, it compares one method with its baselines on three data sets.
+    """
     study = folder / "reports" / "example.qmd"
     for path in (folder / "_quarto.yml", study, study.parent / "data"):
         if os.path.lexists(path):
@@ -36,6 +39,11 @@ def start_project(folder: Path, trained: bool) -> Path:
     study.parent.mkdir(parents=True, exist_ok=True)
     if trained:
         text = (TEMPLATES / "project" / "trained.qmd").read_text("utf-8")
+    elif paper:
+        from recreport.training.example import write_paper_example
+
+        write_paper_example(study.parent / "data")
+        text = (TEMPLATES / "project" / "paper.qmd").read_text("utf-8")
     else:
         from recreport.training.example import write_example
 

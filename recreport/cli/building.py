@@ -16,21 +16,24 @@ _MOST_DIFFERENCES = 200
 @click.command()
 @click.argument("folder", type=PATH)
 @click.option("--lenskit", is_flag=True, help="Start from a study that trains LensKit models.")
-def init(folder: Path, lenskit: bool) -> None:
+@click.option("--paper", is_flag=True, help="Start from a study of one method on three data sets.")
+def init(folder: Path, lenskit: bool, paper: bool) -> None:
     """Start a Quarto project with an example study, or add recreport to the project in FOLDER."""
     from recreport.build.extension import add_to_project
     from recreport.build.project import configuration_file
     from recreport.build.scaffold import start_project
 
+    if lenskit and paper:
+        raise UserError("Give one of --lenskit and --paper.")
     if configuration := configuration_file(folder):
-        if lenskit:
-            raise UserError(f"{configuration} exists already, and --lenskit is for a new project.")
+        if flag := "--lenskit" * lenskit + "--paper" * paper:
+            raise UserError(f"{configuration} exists already, and {flag} is for a new project.")
         add_to_project(configuration)
         return click.echo(
             f"{configuration} has recreport. To make a document a study, give it `recreport:` settings "
             "and a `::: {.recreport}` placeholder, and run `quarto render`."
         )
-    study = start_project(folder, lenskit)
+    study = start_project(folder, lenskit, paper)
     click.echo(f"Wrote {study}. To build it, run `quarto render` in {folder}.")
 
 

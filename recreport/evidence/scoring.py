@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.data import Floats
+from recreport.errors import UserError
 from recreport.evidence.auditing import audit_notes, reading_lines
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.measuring import load_metrics, score_trials
@@ -44,6 +45,10 @@ class ScoredTrials:
 
 
 def score_study(study: Study) -> ScoredTrials:
+    if study.datasets:
+        raise UserError(
+            "Scoring takes one data set at a time. For several, use `recreport.evaluate` or a report."
+        )
     metrics, files = load_metrics(study), RunFiles()
     trials = read_trials(study, None, files)
     with workers(study.scheduler, at_most=1) as pool:

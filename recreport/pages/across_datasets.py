@@ -7,6 +7,7 @@ from itertools import combinations
 from recreport.pages.comparisons import Comparison, compare
 from recreport.pages.proposed import with_strongest
 from recreport.render.figures import Figure
+from recreport.render.numbers import UNDEFINED, value_with_interval
 from recreport.render.page import Page, display
 from recreport.render.report import Report, Tabs
 from recreport.render.tables.columns import column
@@ -186,6 +187,25 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
             caption=f"How far {who} lies from {versus}, on each data set, with {self.level} intervals.",
             alt="The relative change in the mean on each data set, with its interval.",
         )
+
+    @display
+    def verdicts(self) -> Table | None:
+        if not self.records:
+            return None
+        record, lines = self.records[0], []
+        for name, one in record.comparisons.items():
+            assert one.claim is not None
+            has_size = one.relative and not (one.claim.threats or one.claim.distortions)
+            change = (
+                value_with_interval(one.relative, "change", 1) if one.relative and has_size else UNDEFINED
+            )
+            lines.append([self.label(name), self.label(one.baseline), one.claim.verdict.capitalize(), change])
+        caption = (
+            f"{self.label(record.system)} on each data set, and its change in {self.label(self.primary)} "
+            f"with the {self.level} interval."
+        )
+        header = ["Data set", "Against", "Verdict", "Change"]
+        return self.text_table("dataset-verdicts", header, lines, text_columns=3, caption=caption)
 
     @display
     def critical_difference(self) -> Figure | None:

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from recreport.pages import displays
+from recreport.pages.record import MethodFacts
 from recreport.render.page import Page, display, page_classes
 from recreport.render.placing import DISPLAY
 from recreport.render.report import Report
 from recreport.render.sections import Opening, as_plain_text, fill_sections
 from recreport.render.tables.model import Table
 from recreport.render.vocabulary import Vocabulary
-from recreport.results import Results
+from recreport.results import Results, StudyOutline
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class DatasetsPage(Page[None], section="datasets"):
                 named.setdefault(notice, []).append(part.name)
         return named
 
+    @property
+    def methods(self) -> dict[str, tuple[StudyOutline, MethodFacts]]:
+        """The conventions, and any training, of each data set that has lists."""
+        facts = {name: report.facts_of("methods", MethodFacts) for name, report in self.by_dataset.items()}
+        return {
+            name: (self.results.parts[name].study, own) for name, own in facts.items() if own and own.notation
+        }
+
     @display
     def distributions(self) -> dict[str, Table | None]:
         return {name: self._distribution(name, report) for name, report in self.by_dataset.items()}
@@ -55,6 +64,8 @@ class DatasetsPage(Page[None], section="datasets"):
 def _part(name: str, results: Results) -> DatasetPart:
     # The whole study's own summary says once if the data is simulated, and a plugin's section has no page.
     shown = page_classes().keys() - {"summary", "details", "methods", "provenance", "gates", "main-table"}
+    # The proposed method's answer says all that the headline of the means would.
+    shown -= {"estimates"} if "proposed" in results.sections else set()
     own = replace(results, sections={key: facts for key, facts in results.sections.items() if key in shown})
     sections = fill_sections(Vocabulary(own))
     opening = Opening.of(sections)

@@ -12,15 +12,13 @@ from recreport.render.page import Page, display
 from recreport.render.report import Report
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Cell, Table
+from recreport.render.tables.pieces import in_pieces
 from recreport.results import SOME, Claim, Curve, Row
 
 DATASET = "dataset"
 """The measure that a data set's sizes are under."""
 _MOST_LINES = 48
 """Past this, each measure gets a table of its own."""
-_CHARACTERS_ACROSS = 128
-"""About what fits the width of a two-column page at 7 pt."""
-_PADDING = 2
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
             versus = self.label(baselines.pop()) if len(baselines) == 1 else "the data set’s baseline"
             caption += f" A star marks a clear difference from {versus}."
         header = [*self._name_headers, *map(self.label, systems), *["Improv."] * bool(proposed)]
-        return _in_pieces(Table(id, caption, header, lines, len(self._name_headers))) if lines else []
+        return in_pieces(Table(id, caption, header, lines, len(self._name_headers))) if lines else []
 
     @property
     def _name_headers(self) -> list[str]:
@@ -173,9 +171,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
             f"{self.label(full)}. The best in each row is bold, and a star marks a clear change."
         )
         return (
-            _in_pieces(Table("ablations", caption, header, lines, len(self._name_headers)), 2)
-            if lines
-            else []
+            in_pieces(Table("ablations", caption, header, lines, len(self._name_headers)), 2) if lines else []
         )
 
     @display
@@ -252,34 +248,3 @@ def _change(own: Row | None, other: Row | None, claim: Claim | None, sign: int =
     # Where some scores are blank, the test is on other users than the means, and may point the other way.
     is_marked = claim is not None and claim.is_clear and claim.is_higher == (change > 0)
     return Cell(show(sign * change, "change", 1), marked=is_marked, values=(sign * change,))
-
-
-def _in_pieces(table: Table, together: int = 1) -> list[Table]:
-    """The table, or where its type would have to shrink too far, several that share out its columns.
-
-    Counted from the right, each `together` columns stay in one piece.
-    """
-    names = table.text_columns
-    widths = [
-        max(len(title), *(len(line[at].text) for line in table.lines)) + _PADDING
-        for at, title in enumerate(table.header)
-    ]
-    room = max(_CHARACTERS_ACROSS - sum(widths[:names]), 1)
-    share = sum(widths[names:]) / math.ceil(sum(widths[names:]) / room)
-    pieces: list[list[int]] = [[]]
-    for at in range(names, len(widths)):
-        used = sum(widths[column] for column in pieces[-1])
-        may_break = pieces[-1] and (len(widths) - at) % together == 0
-        if may_break and (used >= share or used + sum(widths[at : at + together]) > room):
-            pieces.append([])
-        pieces[-1].append(at)
-    return [
-        replace(
-            table,
-            id=table.id + f"-part-{number}" * (number > 1),
-            caption=table.caption + f" Part {number} of {len(pieces)}." * (len(pieces) > 1),
-            header=table.header[:names] + [table.header[at] for at in piece],
-            lines=[line[:names] + [line[at] for at in piece] for line in table.lines],
-        )
-        for number, piece in enumerate(pieces, 1)
-    ]

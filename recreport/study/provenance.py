@@ -49,10 +49,16 @@ def _spelled(value: object, nested: bool = False) -> str:
 
 
 def input_names(study: Study) -> dict[Path, str]:
-    """Each input's file name; one that repeats another's goes into a numbered folder."""
+    """Each input's file name; one that repeats another's goes into a numbered folder.
+
+    A data set's files go into a folder of its name.
+    """
     seen: Counter[str] = Counter()
     names = {}
-    for file in dict.fromkeys(study.paths()):
+    for dataset, own in reversed(study.dataset_studies.items()):
+        names |= {file: f"{dataset}/{name}" for file, name in input_names(own).items()}
+    names = {file: names[file] for file in study.paths() if file in names}
+    for file in [file for file in dict.fromkeys(study.paths()) if file not in names]:
         seen[file.name] += 1
         names[file] = file.name if seen[file.name] == 1 else f"{seen[file.name]}/{file.name}"
     return names

@@ -168,3 +168,12 @@ def test_one_data_set_with_unequal_seeds_gets_a_whole_report(written, paper, tmp
 @pytest.mark.parametrize("metrics", ["ndcg@5,10,20, rr", ["ndcg@5", 10, 20, "rr"], ["ndcg@5,10,20", "rr"]])
 def test_a_bare_number_is_a_further_cutoff(paper, metrics):
     assert make_study(paper[0] | {"metrics": metrics}).metrics == ["ndcg@5", "ndcg@10", "ndcg@20", "rr"]
+
+
+def test_a_trained_data_set_stands_beside_one_of_lists(trained, paper):
+    listed = {key: paper[0][key] for key in ("truth", "systems")}
+    listed["systems"] = listed["systems"] | {"Random": None}
+    report = trained(None, datasets={"Made": {}, "A": listed}, proposed="Pop", resamples=100)
+    assert report.row("dataset", "users", scenario="dataset=Made").value == 100
+    assert report.displays["main"].header[2:-1] == ["Pop", "Random", "KNN", "Ours"]
+    assert "Made: an item is relevant" in report.text("datasets", "methods")
