@@ -28,6 +28,7 @@ FEATURES = (
     "explanations",
     "user_studies",
     "online",
+    "logs",
 )
 
 

@@ -44,7 +44,7 @@ def add_subgroups(
             (primary_tests if measure is primary else other_tests).extend(tests)
         if shapes:
             add_spread(out, group, primary, span, group=label)
-        for pair, d in paired_differences(group, primary):
+        for pair, d in () if group.is_weighted else paired_differences(group, primary):
             ecdf = stats.ecdf(by_unit_of(group, d)[0], difference_span)
             out.curve(primary.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), group=label, **pair)
     out.adjust(primary_tests, f"differences by {grouping.name}")
@@ -61,7 +61,10 @@ def gap_changes(
     """Each pair's keys, and how far the system changes each group's gap to the rest."""
     design = observations.design_of(measure)
     for pair, d in paired_differences(observations, measure):
-        yield pair, stats.gaps(d, codes, count, design)
+        yield (
+            pair,
+            observations.vetted_gaps(stats.gaps(d, codes, count, design), measure, codes, *pair.values()),
+        )
     values = observations.of(measure)
     for system, versus in () if observations.paired else observations.pairs:
         if system in values and versus in values:
@@ -78,11 +81,17 @@ def relative_gap_changes(
         if system in values and versus in values:
             x, y = values[system], values[versus]
             changes = stats.relative_gap_changes(x, y, codes, count, design, paired=observations.paired)
-            yield {"system": system, "versus": versus}, changes
+            yield (
+                {"system": system, "versus": versus},
+                observations.vetted_gaps(changes, measure, codes, system, versus),
+            )
 
 
 def has_natural_zero(observations: Observations, measure: Measure) -> bool:
     """Whether ratios of the measure's values mean anything."""
+    if observations.is_weighted:
+        # A correction can take one row below zero, although no outcome is.
+        return measure.bounds[0] >= 0
     return not any((values < 0).any() for values in observations.of(measure).values())
 
 
@@ -95,7 +104,13 @@ def _add_gaps(out: Findings, observations: Observations, grouping: Grouping) -> 
     measure, groups = observations.primary, (grouping.codes, len(grouping))
     design, values = observations.design_of(measure), observations.of(measure)
     columns = {
-        "gap": [({"system": system}, stats.gaps(x, *groups, design)) for system, x in values.items()],
+        "gap": [
+            (
+                {"system": system},
+                observations.vetted_gaps(stats.gaps(x, *groups, design), measure, grouping.codes, system),
+            )
+            for system, x in values.items()
+        ],
         "gap-change": list(gap_changes(observations, measure, *groups)),
         "relative-gap-change": list(relative_gap_changes(observations, measure, *groups)),
     }
@@ -110,7 +125,10 @@ def _add_gaps(out: Findings, observations: Observations, grouping: Grouping) -> 
         for family in (tests[::2], tests[1::2]) if len(grouping) == 2 else (tests,):
             out.adjust(family, f"{statistic}s by {grouping.name}")
     for system, x in values.items() if has_natural_zero(observations, measure) else ():
-        for label, gap in zip(grouping.labels, stats.relative_gaps(x, *groups, design), strict=True):
+        relative = observations.vetted_gaps(
+            stats.relative_gaps(x, *groups, design), measure, grouping.codes, system
+        )
+        for label, gap in zip(grouping.labels, relative, strict=True):
             out.add(measure.name, "relative-gap", gap, system=system, group=label)
 
 
@@ -129,7 +147,10 @@ def _add_worst_groups(out: Findings, observations: Observations, grouping: Group
     worst: dict[str, str] = {}
     if measure.higher_is_better is None:
         return worst
+    overlap = observations.overlap
     for system, values in observations.of(measure).items():
+        if overlap and any(overlap.gap_caveats(system, measure.name, grouping.codes, len(grouping))):
+            continue
         index, estimate = stats.worst_group(values, *by_group, measure.bounds, measure.sign > 0)
         worst[system] = grouping.labels[index]
         out.add(measure.name, "worst-group", estimate, system=system, group=grouping.name)

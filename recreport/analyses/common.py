@@ -58,6 +58,7 @@ def outline(observations: Observations) -> Outline:
         candidates=[observations.proposed] if observations.proposed else candidates,
         featured=[s for s in systems if s == observations.baseline or s in shown],
         paired=observations.paired,
+        is_weighted=observations.is_weighted,
         groups={grouping.name: grouping.labels for grouping in observations.groupings},
     )
 
@@ -65,13 +66,16 @@ def outline(observations: Observations) -> Outline:
 def add_means(out: Findings, observations: Observations, measure: Measure, **keys: str) -> None:
     design = observations.design_of(measure)
     for system, values in observations.of(measure).items():
-        out.add(measure.name, "mean", stats.mean(values, design, measure.bounds), system=system, **keys)
+        mean = observations.vetted(stats.mean(values, design, measure.bounds), measure, system)
+        out.add(measure.name, "mean", mean, system=system, **keys)
 
 
 def add_spread(
     out: Findings, observations: Observations, measure: Measure, span: stats.Bounds | None = None, **keys: str
 ) -> None:
     """The rest of a sparkline table: median, percentiles, standard deviation and density."""
+    if observations.is_weighted:
+        return
     span = span or stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
     levels = {"median": 0.5} | {f"p{level:g}": level / 100 for level in out.study.percentiles}
     for system, values in observations.of(measure).items():
@@ -86,6 +90,8 @@ def add_spread(
 
 def add_shapes(out: Findings, observations: Observations, measure: Measure, **keys: str) -> None:
     """Extremes, interquartile range, share at zero, histogram and ECDF."""
+    if observations.is_weighted:
+        return
     span = stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
     for system, values in observations.of(measure).items():
         at = {"system": system, **keys}
@@ -144,7 +150,8 @@ def mean_differences(
         if system in values and versus in values:
             x, y = values[system], values[versus]
             differences = stats.compare_means(x, y, design, measure.bounds, paired=observations.paired)
-            yield {"system": system, "versus": versus}, differences
+            vetted = (observations.vetted(difference, measure, system, versus) for difference in differences)
+            yield {"system": system, "versus": versus}, stats.Differences(*vetted)
 
 
 def add_mean_differences(
@@ -168,7 +175,8 @@ def add_tests(out: Findings, observations: Observations, family: Sequence[Measur
     t, wilcoxon, randomization = [], [], []
     for measure in family:
         t += add_mean_differences(out, observations, measure, **keys)
-        for pair, d in paired_differences(observations, measure):
+        # Weights skew the differences, which both of these tests take to be symmetric.
+        for pair, d in () if observations.is_weighted else paired_differences(observations, measure):
             n = stats.sample_size(d, observations.design)
             rng = generator(out.study.seed, "randomization", measure.name, *pair.values(), *keys.values())
             p = stats.randomization(d, observations.design, out.study.resamples, rng)
@@ -196,6 +204,8 @@ def by_unit_of(observations: Observations, values: Floats) -> tuple[Floats, stat
 
 def add_differences(out: Findings, observations: Observations, measure: Measure, **keys: str) -> None:
     """How the differences are spread: who gains and loses, medians, superiority, risk and shape."""
+    if observations.is_weighted:
+        return
     design, bounds, values = observations.design, measure.bounds, observations.of(measure)
     sign = measure.sign
     pairs = list(paired_differences(observations, measure))

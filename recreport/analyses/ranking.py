@@ -38,6 +38,8 @@ def estimates(evidence: Evidence, out: Findings) -> None:
 def distribution(evidence: Evidence, out: Findings) -> DistributionFacts | None:
     if (observations := evidence.observations) is None:
         return None
+    if observations.is_weighted:
+        return None
     by_user = observations.measures_by(USER_MEANS)
     has_users = observations.design.users is not None and observations.primary in by_user
     users = observations.user_means() if has_users else None
@@ -52,7 +54,7 @@ def distribution(evidence: Evidence, out: Findings) -> DistributionFacts | None:
 
 @section("differences", Part.DIFFERENCES)
 def differences(evidence: Evidence, out: Findings) -> DifferenceFacts | None:
-    if (observations := evidence.observations) is None or not observations.paired:
+    if (observations := evidence.observations) is None or not observations.paired or observations.is_weighted:
         return None
     if not observations.pairs:
         out.skip("Differences between systems", "a second system")

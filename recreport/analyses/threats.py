@@ -53,7 +53,7 @@ def _threat(
     return Threat(name, finding, remedy, measures, list(systems or observations.systems))
 
 
-def _recheck(
+def recheck(
     evidence: Evidence, observations: Observations, values: Mapping[tuple[str, str], Floats]
 ) -> list[Row]:
     """The means and differences, overall and in each group, that these other values would give."""
@@ -112,7 +112,7 @@ def _leak(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     cleaned, emptied = zip(*map(_without_leaked_pairs, trials), strict=True)
     rescored = replace(observations, values=score_trials(cleaned, evidence.metrics, observations.paired))
     clean = _blanked(rescored, dict.fromkeys(observations.systems, np.concatenate(emptied)))
-    yield replace(threat, rechecked=_recheck(evidence, observations, clean))
+    yield replace(threat, rechecked=recheck(evidence, observations, clean))
 
 
 def _without_leaked_pairs(trial: Trial) -> tuple[Trial, NDArray[np.bool_]]:
@@ -155,7 +155,7 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
     threat = _threat(observations, "missing-lists", finding, remedy, lacking)
     if shares[worst] >= _LEAST_TO_SKEW_EXPOSURE:
         threat.measures.append(EXPOSURE)
-    yield replace(threat, rechecked=_recheck(evidence, observations, _blanked(observations, missing)))
+    yield replace(threat, rechecked=recheck(evidence, observations, _blanked(observations, missing)))
 
 
 def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -184,7 +184,7 @@ def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[
     threat = _threat(
         observations, "missing-scores", finding, "Score every system on the same people.", lacking
     )
-    yield replace(threat, rechecked=_recheck(evidence, observations, filled))
+    yield replace(threat, rechecked=recheck(evidence, observations, filled))
 
 
 def _seen_items(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -208,7 +208,7 @@ def _seen_items(evidence: Evidence, observations: Observations) -> Iterator[Thre
     filtering = min(shares, key=shares.__getitem__)
     finding = f"{unfiltered[0]} lists items that its users had in training, and {filtering} does not"
     threat = _threat(observations, "different-candidates", finding, "Set filter-seen: true.", unfiltered)
-    yield replace(threat, rechecked=_recheck(evidence, observations, observations.values | rescored))
+    yield replace(threat, rechecked=recheck(evidence, observations, observations.values | rescored))
 
 
 def _restricted_candidates(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -263,7 +263,9 @@ def _logged_clicks(evidence: Evidence, observations: Observations) -> Iterator[T
             "the truth is a log of what a ranker showed, and people respond to what is placed first, "
             "which favours that ranker and any like it"
         )
-        remedy = "Compare the systems in an experiment, or on a log whose positions were randomised."
+        remedy = (
+            "Give the file as the setting `log:` in place of `truth:`, which corrects for what was shown."
+        )
         yield _threat(observations, "logged-clicks", finding, remedy)
 
 

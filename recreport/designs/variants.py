@@ -27,7 +27,7 @@ def design_variants(study: Study) -> list[Variant]:
     """Return the study's own design, then each other one. Only the choices that vary are named."""
     others = DesignStudy.of(study).designs
     own = study.split or (Split.model_validate({}) if study.data else None)
-    if study.scores is not None:
+    if study.scores is not None or study.weighs_a_log:
         raise UserError(
             "'designs' needs lists, since scores that were measured elsewhere cannot be measured again."
         )

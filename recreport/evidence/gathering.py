@@ -22,6 +22,8 @@ from recreport.evidence.observations import Observations, rows_of_arm
 from recreport.evidence.privacy import protect
 from recreport.evidence.reduction import reduce_trials, refuse_disjoint
 from recreport.evidence.trials import RunFiles, Trial, prepare_if_needed, read_trials
+from recreport.evidence.weighted import WeightedScores
+from recreport.features import hooks
 from recreport.groups import Grouping
 from recreport.metrics import Metric
 from recreport.results import Measure
@@ -126,6 +128,8 @@ def read_inputs(study: Study, cache: Cache) -> Inputs:
         return Inputs(evidence)
     if study.scores is not None:
         return Inputs(replace(evidence, scores=read_imported(study, study.scores)))
+    for scores in filter(None, (read(study) for read in hooks("read_scores"))):
+        return Inputs(replace(evidence, scores=scores))
     return _read_lists(evidence) if study.systems else Inputs(evidence)
 
 
@@ -195,6 +199,8 @@ def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
         arms=scored,
     )
     observations = replace(observations, groupings=groupings)
+    if isinstance(scores, WeightedScores):
+        observations = replace(observations, overlap=scores.overlap)
     if scores.user_ids is None:
         observations = replace(observations, unit="row")
     if study.paired:

@@ -2,6 +2,8 @@
 
 - `check(study, trials)`, which refuses settings that cannot work before their time is spent. It is called
   first with no trials, and again once the truth has been read.
+- `read_scores(study)`, which gives `WeightedScores` for the core's sections in place of lists, or None.
+- `patience_posterior(evidence)`, which gives the shapes of a Beta law that was fitted to data, or None.
 - `tallies(study, trial, groupings)`, which gives what else to add up in the one pass over each run.
 - `owns_measure(study, name)`, which says whether the feature uses this name for a measure of its own.
 - `setting_of_measure(name)`, which names the setting that can give this measure a direction.

@@ -10,6 +10,7 @@ from recreport.evidence.assigned_scores import with_blanks_read, within_plan
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.hooks import is_taken
 from recreport.evidence.measuring import measure_of
+from recreport.evidence.weighted import WeightedScores
 from recreport.inputs import read_scores
 from recreport.metrics import parse_metric
 from recreport.results import Measure
@@ -32,22 +33,28 @@ def read_imported(study: Study, source: Source) -> Scores:
 
 def imported_values(study: Study, scores: Scores) -> tuple[list[Measure], dict[tuple[str, str], Floats]]:
     """The measures that the study asks for, by default all, and their values over all scenarios."""
+    if isinstance(scores, WeightedScores):
+        keys = [(system, name) for name in scores.measures for system in scores.systems]
+        return scores.definitions, {key: _over_scenarios(scores, *key) for key in keys}
     measures, values = [], {}
     for column, name in _chosen(study, scores.measures).items():
         key = PREFIX + name if is_taken(study, name) else name
         for system in scores.systems:
-            values[system, key] = np.concatenate(
-                [
-                    units.values.get((system, column), np.full(len(units.user), np.nan))
-                    for units in scores.scenarios.values()
-                ]
-            )
+            values[system, key] = _over_scenarios(scores, system, column)
         everything = np.concatenate([values[system, key] for system in scores.systems])
         known = _known(study, name)
         higher = known.higher_is_better if known else known_direction(name)
         label = known.label if known and known.name == name else name
         measures.append(directed(Measure(key, label, _bounds(everything), higher), study))
     return measures, values
+
+
+def _over_scenarios(scores: Scores, system: str, column: str) -> Floats:
+    parts = [
+        units.values[system, column] if (system, column) in units.values else np.full(len(units.user), np.nan)
+        for units in scores.scenarios.values()
+    ]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _chosen(study: Study, columns: list[str]) -> dict[str, str]:

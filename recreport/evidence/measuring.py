@@ -25,7 +25,7 @@ def load_metrics(study: Study) -> list[Metric]:
             runpy.run_path(str(plugin.path))
         except Exception as error:
             raise UserError(f"The plugin {plugin.label} failed: {type(error).__name__}: {error}") from error
-    if study.scores is not None or study.datasets:
+    if study.scores is not None or study.datasets or study.weighs_a_log:
         return []
     parsed = (parse_metric(text, patience=study.patience, cutoff=study.cutoff) for text in study.metrics)
     return list({metric.name: metric for metric in parsed}.values())

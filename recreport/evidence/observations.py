@@ -1,6 +1,6 @@
 """Observations: a value for each system, scenario, unit and measure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, islice
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from recreport.data import PLAIN, Codes, Floats, Scenario
 from recreport.evidence.disclosure import Disclosure
+from recreport.evidence.weighted import Overlap, withheld
 from recreport.groups import Grouping
 from recreport.groups.pooling import Flags
 from recreport.results import Measure
-from recreport.stats import Design
+from recreport.stats import UNBOUNDED, Design, Estimate
 from recreport.support.arrays import quotient
 
 
@@ -51,6 +52,9 @@ class Observations:
     variants: list[str] = field(default_factory=list)
     """The proposed system's ablations and other settings."""
 
+    overlap: Overlap | None = None
+    """Set where the values are weighted outcomes. Their means are then estimates, and their spread is noise."""
+
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
 
@@ -69,6 +73,26 @@ class Observations:
             # Rows with no id line up across the systems by accident.
             design = replace(design, user=None)
         return replace(design, weight=self.weights[measure.name]) if measure.name in self.weights else design
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.overlap is not None
+
+    def vetted(self, estimate: Estimate, measure: Measure, *systems: str) -> Estimate:
+        """The estimate, with no interval or test if these rows overlap poorly with one of its systems."""
+        caveats = [self.overlap.caveat(system, measure.name) for system in systems] if self.overlap else []
+        bounds = measure.bounds if len(systems) == 1 else UNBOUNDED
+        return withheld(estimate, next(filter(None, caveats), None), bounds)
+
+    def vetted_gaps(
+        self, gaps: Sequence[Estimate], measure: Measure, codes: Codes, *systems: str
+    ) -> list[Estimate]:
+        """The same for each group's gap to the rest, given each row's group."""
+        for system in systems:
+            if self.overlap:
+                caveats = self.overlap.gap_caveats(system, measure.name, codes, len(gaps))
+                gaps = [withheld(*pair, UNBOUNDED) for pair in zip(gaps, caveats, strict=True)]
+        return list(gaps)
 
     def has_blanks(self, measure: Measure) -> bool:
         return any(np.isnan(values).any() for values in self.of(measure).values())
@@ -128,6 +152,7 @@ class Observations:
             self,
             values={key: values[rows] for key, values in self.values.items()},
             design=self.design.take(rows),
+            overlap=self.overlap and self.overlap.take(rows),
             weights={name: weight[rows] for name, weight in self.weights.items()},
             scenario=None if self.scenario is None else self.scenario[rows],
             groupings=[replace(grouping, codes=grouping.codes[rows]) for grouping in self.groupings],

@@ -65,7 +65,8 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
             study,
             ["groups", grouping],
             study.primary,
-            f"{self.label(study.primary)} by {grouping}. The densities share their axes.",
+            f"{self.label(study.primary)} by {grouping}."
+            + " The densities share their axes." * (not study.is_weighted),
             systems=study.featured,
             groups=study.groups[grouping],
             extremes=False,

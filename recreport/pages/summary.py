@@ -29,7 +29,8 @@ class SummaryPage(Page[SummaryFacts], section="summary"):
     @display
     def sparklines(self) -> Table | None:
         study = self.study
-        if not study.systems:
+        # Weighted values have means, but no distribution to draw.
+        if not study.systems or study.is_weighted:
             return None
         caption = f"The distribution of {self.label(study.primary)} over {study.unit}s"
         if study.featured != study.systems:

@@ -21,6 +21,8 @@ class Outline:
     featured: list[str] = field(default_factory=list)
     """The baseline and the best few, which are all that figures draw."""
     paired: bool = True
+    is_weighted: bool = False
+    """Whether the values are weighted outcomes, which have means but no distribution to show."""
     groups: dict[str, list[str]] = field(default_factory=dict)
     """The labels of each grouping's groups."""
 

@@ -31,6 +31,7 @@ from recreport.study.base import (
     walk,
 )
 from recreport.study.paper import MainTable
+from recreport.study.policy import Policy
 from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS, Source, systems_form
 from recreport.study.training import Data, LensKitSystem, Split
 from recreport.support import limits
@@ -44,17 +45,21 @@ THREATS = (
     "different-candidates",
     "identical-systems",
     "logged-clicks",
+    "poor-overlap",
+    "position-bias",
 )
 
 
 def _system_form(value: Any) -> str:
     trained = isinstance(value, LensKitSystem) or (isinstance(value, dict) and "lenskit" in value)
-    return "<trained>" if trained else "<lists>"
+    return "<trained>" if trained else "<policy>" if Policy.is_meant(value) else "<lists>"
 
 
 # Tags in angle brackets are left out of error messages.
 System = Annotated[
-    Annotated[LensKitSystem, Tag("<trained>")] | Annotated[Source, Tag("<lists>")],
+    Annotated[LensKitSystem, Tag("<trained>")]
+    | Annotated[Policy, Tag("<policy>")]
+    | Annotated[Source, Tag("<lists>")],
     Discriminator(_system_form),
 ]
 Systems = Annotated[
@@ -204,7 +209,10 @@ class Study(Settings):
             raise ValueError("the study has no evidence: give 'truth' and 'systems', 'data' or 'scores'")
         if not given and not self.datasets and "metrics" in self.model_fields_set:
             raise ValueError("'metrics' is for ranked lists. Explanations get every measure that they allow")
-        if self.systems and not given:
+        named = self.systems.values() if isinstance(self.systems, dict) else ()
+        if any(isinstance(system, Policy) for system in named) and not self.weighs_a_log:
+            raise ValueError("a system that is `logged`, or a column, needs 'log' in place of 'truth'")
+        if self.systems and not given and not self.weighs_a_log:
             raise ValueError("'truth' is missing: give the held-out rows that the lists are scored on")
         if (
             given
@@ -265,6 +273,11 @@ class Study(Settings):
         swept = [system for systems in self.sensitivity.values() for system in systems.values()]
         named = dict.fromkeys([*self.ablations, *swept]) if self.proposed else {}
         return [system for system in named if system not in (self.proposed, self.baseline)]
+
+    @property
+    def weighs_a_log(self) -> bool:
+        """Whether the systems are judged on an impression log. The feature that reads one says so."""
+        return False
 
     @property
     def grouped_evidence(self) -> list[str]:

@@ -120,7 +120,9 @@ class UncertaintyStudy(Study):
     def _sources_can_work(self) -> Self:
         per_user = self.split and self.split.method in ("random", "last") and self.split.holdout >= 1
         holdout = int(self.split.holdout) if self.split and per_user else None
-        self.uncertainty.check_against(has_lists=bool(self.systems), holdout=holdout)
+        self.uncertainty.check_against(
+            has_lists=bool(self.systems) and not self.weighs_a_log, holdout=holdout
+        )
         return self
 
 

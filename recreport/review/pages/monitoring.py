@@ -114,7 +114,12 @@ class MonitoringPage(Page[MonitoringFacts], section="monitoring"):
     def _shift(self, change: Claim) -> Shift:
         row = change.estimate
         names = self.facts.steps[row.scenario]
-        spreads = [self.require(row, statistic="sd", scenario=self.facts.periods[name]) for name in names]
+        spreads = self.rows(
+            "sd",
+            measure=row.measure,
+            system=row.system,
+            scenario=[self.facts.periods[name] for name in names],
+        )
         return Shift(change, self.require(row, statistic="shift-p-adjusted"), *names, spreads)
 
     @cached_property

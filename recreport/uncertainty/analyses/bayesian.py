@@ -35,7 +35,7 @@ declare_statistics(
 def bayes(evidence: Evidence, out: Findings) -> BayesFacts | None:
     """Add each pair's posterior difference, by a Gaussian model adapted from Carterette (ICTIR 2015)."""
     settings, observations = uncertainty_of(out.study), evidence.observations
-    if (asked := settings.bayes) is None or observations is None:
+    if (asked := settings.bayes) is None or observations is None or observations.is_weighted:
         return None
     if skip_without_direction(out, "The chance of being better", observations.primary):
         return None

@@ -11,6 +11,7 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Codes, Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.features import hooks
 from recreport.metrics import parse_metric
 from recreport.results import Measure
 from recreport.stats.sweep import Sweep, power_series, prior_points
@@ -88,7 +89,9 @@ def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
     primary, systems = evidence.metrics[0], out.results.study.featured
     is_rbp = primary.definition.name == RBP and primary.settings["scale"] == "none"
     metric = primary if is_rbp else parse_metric(RBP, patience=out.study.patience)
-    patience, prior = float(metric.settings["patience"]), prior_points(*asked.prior, PRIOR_POINTS)  # type: ignore[arg-type]
+    fitted = next(filter(None, (fit(evidence) for fit in hooks("patience_posterior"))), None)
+    shapes = fitted or asked.prior
+    patience, prior = float(metric.settings["patience"]), prior_points(*shapes, PRIOR_POINTS)  # type: ignore[arg-type]
     curves = PatienceCurves({system: _hit_ranks(evidence, system, metric.cutoff) for system in systems})
 
     focus = headline_groups(evidence, out)
@@ -118,7 +121,8 @@ def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
                 moved[Quantity(primary.name, "gap", system, group=group)] = mean - rests[group][system]
     add_source(evidence, out, Variations("patience", moved))
     return BrowsingFacts(
-        prior=asked.prior,
+        prior=shapes,
+        is_fitted=fitted is not None,
         patience=patience,
         tested=tested,
         groups=list(parts)[1:],

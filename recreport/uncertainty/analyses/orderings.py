@@ -36,7 +36,7 @@ declare_statistics("rank", "rank-tau", "rank-distance", "lead-over-second")
 def ranks(evidence: Evidence, out: Findings) -> None:
     """Add rank intervals, and each metric's rank distance, adapted from Carterette (SIGIR 2009)."""
     observations = evidence.observations
-    if observations is None or not observations.paired:
+    if observations is None or not observations.paired or observations.is_weighted:
         return
     systems = [
         name for name in out.results.study.ranked if (name, observations.primary.name) in observations.values

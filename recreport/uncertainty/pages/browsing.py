@@ -38,6 +38,8 @@ class BrowsingFacts:
     """Whether the study names this source, which earns it the displays by group."""
     solid_share: float
     cutoffs: CutoffSweep | None
+    is_fitted: bool = False
+    """Whether `prior` is the posterior from a log's clicks."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
 
     @property
     def prior(self) -> str:
-        return "Beta({:g}, {:g})".format(*self.facts.prior)
+        return "Beta({:g}, {:g})".format(*self.facts.prior) + " fitted" * self.facts.is_fitted
 
     @cached_property
     def lead(self) -> Lead | None:

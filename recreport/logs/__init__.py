@@ -1,0 +1,1 @@
+"""Evaluation from an impression log, corrected for what was shown and where."""

@@ -1,0 +1,92 @@
+"""What a ranking would have put in each slot of the log.
+
+A ranking is given as its fillers: for each impression's slot, the impression of the same request whose item
+the ranking puts there, or `UNSEEN` if the request never showed that item.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Codes, Corpus, Truth
+from recreport.errors import UserError
+from recreport.inputs import RunFile
+from recreport.inputs.runs.ties import Ties
+from recreport.logs.impressions import Impressions
+from recreport.support.ragged import spans
+from recreport.support.seeds import generator
+
+UNSEEN = -1
+_BLOCK = 2**20
+
+
+def request_blocks(log: Impressions) -> Iterator[tuple[Codes, Codes]]:
+    """Yield requests of one size, and a matrix with a line of impressions for each of them."""
+    sizes = log.requests.sizes
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        requests = np.flatnonzero(sizes == size)
+        for block in np.array_split(requests, 1 + len(requests) * size // _BLOCK):
+            yield block, log.requests.offsets[block, None] + np.arange(size)
+
+
+def fillers_by_score(log: Impressions, column: str, ties: Ties) -> Codes:
+    """Return the fillers of the ranking that sorts each request's items by a column, highest first."""
+    if log.requests.sizes.max() == 1:
+        raise UserError(
+            f"Each request in {log.label} has one item, so '{column}' has nothing to reorder. Name the "
+            "request column with `columns: {request: NAME}`, or give the policy's `probability`."
+        )
+    fillers, rng = np.empty(len(log), np.int32), generator(ties.seed, "log", "ties")
+    for _, slots in request_blocks(log):
+        rows = slots if ties.rule == "written" else rng.permuted(slots, axis=1)
+        order = np.argsort(-log.columns[column][rows].astype(np.float64), axis=1, kind="stable")
+        fillers[slots] = np.take_along_axis(rows, order, axis=1)
+    return fillers
+
+
+def fillers_by_lists(log: Impressions, file: RunFile, system: str, ties: Ties) -> tuple[Codes, str]:
+    """Return the fillers of a file's lists, and a line on how it was read.
+
+    A list's kth item takes position k. A file with no request column serves all of a user's requests.
+    """
+    requests = log.requests
+    if requests.user_ids is None:
+        raise UserError(
+            f"{log.label} has no user or request column, so {file.label} cannot be matched with it."
+        )
+    listed, counts = np.full(len(log), UNSEEN, np.int32), Counter[str]()
+    for scenario, span in requests.periods.items():
+        ids = requests.ids[span] if requests.ids is not None and file.has_requests else None
+        user = requests.user[span]
+        is_new = np.r_[True, user[1:] != user[:-1]] if ids is None else np.ones(len(user), bool)
+        # The impressions of each owner of a list, who is a request or a user, lie together.
+        offsets = np.append(requests.offsets[span][is_new], requests.offsets[span.stop])
+        truth = Truth(user[is_new], offsets - offsets[0], log.item[offsets[0] : offsets[-1]], np.ones(0), ids)
+        corpus = Corpus(requests.user_ids, log.item_ids, len(log.item_ids), True, {scenario: truth})
+        for lists in file.lists(corpus, truth, system=system, scenario=scenario, ties=ties):
+            if len(np.unique(lists.request)) < len(lists):
+                raise UserError(
+                    f"{file.label} has several lists for one request. Give a random policy as its `probability`."
+                )
+            sizes = np.diff(offsets)[lists.request]
+            slots = spans(offsets[lists.request], sizes)
+            entry = np.repeat(lists.offsets[:-1], sizes) + log.position[slots]
+            is_listed = entry < np.repeat(lists.offsets[1:], sizes)
+            listed[slots[is_listed]] = lists.item[entry[is_listed]]
+            counts.update(lists.audit)
+    return _find_in_requests(log, listed), file.describe(counts, ties)
+
+
+def _find_in_requests(log: Impressions, items: Codes) -> Codes:
+    """For each slot, the impression of its request that shows the given item."""
+    fillers = np.empty(len(log), np.int32)
+    for _, rows in request_blocks(log):
+        line = np.arange(len(rows), dtype=np.int64)[:, None] << 32
+        # One is added so that an empty slot's key stays within its own request.
+        shown, wanted = (pa.array((line + codes[rows] + 1).ravel()) for codes in (log.item, items))
+        at = pc.index_in(wanted, shown).fill_null(UNSEEN).to_numpy()
+        fillers[rows.ravel()] = np.where(at == UNSEEN, UNSEEN, rows.ravel()[at])
+    return fillers

@@ -1,0 +1,222 @@
+"""Read an impression log, and refuse one that could only give wrong numbers."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from recreport.data import Codes
+from recreport.errors import UserError
+from recreport.evidence.directions import known_direction
+from recreport.inputs import roles
+from recreport.inputs.asking import ask
+from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.describing import describe, is_index
+from recreport.inputs.ids import Ids, sorted_ids
+from recreport.inputs.roles import Role, Schema, column_called, fold
+from recreport.inputs.scenarios import scenario_codes
+from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.logs.impressions import Impressions, Requests
+from recreport.logs.propensities import PROPENSITY_ROLES, chances, meaning_of_propensity
+from recreport.logs.settings import LogStudy
+from recreport.study.policy import Policy
+from recreport.support import limits
+
+POSITION = Role("position", ("rank",), ("pos", "slot", "display_position", "item_position"))
+RANDOMISED = Role("randomised", ("randomized", "is_randomised", "is_randomized", "shuffled", "is_shuffled"))
+LOG = Schema([roles.ITEM, POSITION], [roles.USER, roles.REQUEST, roles.PERIOD, RANDOMISED, *PROPENSITY_ROLES])
+_MOST_CHOICES = 6
+
+Order = Codes | slice
+"""The file's rows in the order of the impressions. A file that is in order costs no copies."""
+
+
+class _NamedColumns(NamedTuple):
+    """The file's column for each name that the study uses."""
+
+    outcomes: list[str]
+    numbers: dict[str, str]
+    probabilities: list[str]
+    attributes: list[str]
+
+
+def read_log(study: LogStudy) -> Impressions:
+    """Return the study's log with the columns that the study uses."""
+    source = study.log
+    assert source is not None
+    sheet, columns_by_role = open_with_roles(source, LOG)
+    named = _named_columns(study, sheet.names, columns_by_role, sheet.label)
+    table = read_columns(
+        sheet, columns_by_role, [*named.outcomes, *named.numbers.values(), *named.attributes]
+    )
+    position, top = _positions(table)
+    requests, order = _requests(table, position, named.attributes)
+    position = position[order]
+    for name in named.probabilities:
+        chances(table, name, may_be_zero=True)
+
+    propensities, remarks = {}, [f"the top position is {top}"]
+    if source.examination:
+        _check_depth(table, source.examination, position, order)
+        remarks.append("corrected by the study's examination")
+    elif role := next((role.name for role in PROPENSITY_ROLES if role.name in table), None):
+        values = chances(table, role)[order]
+        meaning = meaning_of_propensity(study, table, role, values, position, requests)
+        propensities[meaning] = values
+        remarks.append(f"{table.roles[role]} is the chance of {meaning}")
+    elif source.propensity:
+        raise UserError(
+            f"{table.label} has no propensity column. Name it with `columns: {{propensity: NAME}}`."
+        )
+    is_randomised = np.ones(len(table), bool) if source.randomised else None
+    if "randomised" in table:
+        is_randomised = table.stored_numbers("randomised")[order] != 0
+
+    items = table.ids("item")
+    item_ids = sorted_ids([items.distinct])
+    outcomes = {name: _outcome(table, name, study)[order] for name in named.outcomes}
+    _refuse_responses_only(table, outcomes)
+    used = {"outcome": named.outcomes, "read": list(named.numbers.values()), "attribute": named.attributes}
+    remarks += [f"{what}: {', '.join(names)}" for what, names in used.items() if names]
+    return Impressions(
+        table.label,
+        requests,
+        items.among(item_ids)[order],
+        item_ids,
+        position,
+        outcomes,
+        {typed: table.stored_numbers(name)[order] for typed, name in named.numbers.items()},
+        propensities.get("placement"),
+        propensities.get("examination"),
+        is_randomised,
+        describe(source, sheet, table.roles, *remarks, rest=""),
+    )
+
+
+def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str], label: str) -> _NamedColumns:
+    assert study.log is not None
+    systems = study.systems.values() if isinstance(study.systems, dict) else ()
+    policies = [system for system in systems if isinstance(system, Policy)]
+    typed = [*study.log.predicted.values()]
+    for policy in policies:
+        typed += filter(None, (policy.score, policy.probability, *policy.predicted.values()))
+    numbers = {name: column_called(name, names, label) for name in typed}
+    outcomes = list(dict.fromkeys(column_called(name, names, label) for name in study.outcomes))
+    if not outcomes:
+        free = [one for one in names if one not in (*taken.values(), *numbers.values()) and not is_index(one)]
+        outcomes = [name for name in free if known_direction(name) and fold(name) != "relevance"]
+        if len(outcomes) != 1:
+            choices = {
+                f"'{name}' decides": {"outcomes": [name]} for name in (outcomes or free)[:_MOST_CHOICES]
+            }
+            raise ask(f"{label} does not say which column is the primary outcome.", choices)
+    grouped_by = [
+        *(name for group in study.user_groups for name in group if study.users is None),
+        *(name for group in study.request_groups for name in group if study.requests is None),
+    ]
+    attributes = [column_called(name, names, label) for name in grouped_by if study.weighs_a_log]
+    probabilities = [numbers[policy.probability] for policy in policies if policy.probability]
+    return _NamedColumns(outcomes, numbers, probabilities, list(dict.fromkeys(attributes)))
+
+
+def _positions(table: Table) -> tuple[Codes, int]:
+    """Each row's position from 0, and what the file calls the top one."""
+    written = table.stored_numbers("position")
+    is_bad = (written < 0) | (written > limits.LIST_LENGTH)
+    if written.dtype.kind == "f":
+        is_bad |= written % 1 != 0
+    if is_bad.any():
+        row = int(is_bad.argmax())
+        problem = (
+            f"a position is a whole number from 0 to {limits.LIST_LENGTH:,}, and this is {written[row]:g}"
+        )
+        table.fail(row, "position", problem)
+    top = min(int(written.min()), 1)
+    return (written - top).astype(np.min_scalar_type(-int(written.max()) - 1)), top
+
+
+def _requests(table: Table, position: Codes, attributes: list[str]) -> tuple[Requests, Order]:
+    """A request is a user's rows with one request id in one period. With neither id, it is one row."""
+    id_roles = [role for role in ("user", "request") if role in table]
+    scenarios, period = scenario_codes(table)
+    key, ids, codes = period.astype(np.int64), {}, {}
+    for role in id_roles:
+        column = table.ids(role)
+        ids[role] = sorted_ids([column.distinct])
+        codes[role] = column.among(ids[role])
+        key *= len(ids[role])
+        key += codes[role]
+    if not id_roles:
+        key *= len(table)
+        key += np.arange(len(table))
+    order = _order(key, position)
+    key, position = key[order], position[order]
+    is_first = np.r_[True, key[1:] != key[:-1]]
+    if (is_taken := ~is_first[1:] & (position[1:] == position[:-1])).any():
+        _refuse_shared_slot(table, np.arange(len(table))[order][is_taken.argmax() :][:2])
+
+    starts = np.flatnonzero(is_first)
+    first_rows = starts if isinstance(order, slice) else order[starts]
+    ends = np.searchsorted(period[first_rows], np.arange(len(scenarios) + 1)).tolist()
+    requests = Requests(
+        np.append(starts, len(table)),
+        codes[id_roles[0]][first_rows] if id_roles else np.arange(len(table), dtype=np.int32),
+        ids[id_roles[0]] if id_roles else None,
+        ids["request"].take(codes["request"][first_rows]) if len(id_roles) == 2 else None,
+        {scenario: slice(*span) for scenario, span in zip(scenarios, pairwise(ends), strict=True)},
+        Table(table.label, table.data.select(attributes).take(first_rows), {}, table.place).attributes(
+            attributes
+        )
+        if attributes
+        else None,
+    )
+    for name in attributes:
+        _refuse_varying(table, name, order, is_first)
+    return requests, order
+
+
+def _order(key: Codes, position: Codes) -> Order:
+    """Sort by request and then position, in one pass where the two fit in one integer."""
+    depth = int(position.max()) + 1
+    if int(key.max()) >= np.iinfo(np.int64).max // depth:
+        return np.lexsort((position, key))
+    slot = key * depth + position
+    return slice(None) if (slot[1:] >= slot[:-1]).all() else np.argsort(slot, kind="stable")
+
+
+def _refuse_shared_slot(table: Table, rows: Codes) -> None:
+    problem = f"this request has another item in the same position ({table.place(int(rows.min()))})"
+    if "request" not in table:
+        problem += ". If users make several requests, name that column with `columns: {request: NAME}`"
+    table.fail(int(rows.max()), "position", problem)
+
+
+def _refuse_varying(table: Table, name: str, order: Order, is_first: np.ndarray) -> None:
+    value = Ids.of(table.column(name)).recode()[order]
+    if (differs := ~is_first[1:] & (value[1:] != value[:-1])).any():
+        row = int(np.arange(len(table))[order][differs.argmax() + 1])
+        table.fail(row, name, "the study groups by this column, but it changes within a request")
+
+
+def _check_depth(table: Table, examination: list[float], position: Codes, order: Order) -> None:
+    if (is_beyond := position >= len(examination)).any():
+        row = int(np.arange(len(table))[order][is_beyond].min())
+        table.fail(row, "position", f"'examination' has values for only {len(examination)} positions")
+
+
+def _outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
+    values = table.stored_numbers(name, blanks=True)
+    if values.dtype.kind != "f" or not (is_blank := np.isnan(values)).any():
+        return values
+    if not blank_is_zero(study.blank_outcomes, [name], int(is_blank.sum()), table.label):
+        table.fail(int(is_blank.argmax()), name, "the outcome is missing, and weighting needs every one")
+    return np.where(is_blank, 0.0, values)
+
+
+def _refuse_responses_only(table: Table, outcomes: dict[str, np.ndarray]) -> None:
+    name, primary = next(iter(outcomes.items()))
+    if (primary == 1).all():
+        raise UserError(
+            f"In {table.label}, '{name}' is 1 on every row. A log needs the items that got no response too."
+        )

@@ -1,0 +1,1 @@
+"""The exposure that policies would give the items of an impression log."""

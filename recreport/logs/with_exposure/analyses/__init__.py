@@ -1,0 +1,1 @@
+"""The analysis of exposure in an impression log."""

@@ -1,0 +1,1 @@
+"""The page on exposure in an impression log."""

@@ -1,0 +1,46 @@
+"""A system that is described by the columns of an impression log."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from recreport.study.base import Name, Settings
+from recreport.study.source import Source
+
+LOGGED = "logged"
+
+
+class Policy(Settings):
+    """With none of `score`, `probability` and `lists`, it is the ranking that was logged."""
+
+    score: Name | None = Field(None, description="The column by which it reorders each request's items.")
+    probability: Name | None = Field(
+        None, description="The column with its chance of putting the logged item in the logged position."
+    )
+    lists: Source | None = Field(None, description="Its lists, where it also has `predicted`.")
+    predicted: dict[Name, Name] = Field(
+        {}, description="For each outcome, the column with its predicted value in this slot under the policy."
+    )
+
+    @classmethod
+    def expand(cls, value: Any, folder: Path) -> Any:
+        return {} if isinstance(value, str) else value
+
+    @classmethod
+    def is_meant(cls, value: Any) -> bool:
+        """Return whether a system's settings, as typed, are those of a policy."""
+        if isinstance(value, dict):
+            return any(str(key).lower() in cls.model_fields for key in value)
+        return isinstance(value, cls) or (isinstance(value, str) and value.lower() == LOGGED)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        kinds = [name for name in ("score", "probability", "lists") if getattr(self, name)]
+        if len(kinds) > 1 or (self.predicted and not kinds):
+            raise ValueError("give one of 'score', 'probability' and 'lists'")
+        return self
+
+    @property
+    def is_logged(self) -> bool:
+        return not (self.score or self.probability or self.lists)
