@@ -53,7 +53,7 @@ class Observations:
     """The proposed system's ablations and other settings."""
 
     overlap: Overlap | None = None
-    """Set where the values are weighted outcomes. Their means are then estimates, and their spread is noise."""
+    """Set where the values are weighted outcomes. Their means are estimates, and their spread is noise."""
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))

@@ -69,7 +69,8 @@ def fillers_by_lists(log: Impressions, file: RunFile, system: str, ties: Ties) -
         for lists in file.lists(corpus, truth, system=system, scenario=scenario, ties=ties):
             if len(np.unique(lists.request)) < len(lists):
                 raise UserError(
-                    f"{file.label} has several lists for one request. Give a random policy as its `probability`."
+                    f"{file.label} has several lists for one request. Give a random policy as "
+                    "its `probability`."
                 )
             sizes = np.diff(offsets)[lists.request]
             slots = spans(offsets[lists.request], sizes)

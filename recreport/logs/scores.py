@@ -137,13 +137,15 @@ def _check_predictions(
 ) -> None:
     if shown and correction.kind != "placement":
         raise UserError(
-            "'predicted' needs a column with the chance of each placement. Under examination alone, the doubly "
+            "'predicted' needs a column with the chance of each placement. Under examination "
+            "alone, the doubly "
             "robust estimate of a reordering equals the IPS estimate, so leave 'predicted' out."
         )
     for system, own in settings.items():
         if not own.is_logged and _predictions(log, own.predicted).keys() != shown.keys():
             raise UserError(
-                f"The log and {system} must have 'predicted' for the same outcomes. The log's column predicts "
+                f"The log and {system} must have 'predicted' for the same outcomes. The log's "
+                "column predicts "
                 "the logged item, and a system's predicts what that system would put in the slot."
             )
 

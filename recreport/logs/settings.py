@@ -50,9 +50,9 @@ class LogStudy(Study):
     @model_validator(mode="before")
     @classmethod
     def _outcomes_are_no_metrics(cls, value: Any) -> Any:
-        if isinstance(value, dict) and value.get("log") is not None and value.get("metrics") is not None:
-            if all(value.get(key) is None for key in ("truth", "data", "scores")):
-                raise ValueError("'metrics' is for a truth. Name a log's columns under 'outcomes'")
+        given = {key for key, own in value.items() if own is not None} if isinstance(value, dict) else set()
+        if given & {"log", "metrics", "truth", "data", "scores"} == {"log", "metrics"}:
+            raise ValueError("'metrics' is for a truth. Name a log's columns under 'outcomes'")
         return value
 
     @model_validator(mode="after")

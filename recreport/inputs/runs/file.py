@@ -100,10 +100,6 @@ class RunFile:
         return "request" in self._roles
 
     @property
-    def has_requests(self) -> bool:
-        return "request" in self._roles
-
-    @property
     def has_scores(self) -> bool:
         return "score" in self._roles
 

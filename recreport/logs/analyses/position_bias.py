@@ -1,4 +1,4 @@
-"""Where nothing says how often positions are looked at, make each comparison over a range of position bias."""
+"""Where examination is unknown, make each comparison over a range of position bias."""
 
 from collections import defaultdict
 from dataclasses import replace

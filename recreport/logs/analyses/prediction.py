@@ -1,4 +1,4 @@
-"""How well a score column predicts the logged clicks. Those follow the logged positions, so it claims nothing."""
+"""How well a score column predicts the logged clicks. Those are biased, so this makes no claim."""
 
 import numpy as np
 

@@ -138,7 +138,8 @@ class LogPage(Page[LogFacts], section="log"):
             self.rows("examination", measure=EXAMINATION, group=SOME),
             by=["group"],
             columns=[column("Examination")],
-            caption=f"How often each position is looked at, relative to the top, with {self.level} intervals.",
+            caption=f"How often each position is looked at, relative to the top, "
+            f"with {self.level} intervals.",
         )
 
     @display
@@ -154,8 +155,9 @@ class LogPage(Page[LogFacts], section="log"):
             x="Position bias",
             y=f"Difference in {self.label(study.primary)}",
             y_marks=[0],
-            caption=f"The difference from {study.baseline} if position k is looked at 1/k to this power as often "
-            f"as the top, with {self.level} intervals. At 0 position does not matter; at 1 the second gets half.",
+            caption=f"The difference from {study.baseline} if position k is looked at 1/k to this "
+            f"power as often as the top, with {self.level} intervals. At 0 position does not matter; "
+            "at 1 the second gets half.",
             alt="Differences against position bias with bands, one line for each system.",
         )
 
@@ -174,8 +176,9 @@ class LogPage(Page[LogFacts], section="log"):
             x=f"Change from {study.baseline}",
             x_marks=[0],
             percent=True,
-            caption=f"Each outcome’s change from {study.baseline}, with {self.level} intervals. A system with "
-            "marks on both sides of zero trades one outcome for another. Estimates with no interval are left out.",
+            caption=f"Each outcome’s change from {study.baseline}, with {self.level} intervals. "
+            "A system with marks on both sides of zero trades one outcome for another. "
+            "Estimates with no interval are left out.",
             alt="Relative changes with intervals, one line for each outcome.",
         )
 

@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+from recreport.logs.scores import score_log
+from recreport.study import make_study
+
+EXAMINATION = [1, 0.5, 0.25]
+SYSTEMS = {"Old": "logged", "New": {"score": "new"}}
+
+
+def clicks(frame, systems=SYSTEMS, log=None, **settings):
+    """Each request's estimated clicks under the system called New."""
+    log = {"examination": EXAMINATION} if log is None else log
+    source = {"frame": frame} if isinstance(frame, pd.DataFrame) else {"path": frame}
+    scores = score_log(make_study({"log": source | log, "systems": systems, **settings}))
+    return np.concatenate([units.values["New", "log:click"] for units in scores.scenarios.values()]).tolist()
+
+
+def test_a_click_is_worth_the_ratio_of_examinations(small):
+    assert clicks(small) == [0.25 + 4, 1]
+
+
+def test_row_order_and_counting_from_zero_change_nothing(small):
+    assert clicks(small.assign(position=small.position - 1).sample(frac=1, random_state=1)) == [4.25, 1]
+
+
+def test_a_column_of_examination_equals_the_setting(small):
+    assert clicks(small.assign(examination=EXAMINATION * 2), log={}) == [4.25, 1]
+
+
+def test_placement_counts_only_the_slots_that_agree(small):
+    assert clicks(small.assign(placement=0.25), log={}) == [0, 4]
+
+
+@pytest.mark.parametrize("owner", ["user", "request"])
+def test_lists_equal_the_score_that_they_follow(small, owner):
+    lists = small[[owner, "item", "new"]].rename(columns={"new": "score"})
+    assert clicks(small, {"Old": "logged", "New": lists}) == [4.25, 1]
+
+
+def test_a_users_list_serves_all_their_requests_and_an_unshown_item_earns_nothing(small):
+    lists = pd.DataFrame({"user": 7, "item": list("cza"), "rank": [1, 2, 3]})
+    assert clicks(small.assign(user=7), {"Old": "logged", "New": lists}) == [4.25, 0]
+
+
+def test_doubly_robust_adds_weighted_errors_to_the_prediction(small):
+    frame = small.assign(placement=0.5, p=0.25, shown=0.5, own=0.1)
+    systems = {"New": {"probability": "p", "predicted": {"click": "own"}}}
+    assert clicks(frame, systems, {"predicted": {"click": "shown"}}) == pytest.approx([0.55, 0.05])
+    with pytest.raises(UserError, match="same outcomes"):
+        clicks(frame, {"New": {"probability": "p"}}, {"predicted": {"click": "shown"}})
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "problem"),
+    [
+        ("position", "", "blank"),
+        ("position", "1.5", "whole number"),
+        ("position", "1", "another item in the same position"),
+        ("placement", "0", "above 0 and at most 1"),
+        ("placement", "1.2", "above 0 and at most 1"),
+        ("placement", "", "blank"),
+        ("new", "", "blank"),
+    ],
+)
+def test_a_bad_row_is_refused_with_its_line(small, tmp_path, column, value, problem):
+    frame = small.assign(placement=0.5).astype(str)
+    frame.loc[4, column] = value
+    frame.to_csv(tmp_path / "log.csv", index=False)
+    with pytest.raises(UserError, match=f"line 6, column '{column}'.*{problem}"):
+        clicks(tmp_path / "log.csv", log={})
+
+
+def test_an_unclear_propensity_is_asked_about_and_the_answer_is_used(small):
+    frame = small.assign(propensity=EXAMINATION * 2)
+    with pytest.raises(UserError, match=r"(?s)propensity: placement.*propensity: examination"):
+        clicks(frame, log={})
+    assert clicks(frame, log={"propensity": "examination"}) == [4.25, 1]
+    assert clicks(frame, log={"propensity": "placement"}) == [0, 2]
+
+
+def test_a_propensity_that_rises_and_falls_by_item_is_placement(small):
+    assert clicks(small.assign(propensity=[0.2, 0.4, 0.1, 0.6, 0.5, 0.9]), log={}) == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"log": {"examination": [1, 0.5]}}, "only 2 positions"),
+        ({"systems": {"New": {"probability": "new"}}}, "needs the logging policy"),
+        ({"systems": {"New": {"score": "nwe"}}}, "no column 'nwe'"),
+        ({"metrics": ["rbp"]}, "under 'outcomes'"),
+        ({"request_groups": ["item"]}, "changes within a request"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(small, settings, message):
+    with pytest.raises(UserError, match=message):
+        clicks(small, **settings)
+
+
+def test_rival_outcomes_and_a_log_of_clicks_alone_are_refused(small):
+    with pytest.raises(UserError, match="primary outcome"):
+        clicks(small.assign(purchase=0))
+    with pytest.raises(UserError, match="no response"):
+        clicks(small.assign(click=1))
+
+
+def test_a_policy_needs_a_log(small):
+    with pytest.raises(UserError, match="needs 'log'"):
+        make_study({"truth": small, "systems": SYSTEMS})
