@@ -12,13 +12,13 @@ from recreport.analyses.registry import declare_statistics
 from recreport.analyses.threats import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
-from recreport.logs.pages.log import MOST_BIAS, BiasRange
+from recreport.logs.pages.log import LEAST_BIAS, MOST_BIAS, BiasRange
 from recreport.logs.scores import PREFIX, WeighedLog
 from recreport.logs.weighting import Correction
 from recreport.results import Row, Threat
 from recreport.stats.sweep import Sweep
 
-BIASES = np.linspace(0, MOST_BIAS, 9)
+BIASES = np.linspace(LEAST_BIAS, MOST_BIAS, 8)
 """Position k is looked at 1/k^bias as often as the top one."""
 
 declare_statistics("difference-by-bias", "bias-crossover")
@@ -31,7 +31,7 @@ def add_position_bias(out: Findings, evidence: Evidence, weighed: WeighedLog) ->
     rows: list[Row] = []
     curves = defaultdict(list)
     for bias in BIASES:
-        is_end = bias in (0, MOST_BIAS)
+        is_end = bias in (LEAST_BIAS, MOST_BIAS)
         values = _values_under(bias, weighed, list(weighed.log.outcomes)[: None if is_end else 1])
         if is_end:
             rows += recheck(evidence, observations, values)

@@ -15,7 +15,8 @@ from recreport.results import SOME, Claim, Measure, Row
 
 COUNTS, EXAMINATION = "log", "log-positions"
 """The measures that the log's counts and its fitted examination are stored under."""
-MOST_BIAS = 2.0
+LEAST_BIAS, MOST_BIAS = 0.25, 2.0
+"""The range of position bias that is tried. With none at all, every order of the same items would tie."""
 AUC = Measure(
     "log:auc", "AUC", meaning="The chance that a clicked item outscores an unclicked one of the same request."
 )
@@ -35,7 +36,7 @@ class BiasRange:
     system: str
     versus: str
     starts_higher: bool
-    """Whether the system is ahead where position does not matter."""
+    """Whether the system is ahead at the least bias."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Flip(NamedTuple):
 
 
 class LogPage(Page[LogFacts], section="log"):
-    most_bias = MOST_BIAS
+    least_bias, most_bias = LEAST_BIAS, MOST_BIAS
 
     def count(self, what: str) -> int:
         return int(self.require(measure=COUNTS, statistic=what).value)
