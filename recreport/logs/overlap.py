@@ -43,7 +43,7 @@ class WeightSums(NamedTuple):
         return cls(requests.sizes, *(amount.astype(np.float32) for amount in amounts))
 
     def total(self) -> "WeightSums":
-        return WeightSums(*(amount.sum(dtype=np.float64) for amount in self))
+        return WeightSums(*(np.asarray(amount.sum(dtype=np.float64)) for amount in self))
 
     @property
     def effective_n(self) -> float:

@@ -119,6 +119,7 @@ def _policy_settings(study: LogStudy) -> dict[str, Policy]:
     return {
         name: system if isinstance(system, Policy) else Policy.model_construct(lists=system)
         for name, system in study.systems.items()
+        if isinstance(system, Policy | Source)
     }
 
 

@@ -89,7 +89,7 @@ class WeightedPolicy:
             return np.ones(len(log))
         if log.placement is not None:
             chosen = self.probability if self.fillers is None else self.fillers == np.arange(len(log))
-            return np.divide(chosen, log.placement, dtype=np.float64)
+            return np.asarray(chosen, np.float64) / log.placement
         assert self.fillers is not None
         weights = self.correction.attention(log, self.fillers)
         weights = np.divide(self.correction.attention(log), weights, dtype=np.float64)

@@ -86,7 +86,7 @@ def _add_estimators(out: Findings, observations: Observations, weighed: WeighedL
             out.add(measure.name, statistic, observations.vetted(estimate, measure, system), system=system)
         out.add(measure.name, "naive", policy.naive(outcome).mean(), len(observations), system=system)
         for statistic, value in diagnostics.items():
-            out.add(measure.name, statistic, value, len(log), system=system)
+            out.add(measure.name, statistic, float(value), len(log), system=system)
 
 
 def _self_normalised(

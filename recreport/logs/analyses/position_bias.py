@@ -51,8 +51,8 @@ def add_position_bias(out: Findings, evidence: Evidence, weighed: WeighedLog) ->
         out.curve(primary.name, "difference-by-bias", BIASES, value, low, high, **pair)
         # A sweep's parameter runs from 0 to 1.
         for crossing in Sweep(BIASES / MOST_BIAS, value, (high - low) / 2, len(observations)).crossings()[:1]:
-            ends = (MOST_BIAS * end for end in (crossing.value, crossing.low, crossing.high))
-            out.add(primary.name, "bias-crossover", stats.Estimate(*ends, crossing.n), **pair)
+            flip, least, most = (MOST_BIAS * end for end in (crossing.value, crossing.low, crossing.high))
+            out.add(primary.name, "bias-crossover", stats.Estimate(flip, least, most, crossing.n), **pair)
         ranges.append(BiasRange(system, versus, starts_higher=bool(value[0] > 0)))
 
     threat = Threat(
@@ -67,7 +67,8 @@ def add_position_bias(out: Findings, evidence: Evidence, weighed: WeighedLog) ->
 
 
 def _values_under(bias: float, weighed: WeighedLog, outcomes: list[str]) -> dict[tuple[str, str], Floats]:
-    values, correction = {}, Correction.assuming(bias, weighed.log)
+    values: dict[tuple[str, str], Floats] = {}
+    correction = Correction.assuming(bias, weighed.log)
     for system, own in weighed.policies.items():
         policy = own.under(correction)
         weights = policy.weights()

@@ -79,10 +79,10 @@ class LogPage(Page[LogFacts], section="log"):
     def flips(self) -> list[Flip]:
         flips = []
         for one in self.facts.bias_ranges:
-            keys = {"measure": self.study.primary, "system": one.system, "versus": one.versus}
-            claim = self.claim(statistic="mean-difference", **keys)
+            difference = Row("", self.study.primary, "mean-difference", one.system, one.versus)
+            claim = self.claim(difference)
             flips.append(
-                Flip(one, self.row(statistic="bias-crossover", **keys), bool(claim and claim.is_clear))
+                Flip(one, self.row(difference, statistic="bias-crossover"), bool(claim and claim.is_clear))
             )
         return flips
 

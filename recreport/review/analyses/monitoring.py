@@ -88,7 +88,7 @@ def _add_levels(out: Findings, observations: Observations, periods: list[Period]
     out.adjust([test for test in tests if test.scenario in labels[:-2]], "differences in earlier periods")
     for system, values in observations.of(measure).items():
         _add_curve(out, out.rows("mean", measure=measure.name, system=system, scenario=labels))
-        if found.is_weighted:
+        if observations.is_weighted:
             continue
         bands = [stats.quantiles(values[period.rows], _BAND, stats.Design()) for period in periods]
         low, middle, high = np.array([[one.value for one in band] for band in bands]).T
@@ -130,12 +130,9 @@ def _add_shifts(
         for system, values in both.of(both.primary).items():
             change, p = drift(values, later, both.design)
             keys = {"system": system, "scenario": label}
-            if found.is_weighted:
+            if both.is_weighted:
                 # The shape of weighted values follows the weights, so only their mean is tested.
-                change, p = (
-                    found.take(rows).vetted_gaps([change] * 2, found.primary, later, system)[1],
-                    np.nan,
-                )
+                change, p = both.vetted_gaps([change] * 2, both.primary, later, system)[1], np.nan
             of_means.append(out.add_tested(name, "mean-change", change, **keys))
             of_shapes.append(out.add(name, "shift-p", p, change.n, **keys))
     out.adjust(of_means, "changes in the mean")
@@ -161,9 +158,9 @@ def _add_gaps(
             )
             for period in periods
         ]
-        if found.is_weighted:
+        if observations.is_weighted:
             over_time = [
-                found.take(period.rows).vetted_gaps(gaps, measure, grouping.codes[period.rows], system)
+                observations.take(period.rows).vetted_gaps(gaps, measure, grouping.codes[period.rows], system)
                 for period, gaps in zip(periods, over_time, strict=True)
             ]
         for label, gaps in zip(grouping.labels, zip(*over_time, strict=True), strict=True):

@@ -90,8 +90,8 @@ def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
     is_rbp = primary.definition.name == RBP and primary.settings["scale"] == "none"
     metric = primary if is_rbp else parse_metric(RBP, patience=out.study.patience)
     fitted = next(filter(None, (fit(evidence) for fit in hooks("patience_posterior"))), None)
-    shapes = fitted or asked.prior
-    patience, prior = float(metric.settings["patience"]), prior_points(*shapes, PRIOR_POINTS)  # type: ignore[arg-type]
+    a, b = fitted or asked.prior
+    patience, prior = float(metric.settings["patience"]), prior_points(a, b, PRIOR_POINTS)  # type: ignore[arg-type]
     curves = PatienceCurves({system: _hit_ranks(evidence, system, metric.cutoff) for system in systems})
 
     focus = headline_groups(evidence, out)
@@ -121,7 +121,7 @@ def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
                 moved[Quantity(primary.name, "gap", system, group=group)] = mean - rests[group][system]
     add_source(evidence, out, Variations("patience", moved))
     return BrowsingFacts(
-        prior=shapes,
+        prior=(a, b),
         is_fitted=fitted is not None,
         patience=patience,
         tested=tested,
