@@ -28,7 +28,9 @@ def add_prediction_quality(
         out.add(AUC.name, "mean", stats.mean(auc, design, AUC.bounds), system=system)
     if score.min() >= 0 and score.max() <= 1:
         chance = np.where(click, score, 1.0 - score).clip(_LEAST_CHANCE)
-        loss = stats.ratio(-log.requests.total(np.log(chance)), 1.0 * log.requests.sizes, design, LOG_LOSS.bounds)
+        loss = stats.ratio(
+            -log.requests.total(np.log(chance)), 1.0 * log.requests.sizes, design, LOG_LOSS.bounds
+        )
         out.define([LOG_LOSS])
         out.add(LOG_LOSS.name, "mean", loss, system=system)
 
