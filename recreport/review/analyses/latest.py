@@ -25,7 +25,10 @@ def add_latest_step(out: Findings, observations: Observations, before: Period, a
 
     of_mix, of_service = [], []
     for grouping in (one for one in both.groupings if len(one) > 1):
+        cells = 2 * grouping.codes.astype(np.intp) + later, 2 * len(grouping)
         for system, values in both.of(measure).items():
+            if both.overlap and any(both.overlap.gap_caveats(system, measure.name, *cells)):
+                continue
             now, then = np.where(later, values, np.nan), np.where(later, np.nan, values)
             split = split_mix(now, then, grouping.codes, len(grouping), both.design)
             keys = {"system": system, "scenario": step}
