@@ -14,6 +14,7 @@ from recreport.results import SOME, Row, Verdict
 
 RARE_SHARE = Rate("Rare share", at_least=92)
 COMMON_SHARE = Rate("Common share", at_least=92)
+RARE_CHANGE, COMMON_CHANGE = Rate("Rare change", at_least=92), Rate("Common change", at_least=92)
 RARE_EXCESS = Rate("Rare excess", at_least=92)
 RARE_CELLS = Rate("Rare cells", at_least=92)
 COMMON_CELLS = Rate("Common cells", at_least=92)
@@ -68,6 +69,13 @@ def equal_divergences(studies: Genres, rng: np.random.Generator) -> Outcome:
     return {FALSE_CLOSER: bool(out.clear("js-to-ideal-difference", group="genre"))}
 
 
+def share_changes(studies: Genres, rng: np.random.Generator) -> Outcome:
+    """Judge the intervals of the change in a genre's share between two equal systems."""
+    out = analysed(studies.draw(rng), exposure)
+    rare, common = (out.rows("share-difference", group=f"genre={genre}") for genre in (0, 1))
+    return _covered(RARE_CHANGE, rare, 0) | _covered(COMMON_CHANGE, common, 0)
+
+
 def provider_shifts(studies: Genres, rng: np.random.Generator) -> Outcome:
     """Judge two systems that are equal, or that differ in how much they show of provider 1."""
     out = analysed(studies.draw(rng), providers)
@@ -109,7 +117,12 @@ def tables() -> list[Table]:
         "One provider favoured 3 times, 30 users": replace(makers, users=30, boost=3),
         "One provider favoured 1.3 times, 600 users": replace(makers, boost=1.3),
     }
+    changes = [
+        Cell(f"Change in share, {name}", partial(share_changes, replace(studies, systems=_PAIR)))
+        for name, studies in _STUDIES.items()
+    ]
     return [
+        Table("Two equal systems", changes),
         Table("A system that is ideal in expectation", ideal),
         Table("Departures and divergences", planted + closer),
         Table("Fifty providers", [Cell(name, partial(provider_shifts, one)) for name, one in shifts.items()]),

@@ -139,6 +139,13 @@ def nominate_groups(out: Findings, about: Outline, groupings: Sequence[str]) -> 
     out.nominate(out.rows(["gap-change-p", "t-test-p"], system=about.lead, versus=about.baseline, **keys))
 
 
+def nominate_differences(out: Findings, about: Outline) -> None:
+    """Nominate for page one what its scorecard shows: the lead's difference on each measure and group."""
+    pair = {"system": about.lead, "versus": about.baseline}
+    out.nominate(out.rows("t-test-p", measure=about.metrics[1:], **pair))
+    out.nominate(out.rows("t-test-p", measure=[about.primary], group=about.labels(), **pair))
+
+
 def _add_worst_groups(out: Findings, observations: Observations, grouping: Grouping) -> dict[str, str]:
     measure, by_group = (
         observations.primary,

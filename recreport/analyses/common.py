@@ -67,7 +67,17 @@ def add_means(out: Findings, observations: Observations, measure: Measure, **key
     design = observations.design_of(measure)
     for system, values in observations.of(measure).items():
         mean = observations.vetted(stats.mean(values, design, measure.bounds), measure, system)
-        out.add(measure.name, "mean", mean, system=system, **keys)
+        row = out.add(measure.name, "mean", mean, system=system, **keys)
+        if row.n and np.nanmin(values) == np.nanmax(values) not in (0, *measure.bounds):
+            out.results.constants.append(row)
+    if not (keys or observations.is_weighted) and _is_yes_or_no(list(observations.of(measure).values())):
+        out.results.yes_or_no.append(measure.name)
+
+
+def _is_yes_or_no(columns: Sequence[Floats]) -> bool:
+    """Scores that are all 0 could be of any kind, so some must be 1."""
+    has_others = any(((values != 0) & (values != 1) & ~np.isnan(values)).any() for values in columns)
+    return not has_others and any((values == 1).any() for values in columns)
 
 
 def add_spread(

@@ -107,6 +107,8 @@ class Findings(Lookup):
     def offer(self, outline: Outline) -> None:
         """Tell the gates of further evidence, so that they know its baseline, groups and primary measure."""
         self.results.outlines.append(outline)
+        # The first outline is the main evidence, which a proxy is only where there is nothing else.
+        self.results.outlines.sort(key=lambda one: one.is_proxy)
 
     def claim_by(self, estimate: Row, p: Row, family: str) -> None:
         """Let a p-value that was computed and corrected in a way of its own decide an estimate's claim."""

@@ -10,6 +10,7 @@ from recreport.analyses.privacy import count_evidence
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.threats import add_threats
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.group_names import plain_group_names
 from recreport.metrics import NOTATION
 from recreport.pages.record import MethodFacts, ProvenanceFacts, TrainingFacts
 from recreport.pages.summary import SummaryFacts
@@ -26,10 +27,14 @@ def summary(evidence: Evidence, out: Findings) -> SummaryFacts:
     about = vars(outline(observations) if observations else Outline())
     settings = {one.name: getattr(study, one.name) for one in fields(StudyOutline) if one.name not in about}
     out.results.study = StudyOutline(**about, **settings)
+    out.results.labels = study.labels
     count_evidence(evidence, out)
     add_threats(out, evidence)
     if observations:
         out.define(observations.measures)
+        source = evidence.scores or evidence.corpus
+        users = source.user_attributes if source else None
+        out.results.group_names = plain_group_names(observations.groupings, users)
         sizes = {
             "systems": len(observations.systems),
             "users": observations.design.count_users(len(observations)),

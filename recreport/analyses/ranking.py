@@ -1,5 +1,7 @@
 """The core sections: means and tests, distributions, differences and subgroups."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from recreport import stats
@@ -32,6 +34,7 @@ def estimates(evidence: Evidence, out: Findings) -> None:
         common.add_means(out, observations, measure)
     common.add_tests(out, observations, observations.measures[:1])
     common.add_tests(out, observations, observations.measures[1:])
+    breakdowns.nominate_differences(out, replace(out.results.study, groups={}))
 
 
 @section("distribution", Part.DISTRIBUTIONS)
@@ -132,7 +135,10 @@ def subgroups(evidence: Evidence, out: Findings) -> SubgroupFacts | None:
     }
     if evidence.trials:
         _add_relevant_items(out, evidence, observations)
-    breakdowns.nominate_groups(out, out.results.study, evidence.planned_groupings or list(worst))
+    about = out.results.study
+    breakdowns.nominate_groups(out, about, evidence.planned_groupings or list(worst))
+    pair = {"system": about.lead, "versus": about.baseline}
+    out.nominate(out.rows("gap-change-p", measure=[about.primary], group=about.labels(), **pair))
     return SubgroupFacts(evidence.planned_groupings, worst)
 
 

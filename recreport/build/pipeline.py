@@ -32,6 +32,7 @@ class Build:
         """The results, for anything that others will read."""
         results = Results.load(self.results)
         results.refuse_if_too_few()
+        results.labels = self.study.labels
         return results
 
 
@@ -87,6 +88,7 @@ def write_up(build: Build, cache: Cache) -> Path:
             code_digest("render", "build"),
             content_digest(TEMPLATES),
             study.sections,
+            study.labels,
             list(study.templates),
             content_digests(study.paths(["templates"])),
             own,

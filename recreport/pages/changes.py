@@ -35,7 +35,7 @@ def change_in_words(claim: Claim, relative: Row | None, digits: int) -> Change:
 
     if not row.has_interval:
         ends = ""
-    elif row.low < 0 < row.high or not row.value:
+    elif not row.value or (row.low < 0 < row.high and amount(min(-row.low, row.high)) != amount(0)):
         ends = f"{directed(row.low)} to {directed(row.high)}"
     else:
         ends = " to ".join(map(amount, sorted((row.low, row.high), key=abs)))

@@ -11,7 +11,7 @@ from recreport.render.report import Report
 from recreport.render.sections import Opening, as_plain_text, fill_sections
 from recreport.render.tables.model import Table
 from recreport.render.vocabulary import Vocabulary
-from recreport.results import Results, StudyOutline
+from recreport.results import StudyOutline
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class DatasetPart:
 class DatasetsPage(Page[None], section="datasets"):
     @cached_property
     def parts(self) -> list[DatasetPart]:
-        return [_part(name, results) for name, results in self.results.parts.items()]
+        return [_part(name, report) for name, report in self.by_dataset.items()]
 
     @property
     def notices(self) -> dict[str, list[str]]:
@@ -61,13 +61,14 @@ class DatasetsPage(Page[None], section="datasets"):
         )
 
 
-def _part(name: str, results: Results) -> DatasetPart:
+def _part(name: str, report: Report) -> DatasetPart:
+    results = report.results
     # The whole study's own summary says once if the data is simulated, and a plugin's section has no page.
     shown = page_classes().keys() - {"summary", "details", "methods", "provenance", "gates", "main-table"}
     # The proposed method's answer says all that the headline of the means would.
     shown -= {"estimates"} if "proposed" in results.sections else set()
     own = replace(results, sections={key: facts for key, facts in results.sections.items() if key in shown})
-    sections = fill_sections(Vocabulary(own))
+    sections = fill_sections(Vocabulary(own, report.theme))
     opening = Opening.of(sections)
     return DatasetPart(
         name,

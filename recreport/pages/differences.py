@@ -48,6 +48,12 @@ class DifferencesPage(Page[DifferenceFacts], section="differences"):
     def hurt(self) -> Row:
         return self.require(self.helped, statistic="hurt")
 
+    @property
+    def has_headline(self) -> bool:
+        """A fault that leaves the mean difference in doubt does the same to these shares."""
+        claim = self.claim(self.helped, statistic="mean-difference")
+        return claim is not None and not (claim.threats or claim.distortions)
+
     @cached_property
     def trend(self) -> Trend | None:
         if slope := self.claim(self.helped, statistic="gain-slope"):
@@ -88,7 +94,14 @@ class DifferencesPage(Page[DifferenceFacts], section="differences"):
             return displays.differences_table(self, study, id, measure, with_key=is_first)
 
         ecdf = displays.difference_ecdf(self, study, ["differences", study.primary], study.primary)
-        return Tabs({name: [table(name), ecdf if name == study.primary else None] for name in study.metrics})
+        return Tabs(
+            {name: [table(name), ecdf if name == study.primary else None] for name in study.metrics},
+            printed=1,
+        )
+
+    @display
+    def risks(self) -> Table | None:
+        return displays.risk_table(self, self.study, "risks", self.study.metrics)
 
     @display
     def gain_by_level(self) -> Table | None:

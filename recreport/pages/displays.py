@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from recreport.render.figures import Figure
+from recreport.render.numbers import Style
 from recreport.render.report import Id, Report, in_order
-from recreport.render.tables.columns import OWN, column
+from recreport.render.tables.columns import OWN, Column, column
 from recreport.render.tables.model import Table
+from recreport.render.text import listing
 from recreport.results import ANY, Outline, Row
 
 MOST_LISTED = 20
@@ -13,7 +15,8 @@ MOST_LISTED = 20
 ONLY_FEATURED = " Only the baseline and the systems with the best means are listed."
 DENSITY_KEY = (
     " In each density, ▲ marks the mean and | the median; a solid bar is the share at or next to zero, "
-    "on a scale of its own."
+    "on a scale of its own. Under 10% is the score that a tenth fall below, and SD is the typical distance "
+    "from the mean."
 )
 _MOST_COLUMNS = 7
 
@@ -28,7 +31,8 @@ def interval_key(report: Report) -> str:
 
 def sparkline_key(report: Report) -> str:
     """How to read a sparkline table, in a report whose first page has not said so."""
-    is_explained = report.study.systems and report.has_section("summary")
+    study = report.study
+    is_explained = study.systems and report.has_section("summary") and not is_share(report, study.primary)
     return "" if is_explained else interval_key(report) + DENSITY_KEY
 
 
@@ -41,6 +45,11 @@ def trimmed_key(report: Report) -> str:
     if all(drawn[0].x[0] <= row.value <= drawn[0].x[-1] for row in extremes):
         return ""
     return " The axis leaves out the most extreme 1% of non-zero values, which would squeeze the rest."
+
+
+def is_share(report: Report, measure: str, scenario: str = "") -> bool:
+    """Whether the values are all 0 or 1, and so have no shape to show. A scenario may hold means of them."""
+    return measure in report.results.yes_or_no and not scenario
 
 
 def percentiles(report: Report) -> list[float]:
@@ -65,6 +74,7 @@ def sparkline_table(
     groups: Sequence[str] = (),
     scenario: str = "",
     extremes: bool = True,
+    with_mean: bool = True,
 ) -> Table | None:
     """Each system's mean, density, percentiles and spread; with `groups`, a block of lines for each."""
     is_cut = not systems and has_many_systems(about)
@@ -76,15 +86,68 @@ def sparkline_table(
         for mean in report.rows("mean", measure=measure, system=system, group=group, scenario=scenario)
     ]
     columns = [column("n", shows="n")] if is_part or not about.paired else []
-    columns += [column("Mean", best=not is_part), column("Density", shows="sparkline")]
+    by = ["group", "system"] if groups else ["system"]
+    if is_share(report, measure, scenario):
+        columns.append(column(f"Share of {about.unit}s", style="percent", best=not is_part))
+        columns += difference_columns(about, "points") if groups else []
+        caption = (
+            f"{report.label(measure)} is 1 or 0 for each {about.unit}, so this is the share that score 1"
+            f"{', in each group' if groups else ''}. {interval_key(report)}"
+        )
+        caption += difference_key(about) * bool(groups) + ONLY_FEATURED * is_cut
+        return report.table(id, means, by=by, columns=columns, caption=caption)
+    columns += [column("Mean", best=not is_part)] * with_mean
+    if groups:
+        columns += difference_columns(about)
+        caption += difference_key(about)
+    columns.append(column("Density", shows="sparkline"))
     for level in percentiles(report):
         columns.append(column("Median", "median") if level == 50 else column(f"{level:g}%", f"p{level:g}"))
     columns.append(column("SD", "sd"))
     if extremes:
         columns += [column("Min", "min"), column("Max", "max")]
-    by = ["group", "system"] if groups else ["system"]
     caption += ONLY_FEATURED * is_cut
     return report.table(id, means, by=by, columns=columns, same_digits=True, caption=caption)
+
+
+def difference_columns(about: Outline, style: Style = "signed") -> list[Column]:
+    """Beside a system's mean: its difference from the baseline's, absolute and relative."""
+    header = "Difference, points" if style == "points" else "Difference"
+    return [
+        column(header, "mean-difference", versus=about.baseline, style=style, mark=OWN),
+        column("Relative", "relative-difference", versus=about.baseline, style="change"),
+    ]
+
+
+def difference_key(about: Outline) -> str:
+    return f" Differences are from {about.baseline}, and a star marks a clear one." * bool(about.candidates)
+
+
+def group_means_table(report: Report, about: Outline, id: Id, measure: str, grouping: str) -> Table | None:
+    """Each featured system's mean in each group, with its difference from the baseline's."""
+    means = [
+        mean
+        for group in about.groups[grouping]
+        for system in about.featured
+        if (mean := report.row(measure=measure, statistic="mean", system=system, group=group))
+    ]
+    columns = [column("n", shows="n"), column("Mean"), *difference_columns(about)]
+    caption = f"Mean {report.label(measure)} by {grouping}.{difference_key(about)}"
+    return report.table(id, means, by=["group", "system"], columns=columns, same_digits=True, caption=caption)
+
+
+def star_key(report: Report, baseline: str, rows: Sequence[Row], columns: Sequence[Column]) -> str:
+    """The sentence that ends the caption of a table with stars. It names the columns that can have none."""
+    tested, untested = [], []
+    for one in columns:
+        cells = [cell for row in rows if (cell := report.row(row, **one.keys))]
+        has_test = one.mark is not None and any(report.row(cell, **one.mark) for cell in cells)
+        if cells:
+            (tested if has_test else untested).append(one.header)
+    if not tested:
+        return ""
+    exceptions = f"; {listing(untested, None)} {'are' if untested[1:] else 'is'} not tested" * bool(untested)
+    return f" A star marks a clear difference from {baseline}{exceptions}."
 
 
 def means_tables(
@@ -125,36 +188,56 @@ def tests_table(
 def differences_table(
     report: Report, about: Outline, id: Id, measure: str, *, with_key: bool = True
 ) -> Table | None:
-    """Who gains and loses in each comparison. Risk needs a direction, so a measure with none has no risk."""
-    is_cut, is_directed = has_many_systems(about), report.is_directed(measure)
-    listed = about.featured if is_cut else ANY
+    """Who gains and loses in each comparison."""
+    is_directed = report.is_directed(measure)
     columns = [
         column("Helped" if is_directed else "Higher", style="percent"),
         column("Hurt" if is_directed else "Lower", "hurt", style="percent"),
         column("Tied", "tied", style="percent"),
         column("Superiority", "superiority"),
-        column("Median difference", "median-difference", style="signed", like="mean-difference"),
-        column("Difference of medians", "difference-of-medians", style="signed", like="mean-difference"),
     ]
+    if not is_share(report, measure):
+        columns += [
+            column("Median difference", "median-difference", style="signed", like="mean-difference"),
+            column("Difference of medians", "difference-of-medians", style="signed", like="mean-difference"),
+        ]
     key = (
         f" Tied means within {report.study.tie_margin:g}. Superiority is the chance of "
         f"{'doing better' if is_directed else 'scoring higher'}, with exact ties counting half."
     )
-    if is_directed:
-        columns.append(column("URisk", "urisk", style="signed"))
-        columns.append(column("If equal", "urisk-if-equal", style="signed", like="urisk", shows="value"))
-        key += (
-            f" URisk is the mean gain with losses weighted {1 + report.study.risk_alpha:g} times; "
-            "it is below zero even for two equal systems, which would show the figure beside it."
-        )
-    caption = f"Differences in {report.label(measure)} for each {about.unit}."
-    helped = in_order(report.rows("helped", measure=measure, system=listed, versus=listed), about.systems)
-    caption += key * with_key + ONLY_FEATURED * is_cut
-    return report.table(id, helped, by=["pair"], columns=columns, caption=caption)
+    caption = f"Differences in {report.label(measure)} for each {about.unit}.{key * with_key}"
+    return _pairs_table(report, about, id, [measure], columns, caption)
+
+
+def risk_table(report: Report, about: Outline, id: Id, measures: Sequence[str]) -> Table | None:
+    """URisk on those of the measures that have a direction, without which there is no loss."""
+    columns = [
+        column("URisk", "urisk", style="signed"),
+        column("If equal", "urisk-if-equal", style="signed", like="urisk", shows="value"),
+    ]
+    caption = (
+        f"URisk is the mean gain with losses weighted {1 + report.study.risk_alpha:g} times; "
+        "it is below zero even for two equal systems, which would show the figure beside it."
+    )
+    return _pairs_table(report, about, id, list(filter(report.is_directed, measures)), columns, caption)
+
+
+def _pairs_table(
+    report: Report, about: Outline, id: Id, measures: list[str], columns: Sequence[Column], caption: str
+) -> Table | None:
+    is_cut = has_many_systems(about)
+    listed = about.featured if is_cut else ANY
+    pairs = in_order(report.rows("helped", measure=measures, system=listed, versus=listed), about.systems)
+    by = {"pair": "Comparison"}
+    if len(measures) > 1:
+        by = {"measure": "Metric"} | by
+    return report.table(id, pairs, by=by, columns=columns, caption=caption + ONLY_FEATURED * is_cut)
 
 
 def difference_ecdf(report: Report, about: Outline, id: Id, measure: str) -> Figure | None:
     """The cumulative distribution of each featured system's differences from the baseline."""
+    if is_share(report, measure):
+        return None
     curves = report.curves("ecdf-difference", measure=measure, system=about.featured, versus=about.baseline)
     label = report.label(measure)
     return report.figure(

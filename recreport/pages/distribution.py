@@ -33,6 +33,10 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
         return self.require(self.mean, statistic="median", scenario=scenario)
 
     @property
+    def is_share(self) -> bool:
+        return displays.is_share(self, self.study.primary)
+
+    @property
     def digits(self) -> int:
         return digits_for([self.mean])
 
@@ -78,12 +82,19 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
         rows = "requests" if self.study.unit == "request" else "periods or repetitions"
         caption = f"Each user’s mean {self.label(measure)} over their {rows}, so that every user counts once."
         return displays.sparkline_table(
-            self, self.study, ["per-user", measure], measure, caption, scenario=scenario
+            self,
+            self.study,
+            ["per-user", measure],
+            measure,
+            caption,
+            scenario=scenario,
+            # Its interval would leave out the variation between runs, and so contradict the mean's own.
+            with_mean=self.study.unit == "request",
         )
 
     def _histograms(self, measure: str) -> Figure | None:
         study, label = self.study, self.label(measure)
-        if measure != study.primary:
+        if measure != study.primary or displays.is_share(self, measure):
             return None
         curves = self.curves(["histogram", "density"], measure=measure, system=study.featured)
         return self.figure(
@@ -100,6 +111,7 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
     @display
     def ecdfs(self) -> list[Figure | None]:
         study = self.study
+        graded = [measure for measure in study.metrics if not displays.is_share(self, measure)]
         return [
             self.figure(
                 "lines",
@@ -115,5 +127,5 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
                 "A line that lies lower and further right has more high scores.",
                 alt="Cumulative distributions of each metric, one line for each system.",
             )
-            for suffix, measures in displays.batches(study.metrics, _MOST_PANELS).items()
+            for suffix, measures in displays.batches(graded, _MOST_PANELS).items()
         ]

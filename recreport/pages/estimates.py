@@ -4,9 +4,11 @@ from functools import cached_property
 
 from recreport.pages import displays
 from recreport.pages.comparisons import Comparison, Tally, by_verdict, compare, tally
+from recreport.pages.scorecard import measure_lines
 from recreport.render.figures import Figure
 from recreport.render.page import Page, display
 from recreport.render.report import Tabs, in_order
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
 from recreport.results import ANY, Row, Verdict
@@ -34,6 +36,15 @@ class EstimatesPage(Page[None], section="estimates"):
     def comparisons(self) -> list[Comparison]:
         named = self.study.candidates[:1] if self.is_tallied else self.study.candidates
         return [compare(self, self.study, system, self.study.primary) for system in named]
+
+    def score_lines(self) -> list[ScoreLine]:
+        return measure_lines(self, self.study)
+
+    @property
+    def others_ahead(self) -> list[str]:
+        """The systems that clearly beat the baseline, where the leading candidate does not."""
+        is_directed = self.is_directed(self.study.primary)
+        return self.tally.ahead if is_directed and self.study.lead not in self.tally.ahead else []
 
     @cached_property
     def best_mean(self) -> Row | None:
@@ -128,6 +139,7 @@ class EstimatesPage(Page[None], section="estimates"):
         caption += ", as p-values " + (
             f"adjusted by {self.correction}." if self.correction else "with no correction."
         )
+        caption += f" A p-value under {self.results.alpha:g} rules chance out."
         if of_primary:
             caption += (
                 " The t test decides. Wilcoxon’s test answers another question: "

@@ -129,6 +129,12 @@ class GapFinding:
         return next((change for change in adverse if change.claim.estimate.group in behind), None)
 
     @cached_property
+    def widening(self) -> GapChange | None:
+        """The clearest widening of a gap against a group that was behind already."""
+        widened = (one for one in self._clear_changes if one.move == "widen" and one.was_behind)
+        return next(widened, None) if self.is_directed else None
+
+    @cached_property
     def other_change(self) -> GapChange | None:
         """The clearest change in any gap, preferring one that goes against its group."""
         return min(self._clear_changes, key=lambda change: change.claim.is_favourable, default=None)

@@ -57,6 +57,8 @@ class ProvenanceFacts:
 
 
 class ProvenancePage(Page[ProvenanceFacts], section="provenance"):
+    quotes_the_study = True
+
     @property
     def versions(self) -> list[str]:
         return [f"{library} {version}" for library, version in self.facts.versions.items()]

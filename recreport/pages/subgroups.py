@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from recreport.pages import displays
-from recreport.pages.gaps import GapFinding
+from recreport.pages.gaps import GapChange, GapFinding
+from recreport.pages.scorecard import group_lines
 from recreport.render.figures import Figure
 from recreport.render.page import Page, display
-from recreport.render.report import Tabs
+from recreport.render.report import Tabs, html_only
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
 from recreport.render.text import grouping_and_level
@@ -48,15 +50,54 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
     def exploratory_finding(self) -> GapFinding | None:
         return GapFinding(self, self.derived) if self.derived and self.facts.planned else None
 
+    @cached_property
+    def exploratory_setback(self) -> GapChange | None:
+        """For page one: a gap that widens against an unnamed group that is behind already."""
+        if not (self.derived and self.facts.planned):
+            return None
+        return GapFinding(self, self.derived, on_page_one=True).widening
+
+    @cached_property
+    def setback_in_section(self) -> GapChange | None:
+        """The same, unless the section's own sentences state it already."""
+        setback, finding = self.exploratory_setback, self.exploratory_finding
+        if setback is None or finding is None:
+            return None
+        stated = [finding.change_of_gap, finding.setback] if finding.change_of_gap else [finding.other_change]
+        return None if setback in stated else setback
+
+    @property
+    def cut_points(self) -> list[str]:
+        """What each derived group holds, such as "least active quarter (up to 19)"."""
+        return [
+            f"{self.theme.renaming.groups[label]} ({label.partition('=')[2]})"
+            for label in self.results.group_names
+            if label.partition("=")[0] in _DERIVED
+        ]
+
+    def score_lines(self) -> list[ScoreLine]:
+        return group_lines(self, self.study, self.finding.groupings)
+
     @display
     def by_grouping(self) -> Tabs:
         """The grouping that the finding is about comes first."""
         subject = self.finding.gap.group if self.finding.gap else None
         names = sorted(self.study.groups, key=lambda name: subject not in self.study.groups[name])
         pages = {
-            name: [self._sparklines(name), self._ecdfs(name) if name == names[0] else None] for name in names
+            name: [
+                self._sparklines(name),
+                html_only(self._ecdfs(name) if name == names[0] else None, *self._secondary_means(name)),
+            ]
+            for name in names
         }
         return Tabs(pages, printed=len(self.facts.planned) or 1)
+
+    def _secondary_means(self, grouping: str) -> list[Table | None]:
+        measures = self.study.metrics[1:] if grouping in self.finding.groupings else []
+        return [
+            displays.group_means_table(self, self.study, ["groups", grouping, measure], measure, grouping)
+            for measure in measures
+        ]
 
     def _sparklines(self, grouping: str) -> Table | None:
         study = self.study
@@ -74,7 +115,7 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
 
     def _ecdfs(self, grouping: str) -> Figure | None:
         study, groups = self.study, self.study.groups[grouping]
-        if len(groups) > _MOST_CURVES:
+        if len(groups) > _MOST_CURVES or displays.is_share(self, study.primary):
             return None
         curves = self.curves(
             "ecdf-difference",
@@ -100,7 +141,11 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
         )
 
     @display
-    def changes(self) -> Figure | None:
+    def changes(self) -> Tabs:
+        """In print, page one's scorecard shows the named groups' changes."""
+        return html_only(self._changes())
+
+    def _changes(self) -> Figure | None:
         study = self.study
         groups = study.labels([name for name in study.groups if " & " not in name])
         drawn = "each group" if len(groups) <= _MOST_DOTS else f"the first {_MOST_DOTS} groups"
@@ -162,7 +207,8 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
             by={"group": "Grouping", "system": "System"},
             columns=[
                 column("Worst group", shows="text", texts=levels),
-                column("Its mean"),
+                # Its own interval is for whichever group truly is worst, and would contradict this group's.
+                column("Its mean", shows="value"),
                 column("Group utility", "group-utility"),
             ],
             same_digits=True,

@@ -7,7 +7,7 @@ from pathlib import Path
 from recreport.render.figures import Figure
 from recreport.render.placing import DISPLAY, FilledTabs
 from recreport.render.report import slug
-from recreport.render.sections import Section
+from recreport.render.sections import VERDICT_MARK, Section
 from recreport.render.tables.model import Table
 from recreport.render.tables.sparkline import Sparkline
 from recreport.render.tables.writers import (
@@ -25,6 +25,7 @@ from recreport.support.cache import digest
 FORMATS = ("html", "typst", "docx", "latex", "markdown")
 # The filter puts the folder of the figures here.
 FILES = "\x01"
+_ANSWER = "::: {.answer}"
 _MOST_LINES = {"html": 600, "typst": 140, "docx": 140, "latex": 140, "markdown": 600}
 _IN_AN_ATTRIBUTE = str.maketrans({"{": "(", "}": ")", '"': r"\"", "\\": r"\\", "&": r"\&"})
 
@@ -90,6 +91,9 @@ class Writer:
         return DISPLAY.sub(write, self._typeset(text))
 
     def _typeset(self, text: str) -> str:
+        if self.format == "typst":
+            text = text.replace(_ANSWER, f"{_ANSWER}\n{self._raw('#set text(size: 1.2em)')}\n")
+            text = VERDICT_MARK.sub(r'`#rec-verdict("\2")[`{=typst}\1`]`{=typst}', text)
         # Typst would set a prime after a name that ends in a digit. Users' own apostrophes are escaped.
         text = re.sub(r"(?<!\\)['’]s\b", "`’`{=typst}s" if self.format == "typst" else "’s", text)
         return re.sub(r"\bp (\\[<=]) (?=\d)", "p\N{NBSP}\\1\N{NBSP}", text)
@@ -104,7 +108,7 @@ class Writer:
             titled = zip(tabs.pages, pages, strict=True)
             inside = "\n\n".join(f"#### {markdown(title)}\n\n{page}" for (title, _), page in titled)
             return f":::: {{.panel-tabset}}\n\n{inside}\n\n::::"
-        if in_appendix:
+        if in_appendix or not pages:
             return "\n\n".join(pages)
         self.moved_back += pages[1:]
         return pages[0]

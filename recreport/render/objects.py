@@ -9,12 +9,14 @@ import pandas as pd
 
 from recreport.errors import nearest
 from recreport.render.figures import PAGE_WIDTH, Figure
+from recreport.render.labels import Labels
 from recreport.render.notebook import table_html
 from recreport.render.page import pages_of
 from recreport.render.report import Report
 from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Table
 from recreport.render.tables.writers import to_latex
+from recreport.render.theme import Theme
 from recreport.results import Claim, Results
 
 if TYPE_CHECKING:
@@ -134,7 +136,8 @@ def gate_listing(results: Results) -> Listing[Any]:
         }
         return {"name": gate.name, "verdict": gate.verdict.value, "needs": gate.needs, **numbers}
 
-    page = pages_of(Report(results)).get("gates")
+    # Like the claims, these keep the study's own names.
+    page = pages_of(Report(results, Theme.of(results, Labels()))).get("gates")
     return Listing(page.facts.gates if page else [], line)
 
 

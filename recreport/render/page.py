@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from recreport.features import import_everywhere
 from recreport.render.figures import Figure
 from recreport.render.report import Report, Tabs
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.model import Table
 
 Facts = TypeVar("Facts")
@@ -29,6 +30,8 @@ class Page(Report, Generic[Facts]):
 
     section: ClassVar[str]
     facts: Facts
+    quotes_the_study: ClassVar[bool] = False
+    """Whether the facts keep the study's own names, whatever its `labels`."""
 
     def __init_subclass__(cls, section: str = "") -> None:
         if section:
@@ -37,7 +40,12 @@ class Page(Report, Generic[Facts]):
     def __init__(self, report: Report, stored_facts: Mapping[str, Any]) -> None:
         super().__init__(report.results, report.theme)
         (kind,) = get_args(self.__orig_bases__[0])  # type: ignore[attr-defined]
-        self.facts = TypeAdapter(kind).validate_python(None if kind is type(None) else stored_facts)
+        facts = TypeAdapter(kind).validate_python(None if kind is type(None) else stored_facts)
+        self.facts = facts if self.quotes_the_study else self.theme.renaming.within(facts)
+
+    def score_lines(self) -> list[ScoreLine]:
+        """The section's lines in page one's scorecard. Its analysis must nominate any secondary claim."""
+        return []
 
     def displays(self) -> list[Table | Figure]:
         """Every table and figure of the section."""

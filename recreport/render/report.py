@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from recreport.render import text
 from recreport.render.figures import Figure
+from recreport.render.labels import Labels
 from recreport.render.tables.columns import Column, results_table, text_table
 from recreport.render.tables.model import Table
 from recreport.render.theme import Theme
@@ -18,6 +19,7 @@ from recreport.support.cache import digest
 Id = str | Sequence[str]
 """A display's id. One that holds a user's text is given in parts, such as `["groups", name]`."""
 Record = TypeVar("Record", Row, Curve)
+Facts = TypeVar("Facts")
 _BRIEF = 30
 
 
@@ -25,10 +27,15 @@ _BRIEF = 30
 class Tabs:
     """Alternatives, each a few displays under a title. Print shows the first, and moves the rest back."""
 
-    pages: Mapping[str, Sequence[Table | Figure | None]]
+    pages: Mapping[str, Sequence["Table | Figure | Tabs | None"]]
     """By title, or by the name of a measure."""
     printed: int | None = None
     """Print leaves out the pages after this many."""
+
+
+def html_only(*displays: Table | Figure | None) -> Tabs:
+    """Displays for looking things up, which print leaves to the HTML report and the supplement."""
+    return Tabs({"": displays}, printed=0)
 
 
 def slug(*parts: str) -> str:
@@ -50,14 +57,25 @@ class Report(Lookup):
     """A table or figure with nothing to show is None, which a template prints as nothing."""
 
     def __init__(self, results: Results, theme: Theme | None = None) -> None:
+        """Stored results take their printed names here. With a `theme`, they have them already."""
+        if theme is None:
+            labels = Labels.of(results)
+            results = labels.apply(results)
+            theme = Theme.of(results, labels)
         self.results = results
         self.study = results.study
-        self.theme = theme or Theme.of(results)
+        self.theme = theme
+
+    def facts_of(self, section: str, kind: type[Facts]) -> Facts | None:
+        return self.theme.renaming.within(super().facts_of(section, kind))
 
     @cached_property
     def by_dataset(self) -> dict[str, "Report"]:
         """Each data set's own results, in this report's names and colours; empty if there is only one."""
-        return {name: Report(part, self.theme) for name, part in self.results.parts.items()}
+        return {
+            name: Report(part, replace(self.theme, renaming=self.theme.renaming.parts[name]))
+            for name, part in self.results.parts.items()
+        }
 
     def label(self, measure: str) -> str:
         """A measure's name as printed."""

@@ -30,9 +30,11 @@ SYNTAX: dict[str, Any] = {
     "comment_start_string": "<#",
     "comment_end_string": "#>",
 }
+VERDICT_MARK = re.compile(r"(?<!\\)\[([^][]*)\]\{\.verdict \.(\w+)\}")
+"""A gate's coloured mark, with its words and its outcome."""
 # These gather what the others wrote, so they are filled last.
 _GATHERING = ("summary", "details", "methods")
-_PARTS = ("decision", "answer", "checklist", "notice", "headline", "front", "details", "methods")
+_PARTS = ("decision", "answer", "checklist", "notice", "headline", "front", "details", "methods", "advice")
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,11 @@ class Opening:
         def sentences(part: str, among: Iterable[Section]) -> list[tuple[str, Markup]]:
             return [(section.name, text) for section in among for text in section.paragraphs(part)]
 
-        answering = [section for section in sections if section.parts["answer"]]
-        chosen = sorted(answering, key=lambda section: -section.precedence)[:1]
+        ordered = sorted(sections, key=lambda section: -section.precedence)
+        chosen = [section for section in ordered if section.parts["answer"]][:1]
         answer = sentences("answer", chosen)
-        others = (section for section in sections if section not in chosen)
-        return Opening(
-            sentences("decision", sections) + answer[:1], answer[1:] + sentences("headline", others)
-        )
+        headlines = sentences("headline", (section for section in ordered if section not in chosen))
+        return Opening(sentences("decision", sections) + answer[:1], answer[1:] + headlines)
 
 
 def fill_sections(vocabulary: Vocabulary, overrides: Mapping[str, Path] = {}) -> list[Section]:
@@ -146,7 +146,7 @@ def _printed(placer: Placer, value: object) -> Markup:
 def as_plain_text(markdown: str) -> str:
     """A template's sentence for a terminal or notebook, where its references lead nowhere."""
     unlinked = re.sub(r"\s*\(?\[\]\{\.recreport-reference [^}]*\}\)?", "", markdown)
-    unlinked = re.sub(r"(?<!\\)\[([^][]*)\]\{\.verdict [^}]*\}", r"\1", unlinked)
+    unlinked = VERDICT_MARK.sub(r"\1", unlinked)
     return re.sub(r"\[\\(.)\]\{\}|\\(.)|\*+", lambda found: found[1] or found[2] or "", unlinked).replace(
         "\n", " "
     )

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
 _WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
+# The name of a derived group, such as "least active quarter", already says what it is grouped by.
+_RANKED = re.compile(r".* (active|mainstream) (half|third|quarter|\d+%)")
 _NOUNS = {"mainstream": "mainstream taste"}
 # Quarto finds shortcodes and fences even after backslashes; a span around their characters stops that.
 _MARKDOWN = {ord(c): f"[\\{c}]{{}}" if c in "{}:" else f"\\{c}" for c in string.punctuation}
@@ -123,7 +125,7 @@ def counted(number: float, singular: str, plural: str | None = None) -> str:
     return f"{number:,.0f} {singular if number == 1 else plural or singular + 's'}"
 
 
-def _conditions(group: str) -> list[tuple[str, str]]:
+def conditions_of(group: str) -> list[tuple[str, str]]:
     """Attributes and their values. The pool of an intersection, 'gender & age=other', is one such pair."""
     parts = [group] if " & " in group.partition("=")[0] else re.split(r" & (?=[^=&]+=)", group)
     return [(part.partition("=")[0], part.partition("=")[2]) for part in parts]
@@ -131,21 +133,28 @@ def _conditions(group: str) -> list[tuple[str, str]]:
 
 def group_name(group: str) -> str:
     """'gender: F, age: 25', from the label 'gender=F & age=25'."""
-    return ", ".join(": ".join(filter(None, condition)) for condition in _conditions(group))
+    return ", ".join(
+        value if _RANKED.fullmatch(value) else ": ".join(filter(None, [name, value]))
+        for name, value in conditions_of(group)
+    )
 
 
 def grouping_and_level(group: str) -> tuple[str, str]:
     """('gender & age', 'F, 25'), from the same label."""
-    attributes, values = zip(*_conditions(group), strict=True)
+    attributes, values = zip(*conditions_of(group), strict=True)
     return " & ".join(attributes), ", ".join(values)
 
 
 def whose(group: str) -> str:
     """'whose gender is F and age is 25', from the same label."""
-    conditions = _conditions(group)
+    conditions = conditions_of(group)
     if " & " in (names := conditions[0][0]):
         return f"in the pooled small groups of {listing(names.split(' & '))}"
-    return "whose " + listing(f"{_NOUNS.get(name, name)} is {value}" for name, value in conditions)
+    ranked = [f"the {value}" for _, value in conditions if _RANKED.fullmatch(value)]
+    plain = [
+        f"{_NOUNS.get(name, name)} is {value}" for name, value in conditions if not _RANKED.fullmatch(value)
+    ]
+    return " ".join([f"in {listing(ranked)}"] * bool(ranked) + [f"whose {listing(plain)}"] * bool(plain))
 
 
 def short_citation(reference: str) -> str:

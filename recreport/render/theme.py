@@ -1,7 +1,8 @@
 """What things are called and how they look, the same in every table and figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from recreport.render.labels import Labels
 from recreport.render.text import group_name, grouping_and_level
 from recreport.results import Curve, Results, Row
 
@@ -35,9 +36,12 @@ def _best_ranked(results: Results) -> list[str]:
 class Theme:
     looks: dict[str, Look]
     labels: dict[str, str]
+    """Each measure's name as printed, and that of any data set with a label."""
+    renaming: Labels = field(default_factory=Labels)
+    """What was renamed in the results that the theme is for."""
 
     @staticmethod
-    def of(results: Results) -> "Theme":
+    def of(results: Results, renaming: Labels) -> "Theme":
         """Featured systems get the palette first, then any that only one section knows."""
         featured = results.study.featured or _best_ranked(results)
         ranked = set(results.study.systems)
@@ -45,7 +49,8 @@ class Theme:
         names = dict.fromkeys([*featured, *others])
         return Theme(
             {name: Look.nth(index) for index, name in enumerate(names)},
-            {name: measure.label for name, measure in results.measures.items()},
+            renaming.datasets | {name: measure.label for name, measure in results.measures.items()},
+            renaming,
         )
 
     def look(self, system: str) -> Look:

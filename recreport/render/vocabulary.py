@@ -16,6 +16,7 @@ from recreport.render.placing import Placer, paragraphs
 from recreport.render.references import Work, find_work
 from recreport.render.report import Report, in_order, slug
 from recreport.render.tables.columns import column
+from recreport.render.theme import Theme
 from recreport.results import ANY, SOME, Results, Row
 
 Offer = Callable[[Report], object]
@@ -28,9 +29,9 @@ def offer_to_templates(name: str) -> Callable[[Offer], Offer]:
 
 
 class Vocabulary:
-    def __init__(self, results: Results) -> None:
-        self.results = results
-        self.report = Report(results)
+    def __init__(self, results: Results, theme: Theme | None = None) -> None:
+        self.report = Report(results, theme)
+        self.results = self.report.results
         self.placer = Placer(self.report)
         self.displays = self.placer.displays
         self.references: dict[str, str] = {}
@@ -61,10 +62,10 @@ class Vocabulary:
             "measures": results.measures,
             "skipped": results.skipped,
             "sections": results.sections,
-            "rows": report.rows,
-            "row": report.row,
-            "curves": report.curves,
-            "claim": report.claim,
+            "rows": self._by_own_names(report.rows),
+            "row": self._by_own_names(report.row),
+            "curves": self._by_own_names(report.curves),
+            "claim": self._by_own_names(report.claim),
             "ANY": ANY,
             "SOME": SOME,
             "digits": numbers.digits_for,
@@ -73,12 +74,16 @@ class Vocabulary:
             "loses": self.loses,
             "grouping_and_level": text.grouping_and_level,
             "brief": report.brief,
-            "column": column,
+            "column": self._by_own_names(column),
             "table": report.table,
             "text_table": report.text_table,
             "figure": report.figure,
             **{name: offer(report) for name, offer in _OFFERED.items()},
         }
+
+    def _by_own_names(self, look_up: Callable[..., Any]) -> Callable[..., Any]:
+        """An author's template may name systems and groups as the study does, whatever its `labels`."""
+        return lambda *given, **keys: look_up(*given, **self.report.theme.renaming.in_keys(keys))
 
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {

@@ -11,13 +11,14 @@ from recreport.render.figures import COLUMN_WIDTH, PAGE_WIDTH, Figure
 from recreport.render.fonts import font_face, warn_of_missing_font
 from recreport.render.formats import FORMATS, Writer, latex_symbols
 from recreport.render.references import BIBLIOGRAPHY
-from recreport.render.sections import fill_sections
+from recreport.render.sections import as_plain_text, fill_sections
 from recreport.render.tables.data import table_data
 from recreport.render.tables.model import Table
 from recreport.render.tables.writers import to_latex
 from recreport.render.vocabulary import Vocabulary
 from recreport.results import Results, Row, write_csv
 from recreport.support.cache import TEMPLATES
+from recreport.support.progress import say
 from recreport.support.tasks import Workers
 
 
@@ -26,6 +27,8 @@ def write_pages(
 ) -> None:
     vocabulary = Vocabulary(results)
     sections = fill_sections(vocabulary, overrides)
+    for advice in (text for section in sections for text in section.paragraphs("advice")):
+        say(as_plain_text(advice))
     files, supplement = folder / "files", folder / "supplement"
     for subfolder in (files, supplement / "tables", supplement / "figures"):
         subfolder.mkdir(parents=True, exist_ok=True)

@@ -25,6 +25,8 @@ class Outline:
     """Whether the values are weighted outcomes, which have means but no distribution to show."""
     groups: dict[str, list[str]] = field(default_factory=dict)
     """The labels of each grouping's groups."""
+    is_proxy: bool = False
+    """Whether its measures only stand in for what people would say or do, as ROUGE does."""
 
     @property
     def lead(self) -> str:

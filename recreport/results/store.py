@@ -58,6 +58,14 @@ class Results:
     privacy_changes: list[PrivacyChange] = field(default_factory=list)
     too_few: dict[str, int] = field(default_factory=dict)
     """The estimates that rest on too few people to be published, and on how many."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """The study's `labels`. They change no number, so a build sets them afresh on cached results."""
+    group_names: dict[str, str] = field(default_factory=dict)
+    """Plain names for the groups whose labels are codes or cut points."""
+    yes_or_no: list[str] = field(default_factory=list)
+    """The measures whose every value is 0 or 1, so that a mean is a share."""
+    constants: list[Row] = field(default_factory=list)
+    """The means of values that are all the same, and not at an end of their range."""
     parts: dict[str, "Results"] = field(default_factory=dict)
     """Each data set's own results. `rows` holds their rows too, under the scenario `dataset=NAME`."""
     part_scenarios: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -216,6 +224,7 @@ class Results:
             Threat(**threat | {"rechecked": [Row(*row) for row in threat["rechecked"]]})
             for threat in stored.get("threats", ())
         ]
+        stored["constants"] = [Row(*row) for row in stored.get("constants", ())]
         stored["study"] = StudyOutline(**stored["study"])
         stored["privacy_changes"] = [PrivacyChange(**change) for change in stored.get("privacy_changes", ())]
         return Results(**stored)

@@ -139,6 +139,33 @@ def relative_excess(share: Statistic, target: Statistic, residual: Error) -> Sta
     return Statistic(ratio - 1, Error(0.0, error.df), share.n, bounds, lambda: Guard(margins))
 
 
+def share_difference(share: Statistic, other: Statistic, residual: Error) -> Statistic:
+    """Return the statistic of share − other, whose error is `residual`.
+
+    Where either share is guarded, the limits are recovered from those of both (MOVER, Newcombe 1998).
+    """
+    value, n = share.value - other.value, min(share.n, other.n)
+    if isnan(value) or isnan(residual.variance):
+        return Statistic(value, UNKNOWN_ERROR, n)
+    bounds, caveat = (-1.0, 1.0), share.caveat or other.caveat
+    error = replace(residual, df=min(residual.df, share.error.df))
+    if caveat or not (share.guard or other.guard):
+        return Statistic(value, error, n, bounds, caveat=caveat)
+
+    own, theirs = share.error.standard_error, other.error.standard_error
+    correlation = (own**2 + theirs**2 - error.standard_error**2) / (2 * own * theirs) if own * theirs else 0.0
+    # A few events that happen to coincide would claim a correlation of 1, and so no uncertainty at all.
+    trust = 1 - max(guard.widening.up for guard in (share.guard, other.guard) if guard)
+    correlation = min(max(correlation, -1.0), trust)
+
+    def margins(alpha: float) -> Sides:
+        ours, others = share.margins(alpha), other.margins(alpha)
+        pairs = (ours.down, others.up), (ours.up, others.down)
+        return Sides(*(max(a * a + b * b - 2 * correlation * a * b, 0.0) ** 0.5 for a, b in pairs))
+
+    return Statistic(value, Error(0.0, error.df), n, bounds, lambda: Guard(margins))
+
+
 def _least_ratio(top: float, down: float, bottom: float, up: float, correlation: float) -> float:
     """The ratio at which top − ratio × bottom has a lower limit of zero, given the margins that lower it."""
     if top <= down:

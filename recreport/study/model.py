@@ -155,6 +155,9 @@ class Study(Settings):
     export_per_user: bool = Field(False, description="Add per-user.csv, with user ids, to the supplement.")
     # The rest change no number, so they stay out of provenance and of the results' cache key.
     sections: Names | None = Field(None, exclude=True, description="The sections to show, in order.")
+    labels: dict[Name, Name] = Field(
+        {}, exclude=True, description="How a report prints a metric, a system or a group such as `age=56`."
+    )
     templates: dict[Name, Source] = Field({}, exclude=True, description="Your own template for a section.")
     notebooks: dict[Name, Source] = Field(
         {}, exclude=True, description="Your own notebooks, each a section under the given title."

@@ -19,6 +19,11 @@
     box(text(size: 0.8em, fill: rec-grey, note))
   }
 }
+#let rec-verdict(outcome, words) = box(
+  width: 7.4em, inset: (x: 0.4em), outset: (y: 0.22em), radius: 0.2em,
+  fill: rgb((pass: "#00694e", fail: "#b3340b", inconclusive: "#ffd666").at(outcome)),
+  text(size: 0.9em, weight: "bold", fill: if outcome == "inconclusive" { black } else { white }, (pass: "✓ ", fail: "✗ ", inconclusive: "? ").at(outcome) + words),
+)
 #let rec-spark(svg) = pad(y: -0.25em, image(bytes(svg), format: "svg", width: 8.5em, alt: "Density"))
 #let rec-rule = table.hline(stroke: 0.3pt + luma(200))
 

@@ -34,7 +34,7 @@ def test_the_case_study_gives_every_expected_row(written, real_data):
         assert report.row(**row).value == pytest.approx(value, rel=1e-6, abs=0), row
     summary = report.text("summary")
     assert (
-        "0.077 against IKNN's 0.071: too uncertain to call (+0.006, 95% interval −0.000 to +0.012)" in summary
+        "Too close to call. IALS scores 8% higher than IKNN on RBP(0.8) (95% interval 0% to 17%)" in summary
     )
     assert "46% of users gain and 39% lose by more than 0.001" in summary
 
@@ -46,7 +46,7 @@ def test_identical_systems_tie(written):
         report.row("rr", name, "B", versus="A").value for name in ("mean-difference", "tied", "t-test-p")
     ]
     assert found == [0, 1, 1]
-    assert "cannot tell, because A and B are identical" in report.text("summary")
+    assert "how B compares with A on RR, because A and B are identical" in report.text("summary")
 
 
 def test_users_who_all_score_zero_get_an_interval_and_a_sparkline(written):
@@ -69,7 +69,7 @@ def test_a_winner_is_called_only_after_correction(written):
         CORE, scores=scores(A=base, B=base + 0.05 * (noise + 2.1 / 200**0.5), C=base + 0.05 * noise)
     )
     assert report.row("rr", "t-test-p", "B", versus="A").value < 0.05
-    assert "too uncertain to call once all the comparisons are allowed for" in report.text("summary")
+    assert "cannot tell from chance once all its comparisons are allowed for" in report.text("summary")
     assert "clearly better" not in report.text("summary")
 
 

@@ -109,9 +109,13 @@ def test_page_one_leaves_out_what_its_own_correction_undoes(written, small):
     assert len(nominated) == 2
     page = report.pages["exposure"]
     assert page.headline_evenness.change.claim.is_headline
-    assert page.headline_shift.claim.is_headline
+    assert report.pages["providers"].headline_shift.claim.is_headline
 
     nominated.update(dict.fromkeys(nominated, 0.06))
     page = pages_of(Vocabulary(report.results).report)["exposure"]
     assert page.evenness.change.claim.is_clear
-    assert page.headline_evenness is page.headline_shift is None
+    assert (
+        page.headline_evenness
+        is pages_of(Vocabulary(report.results).report)["providers"].headline_shift
+        is None
+    )

@@ -16,7 +16,7 @@ def test_providers_share_their_items_exposure(written, small):
     assert report.row(
         MEASURE, "share-change", "Fair", versus="Fixed", group="artist=q"
     ).value == pytest.approx(0.5)
-    assert "25% of providers gain exposure and 50% lose it" in report.text("exposure", "headline")
+    assert "25% of providers gain exposure and 50% lose it" in report.text("providers", "headline")
 
 
 def test_groups_of_providers_by_their_own_attributes(written, small):

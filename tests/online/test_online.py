@@ -76,7 +76,7 @@ def test_before_and_after_allows_for_days_and_claims_no_cause(written):
 def test_a_mismatch_is_an_alarm_unless_it_was_planned(written):
     log = pd.DataFrame({"arm": ["A"] * 900 + ["B"] * 100, "click": [0, 1] * 500})
     summary = written(ONLY, online=log).text("summary")
-    assert "cannot tell" in summary and "do not fit an even split" in summary
+    assert "Cannot tell." in summary and "do not fit an even split" in summary
     assert "fit the planned split" in written(
         ONLY, online={"log": log, "allocation": {"A": 90, "B": 10}}
     ).text("summary")

@@ -43,7 +43,7 @@ def test_an_arm_that_lost_users_gets_no_verdict_and_no_pass(written):
 def test_many_arms_under_a_threat_are_not_tallied_as_unclear(written):
     log = arms("conversion", control=(80, 400), a=(80, 250), b=(80, 400), c=(80, 400))
     summary = written(["online"], online=log).text("summary")
-    assert "no verdict can be given on any of them" in summary and "best" not in summary
+    assert "Cannot tell." in summary and "No verdict can be given on b" in summary and "best" not in summary
 
 
 def test_the_other_outcomes_are_nominated_and_kept_out_of_page_ones_table(written):

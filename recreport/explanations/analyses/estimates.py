@@ -35,7 +35,7 @@ def add_estimates(
     _add_pooled_measures(out, aligned)
     if not observations.measures:
         about = Outline(systems=observations.systems, baseline=observations.baseline)
-        out.offer(replace(about, metrics=pooled))
+        out.offer(replace(about, metrics=pooled, is_proxy=True))
         return ScoreFacts(about=about, pooled=pooled)
 
     primary, *others = observations.measures
@@ -56,7 +56,9 @@ def add_estimates(
     about = common.outline(replace(observations, groupings=grouped.observations.groupings))
     # Length or emptiness is no measure of quality, so neither page one nor a gate should default to it.
     judged_by = about.primary if measures_quality(primary) else ""
-    out.offer(replace(about, metrics=[*about.metrics, *pooled], primary=judged_by))
+    out.offer(replace(about, metrics=[*about.metrics, *pooled], primary=judged_by, is_proxy=True))
+    if judged_by and out.results.main_measure == judged_by:
+        breakdowns.nominate_differences(out, about)
     return ScoreFacts(about=about, pooled=pooled, spread=[measure.name for measure in spread])
 
 

@@ -69,6 +69,11 @@ class ScoresPage(Page[Facts]):
         return bool(self.study.systems)
 
     @property
+    def is_main(self) -> bool:
+        """Whether its primary measure is the whole study's."""
+        return bool(self.about.primary) and self.results.main_measure == self.about.primary
+
+    @property
     def primary_noun(self) -> str:
         return noun(self, self.about.primary)
 
@@ -142,8 +147,8 @@ class ScoresPage(Page[Facts]):
         if with_key and not self.is_appendix:
             caption += f" {displays.interval_key(self)}"
         if with_key and len(lines) > 1:
-            caption += " The most favourable value in each column is bold, "
-            caption += f"and a star marks a clear difference from {about.baseline}."
+            caption += " The most favourable value in each column is bold."
+        caption += displays.star_key(self, about.baseline, lines, columns)
         return self.table(id, lines, by=["system"], columns=columns, caption=caption)
 
     def _is_comparable(self, measure: str) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from recreport.explanations.data import measures_quality
 from recreport.explanations.pages.controls import (
@@ -13,9 +14,12 @@ from recreport.explanations.pages.controls import (
 )
 from recreport.explanations.pages.scores import ScoreFacts, ScoresPage
 from recreport.pages import displays
+from recreport.pages.effects import Effects
+from recreport.pages.scorecard import group_lines, measure_lines
 from recreport.render.figures import Figure
 from recreport.render.page import display
 from recreport.render.report import Tabs
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.model import Table
 from recreport.results import Row
 
@@ -28,6 +32,7 @@ _SCORES = (
     "feature-recall",
     "sentence-bleu",
 )
+_ON_SCORECARD = ("rouge-l", "rouge-1", "rouge-2", "feature-f1")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +124,32 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
 
     @property
     def spread_is_on_page_one(self) -> bool:
-        return not self.is_appendix and self.has_section("summary")
+        return self.is_on_page_one and self.has_section("summary")
+
+    @property
+    def is_on_page_one(self) -> bool:
+        """Rankings and evidence from people each leave no room there for automatic measures."""
+        main = self.results.main_measure
+        return not self.is_appendix and (not main or self.results.outline_of(main).is_proxy)
+
+    @property
+    def has_verdict(self) -> bool:
+        """Whether any section has a measure of quality to answer with."""
+        return bool(self.results.main_measure)
+
+    @cached_property
+    def effects(self) -> Effects:
+        return Effects(self, self.about)
+
+    @property
+    def meaning(self) -> str:
+        """The first sentence of the primary measure's definition."""
+        return self.results.measures[self.about.primary].meaning.partition(". ")[0].removesuffix(".")
+
+    def score_lines(self) -> list[ScoreLine]:
+        measures = [name for name in _ON_SCORECARD if name in self.about.metrics]
+        lines = measure_lines(self, self.about, list(dict.fromkeys([self.about.primary, *measures])))
+        return lines + group_lines(self, self.about, list(self.about.groups))
 
     @property
     def _shows_differences(self) -> bool:

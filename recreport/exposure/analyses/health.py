@@ -31,7 +31,11 @@ _KINDS: dict[str, tuple[stats.Bounds, bool | None]] = {
 }
 
 declare_statistics(
-    "coverage@*", "entropy", "lift", *(f"{tier}-{kind}" for tier in TIERS for kind in ("share", "items"))
+    "entropy-*",
+    "coverage@*",
+    "entropy",
+    "lift",
+    *(f"{tier}-{kind}" for tier in TIERS for kind in ("share", "items")),
 )
 
 
@@ -115,7 +119,10 @@ def add_catalogue_statistics(evidence: Evidence, out: Findings, has_train: bool)
                 for name, share in zip(TIERS, tiers.shares(given), strict=True):
                     shares.add("exposure", f"{name}-share", share, exposure.users, system=system)
     shares.report()
-    pool.report([f"coverage@{top}"], good="higher")
+    pool.report([f"coverage@{top}", "entropy"], good="higher")
+    about = out.results.study
+    pair = {"system": about.lead, "versus": about.baseline}
+    out.nominate(out.rows(f"coverage@{top}-difference-p", measure="exposure", **pair))
     if has_train:
         size = evidence.trials[0].corpus.catalogue_size
         for index, name in enumerate(TIERS):

@@ -1,5 +1,6 @@
 """Providers as stakeholders: their exposure, who gains and loses, and groups of providers."""
 
+import numpy as np
 import pyarrow as pa
 
 from recreport import stats
@@ -23,6 +24,9 @@ from recreport.inputs.attributes import read_attributes
 from recreport.metrics import Membership
 from recreport.results import Measure
 from recreport.stats.proportions import Replicated
+
+MOST_LISTED = 200
+"""How many providers get a share of their own."""
 
 declare_statistics(
     *("providers", "never-shown", "never-shown-difference", "never-shown-lower-in"),
@@ -51,6 +55,9 @@ def providers(evidence: Evidence, out: Findings) -> ProviderFacts | None:
     for attribute in attributes:
         attribute.add_targets(out, PROVIDERS)
 
+    labels = [f"{name}={label}" for label, real in zip(membership.labels, known, strict=True) if real]
+    # They are picked by their number of items, which no system's luck affects, so their intervals hold.
+    listed = np.sort(np.argsort(-membership.sizes[known], kind="stable")[:MOST_LISTED])
     pool, one = Pool(evidence, out), 1 / int(known.sum())
     shares, shifts = SharePool(pool, out), [Shifts(*pair) for pair in pool.pairs]
     for systems in exposure_by_trial(evidence):
@@ -74,16 +81,18 @@ def providers(evidence: Evidence, out: Findings) -> ProviderFacts | None:
                     pool, PROVIDERS, *tables, slice(None), system=system, group=attribute.name
                 )
             held[system] = row_shares(given[:, known])
+            for at in listed:
+                share = Replicated.by_jackknife(held[system][:, at])
+                shares.add(PROVIDERS, "share", share, exposure.users, system=system, group=labels[at])
         for shift in shifts:
             shift.add(held[shift.system] - held[shift.versus], exposures[shift.system])
     pool.report([*COMPARED, "never-shown"])
     shares.report()
-    labels = [f"{name}={label}" for label, real in zip(membership.labels, known, strict=True) if real]
     tests, about = [shift.report(pool, out, labels) for shift in shifts], out.results.study
     out.adjust(tests, "providers who gain and lose")
     out.nominate(test for test in tests if (test.system, test.versus) == (about.lead, about.baseline))
     groups = {attribute.name: list(attribute.shown.values()) for attribute in attributes}
-    return ProviderFacts(MARGIN, study.exposure.top, groups)
+    return ProviderFacts(MARGIN, study.exposure.top, groups, [labels[at] for at in listed])
 
 
 def _provider_groups(

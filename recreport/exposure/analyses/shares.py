@@ -10,7 +10,7 @@ from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.exposure.analyses.pool import Pool
 from recreport.stats.error import UNKNOWN_ERROR
-from recreport.stats.proportions import Replicated, relative_excess, share_of_total
+from recreport.stats.proportions import Replicated, relative_excess, share_difference, share_of_total
 
 
 class _Key(NamedTuple):
@@ -63,6 +63,7 @@ class SharePool:
         for key, by_trial in self._shares.items():
             estimate = self._share(by_trial, key.system).interval(alpha)
             out.add(key.measure, key.statistic, estimate, system=key.system, group=key.group)
+        self._report_differences()
         for key, pairs in self._excesses.items():
             estimate = self._excess(pairs, key.system).estimate(alpha)
             keys = {"system": key.system, "group": key.group}
@@ -70,6 +71,19 @@ class SharePool:
             families[key.system, key.family].append(test)
         for (system, family), tests in families.items():
             out.adjust(tests, f"departures of {system} from the ideal by {family}")
+
+    def _report_differences(self) -> None:
+        """Add each group's change in share between the systems of a pair. These have no test."""
+        for key, ours in self._shares.items():
+            for system, versus in self._pool.pairs if key.statistic == "share" else ():
+                if system != key.system or not (theirs := self._shares.get(key._replace(system=versus))):
+                    continue
+                changes = [a.replicated.minus(b.replicated) for a, b in zip(ours, theirs, strict=True)]
+                difference = share_difference(
+                    self._share(ours, system), self._share(theirs, versus), self._error(changes)
+                )
+                keys = {"system": system, "versus": versus, "group": key.group}
+                self._out.add(key.measure, "share-difference", difference.interval(self._pool.alpha), **keys)
 
     def _share(self, by_trial: list[_Share], system: str) -> stats.Statistic:
         replicated, n = [share.replicated for share in by_trial], self._pool.sample_size(system)

@@ -34,6 +34,7 @@ _ROUNDING = 0.0101
 
 declare_statistics(
     *("groups", "share", "ideal-share", "catalogue-share", "custom-share", "excess"),
+    "share-difference",
     *(f"share-outside-{target}" for target in TARGETS),
     *(
         f"{kind}-to-{target}{ending}"

@@ -5,10 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
+from recreport.exposure.outside import is_mostly_outside_catalogue
+from recreport.pages.changes import percent_digits
+from recreport.pages.displays import star_key
 from recreport.render.figures import Figure
 from recreport.render.numbers import Style, digits_for
-from recreport.render.report import Report
-from recreport.render.tables.columns import Column, column
+from recreport.render.report import Id, Report
+from recreport.render.scorecard import ScoreLine
+from recreport.render.tables.columns import OWN, Column, column
+from recreport.render.tables.model import Table
 from recreport.results import Claim, Row
 
 ITEMS, PROVIDERS = "exposure", "provider-exposure"
@@ -27,9 +32,28 @@ def leading_system(report: Report) -> str:
     return report.study.lead or report.study.baseline
 
 
-def star_key(report: Report) -> str:
-    """The sentence that ends the caption of a table with stars."""
-    return f" A star marks a clear difference from {report.study.baseline}." if report.study.lead else ""
+def starred_table(
+    report: Report, id: Id, rows: list[Row], columns: list[Column], caption: str
+) -> Table | None:
+    """A line for each system, under a caption that ends by saying which columns can have a star."""
+    caption += star_key(report, report.study.baseline, rows, columns)
+    return report.table(id, rows, by=["system"], columns=columns, caption=caption)
+
+
+def change_column(report: Report, statistic: str) -> Column:
+    """A column of the difference from the baseline in a statistic that runs from 0 to 1."""
+    versus = report.study.baseline
+    return column("Change, points", f"{statistic}-difference", versus=versus, style="points", mark=OWN)
+
+
+def score_lines(report: Report, name: str, measure: str, statistic: str) -> list[ScoreLine]:
+    """The scorecard's line for such a statistic, if the leading candidate's can be compared."""
+    pair = {"system": report.study.lead, "versus": report.study.baseline}
+    claim = report.claim(None, measure=measure, statistic=f"{statistic}-difference", **pair)
+    if claim is None or not math.isfinite(claim.estimate.value) or is_mostly_outside_catalogue(report):
+        return []
+    digits = percent_digits(claim.estimate, claim.is_clear)
+    return [ScoreLine("Exposure", name, claim, claim.estimate, "points", digits)]
 
 
 def against_baseline(report: Report, statistic: str) -> dict[str, str]:

@@ -7,18 +7,29 @@ from functools import cached_property
 from recreport.exposure.pages.concentration import (
     ITEMS,
     against_baseline,
+    change_column,
     compared_column,
     leading_system,
-    star_key,
+    score_lines,
+    starred_table,
 )
 from recreport.render.numbers import digits_for, value_of
 from recreport.render.page import Page, display
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import Column, column
 from recreport.render.tables.model import Table
 from recreport.render.text import listing
 from recreport.results import Claim, Row
 
 _MOST_LIST_MEASURES = 3
+_MEANINGS = {
+    "Coverage": "Coverage is the share of the catalogue that appears there.",
+    "Entropy": "Entropy, in nats, grows as all exposure spreads over more items.",
+    "Popularity lift": "Lift is how much more popular the items are than the users’ own.",
+    "Novelty": "Novelty grows with their rarity.",
+    "Diversity": "Diversity is how unlike each other a list’s items are.",
+    "Miscalibration": "Miscalibration is how far a list’s mix is from its user’s history.",
+}
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,9 @@ class HealthPage(Page[HealthFacts], section="catalogue-health"):
         gini = self.claim(None, measure=ITEMS, statistic="gini-difference", **pair)
         return TradeOff(mean, gini) if mean and gini and mean.is_clear and gini.is_clear else None
 
+    def score_lines(self) -> list[ScoreLine]:
+        return score_lines(self, f"Catalogue shown in a top {self.facts.top}", ITEMS, self._coverage)
+
     def _mean_column(self, measure: str) -> Column:
         return column(self.label(measure), "mean", measure=measure, mark=against_baseline(self, "mean"))
 
@@ -88,16 +102,17 @@ class HealthPage(Page[HealthFacts], section="catalogue-health"):
     def overview(self) -> Table | None:
         columns = [
             compared_column(self, "Coverage", self._coverage, "percent"),
-            column("Entropy", "entropy"),
-            column("Popularity lift", "lift", measure=self._popularity, style="percent"),
-            *map(self._mean_column, self.facts.list_measures[:_MOST_LIST_MEASURES]),
+            change_column(self, self._coverage),
+            compared_column(self, "Entropy", "entropy"),
         ]
-        caption = (
-            f"What the top {self.facts.top} of the lists hold, and the entropy of all exposure in nats."
-            + star_key(self)
-        )
-        coverages = self.rows(self._coverage, measure=ITEMS)
-        return self.table("health", coverages, by=["system"], columns=columns, caption=caption)
+        if self.facts.tiers:
+            columns.append(column("Popularity lift", "lift", measure=self._popularity, style="percent"))
+        columns += map(self._mean_column, self.facts.list_measures[:_MOST_LIST_MEASURES])
+        meanings = [
+            meaning for name, meaning in _MEANINGS.items() if any(name in one.header for one in columns)
+        ]
+        caption = f"What the top {self.facts.top} of the lists hold. {' '.join(meanings)}"
+        return starred_table(self, "health", self.rows(self._coverage, measure=ITEMS), columns, caption)
 
     @display
     def by_tier(self) -> Table | None:
@@ -111,7 +126,7 @@ class HealthPage(Page[HealthFacts], section="catalogue-health"):
         caption = (
             "Exposure and accuracy by popularity. The head, torso and tail each have about a third of the "
             f"training interactions, and hold {listing(sizes)} of the catalogue. "
-            f"Recall is over those with a relevant item in the tier.{star_key(self)}"
+            f"Recall is over those with a relevant item in the tier."
         )
         shares = self.rows("head-share", measure=ITEMS)
-        return self.table("tiers", shares, by=["system"], columns=columns, caption=caption)
+        return starred_table(self, "tiers", shares, columns, caption)

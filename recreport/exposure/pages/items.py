@@ -9,13 +9,14 @@ from recreport.exposure.pages import concentration, targets
 from recreport.exposure.pages.concentration import (
     ITEMS,
     Evenness,
-    ProviderShift,
+    change_column,
     compared_column,
-    star_key,
+    starred_table,
 )
 from recreport.exposure.pages.targets import GroupExposure, InfiniteDivergence
 from recreport.render.figures import Figure
 from recreport.render.page import Page, display
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
 from recreport.results import Row
@@ -57,10 +58,8 @@ class ExposurePage(Page[ExposureFacts], section="exposure"):
     def headline_evenness(self) -> Evenness | None:
         return self.evenness.on_page_one()
 
-    @cached_property
-    def headline_shift(self) -> ProviderShift | None:
-        shift = concentration.provider_shift(self)
-        return shift if shift and shift.claim.is_headline else None
+    def score_lines(self) -> list[ScoreLine]:
+        return concentration.score_lines(self, "Inequality between items (Gini)", ITEMS, "gini")
 
     @property
     def catalogue_size(self) -> float:
@@ -93,23 +92,22 @@ class ExposurePage(Page[ExposureFacts], section="exposure"):
     def overview(self) -> Table | None:
         columns = [
             compared_column(self, "Gini", "gini"),
+            change_column(self, "gini"),
             column("Held by top tenth", "top-tenth-share", style="percent", digits=1),
-            *targets.divergence_columns(self, ["l2-to-ideal", "kl-to-ideal", "js-to-ideal"]),
         ]
         if most_outside_catalogue(self):
             columns.append(column("Outside catalogue", "share-outside", style="percent", digits=1))
-        caption = (
-            "Exposure over items. Gini runs from 0, where all get the same, to nearly 1. "
-            f"L2, KL and JS (Jensen–Shannon) are distances from the ideal policy, which chance alone keeps "
-            f"above 0.{star_key(self)}"
-        )
-        ginis = self.rows("gini", measure=ITEMS)
-        return self.table("exposure", ginis, by=["system"], columns=columns, caption=caption)
+        caption = "Exposure over items. Gini runs from 0, where all get the same, to nearly 1."
+        return starred_table(self, "exposure", self.rows("gini", measure=ITEMS), columns, caption)
+
+    @display
+    def divergences(self) -> Table | None:
+        return targets.divergence_table(self, ITEMS, "items", ["l2-to-ideal", "kl-to-ideal", "js-to-ideal"])
 
     @display
     def lorenz_curves(self) -> Figure | None:
         return concentration.concentration_figure(self, ITEMS, "item")
 
     @display
-    def group_displays(self) -> list[tuple[Figure | None, Table | None]]:
-        return [(groups.shares, groups.divergences) for groups in self.groups.values()]
+    def group_displays(self) -> list[object]:
+        return [groups.displays for groups in self.groups.values()]

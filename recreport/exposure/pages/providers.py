@@ -3,19 +3,21 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from recreport.exposure.outside import is_mostly_outside_catalogue
 from recreport.exposure.pages import concentration, targets
 from recreport.exposure.pages.concentration import (
     PROVIDERS,
     Evenness,
     ProviderShift,
     ascending,
+    change_column,
     compared_column,
     leading_system,
-    star_key,
+    starred_table,
 )
 from recreport.exposure.pages.targets import GroupExposure, InfiniteDivergence
-from recreport.render.figures import Figure
 from recreport.render.page import Page, display
+from recreport.render.report import Tabs, html_only
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
 from recreport.results import SOME, Row
@@ -29,6 +31,8 @@ class ProviderFacts:
     """A provider is shown if it is within this many places of the top of some list."""
     groups: dict[str, list[str]]
     """For each provider attribute, the labels of its groups that have rows."""
+    listed: list[str]
+    """The labels of the providers who have a share of their own."""
 
 
 class ProvidersPage(Page[ProviderFacts], section="providers"):
@@ -39,6 +43,11 @@ class ProvidersPage(Page[ProviderFacts], section="providers"):
     @cached_property
     def shift(self) -> ProviderShift | None:
         return concentration.provider_shift(self)
+
+    @property
+    def headline_shift(self) -> ProviderShift | None:
+        is_stated = self.shift and self.shift.claim.is_headline and not is_mostly_outside_catalogue(self)
+        return self.shift if is_stated else None
 
     @property
     def provider_count(self) -> float:
@@ -67,23 +76,38 @@ class ProvidersPage(Page[ProviderFacts], section="providers"):
         baseline = self.study.baseline
         columns = [
             compared_column(self, "Gini", "gini"),
+            change_column(self, "gini"),
             compared_column(self, "Never shown", "never-shown", "percent"),
             column("Gain", "gaining", style="percent", versus=baseline),
             column("Lose", "losing", style="percent", versus=baseline),
-            *targets.divergence_columns(self, ["kl-to-ideal", "js-to-ideal", "kl-to-custom"]),
         ]
         caption = f"Exposure over providers. Never shown: in no list’s top {self.facts.top}."
         if self.study.candidates:
             caption += (
                 f" A provider gains or loses if its share moves from {baseline}’s beyond chance, "
-                f"and by over {100 * self.facts.margin:g}% of an equal share.{star_key(self)}"
+                f"and by over {100 * self.facts.margin:g}% of an equal share."
             )
         ginis = self.rows("gini", measure=PROVIDERS)
-        return self.table("providers", ginis, by=["system"], columns=columns, caption=caption)
+        return starred_table(self, "providers", ginis, columns, caption)
 
     @display
-    def lorenz_curves(self) -> Figure | None:
-        return concentration.concentration_figure(self, PROVIDERS, "provider")
+    def divergences(self) -> Table | None:
+        statistics = ["kl-to-ideal", "js-to-ideal", "kl-to-custom"]
+        return targets.divergence_table(self, PROVIDERS, "providers", statistics)
+
+    @display
+    def by_provider(self) -> Tabs:
+        listed = self.facts.listed
+        which = (
+            "each provider"
+            if len(listed) == self.provider_count
+            else f"the {len(listed)} providers with most items"
+        )
+        return html_only(targets.share_table(self, PROVIDERS, "provider-shares", listed, which))
+
+    @display
+    def lorenz_curves(self) -> Tabs:
+        return html_only(concentration.concentration_figure(self, PROVIDERS, "provider"))
 
     @display
     def movers(self) -> Table | None:
@@ -100,5 +124,5 @@ class ProvidersPage(Page[ProviderFacts], section="providers"):
         )
 
     @display
-    def group_displays(self) -> list[tuple[Figure | None, Table | None]]:
-        return [(groups.shares, groups.divergences) for groups in self.groups.values()]
+    def group_displays(self) -> list[object]:
+        return [groups.displays for groups in self.groups.values()]

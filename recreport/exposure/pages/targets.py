@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from operator import attrgetter
 
-from recreport.exposure.pages.concentration import ascending, compared_column, leading_system
+from recreport.exposure.pages.concentration import ascending, compared_column, leading_system, starred_table
 from recreport.render.figures import Figure
-from recreport.render.report import Report
-from recreport.render.tables.columns import Column
+from recreport.render.report import Id, Report, Tabs, html_only
+from recreport.render.tables.columns import Column, column
 from recreport.render.tables.model import Table
 from recreport.render.text import counted
 from recreport.results import Claim, Row
@@ -19,6 +19,7 @@ TARGETS = {
     "equal": "equal shares",
     "custom": "the study’s target",
 }
+_MOST_CANDIDATES = 3
 _OF_GROUPS = (
     *("l2-to-ideal", "kl-to-ideal", "js-to-ideal"),
     *("kl-to-catalogue", "kl-to-equal", "kl-to-custom", "js-to-custom"),
@@ -33,6 +34,42 @@ def divergence_columns(report: Report, statistics: Iterable[str]) -> list[Column
         header = f"{kind.upper()} to {'target' if target == 'custom' else target}"
         columns.append(compared_column(report, header, statistic, "scientific" if kind == "l2" else "number"))
     return columns
+
+
+def divergence_table(report: Report, measure: str, units: str, statistics: Iterable[str]) -> Table | None:
+    """How far the exposure of single items or providers, which are the `units`, lies from its targets."""
+    caption = (
+        f"How far exposure over {units} lies from a target. L2, KL (Kullback–Leibler) and "
+        "JS (Jensen–Shannon) are distances, which chance alone keeps above 0."
+    )
+    columns, ginis = divergence_columns(report, statistics), report.rows("gini", measure=measure)
+    return starred_table(report, [measure, "divergences"], ginis, columns, caption)
+
+
+def share_table(report: Report, measure: str, id: Id, labels: list[str], which: str) -> Table | None:
+    """A line for each group: its share of exposure under each system, and the change from the baseline."""
+    study = report.study
+    shown = [study.baseline, *study.candidates[:_MOST_CANDIDATES]]
+    columns = [column(shown[0], style="percent")]
+    for system in shown[1:]:
+        columns += [
+            column(system, system=system, style="percent"),
+            column(
+                f"Change under {system}, points",
+                "share-difference",
+                system=system,
+                versus=shown[0],
+                style="points",
+            ),
+        ]
+    columns.append(column("Ideal policy", "ideal-share", system=leading_system(report), style="percent"))
+    caption = f"The share of exposure that goes to {which}, with {report.level} intervals."
+    if study.candidates:
+        caption += (
+            f" Changes are from {study.baseline}. They are not tested, and among many some exclude 0 by luck."
+        )
+    shares = report.rows("share", measure=measure, group=labels, system=study.baseline)
+    return report.table(id, shares, by=["group"], columns=columns, caption=caption)
 
 
 @dataclass(frozen=True)
@@ -82,7 +119,12 @@ class GroupExposure:
     under: Departure | None
     infinite: list[InfiniteDivergence]
     shares: Figure | None
+    changes: Tabs
     divergences: Table | None
+
+    @property
+    def displays(self) -> list[Figure | Tabs | Table | None]:
+        return [self.shares, self.changes, self.divergences]
 
 
 def group_exposures(
@@ -100,12 +142,12 @@ def _group_exposure(report: Report, measure: str, attribute: str, labels: list[s
             report.claims("excess", measure=measure, system=system, group=labels)
         )
     )
-    divergences = report.table(
+    divergences = starred_table(
+        report,
         [measure, "targets", attribute],
         report.rows("l2-to-ideal", measure=measure, group=attribute),
-        by=["system"],
-        columns=divergence_columns(report, _OF_GROUPS),
-        caption=f"How far exposure by {attribute} lies from each target. 0 is a match, "
+        divergence_columns(report, _OF_GROUPS),
+        f"How far exposure by {attribute} lies from each target. 0 is a match, "
         "but chance alone keeps a divergence above it. "
         "The supplement has all three divergences for each.",
     )
@@ -118,6 +160,11 @@ def _group_exposure(report: Report, measure: str, attribute: str, labels: list[s
         under,
         infinite_divergences(report, measure, attribute),
         _shares_figure(report, measure, attribute, labels),
+        html_only(
+            share_table(
+                report, measure, [measure, "changes", attribute], labels, f"each group by {attribute}"
+            )
+        ),
         divergences,
     )
 

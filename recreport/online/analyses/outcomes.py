@@ -70,6 +70,8 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     is_main = out.results.main_measure == about.primary
     secondary = about.metrics[1:] if is_main else about.metrics[:1]
     out.nominate(out.rows("t-test-p", measure=secondary, versus=baseline))
+    if is_main:
+        breakdowns.nominate_differences(out, about)
     assigned = "row" if log.user is None else "user"
     return OnlineFacts(
         about=about,

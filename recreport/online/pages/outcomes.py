@@ -7,9 +7,11 @@ from recreport.pages import displays
 from recreport.pages.arms import arm_displays
 from recreport.pages.effects import Effects, GroupEffects
 from recreport.pages.sample_ratio import SampleRatio, SampleRatioFacts
+from recreport.pages.scorecard import group_lines, measure_lines
 from recreport.render.figures import Figure
 from recreport.render.page import Page, display
 from recreport.render.report import Tabs
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
 from recreport.results import Outline
@@ -39,10 +41,18 @@ class OnlinePage(Page[OnlineFacts], section="online"):
         return bool(self.study.systems) and ("Explanations" if self.has_section("evidence-map") else True)
 
     @property
+    def is_main(self) -> bool:
+        """Whether the first outcome is the whole study's primary measure."""
+        return self.results.main_measure == self.facts.about.primary
+
+    @property
     def is_alone(self) -> bool:
-        """Whether page one has no other evidence to report."""
-        is_main = self.results.main_measure == self.facts.about.primary
-        return is_main and not (self.has_section("user-study") or self.has_section("explanation-text"))
+        """Whether page one has no other evidence from people to report."""
+        return self.is_main and not self.has_section("user-study")
+
+    def score_lines(self) -> list[ScoreLine]:
+        about = self.facts.about
+        return measure_lines(self, about) + group_lines(self, about, list(about.groups))
 
     @property
     def assigned(self) -> str:

@@ -128,6 +128,8 @@ def _names(theme: Theme, header: str, rows: Sequence[Row], key: str) -> tuple[st
 def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]:
     best = _best_value(results, [row for row in rows if row]) if spec.best else None
 
+    constants = {mean[1:7] for mean in results.constants}
+
     def cell(row: Row | None) -> Cell:
         if row is None:
             return Cell(UNDEFINED)
@@ -135,6 +137,9 @@ def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]
             return Cell.of(show(row.n, "count"))
         test = results.rows.get(row, **spec.mark) if spec.mark is not None else None
         note = interval_of(row, spec.style, spec.digits) if spec.shows == "estimate" else ""
+        # A constant's interval only allows for unseen values, and a reader would take it for a spread.
+        is_constant = row._replace(statistic="mean")[1:7] in constants
+        note = "" if is_constant else note
         return Cell(
             show(row.value, spec.style, spec.digits or 0),
             note,

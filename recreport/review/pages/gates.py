@@ -9,6 +9,8 @@ from recreport.render.tables.model import Cell, Table
 from recreport.render.text import group_name
 from recreport.results import Row
 
+_MOST_AT_A_GLANCE = 6
+
 
 class Outcome(StrEnum):
     """From worst to best."""
@@ -52,14 +54,23 @@ class GatesPage(Page[GateFacts], section="gates"):
     def count(self, outcome: str) -> int:
         return sum(gate.verdict == outcome for gate in self.facts.gates)
 
+    def name(self, gate: GateResult) -> str:
+        return self.theme.renaming.in_prose(gate.name)
+
+    @property
+    def at_a_glance(self) -> list[GateResult]:
+        """The gates that page one lists, the worst first."""
+        return sorted(self.facts.gates, key=lambda gate: gate.verdict.rank)[:_MOST_AT_A_GLANCE]
+
     @property
     def obstacles(self) -> list[str]:
-        return list(dict.fromkeys(gate.obstacle for gate in self.facts.gates if gate.obstacle))
+        obstacles = (gate.obstacle for gate in self.facts.gates if gate.obstacle)
+        return list(dict.fromkeys(map(self.theme.renaming.in_prose, obstacles)))
 
     @display
     def verdicts(self) -> Table | None:
         lines = [
-            [gate.name, self._verdict(gate), self._needs(gate), self._weakest(gate)]
+            [self.name(gate), self._verdict(gate), self._needs(gate), self._weakest(gate)]
             for gate in self.facts.gates
         ]
         caption = (

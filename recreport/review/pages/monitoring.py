@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from recreport.pages.comparisons import Comparison, compare
+from recreport.pages.scorecard import score_line
 from recreport.render.figures import Figure
 from recreport.render.numbers import digits_for, value_of, value_with_interval
 from recreport.render.page import Page, display
 from recreport.render.report import Id, Tabs
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
 from recreport.results import SOME, Claim, Curve, Row
@@ -151,6 +153,12 @@ class MonitoringPage(Page[MonitoringFacts], section="monitoring"):
         latest = self.facts.periods[self.periods[-1]]
         comparison = compare(self, self.study, self.study.lead, self.study.primary, latest)
         return comparison if comparison.claim else None
+
+    def score_lines(self) -> list[ScoreLine]:
+        if not (self.latest and self.latest.claim):
+            return []
+        block, name = f"Latest period ({self.periods[-1]})", self.label(self.study.primary)
+        return [score_line(self, block, name, self.latest.claim, is_primary=True)]
 
     @cached_property
     def pooled(self) -> Comparison:

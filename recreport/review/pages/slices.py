@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from recreport.pages.comparisons import relevant_items, tally
+from recreport.pages.comparisons import relevant_items
 from recreport.render.page import Page, display
 from recreport.render.tables.columns import Column, column
 from recreport.render.tables.model import Table
@@ -36,9 +36,8 @@ class SlicesPage(Page[SliceFacts], section="slices"):
 
     @cached_property
     def harm(self) -> Row | None:
-        """The clearest harm. That an also-ran, clearly worse overall, also hurts a slice decides nothing."""
-        also_rans = set(tally(self, self.study, self.study.primary).behind) - {self.study.lead}
-        return next((row for row in self.hurt if row.system not in also_rans), None)
+        """The leading candidate's clearest harm. That another system hurts a slice decides nothing."""
+        return next((row for row in self.hurt if row.system == self.study.lead), None)
 
     @property
     def is_headline(self) -> bool:

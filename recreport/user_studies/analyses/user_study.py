@@ -115,6 +115,8 @@ def _offer(out: Findings, answers: Answers, outlines: dict[Kind, Outline]) -> No
     for kind in sorted(by_kind, key=lambda kind: kind != primary.kind):
         out.offer(by_kind[kind])
     is_main = out.results.main_measure == primary.measure.name
+    if is_main and primary.kind in outlines:
+        breakdowns.nominate_differences(out, outlines[primary.kind])
     for question in others if is_main else [primary]:
         tests = out.rows("t-test-p", measure=[question.measure.name])
         # A preference is reported for any pair, and the other answers only against the baseline.

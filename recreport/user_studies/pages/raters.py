@@ -13,6 +13,8 @@ from recreport.user_studies.pages.user_study import COUNTS, UserStudyFacts
 
 RELIABLE_ALPHA = 0.667
 """The least alpha at which Krippendorff (Content Analysis, 2004) accepts even tentative conclusions."""
+GOOD_ALPHA = 0.8
+"""The least at which he relies on the labels."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class RaterFacts:
 
 class RatersPage(Page[RaterFacts], section="raters"):
     appendix = property(appendix_of)
-    reliable_alpha = RELIABLE_ALPHA
+    reliable_alpha, good_alpha = RELIABLE_ALPHA, GOOD_ALPHA
 
     @cached_property
     def _user_study(self) -> UserStudyFacts:
@@ -70,12 +72,14 @@ class RatersPage(Page[RaterFacts], section="raters"):
         return next((alpha for alpha in self.alphas if math.isfinite(alpha.value)), None)
 
     @property
-    def kappa(self) -> Row:
-        return self.require(self.alpha, statistic="quadratic-kappa")
-
-    @property
-    def is_unreliable(self) -> bool:
-        return self.alpha is not None and self.alpha.high < RELIABLE_ALPHA
+    def grades(self) -> list[str]:
+        """Whether agreement is "good", "fair" or "poor"; then any other grade in its interval."""
+        assert self.alpha is not None
+        values = [self.alpha.value, *([self.alpha.low, self.alpha.high] if self.alpha.has_interval else [])]
+        grades = (
+            "good" if one >= GOOD_ALPHA else "fair" if one >= RELIABLE_ALPHA else "poor" for one in values
+        )
+        return list(dict.fromkeys(grades))
 
     @property
     def agreement_is_headline(self) -> bool:

@@ -6,9 +6,11 @@ from typing import Literal
 
 from recreport.pages import displays
 from recreport.pages.effects import Effects, GroupEffects
+from recreport.pages.scorecard import group_lines, measure_lines
 from recreport.render.figures import Figure
 from recreport.render.numbers import show, value_of
 from recreport.render.page import Page, display
+from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
 from recreport.results import Claim, Outline
@@ -64,10 +66,6 @@ class UserStudyPage(Page[UserStudyFacts], section="user-study"):
     appendix = property(appendix_of)
 
     @property
-    def shares_page_one(self) -> bool:
-        return self.has_section("explanation-text") or self.has_section("online") or not self.is_main
-
-    @property
     def is_main(self) -> bool:
         """Whether the primary question is the whole study's primary measure."""
         return self.results.main_measure == self.facts.primary
@@ -75,7 +73,14 @@ class UserStudyPage(Page[UserStudyFacts], section="user-study"):
     @property
     def leads_page_one(self) -> bool:
         """Whether page one's table is that of the ratings."""
-        return not (self.appendix or self.has_section("explanation-text"))
+        return self.is_main
+
+    def score_lines(self) -> list[ScoreLine]:
+        if self.effects is None:
+            return []
+        about = self.effects.about
+        lines = measure_lines(self, about, list(self.facts.questions))
+        return lines + group_lines(self, about, list(about.groups))
 
     def count(self, what: str) -> int:
         return int(self.require(measure=COUNTS, statistic=what).value)

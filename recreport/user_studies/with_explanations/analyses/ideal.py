@@ -1,5 +1,7 @@
 """Explanations scored against those that raters would have given."""
 
+from dataclasses import replace
+
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
@@ -34,7 +36,7 @@ def ideal_explanations(evidence: Evidence, out: Findings) -> IdealFacts | None:
     for name, count in ideal.counts.items():
         out.add(COUNTS, name, count)
     about = common.outline(scores)
-    out.offer(about)
+    out.offer(replace(about, is_proxy=True))
     if out.results.main_measure != about.primary and evidence.derived(gather_answers) is None:
         out.nominate(out.rows("t-test-p", measure=[about.primary], versus=about.baseline))
     return IdealFacts(about, settings.simulated)
