@@ -7,7 +7,7 @@ import yaml
 from playwright.sync_api import sync_playwright
 
 GATES = [
-    {"no-worse-than": "ItemKNN", "margin": 0.02},
+    {"no-worse-than": "ItemKNN", "margin": 0.005},
     {"no-worse-than": "ItemKNN", "margin": "60%", "group": "every"},
     {"name": "Under half of users lose", "statistic": "hurt", "at-most": 0.5},
 ]

@@ -30,19 +30,32 @@ TABLES = """async () => {
   }));
 }"""
 
-LINKED_SENTENCES = """() => [...document.querySelectorAll("#sec-summary :is(p, li)")]
-  .filter((sentence) => !sentence.querySelector("p") && sentence.querySelector("a[href^='#']"))
-  .map((sentence) => {
-    const words = sentence.cloneNode(true);
-    words.querySelectorAll("a").forEach((link) => link.remove());
-    const targets = [...sentence.querySelectorAll("a[href^='#']")].map((link) => {
-      const copy = document.getElementById(link.hash.slice(1)).cloneNode(true);
-      copy.querySelectorAll("td, th, small").forEach((part) => part.before(" "));
-      copy.querySelectorAll("a, .header-section-number").forEach((part) => part.remove());
-      return copy.textContent;
-    });
-    return [words.textContent, targets.join(" ")];
-  })"""
+# Each stretch of page one's text that ends in a link, with the text of the section or table that it names.
+LINKED_SENTENCES = """() => {
+  const partFrom = (start) => {
+    if (!start.matches("h2, h3")) return [start];
+    const part = [];
+    let next = start.nextElementSibling;
+    for (; next && !next.matches(`h2, ${start.tagName}`); next = next.nextElementSibling) part.push(next);
+    return part;
+  };
+  const textOf = (content) => {
+    content.querySelectorAll("td, th, small").forEach((piece) => piece.before(" "));
+    content.querySelectorAll("a, script, .header-section-number").forEach((piece) => piece.remove());
+    return content.textContent;
+  };
+  const links = partFrom(document.getElementById("sec-summary"))
+    .flatMap((element) => [...element.querySelectorAll("a[href^='#']:not([role=tab])")]);
+  return links.map((link, at) => {
+    const sentence = document.createRange();
+    const paragraph = link.closest("p, li, figcaption, td");
+    sentence.setStart(paragraph, 0);
+    if (at && paragraph.contains(links[at - 1])) sentence.setStartAfter(links[at - 1]);
+    sentence.setEndBefore(link);
+    const section = partFrom(document.getElementById(link.hash.slice(1)));
+    return [textOf(sentence.cloneContents()), section.map((one) => textOf(one.cloneNode(true))).join(" ")];
+  });
+}"""
 
 
 def parsed(printed):
@@ -84,7 +97,7 @@ def test_every_download_holds_what_its_table_shows(page, report):
         starts = {}
         for index, shown in enumerate(table["header"]):
             if not any(line[index]["isDrawing"] for line in table["lines"]):
-                named = re.compile(re.escape(shown["text"]) + r"( \(.*\))?")
+                named = re.compile("'?" + re.escape(shown["text"]) + r"( \(.*\))?")
                 later = range(max(starts.values(), default=-1) + 1, len(header))
                 starts[index] = next(at for at in later if named.fullmatch(header[at]))
         ends = [*list(starts.values())[1:], None]
@@ -101,7 +114,7 @@ def test_the_gates_download_their_limits_and_results_as_numbers(page, report):
         page.locator("#tbl-gates").get_by_text("Download CSV").click()
     assert download.value.suggested_filename == "gates.csv"
     gates = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8"))))
-    assert [gate["Needs at least"] for gate in gates] == ["-0.02", "-0.6", ""]
+    assert [gate["Needs at least"] for gate in gates] == ["-0.005", "-0.6", ""]
     for gate in gates:
         low, value, high = (float(gate[f"Weakest result{part}"]) for part in (" low", "", " high"))
         assert low < value < high

@@ -41,7 +41,7 @@ class Sparkline:
             shapes.append(f'<path d="M{across(self.zero) - 5:g} {floor}v-{height}h4v{height}z"/>')
         if self._marks_zero:
             shapes.append(
-                f'<path d="M{across(self.zero):g} 0v{_HEIGHT}" stroke="#555" stroke-dasharray="1 2"/>'
+                f'<path d="M{across(self.zero):g} 0v{_HEIGHT}" stroke="#222" stroke-dasharray="2"/>'
             )
         if self.median is not None:
             shapes.append(f'<path d="M{across(self.median):g} {floor - 7}v11" stroke="#222"/>')
@@ -58,7 +58,7 @@ class Sparkline:
         if self.spike:
             shapes.append(rf"\fill[recsystem] ({self.zero - 0.05:.3f},0) rectangle +(.04,{self.spike:.3f});")
         if self._marks_zero:
-            shapes.append(rf"\draw[densely dotted] ({self.zero:.3f},-.2) -- +(0,1.2);")
+            shapes.append(rf"\draw[densely dashed] ({self.zero:.3f},-.2) -- +(0,1.2);")
         if self.median is not None:
             shapes.append(rf"\draw ({self.median:.3f},-.2) -- +(0,.5);")
         if self.mean is not None:

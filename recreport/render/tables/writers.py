@@ -18,7 +18,7 @@ _CHARACTERS_ACROSS_A_PAGE = 118
 _LINES_DOWN_A_PAGE = 38
 _CHARACTERS_IN_A_CAPTION_LINE = 50
 _WRAPPED_FROM = 40
-_LONG = 24
+_SHORT, _LONG = 8, 24
 _WORD_LINE_BREAK = "`<w:r><w:br/></w:r>`{=openxml}"
 
 
@@ -39,7 +39,8 @@ def to_html(table: Table) -> str:
             return f'<td class="spark">{cell.sparkline.svg()}</td>'
         exact = f' data-value="{cell.values[0]}"' if cell.values else ""
         if index < table.text_columns:
-            return f'<td class="name{" long" * (len(cell.text) > _LONG)}"{exact}>{_breakable(cell.text)}</td>'
+            length = " long" if len(cell.text) > _LONG else " short" * (len(cell.text) <= _SHORT)
+            return f'<td class="name{length}"{exact}>{_breakable(cell.text)}</td>'
         text = html_text(cell.text)
         text = f"<b>{text}</b>" if cell.strong else f"<u>{text}</u>" if cell.underlined else text
         note = f"<small>{html_text(cell.note)}</small>" if cell.note else ""

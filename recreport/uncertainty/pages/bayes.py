@@ -108,7 +108,7 @@ class BayesPage(Page[BayesFacts], section="bayes"):
         caption = f"Posterior medians with {self.level} credible intervals, and posterior probabilities."
         caption += (
             " “Posterior” draws how likely each size of difference is, on one axis for each model. "
-            "What lies right of its dotted line, at zero, has the first system higher."
+            "What lies right of its dashed line, at zero, has the first system higher."
         )
         if self.has_risk:
             caption += (

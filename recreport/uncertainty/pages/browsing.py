@@ -222,7 +222,7 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
     def cutoffs(self) -> list[Table | None]:
         if (sweep := self.facts.cutoffs) is None:
             return []
-        headings = {scenario: f"@{cutoff}" for cutoff, scenario in sweep.scenarios.items()}
+        headings = {scenario: f"Top {cutoff}" for cutoff, scenario in sweep.scenarios.items()}
         differences = self.rows("mean-difference", measure=self.study.primary, scenario=next(iter(headings)))
         return [
             self.table(
