@@ -1,4 +1,4 @@
-"""Two release reviews, one whose gates pass and one whose gates fail, each rendered once for all the tests."""
+"""Two release reviews, one whose gates pass and one whose gates fail, each rendered only once."""
 
 import re
 

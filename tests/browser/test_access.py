@@ -1,6 +1,7 @@
 """Everything in a report can be reached: on a phone, by keyboard, by address, on paper and in the dark."""
 
 import io
+from itertools import pairwise
 
 import matplotlib.image
 import pytest
@@ -66,7 +67,7 @@ def test_the_keyboard_reaches_every_control(page):
     assert tablists
     for tablist in tablists:
         tabs = tablist.locator("[role=tab]").all()
-        for before, tab in zip(tabs, tabs[1:], strict=False):
+        for before, tab in pairwise(tabs):
             # A link to a nested tab opens those around it.
             before.evaluate("(tab) => (location.hash = tab.hash)")
             settle(page)

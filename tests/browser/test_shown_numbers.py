@@ -19,7 +19,8 @@ TABLES = """async () => {
   URL.createObjectURL = (blob) => (files.push(blob), "#");
   HTMLAnchorElement.prototype.click = () => {};
   const texts = (row) => [...row.cells].map((cell) => ({
-    text: [...cell.childNodes].map((node) => (node.tagName === "SMALL" ? " " : "") + node.textContent).join(""),
+    text: [...cell.childNodes].map((node) => (node.tagName === "SMALL" ? " " : "") + node.textContent)
+      .join(""),
     isName: cell.classList.contains("name"),
     isDrawing: cell.classList.contains("spark"),
   }));
