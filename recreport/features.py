@@ -22,6 +22,7 @@ from typing import Any
 FEATURES = (
     "exposure",
     "review",
+    "causes",
     "uncertainty",
     "designs",
     "simulation",

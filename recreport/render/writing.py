@@ -46,6 +46,8 @@ def write_pages(
     _write(folder / "quotes.json", json.dumps(quotes.for_shortcode(results)))
 
     write_csv(supplement / "results.csv", Row._fields, results.rows.all())
+    verdicts = ([*claim.estimate[:7], claim.verdict] for claim in results.claims())
+    write_csv(supplement / "verdicts.csv", [*Row._fields[:7], "verdict"], verdicts)
     _write(supplement / "numbers.tex", "".join(quotes.latex_macros(results, study)))
     shutil.copyfile(TEMPLATES / "latex" / "recreport.sty", supplement / "recreport.sty")
     shutil.copyfile(BIBLIOGRAPHY, supplement / BIBLIOGRAPHY.name)

@@ -282,3 +282,40 @@ def test_a_path_names_no_known_user(written, path, quoting):
     )
     shown = str(report.results.sections["explanation-cases"])
     assert "a user" in shown and "XQ" not in shown and "PEER" not in shown
+
+
+def item_parts(written, liked, **attributes):
+    """The parts that are published where each user likes one item, which only B lists."""
+    truth = pd.DataFrame({"user": range(len(liked)), "item": liked})
+    items = pd.DataFrame({"item": list("abcz"), **{name: list(text) for name, text in attributes.items()}})
+    systems = {"A": truth.assign(item="z"), "B": truth}
+    report = written(["causes"], truth=truth, systems=systems, items=items, item_groups=list(attributes))
+    return {row.group for row in report.results.rows.select(["item-part", "item-part-rest"], group=SOME)}
+
+
+def test_no_part_of_a_difference_rests_on_the_items_of_a_few_people(written):
+    def shown(few):
+        return item_parts(written, [*"a" * 30, *"b" * 20, *"c" * few], genre="pqrp")
+
+    assert shown(10) == {"genre=p", "genre=q", "genre=r"}
+    # With q shown too, the total would give away r.
+    assert shown(9) == {"genre=p", "genre"}
+
+
+def test_parts_by_two_item_attributes_that_nearly_coincide_are_not_both_shown(written):
+    def shown(between):
+        return item_parts(written, [*"a" * 30, *"b" * 20, *"c" * between], genre="pqpp", maker="mnnm")
+
+    assert shown(10) == {"genre=p", "genre=q", "maker=m", "maker=n"}
+    assert shown(2) == {"genre=p", "genre=q"}
+
+
+def test_a_group_that_is_small_in_one_period_has_no_part_or_share_of_its_own(written):
+    plans = [np.repeat(["free", "paid", "trial"], sizes) for sizes in ([30, 30, 30], [50, 37, 3])]
+    table = pd.concat(
+        scores(90, period=at, plan=plan).assign(user=lambda t, at=at: t.user + 100 * at)
+        for at, plan in enumerate(plans)
+    )
+    rows = written(["causes"], scores=table, user_groups=["plan"]).results.rows
+    groups = {row.group for row in rows.select(["user-part", "share-after"], group=SOME, scenario=ANY)}
+    assert len(groups) == 2 and "plan=trial" not in groups

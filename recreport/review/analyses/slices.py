@@ -46,7 +46,7 @@ class Candidate:
 def slices(evidence: Evidence, out: Findings) -> SliceFacts | None:
     if (found := evidence.observations) is None or ReviewStudy.of(evidence.study).slices is False:
         return None
-    if not (attributes := _attributes(evidence, found)):
+    if not (attributes := searched_attributes(evidence, found)):
         return None
     if skip_without_direction(out, "Slices that are left behind", found.primary):
         return None
@@ -111,7 +111,7 @@ def _combinable(observations: Observations, candidates: list[Candidate]) -> list
     return dependent if candidates[-1] in dependent else candidates[-1:]
 
 
-def _attributes(evidence: Evidence, found: Observations) -> list[Grouping]:
+def searched_attributes(evidence: Evidence, found: Observations) -> list[Grouping]:
     source, asked = evidence.scores or evidence.corpus, ReviewStudy.of(evidence.study).slices
     table = source.user_attributes if source else None
     own = table.column_names if table else []

@@ -1,0 +1,1 @@
+"""Why a result changed, and examples of who it happened to."""

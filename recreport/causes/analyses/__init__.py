@@ -1,0 +1,1 @@
+"""The splitting of a difference into parts."""

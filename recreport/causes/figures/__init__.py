@@ -1,0 +1,1 @@
+"""The waterfall of a difference’s parts."""

@@ -1,0 +1,1 @@
+"""The section on where a difference comes from."""

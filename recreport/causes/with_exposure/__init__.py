@@ -1,0 +1,1 @@
+"""The groups of items that the provider’s side defines."""
