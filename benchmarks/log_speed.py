@@ -1,8 +1,8 @@
 """Time `log:` on 10 million impressions and three policies, and set its intervals against a bootstrap.
 
-    python -m benchmarks.log_speed write FOLDER     # the simulated log
-    python -m benchmarks.log_speed evaluate FOLDER  # every section, in CPU seconds and peak memory
-    python -m benchmarks.log_speed bootstrap        # one estimate with its interval, on a million rows
+python -m benchmarks.log_speed write FOLDER     # the simulated log
+python -m benchmarks.log_speed evaluate FOLDER  # every section, in CPU seconds and peak memory
+python -m benchmarks.log_speed bootstrap        # one estimate with its interval, on a million rows
 """
 
 import resource
@@ -39,7 +39,9 @@ def write(folder: Path) -> None:
 
 def evaluate(folder: Path) -> None:
     systems = {"Logged": "logged", "First": {"score": "first"}, "Second": {"score": "second"}}
-    recreport.evaluate(log={"path": folder / "log.parquet", "examination": EXAMINATION.tolist()}, systems=systems)
+    recreport.evaluate(
+        log={"path": folder / "log.parquet", "examination": EXAMINATION.tolist()}, systems=systems
+    )
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"{time.process_time():.1f} CPU seconds with imports, {gigabytes:.2f} GB")
 

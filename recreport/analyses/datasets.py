@@ -24,7 +24,7 @@ from recreport.support.tasks import workers
 
 _SHORT_PART = (
     *("estimates", "proposed", "main-table", "distribution", "subgroups"),
-    *("audit", "threats", "privacy", "methods"),
+    *("audit", "threats", "privacy", "methods", "protocol", "popularity"),
 )
 """What each data set gets, unless its settings ask for some feature."""
 

@@ -12,7 +12,7 @@ from recreport.analyses.threats import add_threats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.group_names import plain_group_names
 from recreport.metrics import NOTATION
-from recreport.pages.record import MethodFacts, ProvenanceFacts, TrainingFacts
+from recreport.pages.record import MethodFacts, ProvenanceFacts
 from recreport.pages.summary import SummaryFacts
 from recreport.results import Outline, StudyOutline
 from recreport.study import provenance as record
@@ -61,11 +61,9 @@ def details(evidence: Evidence, out: Findings) -> dict[str, str]:
     return {}
 
 
-@section("methods", Part.RECORD, after="audit", across_datasets=True)
+@section("methods", Part.RECORD, after="audit", needs=["protocol"], across_datasets=True)
 def methods(evidence: Evidence, out: Findings) -> MethodFacts:
-    trained = evidence.prepared.facts if evidence.prepared else None
-    training = TrainingFacts(trained["sentences"], trained["systems"]) if trained else None
-    return MethodFacts(NOTATION if evidence.trials else "", training)
+    return MethodFacts(NOTATION if evidence.trials else "")
 
 
 @section("provenance", Part.RECORD, after="methods", across_datasets=True)

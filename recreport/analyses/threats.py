@@ -13,9 +13,16 @@ from numpy.typing import NDArray
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.measuring import score_trials
+from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.observations import Observations
 from recreport.evidence.reduction import reduce_trials
+from recreport.evidence.sampling import (
+    LEAST_TO_JUDGE,
+    NEARLY_ALL,
+    holds_all_relevant,
+    relevant_pairs,
+    sampling_of,
+)
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.inputs.corpus import is_in_train
 from recreport.results import Results, Row, Threat
@@ -28,8 +35,6 @@ EXPOSURE = "exposure"
 """The measure of how lists spread attention over the catalogue, which needs no truth."""
 _LEAST_TO_SKEW_EXPOSURE = 0.1
 """Fewer lists reach fewer items, so a system that lacks this share of them looks less even."""
-_LEAST_TO_JUDGE = 100
-"""How many relevant pairs or items it takes to say that lists were drawn from a restricted set."""
 
 
 def add_threats(out: Findings, evidence: Evidence) -> None:
@@ -38,7 +43,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
         return
     checks = [_identical]
     if evidence.trials:
-        checks += [_leak, _missing_lists, _seen_items, _restricted_candidates, _logged_clicks]
+        checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
     else:
         checks.append(_missing_scores)
     for check in checks:
@@ -109,30 +114,12 @@ def _leak(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
         return
     finding = f"{_percent(share)} of the relevant test pairs are also in the training set"
     threat = _threat(observations, "leaked-truth", finding, "Take those pairs out of one of the two.")
-    cleaned, emptied = zip(*map(_without_leaked_pairs, trials), strict=True)
-    rescored = replace(observations, values=score_trials(cleaned, evidence.metrics, observations.paired))
-    clean = _blanked(rescored, dict.fromkeys(observations.systems, np.concatenate(emptied)))
+    kept = [
+        ~is_in_train(one.truth, one.train) if one.train else np.ones(len(one.truth.item), bool)
+        for one in trials
+    ]
+    clean = score_within(trials, kept, evidence.metrics, observations.paired)
     yield replace(threat, rechecked=recheck(evidence, observations, clean))
-
-
-def _without_leaked_pairs(trial: Trial) -> tuple[Trial, NDArray[np.bool_]]:
-    """The trial with no test pair that is in training, and the requests that have no other pair.
-
-    Those requests keep their pairs, since a truth has none without a relevant item.
-    """
-    truth = trial.truth
-    if trial.train is None:
-        return trial, np.zeros(len(truth), bool)
-    leaked = is_in_train(truth, trial.train)
-    emptied = np.logical_and.reduceat(leaked, truth.offsets[:-1])
-    kept = ~leaked | np.repeat(emptied, np.diff(truth.offsets))
-    kept_before = np.append(0, np.cumsum(kept))
-    runs = {}
-    for system, run in trial.runs.items():
-        hits = run.hits.take(kept[run.hits.entry])
-        runs[system] = replace(run, hits=replace(hits, entry=kept_before[hits.entry]))
-    clean = replace(truth, offsets=kept_before[truth.offsets], item=truth.item[kept], grade=truth.grade[kept])
-    return replace(trial, truth=clean, runs=runs), emptied
 
 
 def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -192,11 +179,7 @@ def _seen_items(evidence: Evidence, observations: Observations) -> Iterator[Thre
     trials, study = evidence.trials, evidence.study
     if study.filter_seen or trials[0].train is None:
         return
-    shares = {
-        system: sum(trial.runs[system].counts["seen_items"] for trial in trials)
-        / max(sum(int(trial.runs[system].length.sum()) for trial in trials), 1)
-        for system in observations.systems
-    }
+    shares = _seen_shares(trials)
     unfiltered = [system for system, share in shares.items() if share >= _LEAST_SEEN]
     if not unfiltered or min(shares.values()) > 0:
         return
@@ -211,36 +194,76 @@ def _seen_items(evidence: Evidence, observations: Observations) -> Iterator[Thre
     yield replace(threat, rechecked=recheck(evidence, observations, observations.values | rescored))
 
 
-def _restricted_candidates(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
-    """Some systems ranked a set that was chosen with the test items in view, and others the catalogue."""
-    trial = evidence.trials[0]
-    signs = {
-        "hold every relevant item, as when only sampled or logged candidates are ranked": _holds_all_relevant(
-            trial
-        ),
-        "hold nothing but items of the test set": _holds_only_test_items(trial),
+def _seen_shares(trials: Sequence[Trial]) -> dict[str, float]:
+    """The share of each system's listed items that their user has in training."""
+    return {
+        system: sum(trial.runs[system].counts["seen_items"] for trial in trials)
+        / max(sum(int(trial.runs[system].length.sum()) for trial in trials), 1)
+        for system in trials[0].runs
     }
-    for sign, systems in signs.items():
-        if systems:
+
+
+def _other_split(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A model of another split lists this one's training rows, and hides test rows beyond recovery."""
+    study = evidence.study
+    if not study.fingerprint or study.filter_seen:
+        return
+    shares = _seen_shares(evidence.trials)
+    if outside := [
+        name for name in shares if shares[name] >= _LEAST_SEEN and name not in study.trained_systems
+    ]:
+        finding = (
+            f"{_percent(shares[outside[0]])} of the items that {outside[0]} lists are training or validation "
+            "rows, as when lists were made for another split"
+        )
+        remedy = (
+            "Make them from this split's files. If they were, and keep those rows, set filter-seen: true."
+        )
+        yield _threat(observations, "other-split", finding, remedy, outside)
+
+
+def _restricted_candidates(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """Some systems ranked a set that was chosen with the test items in view, and others another set."""
+    trial, remedy = evidence.trials[0], "Let every system rank the same candidates."
+    if not evidence.derived(sampling_of).is_stated:
+        remedy += " If all ranked one sample, give its file as 'sampled'."
+    if strays := evidence.derived(sampling_of).strays:
+        # Two such systems need not have ranked the same candidates as each other, either.
+        finding = f"the lists of {' and '.join(strays[:3])} hold items outside the sampled candidates"
+        yield _threat(observations, "different-candidates", finding, remedy, strays)
+    for systems, sign in _signs_of_restriction(evidence, trial):
+        if 0 < len(systems) < len(trial.runs):
             finding = f"the lists of {' and '.join(systems[:3])} {sign}, and other systems’ do not"
-            remedy = "Let every system rank the same candidates."
             threat = _threat(observations, "different-candidates", finding, remedy, systems)
             yield replace(threat, only_across=True, measures=[*threat.measures, EXPOSURE])
 
 
-def _holds_all_relevant(trial: Trial) -> list[str]:
-    """A system that still finds items at the foot of its lists would miss some beyond it."""
-    recall, complete = {}, []
-    for system, run in trial.runs.items():
-        relevant = int(np.diff(trial.truth.offsets)[run.request].sum())
-        if relevant < _LEAST_TO_JUDGE:
-            return []
-        recall[system] = len(run.hits.rank) / relevant
-        is_low = 2 * run.hits.rank > run.length[run.hits.list] + 1
-        is_short = np.median(run.length) < trial.corpus.catalogue_size / 2
-        if recall[system] >= 0.995 and is_short and is_low.mean() >= 0.02:
-            complete.append(system)
-    return complete if min(recall.values()) < 0.8 else []
+def _signs_of_restriction(evidence: Evidence, trial: Trial) -> Iterator[tuple[list[str], str]]:
+    """Sets of systems that seem to have ranked other candidates than the rest, each with what shows it."""
+    sampling, runs = evidence.derived(sampling_of), trial.runs
+    recall = {system: len(run.hits.rank) / max(relevant_pairs(trial, run), 1) for system, run in runs.items()}
+    length = {system: float(run.length.mean()) if len(run.length) else 0 for system, run in runs.items()}
+    # The systems that hold every relevant item, by their lists' length. A good ranker has none low down,
+    # and lengths differ a little where a tool drops the items that it cannot score.
+    by_length: dict[float, list[str]] = {}
+    for system in sorted(runs, key=lambda system: not holds_all_relevant(trial, runs[system])):
+        alike = next((one for one in by_length if abs(length[system] - one) <= 0.05 * one), None)
+        if alike and recall[system] >= NEARLY_ALL:
+            by_length[alike].append(system)
+        elif holds_all_relevant(trial, runs[system]):
+            by_length[length[system]] = [system]
+    complete = [system for systems in by_length.values() for system in systems]
+    if sampling.is_stated:
+        # Shorter lists may have been cut from the same candidates, as the study says.
+        differs = any(recall[one] < 0.8 and length[one] >= min(by_length, default=0) for one in runs)
+    else:
+        differs = bool(sampling.systems) or min(recall.values()) < 0.8
+    if differs:
+        yield complete, "hold every relevant item, as when only sampled or logged candidates are ranked"
+    if sampling.systems and not evidence.study.trains_all:
+        for size, systems in list(by_length.items())[1:]:
+            yield systems, f"rank about {size:,.0f} sampled candidates"
+    yield _holds_only_test_items(trial), "hold nothing but items of the test set"
 
 
 def _holds_only_test_items(trial: Trial) -> list[str]:
@@ -248,7 +271,7 @@ def _holds_only_test_items(trial: Trial) -> list[str]:
     tested = np.zeros(len(trial.corpus.item_ids), bool)
     tested[trial.truth.item] = True
     tested = tested[: trial.corpus.catalogue_size]
-    if tested.sum() < _LEAST_TO_JUDGE or tested.mean() > 0.8:
+    if tested.sum() < LEAST_TO_JUDGE or tested.mean() > 0.8:
         return []
     listed = {system: run.exposure > 0 for system, run in trial.runs.items()}
     confined = [

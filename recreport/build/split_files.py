@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,37 +13,64 @@ import pyarrow.parquet as pq
 
 from recreport.build.replacing import is_input
 from recreport.errors import UserError
+from recreport.evidence.datasets import narrowed
 from recreport.study import Study
 from recreport.support.cache import Cache, content_digest
-from recreport.training.preparing import split_data, validation_rows
+from recreport.training.stored_splits import RECORD, StoredSplit, fingerprint
+from recreport.training.study_splits import split_data
 
 MANIFEST = ".recreport-split.json"
 """Holds the digest of each file that was written. No other file is ever replaced or removed."""
 
 
-def export_splits(study: Study, cache: Cache, folder: Path) -> list[Path]:
-    """Write train.csv, test.csv and any validation.csv into `folder`, and return their paths.
+@dataclass(frozen=True)
+class Export:
+    files: list[Path]
+    fingerprints: list[str]
+    """One for each data set."""
 
-    Several splits get a folder each, such as `repetition-1`. Nothing is trained.
+
+def export_splits(study: Study, cache: Cache, folder: Path) -> Export:
+    """Write each split's CSV files and its record into `folder`. Nothing is trained.
+
+    Several data sets get a folder each, and so do several splits, such as `repetition-1`.
     """
-    if study.data is None:
-        raise UserError("The study has no 'data' to split.")
-    splits = split_data(study, cache)[1]
-    stored: dict[str, Path] = {}
-    for at, (name, split) in enumerate(splits.items()):
-        if {"/", "\\"} & set(name):
-            raise UserError(f"The repetition '{name}' cannot name a folder. Number the repetitions instead.")
-        inside = f"repetition-{name}/" if len(splits) > 1 else ""
-        stored |= {f"{inside}train.csv": split.train, f"{inside}test.csv": split.test}
-        # Grids are tried on the first training set alone.
-        if at == 0 and (validation := validation_rows(study, cache)):
-            stored[f"{inside}validation.csv"] = validation
+    studies = {name: own for name, own in study.dataset_studies.items() if own.data} or {"": study}
+    tables: dict[str, Path] = {}
+    records, fingerprints = {}, []
+    for dataset, own in studies.items():
+        splits = _splits_of(own, cache)
+        fingerprints.append(fingerprint(splits.values()))
+        for name, split in splits.items():
+            inside = _folder_for(dataset, "data set")
+            inside += _folder_for(f"repetition-{name}", "repetition") if len(splits) > 1 else ""
+            tables |= {f"{inside}{part}.csv": file for part, file in split.parts.items()}
+            rows = {part: split.facts[f"{part}_rows"] for part in split.parts}
+            record = {"fingerprint": fingerprints[-1], "rows": rows, "checksums": split.checksums}
+            records[inside + RECORD] = json.dumps(record, indent=1) + "\n"
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".recreport-") as staging:
-        for name, file in stored.items():
+        for name, file in tables.items():
             _write_rows(pq.read_table(file), Path(staging, name))
-        _move_into_place(Path(staging), list(stored), folder, study.paths())
-    return [folder / name for name in stored]
+        for name, text in records.items():
+            Path(staging, name).write_text(text, encoding="utf-8")
+        _move_into_place(Path(staging), [*tables, *records], folder, study.paths())
+    return Export([folder / name for name in (*tables, *records)], fingerprints)
+
+
+def _splits_of(study: Study, cache: Cache) -> dict[str, StoredSplit]:
+    if study.data is None:
+        raise UserError("The study has no 'data' to split.")
+    try:
+        return split_data(narrowed(study), cache)[1]
+    except UserError as error:
+        raise UserError(f"Data set {study.dataset}: {error}" if study.dataset else str(error)) from None
+
+
+def _folder_for(name: str, kind: str) -> str:
+    if {"/", "\\", ":"} & set(name) or name.startswith("."):
+        raise UserError(f"'{name}' cannot name a folder. Give the {kind} a plainer name.")
+    return f"{name}/" if name else ""
 
 
 def _write_rows(rows: pa.Table, file: Path) -> None:
@@ -53,7 +81,7 @@ def _write_rows(rows: pa.Table, file: Path) -> None:
         if role == "timestamp" and pc.all(pc.equal(pc.floor(values), values)).as_py():
             values = values.cast(pa.int64())
         columns["rating" if role == "grade" else role] = values
-    file.parent.mkdir(exist_ok=True)
+    file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("wb") as stream:
         stream.write((",".join(columns) + "\n").encode())
         pyarrow.csv.write_csv(pa.table(columns), stream, pyarrow.csv.WriteOptions(include_header=False))
@@ -76,15 +104,17 @@ def _move_into_place(staging: Path, names: list[str], folder: Path, inputs: list
                 "Move it, or choose another folder."
             )
     for name in names:
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for name in names:
         (staging / name).replace(folder / name)
     # An earlier split's files would be taken for part of this one.
     for file in (folder / name for name in earlier.keys() - digests.keys()):
         if not is_input(file, inputs):
             file.unlink()
-            if not any(file.parent.iterdir()):
-                file.parent.rmdir()
+            for parent in file.parents:
+                if parent == folder or any(parent.iterdir()):
+                    break
+                parent.rmdir()
     (folder / MANIFEST).write_text(json.dumps(digests, indent=1), encoding="utf-8")
 
 

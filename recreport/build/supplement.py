@@ -16,7 +16,7 @@ from recreport.study import Source
 from recreport.study.base import walk
 from recreport.study.datasets import PLACEHOLDER
 from recreport.study.loading import split_study
-from recreport.study.provenance import input_names
+from recreport.study.provenance import input_names, training_device
 from recreport.support.cache import content_digest, digest, files_under
 
 _FROM_CONDA = {"torch": "pytorch-cpu", "pyarrow": "pyarrow"}
@@ -32,6 +32,8 @@ def supplement_of(build: Build, pages: Path) -> Supplement:
     manifest = {"format": FORMAT_VERSION, "study": build.file.name} | json.loads(
         (pages / MANIFEST).read_text("utf-8")
     )
+    if any(one.trained_systems for one in (build.study, *build.study.dataset_studies.values())):
+        manifest["device"] = training_device()
     if version := quarto_version():
         manifest["versions"]["quarto"] = version
     study_text = _publishable_study(build)

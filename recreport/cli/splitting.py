@@ -18,10 +18,9 @@ def split(study: Path, output: Path) -> None:
     from recreport.study import load_study
 
     settings = load_study(study, needs_lists=False)
-    files = export_splits(settings, cache_for(study.resolve()), output)
-    for file in files:
+    export = export_splits(settings, cache_for(study.resolve()), output)
+    for file in export.files:
         click.echo(file)
-    # A time split also keeps untested users' later rows out of training, which a file of test rows cannot.
-    if settings.split is None or settings.split.method in ("random", "last"):
-        test = output / ("test.csv" if files[0].parent == output else "repetition-{repetition}/test.csv")
-        say(f'To compare lists that were trained on these files, set `split: "{test}"` in {study.name}.')
+    listed = ", ".join(export.fingerprints)
+    listed = f"[{listed}]" if len(export.fingerprints) > 1 else listed
+    say(f"To compare lists that were trained on these files, add `fingerprint: {listed}` to {study.name}.")

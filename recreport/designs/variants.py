@@ -44,7 +44,12 @@ def design_variants(study: Study) -> list[Variant]:
     ]
     varying = [name for name in words[0] if len({choices[name] for choices in words}) > 1]
     variants = [
-        Variant({name: choices[name] for name in varying}, study.variant(split=split, threshold=least))
+        Variant(
+            {name: choices[name] for name in varying},
+            study.variant(
+                split=split, threshold=least, fingerprint=study.fingerprint if split == own else []
+            ),
+        )
         for choices, (split, least) in zip(words, designs, strict=True)
     ]
     if len({variant.label for variant in variants}) < len(variants):
@@ -62,6 +67,8 @@ def short_name(split: Split) -> str:
     else:
         name = f"{split.method} {amount}"
     details = {
+        "validation": split.validation and share_or_count(split.validation),
+        "negatives": split.negatives,
         "users": split.users and share_or_count(split.users),
         "stratify": split.stratify,
         "min-train": None if split.min_train == 1 else str(split.min_train),

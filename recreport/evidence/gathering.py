@@ -21,7 +21,8 @@ from recreport.evidence.measuring import load_metrics, measure_of, score_trials
 from recreport.evidence.observations import Observations, rows_of_arm
 from recreport.evidence.privacy import protect
 from recreport.evidence.reduction import reduce_trials, refuse_disjoint
-from recreport.evidence.trials import RunFiles, Trial, prepare_if_needed, read_trials
+from recreport.evidence.trials import RunFiles, Trial, read_trials
+from recreport.evidence.tuning import prepare_if_needed
 from recreport.evidence.weighted import WeightedScores
 from recreport.features import hooks
 from recreport.groups import Grouping

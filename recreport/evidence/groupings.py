@@ -30,7 +30,9 @@ def make_groupings(
     `arms` marks the rows of each arm of an A/B test, so that no group is small in any.
     `evidence.privacy.protect` then checks the groupings against each other.
     """
-    grouped = partial(group_by, least=study.min_group_size, parts=arms)
+    grouped = partial(
+        group_by, least=study.min_group_size, parts=arms, bins={"activity": study.bins.activity}
+    )
     known = {name: user_attributes[name] for name in user_attributes.column_names} if user_attributes else {}
     derived = {}
     if trials and all(trial.train is not None for trial in trials):

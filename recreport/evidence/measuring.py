@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport.data import Floats, Truth
 from recreport.errors import UserError
@@ -15,6 +16,7 @@ from recreport.metrics import Metric, Ranked, Run, parse_metric
 from recreport.metrics.built_in import BUILT_IN
 from recreport.results import Measure
 from recreport.study import Study
+from recreport.support import ragged
 from recreport.support.threads import in_threads
 
 
@@ -69,6 +71,33 @@ def score_trials(
     systems, cutoffs = trials[0].runs, dict.fromkeys(metric.cutoff for metric in metrics)
     values = ChainMap(*in_threads(columns, product(systems, cutoffs), at_most=2))
     return {(system, metric.name): values[system, metric.name] for system in systems for metric in metrics}
+
+
+def score_within(
+    trials: Sequence[Trial], kept: Sequence[NDArray[np.bool_]], metrics: Sequence[Metric], paired: bool
+) -> dict[tuple[str, str], Floats]:
+    """As `score_trials`, if only the `kept` pairs of each truth were relevant. NaN where none is."""
+    narrowed, emptied = zip(*map(_with_only, trials, kept), strict=True)
+    blank = np.concatenate(emptied)
+    return {key: np.where(blank, np.nan, own) for key, own in score_trials(narrowed, metrics, paired).items()}
+
+
+def _with_only(trial: Trial, kept: NDArray[np.bool_]) -> tuple[Trial, NDArray[np.bool_]]:
+    """The trial with only these relevant pairs, and the requests that have no such pair.
+
+    Those requests keep their pairs, since a truth has none without a relevant item.
+    """
+    truth = trial.truth
+    sizes = np.diff(truth.offsets)
+    emptied = (ragged.row_sums(kept, truth.offsets) == 0) & (sizes > 0)
+    kept = kept | np.repeat(emptied, sizes)
+    kept_before = np.append(0, np.cumsum(kept))
+    runs = {}
+    for system, run in trial.runs.items():
+        hits = run.hits.take(kept[run.hits.entry])
+        runs[system] = replace(run, hits=replace(hits, entry=kept_before[hits.entry]))
+    fewer = replace(truth, offsets=kept_before[truth.offsets], item=truth.item[kept], grade=truth.grade[kept])
+    return replace(trial, truth=fewer, runs=runs), emptied
 
 
 def _score(run: Run, truth: Truth, metrics: Sequence[Metric], paired: bool) -> list[Floats]:

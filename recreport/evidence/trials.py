@@ -12,7 +12,6 @@ from recreport.inputs.assignment import count_users, planned_arms
 from recreport.inputs.runs.ties import Ties
 from recreport.metrics import Run
 from recreport.study import Source, Study
-from recreport.support.cache import Cache
 
 if TYPE_CHECKING:
     from recreport.training.preparing import Prepared, TrainedSplit
@@ -67,14 +66,6 @@ class RunFiles:
         self._open.pop(id(source), None)
 
 
-def prepare_if_needed(study: Study, cache: Cache) -> "Prepared | None":
-    if study.data is None:
-        return None
-    from recreport.training.preparing import prepare
-
-    return prepare(study, cache, study.scheduler)
-
-
 def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> list[Trial]:
     """The trials, with no run reduced yet."""
     given = _given_lists(study, files)
@@ -94,6 +85,7 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         users=prepared.users if prepared else study.users,
         items=prepared.items if prepared else study.items,
         requests=study.requests,
+        items_in_use_only=study.prepare is not None,
         threshold=study.threshold,
         audiences=list(audiences.values()),
         blank_outcomes=study.blank_outcomes,

@@ -62,6 +62,7 @@ def group_by(
     least: int = 10,
     people: Codes | None = None,
     parts: Sequence[Flags | Codes] = (),
+    bins: Mapping[str, Sequence[float]] = {},
 ) -> Grouping:
     """Group the evaluated `rows` of `attributes`, which may repeat, by one attribute or an intersection.
 
@@ -69,6 +70,7 @@ def group_by(
     `least` people, unless it is the only one. Where the attributes are not people's (they are
     requests'), `people` gives the person for each of `rows`. Where groups will be reported within
     `parts` of the rows, such as an experiment's arms, each holds that many people in every part.
+    `bins` gives the upper ends of some attributes' bins.
     """
     known = attributes.column_names if isinstance(attributes, pa.Table) else list(attributes)
     names = list(dict.fromkeys(attribute_name(name, known) for name in names))
@@ -82,7 +84,10 @@ def group_by(
         person = np.empty(len(units), np.int64)
         person[unit_of_row] = people
     count = partial(_count, person, [np.unique(inside) for part in parts if len(inside := unit_of_row[part])])
-    margins = [_by_one(name, _column(attributes[name]).take(units), count, least) for name in names]
+    margins = [
+        _by_one(name, _column(attributes[name]).take(units), bins.get(name.casefold(), ()), count, least)
+        for name in names
+    ]
     labels, codes = margins[0] if len(margins) == 1 else _intersect(title, margins, count, least)
     return Grouping(title, labels, codes[unit_of_row])
 
@@ -133,8 +138,10 @@ def _column(column: Any) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else pa.array(column)
 
 
-def _by_one(name: str, column: pa.Array, count: Count, least: int) -> tuple[list[str], Codes]:
-    values, codes = levels(name, column)
+def _by_one(
+    name: str, column: pa.Array, ends: Sequence[float], count: Count, least: int
+) -> tuple[list[str], Codes]:
+    values, codes = levels(name, column, ends)
     used = np.bincount(codes) > 0
     values, codes = [values[level] for level in np.flatnonzero(used)], (np.cumsum(used) - 1)[codes]
     return _pooled(name, values, codes, count, least)

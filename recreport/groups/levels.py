@@ -1,6 +1,7 @@
 """One attribute's values as a few named levels: categories, or bins of a number."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,12 +19,12 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _NAMES_A_CODE = re.compile(r"zip|postal|post.?code|(^|[\W_])(code|id|plz)$", re.IGNORECASE)
 
 
-def levels(name: str, column: pa.Array) -> tuple[list[str], Codes]:
-    """The levels' names in reading order, and each row's level."""
+def levels(name: str, column: pa.Array, ends: Sequence[float] = ()) -> tuple[list[str], Codes]:
+    """The levels' names in reading order, and each row's level. `ends` sets the bins' upper ends."""
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         numbers = column.to_numpy(zero_copy_only=False).astype(np.float64)
         known = np.isfinite(numbers)
-        names, known_codes = _bins(numbers[known])
+        names, known_codes = _bins(numbers[known], ends)
         codes = np.full(len(numbers), len(names))
         codes[known] = known_codes
         return [*names, MISSING], codes
@@ -34,11 +35,12 @@ def levels(name: str, column: pa.Array) -> tuple[list[str], Codes]:
     order = np.lexsort((pc.rank(pc.utf8_lower(texts)).to_numpy(), numbers, missing))
     is_code = _NAMES_A_CODE.search(name) or pc.any(pc.match_substring_regex(texts, r"^0\d{3,}$")).as_py()
     many = np.count_nonzero(numeric) > (NUMERIC_CODES if np.all(numbers[numeric] % 1 == 0) else 10)
+    many = many or bool(ends)
     if is_code or not many or np.count_nonzero(numeric) < 0.8 * np.count_nonzero(~missing):
         return texts.take(order).to_pylist(), np.argsort(order)[codes]
     # Words among the numbers, such as "unknown", stay levels of their own.
     binned = numeric[codes]
-    names, bins = _bins(numbers[codes[binned]])
+    names, bins = _bins(numbers[codes[binned]], ends)
     words = order[~numeric[order]]
     level = np.zeros(len(texts), np.intp)
     level[words] = len(names) + np.arange(len(words))
@@ -57,8 +59,8 @@ def _distinct(column: pa.Array) -> tuple[pa.Array, Codes]:
     return merged.dictionary, merged.indices.to_numpy()[rows]
 
 
-def _bins(numbers: Floats) -> tuple[list[str], Codes]:
-    """Bins as equal in size as ties allow. Each includes its upper end."""
+def _bins(numbers: Floats, ends: Sequence[float]) -> tuple[list[str], Codes]:
+    """Bins with these ends, or else as equal in size as ties allow. Each includes its upper end."""
     if not len(numbers):
         return [], np.zeros(0, np.intp)
     cuts = np.quantile(numbers, np.arange(1, BINS) / BINS, method="inverted_cdf")
@@ -67,7 +69,9 @@ def _bins(numbers: Floats) -> tuple[list[str], Codes]:
         digits = 2 - int(np.floor(np.log10(cuts[-1] - cuts[0] or np.ptp(numbers) or 1)))
         cuts = np.round(cuts, digits)
     cuts = np.unique(cuts[cuts < numbers.max()])
-    if not len(cuts):
+    if ends:
+        cuts = np.array(ends, float)
+    elif not len(cuts):
         cuts = np.unique(numbers)[-2:-1]
     if not len(cuts):
         return [_text(numbers[0])], np.zeros(len(numbers), np.intp)

@@ -35,11 +35,13 @@ def read_corpus(
     audiences: Sequence[Audience] = (),
     blank_outcomes: BlankOutcomes | None = None,
     by_user: bool = False,
+    items_in_use_only: bool = False,
 ) -> Corpus:
     """Mappings are keyed by scenario. Under `PLAIN`, a repetition or period column gives the scenarios.
 
     In an experiment, `audiences` says who was shown each arm's lists. They are all evaluated.
-    `by_user` says that no run has a request column.
+    `by_user` says that no run has a request column. `items_in_use_only` keeps the items that were filtered
+    out of the data out of the catalogue too.
     """
     truth_files, train_files, user_table, item_table, request_table = side_by_side(
         lambda: {
@@ -65,6 +67,8 @@ def read_corpus(
     if item_table:
         audit += item_table.count_missing(item_ids, "item")
         catalogue = sorted_ids([item_table.ids])
+        if items_in_use_only:
+            catalogue = catalogue.filter(positions(catalogue, item_ids) != UNKNOWN)
         item_ids = pa.concat_arrays([catalogue, item_ids.filter(positions(item_ids, catalogue) == UNKNOWN)])
 
     truth_of = {

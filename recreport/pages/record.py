@@ -8,17 +8,9 @@ from recreport.render.tables.model import Table
 
 
 @dataclass(frozen=True)
-class TrainingFacts:
-    sentences: list[str]
-    systems: dict[str, str]
-    """Each trained system's components, in words."""
-
-
-@dataclass(frozen=True)
 class MethodFacts:
     notation: str
     """The symbols of the ranking metrics' formulas, as Markdown; "" in a study with no lists."""
-    training: TrainingFacts | None
 
 
 @dataclass(frozen=True)

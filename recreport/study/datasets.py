@@ -70,7 +70,7 @@ def settings_of_dataset(
     shared = {key: value for key, value in settings.items() if key not in _OF_THE_WHOLE}
     if entry.keys() & set(_EVIDENCE):
         # What only suits another kind of evidence is not inherited.
-        unsuited = {*_EVIDENCE, *(["train"] if "data" in entry else ["split", "prepare"])}
+        unsuited = {*_EVIDENCE, *(["train"] if "data" in entry else ["split", "prepare", "fingerprint"])}
         unsuited |= {"systems"} if "scores" in entry else set()
         shared = {key: value for key, value in shared.items() if key not in unsuited}
     own = shared | dict(entry) | {"dataset": name}

@@ -17,7 +17,7 @@ from recreport.study.model import Study
 from recreport.support import limits
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_NAMING = ("baseline", "proposed", "dataset")
+_NAMING = ("baseline", "proposed", "dataset", "commit")
 _TEXT = "tag:yaml.org,2002:str"
 
 

@@ -32,6 +32,7 @@ from recreport.study.base import (
 )
 from recreport.study.paper import MainTable
 from recreport.study.policy import Policy
+from recreport.study.protocol import Bins, Filters, Sampled, SystemRecord
 from recreport.study.source import EVERY_RUN, FILES_WITH_FLAGS, Source, systems_form
 from recreport.study.training import Data, LensKitSystem, Split
 from recreport.support import limits
@@ -43,6 +44,7 @@ THREATS = (
     "missing-lists",
     "missing-scores",
     "different-candidates",
+    "other-split",
     "identical-systems",
     "logged-clicks",
     "poor-overlap",
@@ -83,7 +85,17 @@ class Study(Settings):
     )
     scores: Source | None = Field(None, description="Values measured elsewhere, in place of lists.")
     data: Data | None = Field(None, description="Interactions to split and train on, in place of `truth`.")
+    prepare: Filters | None = Field(None, description="Filters by rating and k-core, applied before `split`.")
     split: Split | None = Field(None, description="How to hold out test rows from `data`.")
+    fingerprint: Names = Field(
+        [], description="What `recreport split` printed for the split on which outside lists were made."
+    )
+    sampled: Sampled = Field(
+        False, description="True if the lists rank [sampled candidates](protocol.md), or a file of those."
+    )
+    about: dict[Name, SystemRecord] = Field(
+        {}, description="By system, its hyperparameters, search space, commit and cost, for the record."
+    )
     list_length: int = Field(
         100, ge=1, le=limits.LIST_LENGTH, description="How many items a trained system recommends."
     )
@@ -128,6 +140,7 @@ class Study(Settings):
 
     user_groups: Groupings = Field([], description="User attributes to break down by; a list intersects.")
     request_groups: Groupings = Field([], description="Request attributes to break down by.")
+    bins: Bins = Field(default_factory=Bins, description="Where to cut user activity and item popularity.")
     min_group_size: int = Field(
         10, ge=1, description="Smaller groups are merged; a smaller study gets no report."
     )
@@ -247,6 +260,17 @@ class Study(Settings):
         return self
 
     @model_validator(mode="after")
+    def _protocol_has_its_data(self) -> Self:
+        for name in ("prepare", "fingerprint"):
+            if getattr(self, name) and (self.truth or self.scores):
+                raise ValueError(f"'{name}' is for `data` that is split here, not for a given split")
+        if self.bins.popularity and self.truth and not self.train:
+            raise ValueError("bins.popularity needs 'train', in which items are counted")
+        if self.sampled and self.data and self.trained_systems:
+            raise ValueError("for LensKit systems, set `split: {negatives: N}` in place of 'sampled'")
+        return self
+
+    @model_validator(mode="after")
     def _tell_sources_their_flags(self) -> Self:
         runs = self.systems if isinstance(self.systems, dict) else {EVERY_RUN: self.systems}
         for name, source in [*((key, getattr(self, key)) for key in FILES_WITH_FLAGS), *runs.items()]:
@@ -313,13 +337,7 @@ class Study(Settings):
 
     def variant(self, **changes: Any) -> Self:
         """Return this study with other settings. A variant has only the primary metric, and no variants."""
-        systems = changes.pop("systems", self.systems)
-        if isinstance(systems, dict):
-            systems = {
-                name: system.model_copy(update={"grid": {}}) if isinstance(system, LensKitSystem) else system
-                for name, system in systems.items()
-            }
-        return self.model_copy(update={"metrics": self.metrics[:1], "systems": systems, **changes})
+        return self.model_copy(update={"metrics": self.metrics[:1], **changes})
 
     @property
     def template_paths(self) -> dict[str, Path]:

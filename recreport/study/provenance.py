@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 from collections import Counter
 from importlib import metadata
@@ -80,6 +81,11 @@ def _sha256(path: Path) -> str:
 
 def _trains(study: Study) -> bool:
     return any(one.trained_systems for one in (study, *study.dataset_studies.values()))
+
+
+def training_device() -> str:
+    """The device that LensKit trains on. A GPU gives other lists, so one is used only on request."""
+    return os.environ.get("LK_DEVICE") or "cpu"
 
 
 def main_versions(study: Study) -> dict[str, str]:

@@ -18,6 +18,7 @@ SIMULATED = "simulated"
 SIMULATED_PAIRS = 200_000_000
 MOST_BIAS = 5.0
 MOST_VARIANTS = 200
+COLD = ("cold-users", "cold-items")
 _MOVIELENS_NAME = re.compile(r"ml-(\d+[km]|latest|latest-small)", re.IGNORECASE)
 _PIPELINE_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
 
@@ -60,6 +61,18 @@ def crossed(options: dict[str, Any], what: str) -> list[dict[str, Any]]:
     return [dict(zip(options, values, strict=True)) for values in product(*choices)]
 
 
+def spelled(value: Any) -> str:
+    """Return a hyperparameter's value, or a list or mapping of them, in words."""
+    if isinstance(value, dict):
+        return ", ".join(
+            f"{key} = {f'({spelled(part)})' if isinstance(part, dict) else spelled(part)}"
+            for key, part in value.items()
+        )
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(spelled, value))}]"
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
 def _with_underscores(options: dict[str, Any]) -> dict[str, Any]:
     return {key.replace("-", "_"): value for key, value in options.items()}
 
@@ -83,7 +96,10 @@ class LensKitSystem(Settings):
         {}, description="The scorer's configuration."
     )
     grid: Annotated[dict[str, Options], AfterValidator(_with_underscores)] = Field(
-        {}, description="Values of `config` keys to compare on validation data, in every combination."
+        {}, description="Values of `config` keys. The best combination on validation data is tested."
+    )
+    aim: Literal["mean", "worse-half"] = Field(
+        "mean", description="What the grid's winner is best at: the mean of all users, or of the worse half."
     )
     file: Source | None = Field(None, description="The pipeline file, or the module that holds the scorer.")
 
@@ -111,6 +127,8 @@ class LensKitSystem(Settings):
     @model_validator(mode="after")
     def _feasible(self) -> Self:
         crossed(self.grid, "grid points")
+        if self.aim != "mean" and not self.grid:
+            raise ValueError("'aim' chooses among the settings of a 'grid', and there is none")
         return self
 
 
@@ -167,11 +185,19 @@ class Data(Settings):
 class Split(Settings):
     """How to hold out test rows."""
 
-    method: Literal["random", "last", "time", "file"] = Field(
-        "random", description="Each user's random rows, their last rows, all rows from a time, or a file."
+    method: Literal["random", "last", "time", "file", "cold-users", "cold-items"] = Field(
+        "random",
+        description="Each user's random or last rows, all rows from a time, a file, or whole users or items.",
     )
     holdout: Amount = Field(
-        0.2, description="Test rows for each user, as a count or a share; for `time`, a share of all rows."
+        0.2,
+        description="A count or share: of each user's rows, of all rows for `time`, or of the cold ones.",
+    )
+    validation: Amount | None = Field(
+        None, description="How much more to hold out in the same way, for tuning. No system trains on it."
+    )
+    negatives: int | None = Field(
+        None, ge=1, description="Rank each user's test items among this many sampled items, in place of all."
     )
     time: Moment | None = Field(None, description="The date or timestamp at which the test period starts.")
     test: Source | None = Field(None, description="Your own test rows, with an optional repetition column.")
@@ -185,18 +211,18 @@ class Split(Settings):
 
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
-        if isinstance(value, str) and value in ("random", "last", "time"):
+        if isinstance(value, str) and value in ("random", "last", "time", *COLD):
             return {"method": value}
         if not isinstance(value, dict):
             value = {"test": value}
         value = {key: setting for key, setting in value.items() if setting is not None}
         if located := {key: value.pop(key) for key in Source.model_fields if key in value}:
             value["test"] = located
-        if "last" in value:
-            if "holdout" in value:
-                raise ValueError("give one of 'last' and 'holdout', not both")
-            value["holdout"] = value.pop("last")
-            value.setdefault("method", "last")
+        if len(amounts := [key for key in ("last", *COLD, "holdout") if key in value]) > 1:
+            raise ValueError(f"give one of '{amounts[0]}' and '{amounts[1]}', not both")
+        for method in set(amounts) - {"holdout"}:
+            value["holdout"] = value.pop(method)
+            value.setdefault("method", method)
         if "time" in value:
             value.setdefault("method", "time")
             if isinstance(share := _as_moment(value["time"]), float) and 0 < share < 1:
@@ -217,12 +243,22 @@ class Split(Settings):
                 if getattr(self, name) != Split.model_fields[name].default:
                     decider = "the file" if self.test else "'time'"
                     raise ValueError(f"{decider} decides the test rows, so leave '{name}' out")
+        if self.method == "time" and (self.validation or 0) >= 1:
+            raise ValueError("a time split's 'validation' is a share of all rows, such as 10%")
+        if self.validation and max(self.validation, self.holdout) < 1 <= self.validation + self.holdout:
+            raise ValueError("the test and validation shares leave nothing to train on")
+        if self.method == "cold-users" and (self.users is not None or self.min_train > 1):
+            raise ValueError("'users' and 'min-train' do not go with cold users")
         if self.stratify is not None and self.users is None:
             raise ValueError("'stratify' needs 'users', the size of the sample")
         limits.refuse_over((self.repetitions or 1) * self.seeds, limits.REPETITIONS, "repetitions")
         return self
 
     @property
+    def is_cold(self) -> bool:
+        return self.method in COLD
+
+    @property
     def is_sampled(self) -> bool:
         """Whether another draw gives other test rows."""
-        return self.method == "random" or self.users is not None
+        return self.method == "random" or self.is_cold or self.users is not None

@@ -18,8 +18,10 @@ from recreport.inputs import read_interactions
 from recreport.inputs.describing import what_counts
 from recreport.inputs.movielens import fetch
 from recreport.study import Source
+from recreport.study.protocol import Filters
 from recreport.study.training import Data, Simulator
 from recreport.support.cache import Cache, code_digest, content_digest, digest, versions
+from recreport.training.filtering import apply_filters
 from recreport.training.simulator import simulate
 
 _ROWS = "interactions.parquet"
@@ -59,16 +61,17 @@ def source_at(path: Path) -> Source:
     return Source.model_validate(path)
 
 
-def load_data(data: Data, seed: int, cache: Cache) -> StoredData:
-    parts = ("training/dataset.py", "training/simulator.py", "inputs", "support")
-    code = code_digest(*parts), versions("numpy")
+def load_data(data: Data, seed: int, cache: Cache, filters: Filters | None = None) -> StoredData:
+    """Return the data as read, or as simulated from `seed`, with only the rows that pass the filters."""
+    parts = ("training/dataset.py", "training/filtering.py", "training/simulator.py", "inputs", "support")
+    treatment = code_digest(*parts), versions("numpy"), filters and filters.model_dump()
     if data.simulated:
-        key = digest(data.simulated.model_dump(), seed, code)
-        return StoredData(cache.folder("data", key, partial(_store_world, data.simulated, seed)))
+        key = digest(data.simulated.model_dump(), seed, treatment)
+        return StoredData(cache.folder("data", key, partial(_store_world, data.simulated, seed, filters)))
     source = data.source or source_at(fetch(str(data.name)))
     content = content_digest(source.path) if source.path else table_digest(read_interactions(source).table)
-    key = digest(content, source.model_dump(), code)
-    return StoredData(cache.folder("data", key, partial(_store_source, source)))
+    key = digest(content, source.model_dump(), treatment)
+    return StoredData(cache.folder("data", key, partial(_store_source, source, filters)))
 
 
 def table_digest(table: pa.Table) -> str:
@@ -96,25 +99,25 @@ def _plain_ids(ids: pa.ChunkedArray) -> pa.Array:
     return (names.cast(pa.int64()) if whole else names).take(encoded.indices)
 
 
-def _store_source(source: Source, folder: Path) -> None:
+def _store_source(source: Source, filters: Filters | None, folder: Path) -> None:
     read = read_interactions(source)
     for kind, table in ("users", read.users), ("items", read.items):
         if table and table.path:
             (folder / kind).mkdir()
             shutil.copyfile(table.path, folder / kind / table.path.name)
     (folder / _READING).write_text(read.reading, "utf-8")
-    _store(read.table, folder)
+    _store(read.table, filters, folder)
 
 
-def _store_world(settings: Simulator, seed: int, folder: Path) -> None:
+def _store_world(settings: Simulator, seed: int, filters: Filters | None, folder: Path) -> None:
     world = simulate(settings, seed)
     for kind, table in ("users", world.users), ("items", world.items):
         (folder / kind).mkdir()
         pq.write_table(table, folder / kind / f"{kind}.parquet")
-    _store(world.interactions, folder)
+    _store(world.interactions, filters, folder)
 
 
-def _store(rows: pa.Table, folder: Path) -> None:
+def _store(rows: pa.Table, filters: Filters | None, folder: Path) -> None:
     rows, read = in_order(rows), len(rows)
     # An implicit-feedback model would learn from a count of 0, or from a "no", as if it were a click.
     if "weight" in rows.column_names:
@@ -127,12 +130,15 @@ def _store(rows: pa.Table, folder: Path) -> None:
     # A pair on both sides of a split would leak, so only its first row stays.
     changes = [pc.not_equal(rows[name][1:], rows[name][:-1]).to_numpy() for name in ("user", "item")]
     rows = rows.filter(np.append(True, changes[0] | changes[1]))
+    dropped = {"negative_rows_dropped": read - positive, "repeated_rows_dropped": positive - len(rows)}
+    if filters:
+        rows, filtered = apply_filters(rows, filters)
+        dropped |= filtered
     pq.write_table(rows, folder / _ROWS)
     facts = {
         "rows": len(rows),
         "users": pc.count_distinct(rows["user"]).as_py(),
         "items": pc.count_distinct(rows["item"]).as_py(),
-        "negative_rows_dropped": read - positive,
-        "repeated_rows_dropped": positive - len(rows),
+        **dropped,
     }
     (folder / "facts.json").write_text(json.dumps(facts))

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import torch
 from lenskit import Pipeline, recommend
-from lenskit.data import from_interactions_df
+from lenskit.data import ItemList, from_interactions_df
 from lenskit.parallel import ensure_parallel_init
 from lenskit.pipeline.components import component_inputs
 from lenskit.training import TrainingOptions
@@ -54,17 +54,44 @@ def train(recipe: Recipe, interactions: pa.Table, seed: int) -> Pipeline:
         if frame[column].dtype.kind != "i":
             # LensKit cannot take the Arrow-backed strings of pandas 3.
             frame[column] = frame[column].astype(object)
+    # Compiling needs a C++ compiler, and gives the same lists.
+    options = TrainingOptions(rng=seed, device=recipe.device, environment={"LK_TORCH_COMPILE": "0"})
     with blamed_on(recipe), reproducible():
-        pipeline.train(from_interactions_df(frame), TrainingOptions(rng=seed))
+        pipeline.train(from_interactions_df(frame), options)
     return pipeline
 
 
-def top_lists(recipe: Recipe, pipeline: Pipeline, users: pa.Array, length: int) -> pa.Table:
-    """Each user's recommendations, as rows of user, item, rank and, if the pipeline gives one, score."""
+def resolved_components(recipe: Recipe, pipeline: Pipeline) -> list[tuple[str, dict[str, Any]]]:
+    """The class of each component that the recipe names, and its settings with LensKit's defaults."""
+    built = pipeline.config.components
+    return [
+        (component_class(component) or role, dict(built[role].config or {}))
+        for role, component in recipe.pipeline["components"].items()
+    ]
+
+
+def top_lists(
+    recipe: Recipe,
+    pipeline: Pipeline,
+    users: pa.Array,
+    length: int,
+    hidden: pa.Table | None = None,
+    candidates: pa.Table | None = None,
+) -> pa.Table:
+    """Each user's recommendations, as rows of user, item, rank and, if the pipeline gives one, score.
+
+    No list holds a pair of user and item in `hidden`. Given `candidates`, a list holds only pairs in those.
+    """
     items, scores = [], []
+    hidden_from, offered_to = _items_by_user(hidden), _items_by_user(candidates)
     with blamed_on(recipe), reproducible(), _signatures_remembered():
         for user in users.to_pylist():
-            ranked = recommend(pipeline, user, length)
+            if offered_to:
+                ranked = recommend(pipeline, user, length, ItemList(item_ids=offered_to[user]))
+            else:
+                ranked = recommend(pipeline, user, length + len(hidden_from.get(user, ())))
+            if user in hidden_from:
+                ranked = ranked[~np.isin(ranked.ids(), hidden_from[user])]
             items.append(ranked.ids()[:length])
             if len(ranked):
                 scores.append(ranked.scores())
@@ -84,6 +111,14 @@ def top_lists(recipe: Recipe, pipeline: Pipeline, users: pa.Array, length: int) 
         if np.all((score[1:] <= score[:-1]) | (rank[1:] == 1)):
             columns["score"] = score
     return pa.table(columns)
+
+
+def _items_by_user(pairs: pa.Table | None) -> dict[Any, np.ndarray]:
+    if pairs is None:
+        return {}
+    grouped = pairs.group_by("user", use_threads=False).aggregate([("item", "list")])
+    items = (own.values.to_numpy(zero_copy_only=False) for own in grouped["item_list"])
+    return dict(zip(grouped["user"].to_pylist(), items, strict=True))
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from recreport.errors import UserError, nearest
+from recreport.study.provenance import training_device
 from recreport.study.training import LensKitSystem
 from recreport.support.cache import content_digest, digest, files_under, versions
 from recreport.support.local_code import local_code_digest
@@ -50,7 +51,8 @@ class Recipe:
     module: tuple[str, bytes] | None
     """The name and source of the study's own module."""
     code: str
-    """A key for the code that the pipeline runs."""
+    """A key for the code that the pipeline runs, and the device that it runs on."""
+    device: str
 
 
 def recipe_for(name: str, system: LensKitSystem) -> Recipe:
@@ -78,10 +80,12 @@ def recipe_for(name: str, system: LensKitSystem) -> Recipe:
     imported = [package for package in foreign if not (module and package == module.stem)]
     code = digest(
         versions(*LIBRARIES),
+        training_device(),
         [_package_digest(package) for package in imported],
         local_code_digest([module] if module else [], imported),
     )
-    return Recipe(name, pipeline, (module.stem, module.read_bytes()) if module else None, code)
+    source = (module.stem, module.read_bytes()) if module else None
+    return Recipe(name, pipeline, source, code, training_device())
 
 
 def component_class(component: dict[str, Any]) -> str:

@@ -1,58 +1,17 @@
 """Divide interactions into training and test rows."""
 
 import datetime as dt
-import json
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from recreport.errors import UserError
 from recreport.study.training import Split
-from recreport.support.cache import content_digest, digest
 
 Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class StoredSplit:
-    folder: Path
-
-    @property
-    def train(self) -> Path:
-        return self.folder / "train.parquet"
-
-    @property
-    def test(self) -> Path:
-        return self.folder / "test.parquet"
-
-    @cached_property
-    def facts(self) -> dict[str, Any]:
-        return json.loads((self.folder / "facts.json").read_text())
-
-    @property
-    def content(self) -> str:
-        """A key for all that lists depend on: the training rows, and who is tested."""
-        return self.facts["content"]
-
-    def users(self) -> pa.Array:
-        return pq.read_table(self.test, columns=["user"])["user"].unique()
-
-    def write(self, train: pa.Table, test: pa.Table, **facts: object) -> None:
-        if not len(train) or not len(test):
-            raise UserError(f"The split leaves no {'test' if len(train) else 'training'} rows.")
-        pq.write_table(train, self.train)
-        pq.write_table(test, self.test)
-        users = self.users()
-        facts |= {"train_rows": len(train), "test_rows": len(test), "test_users": len(users)}
-        facts["content"] = digest(content_digest(self.train), users.to_pylist())
-        (self.folder / "facts.json").write_text(json.dumps(facts))
 
 
 class DrawnSplit(NamedTuple):
@@ -71,14 +30,17 @@ def draw_split(
 
     `rows` are sorted by user. `strata` has the columns user and stratum.
     """
-    if split.method != "random" and "timestamp" not in rows.column_names:
+    if split.method in ("last", "time") and "timestamp" not in rows.column_names:
         raise UserError(f"A '{split.method}' split needs a timestamp column, and the data has none.")
     encoded = rows["user"].combine_chunks().dictionary_encode()
     user = encoded.indices.to_numpy()
     sizes = np.bincount(user)
     user_draw, row_draw = rng.spawn(2)
+    is_per_user = split.method in ("random", "last")
     if split.method == "time":
         held = _from_time(rows["timestamp"].to_numpy(), split)
+    elif split.is_cold:
+        held = _of_cold(rows, split, row_draw)
     else:
         # Rows with one timestamp are ordered by lot, since their order in a file often follows the item id.
         place = row_draw.permutation(len(user))
@@ -89,8 +51,8 @@ def draw_split(
         held = np.empty(len(user), bool)
         held[order] = np.cumsum(sizes)[user] - np.arange(len(user)) <= wanted[user]
     held_counts = np.bincount(user, held)
-    eligible = (held_counts > 0) & (sizes - held_counts >= split.min_train)
-    if split.method != "time":
+    eligible = (held_counts > 0) & (sizes - held_counts >= (split.method != "cold-users") * split.min_train)
+    if is_per_user:
         eligible &= held_counts == wanted
     if not eligible.any():
         raise UserError(f"No user has enough rows for this split and {split.min_train} more to train on.")
@@ -100,9 +62,45 @@ def draw_split(
         else _sample(eligible, split.users, user_draw, encoded.dictionary, strata)
     )
     test = held & tested[user]
-    train = ~held if split.method == "time" else ~test
+    train = ~test if is_per_user else ~held
     ties = _count_ties(user, rows["timestamp"].to_numpy(), test) if split.method == "last" else 0
     return DrawnSplit(train, test, int(np.sum((held_counts > 0) & ~eligible)), ties)
+
+
+def draw_validation(
+    train: pa.Table, test: pa.Table, split: Split, all_rows: int, rng: np.random.Generator
+) -> Mask:
+    """Return which of the `train` rows to hold out for validation, by the method that drew `test`.
+
+    A share is of the whole, so that 10% and 10% leave 80% to train on. The data had `all_rows` rows.
+    """
+    amount = split.validation
+    assert amount is not None
+    if amount < 1 and (split.method == "time" or split.test):
+        amount *= all_rows / len(train)
+    elif amount < 1 and split.holdout < 1:
+        amount /= 1 - split.holdout
+    if split.validation and split.validation < 1 <= amount:
+        raise UserError("The test and validation rows leave nothing to train on.")
+    method = "random" if split.test else split.method
+    again = split.model_copy(update={"method": method, "holdout": amount, "time": None, "users": None})
+    try:
+        held = ~draw_split(train, again, rng).train
+    except UserError as error:
+        raise UserError(f"split.validation: {error}") from None
+    if method in ("random", "last"):
+        held &= pc.is_in(train["user"], test["user"].unique()).to_numpy()
+    return held
+
+
+def _of_cold(rows: pa.Table, split: Split, rng: np.random.Generator) -> Mask:
+    """Every row of some users, or of some items."""
+    kind = "user" if split.method == "cold-users" else "item"
+    encoded = rows[kind].combine_chunks().dictionary_encode()
+    available = len(encoded.dictionary)
+    if (count := _count(split.holdout, available)) >= available:
+        raise UserError(f"The split holds out {count:,} cold {kind}s, and there are only {available:,}.")
+    return (rng.permutation(available) < count)[encoded.indices.to_numpy()]
 
 
 def _count_ties(user: NDArray, times: NDArray, test: Mask) -> int:

@@ -1,5 +1,6 @@
 """Fill the cache with each system's lists for each split."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,11 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from recreport.errors import UserError
+from recreport.study.training import spelled
 from recreport.support.cache import code_digest, digest, fill_once, versions
 from recreport.support.progress import say
 from recreport.support.tasks import workers
 from recreport.training.recipes import LIBRARIES, Recipe
-from recreport.training.splitting import StoredSplit
+from recreport.training.stored_splits import StoredSplit
+
+_COMPONENTS = b"components"
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,17 @@ class Training(Job):
 
     @cached_property
     def key(self) -> str:
-        code = code_digest("training/pipelines.py"), self.recipe.code
+        code = code_digest("training/pipelines.py", "training/training.py"), self.recipe.code
         return digest(self.split.content, self.recipe.pipeline, self.seed, self.length, code)
 
     def task(self) -> Callable[[], bytes]:
-        train = self.split.train.read_bytes()
-        return partial(_make_lists, self.recipe, train, self.split.users(), self.seed, self.length)
+        parts = {name: file.read_bytes() for name, file in self.split.parts.items() if name != "test"}
+        return partial(_make_lists, self.recipe, parts, self.split.users(), self.seed, self.length)
+
+    def resolved_settings(self, cache_root: Path) -> str:
+        """Return the trained components in words, with every setting as LensKit filled it in."""
+        components = json.loads(pq.read_schema(self.file(cache_root)).metadata[_COMPONENTS])
+        return "; ".join(f"{name} ({spelled(config)})" if config else name for name, config in components)
 
 
 def run_jobs(jobs: Iterable[Job], cache_root: Path, scheduler: str | None) -> None:
@@ -86,11 +95,16 @@ def _check(recipe: Recipe) -> dict[str, Any]:
     return versions(*LIBRARIES)
 
 
-def _make_lists(recipe: Recipe, train: bytes, users: pa.Array, seed: int, length: int) -> bytes:
+def _make_lists(recipe: Recipe, parts: dict[str, bytes], users: pa.Array, seed: int, length: int) -> bytes:
     from recreport.training import pipelines
 
-    pipeline = pipelines.train(recipe, pq.read_table(pa.BufferReader(train)), seed)
+    rows = {name: pq.read_table(pa.BufferReader(content)) for name, content in parts.items()}
+    pipeline = pipelines.train(recipe, rows["train"], seed)
     sink = pa.BufferOutputStream()
-    lists = pipelines.top_lists(recipe, pipeline, users, length)
+    lists = pipelines.top_lists(
+        recipe, pipeline, users, length, rows.get("validation"), rows.get("candidates")
+    )
+    components = json.dumps(pipelines.resolved_components(recipe, pipeline), default=str)
+    lists = lists.replace_schema_metadata({_COMPONENTS: components})
     pq.write_table(lists, sink, use_dictionary=["user", "item", "rank"])
     return sink.getvalue().to_pybytes()

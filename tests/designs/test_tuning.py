@@ -6,10 +6,12 @@ from recreport import stats
 from recreport.data import PLAIN
 from recreport.designs.analyses.tuning import unbeaten, worse_half
 from recreport.errors import UserError
+from recreport.evidence.tuning import best_by, prepare_if_needed
 from recreport.study import make_study
 from recreport.support.cache import Cache
 from recreport.support.seeds import generator
-from recreport.training.preparing import grid_study, prepare
+from recreport.training.grids import grid_study
+from recreport.training.study_splits import split_data
 
 RBP = "rbp(0.8)"
 
@@ -25,34 +27,50 @@ def test_only_a_setting_that_loses_on_every_count_is_beaten():
     assert unbeaten(np.array([[1, 0], [0, 1], [0, 1], [0, 0.5]])).tolist() == [True, True, True, False]
 
 
-def test_a_grid_finds_that_rating_prediction_ranks_badly_and_leaves_the_test_alone(trained):
+def test_the_winner_of_a_grid_is_the_one_tested(trained):
     system = {"lenskit": "item-knn", "config": {"feedback": "explicit"}}
-    grid = {"feedback": ["implicit", "explicit"]}
+    grid = {"feedback": ["explicit", "implicit"]}
     report = trained(["estimates", "tuning"], systems={"KNN": system | {"grid": grid}})
-    gain = report.row(RBP, "validation-difference", "KNN", scenario="feedback=implicit")
+    loss = report.row(RBP, "validation-difference", "KNN", scenario="feedback=explicit")
     means = [
         report.row(RBP, "validation-mean", "KNN", scenario=f"feedback={f}").value for f in grid["feedback"]
     ]
-    assert gain.value == pytest.approx(means[0] - means[1])
-    assert "of 2 settings" in report.text("tuning")
-    assert "at feedback=implicit. That is clearly better" in report.text("tuning")
-    assert report.row(RBP, "mean", "KNN") == trained(["estimates"], systems={"KNN": system}).row(
-        RBP, "mean", "KNN"
-    )
+    assert loss.value == pytest.approx(means[0] - means[1]) and loss.high < 0
+    assert "the setting that was tested (feedback=implicit)" in report.text("tuning")
+    implicit = trained(["estimates"], systems={"KNN": {"lenskit": "item-knn"}})
+    assert report.row(RBP, "mean", "KNN") == implicit.row(RBP, "mean", "KNN")
 
 
-@pytest.mark.parametrize("split", [{"holdout": 2, "users": 30}, {"time": "2025-09-01"}, "test.csv"])
+@pytest.mark.parametrize(("aim", "winner"), [("mean", "uneven"), ("worse-half", "even")])
+def test_the_aim_decides_between_a_high_mean_and_an_even_service(aim, winner):
+    gains = {"uneven": np.array([1, 1, 0, 0, 1]), "even": np.full(5, 0.5)}
+    assert best_by(aim, gains) == winner
+    assert best_by(aim, {"low": np.array([0, 0, 0, 0.1]), "high": np.array([0, 0, 0, 0.9])}) == "high"
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        {"holdout": 2, "users": 30, "repetitions": 2},
+        {"last": 2, "validation": 2},
+        {"cold-users": 8},
+        {"time": "2025-09-01"},
+        "test.csv",
+    ],
+)
 def test_validation_never_sees_a_test_row(trained, tmp_path, split):
     data = pd.DataFrame({"user": np.repeat(range(40), 20), "item": np.arange(800) % 23})
     data["timestamp"] = generator(0).integers(1_740_000_000, 1_760_000_000, 800)
     data[::10].to_csv(tmp_path / "test.csv", index=False)
     systems = {"Pop": {"lenskit": "pop", "grid": {"score": "count"}}}
     study, cache = make_study({"data": data, "split": split, "systems": systems}, tmp_path), Cache(tmp_path)
-    tested = prepare(study, cache)
-    tuned = prepare(grid_study(study, tested, "Pop")[0], cache).scenarios[PLAIN]
-    test = pd.read_parquet(tested.scenarios[PLAIN].truth.path)
-    assert all(pd.read_parquet(source.path).merge(test).empty for source in (tuned.train, tuned.truth))
-    assert len(pd.read_parquet(tuned.truth.path)) == pytest.approx(len(test), rel=0.3)
+    dataset, splits = split_data(study, cache)
+    assert list(prepare_if_needed(study, cache).winners["Pop"]) == list(splits)
+    for stored in splits.values():
+        tuned = prepare_if_needed(grid_study(study, dataset, stored, "Pop"), cache).scenarios[PLAIN]
+        test = pd.read_parquet(stored.test)
+        assert all(pd.read_parquet(source.path).merge(test).empty for source in (tuned.train, tuned.truth))
+        assert len(pd.read_parquet(tuned.truth.path)) == pytest.approx(len(test), rel=0.3)
 
 
 def test_a_misspelt_grid_key_stops_all_training(trained, capsys):

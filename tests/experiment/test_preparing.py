@@ -174,7 +174,7 @@ def test_lists_from_elsewhere_cannot_join_a_random_split(prepared):
 
 def test_missing_lenskit_gets_one_line(prepared, monkeypatch):
     monkeypatch.setattr("recreport.training.recipes.versions", lambda *_: {})
-    with pytest.raises(UserError, match=r"pip install 'recreport\[lenskit\]'$"):
+    with pytest.raises(UserError, match=r"pip install 'lenskit[^']*'$"):
         prepared()
 
 

@@ -8,7 +8,7 @@ from recreport.cli.splitting import split as split_command
 from recreport.errors import UserError
 from recreport.evidence.gathering import gather
 from recreport.study import make_study
-from recreport.training.preparing import split_data
+from recreport.training.study_splits import split_data
 
 ROWS = pd.DataFrame(
     [
@@ -81,12 +81,6 @@ def test_one_set_of_lists_cannot_serve_several_splits(export, cache):
         gather(make_study(study | {"systems": {"Mine": LISTS}}), cache)
     each = pd.concat(LISTS.assign(repetition=number) for number in (1, 2))
     assert len(gather(make_study(study | {"systems": {"Mine": each}}), cache).trials) == 2
-
-
-def test_a_grid_adds_its_validation_rows(export):
-    out = export(more="systems: {KNN: {lenskit: item-knn, grid: {max_nbrs: [5, 10]}}}")
-    assert len(pairs(out / "validation.csv")) == 30
-    assert pairs(out / "validation.csv") < pairs(out / "train.csv")
 
 
 def test_only_its_own_unchanged_files_are_replaced_or_removed(export):

@@ -8,9 +8,10 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.designs.pages.tuning import Grid, TuningFacts
 from recreport.evidence.gathering import Evidence, gather
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.features import feature_parts
-from recreport.training.grids import Choices
-from recreport.training.preparing import grid_study
+from recreport.training.grids import Choices, grid_study, grid_systems
+from recreport.training.study_splits import split_data
 
 declare_statistics(
     *("validation-mean", "validation-worse-half", "validation-gap", "validation-gini"),
@@ -20,12 +21,14 @@ declare_statistics(
 
 @section("tuning", Part.OTHER_DESIGNS, after="designs")
 def tuning(evidence: Evidence, out: Findings) -> TuningFacts | None:
-    """Score every setting of each system's grid on validation data."""
-    grids = []
-    for name in (name for name, system in evidence.study.trained_systems.items() if system.grid):
-        assert evidence.prepared is not None
-        study, choices = grid_study(evidence.study, evidence.prepared, name)
-        grids.append(_add_grid(out, gather(study, evidence.cache), name, choices))
+    """Score every setting of each system's grid on the first split's validation data."""
+    grids, study = [], evidence.study
+    for name, winners in (evidence.prepared.winners if evidence.prepared else {}).items():
+        dataset, splits = split_data(study, evidence.cache)
+        first, stored = next(iter(splits.items()))
+        tried = grid_study(study, dataset, stored, name).variant(baseline=winners[first])
+        choices = grid_systems(study.trained_systems[name])[1]
+        grids.append(_add_grid(out, gather(tried, evidence.cache), name, choices))
     return TuningFacts(grids) if grids else None
 
 
@@ -39,12 +42,13 @@ def _add_grid(out: Findings, run: Evidence, system: str, choices: Choices) -> Gr
         by_group = (grouping.codes, len(grouping), design)
         # One group for all settings, or the gaps could not be compared.
         worst, _ = stats.worst_group(values[observations.baseline], *by_group, measure.bounds, sign > 0)
+    bridges = [] if has_sampled_lists(run) else feature_parts("inequality")
     merits, tests = [], []
     for label, scores in values.items():
         at = {"system": system, "scenario": label}
         mean = out.add(measure.name, "validation-mean", stats.mean(scores, design, measure.bounds), **at)
         tail = out.add(measure.name, "validation-worse-half", worse_half(scores, design, sign), **at)
-        ginis = [bridge.add_inequality(out, run, system, label) for bridge in feature_parts("inequality")]
+        ginis = [bridge.add_inequality(out, run, system, label) for bridge in bridges]
         merits.append([sign * mean.value, sign * tail.value, *(-gini for gini in ginis)])
         if grouping:
             gap = stats.gaps(scores, *by_group)[worst]

@@ -131,8 +131,8 @@ class TuningPage(Page[TuningFacts], section="tuning"):
             columns.append(column("Gini", "validation-gini", measure=ginis[0].measure))
         caption = (
             f"{self.label(self.study.primary)}{' and exposure' * bool(ginis)} for {grid.system}’s settings, "
-            f"on {counted(means[0].n or 0, 'validation user')}. The first is the one that was tested, and a "
-            "star marks a clear change from it. The best of many means flatters its setting."
+            f"on {counted(means[0].n or 0, 'validation user')}. A star marks a clear change from the "
+            f"winner, {grid.tested}, which was tested. The best of many means flatters its setting."
         )
         by = {"scenario": "Setting"}
         return self.table(["tuning", grid.system], means, by=by, columns=columns, caption=caption)

@@ -10,16 +10,18 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.evidence.trials import Trial
 from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial
 from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.exposure.analyses.requests import observe_requests
 from recreport.exposure.analyses.shares import SharePool
 from recreport.exposure.analyses.tiers import Tiers
-from recreport.exposure.measures.health import CALIBRATION_SMOOTHING, TIERS, Popularity, recall_within
+from recreport.exposure.measures.health import CALIBRATION_SMOOTHING, Popularity, recall_within
 from recreport.exposure.pages.health import HealthFacts
 from recreport.exposure.settings import ExposureStudy
 from recreport.metrics import entropy
+from recreport.metrics.popularity import TIERS
 from recreport.results import Measure
 from recreport.support.memo import per_object
 
@@ -59,7 +61,7 @@ def _values(names: list[str], has_train: bool, exposure: SystemExposure) -> dict
 @section("catalogue-health", Part.PROVIDERS, after="providers")
 def catalogue_health(evidence: Evidence, out: Findings) -> HealthFacts | None:
     """Measure what the top of the lists holds, for the whole catalogue and for each request."""
-    if not evidence.trials:
+    if not evidence.trials or has_sampled_lists(evidence):
         return None
     top = ExposureStudy.of(evidence.study).exposure.top
     has_train = all(trial.train is not None for trial in evidence.trials)

@@ -7,6 +7,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.exposure.analyses.folds import by_group, each_row, exposure_by_trial
 from recreport.exposure.analyses.pool import Pool
 from recreport.exposure.analyses.shares import SharePool
@@ -58,7 +59,7 @@ def add_concentration(pool: Pool, measure: str, exposure: Floats, ideal: Floats,
 @section("exposure", Part.PROVIDERS)
 def exposure(evidence: Evidence, out: Findings) -> ExposureFacts | None:
     """Measure how each system spreads exposure over items and their groups, and how far from its targets."""
-    if (corpus := evidence.corpus) is None:
+    if (corpus := evidence.corpus) is None or has_sampled_lists(evidence):
         return None
     study, pool = ExposureStudy.of(evidence.study), Pool(evidence, out)
     refuse_unused_targets(study)

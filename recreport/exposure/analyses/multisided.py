@@ -9,6 +9,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.exposure.analyses.folds import SystemExposure, each_row, exposure_by_trial, row_shares
 from recreport.exposure.analyses.pool import POSITIVE, Pool
 from recreport.exposure.analyses.shares import SharePool
@@ -29,7 +30,7 @@ declare_statistics("ii", "ig", "gi", "gg", "ai", "ag", "excess")
 @section("multisided", Part.FURTHER_ANALYSES, after="randomising")
 def multisided(evidence: Evidence, out: Findings) -> MultisidedFacts | None:
     """Add the six measures of joint multisided exposure (Wu et al. 2022), and each pair of groups' excess."""
-    if evidence.corpus is None or evidence.observations is None:
+    if evidence.corpus is None or evidence.observations is None or has_sampled_lists(evidence):
         return None
     item_groups = pooled_item_groups(evidence.study, evidence.corpus)
     user_groups = main_groupings(evidence.study, evidence.observations.groupings)

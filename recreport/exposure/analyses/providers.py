@@ -8,6 +8,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.exposure.analyses.folds import by_group, exposure_by_trial, row_shares
 from recreport.exposure.analyses.items import add_concentration
 from recreport.exposure.analyses.pool import Pool
@@ -38,6 +39,8 @@ declare_statistics(
 def providers(evidence: Evidence, out: Findings) -> ProviderFacts | None:
     """Measure how each system spreads exposure over providers and their groups, and who gains and loses."""
     study, corpus = ExposureStudy.of(evidence.study), evidence.corpus
+    if has_sampled_lists(evidence):
+        return None
     if corpus is None:
         return None
     if study.providers is None:

@@ -8,7 +8,7 @@ import numpy as np
 from recreport.data import Codes, Floats
 from recreport.evidence.trials import Trial
 from recreport.exposure.analyses.folds import row_shares
-from recreport.exposure.measures.health import TIERS, tiers_of
+from recreport.metrics.popularity import TIERS, tiers_of
 from recreport.stats.proportions import Replicated, half_samples
 from recreport.support.seeds import generator
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from recreport.data import REPEAT, Codes, Corpus, Floats, Interactions, Truth
 from recreport.metrics.membership import Membership
+from recreport.metrics.popularity import tiers_of
 from recreport.metrics.ranked import Ranked
 from recreport.metrics.run import Run
 from recreport.metrics.tally import Chunk, Tables
 from recreport.support import ragged
 from recreport.support.arrays import quotient
 
-TIERS = ("head", "torso", "tail")
 CALIBRATION_SMOOTHING = 0.01
 
 
@@ -36,14 +36,6 @@ class Popularity:
     def tiers(self) -> Codes:
         """Each item's index in `TIERS`."""
         return tiers_of(self.count)
-
-
-def tiers_of(count: Codes) -> Codes:
-    """Each item's index in `TIERS`, which split the items' interactions in thirds. Ties share a tier."""
-    items = np.bincount(count)
-    mass = items * np.arange(len(items))
-    more_popular = mass.sum() - np.cumsum(mass)
-    return np.minimum(3 * more_popular // max(mass.sum(), 1), 2).astype(np.intp)[count]
 
 
 def recall_within(run: Run, truth: Truth, chosen: np.ndarray, top: int) -> Floats:
