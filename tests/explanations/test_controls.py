@@ -50,7 +50,7 @@ def test_the_controls_tell_generic_from_specific_from_personal(written):
     constant = (3 + 2 * 2 + 87) / 3 / 90
     assert report.row("rouge-1", "control", "Personal", versus=CONSTANT).value == pytest.approx(constant)
     assert report.row("bleu-1", "control", "Personal", versus=CONSTANT).value == pytest.approx(constant)
-    assert "One constant explanation scores 0.348" in report.text("summary")
+    assert "one constant explanation, which scores 0.348" in report.text("summary")
     assert report.pages["evidence-map"].measured == ["effectiveness"]
 
     alone = written(SECTIONS, explanations={"Item": truth.assign(text=texts["Item"])})

@@ -9,7 +9,11 @@ from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
 from recreport.results import Claim, Lookup, Row
 
-_HEADERS = {SHUFFLED: "Someone else’s", CONSTANT: "Constant", SAME_ITEM: "Same item"}
+_HEADERS = {
+    SHUFFLED: ("Others’", "Gain on others"),
+    CONSTANT: ("Constant", "Gain on constant"),
+    SAME_ITEM: ("Same item", "Gain on same"),
+}
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,13 @@ def controlled_scores(results: Lookup, measures: Sequence[str], systems: Sequenc
 def controls_table(report: Report, id: str, scores: Sequence[Row], with_key: bool = True) -> Table | None:
     """Return a line for each score, with each control's score and the difference from that."""
     columns = [column("Own", shows="value", digits=3)]
-    for name, header in _HEADERS.items():
+    for name, (header, gain) in _HEADERS.items():
         columns.append(column(header, "control", versus=name, shows="value", digits=3))
-        columns.append(column("Gain", "control-difference", versus=name, style="signed", mark=OWN, digits=3))
+        columns.append(column(gain, "control-difference", versus=name, style="signed", mark=OWN, digits=3))
     caption = "Further scores beside their controls."
     if with_key:
         caption = (
-            "Each score beside those of explanations that were not written for the pair: someone else’s, "
+            "Each score beside those of explanations that were not written for the pair: other users’, "
             "and the system’s most typical one given to everyone. A gain is the own score less the "
             f"control’s, with its {report.level} interval, and a star marks a clear one."
         )
