@@ -68,6 +68,17 @@ CONSTANT = "one constant explanation"
 SAME_ITEM = "another user's explanation of the item"
 """The three controls of the text and feature measures, as the `versus` of their results."""
 
+EFFECTIVENESS = {
+    "BLEU": ["bleu-4"],
+    "ROUGE": ["rouge-l"],
+    "features": ["feature-f1", "fmr"],
+    "BERTScore": ["bertscore-f1"],
+    "similarity": ["embedding-similarity"],
+    "entailment": ["entailment", "fact-entailment"],
+    "sentiment": ["sentiment-agreement"],
+}
+"""The measures that stand for each kind of evidence on effectiveness, once they beat their controls."""
+
 CONDITIONS = ("original", "without", "only", "without-random", "only-random")
 """The inputs as they were; without the explanation; with it alone; and the same for a random one."""
 RANDOM = "-random"

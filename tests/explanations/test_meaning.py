@@ -113,6 +113,7 @@ def test_a_contradicting_sentence_is_found_and_quoted_without_the_review(report)
     assert "100% of Negated's explanations contradict their reference" in found.text("summary").replace(
         "’", "'"
     )
+    assert found.pages["explanation-meaning"].contradicting == ("Negated", "Real")
     stored = str(found.results.sections)
     assert "Zed hates the" in stored and "Zed adores" in stored and "I love this" not in stored
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.leaks import would_leak
 from recreport.evidence.observations import Observations
 from recreport.explanations.analyses.pooled import defined_rows, pool, pooled_difference, pooled_estimate
+from recreport.explanations.data import EFFECTIVENESS
 from recreport.explanations.evidence.aligned import AlignedScores, at_rows
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.measures import UNCONTROLLED
@@ -56,7 +58,9 @@ def add_controls(out: Findings, content: Content, published: Sequence[Breakdown]
                 elif estimates and measure is observations.primary:
                     change = PrivacyChange("withheld", measure.name, f"the pairs that have {name}")
                     out.results.privacy_changes += [change] * (change not in out.results.privacy_changes)
-    out.adjust(tests, "gains over controls")
+    main = {observations.primary.name, *chain(*EFFECTIVENESS.values())}
+    out.adjust([test for test in tests if test.measure in main], "gains over controls")
+    out.adjust([test for test in tests if test.measure not in main], "further gains over controls")
     return tests
 
 

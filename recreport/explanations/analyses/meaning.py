@@ -12,6 +12,7 @@ from recreport.explanations.evidence.meaning import ModelRun
 from recreport.explanations.pages.meaning import MeaningFacts, ModelUsed, Quote
 from recreport.explanations.pages.text import TextFacts
 from recreport.explanations.settings import ExplanationStudy
+from recreport.support.cache import versions
 
 declare_statistics("truncated")
 
@@ -43,6 +44,7 @@ def analyse_meaning(evidence: Evidence, out: Findings) -> MeaningFacts | None:
         quotes=quotes,
         sample_size=content.meaning.sample_size,
         neutral_rating=content.meaning.neutral_rating,
+        libraries=versions("transformers", "torch"),
     )
     if not out.results.study.systems:
         out.nominate(out.rows("t-test-p", measure=facts.measures, versus=text.about.baseline))

@@ -28,7 +28,6 @@ def _measure(name: str, label: str, meaning: str = "", reference: str = "", **mo
     return replace(Measure(name, label, meaning=meaning, reference=reference), **more)  # type: ignore[arg-type]
 
 
-_COSINE = (-1.0, 1.0)
 _MEANING = [
     _measure(
         "bertscore-f1",
@@ -36,13 +35,12 @@ _MEANING = [
         "A model's score: each token is matched to the nearest in the other text by the cosine of their "
         "vectors. It is the F measure of the two means, with no idf weights and no rescaling.",
         "zhang2020",
-        bounds=_COSINE,
     ),
     _measure(
         "embedding-similarity",
         "Embedding similarity",
         "A model's score: the cosine between the embeddings of an explanation and of its reference.",
-        bounds=_COSINE,
+        bounds=(-1.0, 1.0),
     ),
     *(
         measure
@@ -66,8 +64,8 @@ _MEANING = [
         "Sentiment agreement",
         "A model's score: whether an explanation is positive for a high rating, and negative for a low one.",
     ),
-    _measure("bertscore-precision", "BERTScore P", bounds=_COSINE),
-    _measure("bertscore-recall", "BERTScore R", bounds=_COSINE),
+    _measure("bertscore-precision", "BERTScore P"),
+    _measure("bertscore-recall", "BERTScore R"),
 ]
 _TEXT = [
     *(_measure(f"rouge-{kind}", f"ROUGE-{kind.upper()}", _ROUGE, "lin2004") for kind in "l12"),

@@ -69,12 +69,14 @@ def score_likeness(
     names, cases = _MEASURES_OF[task.name], [_cases(system, references, sample) for system in systems]
     answers = task.ask([(text, reference) for own in cases for _, text, reference in own if text])
     scores = [_undefined(names, system) for system in systems]
+    # No text has a lower BERTScore than an empty one.
+    least = 0.0 if task.name == "bertscore" else -1.0
     for scored, own in zip(scores, cases, strict=True):
         for row, text, reference in own:
             *values, is_truncated = answers[text, reference] if text else [0.0] * (len(names) + 1)
             scored.truncated += int(is_truncated)
             for name, value in zip(names, values, strict=True):
-                scored.each[name][row] = value
+                scored.each[name][row] = max(value, least)
     return scores
 
 

@@ -1,6 +1,6 @@
 """The section on the measures that language models give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from recreport.explanations.pages.controls import (
@@ -49,6 +49,8 @@ class MeaningFacts(ScoreFacts):
     sample_size: int | None
     """The number of pairs that the models scored, or None if they scored all."""
     neutral_rating: float | None
+    libraries: dict[str, str]
+    """The versions of those that ran the models."""
 
     @property
     def measures(self) -> list[str]:
@@ -65,7 +67,8 @@ class MeaningPage(ScoresPage[MeaningFacts], section="explanation-meaning"):
             compared = (compare(self, self.about, system, measure) for system in self.about.candidates)
             tested = [(one.claim, one) for one in compared if one.claim]
             tested.sort(key=lambda pair: (not pair[0].is_clear, -abs(pair[0].estimate.value)))
-            chosen += [comparison for _, comparison in tested[:1]]
+            # A share that rises from 2% to 96% is not helpfully called 4,700% higher.
+            chosen += [replace(one, relative=None) if measure in SHARES else one for _, one in tested[:1]]
         return chosen
 
     @property
@@ -74,6 +77,14 @@ class MeaningPage(ScoresPage[MeaningFacts], section="explanation-meaning"):
         clear = [(one.claim, one) for one in self.comparisons if one.claim and one.claim.is_headline]
         clear.sort(key=lambda pair: -abs(pair[0].estimate.value))
         return [one for _, one in clear if one.measure != self.about.primary][:_MOST_STATED]
+
+    @property
+    def contradicting(self) -> tuple[str, str] | None:
+        """A system that contradicts the truth clearly more often than another does, and that other."""
+        for one in self.headline_comparisons:
+            if one.claim and one.measure.endswith("contradiction"):
+                return (one.system, one.baseline) if one.claim.is_higher else (one.baseline, one.system)
+        return None
 
     @property
     def against_controls(self) -> list[ControlFinding]:

@@ -12,6 +12,7 @@ from recreport.explanations.pages.controls import (
     controlled_scores,
     controls_table,
 )
+from recreport.explanations.pages.meaning import LIKENESS, SHARES
 from recreport.explanations.pages.scores import ScoreFacts, ScoresPage
 from recreport.pages import displays
 from recreport.pages.effects import Effects
@@ -32,7 +33,7 @@ _SCORES = (
     "feature-recall",
     "sentence-bleu",
 )
-_ON_SCORECARD = ("rouge-l", "rouge-1", "rouge-2", "feature-f1")
+_ON_SCORECARD = ("rouge-l", "rouge-1", "rouge-2", "feature-f1", *LIKENESS, *SHARES)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,7 +148,7 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
         return self.results.measures[self.about.primary].meaning.partition(". ")[0].removesuffix(".")
 
     def score_lines(self) -> list[ScoreLine]:
-        measures = [name for name in _ON_SCORECARD if name in self.about.metrics]
+        measures = [name for name in (*_ON_SCORECARD, *self.facts.supplied) if name in self.about.metrics]
         lines = measure_lines(self, self.about, list(dict.fromkeys([self.about.primary, *measures])))
         return lines + group_lines(self, self.about, list(self.about.groups))
 

@@ -3,20 +3,11 @@
 from collections.abc import Iterator
 
 from recreport.evidence.gathering import Evidence
+from recreport.explanations.data import EFFECTIVENESS
 from recreport.explanations.pages.controls import control_finding
 from recreport.explanations.pages.counterfactual import CONTROL
 from recreport.results import Lookup
 from recreport.user_studies.pages.evidence_map import PurposeEvidence
-
-_EFFECTIVENESS = {
-    "BLEU": ["bleu-4"],
-    "ROUGE": ["rouge-l"],
-    "features": ["feature-f1", "fmr"],
-    "BERTScore": ["bertscore-f1"],
-    "similarity": ["embedding-similarity"],
-    "entailment": ["entailment", "fact-entailment"],
-    "sentiment": ["sentiment-agreement"],
-}
 
 
 def rated_systems(evidence: Evidence) -> list[str]:
@@ -32,7 +23,7 @@ def evidence_on_purposes(results: Lookup) -> Iterator[PurposeEvidence]:
         yield PurposeEvidence("effectiveness", "cases", "examples")
         yield PurposeEvidence("transparency", "cases", "examples")
     if results.has_section("explanation-text"):
-        for words, measures in _EFFECTIVENESS.items():
+        for words, measures in EFFECTIVENESS.items():
             if scores := results.rows(["mean", "corpus"], measure=measures):
                 counts = any(control_finding(results, score).beats_controls for score in scores)
                 yield PurposeEvidence("effectiveness", "measures", words, counts)
