@@ -21,6 +21,7 @@ LEAST_CLICKS = 20
 FREE_POSITIONS = 10
 """These each get a value of their own. Further down, examination follows a power law."""
 _MOST_STEPS = 50
+_STANDARD_ERRORS = 3
 
 Basis = Literal["randomised", "repeated"]
 
@@ -59,7 +60,21 @@ class Strata:
         kept = (varies & (np.bincount(stratum, click[rows]) > 0))[stratum]
         if not kept.any():
             return None
-        return cls(basis, rows[kept], compact(stratum[kept]), position[kept], click[rows[kept]].astype(float))
+        strata = cls(basis, rows[kept], compact(stratum[kept]), position[kept], 1.0 * click[rows[kept]])
+        # A score that follows one item's moves shows that its appeal changed, and that the ranker knew.
+        if basis == "repeated" and any(strata.follows_position(own) for own in log.columns.values()):
+            return None
+        return strata
+
+    def follows_position(self, column: np.ndarray) -> bool:
+        """Return whether a column of the log clearly rises or falls with position within the strata."""
+        sizes = np.bincount(self.stratum)
+        position = self.position - (np.bincount(self.stratum, self.position) / sizes)[self.stratum]
+        # Measuring from one of a stratum's own values keeps a constant column at exactly zero.
+        some_value = np.zeros(len(sizes))
+        some_value[self.stratum] = column[self.rows]
+        products = np.bincount(self.stratum, position * (column[self.rows] - some_value[self.stratum]))
+        return bool(abs(products.sum()) > _STANDARD_ERRORS * np.sqrt(products @ products))
 
     def shares(self, examination: Floats) -> Floats:
         """Return each impression's expected share of its stratum's clicks."""

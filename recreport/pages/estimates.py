@@ -140,7 +140,7 @@ class EstimatesPage(Page[None], section="estimates"):
             f"adjusted by {self.correction}." if self.correction else "with no correction."
         )
         caption += f" A p-value under {self.results.alpha:g} rules chance out."
-        if of_primary:
+        if of_primary and not study.is_weighted:
             caption += (
                 " The t test decides. Wilcoxon’s test answers another question: "
                 f"whether the typical {study.unit} gains."

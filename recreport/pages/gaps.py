@@ -40,6 +40,13 @@ class GapFinding:
     def gaps(self) -> list[Row]:
         return self._report.rows("gap", system=self.systems, **self._keys)
 
+    @property
+    def judged_systems(self) -> list[str]:
+        """The systems that have some gap on which a verdict could be given."""
+        claims = self._report.claims("gap", system=self.systems, **self._keys)
+        judged = {claim.estimate.system for claim in claims if claim.verdict is not Verdict.CANNOT_TELL}
+        return [system for system in self.systems if system in judged]
+
     @cached_property
     def _clear_gaps(self) -> list[Claim]:
         return self._clear("gap", system=self.systems, **self._keys)

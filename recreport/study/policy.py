@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from recreport.study.base import Name, Settings
 from recreport.study.source import Source
@@ -40,6 +40,10 @@ class Policy(Settings):
         if len(kinds) > 1 or (self.predicted and not kinds):
             raise ValueError("give one of 'score', 'probability' and 'lists'")
         return self
+
+    @model_serializer(mode="wrap")
+    def _as_typed(self, handler: SerializerFunctionWrapHandler) -> Any:
+        return LOGGED if self.is_logged else handler(self)
 
     @property
     def is_logged(self) -> bool:

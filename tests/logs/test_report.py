@@ -116,6 +116,17 @@ def test_a_rankers_order_is_not_taken_for_position_bias():
     assert Strata.of(read_log(make_study(reranking(users=300, is_given=False).settings()))) is None
 
 
+def test_moves_that_follow_a_changing_appeal_are_not_taken_for_it_either():
+    drawn = reranking(users=500, is_given=False)
+    frame = drawn.frame.assign(item=drawn.frame["item"] % 5)
+    assert Strata.of(read_log(make_study(drawn._replace(frame=frame).settings()))) is None
+
+
+def test_stored_settings_give_the_same_systems():
+    study = make_study(reranking(users=20).settings())
+    assert study.model_dump(exclude_defaults=True)["systems"] == {"Old": "logged", "New": {"score": "new"}}
+
+
 def test_patience_is_fitted_and_replaces_the_prior(written, example):
     frame = reranking(shuffled=1.0).frame
     frame["click"] = 1 * (np.random.default_rng(0).random(len(frame)) < 0.4 * 0.6 ** (frame.position - 1))
