@@ -82,7 +82,7 @@ def _add_rank_tests(out: Findings, measure: Measure, block: Block, values: Float
 
 def _doubts(out: Findings, measure: Measure, block: Block) -> dict[str, stats.Caveat]:
     """The systems for which a threat withholds a verdict in some data set. Their means cannot be ranked."""
-    doubts = {}
+    doubts: dict[str, stats.Caveat] = {}
     for name in block.datasets:
         part = out.results.parts[name]
         for row in part.rows.select("mean-difference", measure=measure.name):

@@ -36,7 +36,7 @@ def add_against_strongest(out: Findings, observations: Observations, measure: Me
     rivals = [
         rival
         for rival in observations.rivals
-        if (row := out.row(statistic="mean-difference", versus=rival, **pair)) and row.n
+        if (row := out.row(None, statistic="mean-difference", versus=rival, **pair)) and row.n
     ]
     if (strongest := observations.strongest(measure)) not in rivals:
         return
@@ -49,7 +49,7 @@ def add_against_strongest(out: Findings, observations: Observations, measure: Me
     ]
     keys = {"system": system, "versus": strongest}
     for kind, statistic in enumerate(("mean-difference", "relative-difference")):
-        rows = [out.row(statistic=statistic, versus=rival, **pair) for rival in rivals]
+        rows = [out.row(None, statistic=statistic, versus=rival, **pair) for rival in rivals]
         if rows[place] is None:
             continue
         # A rival whose mean is zero has no ratio, and cannot be the nearest one.

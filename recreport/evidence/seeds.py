@@ -19,7 +19,7 @@ def seed_slots(seeds: Mapping[str, Sequence[str]]) -> list[Slot]:
 
     A system with one seed is taken as fixed, and serves every slot. Seeds of the same name share a slot.
     """
-    names = list(max(seeds.values(), key=len, default=()))
+    names: Sequence[str] = max(seeds.values(), key=len) if seeds else []
     if len(names) < 2:
         return [Slot("", {system: own[0] for system, own in seeds.items() if own})]
     by_name = all(len(own) < 2 or set(own) <= set(names) for own in seeds.values())

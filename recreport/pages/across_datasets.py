@@ -128,8 +128,8 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
 
     def _pair(self, system: str, other: str) -> Claim | None:
         keys = {"measure": self.primary, "statistic": "rank-biserial"}
-        return self.claim(**keys, system=system, versus=other) or self.claim(
-            **keys, system=other, versus=system
+        return self.claim(None, **keys, system=system, versus=other) or self.claim(
+            None, **keys, system=other, versus=system
         )
 
     @property

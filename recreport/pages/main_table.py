@@ -132,7 +132,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
                 cells.append(Cell(UNDEFINED))
                 continue
             spread = report.row(row, statistic="sd-over-runs") if self.facts.spread else None
-            text = show(row.value, digits=digits)
+            text: str = show(row.value, digits=digits)
             text += f"±{show(spread.value, digits=digits)}" if spread and spread.value else ""
             place = places.index(sign * round(row.value, digits)) if len(places) > 1 else None
             details = (("sd", spread.value),) if spread else ()

@@ -25,7 +25,7 @@ def _forms(results: Results, row: Row) -> dict[str, str]:
     is_count = float(row.value).is_integer() and not interval_of(row)
     digits = 0 if is_count else digits_for([row])
     is_p_value = re.search(r"-p(-adjusted)?$", row.statistic)
-    forms = {
+    forms: dict[str, str] = {
         "value": show(row.value, "p" if is_p_value else "number", digits),
         "percent": show(row.value, "percent", digits_for([row], "percent")),
     }

@@ -28,8 +28,8 @@ class UnevenComparison:
         """Return the comparison, or None if the systems have the same seeds and so pair up row by row."""
         if design.seed is None or design.user is None or not design.seeds_repeat_rows:
             return None
-        seed, known = design.seed, [~np.isnan(x), ~np.isnan(y)]
-        if np.array_equal(*known) or np.array_equal(*(np.unique(seed[rows]) for rows in known)):
+        seed, in_x, in_y = design.seed, ~np.isnan(x), ~np.isnan(y)
+        if np.array_equal(in_x, in_y) or np.array_equal(np.unique(seed[in_x]), np.unique(seed[in_y])):
             return None
         unit = _units(design.user, design.repetition, seed)
         first_rows = np.unique(unit, return_index=True)[1]
@@ -79,5 +79,5 @@ def _means(codes: Codes, values: Floats) -> Floats:
 def _between(seed: Codes, values: Floats) -> Component:
     """The variance of a mean that comes from its seeds. A single seed shows none."""
     means = _means(seed, values)
-    count = np.count_nonzero(~np.isnan(means))
+    count = int(np.count_nonzero(~np.isnan(means)))
     return Component(float(np.nanvar(means, ddof=1)) / count, count - 1) if count > 1 else Component(0.0, 1)

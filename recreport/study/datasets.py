@@ -73,7 +73,7 @@ def settings_of_dataset(
         unsuited = {*_EVIDENCE, *(["train"] if "data" in entry else ["split", "prepare", "fingerprint"])}
         unsuited |= {"systems"} if "scores" in entry else set()
         shared = {key: value for key, value in shared.items() if key not in unsuited}
-    own = shared | dict(entry) | {"dataset": name}
+    own: dict[str, Any] = shared | dict(entry) | {"dataset": name}
     if _are_named(own.get("systems")):
         systems = (shared["systems"] if _are_named(shared.get("systems")) else {}) | own["systems"]
         own["systems"] = {

@@ -55,7 +55,7 @@ def input_names(study: Study) -> dict[Path, str]:
     A data set's files go into a folder of its name.
     """
     seen: Counter[str] = Counter()
-    names = {}
+    names: dict[Path, str] = {}
     for dataset, own in reversed(study.dataset_studies.items()):
         names |= {file: f"{dataset}/{name}" for file, name in input_names(own).items()}
     names = {file: names[file] for file in study.paths() if file in names}

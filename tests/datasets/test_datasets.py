@@ -177,3 +177,11 @@ def test_a_trained_data_set_stands_beside_one_of_lists(trained, paper):
     assert report.row("dataset", "users", scenario="dataset=Made").value == 100
     assert report.displays["main"].header[2:-1] == ["Pop", "Random", "KNN", "Ours"]
     assert "Made: an item is relevant" in report.text("datasets", "methods")
+
+
+def test_a_seed_column_that_tells_no_runs_apart_changes_nothing(write_lists, tmp_path):
+    mean = write_lists(tmp_path / "a.csv", 0.5)
+    lists = pd.read_csv(tmp_path / "a.csv")
+    for seed in 42, lists.user % 4, lists.item:
+        scored = recreport.score(tmp_path / "test.csv", {"A": lists.assign(seed=seed)}, "hit@1")
+        assert scored.value.item() == pytest.approx(mean)

@@ -25,6 +25,7 @@ from recreport.inputs.runs.candidates import by_impression, with_candidates
 from recreport.inputs.runs.deciding import ordering_roles, rank_or_score
 from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.parts import Part
+from recreport.inputs.runs.seeds import without_idle_seed
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.runs.ties import Ties
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes, serving
@@ -45,7 +46,7 @@ class RunFile:
     def __init__(self, source: Source) -> None:
         sheet, roles = open_with_roles(source, RUN)
         self._source, self._sheet, self.label = source, sheet, sheet.label
-        self._roles = ordering_roles(sheet, roles, source)
+        self._roles = without_idle_seed(sheet, ordering_roles(sheet, roles, source), source)
         self._scratch: list[TemporaryDirectory[str]] = []
         self._rules = Rules(
             trec=is_trec_run(sheet.guessed),
