@@ -9,7 +9,7 @@ from recreport.pages.proposed import with_strongest
 from recreport.render.figures import Figure
 from recreport.render.numbers import UNDEFINED, digits_for, show
 from recreport.render.page import Page, display
-from recreport.render.report import Report
+from recreport.render.report import Report, Tabs, html_only
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Cell, Table
 from recreport.render.tables.pieces import in_pieces
@@ -57,8 +57,9 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
         return self._tables[0]
 
     @display
-    def further(self) -> list[Table]:
-        return [table for tables in self._tables[1:] for table in tables]
+    def further(self) -> Tabs | None:
+        further = [table for tables in self._tables[1:] for table in tables]
+        return html_only(*further) if further else None
 
     def _main(self, id: str, measures: Sequence[str]) -> list[Table]:
         systems, proposed = self.facts.systems, self.facts.proposed

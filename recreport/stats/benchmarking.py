@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from recreport.stats.comparer import UNDEFINED, Estimate
-from recreport.stats.design import Design
+from recreport.stats.design import UNIT, Design
 from recreport.stats.means import mean
 from recreport.stats.signs import wilcoxon
 from recreport.stats.smooth import student_mean
@@ -37,13 +37,16 @@ def ranks_in_rows(values: Floats) -> Floats:
 
 
 def mean_ranks(values: Floats, design: Design) -> list[Estimate]:
-    """Return each system's mean rank, with an interval that takes the data sets as a sample."""
-    last = values.shape[1] - 1
-    shares = (mean((ranks - 1) / last, design, (0, 1)) for ranks in ranks_in_rows(values).T)
-    return [
-        replace(share, value=float(ranks.mean()), low=1 + last * share.low, high=1 + last * share.high)
-        for share, ranks in zip(shares, ranks_in_rows(values).T, strict=True)
-    ]
+    """Return each system's mean rank, with an interval that takes the data sets as a sample.
+
+    The guarded interval allows for ranks that happen to be all alike, and Student's for there being few.
+    """
+    last, estimates = values.shape[1] - 1, []
+    for ranks in ranks_in_rows(values).T:
+        both = [method((ranks - 1) / last, design, UNIT) for method in (mean, student_mean)]
+        low, high = min(one.low for one in both), max(one.high for one in both)
+        estimates.append(Estimate(float(ranks.mean()), 1 + last * low, 1 + last * high, len(ranks)))
+    return estimates
 
 
 def geometric_mean(values: Floats, design: Design, most: float = np.inf) -> Estimate:

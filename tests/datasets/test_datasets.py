@@ -185,3 +185,10 @@ def test_a_seed_column_that_tells_no_runs_apart_changes_nothing(write_lists, tmp
     for seed in 42, lists.user % 4, lists.item:
         scored = recreport.score(tmp_path / "test.csv", {"A": lists.assign(seed=seed)}, "hit@1")
         assert scored.value.item() == pytest.approx(mean)
+
+
+def test_labels_reach_every_part(written, paper):
+    report = written(**paper[0], proposed="Ours", labels={"KNN": "Item kNN", "A": "Films", "Ours": "New"})
+    assert report.displays["main"].header[2:] == ["Pop", "Item kNN", "New", "Improv."]
+    assert report.displays["main"].lines[0][0].text == "Films"
+    assert "New is better than Item kNN" in report.text("datasets")
