@@ -35,6 +35,16 @@ _LATEX = str.maketrans(
         "×": r"\ensuremath{\times}",
         "≥": r"\ensuremath{\geq}",
         "≤": r"\ensuremath{\leq}",
+        "→": r"\ensuremath{\rightarrow}",
+        "↑": r"\ensuremath{\uparrow}",
+        "↓": r"\ensuremath{\downarrow}",
+        "√": r"\ensuremath{\surd}",
+        "†": r"\ensuremath{\dagger}",
+        "○": r"\ensuremath{\circ}",
+        "✓": r"\ensuremath{\surd}",
+        "✗": r"\ensuremath{\times}",
+        "⅔": "2/3",
+        "▲": r"\rectriangle{}",
     }
     | {
         letter: rf"\ensuremath{{\{name}}}"

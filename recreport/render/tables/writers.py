@@ -162,7 +162,9 @@ def to_latex(table: Table) -> str:
     def alignment(index: int) -> str:
         if index >= table.text_columns:
             return "r"
-        longest = max(len(line[index].text) for line in table.lines)
+        # A checksum has nowhere to break, and would run out of a column of fixed width.
+        texts = (line[index].text for line in table.lines)
+        longest = max((len(text) for text in texts if not text.isalnum()), default=0)
         return (
             "l"
             if longest < _WRAPPED_FROM
