@@ -141,7 +141,8 @@ def test_a_default_project_renders_every_format_under_its_own_name(project, stud
     manifest = json.loads((folder / "study-supplement/manifest.json").read_text())
     assert set(manifest["wrote"]["documents"]) == {"paper.html", "paper.docx", "paper.md", "paper.pdf"}
     # The supplement's copy of the study, and its notebooks, must not become documents of the project.
-    assert len(json.loads(run("quarto", "inspect", cwd=folder).stdout)["files"]["input"]) == 1
+    inputs = json.loads(run("quarto", "inspect", cwd=folder).stdout)["files"]["input"]
+    assert {Path(file).parent for file in inputs} == {folder}
 
     run("recreport", "report", "study.qmd", "-o", "out", "--to", "pdf", cwd=folder)
     assert_whole_report(text := read(folder / "out/study.pdf"), folder / "out/study-supplement")
