@@ -4,10 +4,11 @@ import pyarrow as pa
 
 from recreport.causes.item_groupings import ItemGrouping
 from recreport.evidence.trials import Trial
-from recreport.exposure.measures.health import TIERS, Popularity
+from recreport.exposure.measures.health import Popularity
 from recreport.exposure.settings import ExposureStudy
 from recreport.exposure.tallies import item_attribute
 from recreport.metrics import Membership
+from recreport.metrics.popularity import TIERS
 from recreport.study import Study
 
 _POPULARITY = "popularity"
