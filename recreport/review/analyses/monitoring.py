@@ -11,6 +11,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.evidence.observations import Observations
 from recreport.evidence.periods import Period, both_periods, periods_of
 from recreport.evidence.trials import Trial
@@ -49,7 +50,8 @@ def monitoring(evidence: Evidence, out: Findings) -> MonitoringFacts | None:
     }
     for system in observations.systems if evidence.trials else ():
         trials = [[evidence.trials[index] for index in period.scenarios] for period in periods]
-        _add_exposure(out, system, periods, trials)
+        if not has_sampled_lists(evidence):
+            _add_exposure(out, system, periods, trials)
         _add_turnover(out, system, periods, [some[-1] for some in trials])
     return MonitoringFacts({period.name: period.label for period in periods}, steps, groups)
 

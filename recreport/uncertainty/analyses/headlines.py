@@ -9,6 +9,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import declare_statistics
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.uncertainty.analyses.variations import Variations, named_groupings, observe
 from recreport.uncertainty.pages.sources import source_scenario
 from recreport.uncertainty.quantities import Outcome, Quantity
@@ -85,6 +86,8 @@ def find_headlines(evidence: Evidence, out: Findings, extra: Outcome | None = No
     outcome = observe(evidence) | (extra or {})
     plain, groups = Variations.of("", [outcome]), headline_groups(evidence, out)
     of_items = [key for key in outcome if key.measure != primary.name and key.statistic in COMPARED]
+    if has_sampled_lists(evidence):
+        of_items = []
     headlines = []
     for system in (system for system in study.candidates if system in study.featured):
         keys = [
@@ -116,7 +119,8 @@ def add_source(evidence: Evidence, out: Findings, variations: Variations) -> Non
     at = {"scenario": source_scenario(variations.source)}
     design = stats.Design(out.study.confidence)
     for key, column in variations.values.items():
-        if not key.versus and (not key.group or key.measure != out.results.study.primary):
+        is_of_items = key.measure != out.results.study.primary
+        if not key.versus and (not has_sampled_lists(evidence) if is_of_items else not key.group):
             out.add(key.measure, f"{key.statistic}-spread", spread(column, design.alpha), **key.keys, **at)
     for headline in headlines:
         if (values := variations.get(headline.key)) is None or np.isnan(values).all():
