@@ -11,9 +11,9 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.sampling import has_sampled_lists
 from recreport.evidence.observations import Observations
 from recreport.evidence.periods import Period, both_periods, periods_of
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.evidence.trials import Trial
 from recreport.groups import Grouping
 from recreport.metrics import inequality
