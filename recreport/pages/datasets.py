@@ -40,7 +40,7 @@ class DatasetsPage(Page[None], section="datasets"):
 
     @property
     def methods(self) -> dict[str, tuple[StudyOutline, MethodFacts]]:
-        """The conventions, and any training, of each data set that has lists."""
+        """The conventions of each data set that has lists."""
         facts = {name: report.facts_of("methods", MethodFacts) for name, report in self.by_dataset.items()}
         return {
             name: (self.results.parts[name].study, own) for name, own in facts.items() if own and own.notation
