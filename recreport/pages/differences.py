@@ -49,6 +49,10 @@ class DifferencesPage(Page[DifferenceFacts], section="differences"):
         return self.require(self.helped, statistic="hurt")
 
     @property
+    def is_share(self) -> bool:
+        return displays.is_share(self, self.study.primary)
+
+    @property
     def has_headline(self) -> bool:
         """A fault that leaves the mean difference in doubt does the same to these shares."""
         claim = self.claim(self.helped, statistic="mean-difference")

@@ -90,7 +90,7 @@ class SubgroupsPage(Page[SubgroupFacts], section="subgroups"):
             ]
             for name in names
         }
-        return Tabs(pages, printed=len(self.facts.planned) or 1)
+        return Tabs(pages, printed=1)
 
     def _secondary_means(self, grouping: str) -> list[Table | None]:
         measures = self.study.metrics[1:] if grouping in self.finding.groupings else []

@@ -33,7 +33,7 @@ class Tabs:
     """Print leaves out the pages after this many."""
 
 
-def html_only(*displays: Table | Figure | None) -> Tabs:
+def html_only(*displays: Table | Figure | Tabs | None) -> Tabs:
     """Displays for looking things up, which print leaves to the HTML report and the supplement."""
     return Tabs({"": displays}, printed=0)
 

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from recreport.render import numbers, text
 from recreport.render.placing import Placer, paragraphs
 from recreport.render.references import Work, find_work
-from recreport.render.report import Report, in_order, slug
+from recreport.render.report import Report, html_only, in_order, slug
 from recreport.render.tables.columns import column
 from recreport.render.theme import Theme
 from recreport.results import ANY, SOME, Results, Row
@@ -50,6 +50,7 @@ class Vocabulary:
             "whose": text.whose,
             "group_name": text.group_name,
             "tabs": self.placer.tabs,
+            "html_only": html_only,
             "verbatim": self.placer.verbatim,
             "see": self.see,
             "cite": self.cite,
