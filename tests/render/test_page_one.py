@@ -31,11 +31,11 @@ def cells(report, id):
 @pytest.mark.parametrize(
     ("factors", "opening"),
     [
-        ({"A": 1, "B": 1.2}, "B is better than A: it scores 20.0% higher on gain (95% interval 18."),
+        ({"A": 1, "B": 1.2}, "B is better than A: it scores 20% higher on gain (95% interval 18% to 22%)."),
         ({"A": 1, "B": 0.8}, "B is worse than A: it scores 20.0% lower on gain (95% interval 18."),
         ({"A": 1, "B": 1.005}, "Too close to call. B scores 0.5% higher than A on gain (95% interval 0."),
         ({"A": 1}, "A's mean gain is 0.40"),
-        ({"A": 1} | {f"S{at}": 1 + at / 100 for at in range(1, 20)}, "S19 is better than A: it scores 19.0%"),
+        ({"A": 1} | {f"S{at}": 1 + at / 100 for at in range(1, 20)}, "S19 is better than A: it scores 19%"),
     ],
 )
 def test_the_first_line_gives_the_verdict_and_the_relative_change(written, long, factors, opening):
@@ -47,7 +47,7 @@ def test_the_first_line_follows_the_direction(written, long):
     line = first_line(written(["estimates"], scores=table))
     assert line.startswith("B is higher than A on dwell") and "does not say which way is better" in line
     line = first_line(written(["estimates"], scores=table, lower_is_better=["dwell"]))
-    assert line.startswith("B is worse than A: it scores 20.0% higher")
+    assert line.startswith("B is worse than A: it scores 20% higher")
 
 
 def test_the_scorecard_shows_a_harmed_group_among_many(written, long, tmp_path):
@@ -70,7 +70,7 @@ def test_labels_change_what_is_printed_and_no_result(written, long):
     labels = {"GAIN": "Utility", "baseline": "Today", "v2": "Ours", "plan=a": "Basic"}
     gates = [{"better-than": "baseline"}]
     report = written([*GROUPS, "gates"], scores=table, user_groups=["plan"], gates=gates, labels=labels)
-    assert "Ours is better than Today: it scores 20.0% higher on Utility" in first_line(report)
+    assert "Ours is better than Today: it scores 20% higher on Utility" in first_line(report)
     assert [line[:2] for line in cells(report, "groups-plan")[:2]] == [["Basic", "Today"], ["Basic", "Ours"]]
     assert "v2" not in report.text("summary") + str(cells(report, "gates"))
     assert report.row("gain", "mean-difference", "v2", versus="baseline", group="plan=a").value > 0
@@ -131,5 +131,5 @@ def test_exposure_is_tabulated_against_the_baseline(written, example):
         assert (
             change.low < change.value == pytest.approx(own.value - base.value) and change.value < change.high
         )
-    assert "Held by top tenth is not tested" in report.displays["exposure"].caption
+    assert "Held by top tenth is not tested" in report.pages["exposure"].overview.caption
     assert "Popularity lift is not tested" in report.displays["health"].caption
