@@ -39,12 +39,10 @@ class DatasetsPage(Page[None], section="datasets"):
         return named
 
     @property
-    def methods(self) -> dict[str, tuple[StudyOutline, MethodFacts]]:
-        """The conventions of each data set that has lists."""
-        facts = {name: report.facts_of("methods", MethodFacts) for name, report in self.by_dataset.items()}
-        return {
-            name: (self.results.parts[name].study, own) for name, own in facts.items() if own and own.notation
-        }
+    def notation(self) -> str:
+        """The symbols of the ranking metrics' formulas, if some data set has lists."""
+        facts = (report.facts_of("methods", MethodFacts) for report in self.by_dataset.values())
+        return next((own.notation for own in facts if own and own.notation), "")
 
     @display
     def distributions(self) -> dict[str, Table | None]:

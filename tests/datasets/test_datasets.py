@@ -176,7 +176,7 @@ def test_a_trained_data_set_stands_beside_one_of_lists(trained, paper):
     report = trained(None, datasets={"Made": {}, "A": listed}, proposed="Pop", resamples=100)
     assert report.row("dataset", "users", scenario="dataset=Made").value == 100
     assert report.displays["main"].header[2:-1] == ["Pop", "Random", "KNN", "Ours"]
-    assert "Made: an item is relevant" in report.text("datasets", "methods")
+    assert "Made." in report.text("protocol", "methods")
 
 
 def test_a_seed_column_that_tells_no_runs_apart_changes_nothing(write_lists, tmp_path):
