@@ -40,6 +40,12 @@ def test_sampled_lists_are_labelled_and_get_no_catalogue_measures(compared):
     assert not any(row.measure == "exposure" for row in report.results.rows.all())
 
 
+def test_no_section_measures_the_exposure_of_sampled_lists(written):
+    systems = {"Old": ranked(1, 50), "New": ranked(2, 50, skill=2)}
+    report = written(truth=TRUTH, items=CATALOGUE, systems=systems, metrics="rbp", resamples=100)
+    assert {row.section for row in report.results.rows.all() if row.measure == "exposure"} == set()
+
+
 def test_full_rankings_are_not_labelled(compared):
     report, claim = compared(ranked(1, ITEMS, 100), ranked(2, ITEMS, 100, skill=5))
     assert claim.verdict == "better" and not report.text("protocol", "notice")

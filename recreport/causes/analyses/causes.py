@@ -15,6 +15,7 @@ from recreport.causes.pages.causes import Account, CauseFacts, Split
 from recreport.causes.settings import CausesStudy
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.sampling import has_sampled_lists
 from recreport.features import hooks
 from recreport.metrics import Metric
 from recreport.metrics.built_in import BUILT_IN
@@ -37,12 +38,18 @@ def causes(evidence: Evidence, out: Findings) -> CauseFacts | None:
         out.say_how_read(ceilings.readings)
     if evidence.observations is None:
         return None
-    accounts = [_account(out, contrast, metric, ceilings) for contrast in contrasts_of(evidence, out.results)]
+    is_sampled = has_sampled_lists(evidence)
+    accounts = [
+        _account(out, contrast, metric, ceilings, is_sampled)
+        for contrast in contrasts_of(evidence, out.results)
+    ]
     accounts = [account for account in accounts if account.splits or account.swings]
     return CauseFacts(accounts, ceilings.unretrieved if ceilings else {}) if accounts or ceilings else None
 
 
-def _account(out: Findings, contrast: Contrast, metric: Metric | None, ceilings: Ceilings | None) -> Account:
+def _account(
+    out: Findings, contrast: Contrast, metric: Metric | None, ceilings: Ceilings | None, is_sampled: bool
+) -> Account:
     item_groupings: list[ItemGrouping] = [
         grouping
         for hook in (hooks("item_groupings") if contrast.trials else ())
@@ -60,7 +67,7 @@ def _account(out: Findings, contrast: Contrast, metric: Metric | None, ceilings:
         contrast.new.period,
         splits,
         _add_cause(out, contrast, divisions),
-        _add_swings(out, contrast, item_groupings),
+        [] if is_sampled else _add_swings(out, contrast, item_groupings),
     )
 
 
