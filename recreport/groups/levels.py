@@ -35,8 +35,7 @@ def levels(name: str, column: pa.Array, ends: Sequence[float] = ()) -> tuple[lis
     order = np.lexsort((pc.rank(pc.utf8_lower(texts)).to_numpy(), numbers, missing))
     is_code = _NAMES_A_CODE.search(name) or pc.any(pc.match_substring_regex(texts, r"^0\d{3,}$")).as_py()
     many = np.count_nonzero(numeric) > (NUMERIC_CODES if np.all(numbers[numeric] % 1 == 0) else 10)
-    many = many or bool(ends)
-    if is_code or not many or np.count_nonzero(numeric) < 0.8 * np.count_nonzero(~missing):
+    if is_code or not (many or ends) or np.count_nonzero(numeric) < 0.8 * np.count_nonzero(~missing):
         return texts.take(order).to_pylist(), np.argsort(order)[codes]
     # Words among the numbers, such as "unknown", stay levels of their own.
     binned = numeric[codes]
