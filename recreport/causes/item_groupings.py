@@ -29,4 +29,4 @@ class ItemGrouping:
         groups = self.groups
         of_kind = np.bincount(groups.kind, groups.weight * (groups.group == group))
         is_known = (items >= 0) & (items < len(groups.kind_of_item))
-        return is_known * of_kind[groups.kind_of_item.take(items, mode="clip")]
+        return np.where(is_known, of_kind[groups.kind_of_item.take(items, mode="clip")], 0.0)

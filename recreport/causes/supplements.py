@@ -10,7 +10,7 @@ from recreport.build.manifest import FORMAT_VERSION, MANIFEST
 from recreport.errors import UserError
 from recreport.results import Row, Verdict
 
-Key = tuple[str, ...]
+Key = tuple[str, str, str, str, str, str]
 """A row's measure, statistic, system, versus, group and scenario."""
 _TESTED = {"t-test": "mean-difference", "slice": "slice-gap"}
 """The estimate behind each p-value that is not named after it."""
@@ -74,10 +74,16 @@ def _text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].lstrip(" ").startswith(tuple("=+-@\t\r")) else cell
 
 
+def _keys(line: dict[str, str]) -> Row:
+    """A line's row, without its numbers."""
+    return Row._make([*(_text(line[name]) for name in Row._fields[:7]), *[math.nan] * 3, None])
+
+
 def _row(line: dict[str, str]) -> Row:
-    texts = {name: _text(line[name]) for name in Row._fields[:7]}
-    numbers = {name: float(line[name] or math.nan) for name in ("value", "low", "high")}
-    return Row(**texts, **numbers, n=int(float(line["n"])) if line["n"] else None)  # type: ignore[arg-type]
+    value, low, high = (float(line[name] or math.nan) for name in ("value", "low", "high"))
+    return _keys(line)._replace(
+        value=value, low=low, high=high, n=int(float(line["n"])) if line["n"] else None
+    )
 
 
 def _clearly(row: Row) -> str:
@@ -86,9 +92,7 @@ def _clearly(row: Row) -> str:
 
 def _stated_verdicts(file: Path, rows: dict[Key, Row]) -> dict[Key, str]:
     words = {Verdict.UNDECIDED: "too uncertain to call", Verdict.CANNOT_TELL: "cannot tell"}
-    stated = {
-        tuple(_text(line[name]) for name in Row._fields[1:7]): line["verdict"] for line in _read_csv(file)
-    }
+    stated = {_keys(line)[1:7]: line["verdict"] for line in _read_csv(file)}
     return {key: words.get(Verdict(verdict)) or _clearly(rows[key]) for key, verdict in stated.items()}
 
 

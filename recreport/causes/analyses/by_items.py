@@ -8,6 +8,7 @@ from recreport import stats
 from recreport.causes.analyses.parts import Division, Part, is_large, joint_p, largest
 from recreport.causes.credit import Credits
 from recreport.causes.item_groupings import ItemGrouping
+from recreport.causes.pages.causes import Kind
 from recreport.data import Floats
 from recreport.groups import Totals, isolated_rows
 
@@ -23,7 +24,7 @@ def divide_by_items(credits: Credits, groupings: Sequence[ItemGrouping]) -> Iter
             yield _by_grouping(credits, grouping, weights)
     if moves_are_safe and moves:
         parts = [Part(_estimate(credits, weights), name) for name, weights in moves.items()]
-        yield Division("move", "", parts)
+        yield Division(Kind.MOVE, "", parts)
 
 
 def _moves(credits: Credits) -> dict[str, Floats]:
@@ -52,7 +53,7 @@ def _by_grouping(credits: Credits, grouping: ItemGrouping, weights: dict[str, Fl
     if ((rest := _remainder(weights)) * credits.differs).any():
         parts.append(Part(_estimate(credits, rest), suffix="-rest"))
     searched = np.count_nonzero(grouping.totals(credits.item, credits.new + credits.old))
-    return Division("item", grouping.name, parts, int(searched))
+    return Division(Kind.ITEM, grouping.name, parts, int(searched))
 
 
 def _p_as_cause(credits: Credits, part: stats.Estimate, weights: Floats) -> float:

@@ -8,6 +8,7 @@ from recreport import stats
 from recreport.analyses.breakdowns import has_natural_zero
 from recreport.causes.analyses.parts import Division, Part, is_large, joint_p, largest
 from recreport.causes.contrasts import Contrast
+from recreport.causes.pages.causes import Kind
 from recreport.data import Codes, Floats
 from recreport.groups import Grouping
 from recreport.stats import unpaired
@@ -45,7 +46,7 @@ def divide_by_users(contrast: Contrast, grouping: Grouping) -> Division:
             parts.append(Part(part, grouping.labels[shown[at]], p_as_cause=p))
     if not contrast.paired:
         parts.append(Part(split_mix(new, old, codes, count, design).mix, suffix="-mix"))
-    return Division("user", grouping.name, parts, len(grouping))
+    return Division(Kind.USER, grouping.name, parts, len(grouping))
 
 
 def _by_group(contrast: Contrast, codes: Codes, count: int) -> tuple[Floats, Floats]:

@@ -36,7 +36,8 @@ def causes(evidence: Evidence, out: Findings) -> CauseFacts | None:
         ceilings = Ceilings(evidence, metric)
         ceilings.add_losses(out)
         out.say_how_read(ceilings.readings)
-    if evidence.observations is None:
+    # A group of weighted rows may overlap too poorly with a system for its part to be estimated.
+    if evidence.observations is None or evidence.observations.is_weighted:
         return None
     is_sampled = has_sampled_lists(evidence)
     accounts = [

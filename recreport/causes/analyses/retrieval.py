@@ -8,6 +8,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import declare_statistics
 from recreport.causes.analyses.parts import Division, Part
 from recreport.causes.contrasts import Contrast, Side
+from recreport.causes.pages.causes import Kind
 from recreport.causes.settings import CausesStudy
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
@@ -88,7 +89,7 @@ class Ceilings:
         shortfalls = contrast.new.values - new, contrast.old.values - old
         ranking = contrast.compare(*shortfalls, (-bounds[1], 0.0))
         return Division(
-            "stage", "", [Part(contrast.compare(new, old, bounds), "retrieval"), Part(ranking, "ranking")]
+            Kind.STAGE, "", [Part(contrast.compare(new, old, bounds), "retrieval"), Part(ranking, "ranking")]
         )
 
 

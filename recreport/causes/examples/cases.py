@@ -73,7 +73,7 @@ class CaseMaker:
         for batch in trial.read(system):
             for at in np.flatnonzero(np.isin(batch.request, requests)):
                 request, items = int(batch.request[at]), batch.item[batch.offsets[at] : batch.offsets[at + 1]]
-                seen = _history(trial, request) if self._evidence.study.filter_seen else []
+                seen = _history(trial, request) if self._evidence.study.filter_seen else items[:0]
                 lists.setdefault(request, items[~np.isin(items, seen)])
         return lists
 

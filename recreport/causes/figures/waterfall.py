@@ -21,7 +21,7 @@ def draw(canvas: Canvas, waterfalls: list[Waterfall], *, x: str) -> None:
         _draw_bars(axes, waterfall)
         names = [*(name for name, _ in waterfall.steps), "Total"]
         # One line of text is all that fits beside a bar.
-        labels = [label.replace("\n", " ") for label in canvas.fit_all(names, 0.95)]
+        labels = [label.replace("\n", " ") for label in canvas.fit_all(names, 1.3)]
         axes.set_yticks(range(len(names)), labels)
         for tick, (_, row) in zip(axes.get_yticklabels(), waterfall.steps, strict=False):
             tick.set_fontweight("bold" if row is waterfall.cause else "normal")

@@ -1,8 +1,9 @@
 """The section on where a difference comes from."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from recreport.render.figures import Figure
 from recreport.render.numbers import digits_for
@@ -13,8 +14,16 @@ from recreport.render.tables.model import Table
 from recreport.render.text import grouping_and_level
 from recreport.results import Claim, Row
 
-Kind = Literal["user", "item", "move", "stage"]
 _MOST_PANELS = 6
+
+
+class Kind(StrEnum):
+    """What a difference is divided by. Each value starts the name of its parts' statistic."""
+
+    USER = "user"
+    ITEM = "item"
+    MOVE = "move"
+    STAGE = "stage"
 
 
 @dataclass(frozen=True)
@@ -161,10 +170,10 @@ class CausesPage(Page[CauseFacts], section="causes"):
 
     def _panel(self, split: Split, total: Row, cause: Row | None) -> Waterfall:
         titles = {
-            "user": f"{self.study.unit.capitalize()}s by {split.name}",
-            "item": f"Items by {split.name}",
-            "move": "Relevant items",
-            "stage": "Stages",
+            Kind.USER: f"{self.study.unit.capitalize()}s by {split.name}",
+            Kind.ITEM: f"Items by {split.name}",
+            Kind.MOVE: "Relevant items",
+            Kind.STAGE: "Stages",
         }
 
         def name(part: Row) -> str:

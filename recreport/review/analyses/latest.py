@@ -23,6 +23,9 @@ def add_latest_step(out: Findings, observations: Observations, before: Period, a
     out.adjust(tests, "changes in the differences")
     out.nominate(tests)
 
+    if both.is_weighted:
+        # A group of weighted rows may overlap too poorly with a system for its mean to be estimated.
+        return
     of_mix, of_service = [], []
     for grouping in (one for one in both.groupings if len(one) > 1):
         cells = 2 * grouping.codes.astype(np.intp) + later, 2 * len(grouping)
