@@ -138,7 +138,8 @@ def group_means_table(report: Report, about: Outline, id: Id, measure: str, grou
 
 def star_key(report: Report, baseline: str, rows: Sequence[Row], columns: Sequence[Column]) -> str:
     """The sentence that ends the caption of a table with stars. It names the columns that can have none."""
-    tested, untested = [], []
+    tested: list[str] = []
+    untested: list[str] = []
     for one in columns:
         cells = [cell for row in rows if (cell := report.row(row, **one.keys))]
         has_test = one.mark is not None and any(report.row(cell, **one.mark) for cell in cells)
