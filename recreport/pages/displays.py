@@ -147,7 +147,7 @@ def star_key(report: Report, baseline: str, rows: Sequence[Row], columns: Sequen
             (tested if has_test else untested).append(one.header)
     if not tested:
         return ""
-    exceptions = f"; {listing(untested, None)} {'are' if untested[1:] else 'is'} not tested" * bool(untested)
+    exceptions = f"; {listing(untested, None)} can have none" * bool(untested)
     return f" A star marks a clear difference from {baseline}{exceptions}."
 
 

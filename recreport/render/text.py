@@ -9,6 +9,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
 _WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
 # The name of a derived group, such as "least active quarter", already says what it is grouped by.
 _RANKED = re.compile(r".* (active|mainstream) (half|third|quarter|\d+%)")
+_TIERS = {"popularity=head": "of high", "popularity=torso": "of middling", "popularity=tail": "of low"}
 _NOUNS = {"mainstream": "mainstream taste"}
 # Quarto finds shortcodes and fences even after backslashes; a span around their characters stops that.
 _MARKDOWN = {ord(c): f"[\\{c}]{{}}" if c in "{}:" else f"\\{c}" for c in string.punctuation}
@@ -157,6 +158,8 @@ def grouping_and_level(group: str) -> tuple[str, str]:
 
 def whose(group: str) -> str:
     """'whose gender is F and age is 25', from the same label."""
+    if group in _TIERS:
+        return f"{_TIERS[group]} popularity"
     conditions = conditions_of(group)
     if " & " in (names := conditions[0][0]):
         return f"in the pooled small groups of {listing(names.split(' & '))}"
