@@ -6,6 +6,8 @@
   const WIDEST_PRINTED_TABLE = 680 / 0.85;
   const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
 
+  // Only page.css sets this property.
+  const hasOwnLook = getComputedStyle(document.documentElement).getPropertyValue("--rec-paper") !== "";
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const onResize = (element, action) => new ResizeObserver(() => requestAnimationFrame(action)).observe(element);
 
@@ -138,9 +140,16 @@
     });
   }
 
+  // Quarto says which mode is on where a site has both, but may call a theme that is only dark a light one.
+  function markDarkTheme() {
+    const [red, green, blue] = getComputedStyle(document.body).color.match(/[\d.]+/g).map(Number);
+    const hasBothModes = hasOwnLook || document.querySelector(".quarto-color-scheme-toggle");
+    if (!hasBothModes && red + green + blue > 3 * 128) document.body.classList.add("recreport-dark");
+  }
+
   all(".results table").forEach(setUpTable);
-  // A theme lays out its own contents and tables. Only page.css sets this property.
-  if (getComputedStyle(document.documentElement).getPropertyValue("--rec-paper")) {
+  // A theme lays out its own contents and tables.
+  if (hasOwnLook) {
     all("#TOC").forEach(foldContents);
     all("table:not(.results table)").forEach(wrapInScroller);
     all(".recreport-scroller, figure > div, pre, math[display=block], :is(p, li):has(math)").forEach(focusWhileScrolling);
@@ -155,6 +164,7 @@
   });
   // By now Quarto has given the tabs their roles.
   addEventListener("load", () => {
+    markDarkTheme();
     all(".panel-tabset-tabby").forEach(setUpTabs);
     for (const panel of all('.panel-tabset [role="tabpanel"]')) panel.dataset.tabTitle = tabOf(panel)?.textContent ?? "";
     reveal(location.hash);

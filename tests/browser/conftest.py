@@ -24,8 +24,8 @@ def settings_of(verdict, example):
     names = ["ItemKNN", "SVD"] + ["Popular"] * (verdict == "fail")
     return settings | {
         "systems": {name: str(example["systems"][name]) for name in names},
-        "metrics": ["rbp", "hit@10"],
-        "user-groups": ["plan", "age"],
+        "metrics": ["rbp"] + ["hit@10"] * (verdict == "pass"),
+        "user-groups": ["age"] + ["plan"] * (verdict == "fail"),
         "gates": GATES,
     }
 
