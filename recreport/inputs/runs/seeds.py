@@ -1,5 +1,7 @@
 """Whether a column called `seed` tells training runs apart."""
 
+from collections.abc import Sequence
+
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.table import read_columns
 from recreport.study import Source
@@ -16,7 +18,7 @@ def without_idle_seed(sheet: Sheet, roles: dict[str, str], source: Source) -> di
     lists = [*runs, *(role for role in ("user", "request") if role in roles)]
     data = read_columns(sheet, {role: roles[role] for role in (*lists, "seed")}, []).data.unify_dictionaries()
 
-    def seeds_for_each(keys: list[str]) -> float:
+    def seeds_for_each(keys: Sequence[str]) -> float:
         columns = [roles[role] for role in keys]
         pairs = data.group_by([*columns, roles["seed"]]).aggregate([])
         return len(pairs) / (len(pairs.group_by(columns).aggregate([])) if columns else 1)
