@@ -11,7 +11,6 @@ from recreport.render.report import Report
 from recreport.render.sections import Opening, as_plain_text, fill_sections
 from recreport.render.tables.model import Table
 from recreport.render.vocabulary import Vocabulary
-from recreport.results import StudyOutline
 
 
 @dataclass(frozen=True)
