@@ -21,12 +21,13 @@ def project_of(file: Path) -> Path | None:
 class _Loader(yaml.SafeLoader):
     """Reads `yes`, `no` and dates as text, as Quarto does, and passes over tags such as `!expr`."""
 
-    def construct_bool(self, node: yaml.ScalarNode) -> bool | str:
-        return {"true": True, "false": False}.get(node.value.lower(), node.value)
+
+def _truth_or_text(_: yaml.SafeLoader, node: yaml.Node) -> object:
+    return {"true": True, "false": False}.get(node.value.lower(), node.value)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_bool)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+_Loader.add_constructor("tag:yaml.org,2002:bool", _truth_or_text)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _truth_or_text)
 _Loader.add_multi_constructor("!", lambda _, __, node: str(node.value))
 
 

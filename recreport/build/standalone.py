@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 
 from recreport.build.mirror import OUTPUT, mirror_project
@@ -55,21 +55,21 @@ def render_build(build: Build, output: Path, formats: Sequence[str], cache: Cach
 
 def _render(quarto: str, build: Build, pages: Path, format: str, cache: Cache) -> bytes:
     """Each render gets a mirror of the project, since two in one folder overwrite each other's files."""
-    with tempfile.TemporaryDirectory(prefix="recreport-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="recreport-") as scratch, ExitStack() as stack:
         mirror = Path(scratch).resolve()
         document, stems = mirror_project(build.file, mirror)
         stage_filters(mirror)
         stage(mirror, document, build, pages)
-        with own_stylesheet_cache(cache) if format == "html" else nullcontext({}) as variables:
-            rendered = subprocess.run(
-                [quarto, "render", "--to", QUARTO_FORMATS[format]],
-                stdin=subprocess.DEVNULL,
-                cwd=mirror,
-                env=os.environ | variables,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
+        variables = stack.enter_context(own_stylesheet_cache(cache)) if format == "html" else {}
+        rendered = subprocess.run(
+            [quarto, "render", "--to", QUARTO_FORMATS[format]],
+            stdin=subprocess.DEVNULL,
+            cwd=mirror,
+            env=os.environ | variables,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
         log = re.sub(r"\x1b\[\d+m", "", rendered.stderr).replace(f"{mirror}/", "")
         if rendered.returncode:
             raise UserError(_cause(log))
