@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
 
-from recreport.data.scenario import Scenario
 from recreport.errors import UserError, nearest
 from recreport.results.claims import Claim, Test
 from recreport.results.outline import Outline, StudyOutline
@@ -73,6 +72,9 @@ class Results:
 
     def include(self, dataset: str, part: "Results") -> None:
         """Take in the results of one data set."""
+        # Its package loads NumPy, which a render with nothing to compute does without.
+        from recreport.data.scenario import Scenario
+
         self.parts[dataset], label = part, Scenario(dataset=dataset).label
         for row in part.rows.all():
             scenario = ", ".join(filter(None, [label, row.scenario]))
