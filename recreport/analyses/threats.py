@@ -17,10 +17,6 @@ from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.observations import Observations
 from recreport.evidence.reduction import reduce_trials
 from recreport.evidence.sampling import (
-    LEAST_TO_JUDGE,
-    NEARLY_ALL,
-    holds_all_relevant,
-    relevant_pairs,
     sampling_of,
 )
 from recreport.evidence.trials import RunFiles, Trial
@@ -231,53 +227,11 @@ def _restricted_candidates(evidence: Evidence, observations: Observations) -> It
         # Two such systems need not have ranked the same candidates as each other, either.
         finding = f"the lists of {' and '.join(strays[:3])} hold items outside the sampled candidates"
         yield _threat(observations, "different-candidates", finding, remedy, strays)
-    for systems, sign in _signs_of_restriction(evidence, trial):
+    for systems, sign in signs_of_restriction(evidence, trial):
         if 0 < len(systems) < len(trial.runs):
             finding = f"the lists of {' and '.join(systems[:3])} {sign}, and other systems’ do not"
             threat = _threat(observations, "different-candidates", finding, remedy, systems)
             yield replace(threat, only_across=True, measures=[*threat.measures, EXPOSURE])
-
-
-def _signs_of_restriction(evidence: Evidence, trial: Trial) -> Iterator[tuple[list[str], str]]:
-    """Sets of systems that seem to have ranked other candidates than the rest, each with what shows it."""
-    sampling, runs = evidence.derived(sampling_of), trial.runs
-    recall = {system: len(run.hits.rank) / max(relevant_pairs(trial, run), 1) for system, run in runs.items()}
-    length = {system: float(run.length.mean()) if len(run.length) else 0 for system, run in runs.items()}
-    # The systems that hold every relevant item, by their lists' length. A good ranker has none low down,
-    # and lengths differ a little where a tool drops the items that it cannot score.
-    by_length: dict[float, list[str]] = {}
-    for system in sorted(runs, key=lambda system: not holds_all_relevant(trial, runs[system])):
-        alike = next((one for one in by_length if abs(length[system] - one) <= 0.05 * one), None)
-        if alike and recall[system] >= NEARLY_ALL:
-            by_length[alike].append(system)
-        elif holds_all_relevant(trial, runs[system]):
-            by_length[length[system]] = [system]
-    complete = [system for systems in by_length.values() for system in systems]
-    if sampling.is_stated:
-        # Shorter lists may have been cut from the same candidates, as the study says.
-        differs = any(recall[one] < 0.8 and length[one] >= min(by_length, default=0) for one in runs)
-    else:
-        differs = bool(sampling.systems) or min(recall.values()) < 0.8
-    if differs:
-        yield complete, "hold every relevant item, as when only sampled or logged candidates are ranked"
-    if sampling.systems and not evidence.study.trains_all:
-        for size, systems in list(by_length.items())[1:]:
-            yield systems, f"rank about {size:,.0f} sampled candidates"
-    yield _holds_only_test_items(trial), "hold nothing but items of the test set"
-
-
-def _holds_only_test_items(trial: Trial) -> list[str]:
-    """A list of popular items holds only test items too, but far from all of them."""
-    tested = np.zeros(len(trial.corpus.item_ids), bool)
-    tested[trial.truth.item] = True
-    tested = tested[: trial.corpus.catalogue_size]
-    if tested.sum() < LEAST_TO_JUDGE or tested.mean() > 0.8:
-        return []
-    listed = {system: run.exposure > 0 for system, run in trial.runs.items()}
-    confined = [
-        name for name, items in listed.items() if not items[~tested].any() and items[tested].mean() >= 0.8
-    ]
-    return confined if any(items[~tested].mean() >= 0.05 for items in listed.values()) else []
 
 
 def _logged_clicks(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

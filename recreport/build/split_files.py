@@ -26,8 +26,8 @@ MANIFEST = ".recreport-split.json"
 @dataclass(frozen=True)
 class Export:
     files: list[Path]
-    fingerprints: list[str]
-    """One for each data set."""
+    fingerprints: dict[str, str]
+    """By data set, whose name is empty in a study of only one."""
 
 
 def export_splits(study: Study, cache: Cache, folder: Path) -> Export:
@@ -37,16 +37,16 @@ def export_splits(study: Study, cache: Cache, folder: Path) -> Export:
     """
     studies = {name: own for name, own in study.dataset_studies.items() if own.data} or {"": study}
     tables: dict[str, Path] = {}
-    records, fingerprints = {}, []
+    records, fingerprints = {}, {}
     for dataset, own in studies.items():
         splits = _splits_of(own, cache)
-        fingerprints.append(fingerprint(splits.values()))
+        fingerprints[dataset] = fingerprint(splits.values())
         for name, split in splits.items():
             inside = _folder_for(dataset, "data set")
             inside += _folder_for(f"repetition-{name}", "repetition") if len(splits) > 1 else ""
             tables |= {f"{inside}{part}.csv": file for part, file in split.parts.items()}
             rows = {part: split.facts[f"{part}_rows"] for part in split.parts}
-            record = {"fingerprint": fingerprints[-1], "rows": rows, "checksums": split.checksums}
+            record = {"fingerprint": fingerprints[dataset], "rows": rows, "checksums": split.checksums}
             records[inside + RECORD] = json.dumps(record, indent=1) + "\n"
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".recreport-") as staging:

@@ -21,6 +21,8 @@ def split(study: Path, output: Path) -> None:
     export = export_splits(settings, cache_for(study.resolve()), output)
     for file in export.files:
         click.echo(file)
-    listed = ", ".join(export.fingerprints)
-    listed = f"[{listed}]" if len(export.fingerprints) > 1 else listed
-    say(f"To compare lists that were trained on these files, add `fingerprint: {listed}` to {study.name}.")
+    for dataset, fingerprint in export.fingerprints.items():
+        place = f"the data set {dataset}" if dataset else study.name
+        say(
+            f"To compare lists that were trained on these files, add `fingerprint: {fingerprint}` to {place}."
+        )

@@ -17,9 +17,9 @@ from recreport.metrics import Run
 from recreport.study import Source
 from recreport.support.arrays import Codes
 
-LEAST_TO_JUDGE = 100
+_LEAST_TO_JUDGE = 100
 """How many relevant pairs or items it takes to say that lists were drawn from a restricted set."""
-NEARLY_ALL = 0.995
+_NEARLY_ALL = 0.995
 _MOST_STRAYS = 0.01
 _FEWEST_NEGATIVES = 19
 
@@ -52,19 +52,63 @@ def has_sampled_lists(evidence: Evidence) -> bool:
     return bool(evidence.derived(sampling_of).systems)
 
 
-def holds_all_relevant(trial: Trial, run: Run) -> bool:
+def signs_of_restriction(evidence: Evidence, trial: Trial) -> Iterator[tuple[list[str], str]]:
+    """Yield sets of systems that seem to have ranked other candidates than the rest, with what shows it."""
+    sampling, runs = evidence.derived(sampling_of), trial.runs
+    recall = {
+        system: len(run.hits.rank) / max(_relevant_pairs(trial, run), 1) for system, run in runs.items()
+    }
+    length = {system: float(run.length.mean()) if len(run.length) else 0 for system, run in runs.items()}
+    # The systems that hold every relevant item, by their lists' length. A good ranker has none low down,
+    # and lengths differ a little where a tool drops the items that it cannot score.
+    by_length: dict[float, list[str]] = {}
+    for system in sorted(runs, key=lambda system: not _holds_all_relevant(trial, runs[system])):
+        alike = next((one for one in by_length if abs(length[system] - one) <= 0.05 * one), None)
+        if alike and recall[system] >= _NEARLY_ALL:
+            by_length[alike].append(system)
+        elif _holds_all_relevant(trial, runs[system]):
+            by_length[length[system]] = [system]
+    complete = [system for systems in by_length.values() for system in systems]
+    if sampling.is_stated:
+        # Shorter lists may have been cut from the same candidates, as the study says.
+        differs = any(recall[one] < 0.8 and length[one] >= min(by_length, default=0) for one in runs)
+    else:
+        differs = bool(sampling.systems) or min(recall.values()) < 0.8
+    if differs:
+        yield complete, "hold every relevant item, as when only sampled or logged candidates are ranked"
+    if sampling.systems and not evidence.study.trains_all:
+        for size, systems in list(by_length.items())[1:]:
+            yield systems, f"rank about {size:,.0f} sampled candidates"
+    yield _holds_only_test_items(trial), "hold nothing but items of the test set"
+
+
+def _holds_only_test_items(trial: Trial) -> list[str]:
+    """A list of popular items holds only test items too, but far from all of them."""
+    tested = np.zeros(len(trial.corpus.item_ids), bool)
+    tested[trial.truth.item] = True
+    tested = tested[: trial.corpus.catalogue_size]
+    if tested.sum() < _LEAST_TO_JUDGE or tested.mean() > 0.8:
+        return []
+    listed = {system: run.exposure > 0 for system, run in trial.runs.items()}
+    confined = [
+        name for name, items in listed.items() if not items[~tested].any() and items[tested].mean() >= 0.8
+    ]
+    return confined if any(items[~tested].mean() >= 0.05 for items in listed.values()) else []
+
+
+def _holds_all_relevant(trial: Trial, run: Run) -> bool:
     """Return whether short lists hold every relevant item, some of them low down.
 
     A ranking of the catalogue that still finds items at the foot of its lists would miss some beyond it.
     """
-    relevant = relevant_pairs(trial, run)
-    if relevant < LEAST_TO_JUDGE or len(run.hits.rank) < NEARLY_ALL * relevant:
+    relevant = _relevant_pairs(trial, run)
+    if relevant < _LEAST_TO_JUDGE or len(run.hits.rank) < _NEARLY_ALL * relevant:
         return False
     is_low = 2 * run.hits.rank > run.length[run.hits.list] + 1
     return bool(np.median(run.length) < trial.corpus.catalogue_size / 2 and is_low.mean() >= 0.02)
 
 
-def relevant_pairs(trial: Trial, run: Run) -> int:
+def _relevant_pairs(trial: Trial, run: Run) -> int:
     """Return how many relevant items the run's lists could have held."""
     return int(np.diff(trial.truth.offsets)[run.request].sum())
 
@@ -72,7 +116,7 @@ def relevant_pairs(trial: Trial, run: Run) -> int:
 def _looks_sampled(trial: Trial, run: Run) -> bool:
     """Logged candidates and a search collection's pools hold every relevant item too, and are no sample."""
     truth = trial.truth
-    if trial.corpus.of_topics or truth.request_ids is not None or not holds_all_relevant(trial, run):
+    if trial.corpus.of_topics or truth.request_ids is not None or not _holds_all_relevant(trial, run):
         return False
     judged = len(truth.judged.item) if truth.judged else 0
     negatives = (int(run.length.sum()) - len(run.hits.rank)) / len(run.length)

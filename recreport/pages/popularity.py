@@ -23,13 +23,16 @@ class PopularityFacts:
 class PopularityPage(Page[PopularityFacts], section="popularity"):
     @display
     def tables(self) -> list[Table | None]:
-        """A table for each metric or, with several data sets, for each one's primary metric."""
-        tables = [_table(self, self.facts, metric) for metric in self.facts.metrics]
+        """The primary metric's table; with several data sets, each one's."""
+        tables = [_table(self, self.facts, metric) for metric in self.facts.metrics[:1]]
         for name, report in self.by_dataset.items():
-            if stored := report.results.sections.get("popularity"):
-                facts = PopularityFacts(**stored)
+            if facts := report.facts_of("popularity", PopularityFacts):
                 tables.append(_table(report, facts, facts.metrics[0], name))
         return tables
+
+    @display
+    def further_tables(self) -> list[Table | None]:
+        return [_table(self, self.facts, metric) for metric in self.facts.metrics[1:]]
 
 
 def _table(report: Report, facts: PopularityFacts, metric: str, dataset: str = "") -> Table | None:

@@ -61,7 +61,8 @@ def describe(
     if study.trained_systems:
         version = versions("lenskit")["lenskit"]
         sentences.append(
-            f"LensKit {version} on {training_device()} made lists of up to {study.list_length:,} items."
+            f"LensKit {version} made lists of up to {study.list_length:,} items, "
+            f"on the device {training_device()}."
         )
     return {
         "simulated": study.data.simulated is not None,
@@ -108,8 +109,8 @@ def held_out(split: Split) -> str:
             else f"all rows from {moment(split.time)} on"
         )
         return rows if split.users is None else f"{rows}, for {who}"
-    rows = "of the rows" if split.holdout < 1 else "row" if split.holdout == 1 else "rows"
-    return f"{'a random' if split.method == 'random' else 'the last'} {amount} {rows} of {who}"
+    rows = "row" if split.holdout == 1 else f"{amount} of the rows" if split.holdout < 1 else f"{amount} rows"
+    return f"{'a random' if split.method == 'random' else 'the last'} {rows} of {who}"
 
 
 def share_or_count(amount: float) -> str:

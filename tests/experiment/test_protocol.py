@@ -111,7 +111,9 @@ def test_a_model_trained_outside_scores_as_inside(exported, prepared, cache, spl
     settings = {"data": WORLD, "prepare": {"core": 5}, "split": split, "list-length": 10}
     parts, export = exported(**settings)
     systems = {"In": {"lenskit": "item-knn"}, "Out": trained_outside(parts)}
-    evidence = gather(make_study(settings | {"systems": systems, "fingerprint": export.fingerprints}), cache)
+    evidence = gather(
+        make_study(settings | {"systems": systems, "fingerprint": export.fingerprints[""]}), cache
+    )
     values = evidence.observed.of(evidence.observed.primary)
     assert values["In"].any() and values["In"].tolist() == values["Out"].tolist()
     assert evidence.corpus.catalogue_size == pd.concat(parts.values()).item.nunique() < 120
@@ -121,7 +123,7 @@ def test_a_split_that_has_changed_since_it_was_written_is_refused(exported, cach
     parts, export = exported(prepare={"core": 5})
     study = {"data": WORLD, "systems": {"Mine": parts["test"][["user", "item"]]}}
     with pytest.raises(UserError, match="not as it was when the split was written"):
-        gather(make_study(study | {"fingerprint": export.fingerprints}), cache)
+        gather(make_study(study | {"fingerprint": export.fingerprints[""]}), cache)
     with pytest.raises(UserError, match="with other training rows"):
         gather(make_study(study | {"split": tmp_path / "out/test.csv"}), cache)
 
@@ -130,7 +132,7 @@ def test_lists_for_another_split_get_no_verdict(exported, trained):
     wrong = trained_outside(exported(split={"last": 0.2})[0])
     parts, export = exported()
     systems = {"Wrong": wrong, "Right": trained_outside(parts)}
-    report = trained(["threats"], data=WORLD, systems=systems, fingerprint=export.fingerprints)
+    report = trained(["threats"], data=WORLD, systems=systems, fingerprint=export.fingerprints[""])
     assert [one.systems for one in report.results.threats if one.name == "other-split"] == [["Wrong"]]
 
 
@@ -176,3 +178,13 @@ def test_another_device_is_another_cache_entry(prepared, monkeypatch):
     on_cpu = recipe_for("A", system)
     monkeypatch.setenv("LK_DEVICE", "cuda")
     assert on_cpu.device == "cpu" and recipe_for("A", system).code != on_cpu.code
+
+
+@pytest.mark.parametrize("split", [{"validation": 2}, {"last": 1, "negatives": 5}])
+def test_ids_that_are_text_are_hidden_and_offered_too(prepared, split):
+    pairs = [(f"u{user}", f"0{(user + step * step) % 41}", step) for user in range(30) for step in range(12)]
+    data = pd.DataFrame(pairs, columns=["user", "item", "timestamp"])
+    (made,) = prepared(data=data, split=split).scenarios.values()
+    lists = pd.read_parquet(made.lists["Pop"].path)[["user", "item"]]
+    assert set(lists.groupby("user").size()) == {6 if made.candidates else 10}
+    assert lists.merge(pd.read_parquet(made.train.path)).empty
