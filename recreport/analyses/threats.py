@@ -18,6 +18,7 @@ from recreport.evidence.observations import Observations
 from recreport.evidence.reduction import reduce_trials
 from recreport.evidence.sampling import (
     sampling_of,
+    signs_of_restriction,
 )
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.inputs.corpus import is_in_train

@@ -103,3 +103,11 @@ def test_a_bin_of_few_users_joins_its_neighbour(written, example):
     most = pd.read_csv(example["train"]).item.value_counts().max()
     report = written(["popularity"], **example, bins={"popularity": [0, 30, int(most)]})
     assert report.pages["popularity"].facts.bins == ["popularity=up to 30", "popularity=over 30"]
+
+
+def test_each_data_set_has_its_bins_and_its_protocol(written, example):
+    settings = {key: example[key] for key in ("truth", "train", "systems")}
+    report = written(**settings, metrics="rr", datasets={"A": {}, "B": {"bins": {"popularity": 50}}})
+    first, second = report.pages["popularity"].tables
+    assert "Head, torso" in first.caption and "on B by the relevant items’ number" in second.caption
+    assert report.text("protocol", "methods").count("2,500 relevant items for 500 users") == 2
