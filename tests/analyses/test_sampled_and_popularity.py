@@ -110,4 +110,6 @@ def test_each_data_set_has_its_bins_and_its_protocol(written, example):
     report = written(**settings, metrics="rr", datasets={"A": {}, "B": {"bins": {"popularity": 50}}})
     first, second = report.pages["popularity"].tables
     assert "Head, torso" in first.caption and "on B by the relevant items’ number" in second.caption
-    assert report.text("protocol", "methods").count("2,500 relevant items for 500 users") == 2
+    truth = pd.read_csv(example["truth"])
+    sizes = f"{len(truth):,} relevant items for {truth.user.nunique()} users"
+    assert report.text("protocol", "methods").count(sizes) == 2
