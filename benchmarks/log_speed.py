@@ -47,7 +47,7 @@ def evaluate(folder: Path) -> None:
 
 
 def bootstrap() -> None:
-    """The rival resamples the weighted outcomes of IPS alone. Ours reads the table and gives every section."""
+    """The rival resamples the weighted outcomes of IPS alone. Ours computes every section."""
     rng = np.random.default_rng(0)
     recreport.evaluate(**bandit(rng, 1000).settings())
     drawn = bandit(rng, 1_000_000)

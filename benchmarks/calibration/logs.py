@@ -141,16 +141,17 @@ def tables() -> list[Table]:
     cells = [
         _cell("Examination given", reranking),
         _cell("Given, steep (1/k³)", reranking, bias=3),
+        _cell("Given, steep, 2,500 users", reranking, bias=3, users=2500),
         _cell("Given, rare clicks", reranking, rate=0.05),
         _cell("Given, 100 users", reranking, users=100),
         _cell("Fitted, 20% shuffled", reranking, shuffled=0.2, **unknown),
         _cell("Fitted, repeated items", reranking, repeats=True, **unknown),
         _cell("Unknown, truly 1/k^1.8", reranking, bias=1.8, **unknown),
         _cell("Placement, good overlap", bandit),
-        _cell("Placement, weak overlap", bandit, greed=6),
-        _cell("Placement, very weak overlap", bandit, greed=8),
+        _cell("Placement, weak overlap", bandit, greed=4),
+        _cell("Placement, very weak overlap", bandit, greed=6),
         _cell("Placement, weak and rare clicks", bandit, greed=4, rate=0.01),
         _cell("Placement, a tenth never shown", bandit, never=3),
-        _cell("Doubly robust, wrong model, weak", bandit, greed=6, is_predicted=True),
+        _cell("Doubly robust, wrong model, weak", bandit, greed=4, is_predicted=True),
     ]
     return [Table("Impression logs", cells)]

@@ -14,10 +14,10 @@ MOST_UNSEEN = 0.02
 """The share of a policy's attention that may go to items which the log never shows there."""
 LEAST_EFFECTIVE_N = 100
 """It also keeps any one weight under a tenth of the total."""
-LEAST_EFFECTIVE_EVENTS = 20
+LEAST_EFFECTIVE_EVENTS = 50
 """With fewer, the heavy weights may all have missed, and the interval would not show it."""
 _UNEVEN = 0.5
-"""Weights count as uneven where the effective sample is under this share of the impressions."""
+"""Weights count as uneven where they leave less than this share of the impressions or responses."""
 _STANDARD_ERRORS = 3.3
 _REMEDY = "Log more requests, with some exploration among the items that it would show, or run an experiment."
 
@@ -31,6 +31,8 @@ class WeightSums(NamedTuple):
     attention: np.ndarray
     covered: np.ndarray
     """The attention that the weights account for."""
+    squared_covered: np.ndarray
+    """The squared weights, each times the attention of its impression, which its responses follow."""
     noise: np.ndarray
     """The variance of `covered`. It is 0 under examination, where each slot is plainly seen or not."""
 
@@ -39,7 +41,10 @@ class WeightSums(NamedTuple):
         """Return the amounts for each request."""
         requests, (covered, attention) = policy.log.requests, policy.coverage(weights)
         noise = np.zeros(len(requests)) if policy.moves_outcomes else (covered - attention) ** 2
-        amounts = requests.total(weights), requests.total(weights**2), attention, covered, noise
+        squares = weights**2
+        squared_weight = requests.total(squares)
+        squares *= policy.in_slots(policy.correction.attention(policy.log))
+        amounts = requests.total(weights), squared_weight, attention, covered, requests.total(squares), noise
         return cls(requests.sizes, *(amount.astype(np.float32) for amount in amounts))
 
     def total(self) -> "WeightSums":
@@ -49,6 +54,12 @@ class WeightSums(NamedTuple):
     def effective_n(self) -> float:
         """Kish's effective number of impressions."""
         return float(self.weight**2 / self.squared_weight) if self.squared_weight > 0 else 0.0
+
+    def effective_events(self, events: float) -> float:
+        """Return how many unweighted responses would be as precise as this many weighted ones."""
+        if not self.squared_covered > 0:
+            return 0.0
+        return float(events * self.covered**2 / (self.attention * self.squared_covered))
 
     @property
     def unseen(self) -> float:
@@ -67,10 +78,9 @@ def judge(system: str, sums: WeightSums, events: float) -> Caveat | None:
     if -sums.unseen > max(MOST_UNSEEN, chance):
         reason = f"The weights of {system} average {1 - sums.unseen:.2f}, and true propensities would give 1."
         return Caveat(THREAT, reason, "Check that both chances are of this item in this position.")
-    if sums.effective_n >= _UNEVEN * sums.slots:
-        return None
-    effective_events = sums.effective_n * events / sums.slots
-    if sums.effective_n < LEAST_EFFECTIVE_N or effective_events < LEAST_EFFECTIVE_EVENTS:
+    effective_events = sums.effective_events(events)
+    has_few_rows = sums.effective_n < min(LEAST_EFFECTIVE_N, _UNEVEN * float(sums.slots))
+    if has_few_rows or effective_events < min(LEAST_EFFECTIVE_EVENTS, _UNEVEN * events):
         reason = (
             f"The weights of {system} are so uneven that the log is worth only {sums.effective_n:,.0f} "
             f"impressions, with about {effective_events:,.0f} responses among them."

@@ -29,7 +29,10 @@ def add_prediction_quality(
     if score.min() >= 0 and score.max() <= 1:
         chance = np.where(click, score, 1.0 - score).clip(_LEAST_CHANCE)
         loss = stats.ratio(
-            -log.requests.total(np.log(chance)), 1.0 * log.requests.sizes, design, LOG_LOSS.bounds
+            -log.requests.total(np.log(chance)),
+            log.requests.sizes.astype(np.float64),
+            design,
+            LOG_LOSS.bounds,
         )
         out.define([LOG_LOSS])
         out.add(LOG_LOSS.name, "mean", loss, system=system)
