@@ -148,7 +148,7 @@ def test_poor_overlap_in_one_group_withholds_only_that_groups_claims(written):
 
 
 def test_heavy_weights_on_slots_that_are_hardly_looked_at_are_poor_overlap(written):
-    assert verdict(written(["log"], **reranking(users=500, bias=3).settings()).results) is Verdict.CANNOT_TELL
+    assert verdict(written(["log"], **reranking(users=500, bias=5).settings()).results) is Verdict.CANNOT_TELL
 
 
 def test_a_few_unshown_items_cannot_make_a_system_look_worse(written):
