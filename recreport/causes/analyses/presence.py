@@ -45,14 +45,14 @@ def find_swings(contrast: Contrast, groupings: Sequence[ItemGrouping], patience:
         swung = sorted(
             np.flatnonzero(vanishes | floods), key=lambda at: (floods[at], -abs(new[at] - old[at]))
         )
-        for group in swung[:_MOST_TESTED]:
-            columns = [
+        for group in map(int, swung[:_MOST_TESTED]):
+            in_new, in_old = [
                 _sampled_shares(contrast, side, grouping, group, patience)
                 for side in (contrast.new, contrast.old)
             ]
-            shown_to = contrast.design.users_among(np.fmax(*columns) > 0)
+            shown_to = contrast.design.users_among(np.fmax(in_new, in_old) > 0)
             if shown_to >= contrast.observations.disclosure.least:
-                p = joint_p([contrast.compare(*columns, stats.UNIT)], new[group] - old[group])
+                p = joint_p([contrast.compare(in_new, in_old, stats.UNIT)], new[group] - old[group])
                 yield Swing(grouping.label(group), old[group], new[group], min(1.0, p * searched))
 
 
@@ -68,7 +68,7 @@ def _own_trials(contrast: Contrast, side: Side) -> Iterator[tuple[int, int]]:
 def _exposure_shares(contrast: Contrast, side: Side) -> Floats:
     """Each catalogue item's share of the exposure that catalogue items get."""
     exposure = sum(contrast.trials[at].runs[side.system].exposure for at, _ in _own_trials(contrast, side))
-    return quotient(np.asarray(exposure), np.sum(exposure))
+    return quotient(np.asarray(exposure), np.sum(exposure, keepdims=True))
 
 
 def _sampled_shares(
