@@ -101,7 +101,8 @@ class Labels:
 
     def _renamed(self, value: Any) -> Any:
         if isinstance(value, Row | Curve):
-            return value._make((value.section, *self._key(value[1:7]), *value[7:]))
+            renamed: tuple[Any, ...] = (value.section, *self._key(value[1:7]), *value[7:])
+            return type(value)(*renamed)
         if isinstance(value, str) and not isinstance(value, Enum):
             return self.systems.get(value) or self.group(value)
         if isinstance(value, dict):

@@ -52,7 +52,7 @@ class ModelFiles:
 def locate(task: str, model: LanguageModel) -> ModelFiles:
     """Return the files of the model for this task, downloading them if this machine lacks them."""
     if not all(map(find_spec, ("torch", "transformers"))):
-        raise UserError(f"'{task}' needs a language model. Run `pip install 'recreport[models]'`.")
+        raise UserError(f"'{task}' needs a language model. Run `pip install torch transformers`.")
     if model.folder and (folder := model.folder.path):
         if not folder.is_dir():
             raise UserError(f"The folder '{folder.name}' of the model for '{task}' does not exist.")
