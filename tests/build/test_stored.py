@@ -1,4 +1,4 @@
-"""What recreport 0.1.0 wrote still opens whole: a supplement on simulated data, with its inputs put in."""
+"""What recreport 0.1.0 and 0.2.0 wrote still opens whole: supplements on simulated data, with their inputs."""
 
 import gzip
 import re
@@ -17,9 +17,13 @@ OF_AN_INTERVAL = r": (low|high) was|(-p|-p-adjusted|detectable-difference|-holds
 TABLE = pd.read_csv(STORED / "results.csv")
 
 
-def test_a_stored_study_runs_and_gives_its_supplements_numbers():
-    verdict = verify(STORED / "study.qmd")
-    assert verdict.supplement == STORED and verdict.rows >= len(TABLE) > 200
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_a_stored_study_runs_and_gives_its_supplements_numbers(version, tmp_path):
+    # Both versions' studies read the same inputs.
+    folder = shutil.copytree(STORED, tmp_path / "stored")
+    shutil.copytree(STORED.with_name(f"stored-{version}"), folder, dirs_exist_ok=True)
+    verdict = verify(folder / "study.qmd")
+    assert verdict.supplement == folder and verdict.rows >= len(TABLE) > 200
     changed = [
         line for line in verdict.differences if not line.startswith("version") and "is new" not in line
     ]

@@ -1,4 +1,3 @@
-import os
 import runpy
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from recreport.results import Verdict
 from recreport.study import make_study
 
 REPORTS = Path(__file__).parents[2] / "reports"
-OBD = Path(os.environ.get("RECREPORT_OBD_MEN", "no such folder")) / "bts" / "men.csv.gz"
 
 
 def row(results, statistic, measure="log:click", system="New", group="", scenario=""):
@@ -173,10 +171,10 @@ def test_intervals_cover(name, own_cache):
     assert rates[logs.DIFFERENCE_COVERED] >= 86 and rates[logs.CALLED_WORSE] <= 4
 
 
-@pytest.mark.skipif(not OBD.exists(), reason="RECREPORT_OBD_MEN does not name the Open Bandit sample")
-def test_the_open_bandit_sample(written):
+def test_the_open_bandit_sample(written, real_data):
+    log = pd.read_csv(real_data("obd-men") / "bts" / "men.csv.gz")
     systems = {"Old": "logged", "New": {"probability": "uniform"}}
-    results = written(["log"], log=pd.read_csv(OBD).assign(uniform=1 / 34), systems=systems).results
+    results = written(["log"], log=log.assign(uniform=1 / 34), systems=systems).results
     known = {"ips": 0.00300863, "snips": 0.00318942, "effective-n": 655.71, "largest-weight": 178.25}
     assert {name: row(results, name).value for name in known} == pytest.approx(known, rel=2e-5)
     assert verdict(results) is Verdict.CANNOT_TELL
