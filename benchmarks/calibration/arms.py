@@ -11,7 +11,7 @@ from benchmarks.calibration import judging
 from benchmarks.calibration.judging import Draw, Sample
 from benchmarks.calibration.runner import Cell, Table
 from recreport import stats
-from recreport.online.evidence import linearise
+from recreport.online.totals import linearise
 from recreport.support.arrays import Floats
 
 POSITIVE = (0.0, inf)
@@ -90,7 +90,7 @@ def click_through(candidates: int, baselines: int, sigma: float, rate: float = 0
         shown = np.ceil(rng.lognormal(2, sigma, len(arm)))
         shape = 10 * rate * np.where(arm == 0, ratio, 1)
         clicks = rng.binomial(shown.astype(int), rng.beta(shape, 10 - shape)) * 1.0
-        rows, weight = linearise(clicks, shown, arm)
+        rows, weight, *_ = linearise(clicks, shown, arm)
         return sample_of(rows[:candidates], rows[candidates:], stats.UNIT, weight)
 
     return draw

@@ -11,6 +11,7 @@ from recreport.evidence.observations import rows_of_arm
 from recreport.pages.sample_ratio import ALARM, SampleRatioFacts
 from recreport.results import Measure, Threat
 from recreport.stats.allocation import sample_ratio
+from recreport.stats.sequential import always_valid_p
 
 declare_statistics("arm-share", "planned-share", "sample-ratio-p")
 
@@ -21,16 +22,21 @@ def add_sample_ratio(
     sizes: Mapping[str, int],
     allocation: Mapping[str, float],
     measures: Iterable[Measure],
+    planned_users: int = 0,
 ) -> None:
     """Test the sizes of the planned arms against their shares. The readers have left out any other arm.
 
-    A mismatch is a threat to every comparison of the arms on `measures`.
+    A mismatch is a threat to every comparison of the arms on `measures`. With `planned_users`, the test
+    is sequential.
     """
     planned, total = [allocation.get(arm, 1.0) for arm in sizes], sum(sizes.values())
     for (arm, size), share in zip(sizes.items(), planned, strict=True):
         out.add(name, "arm-share", size / total, size, system=arm)
         out.add(name, "planned-share", share / sum(planned), system=arm)
-    test = out.add(name, "sample-ratio-p", sample_ratio(list(sizes.values()), planned), total)
+    p = sample_ratio(list(sizes.values()), planned)
+    test = out.add(
+        name, "sample-ratio-p", always_valid_p(p, total, planned_users) if planned_users else p, total
+    )
     if test.value < ALARM:
         finding = "the arms do not have their planned sizes" if allocation else "the arms differ in size"
         remedy = "Find out which users were lost or misassigned"

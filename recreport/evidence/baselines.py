@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from recreport.errors import UserError, nearest
 from recreport.evidence.observations import Observations
+from recreport.inputs.roles import fold
 from recreport.study import Study
+
+CONTROLS = ("control", "baseline", "before", "pre", "none", "noexplanation", "noexplanations")
+
+
+def control_among(arms: Sequence[str]) -> str | None:
+    """Return the arm whose name says that it is the control, if there is one."""
+    return next((arm for name in CONTROLS for arm in arms if fold(arm) == name), None)
 
 
 def choose_baseline(

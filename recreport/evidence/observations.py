@@ -47,6 +47,8 @@ class Observations:
 
     weights: dict[str, Floats] = field(default_factory=dict)
     """By name, for each measure that is a linearised ratio, the rows' denominators."""
+    shared_variances: dict[str, float] = field(default_factory=dict)
+    """By name, for each measure that a covariate adjusts, its design's `shared_variance`."""
     proposed: str = ""
     """The system that every comparison is about, if there is one."""
     variants: list[str] = field(default_factory=list)
@@ -72,6 +74,8 @@ class Observations:
         if self.unit == "row" and not self.paired:
             # Rows with no id line up across the systems by accident.
             design = replace(design, user=None)
+        if measure.name in self.shared_variances:
+            design = replace(design, shared_variance=self.shared_variances[measure.name])
         return replace(design, weight=self.weights[measure.name]) if measure.name in self.weights else design
 
     @property

@@ -1,28 +1,22 @@
 """An online experiment's log as observations, with a row for each user in each arm."""
 
-import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
+from recreport.errors import UserError
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
+from recreport.online.covariates import Covariate
 from recreport.online.logs import Log
+from recreport.online.totals import Cap, Linearised, Totals, linearise, totals_of, unit_of, with_caps
 from recreport.results import Measure
 from recreport.stats import Design
 from recreport.study import Study
 from recreport.support.arrays import quotient
-
-
-class Totals(NamedTuple):
-    """An outcome is the ratio of these two columns' totals."""
-
-    measure: Measure
-    top: Floats
-    bottom: Floats
 
 
 @dataclass(frozen=True)
@@ -40,56 +34,102 @@ class OnlineExperiment:
     """For each row of the log, its row here."""
     log_row: Codes
     """For each row here, one of its rows in the log."""
+    arm: Codes
+    totals: list[Totals]
+    caps: dict[str, Cap]
+    """By measure's name, as are the next two."""
+    covariates: dict[str, Covariate]
+    """With a row for each unit."""
+    variance_removed: dict[str, float]
 
-
-def unit_of(log: Log) -> str:
-    """Return what one observation of this log is."""
-    return "row" if log.user is None else "user" if log.day is None else "user-day"
+    def without(self, is_left_out: NDArray[np.bool_]) -> Observations:
+        """Return `pooled` as it would be had these rows not been logged."""
+        kept = ~is_left_out
+        totals = [Totals(measure, top * kept, bottom * kept) for measure, top, bottom in self.totals]
+        covariates = {
+            name: Covariate(formula, top * kept, bottom * kept)
+            for name, (formula, top, bottom) in self.covariates.items()
+        }
+        columns = {
+            one.measure.name: linearise(one.top, one.bottom, self.arm, covariates.get(one.measure.name))
+            for one in totals
+        }
+        return _with_columns(self.pooled, self.arm, columns)
 
 
 def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -> OnlineExperiment:
     """Return the log's outcomes for each unit in each arm.
 
-    With `by`, which has a code for each row of the log, ratios hold within each of its groups.
+    With `by`, which has a code for each row of the log, ratios hold within each of its groups. Covariates
+    are then not used, since they would take out the very gaps between groups that are to be shown.
     """
+    caps: dict[str, Cap] = {}
+    if log.caps:
+        log, caps = with_caps(log, _units(log, log.arm)[1])
     group = np.zeros(len(log.arm), np.int64) if by is None else by.codes.astype(np.int64)
-    cell = key = group * len(log.arms) + log.arm
+    cell = group * len(log.arms) + log.arm
+    member, unit = _units(log, cell)
+    cell, arm = cell[member], log.arm[member]
+    outcomes = {name: totals_of(log, name, unit) for name in log.outcomes}
+    totals = {outcome.measure.name: outcome for outcome in outcomes.values()}
+    if len(totals) < len(outcomes):
+        raise UserError("Two of the log's outcomes would have the same name. Rename the ratio or the column.")
+    covariates = {
+        outcomes[name].measure.name: Covariate(formula, top[member], bottom[member])
+        for name, (formula, top, bottom) in (log.covariates if by is None else {}).items()
+    }
+
+    design = Design(
+        study.confidence, log.user, log.day, is_over_time=log.over_time, planned_users=log.planned_users
+    )
+    unfilled = Observations(
+        unit_of(log),
+        [_directed(outcome.measure, name, log, study) for name, outcome in outcomes.items()],
+        log.arms,
+        {},
+        design.take(member),
+        baseline,
+        paired=False,
+        all_pairs=study.comparisons == "all",
+        groupings=[Grouping(by.name, by.labels, group[member])] if by else [],
+    )
+    pooled = {
+        name: linearise(outcome.top, outcome.bottom, cell, covariates.get(name))
+        for name, outcome in totals.items()
+    }
+    own = {name: Linearised(quotient(top, bottom)) for name, (_, top, bottom) in totals.items()}
+    return OnlineExperiment(
+        _with_columns(unfilled, arm, pooled),
+        _with_columns(unfilled, arm, own),
+        {name: outcome.bottom for name, outcome in totals.items()},
+        unit,
+        member,
+        arm,
+        list(totals.values()),
+        caps,
+        covariates,
+        {name: pooled[name].variance_removed for name in covariates},
+    )
+
+
+def _units(log: Log, cell: Codes) -> tuple[Codes, Codes]:
+    """One row of the log for each unit in each cell, and each row's unit."""
+    key = cell.astype(np.int64)
     for codes in (np.arange(len(key)) if log.user is None else log.user, log.day):
         key = key if codes is None else key * (int(codes.max()) + 1) + codes.astype(np.int64)
-    _, member, unit = np.unique(key, return_index=True, return_inverse=True)
-    cell, arm = cell[member], log.arm[member]
-    outcomes = [_totals(log, name, unit) for name in log.outcomes]
+    return np.unique(key, return_index=True, return_inverse=True)[1:]
 
-    measures = [
-        _directed(outcome.measure, name, log, study)
-        for name, outcome in zip(log.outcomes, outcomes, strict=True)
-    ]
 
-    def observations(columns: list[Floats]) -> Observations:
-        return Observations(
-            unit_of(log),
-            measures,
-            log.arms,
-            {
-                (name, outcome.measure.name): np.where(arm == at, column, np.nan)
-                for outcome, column in zip(outcomes, columns, strict=True)
-                for at, name in enumerate(log.arms)
-            },
-            Design(study.confidence, log.user, log.day, is_over_time=log.over_time).take(member),
-            baseline,
-            paired=False,
-            all_pairs=study.comparisons == "all",
-            groupings=[Grouping(by.name, by.labels, group[member])] if by else [],
-        )
-
-    own = [quotient(top, bottom) for _, top, bottom in outcomes]
-    pooled, weights = list(own), {}
-    for at, (measure, top, bottom) in enumerate(outcomes):
-        if (bottom[bottom > 0] != bottom.max()).any():
-            pooled[at], weights[measure.name] = linearise(top, bottom, cell)
-    denominators = {outcome.measure.name: outcome.bottom for outcome in outcomes}
-    return OnlineExperiment(
-        replace(observations(pooled), weights=weights), observations(own), denominators, unit, member
+def _with_columns(observations: Observations, arm: Codes, columns: dict[str, Linearised]) -> Observations:
+    return replace(
+        observations,
+        values={
+            (system, name): np.where(arm == at, column.values, np.nan)
+            for name, column in columns.items()
+            for at, system in enumerate(observations.systems)
+        },
+        weights={name: one.weights for name, one in columns.items() if one.weights is not None},
+        shared_variances={name: one.shared_variance for name, one in columns.items() if one.shared_variance},
     )
 
 
@@ -98,34 +138,3 @@ def _directed(measure: Measure, outcome: str, log: Log, study: Study) -> Measure
     if outcome in log.directions:
         return replace(measure, higher_is_better=log.directions[outcome])
     return directed(replace(measure, higher_is_better=known_direction(outcome)), study)
-
-
-def _totals(log: Log, name: str, unit: Codes) -> Totals:
-    values, per = log.outcomes[name], unit_of(log)
-    top, rows = (np.bincount(unit, column) for column in (np.nan_to_num(values), ~np.isnan(values)))
-    # A unit with nothing but missing values has no weight, and so is left out.
-    once = np.sign(rows)
-    low = -math.inf if (values < 0).any() else 0.0
-    flags = low == 0 and not (values > 1).any()
-    if name == "click" and (flags or log.impressions is not None):
-        shown = rows if log.impressions is None else np.bincount(unit, log.impressions * ~np.isnan(values))
-        return Totals(Measure("online:click-through", "Click-through"), top, shown)
-    if name == "conversion":
-        return Totals(Measure("online:conversion", "Conversion"), np.sign(top), once)
-    if name in ("click", "revenue"):
-        noun = "clicks" if name == "click" else name
-        return Totals(Measure(f"online:{noun}", f"{noun.capitalize()} per {per}", (low, math.inf)), top, once)
-    return Totals(Measure(f"online:{name}", name, (low, 1.0 if flags else math.inf)), top, rows)
-
-
-def linearise(top: Floats, bottom: Floats, cell: Codes) -> tuple[Floats, Floats]:
-    """Return rows whose mean in each cell is the ratio of its totals, and has that ratio's error.
-
-    Their weights come too: each row's `bottom` over the mean of its cell's. A row with none is NaN.
-    """
-    counted = bottom > 0
-    tops, bottoms, rows = (np.bincount(cell, column)[cell] for column in (top, bottom, counted))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = tops / bottoms
-        values = np.where(counted, ratio + (top - ratio * bottom) * rows / bottoms, np.nan)
-        return values, bottom * rows / bottoms

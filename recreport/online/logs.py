@@ -1,8 +1,7 @@
 """An online experiment's rows, whether each is a user or an impression."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,10 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
-from recreport.errors import UserError, nearest
+from recreport.errors import UserError
+from recreport.evidence.baselines import CONTROLS
 from recreport.inputs import roles
 from recreport.inputs.asking import ask
-from recreport.inputs.assignment import blank_is_zero, planned_arms
+from recreport.inputs.assignment import planned_arms
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
@@ -24,10 +24,11 @@ from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
+from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
 from recreport.online.settings import Online
 from recreport.study import Source
-from recreport.study.base import BlankOutcomes
 from recreport.support import limits
 from recreport.support.spelling import one_spelling
 
@@ -36,17 +37,10 @@ ARM = Role(
     ("variant", "variation", "treatment"),
     ("system", "version", "group", "test_group", "bucket", "condition", "policy", "model", "algorithm"),
 )
-USUAL_OUTCOMES = (
-    Role("click", ("clicks", "clicked", "is_click")),
-    Role("conversion", ("conversions", "converted"), ("purchase", "purchases", "purchased", "orders")),
-    Role("revenue", (), ("sales", "spend", "gmv")),
-)
 LOG = Schema(
     optional=[ARM, roles.USER, *USUAL_OUTCOMES, Role("impressions", (), ("views",)), roles.TIMESTAMP]
 )
 _BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
-_CONTROLS = ("control", "baseline", "before", "pre", "none", "noexplanation", "noexplanations")
-_ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 _DAY = 86_400
 
 
@@ -71,11 +65,14 @@ class Log:
     audit: Counter[str]
     readings: list[str]
     """A line for each file that says how it was read."""
-
-    @property
-    def control(self) -> str | None:
-        """The arm whose name says that it is the control."""
-        return next((arm for name in _CONTROLS for arm in self.arms if fold(arm) == name), None)
+    denominators: dict[str, Floats] = field(default_factory=dict)
+    """For each outcome that the settings define as a ratio."""
+    covariates: dict[str, Covariate] = field(default_factory=dict)
+    caps: dict[str, float | str] = field(default_factory=dict)
+    planned_users: int = 0
+    """Set where the test is sequential."""
+    shrinkage: dict[str, Floats] = field(default_factory=dict)
+    """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
 
 
 def read_log(settings: Online) -> Log:
@@ -105,24 +102,25 @@ def read_log(settings: Online) -> Log:
     tables = {name: tables[name].rows_where(own) for name, own in planned.items() if own.any()}
     labels = pa.concat_arrays([arm_of[name].filter(planned[name]) for name in tables])
     over_time = {*map(fold, arms)} in _BEFORE_AND_AFTER
-    arms = sorted(arms, key=lambda arm: over_time and fold(arm) not in _CONTROLS)
+    arms = sorted(arms, key=lambda arm: over_time and fold(arm) not in CONTROLS)
+    if over_time and (settings.covariates or settings.sequential):
+        raise UserError("'covariates' and 'sequential' need arms that were split at random, not periods.")
 
-    outcomes = {
-        name: np.concatenate(
-            [_outcome(table, name, settings.blank_outcomes, audit) for table in tables.values()]
-        )
-        for name in _named(first, settings.outcomes) or _usual_outcomes(first, settings)
-    }
+    outcome_columns = read_outcomes(list(tables.values()), settings, audit)
+    outcomes = outcome_columns.values
+    caps = by_outcome(first, settings, "caps", settings.caps, outcomes)
+    if "conversion" in caps and "conversion" not in settings.ratios:
+        raise UserError("caps: conversion is a yes or no for each user, so there is nothing to cap.")
     directions = _directions(first, settings, list(outcomes))
     compared = f"outcomes: {some_of(list(outcomes))}"
     readings = [
         f"online log from {describe(sources[name], *opened[name], compared, rest='')}" for name in sources
     ]
-    user = day = impressions = None
+    user = user_ids = day = impressions = None
     attributes = {
         name: pa.concat_arrays([table.text(column) for table in tables.values()])
         for name in {name for grouping in settings.groups for name in grouping}
-        if (column := _heading(first, name)) and all(column in t.data.column_names for t in tables.values())
+        if (column := heading_of(first, name)) and all(column in t.data.column_names for t in tables.values())
     }
     if "user" in first:
         ids = Ids.of(pa.chunked_array([id_cells(table, "user") for table in tables.values()]))
@@ -134,16 +132,37 @@ def read_log(settings: Online) -> Log:
         audit += known.count_missing(user_ids, "user")
         columns = known.of(user_ids)
         attributes = {n: columns[n].take(user).combine_chunks() for n in columns.column_names} | attributes
+    has_absent_users = "" in tables and len(planned[""]) > logged_rows
     if "click" in outcomes:
         impressions = _impressions_of(list(tables.values()), settings)
-        if impressions is None and "" in tables and len(planned[""]) > logged_rows:
+        if impressions is None and has_absent_users:
             impressions = _logged_impressions(first, planned[""])
     if over_time and all("timestamp" in table for table in tables.values()):
         days = np.concatenate([read_times(table, "timestamp") for table in tables.values()]) // _DAY
         day = (days - days.min()).astype(np.int64)
     arm = pc.index_in(labels, pa.array(arms)).to_numpy()
+    covariates = {
+        name: read_covariate(
+            formula, list(tables.values()), user, known, user_ids, has_absent_users=has_absent_users
+        )
+        for name, formula in by_outcome(first, settings, "covariates", settings.covariates, outcomes).items()
+    }
     return Log(
-        arms, arm, outcomes, directions, user, impressions, over_time, day, attributes, +audit, readings
+        arms,
+        arm,
+        outcomes,
+        directions,
+        user,
+        impressions,
+        over_time,
+        day,
+        attributes,
+        +audit,
+        readings,
+        outcome_columns.denominators,
+        covariates,
+        caps,
+        settings.planned_users,
     )
 
 
@@ -155,13 +174,12 @@ def _count_users(tables: list[Table]) -> int:
 
 
 def _directions(table: Table, settings: Online, outcomes: list[str]) -> dict[str, bool]:
-    directions = {}
-    for key, typed in ("higher", settings.higher_is_better), ("lower", settings.lower_is_better):
-        for name in _named(table, typed):
-            if name not in outcomes:
-                raise UserError(f"{key}-is-better: there is no outcome '{name}'. {nearest(name, outcomes)}")
-            directions[name] = key == "higher"
-    return directions
+    higher, lower = (
+        dict.fromkeys(settings.higher_is_better, True),
+        dict.fromkeys(settings.lower_is_better, False),
+    )
+    directions = by_outcome(table, settings, "higher-is-better", higher, outcomes)
+    return directions | by_outcome(table, settings, "lower-is-better", lower, outcomes)
 
 
 def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
@@ -196,56 +214,6 @@ def _check_arms(arms: list[str], label: str) -> None:
     if len(arms) < 2:
         raise UserError(f"Every row of {label} is in '{arms[0]}', so there is nothing to compare.")
     refuse_near_twins(arms, f"The arms of {label}")
-
-
-def _heading(table: Table, typed: str) -> str | None:
-    names = sorted(table.data.column_names, key=lambda name: name != typed)
-    return next((name for name in names if fold(name) == fold(typed)), None)
-
-
-def _usual_outcomes(table: Table, settings: Online) -> list[str]:
-    grouped = {fold(name) for grouping in settings.groups for name in grouping}
-    others = [name for name in table.others if fold(name) not in grouped and not _ID.search(name)]
-    outcomes = [role.name for role in USUAL_OUTCOMES if role.name in table] or list(
-        filter(table.is_numeric, others)
-    )
-    if not outcomes:
-        raise UserError(f"{table.label} has no outcome; its columns are {listed(table.data.column_names)}.")
-    return outcomes
-
-
-def _named(table: Table, outcomes: list[str]) -> list[str]:
-    """The role or heading that each name means."""
-    usual = [role.name for role in USUAL_OUTCOMES if role.name in table]
-    spellings = {fold(name): role for role in usual for name in (role, table.roles[role])}
-    if "click" in usual:
-        spellings |= {"clickthrough": "click", "ctr": "click"}
-    bare = [typed if _heading(table, typed) else typed.removeprefix("online:") for typed in outcomes]
-    return [spellings.get(fold(typed)) or _heading(table, typed) or typed for typed in bare]
-
-
-def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str]) -> Floats:
-    if name not in table and name not in table.data.column_names:
-        raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
-    if name == "revenue" and pa.types.is_string(table.column(name).type):
-        table = _without_currency(table)
-    values = table.numbers(name, blanks=True)
-    if name in ("click", "conversion") and (values < 0).any():
-        table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative")
-    if not (blanks := int(np.isnan(values).sum())):
-        return values
-    is_zero = blank_is_zero(reading, (table.roles.get(name, name), name), blanks, table.label)
-    audit["blank_as_zero" if is_zero else "blank_outcomes"] += blanks
-    return np.nan_to_num(values) if is_zero else values
-
-
-def _without_currency(table: Table) -> Table:
-    column, heading = table.column("revenue"), table.roles["revenue"]
-    signs = pc.struct_field(pc.extract_regex(column, r"(?P<sign>\p{Sc})"), "sign")
-    if len(currencies := pc.unique(signs).drop_null()) > 1:
-        table.fail(pc.index(signs, currencies[1]).as_py(), "revenue", "the column mixes currencies")
-    plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
-    return replace(table, data=table.data.set_column(table.data.column_names.index(heading), heading, plain))
 
 
 def _impressions_of(tables: list[Table], settings: Online) -> Floats | None:

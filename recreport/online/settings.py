@@ -1,10 +1,11 @@
 """Settings for online experiments."""
 
+import math
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, StrictBool, Tag, model_validator
 
 from recreport.study.base import (
     Allocation,
@@ -18,6 +19,24 @@ from recreport.study.base import (
 from recreport.study.model import Study
 from recreport.study.source import Source, systems_form
 
+DEFAULT_PLANNED_USERS = 10_000
+
+
+def _cap(value: Any) -> float | str:
+    text = str(value).strip()
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    if text.endswith("%") and 50 <= number < 100:
+        return f"{number:g}%"
+    if not text.endswith("%") and 0 < number < math.inf:
+        return number
+    raise ValueError("a cap is a number above 0, or a percentile from 50% to under 100%")
+
+
+Cap = Annotated[float | str, BeforeValidator(_cap)]
+
 
 class Online(Settings):
     log: Annotated[
@@ -27,6 +46,22 @@ class Online(Settings):
     outcomes: Names = Field([], description="The columns to compare. The first is the primary outcome.")
     higher_is_better: Names = Field([], description="Outcomes of which more is better.")
     lower_is_better: Names = Field([], description="Outcomes of which less is better.")
+    ratios: dict[Name, Name] = Field(
+        {},
+        description="Outcomes that are one column's total over another's: `{order-value: revenue/orders}`.",
+    )
+    covariates: dict[Name, Name] = Field(
+        {},
+        description="For an outcome, a column or a ratio from before the experiment.",
+    )
+    caps: dict[Name, Cap] = Field(
+        {},
+        description="For an outcome, the most that one user counts for: a number, or a percentile as `99%`.",
+    )
+    sequential: StrictBool | Annotated[int, Field(ge=100)] = Field(
+        False,
+        description="Give intervals that hold under daily looks. A number is the planned total of users.",
+    )
     baseline: Name | None = Field(None, description="The control arm.")
     allocation: Allocation = Field(
         {},
@@ -45,6 +80,11 @@ class Online(Settings):
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
         return value if isinstance(value, dict) and "path" not in value else {"log": value}
+
+    @property
+    def planned_users(self) -> int:
+        """The size at which a sequential test is most sensitive, or 0 for a test with a fixed end."""
+        return DEFAULT_PLANNED_USERS if self.sequential is True else int(self.sequential)
 
     @model_validator(mode="after")
     def _one_design(self) -> Self:

@@ -44,6 +44,10 @@ class Design:
     """Whether the arms are periods. `repetition` is then each row's calendar day, where that is known."""
     seeds_repeat_rows: bool = True
     """False where `seed` is just a third crossed factor, such as the users whom raters answer for."""
+    planned_users: int = 0
+    """Set for an experiment that is looked at as it runs. Its intervals are narrowest at this size."""
+    shared_variance: float = 0.0
+    """For values adjusted by a covariate, what the error of its overall mean adds to every arm alike."""
 
     @property
     def alpha(self) -> float:

@@ -13,6 +13,7 @@ from recreport.stats.error import MOST_FOR_ONE_USER, UNKNOWN_ERROR, Component, E
 from recreport.stats.group_variances import GroupVariances, group_variances, with_borrowed_spread
 from recreport.stats.launch import allow_for_days_in_gap
 from recreport.stats.mover import PooledShape, combine
+from recreport.stats.sequential import allow_for_looks
 from recreport.stats.unpaired_means import Arm
 from recreport.support.arrays import Codes, Floats, group_rows
 
@@ -114,19 +115,22 @@ def gaps(values: Floats, codes: Codes, count: int, design: Design) -> list[Estim
 
     On the differences between two systems, this is the change in each gap.
     """
-    return [one.contrast().estimate(design.alpha) for one in compare_groups(values, codes, count, design)]
+    comparisons = compare_groups(values, codes, count, design)
+    return [allow_for_looks(one.contrast(), design).estimate(design.alpha) for one in comparisons]
 
 
 def relative_gaps(values: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:
     """Return each group's mean over that of all other rows, minus 1. It has the p-value of the gap."""
     least = -inf if (values < 0).any() else 0.0
-    comparisons = compare_groups(values, codes, count, design)
-    return [
-        relative_estimate(
-            one.contrast().estimate(design.alpha), one.contrast, one.outside, design.alpha, least
-        )
-        for one in comparisons
-    ]
+
+    def relative(comparison: GroupComparison) -> Estimate:
+        def contrast(ratio: float) -> Statistic:
+            return allow_for_looks(comparison.contrast(ratio), design)
+
+        gap = contrast(1.0).estimate(design.alpha)
+        return relative_estimate(gap, contrast, comparison.outside, design.alpha, least)
+
+    return [relative(one) for one in compare_groups(values, codes, count, design)]
 
 
 def relative_gap_changes(
@@ -161,7 +165,7 @@ def relative_gap_changes(
         statistic = Statistic(value, error, n)
         if design.is_over_time:
             statistic = allow_for_days_in_gap(statistic, x, y, codes == group, design, relative=True)
-        change = statistic.estimate(design.alpha)
+        change = allow_for_looks(statistic, design).estimate(design.alpha)
         with np.errstate(over="ignore"):
             value, low, high = np.expm1([change.value, change.low, change.high]).tolist()
         changes.append(replace(change, value=value, low=low, high=high))

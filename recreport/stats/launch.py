@@ -37,6 +37,7 @@ TOO_FEW_DAYS = Caveat(
     "Log at least a week on each side of the launch, and better four, or assign users to the arms at random.",
 )
 
+_LEAST_TO_FIT = 3
 _AUTOCORRELATIONS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9)
 _NOISE_SHARES = (0.02, 0.3, 0.7)
 """The share of a typical day's variance that comes from sampling its users, and so does not carry over."""
@@ -103,11 +104,16 @@ def fit_step(x: DailySeries | None, y: DailySeries | None) -> Step | Caveat:
     first, last = slice(NEAREST_DAYS), slice(-NEAREST_DAYS, None)
     near_x, near_y = (first, last) if x.day.mean() > y.day.mean() else (last, first)
     day, value, weight = (np.r_[ours[near_x], theirs[near_y]] for ours, theirs in zip(x, y, strict=True))
+    return _fit(day, value, weight, len(x.day[near_x]))
+
+
+def _fit(day: Codes, value: Floats, weight: Floats, in_first: int) -> Step:
+    """The step from the other days to the first `in_first`. If there are no others, the error of a level."""
     # Days' sizes matter only roughly, and rounding them lets most series of a study share their models.
     noise = np.exp2(np.round(np.log2(np.median(weight) / weight)))
-    models = _models(tuple((day - day.min()).tolist()), len(x.day[near_x]), tuple(noise.tolist()))
+    models = _models(tuple((day - day.min()).tolist()), in_first, tuple(noise.tolist()))
 
-    value, df = value - value.mean(), len(day) - 3
+    value, df = value - value.mean(), len(day) - (3 if in_first < len(day) else 1)
     steps, squares = models.step @ value, (models.residual @ value) @ value
     if squares.min() <= 0:
         return Step(float(steps.mean()), Error(0.0, df))
@@ -134,6 +140,19 @@ def allow_for_days(contrast: Statistic, difference: float, step: Step | Caveat) 
         return Sides(max(down, margin - shift), max(up, margin + shift))
 
     return replace(contrast, find_guard=lambda: Guard(margins))
+
+
+def allow_for_days_in_mean(mean: Statistic, days: DailySeries | None) -> Statistic:
+    """Return one period's mean, with margins that allow for each day's likeness to the last."""
+    if days is None or len(days.day) < _LEAST_TO_FIT:
+        return mean
+    day, value, weight = (column[-NEAREST_DAYS:] for column in days)
+    error = _fit(day, value, weight, len(day)).error
+
+    def margins(alpha: float) -> Sides:
+        return Sides(*(max(margin, error.margin(alpha)) for margin in mean.margins(alpha)))
+
+    return replace(mean, find_guard=lambda: Guard(margins))
 
 
 def allow_for_days_in_gap(
@@ -163,7 +182,7 @@ class _Models(NamedTuple):
     """The part of the restricted deviance that does not depend on the values."""
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=12)
 def _models(days: tuple[int, ...], in_first: int, noise: tuple[float, ...]) -> _Models:
     """`days` are those of one period, `in_first` in number, and then the other's. `noise` is relative."""
     day = np.array(days)
@@ -177,6 +196,8 @@ def _models(days: tuple[int, ...], in_first: int, noise: tuple[float, ...]) -> _
         ]
     )
     predictors = np.column_stack([np.arange(len(day)) < in_first, np.ones(len(day)), day / day.max()])
+    if in_first == len(day):
+        predictors = predictors[:, :1]
     precision = np.linalg.inv(covariances)
     weighted = predictors.T @ precision
     information = weighted @ predictors

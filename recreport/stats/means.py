@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport.stats.comparer import UNDEFINED, Estimate, Guard, Sides, Statistic
+from recreport.stats.covariates import allow_for_centre
 from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined
 from recreport.stats.error import effective_rows, sampling_error
 from recreport.stats.guards import GuardedBootstrap, caution
+from recreport.stats.launch import allow_for_days_in_mean, daily_means
+from recreport.stats.sequential import allow_for_looks
 from recreport.support.arrays import Floats
 
 TAIL_REACH = 5
@@ -38,7 +41,11 @@ def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate
 
     # A linearised ratio's rows may lie outside the bounds, and rounding may put their mean there too.
     span = min(bounds[0], value), max(bounds[1], value)
-    return Statistic(value, error, design.sample_size(n), span, guard).interval(design.alpha)
+    statistic = Statistic(value, error, design.sample_size(n), span, guard)
+    if design.is_over_time:
+        statistic = allow_for_days_in_mean(statistic, daily_means(values, design))
+    statistic = allow_for_centre(statistic, design.shared_variance)
+    return allow_for_looks(statistic, design).interval(design.alpha)
 
 
 def share(flags: NDArray[Any], design: Design) -> Estimate:

@@ -15,6 +15,7 @@ from recreport.stats.error import effective_rows
 from recreport.stats.group_gaps import compare_groups
 from recreport.stats.launch import allow_for_days_in_gap
 from recreport.stats.order import quantiles, subtract
+from recreport.stats.sequential import allow_for_looks
 from recreport.stats.unpaired_means import Arm, ArmComparison
 from recreport.support.arrays import Codes, Floats
 
@@ -70,7 +71,7 @@ def gap_changes(x: Floats, y: Floats, codes: Codes, count: int, design: Design) 
     changes = [ours.contrast() - theirs.contrast() for ours, theirs in zip(in_x, in_y, strict=True)]
     if design.is_over_time:
         changes = [allow_for_days_in_gap(one, x, y, codes == at, design) for at, one in enumerate(changes)]
-    return [change.estimate(design.alpha) for change in changes]
+    return [allow_for_looks(change, design).estimate(design.alpha) for change in changes]
 
 
 def wasserstein(x: Arm, y: Arm, rng: np.random.Generator, bounds: Bounds = UNBOUNDED) -> Estimate:

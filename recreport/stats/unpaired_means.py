@@ -12,11 +12,13 @@ from scipy import special
 
 from recreport.stats.caveats import TOO_FEW_EVENTS, Caveat
 from recreport.stats.comparer import IN_FULL, NO_STATISTIC, Guard, Margins, Sides, Statistic
+from recreport.stats.covariates import allow_for_centre
 from recreport.stats.design import UNBOUNDED, Bounds, Design, defined, difference_bounds, is_constant, totals
 from recreport.stats.error import Covariance, Error, effective_rows, sampling_error, t_quantile
 from recreport.stats.guards import GuardedBootstrap, skew_weights
 from recreport.stats.launch import Step, allow_for_days, daily_means, fit_step
 from recreport.stats.mover import PooledShape, combine
+from recreport.stats.sequential import allow_for_looks
 from recreport.support.arrays import Floats
 
 EVEN = 0.8
@@ -147,7 +149,10 @@ class ArmComparison:
             min(least_p, 1.0),
             apart.caveat or (TOO_FEW_EVENTS if self._has_too_few_events else None),
         )
-        return allow_for_days(contrast, x.mean - y.mean, self._step) if x.design.is_over_time else contrast
+        if x.design.is_over_time:
+            return allow_for_days(contrast, x.mean - y.mean, self._step)
+        contrast = allow_for_centre(contrast, (1 - ratio) ** 2 * x.design.shared_variance)
+        return allow_for_looks(contrast, x.design)
 
     @cached_property
     def _step(self) -> Step | Caveat:

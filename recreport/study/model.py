@@ -49,6 +49,7 @@ THREATS = (
     "logged-clicks",
     "poor-overlap",
     "position-bias",
+    "unbalanced-covariate",
 )
 
 
@@ -111,7 +112,7 @@ class Study(Settings):
 
     simulated: bool = Field(False, description="Say on page one that the input files are not real data.")
 
-    baseline: Name | None = Field(None, description="The system to compare with; by default the first.")
+    baseline: Name | None = Field(None, description="By default the first system, or a control in `scores`.")
     proposed: Name | None = Field(
         None,
         description="The method that the report is about. The baseline is then by default the strongest.",

@@ -1,6 +1,7 @@
 import pytest
 
 from recreport.errors import UserError
+from recreport.evidence.baselines import control_among
 from recreport.online.logs import read_log
 from recreport.online.settings import Online
 
@@ -22,7 +23,7 @@ def test_finds_the_usual_outcomes_and_the_control(read):
         "click": [1, 0],
         "revenue": [4.5, 0],
     }
-    assert (log.control, log.audit["blank_as_zero"]) == ("Control", 1)
+    assert (control_among(log.arms), log.audit["blank_as_zero"]) == ("Control", 1)
 
 
 def test_named_outcomes_set_the_order(read):

@@ -86,7 +86,7 @@ def test_a_log_and_its_groups_reach_the_comparer():
         assert ends(spend.relative) == stored(
             evaluation, "relative-difference", measure="online:revenue", group=group
         )
-        values, weight = arms.linearise(rows.click.to_numpy(float), rows.impressions.to_numpy(float), arm)
+        values, weight, *_ = arms.linearise(rows.click.to_numpy(float), rows.impressions.to_numpy(float), arm)
         clicks = arms.sample_of(values[:size], values[size:], stats.UNIT, weight).difference()
         assert ends(clicks) == stored(evaluation, measure="online:click-through", group=group)
 

@@ -13,11 +13,12 @@ from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.sample_ratio import add_sample_ratio
-from recreport.evidence.baselines import check_baseline, choose_baseline
+from recreport.evidence.baselines import check_baseline, choose_baseline, control_among
 from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
+from recreport.online.analyses.checks import check_covariates, deciding_users
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
 from recreport.online.pages.outcomes import COUNTS, OnlineFacts
@@ -25,11 +26,13 @@ from recreport.online.privacy import protect_experiment
 from recreport.online.settings import Online, OnlineStudy
 from recreport.pages.sample_ratio import SampleRatioFacts
 from recreport.results import Measure
+from recreport.stats.sequential import level_of_look
 from recreport.study import Study
 
 declare_statistics(
     *("relative-difference", "rows", "users", "users-in-several-arms"),
     *("outside-plan", "blank-as-zero", "blank-outcomes"),
+    *("cap", "users-capped", "variance-removed"),
 )
 
 
@@ -45,7 +48,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     log = read_log(settings)
     out.say_how_read(log.readings)
     check_baseline(study, log.arms, settings.baseline, "online")
-    baseline = choose_baseline(study, log.arms, settings.baseline, log.control)
+    baseline = choose_baseline(study, log.arms, settings.baseline, control_among(log.arms))
     observe_by = partial(observe, log, baseline, study)
     experiment = observe_by()
     pooled = experiment.pooled
@@ -60,6 +63,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     note_changes(out, protected)
 
     distributions = _add_outcomes(out, experiment, protected.measures_by(USER_MEANS))
+    _add_adjustments(out, experiment)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
@@ -80,6 +84,10 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         over_time=log.over_time,
         by_day=log.day is not None,
         simulated=settings.simulated,
+        planned_users=log.planned_users,
+        covariates={name: covariate.formula for name, covariate in experiment.covariates.items()},
+        ratios={f"online:{name}": formula for name, formula in settings.ratios.items()},
+        deciding_users=list(deciding_users(experiment)),
     )
 
 
@@ -109,19 +117,33 @@ def _add_outcomes(
     return distributions
 
 
+def _add_adjustments(out: Findings, experiment: OnlineExperiment) -> None:
+    for name, cap in experiment.caps.items():
+        out.add(name, "cap", cap.limit)
+        out.add(name, "users-capped", cap.users)
+    for name, share in experiment.variance_removed.items():
+        out.add(name, "variance-removed", share)
+    check_covariates(out, experiment)
+
+
 def _add_distribution(out: Findings, pooled: Observations, own: Observations, measure: Measure) -> str:
     """Add the distribution of users' own values, and return the scenario that its rows are under."""
     values = own.of(measure)
+    # An outcome that a covariate adjusts is treated as a ratio is: its pooled values are nobody's own.
     is_ratio = not all(
         np.array_equal(values[arm], v, equal_nan=True) for arm, v in pooled.of(measure).items()
     )
     keys = {"scenario": PER_USER if is_ratio else ""}
     if is_ratio:
         common.add_means(out, own, measure, **keys)
+    if planned := own.design.planned_users:
+        # Percentiles have no sequential form, so they take the fixed level that is as strict as this look.
+        level = level_of_look(own.design.alpha, len(own) // len(own.systems), planned)
+        own = replace(own, design=replace(own.design, confidence=1 - max(level, 1e-12), planned_users=0))
     common.add_spread(out, own, measure, None, **keys)
     common.add_shapes(out, own, measure, **keys)
-    # Only means and gaps can be set against the change from day to day.
-    if not (is_ratio or own.design.is_over_time):
+    # Only means and gaps can be set against the change from day to day, or be tested at every look.
+    if not (is_ratio or own.design.is_over_time or planned):
         out.adjust(add_arm_differences(out, own, measure), f"distributions of {measure.name}")
     return keys["scenario"]
 
@@ -141,5 +163,10 @@ def _add_sizes(out: Findings, log: Log, allocation: Mapping[str, float], outcome
         out.add(COUNTS, name, count)
     if not log.over_time:
         add_sample_ratio(
-            out, COUNTS, dict(zip(log.arms, np.bincount(arm).tolist(), strict=True)), allocation, outcomes
+            out,
+            COUNTS,
+            dict(zip(log.arms, np.bincount(arm).tolist(), strict=True)),
+            allocation,
+            outcomes,
+            log.planned_users,
         )

@@ -14,10 +14,24 @@ from recreport.render.report import Tabs
 from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
-from recreport.results import Outline
+from recreport.results import Outline, Row
 
 COUNTS = "online"
 """The measure that the log's counts are stored under."""
+
+
+@dataclass(frozen=True)
+class DecidingUser:
+    """One user without whom a system's difference from the baseline would read differently."""
+
+    measure: str
+    system: str
+    arm: str
+    """The arm that the user is in."""
+    change: str
+    """What the difference does without the user, as a predicate."""
+    is_highest: bool
+    """Whether the user has the arm's highest value."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,12 @@ class OnlineFacts:
     by_day: bool
     """Whether the periods' rows have dates."""
     simulated: bool
+    planned_users: int
+    """Set where the test is sequential."""
+    covariates: dict[str, str]
+    """The formula of each measure's covariate."""
+    ratios: dict[str, str]
+    deciding_users: list[DecidingUser]
 
 
 class OnlinePage(Page[OnlineFacts], section="online"):
@@ -61,6 +81,16 @@ class OnlinePage(Page[OnlineFacts], section="online"):
 
     def count(self, what: str) -> int:
         return int(self.require(measure=COUNTS, statistic=what).value)
+
+    def stored(self, measure: str, statistic: str) -> Row | None:
+        """Return what is recorded of an outcome as a whole, such as its cap."""
+        return self.row(measure=measure, statistic=statistic)
+
+    def value_of_user(self, user: DecidingUser) -> Row | None:
+        """Return the user's value, where the report shows it anyway as the arm's highest."""
+        if not user.is_highest or (scenario := self.facts.distributions.get(user.measure)) is None:
+            return None
+        return self.row(measure=user.measure, statistic="max", system=user.arm, scenario=scenario)
 
     @cached_property
     def effects(self) -> Effects:
@@ -121,7 +151,9 @@ class OnlinePage(Page[OnlineFacts], section="online"):
         if (scenario := self.facts.distributions.get(measure)) is None:
             return None
         about, label = self.facts.about, self.label(measure)
-        if scenario:
+        if measure in self.facts.covariates:
+            caption = f"Each {about.unit}’s own {label}, not adjusted for the covariate. "
+        elif scenario:
             caption = f"Each {about.unit}’s own {label}, so that all count alike. "
         else:
             caption = f"The distribution of {label}. "
@@ -142,6 +174,6 @@ class OnlinePage(Page[OnlineFacts], section="online"):
         plain = [measure for measure, scenario in self.facts.distributions.items() if not scenario]
         return (
             arm_displays(self, self.facts.about, "online", plain[0])
-            if plain and not self.facts.over_time
+            if plain and not (self.facts.over_time or self.facts.planned_users)
             else []
         )

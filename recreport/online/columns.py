@@ -1,0 +1,142 @@
+"""The columns of an experiment's log that hold its outcomes, their ratios and their covariates."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Floats
+from recreport.errors import UserError, nearest
+from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.roles import Role, fold, listed
+from recreport.inputs.table import Table
+from recreport.online.settings import Online
+from recreport.study.base import BlankOutcomes
+
+USUAL_OUTCOMES = (
+    Role("click", ("clicks", "clicked", "is_click")),
+    Role("conversion", ("conversions", "converted"), ("purchase", "purchases", "purchased", "orders")),
+    Role("revenue", (), ("sales", "spend", "gmv")),
+)
+T = TypeVar("T")
+_ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class OutcomeColumns:
+    """Each array has an entry for each row of the log."""
+
+    values: dict[str, Floats]
+    """The usual outcomes by their role, and others by their heading or name. The first is the primary one."""
+    denominators: dict[str, Floats]
+    """For each outcome under `ratios`, whose numerator is in `values`."""
+
+
+def read_outcomes(tables: list[Table], settings: Online, audit: Counter[str]) -> OutcomeColumns:
+    """Return the outcomes of these tables' rows, end to end, and count their blanks in `audit`."""
+    first = tables[0]
+
+    @cache
+    def column(name: str) -> Floats:
+        return np.concatenate([_outcome(table, name, settings.blank_outcomes, audit) for table in tables])
+
+    names = outcome_names(first, settings, settings.outcomes) or _usual_outcomes(first, settings)
+    values, denominators = {}, {}
+    for name in dict.fromkeys([*names, *settings.ratios]):
+        if name not in settings.ratios:
+            values[name] = column(name)
+            continue
+        headings = [*first.data.column_names, *first.roles]
+        terms = _named(first, terms_of(settings.ratios[name], headings))
+        if len(terms) != 2:
+            raise UserError(f"ratios: '{name}' must be one column over another, such as revenue/orders.")
+        top, bottom = map(column, terms)
+        if (bottom < 0).any() or not (bottom > 0).any():
+            raise UserError(f"ratios: '{name}' divides by '{terms[1]}', which is negative or always 0.")
+        is_blank = np.isnan(top) | np.isnan(bottom)
+        values[name], denominators[name] = np.where(is_blank, np.nan, top), np.where(is_blank, 0.0, bottom)
+    return OutcomeColumns(values, denominators)
+
+
+def terms_of(formula: str, headings: Collection[str]) -> list[str]:
+    """Return the one column or the two that `formula` names. A heading may hold a slash of its own."""
+    known = {fold(heading) for heading in headings}
+    if formula in headings:
+        return [formula]
+    splits = [[formula[:at].strip(), formula[at + 1 :].strip()] for at, c in enumerate(formula) if c == "/"]
+    return max(splits, key=lambda terms: sum(fold(term) in known for term in terms), default=[formula])
+
+
+def outcome_names(table: Table, settings: Online, typed: list[str]) -> list[str]:
+    """Return the ratio, role or heading that each name means."""
+    ratios = {fold(name): name for name in settings.ratios}
+    return [ratios.get(fold(name.removeprefix("online:"))) or _named(table, [name])[0] for name in typed]
+
+
+def by_outcome(
+    table: Table, settings: Online, key: str, given: dict[str, T], outcomes: Collection[str]
+) -> dict[str, T]:
+    """Return the entries of the setting `key` under their outcomes' own names, and refuse any other."""
+    entries = dict(zip(outcome_names(table, settings, list(given)), given.values(), strict=True))
+    for name in (name for name in entries if name not in outcomes):
+        raise UserError(f"{key}: there is no outcome '{name}'. {nearest(name, list(outcomes))}")
+    return entries
+
+
+def heading_of(table: Table, typed: str) -> str | None:
+    """Return the table's own spelling of a column's name, or None if it has no such column."""
+    names = sorted(table.data.column_names, key=lambda name: name != typed)
+    return next((name for name in names if fold(name) == fold(typed)), None)
+
+
+def _usual_outcomes(table: Table, settings: Online) -> list[str]:
+    formulas = settings.covariates.values()
+    used = {fold(name) for grouping in settings.groups for name in grouping}
+    used |= {fold(term) for formula in formulas for term in terms_of(formula, table.data.column_names)}
+    others = [name for name in table.others if fold(name) not in used and not _ID.search(name)]
+    outcomes = [role.name for role in USUAL_OUTCOMES if role.name in table] or list(
+        filter(table.is_numeric, others)
+    )
+    if not (outcomes or settings.ratios):
+        raise UserError(f"{table.label} has no outcome; its columns are {listed(table.data.column_names)}.")
+    return outcomes
+
+
+def _named(table: Table, outcomes: list[str]) -> list[str]:
+    """The role or heading that each name means."""
+    usual = [role.name for role in USUAL_OUTCOMES if role.name in table]
+    spellings = {fold(name): role for role in usual for name in (role, table.roles[role])}
+    if "click" in usual:
+        spellings |= {"clickthrough": "click", "ctr": "click"}
+    bare = [typed if heading_of(table, typed) else typed.removeprefix("online:") for typed in outcomes]
+    return [spellings.get(fold(typed)) or heading_of(table, typed) or typed for typed in bare]
+
+
+def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str]) -> Floats:
+    if name not in table and name not in table.data.column_names:
+        raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
+    if name == "revenue" and pa.types.is_string(table.column(name).type):
+        table = _without_currency(table)
+    values = table.numbers(name, blanks=True)
+    if name in ("click", "conversion") and (values < 0).any():
+        table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative")
+    if not (blanks := int(np.isnan(values).sum())):
+        return values
+    is_zero = blank_is_zero(reading, (table.roles.get(name, name), name), blanks, table.label)
+    audit["blank_as_zero" if is_zero else "blank_outcomes"] += blanks
+    return np.nan_to_num(values) if is_zero else values
+
+
+def _without_currency(table: Table) -> Table:
+    column, heading = table.column("revenue"), table.roles["revenue"]
+    signs = pc.struct_field(pc.extract_regex(column, r"(?P<sign>\p{Sc})"), "sign")
+    if len(currencies := pc.unique(signs).drop_null()) > 1:
+        table.fail(pc.index(signs, currencies[1]).as_py(), "revenue", "the column mixes currencies")
+    plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
+    return replace(table, data=table.data.set_column(table.data.column_names.index(heading), heading, plain))
