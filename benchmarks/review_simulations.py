@@ -1,4 +1,4 @@
-"""False alarms and detections on simulated studies: the table in docs/review.md.
+"""False alarms and detections on simulated studies: the table in docs/error-rates.md.
 
 Run `python benchmarks/review_simulations.py [STUDIES]`. Each study goes through a report's analyses.
 """
