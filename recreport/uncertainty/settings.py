@@ -46,6 +46,25 @@ class Labels(Settings):
         return self
 
 
+class Selection(Settings):
+    propensity: Name | None = Field(
+        None, description="The column with each pair's chance of being rated; by default `propensity`."
+    )
+    popularity: float | None = Field(
+        None, gt=0, le=2, description="Take that chance to follow this power of the item's popularity."
+    )
+
+    @property
+    def is_stated(self) -> bool:
+        return self.propensity is not None or self.popularity is not None
+
+    @model_validator(mode="after")
+    def _one_model(self) -> Self:
+        if self.propensity and self.popularity:
+            raise ValueError("give 'propensity' or 'popularity', not both")
+        return self
+
+
 class ModelNoise(Settings):
     depth: int = Field(100, ge=2, le=1000, description="How many of each list's top items are reranked.")
 
@@ -71,6 +90,10 @@ class Uncertainty(Settings):
         default_factory=lambda: Bayes.model_validate({}), description="Compare systems by Bayesian models."
     )
     labels: Labels | None = Field(None, description="Redraw the relevance labels.")
+    selection: Annotated[Selection | None, Switch] = Field(
+        default_factory=lambda: Selection.model_validate({}),
+        description="Weigh self-selected ratings by their chance of being given.",
+    )
     intents: Source | None = Field(None, description="User, intent, item and the intent's probability.")
     item_attributes: dict[Name, Source] = Field(
         {}, max_length=10, description="For each attribute, a file of item, group and probability."
@@ -87,7 +110,7 @@ class Uncertainty(Settings):
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
         if value is False:
-            return {"browsing": False, "bayes": False}
+            return {"browsing": False, "bayes": False, "selection": False}
         # A key left blank means its default.
         return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
 
@@ -100,6 +123,8 @@ class Uncertainty(Settings):
         ]
         if self.bayes and self.bayes.judgments:
             asked.append("bayes.judgments")
+        if self.selection and self.selection.is_stated:
+            asked.append("selection")
         if asked and not has_lists:
             raise ValueError(f"uncertainty.{asked[0].replace('_', '-')} needs ranked lists and a truth")
         if self.shards and holdout and holdout < self.shards:
@@ -123,6 +148,8 @@ class UncertaintyStudy(Study):
         self.uncertainty.check_against(
             has_lists=bool(self.systems) and not self.weighs_a_log, holdout=holdout
         )
+        if not self.paired and self.uncertainty.selection and self.uncertainty.selection.is_stated:
+            raise ValueError("uncertainty.selection needs systems that are scored on the same users")
         return self
 
 

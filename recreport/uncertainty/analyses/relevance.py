@@ -20,14 +20,11 @@ from recreport.uncertainty.analyses.variations import Variations, summarise_syst
 from recreport.uncertainty.beliefs import Judgments, read_intents, read_labels
 from recreport.uncertainty.pages.robustness import INTENT_AWARE
 from recreport.uncertainty.relabelling import Regraded
+from recreport.uncertainty.selection import pair_keys
 from recreport.uncertainty.settings import uncertainty_of
 
 POOL_DEPTH = 20
 """A relevant item can have been missed among the judged ones, and this far down any system's list."""
-
-
-def _pairs(request: Codes, item: Codes) -> Codes:
-    return request.astype(np.int64) << 32 | item
 
 
 @dataclass(frozen=True)
@@ -58,8 +55,8 @@ class Candidates:
         if file is not None:
             rows, request = file.matched(trial.corpus, old)
             trial = replace(trial, corpus=replace(trial.corpus, item_ids=file.item_ids(trial.corpus)))
-            named = _pairs(request, file.table.ids("item").among(trial.corpus.item_ids)[rows])
-        own = _pairs(ragged.row_of(old.offsets), old.item)
+            named = pair_keys(request, file.table.ids("item").among(trial.corpus.item_ids)[rows])
+        own = pair_keys(ragged.row_of(old.offsets), old.item)
         pairs = np.unique(np.concatenate([own, named, *(_pool(evidence, trial, systems) if pooled else ())]))
         offsets = ragged.offsets_of(np.bincount(pairs >> 32, minlength=len(old)))
         truth, gain = (
@@ -72,11 +69,11 @@ class Candidates:
 
 
 def _pool(evidence: Evidence, trial: Trial, systems: list[str]) -> list[Codes]:
-    pool = [_pairs(judged.user, judged.item)] if (judged := trial.truth.judged) else []
+    pool = [pair_keys(judged.user, judged.item)] if (judged := trial.truth.judged) else []
     for system in systems:
         lists = lists_of(evidence, trial, system, POOL_DEPTH)[1]
         known = (lists.item >= 0) & (lists.item < len(trial.corpus.item_ids))
-        pool.append(_pairs(lists.request[ragged.row_of(lists.offsets)][known], lists.item[known]))
+        pool.append(pair_keys(lists.request[ragged.row_of(lists.offsets)][known], lists.item[known]))
     return pool
 
 

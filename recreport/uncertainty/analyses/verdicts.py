@@ -14,9 +14,10 @@ from recreport.uncertainty.analyses.bridges import item_bridges
 from recreport.uncertainty.analyses.headlines import COMPARED, NEEDS, add_source
 from recreport.uncertainty.analyses.model import model_noise, noisy_systems
 from recreport.uncertainty.analyses.relevance import POOL_DEPTH, intents, labels
+from recreport.uncertainty.analyses.selection import selection
 from recreport.uncertainty.analyses.shards import shards
 from recreport.uncertainty.analyses.variations import Variations, named_groupings
-from recreport.uncertainty.pages.robustness import LabelNoise, RobustnessFacts, ScoreNoise
+from recreport.uncertainty.pages.robustness import SELECTION_WEIGHTED, LabelNoise, RobustnessFacts, ScoreNoise
 from recreport.uncertainty.pages.sources import SOURCES, USERS, source_scenario
 from recreport.uncertainty.pages.survival import Finding, Robustness, judge_survival
 from recreport.uncertainty.settings import uncertainty_of
@@ -27,7 +28,7 @@ def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
     """Runs after the sections that are sources too, and counts the sample of users as one more."""
     drawn = _add_asked_sources(evidence, out) if evidence.trials else []
     differences = out.rows([f"{statistic}-found" for statistic in COMPARED.values()], group=ANY)
-    if not differences and not drawn:
+    if not (differences or drawn or out.rows("mean", scenario=SELECTION_WEIGHTED)):
         return None
     if skip_without_direction(out, "Which findings are solid", evidence.observed.primary):
         return None
@@ -47,6 +48,7 @@ def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
         attributes=list(asked.item_attributes) if "attributes" in drawn else [],
         model=ScoreNoise(noisy_systems(evidence, out), asked.model.depth) if asked.model else None,
         shards=asked.shards,
+        popularity_exponent=asked.selection and asked.selection.popularity,
     )
 
 
@@ -69,7 +71,10 @@ def _not_varied(evidence: Evidence, findings: list[Finding]) -> list[str]:
 
 def _add_asked_sources(evidence: Evidence, out: Findings) -> list[str]:
     """Weigh the sources that run only on request, and return their names."""
-    drawn = [source(evidence, out) for source in (labels, intents, _item_attributes, model_noise, shards)]
+    drawn = [
+        source(evidence, out)
+        for source in (labels, selection, intents, _item_attributes, model_noise, shards)
+    ]
     for variations in filter(None, drawn):
         add_source(evidence, out, variations)
     if not any(drawn):

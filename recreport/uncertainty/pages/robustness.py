@@ -16,6 +16,9 @@ from recreport.uncertainty.pages.sources import SOURCES, USERS, in_prose, source
 from recreport.uncertainty.pages.survival import SOLID_SHARE_OF_ALPHA, Finding, Robustness
 
 INTENT_AWARE = "intents=weighted"
+SELECTION_WEIGHTED = "ratings=weighted"
+RATINGS = "ratings"
+"""The measure that figures about the ratings themselves are stored under."""
 SHARDED = "items=sharded"
 
 # What a finding is called when it is unfavourable, and when it is favourable. A group's name may follow.
@@ -66,6 +69,8 @@ class RobustnessFacts:
     attributes: list[str] = field(default_factory=list)
     model: ScoreNoise | None = None
     shards: int | None = None
+    popularity_exponent: float | None = None
+    """Set where a rating's chance of being given is taken to follow its item's popularity."""
 
 
 @dataclass(frozen=True)
@@ -281,6 +286,25 @@ class RobustnessPage(Page[RobustnessFacts], section="robustness"):
             same_digits=True,
             caption=f"Intent-aware {self.label(self.study.primary)}: "
             "each intent’s score, weighted by its probability.",
+        )
+
+    @property
+    def effective_ratings(self) -> Row | None:
+        """How many equally weighted relevant pairs the weighted ones are worth, if any were weighted."""
+        return self.row(measure=RATINGS, statistic="effective-n", scenario=SELECTION_WEIGHTED)
+
+    @display
+    def selection_weighted(self) -> Table | None:
+        baseline = self.study.baseline
+        difference = column(
+            f"Weighted difference from {baseline}", "mean-difference", versus=baseline, style="signed"
+        )
+        return self.table(
+            "selection-weighted",
+            self.rows("mean", system=self.study.featured, scenario=SELECTION_WEIGHTED),
+            by=["measure", "system"],
+            columns=[column("As rated", scenario="", shows="value"), column("Weighted"), difference],
+            caption="Means when each relevant item is weighted by one over its chance of having been rated.",
         )
 
     @display

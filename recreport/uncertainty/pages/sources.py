@@ -20,6 +20,7 @@ SOURCES = {
     "cutoff": SourceName("Cutoff", "the cutoff"),
     "design": SourceName("Design", "the design"),
     "labels": SourceName("Labels", "the labels"),
+    "selection": SourceName("Selection", "which items users chose to rate"),
     "intents": SourceName("Intents", "the intents"),
     "attributes": SourceName("Attributes", "the items’ attributes"),
     "model": SourceName("Model", "the model’s scores"),

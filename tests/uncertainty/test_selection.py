@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+ONLY = ["estimates", "robustness"]
+WEIGHTED = {"scenario": "ratings=weighted"}
+
+
+def listing(items, users):
+    user, rank = np.divmod(np.arange(users * len(items)), len(items))
+    return pd.DataFrame({"user": user, "item": np.array(items)[rank], "rank": rank + 1})
+
+
+def self_selected(users=1500):
+    """Items 0 to 4 are liked by 30% and often rated. Items 5 to 9 are liked by 60% and seldom rated."""
+    rng = np.random.default_rng(0)
+    user, item = np.divmod(np.arange(users * 10), 10)
+    chance, is_liked = np.where(item < 5, 0.8, 0.2), rng.random(len(item)) < np.where(item < 5, 0.3, 0.6)
+    truth = pd.DataFrame({"user": user, "item": item, "propensity": chance})
+    systems = {"Niche": listing(range(5, 10), users), "Popular": listing(range(5), users)}
+    return {"truth": truth[is_liked & (rng.random(len(item)) < chance)], "systems": systems}
+
+
+def test_weighting_recovers_the_true_order_and_makes_the_finding_fragile(written):
+    report = written(ONLY, metrics=["precision@5", "rr"], **self_selected())
+    assert report.row("precision@5", "mean-difference", "Popular", versus="Niche").low > 0
+    lift = report.row("precision@5", "relative-difference", "Popular", versus="Niche", **WEIGHTED)
+    assert lift.low < -0.5 < lift.high < 0
+    assert "depends on which items users chose to rate" in report.text("robustness")
+    assert report.row("rr", "mean", "Popular", **WEIGHTED) is None
+
+
+def test_equal_propensities_change_nothing(written):
+    study, metrics = (
+        self_selected(100),
+        ["ndcg@3", "recall@3", "precision@3", "f1@3", "rprec", "mean-precision@3"],
+    )
+    report = written(ONLY, metrics=metrics, **study | {"truth": study["truth"].assign(propensity=0.1)})
+    for metric in metrics:
+        assert report.row(metric, "mean", "Niche", **WEIGHTED).value == pytest.approx(
+            report.row(metric, "mean", "Niche").value
+        )
+
+
+def test_a_popularity_model_gives_the_weights(written):
+    study = self_selected(200)
+    truth = study["truth"].drop(columns="propensity")
+    report = written(
+        ONLY, metrics=["recall@5"], uncertainty={"selection": {"popularity": 0.5}}, **study | {"truth": truth}
+    )
+    weight = truth.groupby("item").user.transform("size") ** -0.5 / truth.groupby("user").item.transform(
+        "size"
+    )
+    assert report.row("recall@5", "mean", "Niche", **WEIGHTED).value == pytest.approx(
+        weight[truth.item >= 5].sum() / weight.sum()
+    )
+
+
+def test_an_impossible_propensity_is_refused_unless_the_source_is_off(written):
+    study = self_selected(100)
+    study["truth"] = study["truth"].assign(propensity=0.0)
+    with pytest.raises(UserError, match="above 0 and at most 1"):
+        written(ONLY, **study)
+    assert "chose to rate" not in written(ONLY, uncertainty={"selection": False}, **study).text("summary")
+
+
+def test_the_weighting_reproduces_coats_mean_ratings(written, real_data):
+    systems = {"A": listing(range(10), 290), "B": listing(range(10, 20), 290)}
+    report = written(ONLY, truth=real_data("coat") / "self-selected.csv", threshold=4, systems=systems)
+    means = [report.row("ratings", name, **WEIGHTED).value for name in ("observed-mean", "ips", "snips")]
+    assert means == pytest.approx([2.611494, 2.424185, 2.330804], abs=1e-6)
