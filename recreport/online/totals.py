@@ -107,12 +107,13 @@ def linearise(top: Floats, bottom: Floats, cell: Codes, covariate: Covariate | N
             return Linearised(quotient(top, bottom))
         return Linearised(_pulls(top, bottom, cell, counted), _weights(bottom, cell, counted))
 
-    if is_ratio:
-        # Who has a denominator, such as an order, can depend on the arm. The covariate's rows must not.
-        counted = counted | (covariate.bottom > 0) | (covariate.top != 0)
+    # Who has a denominator, such as an order, can depend on the arm. The covariate's rows must not.
+    counted = counted | (covariate.bottom > 0) | (covariate.top != 0)
+    is_ratio = (bottom[counted] != bottom.max()).any()
     before = covariate.top * counted, covariate.bottom * counted
     everyone = np.zeros_like(cell)
-    outcome, earlier = (_pulls(*pair, everyone, counted)[counted] for pair in ((top, bottom), before))
+    outcome = _pulls(top, bottom, everyone, counted)[counted]
+    earlier = _pulls(*before, everyone, counted)[counted]
     earlier_by_arm = _pulls(*before, cell, counted)
     if np.isnan(earlier_by_arm[counted]).any() or not (slope := slope_on(outcome, earlier)):
         return linearise(top, bottom, cell)

@@ -146,8 +146,8 @@ def allow_for_days_in_mean(mean: Statistic, days: DailySeries | None) -> Statist
     """Return one period's mean, with margins that allow for each day's likeness to the last."""
     if days is None or len(days.day) < _LEAST_TO_FIT:
         return mean
-    day, value, weight = (column[-NEAREST_DAYS:] for column in days)
-    error = _fit(day, value, weight, len(day)).error
+    last = slice(-NEAREST_DAYS, None)
+    error = _fit(days.day[last], days.value[last], days.weight[last], len(days.day[last])).error
 
     def margins(alpha: float) -> Sides:
         return Sides(*(max(margin, error.margin(alpha)) for margin in mean.margins(alpha)))

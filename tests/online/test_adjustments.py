@@ -36,12 +36,17 @@ def difference(report, measure, statistic="mean-difference"):
             {"order-value": "revenue_before / orders_before"},
             tt.RatioOfMeans("revenue", "orders", "revenue_before", "orders_before"),
         ),
+        (
+            "online:per-buyer",
+            {"per-buyer": "revenue_before"},
+            tt.RatioOfMeans("revenue", "bought", "revenue_before"),
+        ),
         ("online:odd", {}, tt.RatioOfMeans("revenue", "orders_before")),
     ],
 )
 def test_covariates_and_ratios_agree_with_tea_tasting(written, measure, covariates, theirs):
-    log = shoppers()
-    ratios = {"order-value": "revenue/orders", "odd": "revenue/orders_before"}
+    log = shoppers().assign(bought=lambda log: np.sign(log.orders))
+    ratios = {"per-buyer": "revenue/bought", "order-value": "revenue/orders", "odd": "revenue/orders_before"}
     report = written(
         ONLY, online={"log": log, "outcomes": measure, "ratios": ratios, "covariates": covariates}
     )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.calibration import selection
 from recreport.errors import UserError
 
 ONLY = ["estimates", "robustness"]
@@ -30,6 +31,12 @@ def test_weighting_recovers_the_true_order_and_makes_the_finding_fragile(written
     assert lift.low < -0.5 < lift.high < 0
     assert "depends on which items users chose to rate" in report.text("robustness")
     assert report.row("rr", "mean", "Popular", **WEIGHTED) is None
+
+
+def test_weights_remove_the_false_finding_between_equally_liked_lists():
+    rates = selection.tables()[0].cells[0].measure(10)
+    assert rates[selection.FALSE_CLEAR] <= 20
+    assert rates[selection.UNWEIGHTED] == 100
 
 
 def test_equal_propensities_change_nothing(written):

@@ -57,7 +57,11 @@ def selection(evidence: Evidence, out: Findings) -> Variations | None:
     )
     first = weights[0]
     out.add(
-        RATINGS, "effective-n", first.sum() ** 2 / (first @ first), len(first), scenario=SELECTION_WEIGHTED
+        RATINGS,
+        "effective-n",
+        float(first.sum() ** 2 / (first @ first)),
+        len(first),
+        scenario=SELECTION_WEIGHTED,
     )
     variations = None
     for metric, measure in zip(evidence.metrics, observations.measures, strict=True):

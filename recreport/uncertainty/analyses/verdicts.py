@@ -48,7 +48,7 @@ def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
         attributes=list(asked.item_attributes) if "attributes" in drawn else [],
         model=ScoreNoise(noisy_systems(evidence, out), asked.model.depth) if asked.model else None,
         shards=asked.shards,
-        popularity_exponent=asked.selection and asked.selection.popularity,
+        popularity_exponent=asked.selection.popularity if asked.selection else None,
     )
 
 
