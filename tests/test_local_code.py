@@ -76,7 +76,7 @@ def test_scorers_and_explainers_are_keyed_by_what_they_import(tmp_path, monkeypa
 
     def keys():
         lists = [recipe_for(name, system).code for name, system in study.trained_systems.items()]
-        return {pipeline._results_key(tmp_path / "s.qmd", study), *lists}
+        return {pipeline.results_key(tmp_path / "s.qmd", study), *lists}
 
     before = keys()
     assert keys() == before

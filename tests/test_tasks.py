@@ -147,10 +147,13 @@ def test_training_on_a_cluster_gives_the_local_lists(scheduler, tmp_path):
     assert remote == local
 
 
-def test_a_scheduler_that_is_lost_mid_run_is_named():
+def test_a_scheduler_that_is_lost_mid_run_is_named(monkeypatch):
+    monkeypatch.setattr(tasks, "CONNECT_SECONDS", 5)
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "threads_per_worker": 1}
-    with distributed.LocalCluster(processes=False, protocol="tcp://", **options) as cluster:
+    # The client would otherwise try to reconnect for half a minute.
+    impatient = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "2s"})
+    with impatient, distributed.LocalCluster(processes=False, protocol="tcp://", **options) as cluster:
         closing = threading.Timer(0.5, cluster.sync, [cluster.scheduler.close])
         with (
             pytest.raises(UserError, match="was lost during the run"),

@@ -16,7 +16,8 @@ def pull_request_summary(page: GatesPage) -> str:
     answer, *findings = FirstPage.of(page.results).sentences[: 1 + _MOST_FINDINGS]
     paragraphs = [
         f"{HEADING} {page.facts.verdict}",
-        github_markdown(answer),
+        # The heading has just given the verdict.
+        github_markdown(answer.removeprefix(f"Release gates: {page.facts.verdict}. ")),
         "\n".join([header, "|---" * len(table.header) + "|", *rows]),
         github_markdown(table.caption),
         "\n".join(f"- {github_markdown(finding)}" for finding in findings),

@@ -92,7 +92,8 @@ class Study(Settings):
         [], description="What `recreport split` printed for the split on which outside lists were made."
     )
     sampled: Sampled = Field(
-        False, description="True if the lists rank [sampled candidates](training.md#sampled-candidates), or a file of those."
+        False,
+        description="True if the lists rank [sampled candidates](training.md#sampled-candidates), or a file of those.",
     )
     about: dict[Name, SystemRecord] = Field(
         {}, description="By system, its hyperparameters, search space, commit and cost, for the record."

@@ -21,7 +21,8 @@ def test_the_guides_commands_run_and_print_what_it_shows(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     subprocess.run(["bash", "-ec", command + script], cwd=tmp_path, env=environment, check=True)
     (shown,) = re.findall(r"```markdown\n(.*?)```", guide, re.DOTALL)
-    assert (tmp_path / "summary.md").read_text(encoding="utf-8").startswith(shown)
+    # An ellipsis in the guide stands for the rest of its line.
+    assert re.match(".+".join(map(re.escape, shown.split("…"))), (tmp_path / "summary.md").read_text("utf-8"))
     assert "All 3 gates are met" in (tmp_path / "release" / "release.html").read_text(encoding="utf-8")
 
 

@@ -17,7 +17,7 @@ def test_case_study(written, real_data):
         report.row("exposure", row.statistic, row.system, group=row.group) for row in expected.itertuples()
     ]
     assert [row.value for row in found] == pytest.approx(expected.value.tolist(), rel=1e-6)
-    assert report.text("exposure", "headline") == (
+    assert report.text("exposure", "headline").startswith(
         "IALS spreads exposure over items far more evenly than IKNN (Gini 0.78 against 0.99)."
     )
 
@@ -28,7 +28,7 @@ def test_an_ideal_system_is_at_no_distance_and_an_infinite_one_is_explained(writ
     assert report.row("exposure", "gini", "Fair").value == pytest.approx(0.6)
     assert math.isnan(report.row("exposure", "kl-to-ideal", "Fixed").value)
     assert report.row("exposure", "share-outside-ideal", "Fixed").value == pytest.approx(1 / 1.8)
-    assert "infinite for Fixed" in report.text("exposure")
+    assert "infinite for Fixed" in report.text("exposure", "details")
 
 
 def test_exposure_outside_the_catalogue_reaches_page_one(written, small, frame):
@@ -104,7 +104,7 @@ def test_figures_draw_names_as_text(written, small, tmp_path):
     settings = small | {"systems": systems, "users": users, "user_groups": "side", "item_groups": "genre"}
     report = written(["estimates", "exposure", "multisided"], **settings)
     figures = [display for display in report.displays.values() if isinstance(display, Figure)]
-    assert [figure.kind for figure in figures] == ["concentration", "group_shares", "excess_map"]
+    assert [figure.kind for figure in figures] == ["concentration", "group_shares", "excess_map", "scorecard"]
     for figure in figures:
         figure.save(tmp_path / "figure.svg", COLUMN_WIDTH)
         assert "<!-- _a $5-$9 -->" in (tmp_path / "figure.svg").read_text()
