@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport import stats
 from recreport.analyses import common
+from recreport.analyses.deciding_user import deciding_users
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.pages.arms import ArmsFacts
 from recreport.results import Measure, Row
 from recreport.stats import unpaired
 from recreport.support.seeds import generator
@@ -30,11 +33,12 @@ declare_statistics(
 
 
 @section("arms", Part.DIFFERENCES)
-def arms(evidence: Evidence, out: Findings) -> None:
+def arms(evidence: Evidence, out: Findings) -> ArmsFacts | None:
     if (observations := evidence.observations) is None or observations.paired:
-        return
+        return None
     if not observations.pairs:
-        return out.skip("Differences between arms", "a second system")
+        out.skip("Differences between arms", "a second system")
+        return None
     out.adjust(tests := add_arm_differences(out, observations, observations.primary))
     out.nominate(test for test in tests if test.system == out.results.study.lead)
     out.adjust(
@@ -47,6 +51,12 @@ def arms(evidence: Evidence, out: Findings) -> None:
     for grouping in observations.groupings:
         for label, rows in grouping.rows().items():
             add_arm_differences(out, observations.take(rows), observations.primary, group=label)
+
+    def without(rows: NDArray[np.bool_]) -> Observations:
+        return observations.take(np.flatnonzero(~rows))
+
+    unbounded = [measure for measure in observations.measures if measure.bounds[1] == np.inf]
+    return ArmsFacts(list(deciding_users(observations, unbounded, observations, without)))
 
 
 def add_arm_differences(

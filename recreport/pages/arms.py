@@ -1,6 +1,7 @@
 """The section on how the arms of an A/B test differ, and its displays for any experiment's arms."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from recreport.pages.displays import percentiles
@@ -10,6 +11,25 @@ from recreport.render.report import Id, Report, Tabs
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
 from recreport.results import SOME, Claim, Outline, Row
+
+
+@dataclass(frozen=True)
+class DecidingUser:
+    """One user without whom a system's difference from the baseline would read differently."""
+
+    measure: str
+    system: str
+    arm: str
+    """The arm that the user is in."""
+    change: str
+    """What the difference does without the user, as a predicate."""
+    is_highest: bool
+    """Whether the user has the arm's highest value."""
+
+
+@dataclass(frozen=True)
+class ArmsFacts:
+    deciding_users: list[DecidingUser]
 
 
 def has_quantiles(report: Report, measure: str) -> bool:
@@ -86,7 +106,11 @@ def _distance_table(
     return report.table(id, rows, by=by, columns=columns, caption=caption)
 
 
-class ArmsPage(Page[None], section="arms"):
+class ArmsPage(Page[ArmsFacts], section="arms"):
+    def value_of_user(self, user: DecidingUser) -> Row | None:
+        """Return the user's value, where the report shows it anyway as the arm's highest."""
+        return self.row(measure=user.measure, statistic="max", system=user.arm) if user.is_highest else None
+
     @cached_property
     def superiority(self) -> Row | None:
         study = self.study

@@ -101,6 +101,15 @@ def test_page_one_says_when_one_user_decides(written):
     assert "decides" not in capped.text("summary")
 
 
+def test_one_user_is_found_under_scores_too(written):
+    scores = shoppers(600)[["user", "arm", "revenue"]].rename(columns={"arm": "system"})
+    scores.loc[0, "revenue"] = 49_854
+    summary = written(["estimates", "distribution", "differences", "arms"], scores=scores, paired=False).text(
+        "summary"
+    )
+    assert "Without that user of control, whose value is 49,854" in summary
+
+
 def test_a_sequential_test_widens_every_comparison_to_the_boundary(written):
     settings = {
         "log": shoppers().assign(side=np.arange(6000) % 3 == 0),

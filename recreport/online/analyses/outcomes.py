@@ -8,6 +8,7 @@ import numpy as np
 
 from recreport.analyses import breakdowns, common
 from recreport.analyses.arms import add_arm_differences
+from recreport.analyses.deciding_user import deciding_users
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
@@ -18,7 +19,7 @@ from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
-from recreport.online.analyses.checks import check_covariates, deciding_users
+from recreport.online.analyses.balance import check_covariates
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
 from recreport.online.pages.outcomes import COUNTS, OnlineFacts
@@ -77,6 +78,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     if is_main:
         breakdowns.nominate_differences(out, about)
     assigned = "row" if log.user is None else "user"
+    amounts = [measure for measure in pooled.measures if not experiment.own.is_yes_or_no(measure)]
     return OnlineFacts(
         about=about,
         sample_ratio=None if log.over_time else SampleRatioFacts(COUNTS, assigned, bool(settings.allocation)),
@@ -87,7 +89,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         planned_users=log.planned_users,
         covariates={name: covariate.formula for name, covariate in experiment.covariates.items()},
         ratios={f"online:{name}": formula for name, formula in settings.ratios.items()},
-        deciding_users=list(deciding_users(experiment)),
+        deciding_users=list(deciding_users(pooled, amounts, experiment.own, experiment.without)),
     )
 
 

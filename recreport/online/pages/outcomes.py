@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from recreport.pages import displays
-from recreport.pages.arms import arm_displays
+from recreport.pages.arms import DecidingUser, arm_displays
 from recreport.pages.effects import Effects, GroupEffects
 from recreport.pages.sample_ratio import SampleRatio, SampleRatioFacts
 from recreport.pages.scorecard import group_lines, measure_lines
@@ -18,20 +18,6 @@ from recreport.results import Outline, Row
 
 COUNTS = "online"
 """The measure that the log's counts are stored under."""
-
-
-@dataclass(frozen=True)
-class DecidingUser:
-    """One user without whom a system's difference from the baseline would read differently."""
-
-    measure: str
-    system: str
-    arm: str
-    """The arm that the user is in."""
-    change: str
-    """What the difference does without the user, as a predicate."""
-    is_highest: bool
-    """Whether the user has the arm's highest value."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,32 @@
+"""Whether the arms are alike in their covariates, as a random split makes them."""
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses.findings import Findings
+from recreport.online.evidence import OnlineExperiment
+from recreport.online.totals import linearise
+from recreport.pages.sample_ratio import ALARM
+from recreport.results import Threat
+
+
+def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
+    """Record a threat for each covariate that differs between the arms by more than a random split allows."""
+    pooled, arm = experiment.pooled, experiment.arm
+    baseline = pooled.systems.index(pooled.baseline)
+    for name, covariate in experiment.covariates.items():
+        values = linearise(covariate.top, covariate.bottom, arm).values
+        by_arm = [np.where(arm == at, values, np.nan) for at in range(len(pooled.systems))]
+        level = ALARM / (len(by_arm) - 1)
+        gaps = (
+            stats.mean_contrast(own, by_arm[baseline], pooled.design, paired=False).interval(level)
+            for at, own in enumerate(by_arm)
+            if at != baseline
+        )
+        if any(gap.low > 0 or gap.high < 0 for gap in gaps):
+            finding = (
+                f"the covariate {covariate.formula} differs between the arms (p < {ALARM}), "
+                "so it is not from before the experiment or the split was not random"
+            )
+            remedy = "Take the covariate from before users were assigned, and check the assignment."
+            out.threaten(Threat("unbalanced-covariate", finding, remedy, [name], pooled.systems))
