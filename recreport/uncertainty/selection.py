@@ -8,6 +8,7 @@ import numpy as np
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
+from recreport.inputs.interactions import holds_data_set
 from recreport.inputs.roles import column_called, fold
 from recreport.inputs.schemas import INTERACTIONS
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -78,8 +79,10 @@ def read_propensities(study: Study) -> Propensities | None:
 
 
 def _ratings_of(study: Study) -> Source | None:
-    source = study.data.source if study.data else study.truth
-    return None if source is None or (source.path and source.path.is_dir()) else source
+    if study.data is None:
+        return study.truth
+    source = study.data.source
+    return None if source is None or holds_data_set(source) else source
 
 
 def chance_by_popularity(trial: Trial, exponent: float) -> Floats:
