@@ -142,7 +142,8 @@ class ExplanationOptions(Settings):
     rouge: Literal["standard", "peter"] = Field("standard", description="`peter` adds PETER's variant.")
     models: Annotated[dict[Task, LanguageModel], BeforeValidator(_tasks)] = Field(
         {},
-        description="The [model](explanations.md#meaning) for `bertscore`, `similarity`, `entailment` or `sentiment`.",
+        description="The [model](explanations.md#meaning) for `bertscore`, `similarity`, "
+        "`entailment` or `sentiment`.",
     )
     model_sample: int = Field(5000, ge=10, description="The most pairs that those models score.")
     facts: Source | None = Field(None, description="Item and facts, to check explanations against.")

@@ -93,7 +93,8 @@ class Study(Settings):
     )
     sampled: Sampled = Field(
         False,
-        description="True if the lists rank [sampled candidates](training.md#sampled-candidates), or a file of those.",
+        description="True if the lists rank [sampled candidates](training.md#sampled-candidates), "
+        "or a file of those.",
     )
     about: dict[Name, SystemRecord] = Field(
         {}, description="By system, its hyperparameters, search space, commit and cost, for the record."

@@ -1,4 +1,4 @@
-"""What recreport 0.1.0 and 0.2.0 wrote still opens whole: supplements on simulated data, with their inputs."""
+"""What recreport 0.1.0 and 0.2.0 wrote still opens whole: supplements on simulated data."""
 
 import gzip
 import re
