@@ -137,7 +137,7 @@ def group_means_table(report: Report, about: Outline, id: Id, measure: str, grou
 
 
 def star_key(report: Report, baseline: str, rows: Sequence[Row], columns: Sequence[Column]) -> str:
-    """The sentence that ends the caption of a table with stars. It names the columns that can have none."""
+    """The sentence that ends the caption of a table with stars. It names the columns that have no test."""
     tested: list[str] = []
     untested: list[str] = []
     for one in columns:
@@ -147,7 +147,7 @@ def star_key(report: Report, baseline: str, rows: Sequence[Row], columns: Sequen
             (tested if has_test else untested).append(one.header)
     if not tested:
         return ""
-    exceptions = f"; {listing(untested, None)} can have none" * bool(untested)
+    exceptions = f"; there is no test of {listing(untested, None, 'or')}" * bool(untested)
     return f" A star marks a clear difference from {baseline}{exceptions}."
 
 

@@ -131,5 +131,5 @@ def test_exposure_is_tabulated_against_the_baseline(written, example):
         assert (
             change.low < change.value == pytest.approx(own.value - base.value) and change.value < change.high
         )
-    assert "Held by top tenth can have none" in report.pages["exposure"].overview.caption
-    assert "Popularity lift can have none" in report.displays["health"].caption
+    assert "no test of Held by top tenth" in report.pages["exposure"].overview.caption
+    assert "Popularity lift" in report.displays["health"].caption.partition("no test of")[2]

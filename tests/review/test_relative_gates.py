@@ -58,3 +58,13 @@ def test_good_weeks_do_not_carry_a_bad_latest_one(written, long):
     assert verdicts(report) == ["fail", "fail", "fail", "pass"]
     assert report.row("gain", "mean-difference", "B", versus="A").low > 0
     assert report.row("gain", "helped", "B", versus="A").n == 200
+
+
+@pytest.mark.parametrize("users, verdict", [(100, "inconclusive"), (1000, "pass")])
+@pytest.mark.parametrize("margin", [0.005, "1%"])
+def test_a_small_sample_cannot_rule_out_rare_large_losses(written, long, users, verdict, margin):
+    gain = np.random.default_rng(0).normal(0, 0.02, users)
+    scores = long({"A": np.full(users, 0.5), "B": 0.505 + gain - gain.mean()})
+    report = written(ONLY, scores=scores, gates=[{"no-worse-than": "A", "margin": margin}])
+    assert report.row("gain", "mean-difference", "B", versus="A").low > 0
+    assert verdicts(report) == [verdict]

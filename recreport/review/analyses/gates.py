@@ -23,6 +23,7 @@ _IS_RELATIVE = re.compile(r"relative-(difference|gap-change)")
 _LEVELS = re.compile(r"mean|median|p[\d.]+|min|max|worst-group")
 _SHARES = re.compile(r"helped|hurt|tied|share-zero|gini|coverage@\d+|.*-share")
 
+_TOO_FEW_FOR_RARE_LOSSES = "there are too few users to rule out that a rare few lose their whole score"
 _IN_WORDS = {
     "mean": "mean {}",
     "helped": "share who gain {}",
@@ -71,7 +72,9 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
         name += (
             ", pooled and in the latest period" if all(latest) else " (no result for the latest period alone)"
         )
-    standings = [_standing(gate, out.results.claim(row), least, most) for row in rows]
+    standings = [
+        _standing(gate, out.results.claim(row), least, most, _unseen_loss(gate, row, out)) for row in rows
+    ]
     counts = Counter(standing.outcome for standing in standings)
     for outcome in Outcome:
         out.add("gate", f"rows-{outcome}", counts[outcome], len(rows), scenario=f"gate={number}")
@@ -100,7 +103,24 @@ class Standing(NamedTuple):
     """Why the data cannot decide, where that is not just a wide interval."""
 
 
-def _standing(gate: Gate, claim: Claim, least: float | None, most: float | None) -> Standing:
+def _unseen_loss(gate: Gate, row: Row, out: Findings) -> float:
+    """How far a paired difference would fall if users too rare to be in the sample lost their whole score.
+
+    By the rule of three, n users can miss a share −log(α/2)/n of the population. Where the systems' scores
+    are nearly alike, that outweighs the interval, which knows only the users that it saw.
+    """
+    measure = out.results.measures.get(row.measure)
+    baseline = out.row(row, statistic="mean", system=row.versus, versus="") if gate.rival else None
+    is_paired = out.results.outline_of(row.measure).paired
+    if not (baseline and is_paired and row.n and measure and measure.higher_is_better):
+        return 0.0
+    score = {"mean-difference": max(baseline.value, 0.0), "relative-difference": 1.0}.get(row.statistic, 0.0)
+    return -math.log(out.results.alpha / 2) / row.n * score
+
+
+def _standing(
+    gate: Gate, claim: Claim, least: float | None, most: float | None, unseen_loss: float
+) -> Standing:
     row = claim.estimate
     # A limit may be on a count or an extreme, which has no interval. A comparison needs one.
     is_exact = math.isnan(row.low) and row.n != 1 and gate.rival is None
@@ -120,6 +140,8 @@ def _standing(gate: Gate, claim: Claim, least: float | None, most: float | None)
     for threat, (lowest, highest) in claim.exposures:
         if outcome_of(min(low, lowest), max(high, highest)) is not outcome:
             return Standing(claim, Outcome.INCONCLUSIVE, -math.inf, threat.finding)
+    if outcome is Outcome.PASS and outcome_of(min(low, row.value - unseen_loss), high) is not outcome:
+        return Standing(claim, Outcome.INCONCLUSIVE, -math.inf, _TOO_FEW_FOR_RARE_LOSSES)
     return Standing(claim, outcome, _room(low, high, least, most))
 
 
