@@ -145,8 +145,11 @@ def subgroups(evidence: Evidence, out: Findings) -> SubgroupFacts | None:
 def _add_relevant_items(out: Findings, evidence: Evidence, observations: Observations) -> None:
     """A group with more relevant items scores differently under any system, which the report must say."""
     sizes = np.concatenate([np.diff(trial.truth.offsets) for trial in evidence.trials])
+    # Seeds repeat the same requests, so only one seed counts.
+    rows = slice(None) if observations.design.counted is None else observations.design.counted
+    sizes = sizes[rows]
     for grouping in (grouping for grouping in observations.groupings if len(grouping) > 1):
-        counts, totals = np.bincount(grouping.codes), np.bincount(grouping.codes, sizes)
+        counts, totals = np.bincount(grouping.codes[rows]), np.bincount(grouping.codes[rows], sizes)
         for label, count, total in zip(grouping.labels, counts.tolist(), totals.tolist(), strict=True):
             rest = len(sizes) - count
             out.add("relevant-items", "group-mean", total / count, count, group=label)

@@ -192,8 +192,11 @@ class RunFile:
             raise UserError(f"{self.label} has no system '{system}'. {nearest(str(system), systems)}")
         name = str(system) if len(systems) > 1 else systems[0]
         offered = [own for owner, own in self._groups if owner == name]
-        is_plain = replace(scenario, seed="") == PLAIN and scenario.seed in ("", offered[0].seed)
-        chosen = offered[0] if len(offered) == 1 and is_plain else serving(scenario, offered)
+        asked = scenario
+        if replace(scenario, seed="") == PLAIN and len({replace(own, seed="") for own in offered}) == 1:
+            # A repetition or period that never varies tells no lists apart, so only the seed has to match.
+            asked = replace(offered[0], seed=scenario.seed or (offered[0].seed if len(offered) == 1 else ""))
+        chosen = serving(asked, offered)
         if chosen is None:
             wanted = "the truth has no such column" if scenario == PLAIN else f"none for {scenario}"
             raise UserError(
