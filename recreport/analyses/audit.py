@@ -11,7 +11,7 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.threats import identical_systems
 from recreport.data import Codes, Floats, Lists
 from recreport.data.lists import take_lists
-from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines
+from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines, runs_by_truth
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
@@ -142,7 +142,7 @@ def _add_lengths(out: Findings, trials: Sequence[Trial]) -> dict[str, int]:
     """Add each system's median length of list, and return them."""
     medians = {}
     for system in trials[0].runs:
-        lengths = np.concatenate([trial.runs[system].length for trial in trials])
+        lengths = np.concatenate([run.length for runs in runs_by_truth(trials, system) for run in runs])
         medians[system] = int(np.quantile(lengths, 0.5, method="higher"))
         out.add(AUDIT, "list-length", medians[system], len(lengths), system=system)
     return medians

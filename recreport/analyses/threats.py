@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
+from recreport.evidence.auditing import count_without_list, rows_out_of_seeds
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.observations import Observations
@@ -132,9 +133,8 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
     if not (lacking := [system for system, share in shares.items() if share >= _LEAST_WITHOUT_LIST]):
         return
     worst = max(lacking, key=shares.__getitem__)
-    finding = (
-        f"{worst} has no list for {_percent(missing[worst].mean())} of {observations.unit}s, who score 0"
-    )
+    without, among = count_without_list(evidence.trials, worst)
+    finding = f"{worst} has no list for {_percent(without / among)} of {observations.unit}s, who score 0"
     remedy = f"Give every system a list for every {observations.unit}."
     threat = _threat(observations, "missing-lists", finding, remedy, lacking)
     if shares[worst] >= _LEAST_TO_SKEW_EXPOSURE:
@@ -148,10 +148,14 @@ def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[
         return
     missing = {system: np.isnan(values) for system, values in observations.of(observations.primary).items()}
     unserved = np.logical_and.reduce(list(missing.values()))
-    shares = {system: float(np.mean(rows & ~unserved)) for system, rows in missing.items()}
+    known = {system: observations.design.users_among(~rows) for system, rows in missing.items()}
+    shares = {}
+    for system, rows in missing.items():
+        has_run = ~rows_out_of_seeds(evidence.scores, system) if evidence.scores else np.ones_like(rows)
+        rows &= has_run
+        shares[system] = float(np.mean((rows & ~unserved)[has_run]))
     # A system may have fewer repetitions or periods than another without having lost anybody.
     if users := observations.design.count_users(len(observations)):
-        known = {system: observations.design.users_among(~rows) for system, rows in missing.items()}
         shares = {system: min(share, 1 - known[system] / users) for system, share in shares.items()}
     if not (lacking := [system for system, share in shares.items() if share >= _LEAST_WITHOUT_SCORE]):
         return

@@ -22,6 +22,8 @@ class ScoredUnits:
     request_attributes: pa.Table | None = None
     assigned: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
     """In an experiment, the units in each arm, with or without a value."""
+    out_of_seeds: frozenset[str] = frozenset()
+    """The systems that have fewer runs than others, and none here. Their blanks are no missing scores."""
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recreport.data import Floats, Scores
+from recreport.data import PLAIN, Codes, Floats, Scenario, Scores
+from recreport.evidence.seeds import runs_by_scenario, unit_keys
 from recreport.evidence.trials import Trial
+from recreport.metrics import Run
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ CHECKS = (
     Check("users_without_train", "users_by_scenario", "users with no training rows", "Kept"),
     Check("truth_items_without_train", "relevant", "relevant pairs whose item is not in training", "Kept"),
 )
+_OF_USERS = ("non_responders", "users_without_truth", "requests_without_truth")
+"""A run's counts of users or requests, whom a further seed only meets again."""
 
 
 class Count(NamedTuple):
@@ -83,14 +88,30 @@ def _counts(system: str, cases: Counter[str], sizes: Counter[str]) -> Iterator[C
     )
 
 
+def runs_by_truth(trials: Sequence[Trial], system: str) -> list[list[Run]]:
+    """Return a system's runs on each truth. One that stands beside several seeds of others is there once."""
+    runs: dict[Scenario, dict[Scenario, Run]] = {}
+    for trial in trials:
+        unseeded = replace(trial.scenario, seed="")
+        own = unseeded if trial.slot.name and system not in trial.slot.seeds else trial.scenario_of(system)
+        runs.setdefault(PLAIN if PLAIN in trial.corpus.truths else unseeded, {})[own] = trial.runs[system]
+    return [list(own.values()) for own in runs.values()]
+
+
+def count_without_list(trials: Sequence[Trial], system: str) -> tuple[int, int]:
+    """Return how many requests lack a list in any of a system's runs, and how many requests there are."""
+    lacking = [np.any([run.draws == 0 for run in runs], axis=0) for runs in runs_by_truth(trials, system)]
+    return sum(int(rows.sum()) for rows in lacking), sum(map(len, lacking))
+
+
 def count_lists(trials: Sequence[Trial], paired: bool = True) -> list[Count]:
-    """Sums over scenarios. The main checks are there even when they find nothing."""
+    """Sums over scenarios; seeds add no users. The main checks are there even when they find nothing."""
     corpus, has_train = trials[0].corpus, trials[0].train is not None
     cases = Counter(dict.fromkeys(["truth_in_train"] * has_train, 0))
     cases.update(corpus.audit)
     sizes = Counter(items=len(corpus.item_ids))
     evaluated = np.zeros(len(corpus.user_ids), bool)
-    for truth in corpus.truths.values():
+    for truth in {replace(scenario, seed=""): own for scenario, own in corpus.truths.items()}.values():
         cases.update(truth.audit)
         evaluated[truth.user] = True
         users = 1 + int(np.count_nonzero(np.diff(truth.user)))
@@ -102,9 +123,13 @@ def count_lists(trials: Sequence[Trial], paired: bool = True) -> list[Count]:
     usual = ["requests_without_list", "repeats", "short_lists", "tied_positions", "unknown_items"]
     for system in trials[0].runs:
         cases, sizes = Counter(dict.fromkeys(usual + ["seen_items"] * has_train, 0)), Counter()
-        for run in (trial.runs[system] for trial in trials):
-            cases.update(run.audit)
-            sizes.update(requests=run.request_count, lists=len(run.length), entries=int(run.length.sum()))
+        for runs in runs_by_truth(trials, system):
+            audits = [run.audit for run in runs]
+            for key in set().union(*audits):
+                cases[key] += (max if key in _OF_USERS else sum)([audit[key] for audit in audits])
+            for run in runs:
+                sizes.update(lists=len(run.length), entries=int(run.length.sum()))
+        cases["requests_without_list"], sizes["requests"] = count_without_list(trials, system)
         if not any(len(trial.runs[system].hits.rank) for trial in trials):
             cases["lists_of_no_hits"] = sizes["lists"]
         if corpus.catalogue_is_partial and (outside := cases.pop("unknown_items")) and has_train:
@@ -117,13 +142,34 @@ def count_lists(trials: Sequence[Trial], paired: bool = True) -> list[Count]:
 
 def count_scores(scores: Scores, values: Mapping[str, Floats], paired: bool) -> list[Count]:
     """`values` are each system's on the primary measure. In an A/B test, only a blank is missing."""
-    requests = sum(len(units.user) for units in scores.scenarios.values())
-    sizes = Counter(requests=requests, users=len(scores.user_ids or ()))
+    unit = _units_over_seeds(scores) if paired else None
+    rows = sum(len(units.user) for units in scores.scenarios.values())
+    sizes = Counter(requests=rows if unit is None else int(unit.max()) + 1, users=len(scores.user_ids or ()))
     blanks = Counter(missing_scores=0 if paired else scores.audit["blank_scores"])
     counts = list(_counts("", scores.audit + blanks, sizes))
     for system, own in values.items() if paired else ():
-        counts.extend(_counts(system, Counter(missing_scores=int(np.isnan(own).sum())), sizes))
+        is_missing = np.isnan(own) & ~rows_out_of_seeds(scores, system)
+        missing = int(is_missing.sum()) if unit is None else len(np.unique(unit[is_missing]))
+        counts.extend(_counts(system, Counter(missing_scores=missing), sizes))
     return counts
+
+
+def rows_out_of_seeds(scores: Scores, system: str) -> NDArray[np.bool_]:
+    """Return the rows that are blank for a system only because others have more runs."""
+    parts = scores.scenarios.values()
+    return np.repeat([system in units.out_of_seeds for units in parts], [len(units.user) for units in parts])
+
+
+def _units_over_seeds(scores: Scores) -> Codes | None:
+    """A code for each row, which the rows of one unit under several seeds share. None without seeds."""
+    if scores.user_ids is None or not any(scenario.seed for scenario in scores.scenarios):
+        return None
+    codes: list[Codes] = []
+    for runs in runs_by_scenario(scores).values():
+        start = codes[-1].max() + 1 if codes else 0
+        codes.append(start + np.unique(unit_keys(list(runs.values())), return_inverse=True)[1])
+    # With scores lined up by seed, the seeds of one scenario are next to each other.
+    return np.concatenate(codes)
 
 
 def reading_lines(tables: Mapping[str, str], runs: Mapping[str, str]) -> list[str]:

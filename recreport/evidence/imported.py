@@ -10,6 +10,7 @@ from recreport.evidence.assigned_scores import with_blanks_read, within_plan
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.hooks import is_taken
 from recreport.evidence.measuring import measure_of
+from recreport.evidence.seeds import with_seeds_lined_up
 from recreport.evidence.weighted import WeightedScores
 from recreport.inputs import read_scores
 from recreport.metrics import parse_metric
@@ -26,7 +27,7 @@ def read_imported(study: Study, source: Source) -> Scores:
         source, users=study.users, requests=study.requests, paired=study.paired, attributes=grouped_by
     )
     if study.paired:
-        return scores
+        return with_seeds_lined_up(scores)
     scores = within_plan(scores, study.allocation)
     return with_blanks_read(scores, _chosen(study, scores.measures), study.blank_outcomes, source.label)
 

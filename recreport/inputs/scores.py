@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import Codes, Floats, ScoredUnits, Scores
+from recreport.data import Codes, Floats, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
@@ -86,6 +86,7 @@ def read_scores(
 
     request_table = read_attributes(requests, REQUESTS) if requests and user_ids else None
     audit: Counter[str] = Counter()
+    lacking: dict[Scenario, Counter[str]] = {}
     units = {}
     unit = np.zeros(len(table), int)
     keys = []
@@ -109,8 +110,12 @@ def read_scores(
         )
         if request_table and user_ids:
             columns, missing = request_attributes(request_table, user_ids.take(found.user), found.request_ids)
-            found, audit = replace(found, request_attributes=columns), audit + missing
+            found = replace(found, request_attributes=columns)
+            # Further seeds score the same requests again.
+            unseeded = replace(own_scenario, seed="")
+            lacking[unseeded] = lacking.get(unseeded, Counter()) | missing
         units[own_scenario] = found
+    audit = sum(lacking.values(), audit)
 
     known = _own_attributes(table, [name for name in table.others if name not in numeric], user)
     measures = list(dict.fromkeys(measure for _, measure in series))

@@ -121,7 +121,8 @@ class AuditPage(Page[AuditFacts], section="audit"):
     @display
     def counts(self) -> Table | None:
         lines = [line for check in self.facts.checks for line in self._count_lines(check)]
-        caption = "What the checks found" + (", summed over scenarios." if self.facts.is_summed else ".")
+        summed = ", summed over scenarios. Further seeds add lists, but no users."
+        caption = "What the checks found" + (summed if self.facts.is_summed else ".")
         if len(self.study.systems) > _MOST_SYSTEMS:
             caption += f" Each check shows at most {_MOST_SYSTEMS} systems; results.csv has all."
         header = ["Found", "Treatment", "System", "Count", "Share"]
