@@ -10,7 +10,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.gathering import Evidence
 from recreport.pages.across_datasets import LEAST_TO_GENERALISE, AcrossFacts, Block
-from recreport.results import Measure, Row
+from recreport.results import Measure, Results, Row, Verdict
 from recreport.stats import benchmarking
 from recreport.support.arrays import Floats
 
@@ -25,18 +25,24 @@ def across_datasets(evidence: Evidence, out: Findings) -> AcrossFacts | None:
     systems = [system for system in about.systems if system not in study.own_variants]
     needed = systems.index(study.proposed) if study.proposed else None
     blocks, secondary_tests = {}, []
+    flatters, doubtful = False, []
     for name in about.metrics:
         rows = [
             [part.rows.get(measure=name, statistic="mean", system=s) for s in systems]
             for part in parts.values()
         ]
         values = np.array([[row.value if row else np.nan for row in line] for line in rows])
-        kept_rows, kept_columns = benchmarking.complete_block(values, needed)
+        measure = out.results.measures[name]
+        kept_rows, kept_columns = benchmarking.complete_block(measure.sign * values, needed)
         if min(len(kept_rows), len(kept_columns)) < 2:
             continue
         block = Block([list(parts)[at] for at in kept_rows], [systems[at] for at in kept_columns])
+        if name == about.primary:
+            flatters = needed is not None and benchmarking.hides_loss(
+                measure.sign * values, kept_rows, kept_columns, needed
+            )
+            doubtful = [one for one, part in parts.items() if _is_doubtful(part, measure, systems)]
         blocks[name], values = block, values[np.ix_(kept_rows, kept_columns)]
-        measure = out.results.measures[name]
         _add_averages(out, measure, block, values)
         tests = _add_rank_tests(out, measure, block, values) if len(values) >= LEAST_TO_GENERALISE else []
         if name == about.primary:
@@ -46,7 +52,13 @@ def across_datasets(evidence: Evidence, out: Findings) -> AcrossFacts | None:
     out.adjust(secondary_tests, "secondary measures across data sets")
     if len(parts) < LEAST_TO_GENERALISE:
         out.skip("Friedman’s test and a critical-difference diagram", f"{LEAST_TO_GENERALISE} data sets")
-    return AcrossFacts(blocks, systems, study.proposed or "", is_published=evidence.means is not None)
+    return AcrossFacts(blocks, systems, study.proposed or "", evidence.means is not None, flatters, doubtful)
+
+
+def _is_doubtful(part: Results, measure: Measure, systems: list[str]) -> bool:
+    """Whether a data set cannot tell how two of these systems compare."""
+    rows = part.rows.select("mean-difference", measure=measure.name, system=systems, versus=systems)
+    return any(part.claim(row).verdict is Verdict.CANNOT_TELL for row in rows)
 
 
 def _add_averages(out: Findings, measure: Measure, block: Block, values: Floats) -> None:

@@ -1,6 +1,6 @@
 """The result across data sets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 
@@ -36,6 +36,10 @@ class AcrossFacts:
     proposed: str
     is_published: bool
     """Whether there are only means, with no users behind them."""
+    flatters: bool = False
+    """Whether the primary measure's ranks leave out a mean that the proposed system does not beat."""
+    doubtful: list[str] = field(default_factory=list)
+    """The data sets that cannot tell how some systems compare on the primary measure."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,20 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
     @cached_property
     def ranks(self) -> list[Row]:
         return self._ranks(self.primary)
+
+    @property
+    def are_ranks_sound(self) -> bool:
+        """Whether page one may state them."""
+        return not (self.facts.flatters or self.facts.doubtful)
+
+    @property
+    def has_picked_baselines(self) -> bool:
+        """Whether the proposed system's intervals allow for a choice among several baselines."""
+        return bool(self.facts.proposed and self.records) and len(self.facts.systems) > 2
+
+    @property
+    def front_figure(self) -> Figure | None:
+        return self.forest or (self.critical_difference if self.are_ranks_sound else None)
 
     @property
     def leaders(self) -> list[Row]:

@@ -19,6 +19,7 @@ def complete_block(values: Floats, needed: int | None = None) -> tuple[NDArray[n
     """Return the rows and columns of a large block with no blank, which has the `needed` column.
 
     The columns with the most blanks are given up one by one, and the block with the most values is kept.
+    Higher values are better, and a block that hides no loss of the `needed` column goes before any that does.
     """
     known = ~np.isnan(values)
     order = sorted(range(values.shape[1]), key=lambda column: (column != needed, -known[:, column].sum()))
@@ -26,7 +27,21 @@ def complete_block(values: Floats, needed: int | None = None) -> tuple[NDArray[n
         (np.flatnonzero(known[:, order[:count]].all(axis=1)), np.sort(order[:count]))
         for count in range(len(order), 0, -1)
     ]
-    return max(blocks, key=lambda block: (min(map(len, block)) > 1, len(block[0]) * len(block[1])))
+
+    def merit(block: tuple[NDArray[np.intp], NDArray[np.intp]]) -> tuple[bool, bool, int]:
+        rows, columns = block
+        is_fair = needed is None or not hides_loss(values, rows, columns, needed)
+        return min(len(rows), len(columns)) > 1, is_fair, len(rows) * len(columns)
+
+    return max(blocks, key=merit)
+
+
+def hides_loss(values: Floats, rows: NDArray[np.intp], columns: NDArray[np.intp], own: int) -> bool:
+    """Return whether a value outside these rows and columns is as high as the `own` column's in its row."""
+    is_hidden = values >= values[:, [own]]
+    is_hidden[:, own] = False
+    is_hidden[np.ix_(rows, columns)] = False
+    return bool(is_hidden.any())
 
 
 def ranks_in_rows(values: Floats) -> Floats:

@@ -32,6 +32,8 @@ def settings(study: Study) -> dict[str, str]:
 
 def _spelled(value: object, nested: bool = False) -> str:
     if isinstance(value, dict):
+        if "path" in value and value["path"] is None:
+            value = value | {"path": "a data frame"}
         if list(value) == ["path"]:
             return _spelled(value["path"])
         if isinstance(value.get("where"), dict):

@@ -83,3 +83,30 @@ def test_a_profile_starts_at_the_share_of_wins():
     (_, first), (shortfalls, second) = benchmarking.performance_profiles(values, True)
     assert first[0] == 0.75
     assert list(shortfalls) == pytest.approx([0, 0.25, 1]) and list(second) == [0.5, 0.75, 1]
+
+
+def test_ranks_keep_the_data_set_on_which_the_proposed_method_loses(written, paper):
+    report = written(**paper[0], proposed="Ours")
+    rank = report.row("hit@1", "mean-rank", "Ours")
+    assert (rank.value, rank.n) == (pytest.approx(4 / 3), 3)
+    assert "over 3 data sets: 1.33 among 2 systems" in report.text("summary")
+    assert "wider than that of the pair alone" in report.text("summary")
+
+
+def test_page_one_gives_no_rank_that_hides_a_loss(written, means):
+    means.loc["set 0", ["a", "b"]] = np.nan, 0.9
+    means.loc["set 1", ["a", "b"]] = 0.9, np.nan
+    report = written(scores=means.reset_index(), metrics="ndcg@10", proposed="d")
+    summary = report.text("summary")
+    assert "no fair mean rank" in summary
+    assert "best mean rank" not in summary and "clearly ahead" not in summary
+    assert "a result that d does not beat" in report.text("across-datasets")
+
+
+@pytest.mark.parametrize("dataset", "BC")
+def test_page_one_gives_no_rank_beside_a_withheld_verdict(written, paper, write_lists, tmp_path, dataset):
+    write_lists(file := tmp_path / dataset / "pop-0.csv", 1)
+    pd.read_csv(file).query("user < 20").to_csv(file, index=False)
+    summary = written(**paper[0], proposed="Ours").text("summary")
+    assert "impossible to judge on 1" in summary and f"comparisons on {dataset} cannot be judged" in summary
+    assert "best mean rank" not in summary

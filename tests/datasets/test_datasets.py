@@ -105,12 +105,12 @@ def test_a_gate_holds_on_every_data_set_unless_it_names_one(written, paper):
     gates = [
         {"better-than": "baseline"},
         {"better-than": "Pop", "scenario": "dataset=B"},
-        {"statistic": "mean-rank", "at-most": 2},
+        {"statistic": "mean-rank", "at-most": 1.5},
     ]
     facts = written(**paper[0], proposed="Ours", gates=gates).pages["gates"].facts
     verdicts = [(gate.name.partition(":")[0], gate.verdict) for gate in facts.gates]
     assert verdicts[:4] == [("A", "pass"), ("B", "pass"), ("B", "pass"), ("C", "fail")]
-    # Ours ranks first wherever all three systems ran, but two data sets say little of its mean rank.
+    # Ours ranks first on two data sets of three, which says little of its mean rank.
     assert verdicts[4:] == [("Ours", "inconclusive")]
     with pytest.raises(UserError, match="dataset=D"):
         written(**paper[0], gates=[{"better-than": "Pop", "scenario": "dataset=D"}])

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.calibration import proposed
 from benchmarks.calibration.runner import COVERAGE
 from recreport.render.quotes import for_shortcode, latex_macros
+from recreport.study import make_study, provenance
 from recreport.support.cache import TEMPLATES
 
 
@@ -90,3 +91,19 @@ def test_two_studies_never_answer_for_each_other(written, long, command, tmp_pat
 def test_a_method_that_only_equals_the_best_is_rarely_called_better(cell):
     rates = cell.measure(40)
     assert rates[proposed.CALLED_BETTER] <= 7.5 and rates[COVERAGE] >= 87.5
+
+
+def test_page_one_says_why_its_interval_is_wider_than_the_pairs(written, scores):
+    report = written(scores=scores, higher_is_better="gain", proposed="Ours 128")
+    picked, pair = (
+        report.row("gain", name, "Ours 128", versus="Best") for name in ("improvement", "relative-difference")
+    )
+    assert picked.high > pair.high
+    assert "wider than that of the pair alone" in report.text("summary")
+
+
+def test_the_settings_call_a_data_frame_one(scores):
+    study = make_study({"truth": scores, "systems": {"A": scores, "B": {"path": scores, "format": "lists"}}})
+    stated = provenance.settings(study)
+    assert stated["truth"] == "a data frame"
+    assert stated["systems"] == "A: a data frame, B: {path: a data frame, format: lists}"
