@@ -4,11 +4,13 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from importlib import import_module
 from pathlib import Path
 
+from recreport.build.drawing import DrawingPool
 from recreport.errors import UserError, nearest
 from recreport.evidence.keys import content_digests, results_key
 from recreport.results import Results
@@ -36,16 +38,22 @@ class Build:
         return results
 
 
-def compute(file: Path, cache: Cache, scheduler: str | None = None, assignments: Sequence[str] = ()) -> Build:
+def compute(
+    file: Path,
+    cache: Cache,
+    scheduler: str | None = None,
+    assignments: Sequence[str] = (),
+    pool: DrawingPool | None = None,
+) -> Build:
     """Run the notebooks for the study in `file`, unless the cache holds its results already.
 
-    `assignments` are the command line's `--set` flags.
+    `assignments` are the command line's `--set` flags. A `pool` warms up while the notebooks run.
     """
     front_matter, study = split_study(file)[0], load_study(file, assignments=assignments)
     key = results_key(file.name, study)
 
     def fill(folder: Path) -> None:
-        _run_notebooks(file, study, cache, folder, scheduler or study.scheduler, assignments)
+        _run_notebooks(file, study, cache, folder, scheduler or study.scheduler, assignments, pool)
         if results_key(file.name, load_study(file, assignments=assignments)) != key:
             raise UserError(f"{file.name} or one of its inputs changed during the build. Build it again.")
 
@@ -53,7 +61,13 @@ def compute(file: Path, cache: Cache, scheduler: str | None = None, assignments:
 
 
 def _run_notebooks(
-    file: Path, study: Study, cache: Cache, folder: Path, scheduler: str | None, assignments: Sequence[str]
+    file: Path,
+    study: Study,
+    cache: Cache,
+    folder: Path,
+    scheduler: str | None,
+    assignments: Sequence[str],
+    pool: DrawingPool | None,
 ) -> None:
     from recreport.build.notebooks import kernel, run_notebook
 
@@ -69,16 +83,25 @@ def _run_notebooks(
         load_metrics(study)
         # A plugin may add to the path, on which the key for its imports depends.
         sys.path[:] = search_path
-        for name, afterwards in steps.items():
-            source = TEMPLATES / "notebooks" / name
-            parameters = {"study_file": file.name} | (
-                {"assignments": list(assignments)} if assignments else {}
-            )
-            run_notebook(source, folder / name, parameters, manager, afterwards)
+        parameters = {"study_file": file.name} | ({"assignments": list(assignments)} if assignments else {})
+        # Loaded first, so that two threads do not import the same libraries at once.
+        import_module("papermill")
+        with pool.warming_up() if pool else nullcontext():
+            for name, afterwards in steps.items():
+                run_notebook(TEMPLATES / "notebooks" / name, folder / name, parameters, manager, afterwards)
 
 
-def write_up(build: Build, cache: Cache) -> Path:
-    """The cache folder of the study's pages: Markdown, figures and the supplement's generated files."""
+def write_up(
+    build: Build,
+    cache: Cache,
+    pool: DrawingPool | None = None,
+    before_pdfs: Callable[[Path, str], object] = lambda draft, name: None,
+) -> Path:
+    """The cache folder of the study's pages: Markdown, figures and the supplement's generated files.
+
+    If they have to be written, `before_pdfs` gets their draft and the folder's final name, as soon as only
+    the PDF figures are missing.
+    """
     study = build.study
     with tempfile.TemporaryDirectory(prefix="recreport-") as scratch:
         # No key can see what an author's notebook reads, so it always runs, and its output is the key.
@@ -94,7 +117,12 @@ def write_up(build: Build, cache: Cache) -> Path:
             own,
             content_digest(Path(scratch)),
         )
-        return cache.folder("pages", key, partial(_write_pages, build, own, Path(scratch)))
+
+        def fill(draft: Path) -> None:
+            with pool or DrawingPool() as drawing:
+                _write_pages(build, own, Path(scratch), draft, drawing, lambda: before_pdfs(draft, key))
+
+        return cache.folder("pages", key, fill)
 
 
 def _own_sections(build: Build, cache: Cache, folder: Path) -> dict[str, dict[str, str]]:
@@ -103,10 +131,16 @@ def _own_sections(build: Build, cache: Cache, folder: Path) -> dict[str, dict[st
     return notebook_sections(build.file, build.study, cache, build.publishable(), folder)
 
 
-def _write_pages(build: Build, own: dict[str, dict[str, str]], own_files: Path, folder: Path) -> None:
+def _write_pages(
+    build: Build,
+    own: dict[str, dict[str, str]],
+    own_files: Path,
+    folder: Path,
+    pool: DrawingPool,
+    before_pdfs: Callable[[], object],
+) -> None:
     from recreport.render.writing import write_pages
     from recreport.study.provenance import pinned_libraries
-    from recreport.support.tasks import workers
 
     study, results = build.study, build.publishable()
     say(f"drawing {build.file.name}")
@@ -120,5 +154,4 @@ def _write_pages(build: Build, own: dict[str, dict[str, str]], own_files: Path, 
     (folder / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
     if study.sections is not None:
         results.sections = {name: results.sections[name] for name in study.sections}
-    with workers(at_most=4) as pool:
-        write_pages(results, folder, pool, study.template_paths, build.file.stem)
+    write_pages(results, folder, pool.workers, study.template_paths, build.file.stem, before_pdfs)

@@ -2,13 +2,15 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+from recreport.build.drawing import DrawingPool
 from recreport.build.mirror import OUTPUT, mirror_project
 from recreport.build.pipeline import Build, compute, write_up
 from recreport.build.project import project_of
@@ -37,19 +39,33 @@ def render_study(
     find_quarto()  # Its absence should cost no evaluation.
     file = Path(os.path.abspath(file))  # noqa: PTH100 - resolving would follow links
     cache = cache_for(file)
-    build = compute(file, cache, scheduler)
-    return render_build(build, output, formats, cache)
+    with DrawingPool() as pool:
+        build = compute(file, cache, scheduler, pool=pool)
+        return render_build(build, output, formats, cache, pool)
 
 
-def render_build(build: Build, output: Path, formats: Sequence[str], cache: Cache) -> list[Path]:
+def render_build(
+    build: Build, output: Path, formats: Sequence[str], cache: Cache, pool: DrawingPool | None = None
+) -> list[Path]:
     """As `render_study`, for a study whose results are computed."""
-    file, quarto = build.file, find_quarto()
-    pages = write_up(build, cache)
-    supplement = supplement_of(build, pages)
-    say(f"rendering {', '.join(formats)}")
-    with ThreadPoolExecutor() as threads:
-        contents = threads.map(lambda format: _render(quarto, build, pages, format, cache), formats)
-        documents = dict(zip((f"{file.stem}.{format}" for format in formats), contents, strict=True))
+    quarto = find_quarto()
+    renders: dict[str, Future[bytes]] = {}
+    with tempfile.TemporaryDirectory(prefix="recreport-") as scratch, ThreadPoolExecutor() as threads:
+
+        def start_renders(pages: Path) -> None:
+            say(f"rendering {', '.join(formats)}")
+            for format in formats:
+                renders[format] = threads.submit(_render, quarto, build, pages, format, cache)
+
+        def start_from_draft(draft: Path, name: str) -> None:
+            # None of these formats reads the PDF figures. Quarto gets a copy, since the draft will move.
+            start_renders(shutil.copytree(draft, Path(scratch, name)))
+
+        pages = write_up(build, cache, pool, start_from_draft)
+        if not renders:
+            start_renders(pages)
+        supplement = supplement_of(build, pages)
+        documents = {f"{build.file.stem}.{format}": render.result() for format, render in renders.items()}
     return [*(output / name for name in documents), supplement.publish(output, cache, documents)]
 
 

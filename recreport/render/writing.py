@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -23,8 +23,14 @@ from recreport.support.tasks import Workers
 
 
 def write_pages(
-    results: Results, folder: Path, pool: Workers, overrides: Mapping[str, Path] = {}, study: str = "study"
+    results: Results,
+    folder: Path,
+    pool: Workers,
+    overrides: Mapping[str, Path] = {},
+    study: str = "study",
+    before_pdfs: Callable[[], object] = lambda: None,
 ) -> None:
+    """Fill `folder`. `before_pdfs` is called when it lacks only the PDF figures, which LaTeX alone needs."""
     vocabulary = Vocabulary(results)
     sections = fill_sections(vocabulary, overrides)
     for advice in (text for section in sections for text in section.paragraphs("advice")):
@@ -57,17 +63,14 @@ def write_pages(
             header, *lines = table_data(table)
             write_csv(supplement / "tables" / f"{table.id}.csv", header, lines)
 
-    drawings = (
-        (figure.id, partial(figure.save, file, width))
-        for figure in vocabulary.displays
-        if isinstance(figure, Figure)
-        for file, width in (
-            (files / f"{figure.id}.svg", PAGE_WIDTH),
-            (supplement / "figures" / f"{figure.id}.pdf", COLUMN_WIDTH),
-        )
-    )
-    for _ in pool.run(drawings):
-        pass
+    figures = [figure for figure in vocabulary.displays if isinstance(figure, Figure)]
+
+    def draw(into: Path, suffix: str, width: float) -> None:
+        list(pool.run((one.id, partial(one.save, into / f"{one.id}{suffix}", width)) for one in figures))
+
+    draw(files, ".svg", PAGE_WIDTH)
+    before_pdfs()
+    draw(supplement / "figures", ".pdf", COLUMN_WIDTH)
     # LaTeX documents take the same figures as the supplement.
     shutil.copytree(supplement / "figures", files, dirs_exist_ok=True)
 
