@@ -75,6 +75,20 @@ def arms(rng: np.random.Generator, **changes: float) -> Settings:
     return settings | {"systems": own, "paired": False}
 
 
+def dropped_amid_gains(rng: np.random.Generator) -> Settings:
+    """Return two weeks in which B is better in every category, but drops one in the second."""
+    weeks = [two_systems(rng, gain=0.3), two_systems(rng, gain=0.3, without=3)]
+
+    def joined(tables: list[pa.Table]) -> pa.Table:
+        return pa.concat_tables(
+            table.append_column("period", pa.array(np.full(len(table), week)))
+            for week, table in enumerate(tables, 1)
+        )
+
+    systems = {name: joined([week["systems"][name] for week in weeks]) for name in "AB"}
+    return weeks[1] | {"truth": joined([week["truth"] for week in weeks]), "systems": systems}
+
+
 def two_periods(rng: np.random.Generator, later_share: float, gain: float, users: int = 2000) -> Settings:
     """Return one system's scores in two periods. The badly served start as 40%, and half of all return."""
     shares = np.repeat([0.4, 0.4, 2 * later_share - 0.4], users // 2)
@@ -110,6 +124,7 @@ def _cell(name: str, draw: Callable[[np.random.Generator], Settings], planted: s
 
 
 PLANTED = [
+    _cell("All categories gain, and one is dropped in the last week", dropped_amid_gains, "category=c3"),
     _cell("One of 8 categories is dropped", partial(two_systems, without=3), "category=c3"),
     _cell("A third of the users lose a quarter of their score", partial(two_systems, harm=0.45), "age=x"),
     _cell(

@@ -138,3 +138,22 @@ def test_the_intervals_of_mix_and_service_cover():
         mix, within, _ = split_mix(*sides, is_free.astype(int), 2, Design())
         covered.append([mix.low < -0.4 < mix.high, within.low < 0.2 < within.high])
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.03)
+
+
+def test_a_dropped_category_does_not_make_a_cause_of_one_that_gains_like_the_rest(written):
+    truth = pd.DataFrame(
+        [(user, item) for user in range(200) for item in "abcdefg"], columns=["user", "item"]
+    )
+    items = pd.DataFrame({"item": list("abcdefg"), "kind": [*["large"] * 4, "small", "small", "garden"]})
+    systems = {"A": alike("abeg", range(200)), "B": alike("abcdef", range(200))}
+    report = written(
+        ONLY, truth=truth, systems=systems, items=items, item_groups=["kind"], metrics=["recall"]
+    )
+    assert not parts(report, "item-cause")
+    assert "garden have vanished" in report.text("causes", "headline")
+
+
+def test_a_category_dropped_amid_gains_is_the_source_of_the_weeks_fall(written):
+    report = written(["monitoring", "causes"], **causes.dropped_amid_gains(np.random.default_rng(0)))
+    headline = report.text("causes", "headline")
+    assert "B's fall from period 1 to period 2 comes" in headline and "category is c3" in headline

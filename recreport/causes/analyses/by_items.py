@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from recreport import stats
-from recreport.causes.analyses.parts import Division, Part, is_large, joint_p, largest
+from recreport.causes.analyses.parts import Division, Part, is_large, joint_p, largest, opposes
 from recreport.causes.credit import Credits
 from recreport.causes.item_groupings import ItemGrouping
 from recreport.causes.pages.causes import Kind
@@ -46,24 +46,39 @@ def _remainder(weights: dict[str, Floats]) -> Floats:
 
 
 def _by_grouping(credits: Credits, grouping: ItemGrouping, weights: dict[str, Floats]) -> Division:
-    parts = []
-    for label, own in weights.items():
-        estimate = _estimate(credits, own)
-        parts.append(Part(estimate, label, p_as_cause=_p_as_cause(credits, estimate, own)))
+    estimates = {label: _estimate(credits, own) for label, own in weights.items()}
+    opposed = [
+        weights[label] for label, one in estimates.items() if opposes(one, credits.contrast.difference)
+    ]
+    parts = [
+        Part(estimate, label, p_as_cause=_p_as_cause(credits, estimate, weights[label], opposed))
+        for label, estimate in estimates.items()
+    ]
     if ((rest := _remainder(weights)) * credits.differs).any():
         parts.append(Part(_estimate(credits, rest), suffix="-rest"))
     searched = np.count_nonzero(grouping.totals(credits.item, credits.new + credits.old))
     return Division(Kind.ITEM, grouping.name, parts, int(searched))
 
 
-def _p_as_cause(credits: Credits, part: stats.Estimate, weights: Floats) -> float:
+def _p_as_cause(credits: Credits, part: stats.Estimate, weights: Floats, opposed: list[Floats]) -> float:
     """A large group holds much of any difference. It is a cause only if its share of the score changed."""
     contrast = credits.contrast
     if not (contrast.total.is_significant and is_large(part.value, contrast.difference)):
         return 1.0
+    p = _p_of_share(credits, part, weights, (contrast.new.values, contrast.old.values))
+    if opposed:
+        unopposed = np.round(1 - np.sum(opposed, axis=0), 12)
+        if ((unopposed - weights > 1e-9) & (credits.old != 0)).any():
+            p = max(p, _p_of_share(credits, part, weights, credits.by_row(unopposed)))
+    return p
+
+
+def _p_of_share(credits: Credits, part: stats.Estimate, weights: Floats, wholes: Sequence[Floats]) -> float:
+    """Test the change in a group's share of `wholes`, the new and the old scores of which it is a part."""
+    contrast = credits.contrast
     sides = contrast.new, contrast.old
     columns = credits.by_row(weights)
-    means = np.array([np.nanmean(side.values) for side in sides])
+    means = np.array([np.nanmean(side.blanked(whole)) for whole, side in zip(wholes, sides, strict=True)])
     inside = np.array([column.sum() / side.count for column, side in zip(columns, sides, strict=True)])
     outside = means - inside
     if not (means.min() > 0 and outside[1] > 1e-9 * means[1]):
@@ -73,8 +88,7 @@ def _p_as_cause(credits: Credits, part: stats.Estimate, weights: Floats) -> floa
     # These are the rows' influences on each side's share, if the two shares were equal.
     share = inside.sum() / means.sum()
     new, old = (
-        (column - share * side.values) / mean
-        for column, side, mean in zip(columns, sides, means, strict=True)
+        (column - share * whole) / mean for column, whole, mean in zip(columns, wholes, means, strict=True)
     )
     return joint_p([part, contrast.compare(new, old, stats.UNBOUNDED)], contrast.difference)
 

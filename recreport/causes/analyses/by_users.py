@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport import stats
 from recreport.analyses.breakdowns import has_natural_zero
-from recreport.causes.analyses.parts import Division, Part, is_large, joint_p, largest
+from recreport.causes.analyses.parts import Division, Part, is_large, joint_p, largest, opposes
 from recreport.causes.contrasts import Contrast
 from recreport.causes.pages.causes import Kind
 from recreport.data import Codes, Floats
@@ -32,21 +33,36 @@ def divide_by_users(contrast: Contrast, grouping: Grouping) -> Division:
     shares, differences = _by_group(contrast, codes, count)
     new, old, design = contrast.new.values, contrast.old.values, contrast.design
     bounds = contrast.observations.primary.bounds
-    parts = []
+    estimates = {}
     for at, rows in enumerate(stats.group_rows(codes, count)):
         if np.isnan(differences[at]):
             continue
         within = stats.mean_contrast(new[rows], old[rows], design.take(rows), bounds, paired=contrast.paired)
         own, share = within.estimate(design.alpha), shares[at]
-        part = replace(own, value=share * own.value, low=share * own.low, high=share * own.high)
+        estimates[at] = replace(own, value=share * own.value, low=share * own.low, high=share * own.high)
+    opposed = [at for at, part in estimates.items() if opposes(part, contrast.difference)]
+    parts = []
+    for at, part in estimates.items():
         if at == len(shown):
             parts.append(Part(part, suffix="-rest"))
         else:
-            p = _p_as_cause(contrast, part, codes == at, share)
+            p = _p_as_cause(contrast, part, codes == at, shares[at])
+            if p < 1 and 0 < len(opposed) < len(estimates) - 1:
+                unopposed = _without(contrast, np.isin(codes, opposed))
+                p = max(p, _p_as_cause(unopposed, part, codes == at, shares[at]))
             parts.append(Part(part, grouping.labels[shown[at]], p_as_cause=p))
     if not contrast.paired:
         parts.append(Part(split_mix(new, old, codes, count, design).mix, suffix="-mix"))
     return Division(Kind.USER, grouping.name, parts, len(grouping))
+
+
+def _without(contrast: Contrast, is_left_out: NDArray[np.bool_]) -> Contrast:
+    """The contrast with some rows blank on both sides. Its total stays that of all rows."""
+    new, old = (
+        replace(side, values=np.where(is_left_out, np.nan, side.values))
+        for side in (contrast.new, contrast.old)
+    )
+    return replace(contrast, new=new, old=old)
 
 
 def _by_group(contrast: Contrast, codes: Codes, count: int) -> tuple[Floats, Floats]:

@@ -48,6 +48,15 @@ def is_large(amount: float, difference: float) -> bool:
     return difference != 0 and amount / difference >= LEAST_SHARE
 
 
+def opposes(part: stats.Estimate, difference: float) -> bool:
+    """Return whether a part clearly points against the difference.
+
+    Beside a group that collapses, every other seems to have gained. So a cause must also stand out from
+    the rest without such groups.
+    """
+    return part.high < 0 if difference > 0 else part.low > 0
+
+
 def joint_p(tests: Sequence[stats.Estimate], difference: float) -> float:
     """Return the p-value of the claim that all of these point the way of the difference."""
     agree = all(one.value * difference > 0 and one.p is not None and one.p <= 1 for one in tests)

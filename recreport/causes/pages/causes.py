@@ -117,8 +117,12 @@ class CausesPage(Page[CauseFacts], section="causes"):
     def headline(self) -> Finding | None:
         """The first difference with something to say on page one, and one swing at most."""
         findings = (self._finding(account, on_page_one=True) for account in self.facts.accounts)
-        stated = (one._replace(swings=one.swings[:1]) for one in findings if one.cause or one.swings)
-        return next(stated, None)
+        stated = [one._replace(swings=one.swings[:1]) for one in findings if one.cause or one.swings]
+        if not stated or stated[0].cause:
+            return next(iter(stated), None)
+        # A group that vanished may explain the change over time, though not the systems' difference.
+        swung = stated[0].swings[0].after.group
+        return next((one for one in stated if one.cause and one.cause.part.group == swung), stated[0])
 
     def members(self, part: Row) -> str:
         """What a part's group is made of, in the plural."""
