@@ -16,6 +16,7 @@ from recreport.data.scenario import Dimension
 from recreport.evidence.disclosure import PERIODS, RUNS, USER_MEANS, Breakdown, Disclosure, within_runs
 from recreport.evidence.leaks import aligned, blanked, leaked_rows
 from recreport.evidence.observations import Observations
+from recreport.evidence.periods import refuse_wrapped
 from recreport.groups import Grouping, coarsened, pooled_around
 from recreport.groups.pooling import Flags
 from recreport.results import Measure
@@ -138,13 +139,14 @@ def _admit_periods(ledger: _Ledger, least: int) -> list[list[str]]:
     periods, period = _scenario_codes(ledger.observations, "period")
     if period is None:
         return []
+    names = [scenario.period for scenario in periods]
+    refuse_wrapped(names)
     starts = _starts_of_large_spans(ledger.observations, group_rows(period, len(periods)), least)
     while len(starts) > 1:
         span = np.searchsorted(starts, period, "right") - 1
         if not len(rows := ledger.leak(Breakdown(PERIODS, span), may_align=True)):
             break
         starts = np.delete(starts, np.minimum(np.unique(span[rows]) + 1, len(starts) - 1))
-    names = [scenario.period for scenario in periods]
     return [names[start:stop] for start, stop in zip(starts, [*starts[1:], len(names)], strict=True)]
 
 

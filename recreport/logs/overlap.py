@@ -83,7 +83,8 @@ def judge(system: str, sums: WeightSums, events: float) -> Caveat | None:
     if has_few_rows or effective_events < min(LEAST_EFFECTIVE_EVENTS, _UNEVEN * events):
         reason = (
             f"The weights of {system} are so uneven that the log is worth only {sums.effective_n:,.0f} "
-            f"impressions, with about {effective_events:,.0f} responses among them."
+            f"impressions, with about {effective_events:,.0f} "
+            f"response{'s' * (round(effective_events) != 1)} among them."
         )
         return Caveat(THREAT, reason, _REMEDY)
     return None

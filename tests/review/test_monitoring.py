@@ -137,3 +137,39 @@ def test_two_segments_that_improve_while_their_mix_shifts_do_not_read_as_a_fall(
     mix, service = (report.row("gain", f"{part}-change", group="plan", **keys) for part in ("mix", "service"))
     assert mix.low < -0.4 < mix.high and service.low < 0.1 < service.high
     assert mix.value + service.value == pytest.approx(report.row("gain", "mean-change", **keys).value)
+
+
+def weekly(names):
+    rng = np.random.default_rng(0)
+    weeks = (pd.DataFrame({"period": name, "user": range(30), "gain": rng.random(30)}) for name in names)
+    return pd.concat(weeks).assign(system="Live")
+
+
+@pytest.mark.parametrize("names", [[51, 52, 1, 2], ["W53", "W1"], [11, 12, 1], ["Q3", "Q4", "Q1"]])
+def test_periods_that_may_run_over_a_new_year_are_asked_about(written, names):
+    with pytest.raises(recreport.UserError, match="may run over a new year"):
+        written(["monitoring"], scores=weekly(names))
+
+
+@pytest.mark.parametrize("names", [list(range(1, 13)), [1, 2, 10], [50, 51, 52], ["2026-52", "2027-01"]])
+def test_periods_in_a_plain_order_are_read(written, names):
+    assert written(["monitoring"], scores=weekly(names)).pages["monitoring"].periods[-1] == str(names[-1])
+
+
+@pytest.mark.parametrize("column", ["week", "week_start", "Month", "date"])
+def test_a_column_of_times_that_tells_lists_apart_is_offered_as_the_period(written, column):
+    rows = [(week, user, rank, week + rank) for week in (1, 2) for user in range(20) for rank in (1, 2, 3)]
+    run = pd.DataFrame(rows, columns=[column, "user", "rank", "item"])
+    with pytest.raises(recreport.UserError, match=f"period: {column}"):
+        written(["monitoring"], truth=pd.DataFrame({"user": range(20), "item": 2}), systems={"A": run})
+
+
+def test_a_clear_change_in_the_lead_is_not_followed_by_a_denial(written):
+    rng = np.random.default_rng(0)
+    old = months(rng.normal(size=(2, 300)))
+    gain = old.gain + rng.normal(0, 0.05, 600) - 0.05 * (old.period == "2026-02")
+    report = written(
+        ["estimates", "monitoring"], scores=pd.concat([old, old.assign(system="New", gain=gain)])
+    )
+    answer = report.text("monitoring", "answer")
+    assert "clearly fell against" in answer and "neither" not in answer

@@ -25,6 +25,8 @@ class Rules:
     """The column has no name to say which it is."""
     rival_orders: UserError | None = None
     """The question to raise if the scores disagree with the ranks."""
+    time_column: str = ""
+    """A column with no role whose name suggests that it holds periods."""
     ties: Ties = Ties()  # noqa: RUF009 - it is frozen
 
 
@@ -99,7 +101,7 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
             columns = {name: column[written] for name, column in columns.items()}
         tied = ordering.neighbours(np.equal, columns[role], offsets)
         if role == "rank" and tied.any() and _are_merged_lists(tied, offsets):
-            columns, offsets = _without_copies(columns, tied, offsets, rows.label)
+            columns, offsets = _without_copies(columns, tied, offsets, rows.label, rules.time_column)
         elif tied.any():
             at, tie = ordering.tied_rows(tied)
             audit["tied_positions"], item = len(at), columns["item"][at]
@@ -153,13 +155,18 @@ def _are_merged_lists(tied: ordering.Mask, offsets: Codes) -> bool:
 
 
 def _without_copies(
-    columns: dict[str, np.ndarray], tied: ordering.Mask, offsets: Codes, label: str
+    columns: dict[str, np.ndarray], tied: ordering.Mask, offsets: Codes, label: str, time_column: str
 ) -> tuple[dict[str, np.ndarray], Codes]:
     """The columns and offsets of lists that were saved several times, each once. Lists that differ stop."""
     if (tied & ordering.neighbours(np.not_equal, columns["item"], offsets)).any():
+        offer = (
+            f" If each '{time_column}' is a period, give `columns: {{period: {time_column}}}` "
+            "for each file that has this column, the truth included."
+        )
         raise UserError(
             f"{label} gives each rank several times for one user, so it seems to hold several lists. "
-            "Name the system, request, sample or repetition column that tells them apart with `columns:`."
+            "Name the period, system, request, sample or repetition column that tells them apart "
+            f"with `columns:`.{offer if time_column else ''}"
         )
     kept = np.flatnonzero(np.r_[True, ~tied])
     return {role: column[kept] for role, column in columns.items()}, np.searchsorted(kept, offsets)

@@ -1,5 +1,6 @@
 """Which column orders a run's lists. Where another would order them otherwise, the user is asked."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from recreport.study import Source
 
 _LIST_KEYS = ("user", "request", "sample", "system", "repetition", "period")
 _DISTANCES = ("dist", "distance")
+_TIME_WORDS = ("period", "week", "month", "quarter", "day", "date")
 _MOST_CHOICES = 4
 
 
@@ -45,6 +47,12 @@ def rank_or_score(roles: dict[str, str], source: Source) -> UserError | None:
         {f"By '{rank}'": {"columns": {"rank": rank}}, f"By '{score}'": {"columns": {"score": score}}},
         source,
     )
+
+
+def time_column(sheet: Sheet, roles: dict[str, str]) -> str:
+    """Return the column with no role that is most likely to hold periods, or nothing."""
+    spare = [name for name in sheet.names if name not in roles.values() and "period" not in roles]
+    return next((name for word in _TIME_WORDS for name in spare if word in _words_of(name)), "")
 
 
 def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
@@ -107,6 +115,10 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
     usual = f"By '{rank or score}'" if rank or score else "As written"
     readings[usual] = {"columns": {"rank": rank} if rank else {"score": score or IGNORED}}
     raise ask(f"{sheet.label}: {listed(rivals)} could give the order of the lists.", readings, source)
+
+
+def _words_of(name: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
 
 
 def _are_ranks(values: Floats, list_number: Codes) -> bool:

@@ -22,7 +22,7 @@ from recreport.inputs.pairs import names_topics
 from recreport.inputs.roles import listed
 from recreport.inputs.runs.batches import Rules
 from recreport.inputs.runs.candidates import by_impression, with_candidates
-from recreport.inputs.runs.deciding import ordering_roles, rank_or_score
+from recreport.inputs.runs.deciding import ordering_roles, rank_or_score, time_column
 from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.seeds import without_idle_seed
@@ -52,6 +52,7 @@ class RunFile:
             trec=is_trec_run(sheet.guessed),
             score_may_be_rank=bool(sheet.guessed) and self._roles.get("score") not in source.columns.values(),
             rival_orders=rank_or_score(self._roles, source),
+            time_column=time_column(sheet, self._roles),
         )
 
     def describe(self, counts: Counter[str], ties: Ties) -> str:
