@@ -31,12 +31,24 @@ def wilcoxon(d: Floats, design: Design) -> float:
     size = np.abs(d)
     # Sizes that differ only by rounding tie, so each is replaced by its place among the distinct sizes.
     place = np.cumsum(np.r_[True, np.diff(size) > TIE * size[1:]])
-    if len(d) <= EXACT_RANKS and place[-1] < len(d):
+    if len(d) > EXACT_RANKS:
+        return _normal_approximation(place, d > 0)
+    if place[-1] < len(d):
         return _exact_with_ties(place, d > 0)
     from scipy import stats
 
-    method = "exact" if len(d) <= EXACT_RANKS else "asymptotic"
-    return float(stats.wilcoxon(np.sign(d) * place, method=method).pvalue)
+    return float(stats.wilcoxon(np.sign(d) * place, method="exact").pvalue)
+
+
+def _normal_approximation(place: Codes, gains: NDArray[np.bool_]) -> float:
+    """SciPy's asymptotic p-value, without the quarter of a second that `scipy.stats` takes to load."""
+    from scipy.special import ndtr
+
+    n, ties = float(len(place)), np.bincount(place).astype(float)
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[place]
+    variance = (n * (n + 1) * (2 * n + 1) - np.sum(ties**3 - ties) / 2) / 24
+    z = (ranks[gains].sum() - n * (n + 1) / 4) / np.sqrt(variance)
+    return 2 * float(ndtr(-abs(z)))
 
 
 def _exact_with_ties(place: Codes, gains: NDArray[np.bool_]) -> float:
