@@ -142,8 +142,20 @@ def _without_rows(table: pa.Table, test: Callable[[pa.Array, int], pa.Array]) ->
     return table.filter(pc.invert(passed))
 
 
+def _only_digits(column: pa.ChunkedArray) -> bool:
+    """Whether no cell is missing, and the bytes that hold the cells are all digits."""
+    if column.type != pa.string() or column.null_count:
+        return False
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in column.chunks)
+    return all(len(text) and text.min() >= ord("0") and text.max() <= ord("9") for text in texts)
+
+
 def _records_only(table: pa.Table, header: list[str] | None, place: LinePlace) -> pa.Table:
     """Without empty rows, rules, or the copies of the header in files that were joined end to end."""
+    # Most blocks of a large file are cleared at once, since none of those rows has digits at both ends.
+    has_named_columns = not any(map(is_number, header or ()))
+    if has_named_columns and _only_digits(table.columns[0]) and _only_digits(table.columns[-1]):
+        return table
     table = _without_rows(table, lambda column, _: pc.fill_null(pc.utf8_is_space(column), True))
     if pc.any(trimmings := _are_trimmings(table.column(0))).as_py():
         rows = pc.indices_nonzero(trimmings).to_pylist()
