@@ -19,6 +19,7 @@ from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
 from recreport.results import Measure, Outline, Row
 from recreport.stats import unpaired
+from recreport.stats.group_gaps import clip_gap
 
 declare_statistics("gap", "relative-gap", "gap-change", "relative-gap-change", "worst-group", "group-utility")
 
@@ -59,17 +60,19 @@ def gap_changes(
     observations: Observations, measure: Measure, codes: Codes, count: int
 ) -> Iterator[tuple[dict[str, str], list[stats.Estimate]]]:
     """Each pair's keys, and how far the system changes each group's gap to the rest."""
-    design = observations.design_of(measure)
+    design, width = observations.design_of(measure), measure.bounds[1] - measure.bounds[0]
     for pair, d in paired_differences(observations, measure):
         yield (
             pair,
-            observations.vetted_gaps(stats.gaps(d, codes, count, design), measure, codes, *pair.values()),
+            observations.vetted_gaps(
+                stats.gaps(d, codes, count, design, (-width, width)), measure, codes, *pair.values()
+            ),
         )
     values = observations.of(measure)
     for system, versus in () if observations.paired else observations.pairs:
         if system in values and versus in values:
             changes = unpaired.gap_changes(values[system], values[versus], codes, count, design)
-            yield {"system": system, "versus": versus}, changes
+            yield {"system": system, "versus": versus}, [clip_gap(change, 2 * width) for change in changes]
 
 
 def relative_gap_changes(
@@ -107,7 +110,9 @@ def _add_gaps(out: Findings, observations: Observations, grouping: Grouping) -> 
         "gap": [
             (
                 {"system": system},
-                observations.vetted_gaps(stats.gaps(x, *groups, design), measure, grouping.codes, system),
+                observations.vetted_gaps(
+                    stats.gaps(x, *groups, design, measure.bounds), measure, grouping.codes, system
+                ),
             )
             for system, x in values.items()
         ],

@@ -132,7 +132,11 @@ Task = Literal["bertscore", "similarity", "entailment", "sentiment"]
 class ExplanationOptions(Settings):
     """How explanations are measured and shown."""
 
-    primary: Name | None = Field(None, description="The measure that leads; by default the first available.")
+    primary: Name | None = Field(
+        None,
+        description="The automatic measure that leads; by default the first available. "
+        "Rankings or ratings still give page one's answer.",
+    )
     baseline: Name | None = Field(None, description="The explainer to compare with; by default the study's.")
     reviews: Source | None = Field(None, description="User, item, and the reference or the true features.")
     vocabulary: Source | None = Field(None, description="The features to find in text, one to a line.")

@@ -110,13 +110,25 @@ class GroupComparison:
         return of_group, rows.shape.extend(student, self.outside, others, rows.bounds)
 
 
-def gaps(values: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:
+def gaps(
+    values: Floats, codes: Codes, count: int, design: Design, bounds: Bounds = UNBOUNDED
+) -> list[Estimate]:
     """Return each group's mean minus that of all other rows, with Welch's test where it is valid.
 
-    On the differences between two systems, this is the change in each gap.
+    On the differences between two systems, this is the change in each gap. The values' `bounds`
+    limit the intervals.
     """
     comparisons = compare_groups(values, codes, count, design)
-    return [allow_for_looks(one.contrast(), design).estimate(design.alpha) for one in comparisons]
+    estimates = (allow_for_looks(one.contrast(), design).estimate(design.alpha) for one in comparisons)
+    return [clip_gap(estimate, bounds[1] - bounds[0]) for estimate in estimates]
+
+
+def clip_gap(gap: Estimate, widest: float) -> Estimate:
+    """Return the gap with its interval cut to ±`widest`, unless weights took the gap itself past that."""
+    if gap.caveat or not abs(gap.value) <= widest:
+        return gap
+    low, high = np.clip([gap.low, gap.high], -widest, widest).tolist()
+    return replace(gap, low=low, high=high)
 
 
 def relative_gaps(values: Floats, codes: Codes, count: int, design: Design) -> list[Estimate]:

@@ -53,6 +53,13 @@ def test_the_controls_tell_generic_from_specific_from_personal(written):
     assert "one constant explanation, which scores 0.348" in report.text("summary")
     assert report.pages["evidence-map"].measured == ["effectiveness"]
 
+    ratings = truth[["user", "item"]].assign(system="Item", rater=truth.user, helpfulness=[1, 3, 5] * 30)
+    explanations = {name: truth.assign(text=text) for name, text in texts.items()}
+    rated = written(SECTIONS, explanations=explanations, user_study={"ratings": ratings, "scale": [1, 5]})
+    for summary in (" ".join(one.text("summary").split()) for one in (report, rated)):
+        assert "and another user’s for the same item; Item clearly beats" in summary
+        assert "and a constant one; Generic clearly beats no control." in summary
+
     alone = written(SECTIONS, explanations={"Item": truth.assign(text=texts["Item"])})
     key = "rouge-1", "control-difference", "Item"
     assert alone.row(*key, versus=SHUFFLED) == report.row(*key, versus=SHUFFLED)

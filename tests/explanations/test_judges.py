@@ -115,3 +115,28 @@ def test_a_constant_judge_leaves_each_explanation_one_vote():
 def test_prediction_powered_intervals_cover():
     rates = Cell("quick", partial(calibration.judge, calibration.JUDGED[0])).measure(300)
     assert rates[calibration.COVERED] >= 93 and rates[calibration.WIDTH] < 80
+
+
+@pytest.mark.parametrize("bias", [2, -1])
+def test_a_judge_that_reverses_peoples_ranking_is_called_out(written, judged, bias):
+    rated = judged[:100][["user", "item"]].assign(rater=judged.user, helpfulness=judged.people)
+    texts = judged.drop(columns="people")
+    report = written(
+        ["judges"],
+        explanations={"A": texts, "B": texts.assign(LLM_score=texts.LLM_score + bias + judged.people / 50)},
+        explanation_options={"judges": "llm_score", "primary": "llm_score"},
+        higher_is_better=["llm_score", "helpfulness"],
+        user_study={
+            "ratings": pd.concat(
+                [
+                    rated.assign(system="A"),
+                    rated.assign(system="B", helpfulness=(rated.helpfulness - 1).clip(1)),
+                ]
+            ),
+            "scale": [1, 5],
+        },
+    )
+    for section in "summary", "explanation-text":
+        assert ("It puts B clearly ahead of A" in report.text(section)) == (bias > 0)
+    assert report.pages["judges"].agreement.statistic == "spearman-within-systems"
+    assert report.pages["judges"].agreement.value > 0.7

@@ -34,7 +34,15 @@ def test_an_ideal_system_is_at_no_distance_and_an_infinite_one_is_explained(writ
 def test_exposure_outside_the_catalogue_reaches_page_one(written, small, frame):
     report = written(["exposure"], **small | {"systems": {"A": frame(*["za"] * 20)}})
     assert report.row("exposure", "share-outside", "A").value == pytest.approx(1 / 1.8)
-    assert "outside the catalogue" in report.text("exposure", "notice")
+    assert "exposure figures leave out" in report.text("exposure", "notice")
+
+
+def test_with_no_item_table_every_systems_unknown_items_are_stated(written, frame):
+    systems = {"A": frame(*["za"] * 20), "B": frame(*["az"] * 20)}
+    report = written(["exposure"], truth=frame(*["a", "b"] * 10, ranked=False), systems=systems)
+    notice = report.text("exposure", "notice")
+    assert "With no item table" in notice and "catalogue" not in notice
+    assert "56% of A" in notice and "44% of B" in notice
 
 
 def test_each_arm_is_held_to_its_own_users_ideal(written, frame):

@@ -12,6 +12,7 @@ from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.measures.scores import LISTED_BY_SYSTEMS, Lexicon
 from recreport.explanations.measures.tokens import TOKENIZERS
+from recreport.explanations.pages.controls import leading_controlled_scores
 from recreport.explanations.pages.meaning import LIKENESS
 from recreport.explanations.pages.text import TextFacts
 from recreport.explanations.settings import ExplanationStudy
@@ -39,7 +40,8 @@ def analyse_text(evidence: Evidence, out: Findings) -> TextFacts | None:
     tests = add_controls(out, content, grouped.published)
     if not out.results.study.systems:
         # Beside rankings the section is an appendix, and says nothing on page one.
-        out.nominate(test for test in tests if test.measure in (scores.about.primary, *LIKENESS))
+        leading = {score.measure for score in leading_controlled_scores(out, scores.about)}
+        out.nominate(test for test in tests if test.measure in (*leading, *LIKENESS))
     _add_counts(out, content)
     lexicon = Lexicon(pairs)
     if len(lexicon.vocabulary):

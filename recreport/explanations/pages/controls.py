@@ -7,7 +7,7 @@ from recreport.explanations.data import CONSTANT, SAME_ITEM, SHUFFLED
 from recreport.render.report import Report
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
-from recreport.results import Claim, Lookup, Row
+from recreport.results import Claim, Lookup, Outline, Row
 
 _HEADERS = {
     SHUFFLED: ("Others’", "Gain on others"),
@@ -59,6 +59,42 @@ def controlled_scores(results: Lookup, measures: Sequence[str], systems: Sequenc
         for system in systems
         if results.rows("control", measure=measure, system=system)
         for score in results.rows(["mean", "corpus"], measure=measure, system=system)
+    ]
+
+
+def leading_controlled_scores(results: Lookup, about: Outline) -> list[Row]:
+    """Return every system's score on the primary measure or, if that has no control, on one that has."""
+    scores = controlled_scores(
+        results, list(dict.fromkeys([about.primary, "rouge-l", "feature-f1"])), about.systems
+    )
+    return [score for score in scores if score.measure == scores[0].measure]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The systems that beat the same controls on a measure."""
+
+    measure: str
+    systems: list[str]
+    beaten: tuple[str, ...]
+    """The names of the `ControlFinding`'s gains that are clear enough for page one."""
+
+
+def standings(results: Lookup, scores: Sequence[Row]) -> list[Standing]:
+    """Return the systems of one measure's scores by the controls that they beat, with the most first."""
+    systems: dict[tuple[str, ...], list[str]] = {}
+    for score in scores:
+        finding = control_finding(results, score)
+        gains = {"shuffled": finding.shuffled, "constant": finding.constant, "same_item": finding.same_item}
+        beaten = (
+            name
+            for name, gain in gains.items()
+            if gain and gain.claim.is_headline and gain.claim.is_favourable
+        )
+        systems.setdefault(tuple(beaten), []).append(score.system)
+    return [
+        Standing(scores[0].measure, systems[beaten], beaten)
+        for beaten in sorted(systems, key=len, reverse=True)
     ]
 
 

@@ -8,11 +8,15 @@ from functools import cached_property
 from recreport.explanations.data import measures_quality
 from recreport.explanations.pages.controls import (
     ControlFinding,
+    Standing,
     control_finding,
     controlled_scores,
     controls_table,
+    leading_controlled_scores,
+    standings,
 )
 from recreport.explanations.pages.meaning import LIKENESS, SHARES
+from recreport.explanations.pages.reversals import Reversal, reversals
 from recreport.explanations.pages.scores import ScoreFacts, ScoresPage
 from recreport.pages import displays
 from recreport.pages.effects import Effects
@@ -95,6 +99,17 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
         best = self.best(controlled_scores(self, [self.about.primary], self.about.systems))
         return control_finding(self, best) if best else None
 
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """Which systems beat which controls, for page one. One system's own finding may say it already."""
+        scores = leading_controlled_scores(self, self.about)
+        is_said = len(scores) == 1 and self.is_on_page_one and self.against_controls
+        return [] if is_said or self.study.systems else standings(self, scores)
+
+    @cached_property
+    def reversals(self) -> list[Reversal]:
+        return reversals(self, self.facts.supplied, self.about.systems)
+
     @property
     def _leading_measures(self) -> list[str]:
         """The measures whose controls stand in the section itself."""
@@ -149,8 +164,11 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
 
     def score_lines(self) -> list[ScoreLine]:
         measures = [name for name in (*_ON_SCORECARD, *self.facts.supplied) if name in self.about.metrics]
-        lines = measure_lines(self, self.about, list(dict.fromkeys([self.about.primary, *measures])))
-        return lines + group_lines(self, self.about, list(self.about.groups))
+        # A line has no room to say that people contradict its verdict.
+        contradicted = {reversal.judge for reversal in self.reversals}
+        shown = [name for name in dict.fromkeys([self.about.primary, *measures]) if name not in contradicted]
+        groupings = [] if self.about.primary in contradicted else list(self.about.groups)
+        return measure_lines(self, self.about, shown) + group_lines(self, self.about, groupings)
 
     @property
     def _shows_differences(self) -> bool:

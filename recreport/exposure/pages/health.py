@@ -26,7 +26,7 @@ _MEANINGS = {
     "Coverage": "Coverage is the share of the catalogue that appears there.",
     "Entropy": "Entropy, in nats, grows as all exposure spreads over more items.",
     "Popularity lift": "Lift is how much more popular the items are than the users’ own.",
-    "Novelty": "Novelty grows with their rarity.",
+    "Novelty": "Novelty grows with their rarity; its interval takes this training set as given.",
     "Diversity": "Diversity is how unlike each other a list’s items are.",
     "Miscalibration": "Miscalibration is how far a list’s mix is from its user’s history.",
 }

@@ -50,6 +50,12 @@ class ExposurePage(Page[ExposureFacts], section="exposure"):
         share = most_outside_catalogue(self)
         return share if share and share.value > _NOTABLE_SHARE_OUTSIDE else None
 
+    @property
+    def shares_outside(self) -> list[Row]:
+        """Each system's share of exposure outside the catalogue, with the largest first."""
+        shares = self.rows("share-outside", measure=ITEMS)
+        return sorted(shares, key=lambda share: -share.value)
+
     @cached_property
     def evenness(self) -> Evenness:
         return concentration.evenness(self, ITEMS)

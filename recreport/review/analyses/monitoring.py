@@ -157,6 +157,7 @@ def _add_gaps(
                 grouping.codes[period.rows],
                 len(grouping),
                 observations.design.take(period.rows),
+                measure.bounds,
             )
             for period in periods
         ]

@@ -158,7 +158,9 @@ def find_slices(
 
     for system, values in found.of(measure).items():
         for label, one in suggested(values):
-            gap = stats.gaps(np.where(discovering, np.nan, values), one.rows.astype(np.intp), 2, design)[1]
+            gap = stats.gaps(
+                np.where(discovering, np.nan, values), one.rows.astype(np.intp), 2, design, measure.bounds
+            )[1]
             mean = stats.mean(values[one.rows], design.take(one.rows), measure.bounds)
             gap = found.vetted_gaps([gap, gap], measure, one.rows.astype(np.intp), system)[1]
             yield judged(one, {"system": system, "group": label}, {"slice-mean": mean, "slice-gap": gap})

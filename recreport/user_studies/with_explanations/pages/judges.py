@@ -54,8 +54,16 @@ class JudgesPage(Page[JudgeFacts], section="judges"):
 
     @property
     def agreement(self) -> Row | None:
-        """That judge's rank correlation with the answers."""
-        return self.row(self.findings[0][0], statistic="spearman", system="") if self.findings else None
+        """That judge's rank correlation with the answers, among one system's explanations."""
+        if not self.findings:
+            return None
+        estimate = self.findings[0][0]
+        return self.row(estimate, statistic=self._agreement_statistic(estimate.scenario), system="")
+
+    def _agreement_statistic(self, scenario: str) -> str:
+        """Each estimate uses one system's explanations. With one system, the plain correlation is that."""
+        within = "spearman-within-systems"
+        return within if self.rows(within, scenario=scenario) else "spearman"
 
     @property
     def omitted(self) -> dict[Obstacle, list[str]]:
@@ -78,12 +86,12 @@ class JudgesPage(Page[JudgeFacts], section="judges"):
                     column("People alone", "rated-mean"),
                     column("Judged", shows="n"),
                     column("With the judge"),
-                    column("Agreement", "spearman", system="", mark=OWN, digits=2),
+                    column("Agreement", self._agreement_statistic(scenario), system="", mark=OWN, digits=2),
                 ],
                 same_digits=True,
                 caption=f"People’s mean {self.label(question)}: over the explanations they rated, and as "
                 f"estimated for all that the judge scored, with {self.level} intervals. Agreement is the "
-                "judge’s rank correlation with their answers, over all systems.",
+                "judge’s rank correlation with their answers within systems, as one figure for all of them.",
             )
             for question, scenario in self.facts.scenarios.items()
         ]
