@@ -50,6 +50,7 @@ THREATS = (
     "poor-overlap",
     "position-bias",
     "unbalanced-covariate",
+    "reversed-judge",
 )
 
 

@@ -138,5 +138,7 @@ def test_a_judge_that_reverses_peoples_ranking_is_called_out(written, judged, bi
     )
     for section in "summary", "explanation-text":
         assert ("It puts B clearly ahead of A" in report.text(section)) == (bias > 0)
+    claim = report.results.claim(report.row("llm_score", "mean-difference", "B", versus="A"))
+    assert claim.verdict == ("cannot tell" if bias > 0 else "worse")
     assert report.pages["judges"].agreement.statistic == "spearman-within-systems"
     assert report.pages["judges"].agreement.value > 0.7

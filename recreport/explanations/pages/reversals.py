@@ -38,6 +38,7 @@ def _prefers(lookup: Lookup, measure: str, first: str, second: str) -> bool:
         first, second = second, first
     for system, versus in (first, second), (second, first):
         if claim := lookup.claim(measure=measure, statistic="mean-difference", system=system, versus=versus):
-            return claim.is_clear and claim.is_higher == (system == first)
+            # A reversal is itself a threat to the judge's claim, whose verdict is then "cannot tell".
+            return claim.is_significant and claim.is_higher == (system == first)
     upper, lower = (lookup.row(measure=measure, statistic="mean", system=name) for name in (first, second))
     return bool(upper and lower and upper.low > lower.high)

@@ -10,7 +10,9 @@ from recreport.evidence.gathering import Evidence
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.inputs.aligning import pair_names
+from recreport.explanations.pages.reversals import reversals
 from recreport.inputs.ids import UNKNOWN, positions
+from recreport.results import Threat
 from recreport.stats.prediction_powered import prediction_powered_mean
 from recreport.user_studies.evidence.answers import Answers
 from recreport.user_studies.evidence.gathering import gather_answers
@@ -22,12 +24,18 @@ _UNLIKE_P = 0.001
 declare_statistics("prediction-powered", "rated-mean")
 
 
-@section("judges", Part.PEOPLE, after="measure-validity", needs=["measure-validity", "explanation-text"])
+@section(
+    "judges",
+    Part.PEOPLE,
+    after="measure-validity",
+    needs=["user-study", "measure-validity", "explanation-text"],
+)
 def judges(evidence: Evidence, out: Findings) -> JudgeFacts | None:
     """Estimate each question's mean answer over all of each system's explanations, with each judge's help."""
     content = evidence.derived(ExplanationEvidence).content
     if content is None or not content.supplied:
         return None
+    _threaten_reversed_judges(out, content)
     gathered = evidence.derived(gather_answers)
     questions = gathered.answers.by_question.items() if gathered else ()
     facts = JudgeFacts({}, [])
@@ -47,6 +55,15 @@ def judges(evidence: Evidence, out: Findings) -> JudgeFacts | None:
         return facts
     out.skip("What people would say of all the explanations", "a user study that rates some of them")
     return None
+
+
+def _threaten_reversed_judges(out: Findings, content: Content) -> None:
+    """Withhold every verdict between systems on a judge that people contradict."""
+    systems = list(content.pairs.systems)
+    for one in reversals(out, content.supplied, systems):
+        finding = "the judge reverses people's ranking of the systems"
+        remedy = "Compare the systems by people's ratings, or use another judge."
+        out.threaten(Threat("reversed-judge", finding, remedy, [one.judge], systems, only_between=True))
 
 
 def _add_estimates(
