@@ -33,7 +33,7 @@ def describe(
         parts.append(
             f"only rows where {shown(name)} is {'as the study says' if is_id else ' or '.join(values)}"
         )
-    parts += remarks
+    parts += [*sheet.remarks, *remarks]
     used = {fold(name) for name in source.where}
     others = [n for n in sheet.names if not (n in roles.values() or fold(n) in used or is_index(n))]
     if others and rest:

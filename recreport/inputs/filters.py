@@ -1,17 +1,15 @@
 """A file's `where:` setting, which keeps the rows that have certain values."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.opening import reading
-from recreport.inputs.formats.sheet import SAMPLE_ROWS, Piece, Sheet
+from recreport.inputs.formats.sheet import RowSubset, Sheet, with_pieces
 from recreport.inputs.ids import as_text
 from recreport.inputs.numbers import MISSING
 from recreport.inputs.roles import column_called
@@ -25,25 +23,6 @@ def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(pc.match_substring_regex(cells, MISSING, ignore_case=True).fill_null(True))
 
 
-@dataclass(frozen=True)
-class _Filtered:
-    piece: Piece
-    kept: Codes
-
-    @property
-    def rows(self) -> int:
-        return len(self.kept)
-
-    def place(self, row: int) -> str:
-        return self.piece.place(int(self.kept[row]))
-
-    def read(self, columns: Sequence[str]) -> pa.Table:
-        data = self.piece.read(columns).take(self.kept)
-        # A dictionary would still hold the ids of the rows that were left out.
-        plain = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in data.columns]
-        return pa.table(plain, data.column_names)
-
-
 def keep_rows(sheet: Sheet, where: Mapping[str, Sequence[str]]) -> Sheet:
     """The sheet with only the rows that have, in each named column, one of its values in any letter case."""
     if not where:
@@ -53,10 +32,10 @@ def keep_rows(sheet: Sheet, where: Mapping[str, Sequence[str]]) -> Sheet:
         pieces = [piece for piece in _filter(sheet, wanted) if piece.rows]
     if not pieces:
         raise UserError(f"{sheet.label} has no row that meets all of its `where:` setting.")
-    return replace(sheet, pieces=lambda: pieces, head=lambda: pieces[0].read(sheet.names)[:SAMPLE_ROWS])
+    return with_pieces(sheet, pieces)
 
 
-def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[_Filtered]:
+def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[RowSubset]:
     seen: dict[str, set[str]] = {name: set() for name in wanted}
     for piece in sheet.pieces():
         data = piece.read(list(wanted))
@@ -66,7 +45,7 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[_Filt
             matches = np.asarray(pc.is_in(cells, _folded(pa.array(values, pa.string()))))
             kept &= matches | ~is_blank(cells) if FILLED in values else matches
             seen[name].update(pc.unique(cells).drop_null().to_pylist())
-        yield _Filtered(piece, np.flatnonzero(kept))
+        yield RowSubset(piece, np.flatnonzero(kept))
     # A misspelt value among several would otherwise drop its rows unnoticed.
     for name, values in wanted.items():
         for value in _folded(pa.array(values, pa.string())).drop_null().to_pylist():

@@ -27,6 +27,8 @@ from recreport.support.ragged import levels_of
 from recreport.support.threads import in_threads, side_by_side
 
 _SHOWN_AT = r"\w*position|pos|slot|(?:shown|display|served|logged)\w*(?:pos|rank|slot)"
+# The tops of the commonest and of the widest usual scale of ratings.
+_STARS, _WIDEST_SCALE = 5, 100
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,35 @@ def read_interaction_table(
     if "user" not in roles:
         roles["user"] = roles.pop("request")
     unnamed = table.guessed[2:3] == ["grade"] and roles.get("grade") not in source.columns.values()
-    if unnamed and "grade" in roles and table.numbers("grade").max() > UNNAMED_GRADE_LIMIT:
-        roles["weight"] = roles.pop("grade")
+    if unnamed and "grade" in roles:
+        values = table.numbers("grade")
+        if judges:
+            _refuse_grades_or_counts(values, threshold, roles["grade"], source)
+        if values.max() > UNNAMED_GRADE_LIMIT:
+            roles["weight"] = roles.pop("grade")
     return replace(table, roles=roles), sheet
+
+
+def _refuse_grades_or_counts(values: Floats, threshold: float | None, column: str, source: Source) -> None:
+    """Ask about a column with no name that could hold grades or counts, if their gains would differ."""
+    highest = values.max()
+    if not _STARS < highest <= _WIDEST_SCALE:
+        return
+    # Small counts are mostly 1, which ratings out of ten are not.
+    if highest <= UNNAMED_GRADE_LIMIT and 2 * (values == 1).sum() <= (values > 0).sum():
+        return
+    relevant = values[values > 0 if threshold is None else values >= threshold]
+    if (relevant != highest).any():
+        position = int(column) if column.isdecimal() else column
+        raise ask(
+            f"{source.label} has no header, and its third column, which reaches {highest:g}, could hold "
+            "grades or counts. A grade is also the gain in nDCG, and a count is not.",
+            {
+                "They are grades, such as ratings": {"columns": {"grade": position}},
+                "They are counts, such as plays": {"columns": {"weight": position}},
+            },
+            source,
+        )
 
 
 def _has_mere_sessions(table: Table, source: Source) -> bool:

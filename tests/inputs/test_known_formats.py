@@ -182,3 +182,33 @@ def test_agreement_labels_follow_the_scale(source):
 def test_a_file_that_is_not_in_its_named_format_is_refused(read, source, name):
     with pytest.raises(UserError, match=f"not laid out as `format: {name}`"):
         read(source("user,item\n1,a\n", format=name))
+
+
+@pytest.mark.parametrize(
+    "statuses",
+    [
+        [
+            "Survey Preview",
+            "IP Address",
+            "Survey Test",
+            "Spam",
+            "Imported",
+            "Offline Survey Preview",
+            "Offline",
+        ],
+        [1, 0, 2, 8, 4, 17, 16],
+    ],
+)
+def test_qualtrics_previews_tests_and_spam_are_no_raters(source, statuses):
+    def read(statuses, **settings):
+        rows = "".join(f"{status},R_{n},{n % 5 + 1}\n" for n, status in enumerate(statuses))
+        path = source("Status,ResponseId,trust\nResponse Type,Response ID,I trust it\n" + rows).path
+        study = make_study({"user-study": {"ratings": {"path": path, **settings}}}).user_study
+        return read_judgments(study.ratings, "rating", study)
+
+    judgments = read(statuses)
+    assert judgments.answers["value"].to_pylist() == [2, 5, 2]
+    assert "previews, tests and spam left out: 4" in judgments.reading
+    assert len(read(statuses, where={"Status": "(filled)"}).answers) == 7
+    with pytest.raises(UserError, match="only previews"):
+        read(statuses[:1])

@@ -251,7 +251,16 @@ def test_a_run_with_no_header_and_other_positions_is_asked_about(rr, pattern):
 @pytest.mark.parametrize("pattern", ["{user} 1 {item} {hit}", "{user},{item},170000000{rank},{hit}"])
 def test_a_truth_with_no_header_and_a_fourth_column_of_grades_is_asked_about(rr, pattern):
     run = "user,item,rank\n" + lines("{user},{item},{rank}", (57, 31, 1))
-    assert answers(rr, lines(pattern), run=run)[0] == 1 / 2
+    with pytest.raises(UserError) as question:
+        rr(lines(pattern), run=run)
+    first = re.search(r"`(--set .*)`", str(question.value))[1]
+    assert rr(lines(pattern), *shlex.split(first), run=run) == 1 / 2
+
+
+def test_an_unnamed_third_column_that_could_hold_grades_or_counts_is_asked_about(rr):
+    with pytest.raises(UserError, match="grades or counts"):
+        rr("1,b,40\n1,c,12\n2,a,3\n")
+    assert rr("1,b,4000\n1,c,12\n") == 1 / 2
 
 
 def test_lists_whose_first_field_may_be_an_item_are_asked_about(rr):

@@ -3,17 +3,24 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+import pyarrow.compute as pc
+
 from recreport.errors import UserError
 from recreport.inputs.formats import mind, trec
-from recreport.inputs.formats.sheet import Sheet, without_first_rows
+from recreport.inputs.formats.sheet import RowSubset, Sheet, with_pieces, without_first_rows
 from recreport.inputs.formats.text import TextFile
-from recreport.inputs.ids import is_list
+from recreport.inputs.ids import as_text, is_list
 from recreport.inputs.roles import USER, Schema, fold
 from recreport.study import Source
 
 _QUALTRICS_RECORDS = """StartDate EndDate Status IPAddress Progress Durationinseconds Finished RecordedDate
 RecipientLastName RecipientFirstName RecipientEmail ExternalReference ExternalDataReference
 LocationLatitude LocationLongitude DistributionChannel UserLanguage QRecaptchaScore"""
+# In a numeric export the status is a sum of flags: 1 for a preview, 2 for a test and 8 for spam.
+_QUALTRICS_NO_RESPONSE = "preview|test|spam|^(?:{})$".format(
+    "|".join(str(code) for code in range(64) if code & (1 | 2 | 8))
+)
 
 
 def _read_beir(sheet: Sheet, source: Source, schema: Schema) -> Sheet | None:
@@ -68,7 +75,31 @@ def _read_qualtrics(sheet: Sheet, source: Source, schema: Schema) -> Sheet | Non
         map(fold, [*source.columns.values(), *source.where])
     )
     names = [name for name in sheet.names if fold(name) not in hidden]
-    return replace(without_first_rows(sheet, extra_rows, names), layout="qualtrics")
+    responses = without_first_rows(sheet, extra_rows, sheet.names)
+    status = next((name for name in sheet.names if fold(name) == "status"), None)
+    if status and "status" not in map(fold, source.where):
+        responses = _real_responses(responses, status)
+    return replace(without_first_rows(responses, 0, names), layout="qualtrics")
+
+
+def _real_responses(sheet: Sheet, status: str) -> Sheet:
+    """Return a Qualtrics export without the rows that its `status` column marks as no one's response."""
+    pieces, left_out = [], 0
+    for piece in sheet.pieces():
+        cells = as_text(piece.read([status])[status].combine_chunks())
+        is_unreal = pc.match_substring_regex(cells, _QUALTRICS_NO_RESPONSE, ignore_case=True).fill_null(False)
+        kept = np.flatnonzero(~np.asarray(is_unreal))
+        left_out += piece.rows - len(kept)
+        if len(kept):
+            pieces.append(RowSubset(piece, kept))
+    if not left_out:
+        return sheet
+    if not pieces:
+        raise UserError(
+            f"{sheet.label} holds only previews, tests and spam. "
+            f"To read them all the same, set `where: {{{status}: (filled)}}`."
+        )
+    return replace(with_pieces(sheet, pieces), remarks=[f"previews, tests and spam left out: {left_out:,}"])
 
 
 _OF_LINES: dict[str, Callable[[TextFile, list[str], Source, Schema], Sheet | None]] = {

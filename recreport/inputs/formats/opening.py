@@ -192,4 +192,7 @@ def _open_parts(label: str, files: dict[Path, dict[str, str]], source: Source, s
         return None
 
     on_disk = all(sheet.on_disk for sheet in sheets)
-    return replace(sheets[0], label=label, names=columns, pieces=pieces, head=head, on_disk=on_disk)
+    remarks = [f"in {sheet.label}, {remark}" for sheet in sheets for remark in sheet.remarks]
+    return replace(
+        sheets[0], label=label, names=columns, pieces=pieces, head=head, on_disk=on_disk, remarks=remarks
+    )

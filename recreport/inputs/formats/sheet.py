@@ -71,6 +71,27 @@ class PieceInMemory:
 
 
 @dataclass(frozen=True)
+class RowSubset:
+    """Some of another piece's rows, which keep their places in the file."""
+
+    piece: Piece
+    kept: np.ndarray
+
+    @property
+    def rows(self) -> int:
+        return len(self.kept)
+
+    def place(self, row: int) -> str:
+        return self.piece.place(int(self.kept[row]))
+
+    def read(self, columns: Sequence[str]) -> pa.Table:
+        data = self.piece.read(columns).take(self.kept)
+        # A dictionary would still hold the ids of the rows that were left out.
+        plain = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in data.columns]
+        return pa.table(plain, data.column_names)
+
+
+@dataclass(frozen=True)
 class Sheet:
     label: str
     names: list[str]
@@ -89,6 +110,13 @@ class Sheet:
     """The columns whose role the layout fixes. Only the `columns:` setting overrules them."""
     is_keyed: bool = False
     """Whether it was a mapping from ids to rows, so that the ids' column has no name of its own."""
+    remarks: Sequence[str] = ()
+    """What the layout did to the rows, for the line that says how the file was read."""
+
+
+def with_pieces(sheet: Sheet, pieces: Sequence[Piece]) -> Sheet:
+    """Return the sheet with only the rows of these pieces, of which the first must have some."""
+    return replace(sheet, pieces=lambda: pieces, head=lambda: pieces[0].read(sheet.names)[:SAMPLE_ROWS])
 
 
 def held(label: str, table: pa.Table, place: Place | None = None) -> Sheet:
