@@ -175,3 +175,14 @@ def test_a_model_that_cannot_be_had_says_what_to_do(report, monkeypatch):
         report({"bertscore": "nobody/nothing"})
     with pytest.raises(UserError, match="Check its spelling"):
         report({"bertscore": "not a name"})
+
+
+def test_an_empty_explanation_has_no_value_for_contradiction(report):
+    model = downloaded("entailment", "cross-encoder/nli-MiniLM2-L6-H768")
+    negated = PAIRS.assign(text=[f"Zed hates the {thing}." for thing in THINGS[:8]] + ["", "", " ", "..."])
+    found = report({"entailment": model}, {"Real": PAIRS, "Negated": negated, "Mute": PAIRS.assign(text="")})
+    share = found.row("contradiction", "mean", "Negated")
+    assert (share.value, share.n) == (1, 8)
+    assert found.row("entailment", "mean", "Negated").n == 12
+    assert "left out of it: 4 for Negated" in found.text("explanation-meaning")
+    assert "100% of Negated" in found.text("explanation-meaning")

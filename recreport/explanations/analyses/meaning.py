@@ -14,7 +14,7 @@ from recreport.explanations.pages.text import TextFacts
 from recreport.explanations.settings import ExplanationStudy
 from recreport.support.cache import versions
 
-declare_statistics("truncated")
+declare_statistics("truncated", "without-sentence")
 
 
 @section("explanation-meaning", Part.EXPLANATIONS, after="explanation-text", needs=["explanation-text"])
@@ -37,6 +37,9 @@ def analyse_meaning(evidence: Evidence, out: Findings) -> MeaningFacts | None:
         models.append(ModelUsed(measures[0], files.name, files.revision, run.task.layer))
         for system, scored in zip(systems, run.scores, strict=False):
             out.add(measures[0], "truncated", scored.truncated, system=system)
+            for name in measures:
+                if name.endswith("contradiction") and scored.without_sentence:
+                    out.add(name, "without-sentence", scored.without_sentence, system=system)
         quotes += _clearest_contradictions(study, systems[:MOST_SYSTEMS], run)
     facts = MeaningFacts(
         about=text.about,

@@ -38,6 +38,8 @@ class ModelScores:
     each: dict[str, Floats]
     truncated: int = 0
     """How many explanations were too long for the model, or were set against a text that was."""
+    without_sentence: int = 0
+    """How many explanations said nothing that could be a contradiction."""
     contradictions: list[Contradiction] = field(default_factory=list)
 
 
@@ -85,7 +87,8 @@ def score_entailment(
 ) -> list[ModelScores]:
     """Return the share of each explanation's sentences that its premise entails, and if any contradicts it.
 
-    A sentence takes the model's likeliest label. `prefix` starts the measures' names.
+    A sentence takes the model's likeliest label. `prefix` starts the measures' names. An explanation with no
+    sentence has an entailment of 0, and no value for contradiction, where 0 would be the best score.
     """
     weights, cases = task.label_weights(), [_cases(system, premises, sample) for system in systems]
     answers = task.ask(
@@ -95,9 +98,11 @@ def score_entailment(
     scores = [_undefined(names, system) for system in systems]
     for scored, own in zip(scores, cases, strict=True):
         for row, text, premise in own:
-            scored.each[entailment][row] = scored.each[contradiction][row] = 0
             if not (parts := sentences(text)):
+                scored.each[entailment][row] = 0
+                scored.without_sentence += 1
                 continue
+            scored.each[contradiction][row] = 0
             numbers = np.array([answers[premise, sentence] for sentence in parts])
             probabilities, labels = numbers[:, :-1], numbers[:, :-1].argmax(axis=1)
             scored.truncated += int(numbers[:, -1].any())

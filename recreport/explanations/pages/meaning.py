@@ -100,6 +100,11 @@ class MeaningPage(ScoresPage[MeaningFacts], section="explanation-meaning"):
         return [max(rows, key=lambda row: row.value) for rows in shares if rows]
 
     @property
+    def empty_counts(self) -> list[Row]:
+        """How many of each system's explanations have no sentence, and so no value for contradiction."""
+        return list(self.rows("without-sentence"))
+
+    @property
     def truncations(self) -> list[Row]:
         return [row for row in self.rows("truncated") if row.value]
 
