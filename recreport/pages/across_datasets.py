@@ -161,7 +161,9 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
         standing: dict[str, list[str]] = {"ahead": [], "behind": [], "undecided": [], "blocked": []}
         for other in (row.system for row in self.ranks):
             if claim := self._pair(self.subject, other):
-                is_ahead = claim.is_favourable == (claim.estimate.system == self.subject)
+                # With no direction, "ahead" stands for higher.
+                leads = claim.is_favourable if self.is_directed(self.primary) else claim.is_higher
+                is_ahead = leads == (claim.estimate.system == self.subject)
                 unclear = "blocked" if claim.verdict is Verdict.CANNOT_TELL else "undecided"
                 standing[("ahead" if is_ahead else "behind") if claim.is_clear else unclear].append(other)
         return standing
@@ -227,12 +229,14 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
 
     @display
     def critical_difference(self) -> Figure | None:
+        order = "Mean ranks by" if self.is_directed(self.primary) else "Mean places, from the highest"
         return self.figure(
             "critical_difference",
             "critical-difference",
             self.ranks if self.friedman else [],
             cliques=self._cliques() if self.friedman else [],
-            caption=f"Mean ranks by {self.label(self.primary)}. A bar joins systems of which no two clearly "
+            x="Mean rank" if self.is_directed(self.primary) else "Mean place, from the highest",
+            caption=f"{order} {self.label(self.primary)}. A bar joins systems of which no two clearly "
             "differ, by Wilcoxon’s signed-rank test over the data sets, corrected for all the pairs.",
             alt="The systems in order of mean rank, with bars over those that cannot be told apart.",
         )
@@ -244,10 +248,15 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
         )
 
     def _averages(self, measure: str, block: Block) -> Table | None:
-        columns = [column("Mean rank", digits=2), column("Geometric mean", "geometric-mean", best=True)]
+        is_directed = self.is_directed(measure)
+        columns = [
+            column("Mean rank" if is_directed else "Mean place", digits=2),
+            column("Geometric mean", "geometric-mean", best=is_directed),
+        ]
+        order = "Rank 1 is the best" if is_directed else "Places are counted from the highest value"
         caption = (
-            f"{self.label(measure)} over {len(block.datasets)} data sets. Rank 1 is the "
-            f"{'best' if self.is_directed(measure) else 'highest'}. The {self.level} intervals take the data "
+            f"{self.label(measure)} over {len(block.datasets)} data sets. {order}. "
+            f"The {self.level} intervals take the data "
             "sets as a sample of others like them."
         )
         id = ["ranks", "" if measure == self.primary else measure]
@@ -255,6 +264,8 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
 
     @display
     def profiles(self) -> Figure | None:
+        if not self.is_directed(self.primary):
+            return None  # There is no best to fall short of.
         ranked = [row.system for row in self.ranks]
         drawn = sorted(ranked, key=lambda system: system != self.facts.proposed)[:_MOST_DRAWN]
         return self.figure(

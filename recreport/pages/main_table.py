@@ -79,11 +79,19 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
                 ]
             lines.append(names + cells)
         caption = f"Mean {self.label(measures[0])}" if len(measures) == 1 else "Means"
-        caption += f"{self._spread_key}. The best in each row is bold, and the second is underlined."
-        if not all(map(self.is_directed, measures)):
-            caption += " Where it is not known which way is better, the highest counts as best."
+        caption += f"{self._spread_key}.{self._bold_key(measures, ', and the second is underlined')}"
+        is_directed = all(map(self.is_directed, measures))
         if proposed:
-            caption += f" Improv. is how much better {self.label(proposed)} is than the strongest baseline."
+            name = self.label(proposed)
+            if is_directed:
+                caption += f" Improv. is how much better {name} is than the strongest baseline."
+            elif any(map(self.is_directed, measures)):
+                caption += (
+                    f" Change is {name}’s gain on the strongest baseline or, where a metric has no known "
+                    "direction, how far it lies above the highest."
+                )
+            else:
+                caption += f" Change is how far {name} lies above the highest baseline."
             caption += (
                 " A star marks a clear difference, allowing for that baseline having been picked." * has_tests
             )
@@ -91,8 +99,18 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
             baselines = {report.study.baseline for report in self._reports.values()}
             versus = self.label(baselines.pop()) if len(baselines) == 1 else "the data set’s baseline"
             caption += f" A star marks a clear difference from {versus}."
-        header = [*self._name_headers, *map(self.label, systems), *["Improv."] * bool(proposed)]
+        header = [
+            *self._name_headers,
+            *map(self.label, systems),
+            *["Improv." if is_directed else "Change"] * bool(proposed),
+        ]
         return in_pieces(Table(id, caption, header, lines, len(self._name_headers))) if lines else []
+
+    def _bold_key(self, measures: Sequence[str], more: str = "") -> str:
+        """Return the caption's sentence on bold type, which only measures with a direction get."""
+        directed = [self.is_directed(measure) for measure in measures]
+        rows = "each row" if all(directed) else "each row whose metric has a known direction"
+        return f" The best in {rows} is bold{more}." * any(directed)
 
     @property
     def _name_headers(self) -> list[str]:
@@ -127,6 +145,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
         rows = [_mean(report, measure, system) for system in systems]
         # Means that print alike share a place, or the table would seem to contradict itself.
         places = sorted({sign * round(row.value, digits) for row in rows if row}, reverse=True)
+        has_places = len(places) > 1 and self.is_directed(measure)
         cells = []
         for row in rows:
             if row is None:
@@ -135,7 +154,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
             spread = report.row(row, statistic="sd-over-runs") if self.facts.spread else None
             text: str = show(row.value, digits=digits)
             text += f"±{show(spread.value, digits=digits)}" if spread and spread.value else ""
-            place = places.index(sign * round(row.value, digits)) if len(places) > 1 else None
+            place = places.index(sign * round(row.value, digits)) if has_places else None
             details = (("sd", spread.value),) if spread else ()
             cell = Cell(text, values=(row.value,), details=details)
             cells.append(replace(cell, strong=place == 0, underlined=place == 1))
@@ -169,7 +188,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
         header += [title for name in map(self.label, variants) for title in (name, f"vs {self.label(full)}")]
         caption = (
             f"Ablations: means{self._spread_key}, and each one’s change from the full model, "
-            f"{self.label(full)}. The best in each row is bold, and a star marks a clear change."
+            f"{self.label(full)}.{self._bold_key(measures)} A star marks a clear change."
         )
         return (
             in_pieces(Table("ablations", caption, header, lines, len(self._name_headers)), 2) if lines else []

@@ -1,5 +1,7 @@
 """Ranks, geometric means and rank tests over data sets."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,3 +112,15 @@ def test_page_one_gives_no_rank_beside_a_withheld_verdict(written, paper, write_
     summary = written(**paper[0], proposed="Ours").text("summary")
     assert "impossible to judge on 1" in summary and f"comparisons on {dataset} cannot be judged" in summary
     assert "best mean rank" not in summary
+
+
+@pytest.mark.parametrize("settings", [{}, {"proposed": "d"}])
+def test_nothing_is_best_on_a_measure_with_no_direction(written, means, settings):
+    report = written(scores=means.reset_index(), **settings)
+    captions = [getattr(display, "caption", "") for display in report.displays.values()]
+    text = " ".join([*map(report.text, ("summary", "across-datasets", "main-table")), *captions])
+    assert not re.findall(r"(?i).{0,40}\b(?:best|better|rank 1|ahead|behind|improv|strongest)\b.{0,40}", text)
+    assert "d tends to be highest on score over 14 data sets" in report.text("summary")
+    assert "d is clearly higher than 3 of the other 3" in report.text("summary")
+    for table in "main", "ranks":
+        assert not any(cell.strong for line in report.displays[table].lines for cell in line)
