@@ -56,6 +56,16 @@ def test_curves_and_cutoffs_agree_with_plain_scoring(report, world, paired):
     assert found.row("mean", scenario="cutoff=3").value == pytest.approx(cut)
 
 
+def test_no_cutoff_goes_past_the_end_of_one_systems_lists(report, lists):
+    users = range(30)
+    found = report(
+        truth=pd.DataFrame([(user, item) for user in users for item in "pq"], columns=["user", "item"]),
+        systems={"A": lists(dict.fromkeys(users, "xyzpq")), "B": lists(dict.fromkeys(users, "pxy"))},
+        metrics="recall@3",
+    )
+    assert found.under("cutoff", "mean-difference-holds").value == 1
+
+
 def test_exposure_at_another_patience_is_close_to_a_full_pass(report, world):
     evidence = gather(make_study(world), Cache.locate())
     (banded,) = items_under(evidence, ["A"], np.array([[0.5], [0.95]]) ** np.arange(20)).values()

@@ -31,10 +31,12 @@ def items_under(evidence: Evidence, systems: list[str], attention: Floats) -> di
 
 
 def add_cutoffs(evidence: Evidence, out: Findings, wanted: list[int]) -> CutoffSweep | None:
-    """Add the primary metric and exposure at each cutoff. Cutoffs past the longest list count as one."""
+    """Add the primary metric and exposure at each cutoff. Cutoffs past a system's lists count as one."""
     observations, systems, metric = evidence.observed, out.results.study.featured, evidence.metrics[0]
     depth = longest_list(evidence, systems)
-    if len(cutoffs := sorted({min(cutoff, depth) for cutoff in wanted})) < 2:
+    # Beyond the end of one system's lists, another would gain only because more of its items were saved.
+    shared_depth = min(longest_list(evidence, [system]) for system in systems)
+    if len(cutoffs := sorted({min(cutoff, shared_depth) for cutoff in wanted})) < 2:
         return None
     trials = [replace(one, runs={name: one.runs[name] for name in systems}) for one in evidence.trials]
     tests = []
