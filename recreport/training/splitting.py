@@ -31,7 +31,10 @@ def draw_split(
     `rows` are sorted by user. `strata` has the columns user and stratum.
     """
     if split.method in ("last", "time") and "timestamp" not in rows.column_names:
-        raise UserError(f"A '{split.method}' split needs a timestamp column, and the data has none.")
+        raise UserError(
+            f"A '{split.method}' split needs a timestamp column, and none was recognised in the data. "
+            "Name it with `data: {path: FILE, columns: {timestamp: COLUMN}}`."
+        )
     encoded = rows["user"].combine_chunks().dictionary_encode()
     user = encoded.indices.to_numpy()
     sizes = np.bincount(user)
