@@ -15,7 +15,8 @@ from recreport.evidence.baselines import check_named_systems
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import imported_values
 from recreport.evidence.keys import results_key
-from recreport.results import Outline, Results, Row, StudyOutline
+from recreport.metrics import parse_metric
+from recreport.results import Measure, Outline, Results, Row, StudyOutline
 from recreport.study import Source, Study
 from recreport.study.base import walk
 from recreport.support.cache import Cache
@@ -27,6 +28,8 @@ _SHORT_PART = (
     *("audit", "threats", "privacy", "methods", "protocol", "popularity"),
 )
 """What each data set gets, unless its settings ask for some feature."""
+_SCALE_GAP = 30
+"""Neighbouring means that are this many times apart differ in their unit, rather than in their quality."""
 
 
 @section("datasets", Part.SUBGROUPS, across_datasets=True)
@@ -128,4 +131,25 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
             if len(runs) > 1:
                 spread = float(runs.std(ddof=1))
                 part.rows.add(Row("main-table", measure, "sd-over-runs", system, value=spread, n=len(runs)))
+        for one in measures:
+            _refuse_mixed_scales(evidence.study, name, one, part.rows.select("mean", measure=one.name))
         yield name, part
+
+
+def _refuse_mixed_scales(study: Study, dataset: str, measure: Measure, rows: list[Row]) -> None:
+    """Stop where some means of a ranking metric were copied as percentages, and others as fractions."""
+    try:
+        parse_metric(measure.name, patience=study.patience)
+    except UserError:
+        return
+    in_order = sorted(rows, key=lambda row: row.value)
+    low = [row for row in in_order if row.value <= 1]
+    if not low or not (high := in_order[len(low) :]) or high[0].value < _SCALE_GAP * low[-1].value:
+        return
+    # In a table of percentages, one baseline such as Random may well lie far below the rest.
+    if len(low) > 1 or len(high) == 1 or low[0].system == study.proposed:
+        raise UserError(
+            f"On {dataset}, the {measure.label} of {high[0].system} is {high[0].value:g} and that of "
+            f"{low[-1].system} is {low[-1].value:g}, so the table seems to mix percentages with fractions. "
+            "Write every mean as a fraction of 1."
+        )

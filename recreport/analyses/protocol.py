@@ -1,6 +1,7 @@
 """Put the protocol on record: the data, the split, the candidates, and how each system was tuned."""
 
 from collections import Counter
+from dataclasses import replace
 from importlib import metadata
 
 import numpy as np
@@ -10,6 +11,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, section
 from recreport.errors import UserError, nearest
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
 from recreport.evidence.sampling import sampling_of
 from recreport.pages.protocol import DataProtocol, GridSearch, ProtocolFacts
 from recreport.study.training import crossed, spelled
@@ -53,7 +55,7 @@ def _of_data(evidence: Evidence, out: Findings) -> DataProtocol:
     ]
     return DataProtocol(
         dataset=study.dataset or "",
-        sentences=prepared.facts["sentences"] if prepared else _given_split(evidence),
+        sentences=prepared.facts["sentences"] if prepared else _given_split(evidence) + _seeds(observations),
         fingerprint=prepared.facts["fingerprint"] if prepared else "",
         systems=observations.systems,
         sampled=sampling.systems,
@@ -78,7 +80,21 @@ def _given_split(evidence: Evidence) -> list[str]:
     sentence = f"The test set has {pairs:,} relevant items for {requests:,} {evidence.observed.unit}s"
     if trains := [len(trial.train.item) for trial in trials if trial.train]:
         sentence += f", and the training set {round(np.mean(trains)):,} rows"
-    return [sentence + (f", on average over {len(trials):,} runs." if len(trials) > 1 else ".")]
+    splits = len({replace(scenario, seed="") for scenario in evidence.observed.scenarios})
+    return [sentence + (f", on average over {splits:,} test sets." if splits > 1 else ".")]
+
+
+def _seeds(observations: Observations) -> list[str]:
+    """How many runs stand behind each system's means. Seeds that score every user alike are one run."""
+    seeds, seed = np.unique([scenario.seed for scenario in observations.scenarios], return_inverse=True)
+    if observations.scenario is None or len(seeds) < 2:
+        return []
+    counts = {}
+    for system, values in observations.of(observations.primary).items():
+        runs = (values[seed[observations.scenario] == one] for one in range(len(seeds)))
+        counts[system] = len({run.tobytes() for run in runs if not np.isnan(run).all()})
+    each = ", ".join(f"{count} for {system}" for system, count in counts.items())
+    return [f"The number of distinct training runs is {each}."]
 
 
 def _record(evidence: Evidence, system: str) -> dict[str, str]:

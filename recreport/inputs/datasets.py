@@ -11,6 +11,7 @@ from recreport.inputs import roles
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
+from recreport.inputs.means import as_plain_means
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.scores import SCORES, read_series
@@ -46,10 +47,11 @@ def read_means(source: Source) -> Scores | None:
     sheet, columns = open_with_roles(source, SCORES)
     if "dataset" not in columns or columns.keys() & {"user", "request"}:
         return None
-    table = _with_cutoffs(read_columns(sheet, columns, sheet.names))
+    table, left_out = as_plain_means(_with_cutoffs(read_columns(sheet, columns, sheet.names)))
     names = _names(table)
     dataset = np.asarray(pc.index_in(table.text("dataset"), pa.array(names, pa.string())))
-    series = read_series(table, [name for name in table.others if table.is_numeric(name)])
+    numeric = [name for name in table.others if table.is_numeric(name)]
+    series = read_series(table, numeric)
     scenarios, scenario = scenario_codes(table)
     cell = scenario.astype(np.int64) * len(names) + dataset
     for rows, _ in series.values():
@@ -67,7 +69,9 @@ def read_means(source: Source) -> Scores | None:
             own.values[key] = np.full(len(names), np.nan)
             own.values[key][dataset[rows][share]] = values[share]
     systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
-    remarks = "each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"
+    remarks = ["each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
+    if unused := [*left_out, *(name for name in table.others if name not in numeric)]:
+        remarks.append(f"unused: {some_of(unused)}")
     reading = describe(source, sheet, table.roles, *remarks, rest="")
     return Scores(systems, measures, units, pa.array(names, pa.string()), readings={"scores": reading})
 

@@ -83,6 +83,35 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
             [name for name in self.facts.systems if name not in block.systems],
         )
 
+    @cached_property
+    def _means(self) -> dict[str, dict[str, float]]:
+        """By data set and system, on the primary measure."""
+        return {
+            name: {row.system: row.value for row in report.rows("mean", measure=self.primary)}
+            for name, report in self.by_dataset.items()
+        }
+
+    @property
+    def absent(self) -> dict[str, list[str]]:
+        """By data set, the systems that the proposed one's comparison there lacks, perhaps itself."""
+        absent = {
+            name: [system for system in self.facts.systems if system not in means]
+            for name, means in self._means.items()
+        }
+        return {name: systems for name, systems in absent.items() if systems and self.facts.proposed}
+
+    @property
+    def standing_in_means(self) -> dict[str, list[str]]:
+        """The data sets by whether the proposed system's mean is "better", "worse" or "level"."""
+        proposed, sign = self.facts.proposed, self.results.measures[self.primary].sign
+        standing: dict[str, list[str]] = {"better": [], "worse": [], "level": []}
+        for name, means in self._means.items():
+            rivals = [sign * means[one] for one in self.facts.systems if one in means and one != proposed]
+            if proposed in means and rivals:
+                lead = sign * means[proposed] - max(rivals)
+                standing["better" if lead > 0 else "worse" if lead < 0 else "level"].append(name)
+        return standing
+
     def _ranks(self, measure: str) -> list[Row]:
         return sorted(self.rows("mean-rank", measure=measure), key=lambda row: row.value)
 

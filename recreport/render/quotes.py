@@ -17,13 +17,24 @@ _RELATIVE = {
     "gap-change": "relative-gap-change",
 }
 """The statistic that restates each as a share."""
+_AS_IN_MAIN_TABLE = ("mean", "sd-over-runs", "mean-difference", "strongest-difference")
 _IS_DIFFERENCE = re.compile(r"(.+-)?(difference|gap|gap-change)|difference-of-.+")
 _NOT_IN_A_KEY = re.compile(r"[%#\\{}~^\x00-\x1f\x7f]+|  +|^ | $")
 
 
-def _forms(results: Results, row: Row) -> dict[str, str]:
+def _digits(results: Results, row: Row) -> int:
+    """A paper's text must agree with its tables, where those fix the decimal places."""
+    chosen: int | None = (results.sections.get("main-table") or {}).get("digits")
+    if chosen is not None and row.statistic in _AS_IN_MAIN_TABLE:
+        return chosen
+    if row.statistic == "mean-rank":
+        return 2
     is_count = float(row.value).is_integer() and not interval_of(row)
-    digits = 0 if is_count else digits_for([row])
+    return 0 if is_count else digits_for([row])
+
+
+def _forms(results: Results, row: Row) -> dict[str, str]:
+    digits = _digits(results, row)
     is_p_value = re.search(r"-p(-adjusted)?$", row.statistic)
     forms: dict[str, str] = {
         "value": show(row.value, "p" if is_p_value else "number", digits),

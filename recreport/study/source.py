@@ -12,6 +12,7 @@ from pydantic import Field, PrivateAttr, field_serializer, field_validator
 from recreport.study.base import Name, Names, Settings
 
 _PLACEHOLDER = re.compile(r"\{(dataset|period|repetition|seed|system)\}")
+_NUMBERED_SEED = re.compile(r"(?i)(seed|run|s)?[-_=]?\d+")
 FILES_WITH_FLAGS = ("truth", "train", "users", "items", "requests")
 """The files that the command line can give, apart from runs."""
 EVERY_RUN = "run"
@@ -81,7 +82,8 @@ class Source(Settings):
         pattern = re.compile("(.+)".join(map(re.escape, fixed)))
         files = sorted(glob.glob("?*".join(map(glob.escape, fixed))))  # noqa: PTH207 - the pattern is absolute
         found = filter(None, map(pattern.fullmatch, files))
-        return {Path(match[0]): dict(zip(names, match.groups(), strict=True)) for match in found}
+        matches = {Path(match[0]): dict(zip(names, match.groups(), strict=True)) for match in found}
+        return _without_stray_seeds(matches) if "seed" in names else matches
 
     @property
     def files(self) -> list[Path]:
@@ -100,6 +102,14 @@ class Source(Settings):
     def give_as(self, name: str) -> None:
         """Record the source's place in its study, so that a question about it can print the flag."""
         self._given_as = name if self.path else None
+
+
+def _without_stray_seeds(matches: dict[Path, dict[str, str]]) -> dict[Path, dict[str, str]]:
+    """Beside `ours-1.csv`, neither `ours-no-text-1.csv` nor `ours-best.csv` is a run of `ours-{seed}.csv`."""
+    series = {file: tuple((values | {"seed": ""}).values()) for file, values in matches.items()}
+    numbered = {file for file, values in matches.items() if _NUMBERED_SEED.fullmatch(values["seed"])}
+    with_numbers = {series[file] for file in numbered}
+    return {file: matches[file] for file in matches if file in numbered or series[file] not in with_numbers}
 
 
 def systems_form(value: Any) -> str:

@@ -8,6 +8,8 @@ import pytest
 import scipy.stats
 
 from recreport.errors import UserError
+from recreport.render.quotes import for_shortcode
+from recreport.render.tables.writers import to_latex
 from recreport.stats import benchmarking
 
 PUBLISHED = {
@@ -124,3 +126,50 @@ def test_nothing_is_best_on_a_measure_with_no_direction(written, means, settings
     assert "d is clearly higher than 3 of the other 3" in report.text("summary")
     for table in "main", "ranks":
         assert not any(cell.strong for line in report.displays[table].lines for cell in line)
+
+
+PRINTED = """Dataset,Metric,Pop,KNN,Ours,Improv.,p-value
+A,NDCG@10,0.10,0.20 ± 0.01,**0.30***,50.0%,0.01
+B,NDCG@10,0.10,0.40 (0.02),0.20†,-50.0%,0.02
+C,NDCG@10,0.25,-,0.25,0.0%,0.9
+Average,NDCG@10,0.15,0.30,0.25,-16.7%,
+"""
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_a_table_is_read_as_a_paper_prints_it(written, tmp_path, is_long):
+    (file := tmp_path / "means.csv").write_text(PRINTED, "utf-8")
+    if is_long:
+        pd.read_csv(file).melt(["Dataset", "Metric"], var_name="Method").to_csv(file, index=False)
+    report = written(scores=file, proposed="Ours")
+    table = report.displays["main"]
+    assert table.header[2:] == ["Pop", "KNN", "Ours", "Improv."]
+    assert [line[-1].values[0] for line in table.lines] == pytest.approx([0.5, -0.5, 0])
+    summary = report.text("summary")
+    assert "than every baseline on 1 of 3 data sets" in summary
+    assert "a better one on B" in summary and "ties with the strongest on C" in summary
+
+
+def test_percentages_beside_fractions_are_refused(written, means):
+    with pytest.raises(UserError, match="mix percentages with fractions"):
+        written(scores=means.assign(d=100 * means.d).reset_index(), metrics="ndcg@10")
+    percentages = (100 * means).assign(a=0.05).reset_index()
+    assert written(scores=percentages, metrics="ndcg@10").row("ndcg@10", "mean-rank", "a").value == 4
+
+
+def test_a_method_with_no_seed_has_its_one_mean(written, means):
+    long = means.reset_index().melt("Data set", var_name="model", value_name="rr")
+    seeded = long[long.model != "a"]
+    scores = pd.concat([long[long.model == "a"], seeded.assign(seed=1), seeded.assign(seed=2)])
+    assert written(scores=scores).row("rr", "mean", "a", scenario="dataset=set 0").value == means.a.iloc[0]
+
+
+def test_a_paper_says_which_runs_it_has_and_quotes_its_table(written, paper, write_lists, tmp_path):
+    settings, means = paper
+    write_lists(tmp_path / "A" / "ours-no-text-1.csv", 0.1)
+    report = written(**settings, proposed="Ours", table={"digits": 4, "spread": True})
+    quoted = for_shortcode(report.results)["hit@1\tmean\tOurs\t\t\tdataset=A"]["value"]
+    assert quoted == f"{np.mean(means['A', 'ours']):.4f}"
+    assert "On C there is no result for KNN." in report.text("summary")
+    assert "runs is 1 for Pop, 3 for KNN, 5 for Ours." in report.text("protocol", "methods")
+    assert to_latex(report.displays["main"]).startswith(r"% Mean Hit@1 \ensuremath{\pm} their")

@@ -177,7 +177,7 @@ def to_latex(table: Table) -> str:
     ]
     return "\n".join(
         [
-            f"% {table.caption.encode('ascii', 'replace').decode()}".replace("\n", " ").replace("\r", " "),
+            f"% {latex(table.caption)}",
             r"\recfit{%",
             rf"\begin{{tabular}}{{{''.join(map(alignment, range(len(table.header))))}}}",
             r"\toprule",

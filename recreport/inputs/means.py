@@ -1,0 +1,50 @@
+"""A table of means as a paper prints it: with marks on the numbers, and lines derived from the others."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from recreport.inputs.ids import is_text
+from recreport.inputs.roles import fold
+from recreport.inputs.table import Table
+
+# These three match names without case, spaces or punctuation.
+_COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
+_SUMMARY = re.compile(r"(avg|average|mean)(rank)?|overall|total")
+_ABOUT_A_METHOD = re.compile(r"year")
+_MARKS = {
+    r"\s*(±|\+/-|\+-)\s*[\d.]+|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
+    r"^[*_\s]+|[*_†‡\s]+$": "",
+    r"^([-–—/]+|OOM|OOT)$": "",
+}
+"""A spread after the mean; stars, daggers and Markdown's bold; and the ways to say that there is no mean."""
+
+
+def as_plain_means(table: Table) -> tuple[Table, list[str]]:
+    """Return the table with nothing but methods' means on data sets, and the names of what was left out."""
+    left_out = [
+        name
+        for name in table.others
+        if _COMPARISON.fullmatch(fold(name)) or _ABOUT_A_METHOD.fullmatch(fold(name))
+    ]
+    table = replace(table, data=table.data.drop_columns(left_out))
+    for role, derived in ("system", _COMPARISON), ("dataset", _SUMMARY):
+        if role in table:
+            labels = table.text(role).fill_null("").to_pylist()
+            names = [name for name in dict.fromkeys(labels) if derived.fullmatch(fold(name))]
+            if len(names) < len(set(labels)):
+                table, left_out = table.rows_where(~np.isin(labels, names)), left_out + names
+    data = table.data
+    for name in (*table.others, *([table.roles["value"]] if "value" in table else [])):
+        if is_text(data[name].type):
+            cells = table.text(name)
+            for mark, meaning in _MARKS.items():
+                cells = pc.replace_substring_regex(cells, mark, meaning)
+            data = data.set_column(data.column_names.index(name), name, cells)
+    if "seed" in table:
+        # A method with nothing random in it has one row, and no seed.
+        name = table.roles["seed"]
+        data = data.set_column(data.column_names.index(name), name, table.text(name).fill_null("none"))
+    return replace(table, data=data), left_out
