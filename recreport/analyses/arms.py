@@ -56,7 +56,7 @@ def arms(evidence: Evidence, out: Findings) -> ArmsFacts | None:
         return observations.take(np.flatnonzero(~rows))
 
     unbounded = [measure for measure in observations.measures if measure.bounds[1] == np.inf]
-    return ArmsFacts(list(deciding_users(observations, unbounded, observations, without)))
+    return ArmsFacts(list(deciding_users(observations, unbounded, without)))
 
 
 def add_arm_differences(

@@ -19,21 +19,18 @@ Omission = Callable[[NDArray[np.bool_]], Observations]
 
 
 def deciding_users(
-    pooled: Observations, measures: Iterable[Measure], own: Observations, without: Omission
+    pooled: Observations, measures: Iterable[Measure], without: Omission
 ) -> Iterator[DecidingUser]:
-    """Yield each difference from the baseline that would read differently without its most extreme user.
-
-    `pooled` gives the means, and `own` the users' own values, which differ from those of a linearised ratio.
-    """
+    """Yield each difference from the baseline that would read differently without its most extreme user."""
     for measure in measures:
         systems = pooled.of(measure)
         for system in systems if pooled.baseline in systems else ():
-            if system != pooled.baseline and (user := _deciding_user(pooled, measure, system, own, without)):
+            if system != pooled.baseline and (user := _deciding_user(pooled, measure, system, without)):
                 yield user
 
 
 def _deciding_user(
-    pooled: Observations, measure: Measure, system: str, own: Observations, without: Omission
+    pooled: Observations, measure: Measure, system: str, without: Omission
 ) -> DecidingUser | None:
     pair, users = (system, pooled.baseline), pooled.design.users
     x, y = (pooled.of(measure)[arm] for arm in pair)
@@ -47,8 +44,12 @@ def _deciding_user(
     whole, rest = (_difference(one, measure, *pair) for one in (pooled, without(is_theirs)))
     was_clear, is_clear = (one.low > 0 or one.high < 0 for one in (whole, rest))
     if was_clear != is_clear:
-        change = "no longer excludes zero" if was_clear else "excludes zero"
-        change = f"has an interval that {change}"
+        side = "above" if rest.value > 0 else "below"
+        change = (
+            "has an interval that no longer excludes zero"
+            if was_clear
+            else f"has an interval wholly {side} zero"
+        )
     elif whole.value * rest.value < 0:
         change = "points the other way"
     elif abs(rest.value) < abs(whole.value) / 2:
@@ -56,10 +57,7 @@ def _deciding_user(
     else:
         return None
     arm = system if not np.isnan(x[is_theirs]).all() else pooled.baseline
-    values = own.of(measure)[arm]
-    return DecidingUser(
-        measure.name, system, arm, change, bool((values[is_theirs] == np.nanmax(values)).any())
-    )
+    return DecidingUser(measure.name, system, arm, change)
 
 
 def _difference(observations: Observations, measure: Measure, system: str, versus: str) -> stats.Estimate:

@@ -23,8 +23,6 @@ class DecidingUser:
     """The arm that the user is in."""
     change: str
     """What the difference does without the user, as a predicate."""
-    is_highest: bool
-    """Whether the user has the arm's highest value."""
 
 
 @dataclass(frozen=True)
@@ -107,10 +105,6 @@ def _distance_table(
 
 
 class ArmsPage(Page[ArmsFacts], section="arms"):
-    def value_of_user(self, user: DecidingUser) -> Row | None:
-        """Return the user's value, where the report shows it anyway as the arm's highest."""
-        return self.row(measure=user.measure, statistic="max", system=user.arm) if user.is_highest else None
-
     @cached_property
     def superiority(self) -> Row | None:
         study = self.study

@@ -96,7 +96,7 @@ def test_page_one_says_when_one_user_decides(written):
     log.loc[0, "revenue"] = 49_854
     summary = written(ONLY, online={"log": log, "outcomes": "revenue"}).text("summary")
     assert "One user decides the result" in summary
-    assert "49,854" in summary
+    assert "49,854" not in summary
     capped = written(ONLY, online={"log": log, "outcomes": "revenue", "caps": {"revenue": "99%"}})
     assert "decides" not in capped.text("summary")
 
@@ -107,7 +107,7 @@ def test_one_user_is_found_under_scores_too(written):
     summary = written(["estimates", "distribution", "differences", "arms"], scores=scores, paired=False).text(
         "summary"
     )
-    assert "Without that user of control, whose value is 49,854" in summary
+    assert "Without that user of control" in summary and "49,854" not in summary
 
 
 def test_a_sequential_test_widens_every_comparison_to_the_boundary(written):

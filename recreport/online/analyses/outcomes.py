@@ -89,7 +89,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         planned_users=log.planned_users,
         covariates={name: covariate.formula for name, covariate in experiment.covariates.items()},
         ratios={f"online:{name}": formula for name, formula in settings.ratios.items()},
-        deciding_users=list(deciding_users(pooled, amounts, experiment.own, experiment.without)),
+        deciding_users=list(deciding_users(pooled, amounts, experiment.without)),
     )
 
 

@@ -72,12 +72,6 @@ class OnlinePage(Page[OnlineFacts], section="online"):
         """Return what is recorded of an outcome as a whole, such as its cap."""
         return self.row(measure=measure, statistic=statistic)
 
-    def value_of_user(self, user: DecidingUser) -> Row | None:
-        """Return the user's value, where the report shows it anyway as the arm's highest."""
-        if not user.is_highest or (scenario := self.facts.distributions.get(user.measure)) is None:
-            return None
-        return self.row(measure=user.measure, statistic="max", system=user.arm, scenario=scenario)
-
     @cached_property
     def effects(self) -> Effects:
         return Effects(self, self.facts.about)
