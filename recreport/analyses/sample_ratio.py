@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.analyses.response import check_response
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.observations import rows_of_arm
+from recreport.evidence.observations import Observations, rows_of_arm
 from recreport.pages.sample_ratio import ALARM, SampleRatioFacts
 from recreport.results import Measure, Threat
 from recreport.stats.allocation import sample_ratio
@@ -61,6 +63,7 @@ def arms_of_the_study(evidence: Evidence, out: Findings) -> SampleRatioFacts | N
         # A user whose outcome is missing was assigned all the same.
         parts = evidence.scores.scenarios.values()
         measured = {system: np.concatenate([part.assigned[system] for part in parts]) for system in measured}
+        _check_responses(out, observations, measured)
     sizes = {
         system: observations.design.take(rows).count_users(int(rows.sum()))
         for system, rows in measured.items()
@@ -69,3 +72,14 @@ def arms_of_the_study(evidence: Evidence, out: Findings) -> SampleRatioFacts | N
     return SampleRatioFacts(
         "arms", "row" if observations.unit == "row" else "user", bool(out.study.allocation)
     )
+
+
+def _check_responses(
+    out: Findings, observations: Observations, assigned: Mapping[str, NDArray[np.bool_]]
+) -> None:
+    for measure in observations.measures:
+        values = observations.of(measure)
+        response = {arm: np.where(assigned[arm], ~np.isnan(own), np.nan) for arm, own in values.items()}
+        check_response(
+            out, observations, measure, response, lambda rows: observations.take(np.flatnonzero(~rows))
+        )

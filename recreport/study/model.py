@@ -51,6 +51,7 @@ THREATS = (
     "position-bias",
     "unbalanced-covariate",
     "reversed-judge",
+    "uneven-response",
 )
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 WITH_GATES = ["online", "threats", "gates"]
 
@@ -59,3 +60,22 @@ def test_beside_other_evidence_a_marginal_result_stays_off_page_one(written, exa
         assert "clearly better" in report.text("online")
         assert ("clearly better" in report.text("online", "headline")) == is_stated
         assert ("all of this page's findings" in report.text("online", "headline")) != is_stated
+
+
+@pytest.mark.parametrize("under", ["online", "scores"])
+@pytest.mark.parametrize(
+    ("gain", "silent", "verdict"), [(0, 2, "cannot tell"), (3, 2, "better"), (0, 0, "undecided")]
+)
+def test_a_verdict_must_outlast_uneven_response(written, under, gain, silent, verdict):
+    user = np.arange(600)
+    is_new, liking = user % 2 == 1, user // 2 % 5 + 1.0
+    is_blank = (user < 100) | (is_new & (liking <= silent))
+    log = pd.DataFrame({"user": user, "system": np.where(is_new, "new", "control")})
+    log["trust"] = np.where(is_blank, np.nan, liking + gain * is_new)
+    settings = {"online": log} if under == "online" else {"scores": log, "paired": False}
+    report = written(["online", "estimates", "sample-ratio"], blank_outcomes="missing", **settings)
+    measure = "online:trust" if under == "online" else "trust"
+    assert (
+        report.results.claim(report.row(measure, "mean-difference", "new", versus="control")).verdict
+        == verdict
+    )

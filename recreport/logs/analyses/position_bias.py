@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from math import nan
 
 import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
+from recreport.analyses.hulls import hulls
 from recreport.analyses.registry import declare_statistics
 from recreport.analyses.threats import recheck
 from recreport.data import Floats
@@ -62,7 +62,7 @@ def add_position_bias(out: Findings, evidence: Evidence, weighed: WeighedLog) ->
         [measure.name for measure in observations.measures],
         list(weighed.overlap.sums),
     )
-    out.threaten(replace(threat, rechecked=_hulls(rows)))
+    out.threaten(replace(threat, rechecked=hulls(rows)))
     return ranges
 
 
@@ -76,23 +76,3 @@ def _values_under(bias: float, weighed: WeighedLog, outcomes: list[str]) -> dict
             (system, PREFIX + name): policy.ips(weighed.log.outcomes[name], weights) for name in outcomes
         }
     return values
-
-
-def _hulls(rows: list[Row]) -> list[Row]:
-    """For each estimate, a row whose interval holds its intervals under every bias.
-
-    A difference that is unclear somewhere in the range gets none, since its size is then anyone's guess.
-    """
-    alike = defaultdict(list)
-    for row in rows:
-        alike[row[1:7]].append(row)
-    hulls = []
-    for versions in alike.values():
-        low, high = (
-            float(np.min([row.low for row in versions])),
-            float(np.max([row.high for row in versions])),
-        )
-        if versions[0].versus and low <= 0 <= high:
-            low = high = nan
-        hulls.append(versions[0]._replace(low=low, high=high))
-    return hulls

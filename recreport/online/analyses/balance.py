@@ -1,10 +1,12 @@
-"""Whether the arms are alike in their covariates, as a random split makes them."""
+"""Whether the arms are alike in their covariates and in who was measured, as a random split makes them."""
 
 import numpy as np
 
 from recreport import stats
 from recreport.analyses.findings import Findings
+from recreport.analyses.response import check_response
 from recreport.online.evidence import OnlineExperiment
+from recreport.online.logs import Log
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
@@ -30,3 +32,14 @@ def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
             )
             remedy = "Take the covariate from before users were assigned, and check the assignment."
             out.threaten(Threat("unbalanced-covariate", finding, remedy, [name], pooled.systems))
+
+
+def check_responses(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat for each outcome that is missing for more of one arm's users than of another's."""
+    for measure, values in zip(experiment.own.measures, log.outcomes.values(), strict=True):
+        if (is_blank := np.isnan(values)).any():
+            is_measured = np.bincount(experiment.unit, ~is_blank) > 0
+            response = {
+                arm: np.where(experiment.arm == at, is_measured, np.nan) for at, arm in enumerate(log.arms)
+            }
+            check_response(out, experiment.own, measure, response, experiment.without)

@@ -19,7 +19,7 @@ from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
-from recreport.online.analyses.balance import check_covariates
+from recreport.online.analyses.balance import check_covariates, check_responses
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
 from recreport.online.pages.outcomes import COUNTS, OnlineFacts
@@ -65,6 +65,8 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
 
     distributions = _add_outcomes(out, experiment, protected.measures_by(USER_MEANS))
     _add_adjustments(out, experiment)
+    if not log.over_time:
+        check_responses(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
