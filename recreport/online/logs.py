@@ -1,7 +1,8 @@
 """An online experiment's rows, whether each is a user or an impression."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -27,6 +28,7 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
+from recreport.online.rows import refuse_several_experiments, without_duplicates
 from recreport.online.settings import Online
 from recreport.study import Source
 from recreport.support import limits
@@ -37,9 +39,8 @@ ARM = Role(
     ("variant", "variation", "treatment"),
     ("system", "version", "group", "test_group", "bucket", "condition", "policy", "model", "algorithm"),
 )
-LOG = Schema(
-    optional=[ARM, roles.USER, *USUAL_OUTCOMES, Role("impressions", (), ("views",)), roles.TIMESTAMP]
-)
+USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "user_pseudo_id", "distinct_id"))
+LOG = Schema(optional=[ARM, USER, *USUAL_OUTCOMES, Role("impressions", (), ("views",)), roles.TIMESTAMP])
 _BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
 _DAY = 86_400
 
@@ -71,6 +72,8 @@ class Log:
     caps: dict[str, float | str] = field(default_factory=dict)
     planned_users: int = 0
     """Set where the test is sequential."""
+    summed: Collection[str] = ()
+    """The outcomes under `totals`."""
     shrinkage: dict[str, Floats] = field(default_factory=dict)
     """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
 
@@ -80,6 +83,9 @@ def read_log(settings: Online) -> Log:
     sources = settings.log if isinstance(settings.log, dict) else {"": settings.log}
     opened = {name: open_with_roles(source, LOG) for name, source in sources.items()}
     tables = {name: read_columns(sheet, columns, sheet.names) for name, (sheet, columns) in opened.items()}
+    for name, table in tables.items():
+        refuse_several_experiments(table, sources[name], settings)
+        tables[name] = without_duplicates(table, settings)
     first = next(iter(tables.values()))
     for table in tables.values():
         for role in ("user", "impressions"):
@@ -138,7 +144,7 @@ def read_log(settings: Online) -> Log:
         if impressions is None and has_absent_users:
             impressions = _logged_impressions(first, planned[""])
     if over_time and all("timestamp" in table for table in tables.values()):
-        days = np.concatenate([read_times(table, "timestamp") for table in tables.values()]) // _DAY
+        days = np.concatenate([_moments(table) for table in tables.values()]) // _DAY
         day = (days - days.min()).astype(np.int64)
     arm = pc.index_in(labels, pa.array(arms)).to_numpy()
     covariates = {
@@ -163,6 +169,7 @@ def read_log(settings: Online) -> Log:
         covariates,
         caps,
         settings.planned_users,
+        by_outcome(first, settings, "totals", dict.fromkeys(settings.totals), outcomes).keys(),
     )
 
 
@@ -193,7 +200,16 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
     if not launch:
         return one_spelling(id_cells(table, "arm"))
     moment = (launch if launch.tzinfo else launch.replace(tzinfo=UTC)).timestamp()
-    return pa.array(["before", "after"]).take((read_times(table, "timestamp") >= moment).astype(np.int8))
+    return pa.array(["before", "after"]).take((_moments(table) >= moment).astype(np.int8))
+
+
+def _moments(table: Table) -> Floats:
+    """Each row's time in seconds since 1970. A number such as 20260511 is a date, since no log is of 1970."""
+    if pa.types.is_temporal(table.column("timestamp").type) or not table.is_numeric("timestamp"):
+        return read_times(table, "timestamp")
+    dates = pc.strptime(id_cells(table, "timestamp"), "%Y%m%d", "s", error_is_null=True)
+    is_dates = not dates.null_count and table.numbers("timestamp").min() > 19_700_000
+    return np.asarray(dates.cast(pa.int64()), np.float64) if is_dates else read_times(table, "timestamp")
 
 
 def _refuse_blank_arms(table: Table, source: Source) -> None:

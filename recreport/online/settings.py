@@ -3,7 +3,7 @@
 import math
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, StrictBool, Tag, model_validator
 
@@ -46,6 +46,7 @@ class Online(Settings):
     outcomes: Names = Field([], description="The columns to compare. The first is the primary outcome.")
     higher_is_better: Names = Field([], description="Outcomes of which more is better.")
     lower_is_better: Names = Field([], description="Outcomes of which less is better.")
+    totals: Names = Field([], description="Outcomes to add up for each user, and not to average over rows.")
     ratios: dict[Name, Name] = Field(
         {},
         description="Outcomes that are one column's total over another's: `{order-value: revenue/orders}`.",
@@ -71,6 +72,9 @@ class Online(Settings):
     impression_rows: dict[Name, Names] = Field(
         {},
         description="Which rows are impressions, where clicks have rows of their own: `{event: impression}`.",
+    )
+    duplicates: Literal["drop", "keep"] | None = Field(
+        None, description="Whether a user's identical rows count once, or each time."
     )
     launch: datetime | None = Field(None, description="Compare the rows before this moment with the rest.")
     users: Source | None = Field(None, description="A row of attributes for each user.")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recreport.data import Codes, Floats
+from recreport.errors import UserError
 from recreport.online.covariates import Covariate
 from recreport.online.logs import Log
 from recreport.results import Measure
@@ -67,15 +68,19 @@ def _uncapped(log: Log, name: str, unit: Codes) -> Totals:
         measure = Measure(f"online:{name}", name, (low, math.inf))
         return Totals(measure, top, np.bincount(unit, log.denominators[name]))
     flags = low == 0 and not (values > 1).any()
-    if name == "click" and (flags or log.impressions is not None):
+    counts_clicks = name == "click" and not flags and log.impressions is None
+    if name in log.summed or name == "revenue" or counts_clicks:
+        noun = f"{name}s" if name in ("click", "conversion") else name
+        label = noun.capitalize() if name in ("click", "conversion", "revenue") else noun
+        return Totals(Measure(f"online:{noun}", f"{label} per {per}", (low, math.inf)), top, once)
+    if name == "click":
         shown = rows if log.impressions is None else np.bincount(unit, log.impressions * ~np.isnan(values))
         return Totals(Measure("online:click-through", "Click-through"), top, shown)
     if name == "conversion":
         return Totals(Measure("online:conversion", "Conversion"), np.sign(top), once)
-    if name in ("click", "revenue"):
-        noun = "clicks" if name == "click" else name
-        return Totals(Measure(f"online:{noun}", f"{noun.capitalize()} per {per}", (low, math.inf)), top, once)
-    return Totals(Measure(f"online:{name}", name, (low, 1.0 if flags else math.inf)), top, rows)
+    # Where users have several rows, a mean over rows can fall while each user's total rises.
+    label = f"{name} per row" if rows.max() > 1 else name
+    return Totals(Measure(f"online:{name}", label, (low, 1.0 if flags else math.inf)), top, rows)
 
 
 def with_caps(log: Log, unit: Codes) -> tuple[Log, dict[str, Cap]]:
@@ -93,6 +98,10 @@ def with_caps(log: Log, unit: Codes) -> tuple[Log, dict[str, Cap]]:
             limit = float(np.percentile(positive, float(setting.removesuffix("%")))) if len(positive) else 0.0
         else:
             limit = setting
+            if 0.5 <= limit < 1 and (own[own > 0] > limit).all():
+                raise UserError(
+                    f"caps: {limit:g} is below every user's {name}. For a percentile, write {100 * limit:g}%."
+                )
         shrinkage[name] = np.where(own > limit, quotient(np.full(len(own), limit), own, 1.0), 1.0)[unit]
         caps[measure.name] = Cap(limit, int(np.count_nonzero(own > limit)))
     return replace(log, shrinkage=shrinkage), caps

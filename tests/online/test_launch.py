@@ -91,3 +91,12 @@ def test_one_error_structure_gives_generalised_least_squares(monkeypatch):
 def test_simulated_launches_are_calibrated(kind):
     rates = Cell(kind.name, lambda rng: days.judge(kind, rng)).measure(150)
     assert rates[FALSE_CLEAR] <= 9 and rates[COVERAGE] >= 90 and rates[days.LARGE_STEP_FOUND] >= 85
+
+
+def test_page_one_tells_the_step_from_the_trend(written):
+    log = log_of(0.1 + 0.01 * np.arange(28) + 0.2 * (np.arange(28) >= 14))
+    report = launched(written, log.assign(time=log.time.dt.strftime("%Y%m%d").astype(int)), 14)
+    step = report.row(CLICKS, "launch-step", "after", versus="before")
+    assert step.low < 0.2 < step.high < claim_of(report).estimate.value
+    assert "includes a trend" in report.text("summary")
+    assert "includes a trend" not in launched(written, log_of([0.1] * 14 + [0.3] * 14), 14).text("summary")

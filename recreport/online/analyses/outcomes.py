@@ -1,8 +1,10 @@
 """Online experiments: what users did in each arm."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -27,14 +29,29 @@ from recreport.online.privacy import protect_experiment
 from recreport.online.settings import Online, OnlineStudy
 from recreport.pages.sample_ratio import SampleRatioFacts
 from recreport.results import Measure
+from recreport.stats import Estimate
+from recreport.stats.launch import Step, daily_means, fit_step
 from recreport.stats.sequential import level_of_look
 from recreport.study import Study
 
 declare_statistics(
     *("relative-difference", "rows", "users", "users-in-several-arms"),
     *("outside-plan", "blank-as-zero", "blank-outcomes"),
-    *("cap", "users-capped", "variance-removed"),
+    *("cap", "users-capped", "variance-removed", "launch-step"),
 )
+_INCUMBENTS = {
+    "control",
+    "ctrl",
+    "baseline",
+    "old",
+    "current",
+    "existing",
+    "legacy",
+    "production",
+    "prod",
+    "stable",
+    "champion",
+}
 
 
 @section("online", Part.PEOPLE)
@@ -49,7 +66,9 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     log = read_log(settings)
     out.say_how_read(log.readings)
     check_baseline(study, log.arms, settings.baseline, "online")
-    baseline = choose_baseline(study, log.arms, settings.baseline, control_among(log.arms))
+    baseline = choose_baseline(
+        study, log.arms, settings.baseline, control_among(log.arms) or _incumbent(log, settings)
+    )
     observe_by = partial(observe, log, baseline, study)
     experiment = observe_by()
     pooled = experiment.pooled
@@ -65,7 +84,9 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
 
     distributions = _add_outcomes(out, experiment, protected.measures_by(USER_MEANS))
     _add_adjustments(out, experiment)
-    if not log.over_time:
+    if log.over_time:
+        _add_steps(out, pooled)
+    else:
         check_responses(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
@@ -95,6 +116,12 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     )
 
 
+def _incumbent(log: Log, settings: Online) -> str | None:
+    """The one arm of a column whose name says that it was there first. Such arms have no order to go by."""
+    named = [arm for arm in log.arms if _INCUMBENTS.intersection(re.findall("[a-z]+", arm.lower()))]
+    return named[0] if len(named) == 1 and not isinstance(settings.log, dict) else None
+
+
 def _with_study_settings(settings: Online, study: Study, has_rankings: bool) -> Online:
     """Fill in, from the top of the study, the settings that the log does not give itself."""
     inherited: dict[str, object] = {"blank_outcomes": study.blank_outcomes}
@@ -119,6 +146,17 @@ def _add_outcomes(
     out.adjust([test for test in tests if test.measure == pooled.primary.name], "primary outcome")
     out.adjust([test for test in tests if test.measure != pooled.primary.name], "secondary outcomes")
     return distributions
+
+
+def _add_steps(out: Findings, pooled: Observations) -> None:
+    """Add the part of each difference between periods that came at the launch, and not by a trend."""
+    for measure, (system, versus) in product(pooled.measures, pooled.pairs):
+        values, design = pooled.of(measure), pooled.design_of(measure)
+        step = fit_step(daily_means(values[system], design), daily_means(values[versus], design))
+        if isinstance(step, Step):
+            margin = step.error.margin(design.alpha)
+            estimate = Estimate(step.value, step.value - margin, step.value + margin, len(pooled))
+            out.add(measure.name, "launch-step", estimate, system=system, versus=versus)
 
 
 def _add_adjustments(out: Findings, experiment: OnlineExperiment) -> None:

@@ -72,6 +72,15 @@ class OnlinePage(Page[OnlineFacts], section="online"):
         """Return what is recorded of an outcome as a whole, such as its cap."""
         return self.row(measure=measure, statistic=statistic)
 
+    @property
+    def step_apart(self) -> Row | None:
+        """The primary outcome's step at the launch, where it is clearly not the whole difference."""
+        for step in self.rows("launch-step", measure=self.facts.about.primary):
+            difference = self.row(step, statistic="mean-difference")
+            if difference and not step.low <= difference.value <= step.high:
+                return step
+        return None
+
     @cached_property
     def effects(self) -> Effects:
         return Effects(self, self.facts.about)
