@@ -4,6 +4,7 @@ A ranking is given as its fillers: for each impression's slot, the impression of
 the ranking puts there, or `UNSEEN` if the request never showed that item.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes, Corpus, Truth
 from recreport.errors import UserError
 from recreport.inputs import RunFile
+from recreport.inputs.roles import fold
 from recreport.inputs.runs.ties import Ties
 from recreport.logs.impressions import Impressions
 from recreport.support.ragged import spans
@@ -21,6 +23,7 @@ from recreport.support.seeds import generator
 
 UNSEEN = -1
 _BLOCK = 2**20
+_RANK = re.compile(r"^(rank|position)(?!.*score|er)|(rank|ranking|position|pos|slot)$")
 
 
 def request_blocks(log: Impressions) -> Iterator[tuple[Codes, Codes]]:
@@ -32,8 +35,17 @@ def request_blocks(log: Impressions) -> Iterator[tuple[Codes, Codes]]:
             yield block, log.requests.offsets[block, None] + np.arange(size)
 
 
-def fillers_by_score(log: Impressions, column: str, ties: Ties) -> Codes:
-    """Return the fillers of the ranking that sorts each request's items by a column, highest first."""
+def refuse_rank_as_score(log: Impressions, column: str, system: str) -> None:
+    """Refuse a score column that is named and filled as ranks are, since it would be read upside down."""
+    if _RANK.search(fold(column)) and not (log.columns[column] % 1).any():
+        raise UserError(
+            f"'{column}' looks like a rank, but a score puts its highest value first. If the lowest comes "
+            f"first, write `{system}: {{rank: {column}}}`. Otherwise rename the column."
+        )
+
+
+def fillers_by_score(log: Impressions, column: str, ties: Ties, *, lowest_first: bool = False) -> Codes:
+    """Return the fillers of the ranking that sorts each request's items by a column."""
     if log.requests.sizes.max() == 1:
         raise UserError(
             f"Each request in {log.label} has one item, so '{column}' has nothing to reorder. Name the "
@@ -42,7 +54,8 @@ def fillers_by_score(log: Impressions, column: str, ties: Ties) -> Codes:
     fillers, rng = np.empty(len(log), np.int32), generator(ties.seed, "log", "ties")
     for _, slots in request_blocks(log):
         rows = slots if ties.rule == "written" else rng.permuted(slots, axis=1)
-        order = np.argsort(-log.columns[column][rows].astype(np.float64), axis=1, kind="stable")
+        values = log.columns[column][rows].astype(np.float64)
+        order = np.argsort(values if lowest_first else -values, axis=1, kind="stable")
         fillers[slots] = np.take_along_axis(rows, order, axis=1)
     return fillers
 

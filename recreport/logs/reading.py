@@ -100,7 +100,7 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
     policies = [system for system in systems if isinstance(system, Policy)]
     typed = [*study.log.predicted.values()]
     for policy in policies:
-        typed += filter(None, (policy.score, policy.probability, *policy.predicted.values()))
+        typed += filter(None, (policy.score, policy.rank, policy.probability, *policy.predicted.values()))
     numbers = {name: column_called(name, names, label) for name in typed}
     outcomes = list(dict.fromkeys(column_called(name, names, label) for name in study.outcomes))
     if not outcomes:

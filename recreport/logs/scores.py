@@ -19,7 +19,7 @@ from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.logs.examination import Strata
 from recreport.logs.impressions import Impressions
 from recreport.logs.overlap import THREAT, LogOverlap, WeightSums
-from recreport.logs.rankings import fillers_by_lists, fillers_by_score
+from recreport.logs.rankings import fillers_by_lists, fillers_by_score, refuse_rank_as_score
 from recreport.logs.reading import read_log
 from recreport.logs.settings import LogStudy
 from recreport.logs.weighting import Correction, WeightedPolicy
@@ -64,7 +64,9 @@ def score_log(study: LogStudy) -> LogScores:
     for system, own in settings.items():
         fillers, ties = None, Ties(study.ties, study.seed)
         if own.score:
-            fillers = fillers_by_score(log, own.score, ties)
+            refuse_rank_as_score(log, own.score, system)
+        if column := own.score or own.rank:
+            fillers = fillers_by_score(log, column, ties, lowest_first=bool(own.rank))
         elif own.lists:
             fillers, readings[system] = fillers_by_lists(log, open_run(own.lists), system, ties)
         probability = log.columns[own.probability] if own.probability else None
@@ -116,11 +118,13 @@ def _policy_settings(study: LogStudy) -> dict[str, Policy]:
     if isinstance(study.systems, Source):
         names = open_run(study.systems).systems or [study.systems.label.partition(".")[0]]
         return dict.fromkeys(names, Policy.model_construct(lists=study.systems))
-    return {
+    policies = {
         name: system if isinstance(system, Policy) else Policy.model_construct(lists=system)
         for name, system in study.systems.items()
         if isinstance(system, Policy | Source)
     }
+    # The first system is the default baseline, and what a candidate must beat is production.
+    return dict(sorted(policies.items(), key=lambda named: not named[1].is_logged))
 
 
 def _predictions(log: Impressions, columns: dict[str, str]) -> dict[str, np.ndarray]:

@@ -12,9 +12,12 @@ LOGGED = "logged"
 
 
 class Policy(Settings):
-    """With none of `score`, `probability` and `lists`, it is the ranking that was logged."""
+    """With none of `score`, `rank`, `probability` and `lists`, it is the ranking that was logged."""
 
     score: Name | None = Field(None, description="The column by which it reorders each request's items.")
+    rank: Name | None = Field(
+        None, description="In place of `score`, a column whose lowest value comes first."
+    )
     probability: Name | None = Field(
         None, description="The column with its chance of putting the logged item in the logged position."
     )
@@ -36,9 +39,9 @@ class Policy(Settings):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [name for name in ("score", "probability", "lists") if getattr(self, name)]
+        kinds = [name for name in ("score", "rank", "probability", "lists") if getattr(self, name)]
         if len(kinds) > 1 or (self.predicted and not kinds):
-            raise ValueError("give one of 'score', 'probability' and 'lists'")
+            raise ValueError("give one of 'score', 'rank', 'probability' and 'lists'")
         return self
 
     @model_serializer(mode="wrap")
@@ -47,4 +50,4 @@ class Policy(Settings):
 
     @property
     def is_logged(self) -> bool:
-        return not (self.score or self.probability or self.lists)
+        return not (self.score or self.rank or self.probability or self.lists)

@@ -8,6 +8,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.calibration import logs
 from recreport import evaluate
+from recreport.errors import UserError
 from recreport.logs.examination import Strata, fit_examination, fit_patience
 from recreport.logs.reading import read_log
 from recreport.results import Verdict
@@ -178,3 +179,18 @@ def test_the_open_bandit_sample(written, real_data):
     known = {"ips": 0.00300863, "snips": 0.00318942, "effective-n": 655.71, "largest-weight": 178.25}
     assert {name: row(results, name).value for name in known} == pytest.approx(known, rel=2e-5)
     assert verdict(results) is Verdict.CANNOT_TELL
+
+
+def test_an_equal_ranker_does_not_win_where_position_hardly_matters(written):
+    drawn = reranking(users=3000, noise=1.0, bias=0.08, is_given=False)
+    assert verdict(written(["log"], **drawn.settings()).results) is Verdict.CANNOT_TELL
+
+
+def test_a_rank_column_is_not_read_upside_down_and_production_is_the_baseline(written):
+    drawn = reranking(users=200)
+    drawn.frame["new_rank"] = drawn.frame.groupby("request").new.rank(ascending=False)
+    with pytest.raises(UserError, match="rank: new_rank"):
+        written(["log"], **drawn.settings(systems={"Old": "logged", "New": {"score": "new_rank"}}))
+    by_rank = written(["log"], **drawn.settings(systems={"New": {"rank": "new_rank"}, "Old": "logged"}))
+    by_score = written(["log"], **drawn.settings())
+    assert row(by_rank.results, "mean-difference") == row(by_score.results, "mean-difference")

@@ -18,7 +18,7 @@ from recreport.logs.weighting import Correction
 from recreport.results import Row, Threat
 from recreport.stats.sweep import Sweep
 
-BIASES = np.linspace(LEAST_BIAS, MOST_BIAS, 8)
+BIASES = np.r_[LEAST_BIAS, np.linspace(0, MOST_BIAS, 9)[1:]]
 """Position k is looked at 1/k^bias as often as the top one."""
 
 declare_statistics("difference-by-bias", "bias-crossover")

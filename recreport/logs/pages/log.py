@@ -15,7 +15,7 @@ from recreport.results import SOME, Claim, Measure, Row
 
 COUNTS, EXAMINATION = "log", "log-positions"
 """The measures that the log's counts and its fitted examination are stored under."""
-LEAST_BIAS, MOST_BIAS = 0.25, 2.0
+LEAST_BIAS, MOST_BIAS = 0.05, 2.0
 """The range of position bias that is tried. With none at all, every order of the same items would tie."""
 AUC = Measure(
     "log:auc", "AUC", meaning="The chance that a clicked item outscores an unclicked one of the same request."
