@@ -52,6 +52,7 @@ THREATS = (
     "unbalanced-covariate",
     "reversed-judge",
     "uneven-response",
+    "self-selection",
 )
 
 

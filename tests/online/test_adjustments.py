@@ -83,7 +83,9 @@ def test_a_covariate_that_the_arms_moved_blocks_the_verdict(written):
 def test_a_cap_applies_to_each_users_total(written, cap):
     log = shoppers(600)
     halves = pd.concat([log.assign(revenue=log.revenue / 2)] * 2)
-    report = written(ONLY, online={"log": halves, "outcomes": "revenue", "caps": {"revenue": cap}})
+    report = written(
+        ONLY, online={"log": halves, "duplicates": "keep", "outcomes": "revenue", "caps": {"revenue": cap}}
+    )
     limit = 150 if cap == 150 else log.revenue[log.revenue > 0].quantile(0.95)
     means = log.revenue.clip(upper=limit).groupby(log.arm).mean()
     assert difference(report, REVENUE).value == pytest.approx(means["new"] - means["control"])

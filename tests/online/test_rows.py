@@ -44,7 +44,7 @@ def test_a_mean_over_rows_says_so_and_totals_add_up(written):
     log = pd.concat([buyers(), buyers()[1::2].assign(revenue=1.0)]).rename(
         columns={"revenue": "minutes", "user": "anonymous_id"}
     )
-    assert "lower on minutes per row" in written(ONLY, online=log).text("summary")
+    assert "lower than control on minutes per row" in written(ONLY, online=log).text("summary")
     assert gain(written(ONLY, online={"log": log, "totals": "minutes"}), "online:minutes") == pytest.approx(1)
 
 

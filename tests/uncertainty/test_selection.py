@@ -24,13 +24,37 @@ def self_selected(users=1500):
     return {"truth": truth[is_liked & (rng.random(len(item)) < chance)], "systems": systems}
 
 
-def test_weighting_recovers_the_true_order_and_makes_the_finding_fragile(written):
+def test_weighting_recovers_the_true_order_and_withholds_the_verdict(written):
     report = written(ONLY, metrics=["precision@5", "rr"], **self_selected())
     assert report.row("precision@5", "mean-difference", "Popular", versus="Niche").low > 0
     lift = report.row("precision@5", "relative-difference", "Popular", versus="Niche", **WEIGHTED)
     assert lift.low < -0.5 < lift.high < 0
-    assert "depends on which items users chose to rate" in report.text("robustness")
+    assert "Cannot tell" in report.text("summary")
+    assert "depends on which items users chose to rate" in report.text("summary")
     assert report.row("rr", "mean", "Popular", **WEIGHTED) is None
+
+
+@pytest.mark.parametrize(
+    ("niche", "verdict"), [(range(5, 10), "inconclusive"), ([5, 20, 21, 22, 23], "pass")]
+)
+def test_a_gate_must_hold_under_the_weights_too(written, niche, verdict):
+    study = self_selected()
+    study["systems"]["Niche"] = listing(niche, 1500)
+    report = written([*ONLY, "gates"], metrics=["precision@5"], gates=[{"better-than": "Niche"}], **study)
+    assert report.pages["gates"].facts.verdict == verdict
+
+
+def test_a_lead_is_not_solid_on_one_ratings_weight(written):
+    study = self_selected(400)
+    truth = study["truth"].assign(propensity=0.5)
+    truth.loc[truth.index[truth.item < 5][0], "propensity"] = 1e-5
+    report = written(ONLY, metrics=["precision@5"], **study | {"truth": truth})
+    assert report.row("precision@5", "mean-difference-solid", "Popular", versus="Niche").value == 0
+
+
+def test_a_metric_that_cannot_be_weighted_says_so(written):
+    summary = written(ONLY, metrics=["rr"], **self_selected(400)).text("summary")
+    assert "seed and which items users chose to rate" in summary
 
 
 def test_weights_remove_the_false_finding_between_equally_liked_lists():

@@ -14,7 +14,7 @@ from recreport.uncertainty.analyses.bridges import item_bridges
 from recreport.uncertainty.analyses.headlines import COMPARED, NEEDS, add_source
 from recreport.uncertainty.analyses.model import model_noise, noisy_systems
 from recreport.uncertainty.analyses.relevance import POOL_DEPTH, intents, labels
-from recreport.uncertainty.analyses.selection import selection
+from recreport.uncertainty.analyses.selection import selection, weigh
 from recreport.uncertainty.analyses.shards import shards
 from recreport.uncertainty.analyses.variations import Variations, named_groupings
 from recreport.uncertainty.pages.robustness import SELECTION_WEIGHTED, LabelNoise, RobustnessFacts, ScoreNoise
@@ -23,7 +23,7 @@ from recreport.uncertainty.pages.survival import Finding, Robustness, judge_surv
 from recreport.uncertainty.settings import uncertainty_of
 
 
-@section("robustness", Part.ROBUSTNESS, needs=NEEDS, concludes=True)
+@section("robustness", Part.ROBUSTNESS, needs=[*NEEDS, "self-selection"], concludes=True)
 def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
     """Runs after the sections that are sources too, and counts the sample of users as one more."""
     drawn = _add_asked_sources(evidence, out) if evidence.trials else []
@@ -60,11 +60,13 @@ def _not_varied(evidence: Evidence, findings: list[Finding]) -> list[str]:
         return len({getattr(scenario, part) for scenario in scenarios}) > 1
 
     has_designs = any("design" in finding.survival.sources for finding in findings)
+    is_weighted = any("selection" in finding.survival.sources for finding in findings)
     is_fixed = {
         "the data set": not varies("dataset"),
         # An A/B test has no split.
         "the split": evidence.observed.paired and not (varies("repetition") or has_designs),
         "the training seed": not (varies("repetition") or varies("seed")),
+        "which items users chose to rate": bool(evidence.trials and weigh(evidence)) and not is_weighted,
     }
     return [choice for choice, fixed in is_fixed.items() if fixed]
 
@@ -109,6 +111,11 @@ def _add_finding(out: Findings, difference: Row, families: int) -> Finding:
         for source in SOURCES
         if (holds := out.row(difference, statistic=f"{statistic}-holds", scenario=source_scenario(source)))
     }
+    if "selection" in shares and (
+        weighted := out.row(difference, statistic=statistic, scenario=SELECTION_WEIGHTED)
+    ):
+        # Under uneven weights, the sign of the weighted difference may be one rating's luck.
+        shares["selection"] = min(shares["selection"], _share_of_samples(weighted, out.study.confidence))
     claim, is_of_items = out.claim(difference, statistic=statistic), measure != out.results.study.primary
     is_overall = not (is_of_items or difference.group)
     main = out.claim(difference, measure=out.results.study.primary, statistic="mean-difference", group="")
