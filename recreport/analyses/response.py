@@ -50,7 +50,7 @@ def check_response(
             f"{measure.label} is known for {rates[more]:.1%} of {more} but {rates[fewer]:.1%} of {fewer}, "
             "so those who were measured may not be comparable"
         )
-        remedy = "Measure everyone, or set `blank-outcomes` to zero if a blank means that nothing happened."
+        remedy = 'Measure everyone, or set "blank-outcomes" to zero if a blank means that nothing happened.'
         out.threaten(
             Threat(
                 "uneven-response",

@@ -98,9 +98,9 @@ def with_caps(log: Log, unit: Codes) -> tuple[Log, dict[str, Cap]]:
             limit = float(np.percentile(positive, float(setting.removesuffix("%")))) if len(positive) else 0.0
         else:
             limit = setting
-            if 0.5 <= limit < 1 and (own[own > 0] > limit).all():
+            if 0.5 <= limit < 1 and (own > limit).sum() > 0.9 * (own > 0).sum():
                 raise UserError(
-                    f"caps: {limit:g} is below every user's {name}. For a percentile, write {100 * limit:g}%."
+                    f"caps: {limit:g} would cut most users' {name}. For a percentile, write {100 * limit:g}%."
                 )
         shrinkage[name] = np.where(own > limit, quotient(np.full(len(own), limit), own, 1.0), 1.0)[unit]
         caps[measure.name] = Cap(limit, int(np.count_nonzero(own > limit)))

@@ -53,7 +53,8 @@ def test_a_lead_is_not_solid_on_one_ratings_weight(written):
 
 
 def test_a_metric_that_cannot_be_weighted_says_so(written):
-    summary = written(ONLY, metrics=["rr"], **self_selected(400)).text("summary")
+    assert "Solid" not in written(ONLY, metrics=["rr"], **self_selected(100)).text("summary")
+    summary = written([*ONLY, "browsing"], metrics=["rr"], **self_selected(400)).text("summary")
     assert "seed and which items users chose to rate" in summary
 
 

@@ -58,7 +58,7 @@ def add_position_bias(out: Findings, evidence: Evidence, weighed: WeighedLog) ->
     threat = Threat(
         "position-bias",
         "nothing says how much less often lower positions are looked at, and the answer depends on that",
-        "Give `examination` under `log`, or shuffle some requests and mark them in a column `randomised`.",
+        'Give "examination" under "log", or shuffle some requests and mark them in a column "randomised".',
         [measure.name for measure in observations.measures],
         list(weighed.overlap.sums),
     )

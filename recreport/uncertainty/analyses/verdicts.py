@@ -28,7 +28,7 @@ def robustness(evidence: Evidence, out: Findings) -> RobustnessFacts | None:
     """Runs after the sections that are sources too, and counts the sample of users as one more."""
     drawn = _add_asked_sources(evidence, out) if evidence.trials else []
     differences = out.rows([f"{statistic}-found" for statistic in COMPARED.values()], group=ANY)
-    if not (differences or drawn or out.rows("mean", scenario=SELECTION_WEIGHTED)):
+    if not (differences or drawn or out.rows("effective-n", scenario=SELECTION_WEIGHTED)):
         return None
     if skip_without_direction(out, "Which findings are solid", evidence.observed.primary):
         return None
