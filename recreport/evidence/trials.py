@@ -9,6 +9,7 @@ from recreport.errors import UserError
 from recreport.evidence.seeds import Slot, seed_slots
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
+from recreport.inputs.runs.merged import refuse_merged_periods
 from recreport.inputs.runs.ties import Ties
 from recreport.metrics import Run
 from recreport.study import Source, Study
@@ -99,6 +100,8 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
     if list(corpus.truths) == [PLAIN]:
         # Repeated runs on one truth differ only in their seeds.
         repeats = [scenario for source in given.values() for scenario in _scenarios(source, files)]
+        if study.truth and len({scenario.period for scenario in repeats}) > 1:
+            refuse_merged_periods(study.truth)
         truth_of = dict.fromkeys(repeats or [PLAIN], PLAIN)
     return [
         Trial(

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = r"^(|na|nan|n/a|#n/a|null|none|<na>|nat|\\n)$"
+MISSING = r"^(|na|nan|n/a|#n/a|null|\(null\)|\[null\]|none|<na>|nat|\\n)$"
 NUMBER_LIKE = (
     r"(?i)^([-+−]?(\d{1,3}([.,\x{a0} ]\d{3})+([.,]\d+)?|\d*[.,]?\d+)(e[-+]?\d+)?\s?%?"
     r"|true|false|yes|no|-?inf)$"

@@ -154,3 +154,23 @@ def test_several_lists_for_a_user_survive_division_into_parts(read, tmp_path, mo
     parts = found.file.parts(found.corpus, found.truth)
     assert len(parts) > 2 and parts[0].stretches[0].surveyed
     assert (found.lists(), found.audit()) == whole
+
+
+@pytest.mark.parametrize(("column", "role"), [("dt", "period"), ("model_version", "system")])
+def test_scored_lists_of_two_days_or_versions_are_not_merged(read, source, column, role):
+    run = f"user,item,score,{column}\nu,a,6,1\nu,b,5,1\nu,c,4,1\nu,c,3,2\nu,9,2,2\nu,10,1,2\n"
+    with pytest.raises(UserError, match=f"a list for each '{column}'"):
+        read(TRUTH, run)
+    assert read(TRUTH, source(run, where={column: ["2"]})).lists() == {"u": "c 9 10"}
+    assert read(TRUTH, source(run, columns={role: "none"})).lists() == {"u": "a b c - 9 10"}
+
+
+def test_an_index_is_asked_about_only_if_it_could_be_the_place_in_a_list(read):
+    with pytest.raises(UserError, match="'idx' could give the order"):
+        read(TRUTH, "user,item,idx\nu,a,1\nu,b,0\nv,a,0\n")
+    assert read(TRUTH, "user,item,index\nu,a,7\nu,b,5\nv,a,9\n").lists() == {"u": "a b", "v": "a"}
+
+
+def test_a_database_clients_word_for_null_is_no_user(read):
+    with pytest.raises(UserError, match="stand for a missing id"):
+        read("user,item\n1,a\n2,a\n(null),a\n")

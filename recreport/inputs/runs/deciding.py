@@ -16,9 +16,11 @@ from recreport.inputs.spare import is_attribute, is_bookkeeping, may_be_numbers,
 from recreport.inputs.table import read_columns
 from recreport.study import Source
 
-_LIST_KEYS = ("user", "request", "sample", "system", "repetition", "period")
+LIST_KEYS = ("user", "request", "sample", "system", "repetition", "period")
 _DISTANCES = ("dist", "distance")
-_TIME_WORDS = ("period", "week", "month", "quarter", "day", "date")
+TIME_WORDS = ("period", "week", "month", "quarter", "day", "date", "wk", "dt", "ds")
+_COUNTERS = ("idx", "index")
+"""Names for a row's number, or else for its place in a list."""
 _MOST_CHOICES = 4
 
 
@@ -52,7 +54,7 @@ def rank_or_score(roles: dict[str, str], source: Source) -> UserError | None:
 def time_column(sheet: Sheet, roles: dict[str, str]) -> str:
     """Return the column with no role that is most likely to hold periods, or nothing."""
     spare = [name for name in sheet.names if name not in roles.values() and "period" not in roles]
-    return next((name for word in _TIME_WORDS for name in spare if word in _words_of(name)), "")
+    return next((name for word in TIME_WORDS for name in spare if word in words_of(name)), "")
 
 
 def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
@@ -65,8 +67,9 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
     rank = None if roles.get("rank") == POSITION else roles.get("rank")
     if (head := spare_head(sheet, roles)) is None:
         return
+    counters = [name for name in head.others if fold(name) in _COUNTERS and not (rank or score)]
     labels = [name for name in head.others if GRADE.has_name(name) or WEIGHT.has_name(name)]
-    names = [name for name in head.others if not is_bookkeeping(name)]
+    names = [name for name in head.others if not is_bookkeeping(name) or name in counters]
     # Places such as `#1` and `2nd` do not look like numbers, but are read as them.
     names = [name for name in names if may_be_numbers(head, name) or varying_numbers(head, [name])]
     has_order = bool(rank or (score and not GRADE.has_name(score)))
@@ -78,7 +81,7 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
         names = [name for name in names if name not in fractions]
     if not names:
         return
-    keys = {role: roles[role] for role in _LIST_KEYS if role in roles}
+    keys = {role: roles[role] for role in LIST_KEYS if role in roles}
     table = read_columns(sheet, keys | {"item": roles["item"]}, [*names, *filter(None, [rank or score])])
     owners = [table.ids(role).recode() for role in keys]
     # The order in which the lists would be read: by the recognised rank or score, or as written.
@@ -96,6 +99,8 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
             if (steps < 0).any():
                 rivals.append(name)
                 lowest_first.append(name)
+            continue
+        if name in counters:
             continue
         if has_order and (rank or is_whole or is_attribute(table.ids("item").recode(), values)):
             continue
@@ -117,7 +122,8 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
     raise ask(f"{sheet.label}: {listed(rivals)} could give the order of the lists.", readings, source)
 
 
-def _words_of(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
+    """Return the words of `modelVersion` or `model_version`, in lower case."""
     return [word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
 
 

@@ -24,6 +24,7 @@ from recreport.inputs.runs.batches import Rules
 from recreport.inputs.runs.candidates import by_impression, with_candidates
 from recreport.inputs.runs.deciding import ordering_roles, rank_or_score, time_column
 from recreport.inputs.runs.dividing import divide
+from recreport.inputs.runs.merged import refuse_merged_lists
 from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.seeds import without_idle_seed
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
@@ -47,6 +48,7 @@ class RunFile:
         sheet, roles = open_with_roles(source, RUN)
         self._source, self._sheet, self.label = source, sheet, sheet.label
         self._roles = without_idle_seed(sheet, ordering_roles(sheet, roles, source), source)
+        refuse_merged_lists(sheet, self._roles, source)
         self._scratch: list[TemporaryDirectory[str]] = []
         self._rules = Rules(
             trec=is_trec_run(sheet.guessed),

@@ -1,0 +1,69 @@
+"""Columns with no role that would tell apart several lists, or several truths, of one user."""
+
+from collections.abc import Sequence
+
+from recreport.inputs.asking import ask
+from recreport.inputs.formats.sheet import Sheet
+from recreport.inputs.roles import IGNORED, named_roles
+from recreport.inputs.runs.deciding import LIST_KEYS, TIME_WORDS, time_column, words_of
+from recreport.inputs.schemas import INTERACTIONS, RUN
+from recreport.inputs.spare import spare_head
+from recreport.inputs.table import open_with_roles, read_columns
+from recreport.study import Source
+
+_ROLE_WORDS = {
+    "period": (*TIME_WORDS, "generated", "snapshot", "batch"),
+    "system": ("version", "model", "variant", "experiment", "run"),
+}
+_LEAST_LIST_LENGTH = 3
+
+
+def refuse_merged_lists(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
+    """Ask if a run's items repeat only across the values of a column such as `dt` or `model_version`.
+
+    In a run with ranks, the repeated ranks give that away as it is read.
+    """
+    if "rank" in roles or sheet.guessed or (head := spare_head(sheet, roles)) is None:
+        return
+    settled = {*roles, *named_roles(source.columns, RUN, sheet.label)}
+    suspects = {
+        name: role
+        for role, words in _ROLE_WORDS.items()
+        for name in head.others
+        if role not in settled and not set(words_of(name)).isdisjoint(words)
+    }
+    if not suspects:
+        return
+    keys = {role: roles[role] for role in (*LIST_KEYS, "seed", "item") if role in roles}
+    data = read_columns(sheet, keys, list(suspects)).data.unify_dictionaries()
+
+    def distinct(columns: Sequence[str]) -> int:
+        return len(data.group_by(list(dict.fromkeys(columns))).aggregate([]))
+
+    *lists, item = keys.values()
+    pairs = distinct([*lists, item])
+    for name, role in suspects.items() if pairs < len(data) else ():
+        # A score or a time of its own for each row also tells repeats apart, but leaves no lists.
+        if distinct([*lists, item, name]) > pairs and _LEAST_LIST_LENGTH * distinct([*lists, name]) <= len(
+            data
+        ):
+            readings = {
+                f"Each is a {role}": {"columns": {role: name}},
+                "They are one list": {"columns": {role: IGNORED}},
+            }
+            cause = f"{sheet.label} seems to hold a list for each '{name}'. `where` would keep one of them."
+            raise ask(cause, readings, source)
+
+
+def refuse_merged_periods(truth: Source) -> None:
+    """Ask if a truth that would serve every period of the lists seems to have periods of its own."""
+    sheet, roles = open_with_roles(truth, INTERACTIONS)
+    name = time_column(sheet, {role: name for role, name in roles.items() if role != "timestamp"})
+    if name and "period" not in named_roles(truth.columns, INTERACTIONS, sheet.label):
+        readings = {
+            "Score each period on its own rows": {"columns": {"period": name}},
+            "Score every period on all rows": {"columns": {"period": IGNORED}},
+        }
+        raise ask(
+            f"The lists have periods, and '{name}' could be the period in {sheet.label}.", readings, truth
+        )
