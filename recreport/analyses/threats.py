@@ -10,12 +10,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.analyses import common
+from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.evidence.auditing import count_without_list, rows_out_of_seeds
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.observations import Observations
+from recreport.evidence.periods import both_periods, periods_of, steps_of
 from recreport.evidence.reduction import reduce_trials
 from recreport.evidence.sampling import (
     sampling_of,
@@ -24,11 +25,13 @@ from recreport.evidence.sampling import (
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.inputs.corpus import is_in_train
 from recreport.results import Results, Row, Threat
+from recreport.stats.drift import drift
 from recreport.support.arrays import Floats
 from recreport.support.tasks import HERE
 
 # Below these shares a fault is only counted in the audit.
 _LEAST_LEAKED, _LEAST_WITHOUT_LIST, _LEAST_WITHOUT_SCORE, _LEAST_SEEN = 0.001, 0.005, 0.1, 0.005
+_LEAST_UNSERVED = 0.05
 EXPOSURE = "exposure"
 """The measure of how lists spread attention over the catalogue, which needs no truth."""
 _LEAST_TO_SKEW_EXPOSURE = 0.1
@@ -59,16 +62,36 @@ def _threat(
 def recheck(
     evidence: Evidence, observations: Observations, values: Mapping[tuple[str, str], Floats]
 ) -> list[Row]:
-    """The means and differences, overall and in each group, that these other values would give."""
+    """The means and differences, overall, by group and by period, that these other values would give."""
     out, other = Findings("threats", evidence.study, Results()), replace(observations, values=dict(values))
-    parts = {"": other} | {
-        label: other.take(rows) for grouping in other.groupings for label, rows in grouping.rows().items()
-    }
-    for label, part in parts.items():
-        for measure in other.measures[: 1 if label else None]:
-            common.add_means(out, part, measure, group=label)
-            common.add_mean_differences(out, part, measure, group=label)
+    _add_comparisons(out, other)
+    if not other.is_weighted:
+        _add_periods(out, other)
     return out.results.rows.all()
+
+
+def _add_comparisons(out: Findings, observations: Observations, scenario: str = "") -> None:
+    groups = {label: rows for one in observations.groupings for label, rows in one.rows().items()}
+    parts = {"": observations} | {label: observations.take(rows) for label, rows in groups.items()}
+    for label, part in parts.items():
+        for measure in observations.measures[: 1 if label else None]:
+            common.add_means(out, part, measure, group=label, scenario=scenario)
+            common.add_mean_differences(out, part, measure, group=label, scenario=scenario)
+
+
+def _add_periods(out: Findings, observations: Observations) -> None:
+    """A fault may lie in one period alone, where it weighs far more than in the pooled rows."""
+    periods, measure = periods_of(observations), observations.primary
+    for period in periods:
+        groupings = observations.disclosure.period_groupings if period is periods[-1] else []
+        _add_comparisons(out, replace(observations, groupings=groupings).take(period.rows), period.label)
+    for before, after in steps_of(periods):
+        (both, later), step = both_periods(observations, before, after), after.label_against(before)
+        for system, values in both.of(measure).items():
+            change, _ = drift(values, later, both.design)
+            out.add(measure.name, "mean-change", change, system=system, scenario=step)
+        for pair, changes in breakdowns.gap_changes(both, measure, later, 2):
+            out.add(measure.name, "difference-change", changes[1], scenario=step, **pair)
 
 
 def _blanked(
@@ -127,16 +150,25 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
         system: np.concatenate([trial.runs[system].draws == 0 for trial in evidence.trials])
         for system in observations.systems
     }
-    # Those whom no system serves score 0 under all alike, which dilutes a difference and cannot reverse it.
+    latest = [period.rows for period in periods_of(observations)[-1:]]
+
+    def reaches(rows: NDArray[np.bool_], least: float) -> bool:
+        return any(np.mean(part) >= least for part in (rows, *(rows[own] for own in latest)))
+
     unserved = np.logical_and.reduce(list(missing.values()))
     shares = {system: float(np.mean(rows & ~unserved)) for system, rows in missing.items()}
-    if not (lacking := [system for system, share in shares.items() if share >= _LEAST_WITHOUT_LIST]):
+    lacking = [system for system, rows in missing.items() if reaches(rows & ~unserved, _LEAST_WITHOUT_LIST)]
+    # Those whom no system serves cannot reverse a difference, but can shrink a loss until a gate passes.
+    is_diluted = reaches(unserved, _LEAST_UNSERVED)
+    if not (lacking or is_diluted):
         return
-    worst = max(lacking, key=shares.__getitem__)
+    worst = max(lacking or shares, key=shares.__getitem__)
     without, among = count_without_list(evidence.trials, worst)
-    finding = f"{worst} has no list for {_percent(without / among)} of {observations.unit}s, who score 0"
-    remedy = f"Give every system a list for every {observations.unit}."
-    threat = _threat(observations, "missing-lists", finding, remedy, lacking)
+    who = f"{worst} has no list" if lacking or len(missing) == 1 else "no system has a list"
+    finding = f"{who} for {_percent(without / among)} of {observations.unit}s, who score 0"
+    remedy = f"Give every system a list for every {observations.unit}"
+    remedy += "." if lacking else ", or cut the truth to those who were meant to get one."
+    threat = _threat(observations, "missing-lists", finding, remedy, () if is_diluted else lacking)
     if shares[worst] >= _LEAST_TO_SKEW_EXPOSURE:
         threat.measures.append(EXPOSURE)
     yield replace(threat, rechecked=recheck(evidence, observations, _blanked(observations, missing)))

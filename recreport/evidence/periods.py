@@ -37,6 +37,14 @@ class Period:
 
 def refuse_wrapped(names: Sequence[str]) -> None:
     """Raise if all of a study's periods look like weeks, months or quarters that run over a new year."""
+    if all(re.fullmatch(r"20\d{3,4}", name) for name in names):
+        # A year and a week that were joined without padding, as in 202653 and 20271.
+        by_year = sorted(names, key=lambda name: (name[:4], int(name[4:])))
+        if by_year != sorted(names, key=int):
+            raise UserError(
+                f"The periods {by_year[0]} to {by_year[-1]} may run over a new year, and are then out of "
+                "order as numbers. Give each week or month two digits, as in '2026-01'."
+            )
     matches = [match for name in names if (match := re.fullmatch(r"(\D*)(\d{1,2})(?:\.0)?", name))]
     if len(names) < 2 or len(matches) < len(names):
         return
@@ -68,6 +76,11 @@ def periods_of(observations: Observations) -> list[Period]:
         indices = [index for name in names for index in scenarios[name]]
         periods.append(Period(names, np.concatenate([rows[index] for index in indices]), indices))
     return periods
+
+
+def steps_of(periods: list[Period]) -> list[tuple[Period, Period]]:
+    """Return each period with the next one; and, for slow drift, the first with the last."""
+    return [*pairwise(periods), *([(periods[0], periods[-1])] if len(periods) > 2 else [])]
 
 
 def both_periods(observations: Observations, before: Period, after: Period) -> tuple[Observations, Codes]:

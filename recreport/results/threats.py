@@ -31,7 +31,9 @@ class Threat:
     """The study's reason for setting it aside."""
 
     def bears_on(self, row: Row) -> bool:
-        if self.accepted or row.measure not in self.measures or not (row.versus or row.statistic == "mean"):
+        if self.accepted or row.measure not in self.measures:
+            return False
+        if not (row.versus or row.statistic == "mean" or self._again(row)):
             return False
         involved = [system in self.systems for system in (row.system, row.versus)]
         if self.only_across:

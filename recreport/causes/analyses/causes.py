@@ -1,5 +1,7 @@
 """Where a difference comes from: its parts, and the one among them that is confirmed as its cause."""
 
+from dataclasses import replace
+
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part as ReportPart
 from recreport.analyses.registry import declare_statistics, section
@@ -62,14 +64,38 @@ def _account(
         divisions += divide_by_items(Credits.of(contrast, metric), item_groupings)
     divisions += [divide_by_users(contrast, one) for one in contrast.observations.groupings if len(one) > 1]
     splits = [Split(one.kind, one.name, _add_parts(out, contrast, one)) for one in divisions]
+    cause = _add_cause(out, contrast, divisions)
+    swings = [] if is_sampled else _add_swings(out, contrast, item_groupings)
     return Account(
         contrast.total.estimate,
         contrast.old.period,
         contrast.new.period,
         splits,
-        _add_cause(out, contrast, divisions),
-        [] if is_sampled else _add_swings(out, contrast, item_groupings),
+        cause,
+        swings,
+        _shared_with_baseline(out, contrast, item_groupings, swings),
     )
+
+
+def _shared_with_baseline(
+    out: Findings, contrast: Contrast, groupings: list[ItemGrouping], swings: list[Row]
+) -> list[str]:
+    """The groups that swung the same way over time in the baseline's lists, so not through the candidate."""
+    baseline, observations = out.results.study.baseline, contrast.observations
+    if not swings or contrast.total.estimate.versus or contrast.new.system == baseline:
+        return []
+    values = observations.of(observations.primary)[baseline]
+    new, old = (
+        replace(side, system=baseline, values=side.blanked(values)) for side in (contrast.new, contrast.old)
+    )
+    if not (new.count and old.count):
+        return []
+    own = {(swing.group, swing.value > 0) for swing in swings}
+    return [
+        swing.group
+        for swing in find_swings(replace(contrast, new=new, old=old), groupings, out.study.patience)
+        if swing.p < out.results.alpha and (swing.group, swing.new > swing.old) in own
+    ]
 
 
 def _add_parts(out: Findings, contrast: Contrast, division: Division) -> list[Row]:

@@ -48,6 +48,8 @@ class Account:
     cause: Row | None
     swings: list[Row]
     """The confirmed changes in exposure of groups that vanished or flooded the lists."""
+    shared: list[str]
+    """Those of these groups that did the same in the baseline's lists, where periods are compared."""
 
     @property
     def is_over_time(self) -> bool:

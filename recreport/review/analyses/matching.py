@@ -8,6 +8,7 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.directions import how_to_direct, is_named
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.imported import PREFIX
+from recreport.groups.grouping import OTHER
 from recreport.metrics import parse_metric
 from recreport.results import Measure, Results, Row
 from recreport.review.settings import Gate
@@ -141,7 +142,13 @@ def _groups(typed: str, rows: list[Row], groupings: dict[str, list[str]], planne
         names = planned or list(groupings)
     else:
         names = _named(typed, list(groupings), literally=True)
-    return {label for name in names for label in (name, *groupings[name])} & {row.group for row in rows}
+    present = {row.group for row in rows}
+    if names or not typed:
+        return {label for name in names for label in (name, *groupings[name])} & present
+    if _named(typed, list(present)):
+        return set()
+    # Items' groupings are known only by their rows, and a few people may have been pooled with a group.
+    return {*_named(f"{typed}=*", list(present)), *_named(f"{typed} or {OTHER}", list(present))}
 
 
 def require_direction(measure: Measure | None) -> None:

@@ -12,7 +12,7 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.evidence.periods import Period, both_periods, periods_of
+from recreport.evidence.periods import Period, both_periods, periods_of, steps_of
 from recreport.evidence.sampling import has_sampled_lists
 from recreport.evidence.trials import Trial
 from recreport.groups import Grouping
@@ -122,10 +122,9 @@ def _add_shifts(
 
     Returns the two periods' names under each step's scenario.
     """
-    steps = [*pairwise(periods), *([(periods[0], periods[-1])] if len(periods) > 2 else [])]
     name, of_means, of_shapes = observations.primary.name, [], []
     names = {}
-    for before, after in steps:
+    for before, after in steps_of(periods):
         label = after.label_against(before)
         names[label] = before.name, after.name
         both, later = both_periods(observations, before, after)

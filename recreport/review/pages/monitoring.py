@@ -132,10 +132,14 @@ class MonitoringPage(Page[MonitoringFacts], section="monitoring"):
     @cached_property
     def hidden(self) -> list[Shift]:
         """The clear changes in a distribution that its mean does not show, the clearest first."""
-        hidden = (
-            one for one in self._shifts if self.results.is_clear(one.shape_test) and not one.mean.is_clear
-        )
+        steady = (one for one in self._shifts if not (one.mean.is_clear or one.mean.threats))
+        hidden = (one for one in steady if self.results.is_clear(one.shape_test))
         return sorted(hidden, key=lambda one: one.shape_test.value)
+
+    @property
+    def has_withheld(self) -> bool:
+        """Whether a threat takes away the verdict on some change in a mean."""
+        return any(one.mean.threats for one in self._shifts)
 
     def finding(self, on_page_one: bool) -> Finding:
         """The clearest shift of each kind. A change for the worse comes before one for the better."""

@@ -1,0 +1,102 @@
+"""Missing lists must not carry a gate or pass for a change, wherever in the study they lie."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recreport
+
+USERS = np.arange(400)
+GATES = [{"no-worse-than": "Old", "margin": 0.1}]
+
+
+def lists(rate, seed, users=USERS, period=1):
+    """A share `rate` of the users get their one relevant item."""
+    hits = np.random.default_rng(seed).random(len(users)) < rate
+    return pd.DataFrame({"period": period, "user": users, "item": np.where(hits, "a", "b")})
+
+
+def truth(periods):
+    return pd.concat(lists(1, 0, period=period) for period in periods)
+
+
+def gates(report):
+    return [gate["verdict"] for gate in report.results.sections["gates"]["gates"]]
+
+
+def test_users_whom_no_system_serves_do_not_shrink_a_loss_into_a_pass(written):
+    systems = {"Old": lists(0.8, 1, USERS[:60]), "New": lists(0.5, 2, USERS[:60])}
+    study = {"truth": truth([1]), "systems": systems, "metrics": ["rr"], "gates": GATES}
+    report = written(["estimates", "gates", "threats"], **study)
+    assert gates(report) == ["inconclusive"]
+    assert "no system has a list for 85% of users" in report.text("gates")
+    assert gates(written(["estimates", "gates"], **study, accept={"missing-lists": "New users."})) == ["pass"]
+
+
+def test_lists_missing_from_the_latest_period_carry_no_gate_and_show_no_change(written):
+    old = [lists(0.8, period, USERS[: 200 if period == 6 else None], period) for period in range(1, 7)]
+    new = [lists(0.6 if period == 6 else 0.8, 9 + period, USERS, period) for period in range(1, 7)]
+    systems = {"Old": pd.concat(old), "New": pd.concat(new)}
+    only = ["estimates", "monitoring", "gates"]
+    report = written(only, truth=truth(range(1, 7)), systems=systems, metrics=["rr"], gates=GATES)
+    assert gates(report) == ["inconclusive"]
+    text = report.text("monitoring")
+    assert "New's mean RR clearly fell" in text
+    assert "Old's mean" not in text and "distribution of Old" not in text and "clearly rose" not in text
+
+
+def test_a_fall_from_missing_lists_alone_is_withheld(written):
+    live = pd.concat([lists(0.8, 1), lists(0.8, 2, USERS[:200], 2)])
+    report = written(["monitoring"], truth=truth([1, 2]), systems={"Live": live}, metrics=["rr"])
+    answer = report.text("monitoring", "answer")
+    assert answer.startswith("Cannot tell whether Live's mean RR changed") and "Over 2" not in answer
+
+
+def test_a_truth_with_its_own_name_for_periods_is_asked_about():
+    weekly = pd.DataFrame({"week": [1, 2], "user": "u", "item": ["a", "b"]})
+    run = {"A": weekly.rename(columns={"week": "period"})}
+    with pytest.raises(recreport.UserError, match="'week' could be the period"):
+        recreport.score(weekly, run, ["recall"])
+    for period, recall in ("week", 1), ("none", 0.5):
+        scored = recreport.score({"frame": weekly, "columns": {"period": period}}, run, ["recall"])
+        assert scored["value"].tolist() == [recall]
+
+
+def test_unpadded_weeks_over_a_new_year_are_refused(written):
+    both = truth([202653, 20271])
+    with pytest.raises(recreport.UserError, match="202653 to 20271 may run over a new year"):
+        written(["monitoring"], truth=both, systems={"Live": both})
+
+
+def test_a_gate_finds_a_pooled_group_and_the_groups_of_items(written):
+    users = pd.DataFrame({"user": USERS[1:], "plan": np.where(USERS[1:] < 100, "pro", "free")})
+    report = written(
+        ["estimates", "subgroups", "exposure", "gates"],
+        truth=truth([1]),
+        systems={"Old": lists(0.5, 1), "New": lists(1, 2)},
+        users=users,
+        items=pd.DataFrame({"item": ["a", "b"], "kind": ["toy", "book"]}),
+        user_groups=["plan"],
+        item_groups=["kind"],
+        gates=[
+            {"better-than": "Old", "group": "plan=pro"},
+            {"measure": "exposure", "statistic": "share", "group": "kind", "at-least": 0.1},
+        ],
+    )
+    assert gates(report) == ["pass", "fail"]
+    assert "for plan=pro or other" in report.results.sections["gates"]["gates"][0]["name"]
+
+
+@pytest.mark.parametrize("old_rate", [0, 0.5])
+def test_page_one_says_when_a_group_vanished_for_the_baseline_too(written, old_rate):
+    systems = {
+        "Old": pd.concat([lists(0.5, 1), lists(old_rate, 2, period=2)]),
+        "New": pd.concat([lists(0.5, 3), lists(0, 4, period=2)]),
+    }
+    items = pd.DataFrame({"item": ["a", "b"], "kind": ["toy", "book"]})
+    only = ["estimates", "monitoring", "causes"]
+    text = written(only, truth=truth([1, 2]), systems=systems, items=items, item_groups=["kind"]).text(
+        "causes"
+    )
+    assert "vanished from New's lists" in text
+    assert ("The same happened in Old's lists" in text) == (old_rate == 0)
