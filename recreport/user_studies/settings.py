@@ -56,6 +56,9 @@ class UserStudy(Settings):
     )
     higher_is_better: Names = Field([], description="Questions where a high rating or up-vote is good.")
     lower_is_better: Names = Field([], description="Questions where a low rating or down-vote is good.")
+    systems: Names = Field(
+        [], description="The systems in order, baseline first, also where headings name them: `trust [Ours]`."
+    )
     scale: Scale = Field(Scale(), description="The lowest and highest rating, or the answers' labels.")
     numbered_columns: Literal["raters", "questions"] | None = Field(
         None, description="What tells `trust_1` from `trust_2`, where the file leaves that unclear."

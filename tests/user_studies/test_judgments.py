@@ -96,3 +96,23 @@ def test_preferences_by_name_or_position(read, rows):
 def test_bad_files_are_refused_with_the_line(read, text, kind, message):
     with pytest.raises(UserError, match=message):
         read(text, kind)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Timestamp,Email Address,system,trust\n2026-01-01,1,X,4\n2026-01-01,1,Y,2\n2026-01-02,2,X,5\n",
+        "ResponseId,condition,trust\nResponse ID,condition,I trust it\n1,X,4\n1,Y,2\n2,X,5\n",
+        "rater,trial,gender,attention_check,survey_id,system,trust\n1,1,2,3,1,X,4\n1,2,2,3,1,Y,2\n2,1,1,3,1,X,5\n",
+    ],
+)
+def test_what_a_survey_keeps_beside_the_answers(read, text):
+    assert answers(read(text)) == CLEAN
+
+
+@pytest.mark.parametrize("headings", ["trust [X],trust [Y]", "trust_x,trust_y", "X - trust,Y - trust"])
+def test_headings_that_name_the_systems(read, headings):
+    text = f"rater,{headings},extra\n1,4,2,1\n2,5,,1\n"
+    assert answers(read(text, systems=["X", "Y"])) == CLEAN
+    with pytest.raises(UserError, match="heading names 'Z'"):
+        read(text, systems=["X", "Z"])

@@ -206,6 +206,9 @@ def _systems(table: pa.Table, study: Study, settings: UserStudy, known: list[str
     named = {name for key in ("system", "versus") for name in pc.unique(table[key]).to_pylist()} - {""}
     limits.refuse_over(len(named), limits.SYSTEMS, "systems in the user study")
     refuse_near_twins(sorted(named), "The user study's systems")
+    if unknown := [name for name in settings.systems if name not in named]:
+        raise UserError(f"No one judged the system '{unknown[0]}'. {nearest(unknown[0], sorted(named))}")
+    known = list(dict.fromkeys([*settings.systems, *known]))
     systems = [name for name in known if name in named] + sorted(named - set(known), key=natural_order)
     check_baseline(study, systems, settings.baseline, "user_study")
     baseline = choose_baseline(study, systems, settings.baseline)

@@ -46,6 +46,11 @@ _VOTES = dict.fromkeys(
 _SIDES = (
     dict.fromkeys(["a", "1", "first", "left"], 1.0)
     | dict.fromkeys(["b", "2", "second", "right"], 0.0)
+    | {
+        f"{noun} {side}": value
+        for noun in ("explanation", "option")
+        for side, value in {"a": 1.0, "1": 1.0, "b": 0.0, "2": 0.0}.items()
+    }
     | dict.fromkeys(["tie", "same", "equal", "both", "neither", "none", "no preference", "="], 0.5)
 )
 

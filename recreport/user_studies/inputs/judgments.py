@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.roles import Role, Schema, fold, listed
+from recreport.inputs.spare import is_id
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers
@@ -21,7 +23,11 @@ from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, lo
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
-RATER = Role("rater", tuple(name + end for name in _PEOPLE for end in ("", "_id")))
+RATER = Role(
+    "rater",
+    tuple(name + end for name in _PEOPLE for end in ("", "_id")),
+    ("email", "email_address", "prolific_pid", "prolific_id"),
+)
 TEXT = Role("text", ("explanation", "explanation_text"))
 _QUESTION = Role("question", ("perspective", "aspect", "criterion"))
 _SHARED = [RATER, roles.USER, roles.ITEM, _QUESTION, roles.TIMESTAMP]
@@ -38,13 +44,31 @@ _SCHEMAS: dict[Kind, Schema] = {
     ),
 }
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
+_ABOUT_THE_SITTING = re.compile(
+    r"(trial|block|round|wave|batch|page|step|order|version|group|age|gender|sex|education)(number|num|no|index)?"
+    r"|attention(check|test)\d*"
+)
+"""Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
 
 ONLY_SYSTEM = "Explanations"
+
+
+class _AnswerColumn(NamedTuple):
+    """A column of answers, with whatever its heading gives."""
+
+    name: str
+    question: str = ""
+    rater: str = ""
+    system: str = ""
 
 
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
     sheet, column_of = open_with_roles(source, _SCHEMAS[kind])
+    response = next((name for name in sheet.names if fold(name) == "responseid"), None)
+    if sheet.layout == "qualtrics" and response and not {"rater", "user"} & column_of.keys():
+        # Each response is one person's, however many rows it has been reshaped into.
+        column_of = {"rater": response} | column_of
     table = read_columns(sheet, column_of, sheet.names)
     # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
     filters = set(map(fold, source.where)) - set(map(fold, settings.questions))
@@ -65,14 +89,16 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         if "text" in table:
             keys["text"] = table.text("text").fill_null("")
 
-    columns = list(_answer_columns(table, kind, settings))
-    by_column = any(rater for _, _, rater in columns)
+    in_headings = settings.systems and kind != "preference" and "system" not in table
+    columns = list((_columns_by_system if in_headings else _answer_columns)(table, kind, settings))
+    by_column = any(one.rater for one in columns)
     if by_column:
         keys["detail"] = row_names
     # With no word of who answered, each row is a rater of its own.
     people = id_cells(table, who) if who else row_names
     parts = []
-    for column, question, rater in columns:
+    for column, question, rater, system in columns:
+        keys |= {"system": system} if system else {}
         if kind == "preference":
             values = answers.choices(table, column, keys["system"], keys["versus"])
         elif kind == "vote":
@@ -88,7 +114,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
                 "this rater has already answered this. If the explanations differ, name the column "
                 "that tells them apart with `columns:` (system, user, item or explanation-id)",
             )
-    read = {table.roles.get(column, column) for column, _, _ in columns}
+    read = {table.roles.get(one.name, one.name) for one in columns}
     unread = [name for name in table.others if name not in read and table.is_numeric(name)]
     audit = Counter(
         unnamed_raters=not (who or by_column), own_recommendations=who == "user" and not by_column
@@ -99,10 +125,31 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     return without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
 
 
-def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[tuple[str, str, str]]:
-    """Each column of answers, with its question and its rater where the heading gives them."""
+def _columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_AnswerColumn]:
+    """Each column whose heading names one of the `systems`. The rest of the heading is its question."""
+    named, seen = set(map(fold, settings.questions)), set()
+    # The longest name is tried first, since "Ours" is also in "Ours v2".
+    systems = sorted(settings.systems, key=len, reverse=True)
+    for name in table.others:
+        for system in systems:
+            around = rf"(?i)[\s_.:\[(-]*(?<![^\W_]){re.escape(system)}(?![^\W_])[\s_.:\])-]*"
+            rest, count = re.subn(around, " ", name, count=1)
+            if count:
+                if fold(question := rest.strip() or kind) in named or not named:
+                    seen.add(system)
+                    yield _AnswerColumn(name, question, system=system)
+                break
+    if absent := [system for system in settings.systems if system not in seen]:
+        raise UserError(
+            f"{table.label} has no system column, and no question's heading names '{absent[0]}'. "
+            f"Its columns are {listed(table.others)}."
+        )
+
+
+def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_AnswerColumn]:
+    """Each column of answers, where a heading does not name the system."""
     if kind in table and "question" in table:
-        yield kind, "", ""
+        yield _AnswerColumn(kind)
         return
     named = {fold(question) for question in settings.questions}
     wanted = [name for name in table.others if {fold(name), fold(_stem(name))} & named]
@@ -113,12 +160,14 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[t
                 f"'{rivals[0]}'. Name the `questions:`."
             )
         if not wanted or {kind, fold(table.roles[kind])} & named:
-            yield kind, table.roles[kind] if fold(table.roles[kind]) in named else kind, ""
+            yield _AnswerColumn(kind, table.roles[kind] if fold(table.roles[kind]) in named else kind)
         if not wanted:
             return
     candidates = wanted
     if not candidates and (kind != "rating" or not named):
-        candidates = _rating_columns(table, settings.scale) if kind == "rating" else table.others
+        candidates = (
+            _rating_columns(table, settings.scale) if kind == "rating" else _possible_questions(table)
+        )
     if not candidates:
         hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
         raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
@@ -126,9 +175,9 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[t
     numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
     if numbered and _numbers_are_raters(table, numbered, named, settings):
         for name in numbered:
-            yield name, _stem(name), re.split(r"\D", name)[-1]
+            yield _AnswerColumn(name, _stem(name), re.split(r"\D", name)[-1])
     else:
-        yield from ((name, name, "") for name in candidates)
+        yield from (_AnswerColumn(name, name) for name in candidates)
 
 
 def _stem(name: str) -> str:
@@ -140,7 +189,12 @@ def _rating_columns(table: Table, scale: Scale) -> list[str]:
         texts = table.text(name)[:1000].drop_null().to_pylist()
         return 2 * sum(answers.level(text, scale) is not None for text in texts) > len(texts)
 
-    return [name for name in table.others if table.is_numeric(name) or holds_levels(name)]
+    return [name for name in _possible_questions(table) if table.is_numeric(name) or holds_levels(name)]
+
+
+def _possible_questions(table: Table) -> list[str]:
+    """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
+    return [name for name in table.others if not (is_id(name) or _ABOUT_THE_SITTING.fullmatch(fold(name)))]
 
 
 def _numbers_are_raters(table: Table, numbered: list[str], named: set[str], settings: UserStudy) -> bool:
