@@ -63,6 +63,9 @@ def measures_quality(measure: Measure) -> bool:
     return measure.higher_is_better is not None and measure.name not in ("empty", "featureless")
 
 
+LEAST_COPIED_WORDS = 8
+"""A shorter text may match a review by chance."""
+
 SHUFFLED = "someone else's explanation"
 CONSTANT = "one constant explanation"
 SAME_ITEM = "another user's explanation of the item"

@@ -13,6 +13,7 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.titles import item_titles
 from recreport.explanations.analyses.attention import gather_attention
+from recreport.explanations.analyses.quoting import Redactor
 from recreport.explanations.analyses.showing import (
     MOST_WORDS,
     heaviest,
@@ -61,7 +62,7 @@ def analyse_cases(evidence: Evidence, out: Findings) -> CaseFacts | None:
     if content:
         primary = content.aligned.observations.primary
         ranking = [primary.name] if measures_quality(primary) else []
-        show = partial(show_content, content, titles, known_users(evidence, content), quoting)
+        show = partial(show_content, content, titles, make_redactor(evidence, content))
         sets.append(_add_cases(out, "content", content.aligned, ranking, show))
     if faithfulness and (aligned := faithfulness.aligned):
         ranking = [name for name in ("pn", "ps") if any(name in own.each for own in aligned.scores.values())]
@@ -142,10 +143,16 @@ def _add_top_words(
     return top_words
 
 
-def known_users(evidence: Evidence, content: Content) -> pa.Array:
-    """Every user id in the explanations, the data and the users table, in lower case, if there are paths."""
-    if all(own.paths is None for own in content.pairs.systems.values()):
-        return pa.array([], pa.large_string())
+def make_redactor(evidence: Evidence, content: Content) -> Redactor:
+    """Return what hides this study's users in a quoted text."""
+    study = ExplanationStudy.of(evidence.study)
+    return Redactor(
+        content.pairs, _known_users(evidence, content), may_quote_users(study), study.min_group_size
+    )
+
+
+def _known_users(evidence: Evidence, content: Content) -> pa.Array:
+    """Every user id in the explanations, the data and the users table, in lower case."""
     data = evidence.scores or evidence.corpus
     table = evidence.prepared.users if evidence.prepared else evidence.study.users
     known = [

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.gathering import Evidence
-from recreport.explanations.analyses.cases import MOST_SYSTEMS
-from recreport.explanations.analyses.showing import may_quote_users, shortened
+from recreport.explanations.analyses.cases import MOST_SYSTEMS, make_redactor
+from recreport.explanations.analyses.quoting import Redactor
+from recreport.explanations.analyses.showing import shortened
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.evidence.meaning import ModelRun
 from recreport.explanations.pages.meaning import MeaningFacts, ModelUsed, Quote
@@ -30,6 +31,7 @@ def analyse_meaning(evidence: Evidence, out: Findings) -> MeaningFacts | None:
 
     systems, models = list(content.pairs.systems), []
     quotes: list[Quote] = []
+    redactor = make_redactor(evidence, content)
     for run in runs:
         files, measures = run.task.files, [name for name in text.about.metrics if name in run.scores[0].each]
         if not measures:
@@ -40,7 +42,7 @@ def analyse_meaning(evidence: Evidence, out: Findings) -> MeaningFacts | None:
             for name in measures:
                 if name.endswith("contradiction") and scored.without_sentence:
                     out.add(name, "without-sentence", scored.without_sentence, system=system)
-        quotes += _clearest_contradictions(study, systems[:MOST_SYSTEMS], run)
+        quotes += _clearest_contradictions(study, systems[:MOST_SYSTEMS], run, redactor)
     facts = MeaningFacts(
         about=text.about,
         models=models,
@@ -54,10 +56,13 @@ def analyse_meaning(evidence: Evidence, out: Findings) -> MeaningFacts | None:
     return facts
 
 
-def _clearest_contradictions(study: ExplanationStudy, systems: list[str], run: ModelRun) -> Iterator[Quote]:
+def _clearest_contradictions(
+    study: ExplanationStudy, systems: list[str], run: ModelRun, redactor: Redactor
+) -> Iterator[Quote]:
     # Facts are about an item, but a reference is a user's own review.
-    shows_premise = run.against_facts or may_quote_users(study)
+    shows_premise = run.against_facts or redactor.quotes_users
     for system, scored in zip(systems, run.scores, strict=False):
         for one in sorted(scored.contradictions, reverse=True)[: study.explanation_options.cases]:
             premise = shortened(one.premise) if shows_premise else ""
-            yield Quote(system, shortened(one.sentence), premise, run.against_facts, float(one.probability))
+            sentence = shortened(redactor.redact(one.sentence))
+            yield Quote(system, sentence, premise, run.against_facts, float(one.probability))

@@ -9,17 +9,19 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recreport.explanations.analyses.quoting import Redactor
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.faithfulness import Faithfulness
 from recreport.explanations.measures.features import highlight
 from recreport.explanations.pages.cases import MarkedText, ShownExplanation, WeightedPart
 from recreport.explanations.settings import ExplanationStudy
+from recreport.support.redacting import A_USER, replace_names
 
 MOST_PARTS, MOST_WORDS, MOST_CHARACTERS = 5, 8, 600
 _ARROW = re.compile(r"\s*(?:(?:\s-|--|-\[)([^>→]+?)\]?-+>|-*>|→|=>)\s*")
 _LIKE_A_USER = re.compile(r"(?i)(u|user|uid|customer)[\W_]*\d|(user|uid)[:_]")
 _WORD = re.compile(r"[^\s:/#=,;|()\[\]<>{}\"']+")
-HIDDEN, A_USER = "(hidden)", "a user"
+HIDDEN = "(hidden)"
 Titles = Callable[[str], str]
 """Gives the title of an item from its id."""
 
@@ -57,9 +59,10 @@ def _history(
 
 
 def show_content(
-    content: Content, titles: Titles, users: pa.Array, quoting: bool, system: str, row: int
+    content: Content, titles: Titles, redactor: Redactor, system: str, row: int
 ) -> ShownExplanation:
-    """Return what a case shows of one explanation. `users` holds every known user id, in lower case."""
+    """Return what a case shows of one explanation."""
+    users, quoting = redactor.users, redactor.quotes_users
     explained, own = content.pairs, content.pairs.systems[system]
 
     def cell(column: pa.Array | None) -> Any:
@@ -81,12 +84,30 @@ def show_content(
     if own.paths is not None:
         paths = heaviest(cell(own.paths), weights if own.evidence is None else None)
         parts += [replace(part, name="", path=draw_path(part.name, users, item, quoting)) for part in paths]
-    shown = ShownExplanation(titles(item) if item else "", marked(cell(own.text), features), parts)
+    # What stands just past the cut could complete a name or a passage that begins before it.
+    text = redactor.redact((cell(own.text) or "")[: 2 * MOST_CHARACTERS], cell(explained.user) or "")
+    if not quoting:
+        history = [*(cell(own.evidence) or []), *_hidden_nodes(cell(own.paths) or [], users, item)]
+        names = [
+            name for one in history if one != item for name in (one, titles(one)) if not name.isdecimal()
+        ]
+        text = replace_names(text, dict.fromkeys(names, HIDDEN))
+    shown = ShownExplanation(titles(item) if item else "", marked(text, features), parts)
     if not quoting:
         return shown
     true_features = cell(explained.true_features) or []
     reference = marked(cell(explained.reference), true_features or features)
     return replace(shown, reference=reference, true_features=true_features[:MOST_WORDS])
+
+
+def _hidden_nodes(paths: Sequence[str], users: pa.Array, item: str | None) -> list[str]:
+    """The nodes that these paths are drawn without, since they are next to a user."""
+    return [
+        node
+        for path in paths
+        for node, (_, drawn) in zip(_ARROW.split(path)[::2], draw_path(path, users, item, False), strict=True)
+        if drawn == HIDDEN
+    ]
 
 
 def show_tested(

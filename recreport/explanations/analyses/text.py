@@ -8,6 +8,7 @@ from recreport.evidence.gathering import Evidence
 from recreport.explanations.analyses.controls import add_controls
 from recreport.explanations.analyses.estimates import add_estimates
 from recreport.explanations.analyses.groups import group_by_user
+from recreport.explanations.analyses.threats import add_threats
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.measures.scores import LISTED_BY_SYSTEMS, Lexicon
@@ -43,6 +44,7 @@ def analyse_text(evidence: Evidence, out: Findings) -> TextFacts | None:
         leading = {score.measure for score in leading_controlled_scores(out, scores.about)}
         out.nominate(test for test in tests if test.measure in (*leading, *LIKENESS))
     _add_counts(out, content)
+    add_threats(out, evidence, content)
     lexicon = Lexicon(pairs)
     if len(lexicon.vocabulary):
         out.add("explanations", "vocabulary", len(lexicon.vocabulary))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -127,13 +128,20 @@ def agreed_column(aligned: list[tuple[PairRows, Codes]], role: str) -> pa.Array 
                     f"{here} (file {numbers[id(sheet)]})",
                     f"{there} (file {numbers[id(other)]})",
                 )
+            ours, theirs = _from_difference(str(column[at].as_py()), str(agreed[at].as_py()))
             raise UserError(
-                f"{here}: the {role.replace('-', ' ')} {listed([column[at].as_py()])} "
-                f"is not {listed([agreed[at].as_py()])} as in {there}. "
+                f"{here}: the {role.replace('-', ' ')} {listed([ours])} "
+                f"is not {listed([theirs])} as in {there}. "
                 "Systems can be compared only on the same truth, so the files must line up."
             )
         agreed = column if agreed is None else pc.coalesce(agreed, column)
     return agreed
+
+
+def _from_difference(first: str, second: str) -> tuple[str, str]:
+    """Two texts from shortly before they part, since a message has room only for their beginnings."""
+    start = len(list(takewhile(bool, map(str.__eq__, first, second)))) - 20
+    return (f"…{first[start:]}", f"…{second[start:]}") if start > 0 else (first, second)
 
 
 def _differing(first: pa.Array, second: pa.Array) -> int | None:

@@ -24,16 +24,19 @@ from recreport.explanations.inputs.files import (
     CONTENT,
     EXPLANATIONS,
     REVIEWS,
+    TEXT,
     OpenedFile,
     open_explanations,
     read_vocabulary,
 )
 from recreport.explanations.inputs.scores import RATING, SCORE_PREFIX, read_facts, unused_scores, with_scores
 from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
+from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.ids import UNKNOWN, is_list, positions
 from recreport.inputs.matching import match
 from recreport.inputs.roles import Schema, fold
+from recreport.inputs.spare import spare_head
 from recreport.inputs.table import Table
 from recreport.study import Source
 from recreport.support import limits
@@ -43,6 +46,8 @@ _TRUTHS = ("reference", "true-features", "requested-feature")
 _PARTS = ("evidence", "paths", "features")
 _MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "groundtruth", "real", "gold")
 _TEXTS = ("text", "reference")
+_MARKERS = r"<(?:bos|eos|sos|pad|/?s|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"
+"""What a decoder puts around a text. `<unk>` stands for a word, and is not among them."""
 
 
 def read_explanations(
@@ -81,7 +86,7 @@ def read_explanations(
             vocabulary = reviews.columns["true-features"].flatten().unique()
     tokenized = all(sheet.tokenized for sheet in everyone if "text" in sheet.columns)
     reference, true_features, requested = (agreed_column(aligned, role) for role in _TRUTHS)
-    return ExplainedPairs(
+    pairs = ExplainedPairs(
         {
             name: _explanations(sheet, row, rating)
             for (name, sheet), row in zip(sheets.items(), rows, strict=True)
@@ -98,6 +103,25 @@ def read_explanations(
         facts,
         list(dict.fromkeys(unused)),
     )
+    # Text that is split only at white space is scored token for token, as its authors' code does.
+    return pairs if pairs.tokenizer == "whitespace" else _without_markers(pairs)
+
+
+def _without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
+    """The pairs without tokens such as `<eos>`, which would count as words that no review has."""
+    readings = list(pairs.readings)
+
+    def cleaned(texts: pa.Array | None, owner: str) -> pa.Array | None:
+        if texts is None or not pc.any(pc.match_substring_regex(texts, f"(?i){_MARKERS}")).as_py():
+            return texts
+        readings.append(f"a decoder's markers, such as those of padding, are left out of {owner}")
+        return pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, f"(?i){_MARKERS}", " "))
+
+    systems = {
+        name: replace(own, text=cleaned(own.text, f"{name}'s texts")) for name, own in pairs.systems.items()
+    }
+    reference = cleaned(pairs.reference, "the references")
+    return replace(pairs, systems=systems, reference=reference, readings=readings)
 
 
 def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str, PairRows, OpenedFile]]:
@@ -108,6 +132,7 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
             yield from _systems_in(source.model_copy(update={"path": path}), keys["system"], schema)
         return
     file = open_explanations(source, schema)
+    _refuse_rival_text(file)
     table = file.table
     # A `prediction` or `target` may be a rating rather than a text.
     ratings = [
@@ -139,6 +164,25 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
         return
     for system in systems:
         yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), file
+
+
+def _refuse_rival_text(file: OpenedFile) -> None:
+    """Beside a `prediction` or `output`, a column that is called `text` is as likely to be the review."""
+    column = file.table.roles.get("text", "")
+    if fold(column) != "text" or "reference" in file.table or "text" in map(fold, file.source.columns):
+        return
+    head = spare_head(file.sheet, file.table.roles) if file.sheet else None
+    if head and (
+        rivals := [name for name in head.others if TEXT.has_name(name) and not head.is_numeric(name)]
+    ):
+        readings = {
+            f"'{rivals[0]}', with '{column}' as the reference": {
+                "columns": {"text": rivals[0], "reference": column}
+            },
+            f"'{column}'": {"columns": {"text": column}},
+        }
+        cause = f"{file.table.label}: both '{rivals[0]}' and '{column}' could be the explanation."
+        raise ask(cause, readings, file.source)
 
 
 def _sheet(table: Table, tokenized: bool = False) -> PairRows:

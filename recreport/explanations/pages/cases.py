@@ -134,7 +134,8 @@ class CasesPage(Page[CaseFacts], section="explanation-cases"):
     @display
     def attention(self) -> list[Figure | None]:
         attention = self.facts.attention
-        labels = "" if self.facts.quotes_users else " The labels could be a user’s own, and are withheld."
+        withheld = " The labels could be a user’s own, and are withheld. The setting quote-users shows them."
+        labels = "" if self.facts.quotes_users else withheld
         return [
             self.figure(
                 "attention_graph",

@@ -99,6 +99,21 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
         best = self.best(controlled_scores(self, [self.about.primary], self.about.systems))
         return control_finding(self, best) if best else None
 
+    @property
+    def hollow_winner(self) -> str:
+        """The system that page one's answer favours, if it does not beat its own controls."""
+        claim = self.effects.comparisons[0].claim if self.effects.comparisons else None
+        if not (claim and claim.is_clear):
+            return ""
+        winner = claim.estimate.system if claim.is_favourable else claim.estimate.versus
+        scores = controlled_scores(self, [self.about.primary], [winner])
+        return winner if scores and not control_finding(self, scores[0]).beats_controls else ""
+
+    @property
+    def lacks_direction(self) -> bool:
+        """Whether the primary measure is one of the study's own, with no word of which way is better."""
+        return self.about.primary in self.facts.supplied and not self.has_quality_measure
+
     @cached_property
     def standings(self) -> list[Standing]:
         """Which systems beat which controls, for page one. One system's own finding may say it already."""

@@ -16,6 +16,8 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.results import Claim, Outline, Row
+from recreport.support.redacting import hide_user
+from recreport.user_studies.analyses.position import add_position_threats
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
 from recreport.user_studies.inputs.long import Kind, key_codes
@@ -47,6 +49,7 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
     out.define(question.measure for question in answers.questions)
     _check_privacy(out, gathered)
     add_comparisons(out, answers)
+    add_position_threats(out, answers)
     for question, asked in answers.by_question.items():
         _add_shares(out, question, asked)
     outlines = _add_spreads_and_groups(out, gathered)
@@ -213,7 +216,8 @@ def _add_extreme_texts(out: Findings, answers: Answers, least_readers: int) -> l
             extreme = eligible[np.lexsort((-sizes[eligible], -sign * means[eligible]))[0]]
             rows = np.flatnonzero(text == extreme)
             out.add(question.measure.name, f"{end}-text-mean", own.value[rows].mean(), len(rows), **keys)
-            texts.append(RatedText(keys["system"], end, _excerpt(own.table["text"][int(rows[0])].as_py())))
+            wording, user = (own.table[key][int(rows[0])].as_py() for key in ("text", "user"))
+            texts.append(RatedText(keys["system"], end, _excerpt(hide_user(wording, user))))
     return texts
 
 

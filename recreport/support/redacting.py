@@ -1,0 +1,26 @@
+"""Take names, such as a user's id, out of a text that is to be quoted."""
+
+import re
+from collections.abc import Mapping
+
+A_USER = "a user"
+_PERSON = r"(?:user|uid|customer|member|reviewer)(?:[\W_]?id)?[\W_]{0,3}"
+
+
+def replace_names(text: str, stand_ins: Mapping[str, str]) -> str:
+    """Return the text with each name that stands as a whole word replaced, in any letter case."""
+    by_name = {name.lower(): stand_in for name, stand_in in stand_ins.items() if name}
+    names = sorted(by_name, key=len, reverse=True)
+    # The guards are ASCII, since some scripts put no space around a name.
+    pattern = rf"(?i)(?<![a-z\d])(?:{'|'.join(f'({re.escape(name)})' for name in names)})(?![a-z\d])"
+    return re.sub(pattern, lambda match: by_name[names[(match.lastindex or 1) - 1]], text) if names else text
+
+
+def hide_user(text: str, user: str) -> str:
+    """Return the text without a user's id. A number is taken for the id only after a word such as "user"."""
+    if not user:
+        return text
+    text = re.sub(rf"(?i)\b{_PERSON}{re.escape(user)}\b", f"({A_USER})", text)
+    # A small number or a lone letter is far more often a word of the text.
+    is_word = len(user) < (5 if user.isdecimal() else 2)
+    return text if is_word else replace_names(text, {user: f"({A_USER})"})

@@ -1,0 +1,55 @@
+"""Allow for raters' liking for one side of the screen, where a pair of systems was not swapped evenly."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recreport import stats
+from recreport.analyses.findings import Findings
+from recreport.results import Threat
+from recreport.user_studies.evidence.answers import Answers
+from recreport.user_studies.pages.user_study import NO_PREFERENCE
+
+_UNEVEN_Z = 3
+"""An order that was drawn at random is hardly ever this many standard errors from even."""
+_LEAST_IN_EACH_ORDER = 10
+_MOST_LEAN = 0.15
+"""Where one order is too rare to measure it, position is allowed to move a share of choices this far."""
+
+
+def add_position_threats(out: Findings, answers: Answers) -> None:
+    """Record a threat to each pair's preferences if one of the two was mostly shown first."""
+    for question, asked in answers.by_question.items():
+        for pair, own in asked.by_system() if question.kind == "preference" else ():
+            first = own.shown_first.mean()
+            if abs(2 * first - 1) * np.sqrt(len(own)) < _UNEVEN_Z:
+                continue
+            (row,) = out.rows("preference", measure=question.measure.name, **pair)
+            if min(first, 1 - first) * len(own) >= _LEAST_IN_EACH_ORDER:
+                even = _share_with_even_order(own)
+                again = row._replace(value=even.value, low=even.low, high=even.high)
+            else:
+                again = row._replace(low=row.low - _MOST_LEAN, high=row.high + _MOST_LEAN)
+            ahead, behind = (row.system, row.versus) if first > 0.5 else (row.versus, row.system)
+            finding = (
+                f"{ahead} was shown before {behind} in {max(first, 1 - first):.0%} of their choices, "
+                "and raters may favour a position"
+            )
+            remedy = (
+                "Swap the sides at random, and give the order shown as `first` and `second`. "
+                "If they were swapped, say so under `accept: {position-bias: REASON}`."
+            )
+            threat = Threat(
+                "position-bias", finding, remedy, [row.measure], [ahead, behind], only_between=True
+            )
+            out.threaten(replace(threat, rechecked=[again]))
+
+
+def _share_with_even_order(choices: Answers) -> stats.Estimate:
+    """The share of wins with each order weighted to a half, so that a liking for a position cancels."""
+    first = choices.shown_first.mean()
+    weights = 0.5 / np.where(choices.shown_first, first, 1 - first)
+    most = float(weights.max())
+    net = stats.mean_difference((2 * choices.value - 1) * weights, choices.design, (0.0, most))
+    value, low, high = (NO_PREFERENCE + end / 2 for end in (net.value, net.low, net.high))
+    return replace(net, value=value, low=low, high=high)

@@ -1,0 +1,104 @@
+"""Ordinary faults in generators' files, and what their texts give away."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+TEXT = ["explanation-text", "threats"]
+
+
+@pytest.fixture(scope="module")
+def truth():
+    """Sixty reviews of 14 words, none like another."""
+    words = np.random.default_rng(0).choice(
+        [f"w{letter}{other}" for letter in "abcdef" for other in "ghijk"], (60, 14)
+    )
+    users = [f"guest{n}" for n in range(60)]
+    return pd.DataFrame({"user": users, "item": "inn", "reference": list(map(" ".join, words))})
+
+
+def beginnings(truth, lengths):
+    texts = [" ".join(text.split()[:size]) for text, size in zip(truth.reference, lengths, strict=True)]
+    return truth.assign(text=texts)
+
+
+def verdict(report):
+    return report.pages["explanation-text"].effects.comparisons[0].claim.verdict
+
+
+def test_a_decoders_markers_are_not_words(written, truth):
+    plain = beginnings(truth, [7] * 60)
+    systems = {"A": plain, "B": plain.assign(text="<s>" + plain.text + "</s> <pad> [PAD]<|endoftext|>")}
+    assert written(TEXT, explanations=systems).row("rouge-l", "mean", "B").value == pytest.approx(2 / 3)
+    as_written = written(TEXT, explanations=systems, explanation_options={"tokenizer": "whitespace"})
+    assert as_written.row("length", "mean", "B").value == 9
+
+
+def test_text_beside_a_prediction_may_be_the_review(written, truth):
+    table = beginnings(truth, [7] * 60).rename(columns={"text": "prediction", "reference": "text"})
+    with pytest.raises(UserError, match="text: prediction, reference: text"):
+        written(TEXT, explanations={"A": table})
+
+
+def test_a_system_that_leaves_out_its_failures_does_not_win(written, truth):
+    systems = {"A": beginnings(truth, [5] * 60), "B": beginnings(truth, [7, 7, 1] * 20)}
+    systems["B"] = systems["B"][truth.index % 3 < 2]
+    report = written(TEXT, explanations=systems)
+    assert verdict(report) == "cannot tell"
+    assert "B has no explanation for 33% of the pairs" in report.text("summary")
+    assert report.pages["explanation-text"].against_controls.beats_controls
+    assert verdict(written(TEXT, explanations=systems, accept={"missing-scores": "Sampled."})) == "better"
+
+
+@pytest.mark.parametrize(("lengths", "expected"), [([14, 4, 6], "cannot tell"), ([14, 9, 10], "better")])
+def test_a_win_must_hold_without_the_copied_references(written, truth, lengths, expected):
+    systems = {"A": beginnings(truth, [5] * 60), "B": beginnings(truth, lengths * 20)}
+    assert verdict(written(TEXT, explanations=systems)) == expected
+
+
+def test_the_answer_says_when_a_stock_text_wins(written, truth):
+    truth = truth.assign(reference="we liked it here " + truth.reference)
+    systems = {"A": truth.assign(text="no"), "B": truth.assign(text="we liked it here")}
+    assert "does not show that B explains better" in written(TEXT, explanations=systems).text("summary")
+
+
+def test_a_score_with_no_direction_asks_for_one(written, truth):
+    table = beginnings(truth, [5] * 60).assign(wit=range(60))
+    options = {"measures": ["wit"], "primary": "wit"}
+    summary = written(TEXT, explanations={"A": table}, explanation_options=options).text("summary")
+    assert "does not say which way is better on Wit" in summary
+
+
+def test_cases_hide_the_ids_reviews_and_histories_in_a_text(written, truth):
+    others = truth.shift(1, fill_value="")
+    systems = {
+        "Greets": truth.assign(text="Dear " + truth.user.str.upper() + ", like " + others.user),
+        "Retrieves": truth.assign(text="One said: " + np.roll(truth.reference.str.title(), 1) + ". Go!"),
+        "Recalls": truth.assign(text="As you saw Vertigo", evidence="Vertigo"),
+        "Walks": truth.assign(text="As you saw Psycho", paths=truth.user + " -saw-> Psycho -near-> inn"),
+    }
+    cases = written(["explanation-cases"], explanations=systems).text("explanation-cases").replace("\\", "")
+    assert "Dear (a user), like (a user)" in cases
+    assert "One said: (words from a user’s review). Go!" in cases
+    assert not any(secret in cases.lower() for secret in ("guest", "vertigo", "psycho"))
+
+    options = {"quote-users": True}
+    cases = written(["explanation-cases"], explanations=systems, explanation_options=options)
+    quoted = cases.text("explanation-cases")
+    assert "As you saw Vertigo" in quoted and "words from" not in quoted and "guest" not in quoted.lower()
+
+
+def test_wording_that_many_reviews_share_is_quoted(written, truth):
+    stock = "the staff were kind and the rooms were clean"
+    table = truth.assign(reference=stock, text=stock)
+    assert stock in written(["explanation-cases"], explanations={"A": table}).text("explanation-cases")
+
+
+def test_a_stock_opening_with_a_chance_ending_is_quoted(written, truth):
+    opening = "the user would buy this book because it has a very "
+    table = truth.assign(reference=opening + truth.reference, text=opening + truth.reference.str[:4] + "plot")
+    assert "words from" not in written(["explanation-cases"], explanations={"A": table}).text(
+        "explanation-cases"
+    )
