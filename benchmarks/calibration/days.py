@@ -10,6 +10,7 @@ from benchmarks.calibration.judging import PASS_ABOVE, PASS_BELOW, covers, sign_
 from benchmarks.calibration.runner import CANNOT_TELL, COVERAGE, FALSE_CLEAR, Cell, Outcome, Rate, Table
 from recreport import stats
 from recreport.analyses import breakdowns, common
+from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
 from recreport.online.evidence import observe
 from recreport.online.logs import Log
@@ -65,8 +66,8 @@ class Launch:
         drift = trend * (days / len(days) - 0.5)
         return (RATE + effect + weekend + drift + step * (days >= self.before)).clip(0, 1)
 
-    def estimate(self, rng: np.random.Generator, step: float) -> stats.Estimate:
-        """Draw a log with this true step, and return what the report estimates for it."""
+    def observations(self, rng: np.random.Generator, step: float) -> Observations:
+        """Draw a log with this true step."""
         rates = np.array([self.daily_rates(rng, step, self.trend), self.daily_rates(rng, 0, 0)])
         rows_a_day = VISITS if self.by_user else 10 * (1 + self.by_group)
         day = np.repeat(np.arange(rates.shape[1]), rows_a_day)
@@ -81,7 +82,11 @@ class Launch:
         arm = (day >= self.before).astype(np.int64)
         log = Log(["before", "after"], arm, outcomes, {}, user, shown, True, day, {}, Counter(), [])
         grouping = Grouping("device", ["device=a", "device=b"], group) if self.by_group else None
-        pooled = observe(log, "before", _STUDY, grouping).pooled
+        return observe(log, "before", _STUDY, grouping).pooled
+
+    def estimate(self, rng: np.random.Generator, step: float) -> stats.Estimate:
+        """Draw a log with this true step, and return what the report estimates for it."""
+        pooled = self.observations(rng, step)
         if self.by_group:
             return next(breakdowns.gap_changes(pooled, pooled.primary, pooled.groupings[0].codes, 2))[1][0]
         return next(common.mean_differences(pooled, pooled.primary))[1].absolute
@@ -99,6 +104,14 @@ def judge(launch: Launch, rng: np.random.Generator) -> Outcome:
         LARGE_STEP_FOUND: sign_found(large) > 0,
         CANNOT_TELL: null.caveat is not None,
     }
+
+
+def judge_own_gap(launch: Launch, rng: np.random.Generator) -> Outcome:
+    """Judge the gap between two equal groups in the period after a launch."""
+    pooled = launch.observations(rng, 0.0)
+    values, design = pooled.of(pooled.primary)["after"], pooled.design_of(pooled.primary)
+    gap = stats.gaps(values, pooled.groupings[0].codes, 2, design, pooled.primary.bounds)[0]
+    return {FALSE_CLEAR: sign_found(gap) != 0, CANNOT_TELL: gap.caveat is not None}
 
 
 LAUNCHES = [
@@ -122,4 +135,15 @@ LAUNCHES = [
 
 
 def tables() -> list[Table]:
-    return [Table("Before and after a launch", [Cell(one.name, partial(judge, one)) for one in LAUNCHES])]
+    own_gaps = [
+        Cell(
+            f"A gap over {days} days; AR(1) {correlation:g}",
+            partial(judge_own_gap, Launch(7, days, correlation, by_group=True)),
+        )
+        for days in (7, 14, 28, 60)
+        for correlation in (0, 0.5, 0.8)
+    ]
+    return [
+        Table("Before and after a launch", [Cell(one.name, partial(judge, one)) for one in LAUNCHES]),
+        Table("One period's own gap", own_gaps),
+    ]

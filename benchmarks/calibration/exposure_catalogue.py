@@ -1,4 +1,7 @@
-"""Statistics of the whole catalogue. The truth is the value to expect from as many users as a study has."""
+"""Statistics of the whole catalogue. The truth is the value to expect from as many users as a study has.
+
+Novelty is the exception. Like a ranking metric, it is a mean over users that a given training set defines.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -55,11 +58,14 @@ class Intervals:
         return {key: float(np.mean(each)) for key, each in values.items()}
 
     def __call__(self, rng: np.random.Generator) -> Outcome:
-        out, held = analysed(self.studies.draw(rng), *self.analyses), defaultdict(list)
+        evidence, truths = self.studies.draw(rng), self.truths
+        out, held = analysed(evidence, *self.analyses), defaultdict(list)
+        if (train := evidence.trials[0].train) is not None:
+            truths = truths | {("novelty@10", "mean", "Base"): self.studies.novelty(train)}
         for row in out.results.rows.all():
             statistic = row.statistic.removesuffix("-difference")
             if row.has_interval and (rate := _RATES.get((row.measure, statistic))):
-                held[rate if statistic == row.statistic else DIFFERENCES].append(self._covers(row))
+                held[rate if statistic == row.statistic else DIFFERENCES].append(_covers(row, truths))
         outcome = {rate: float(np.mean(held[rate])) for rate in [*_RATES.values(), DIFFERENCES] if held[rate]}
         # Arms that chance made too unequal are not compared, and so find nothing.
         if "Twin" in self.studies.systems:
@@ -68,10 +74,11 @@ class Intervals:
             outcome[SHIFT_FOUND] = bool(out.clear("shifted", system="Flatter"))
         return outcome
 
-    def _covers(self, row: Row) -> bool:
-        is_null = row.system == "Twin" and row.versus
-        truth = 0 if is_null else self.truths[row.measure, row.statistic, row.system]
-        return not (row.low > truth + 1e-12 or row.high < truth - 1e-12)
+
+def _covers(row: Row, truths: dict[tuple[str, str, str], float]) -> bool:
+    is_null = row.system == "Twin" and row.versus
+    truth = 0 if is_null else truths[row.measure, row.statistic, row.system]
+    return not (row.low > truth + 1e-12 or row.high < truth - 1e-12)
 
 
 def tiers(users: int, items: int, history: int, fixed_top: bool = False, pilots: int = 400) -> Intervals:

@@ -86,6 +86,15 @@ class Catalogue:
                     _add_run(study, trials[-1], system, request, shown)
         return _evidence(study, trials, {system: np.concatenate(rows) for system, rows in served.items()})
 
+    def novelty(self, train: Interactions) -> float:
+        """The first system's true novelty: its mean over all users' lists, given this training set."""
+        count = np.bincount(train.item, minlength=self.items)
+        surprise = np.log2(len(np.unique(train.user)) / np.maximum(count, 1))
+        if self.fixed_top:
+            return float(np.sort(surprise)[:LENGTH].mean())
+        chances = np.arange(1, self.items // LENGTH + 1.0) ** -SKEWS[self.systems[0]]
+        return float(np.average(surprise.reshape(-1, LENGTH).mean(axis=1), weights=chances))
+
     def _train(self, users: int, rng: np.random.Generator) -> Interactions | None:
         if not self.history:
             return None

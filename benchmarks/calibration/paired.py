@@ -106,6 +106,7 @@ ERRORS = [
     ("Graded hits of 5%, 200 users", hits(200, 0.05, graded=True), 0.0125, 0.5),
     ("Revenue, 100 users", revenue(100), 0.1 * exp(4.125), 0.8),
     ("Revenue, 2,000 users", revenue(2000), 0.1 * exp(4.125), 0.8),
+    ("Revenue, 200 users", revenue(200), 0.1 * exp(4.125), 0.5),
     ("Exponential losses, 30 users", skewed(30), 10, 0.98),
     ("Exponential losses, 200 users", skewed(200), 10, 0.98),
     (*FEW_HEAVY, 0.4, 0.95),

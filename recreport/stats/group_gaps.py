@@ -11,7 +11,13 @@ from recreport.stats.comparer import Estimate, Guard, Margins, Sides, Statistic,
 from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Clustering, Design, defined
 from recreport.stats.error import MOST_FOR_ONE_USER, UNKNOWN_ERROR, Component, Error
 from recreport.stats.group_variances import GroupVariances, group_variances, with_borrowed_spread
-from recreport.stats.launch import allow_for_days_in_gap
+from recreport.stats.launch import (
+    DailySeries,
+    allow_for_days_in_gap,
+    allow_for_days_in_mean,
+    daily_gaps,
+    daily_means,
+)
 from recreport.stats.mover import PooledShape, combine
 from recreport.stats.sequential import allow_for_looks
 from recreport.stats.unpaired_means import Arm
@@ -82,6 +88,19 @@ class GroupComparison:
         value, error = self.gap + (1 - ratio) * self.outside, self.error(1, ratio)
         return Statistic(value, error, self.n, find_guard=lambda: self._guard(ratio, error))
 
+    def in_full(self, ratio: float = 1.0) -> Statistic:
+        """Return the contrast with the allowances that its design needs, for days or for repeated looks."""
+        contrast, design = self.contrast(ratio), self.rows.everyone.design
+        if design.is_over_time and self.between:
+            contrast = allow_for_days_in_mean(contrast, daily_gaps(*self._daily_means, ratio=ratio))
+        return allow_for_looks(contrast, design)
+
+    @cached_property
+    def _daily_means(self) -> tuple[DailySeries | None, DailySeries | None]:
+        values, design = self.rows.everyone.values, self.rows.everyone.design
+        in_group = self.rows.codes == self.group
+        return daily_means(values, design, in_group), daily_means(values, design, ~in_group)
+
     @property
     def _users(self) -> tuple[float, float]:
         users = self.between["users"]
@@ -90,6 +109,8 @@ class GroupComparison:
     def _guard(self, ratio: float, error: Error) -> Guard | None:
         """A group and the rest are guarded as two arms are."""
         doubts, design = self.rows.shape.doubts(*self._users), self.rows.everyone.design
+        if self.rows.everyone.is_constant:
+            return Guard(combine(*self._margins, ratio, error, error))
         if not any(doubts):
             return None
         apart = error if design.is_independent else self.error(1, 0) + self.error(0, ratio)
@@ -119,7 +140,7 @@ def gaps(
     limit the intervals.
     """
     comparisons = compare_groups(values, codes, count, design)
-    estimates = (allow_for_looks(one.contrast(), design).estimate(design.alpha) for one in comparisons)
+    estimates = (one.in_full().estimate(design.alpha) for one in comparisons)
     return [clip_gap(estimate, bounds[1] - bounds[0]) for estimate in estimates]
 
 
@@ -136,11 +157,8 @@ def relative_gaps(values: Floats, codes: Codes, count: int, design: Design) -> l
     least = -inf if (values < 0).any() else 0.0
 
     def relative(comparison: GroupComparison) -> Estimate:
-        def contrast(ratio: float) -> Statistic:
-            return allow_for_looks(comparison.contrast(ratio), design)
-
-        gap = contrast(1.0).estimate(design.alpha)
-        return relative_estimate(gap, contrast, comparison.outside, design.alpha, least)
+        gap = comparison.in_full().estimate(design.alpha)
+        return relative_estimate(gap, comparison.in_full, comparison.outside, design.alpha, least)
 
     return [relative(one) for one in compare_groups(values, codes, count, design)]
 

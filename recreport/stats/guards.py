@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from recreport.stats.comparer import NEITHER, Sides
-from recreport.stats.design import Bounds, Design, totals
+from recreport.stats.design import Bounds, Design, is_constant, totals
 from recreport.support.arrays import Floats
 
 SETTLED = 25
@@ -18,6 +18,11 @@ SKEWED = (0.05, 0.2)
 
 Each 0.1 adds about 0.85 points to the 2.5% with which a t interval misses on its long side. The second
 figure is Cochran's rule, that n must exceed 25 times the squared skewness of the values.
+"""
+TAIL_REACH = 12
+"""A mean by itself has no second arm to show how long its tail is, so its unseen row lies further out.
+
+The figure is set by simulation, so that the mean of 30 lognormal(0, 2) values is covered in 92% of samples.
 """
 
 
@@ -110,6 +115,9 @@ class GuardedBootstrap:
         def limit(behind: float, ahead: float, to_bound: float, at_least: float) -> _Limit:
             if to_bound < inf:
                 beyond = max(0.0, to_bound - ahead)
+            elif is_constant(values):
+                # With no spread to go by, the unseen row may differ by as much as the value itself.
+                beyond = abs(value) * (1 + carrying)
             else:
                 beyond = 2 * ahead + tail_reach * max(0.0, ahead - behind)
             distance = max(ahead + beyond / (1 + carrying), at_least)

@@ -38,6 +38,8 @@ TOO_FEW_DAYS = Caveat(
 )
 
 _LEAST_TO_FIT = 3
+_NEARLY_BEST = 0.5
+"""The fall in the log-likelihood at one standard error from its maximum."""
 _AUTOCORRELATIONS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9)
 _NOISE_SHARES = (0.02, 0.3, 0.7)
 """The share of a typical day's variance that comes from sampling its users, and so does not carry over."""
@@ -66,14 +68,13 @@ def daily_means(values: Floats, design: Design, rows: NDArray[np.bool_] | None =
     return DailySeries(days, centre + np.bincount(day, values - centre)[days] / weights[days], weights[days])
 
 
-def _daily_gaps(
-    values: Floats, design: Design, in_group: NDArray[np.bool_], *, relative: bool = False
+def daily_gaps(
+    group: DailySeries | None, rest: DailySeries | None, *, ratio: float = 1.0, relative: bool = False
 ) -> DailySeries | None:
-    """Return each day's gap between a group and the rest, or None if the design has no days.
+    """Return each day's value of a group minus `ratio` times the rest's, or None if there are no days.
 
     A `relative` gap is the logarithm of their ratio, to first order, so that a day may have a mean of zero.
     """
-    group, rest = daily_means(values, design, in_group), daily_means(values, design, ~in_group)
     if group is None or rest is None:
         return None
     days, in_own, in_rest = np.intersect1d(group.day, rest.day, return_indices=True)
@@ -85,7 +86,7 @@ def _daily_gaps(
         return np.log(mean) + series.value / mean - 1
 
     weight = 1 / (1 / group.weight[in_own] + 1 / rest.weight[in_rest])
-    return DailySeries(days, levels(group)[in_own] - levels(rest)[in_rest], weight)
+    return DailySeries(days, levels(group)[in_own] - ratio * levels(rest)[in_rest], weight)
 
 
 class Step(NamedTuple):
@@ -121,7 +122,12 @@ def _fit(day: Codes, value: Floats, weight: Floats, in_first: int) -> Step:
     share = np.exp(log_likelihood - log_likelihood.max())
     share /= share.sum()
     step = float(share @ steps)
-    variance = share @ (models.step_variance * squares / df + (steps - step) ** 2)
+    variances = models.step_variance * squares / df
+    variance = share @ (variances + (steps - step) ** 2)
+    if in_first == len(day):
+        # Slow drift hides in a level, where the residuals cannot show it. So the level takes the greatest
+        # error among the structures that fit nearly best, in the manner of Berger and Boos (1994).
+        variance = max(variance, variances[log_likelihood >= log_likelihood.max() - _NEARLY_BEST].max())
     return Step(step, Error(float(variance), df))
 
 
@@ -143,7 +149,7 @@ def allow_for_days(contrast: Statistic, difference: float, step: Step | Caveat) 
 
 
 def allow_for_days_in_mean(mean: Statistic, days: DailySeries | None) -> Statistic:
-    """Return one period's mean, with margins that allow for each day's likeness to the last."""
+    """Return one period's mean or gap, with margins that allow for each day's likeness to the last."""
     if days is None or len(days.day) < _LEAST_TO_FIT:
         return mean
     last = slice(-NEAREST_DAYS, None)
@@ -165,7 +171,12 @@ def allow_for_days_in_gap(
     relative: bool = False,
 ) -> Statistic:
     """As `allow_for_days`, for the change in a group's gap to the rest."""
-    gaps = (_daily_gaps(column, design, in_group, relative=relative) for column in (x, y))
+    gaps = (
+        daily_gaps(
+            daily_means(column, design, in_group), daily_means(column, design, ~in_group), relative=relative
+        )
+        for column in (x, y)
+    )
     return allow_for_days(change, change.value, fit_step(*gaps))
 
 

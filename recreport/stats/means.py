@@ -1,22 +1,21 @@
 """Means, shares and standard deviations, with intervals that hold on zero-heavy scores and rare hits."""
 
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from recreport.stats.caveats import TOO_FEW_EVENTS
 from recreport.stats.comparer import UNDEFINED, Estimate, Guard, Sides, Statistic
 from recreport.stats.covariates import allow_for_centre
 from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Design, defined
 from recreport.stats.error import effective_rows, sampling_error
-from recreport.stats.guards import GuardedBootstrap, caution
+from recreport.stats.guards import TAIL_REACH, GuardedBootstrap, caution
 from recreport.stats.launch import allow_for_days_in_mean, daily_means
 from recreport.stats.sequential import allow_for_looks
 from recreport.support.arrays import Floats
-
-TAIL_REACH = 5
-"""A mean by itself has no second arm to show how long its tail is, so its unseen row lies further out."""
 
 
 def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
@@ -41,7 +40,8 @@ def mean(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate
 
     # A linearised ratio's rows may lie outside the bounds, and rounding may put their mean there too.
     span = min(bounds[0], value), max(bounds[1], value)
-    statistic = Statistic(value, error, design.sample_size(n), span, guard)
+    caveat = TOO_FEW_EVENTS if least == most == 0 and bounds[1] == inf else None
+    statistic = Statistic(value, error, design.sample_size(n), span, guard, caveat=error.caveat or caveat)
     if design.is_over_time:
         statistic = allow_for_days_in_mean(statistic, daily_means(values, design))
     statistic = allow_for_centre(statistic, design.shared_variance)

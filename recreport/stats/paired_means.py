@@ -4,13 +4,14 @@ It gets the paired t test where that is valid. The margin widens to the guarded 
 side of skewed differences, and on both sides where few users differ or all differ alike.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, nan
 from typing import Self
 
 import numpy as np
 
+from recreport.stats.caveats import TOO_FEW_EVENTS
 from recreport.stats.comparer import NO_STATISTIC, Guard, Sides, Statistic, sign_test_p
 from recreport.stats.design import ROUNDING, Bounds, Design, defined, difference_bounds, is_constant, totals
 from recreport.stats.error import Covariance, Error, effective_rows, sampling_error
@@ -130,9 +131,14 @@ class PairedComparison:
         least, most = self.bounds
         floor = least if most - least < inf else min(self.x.min(), self.y.min())
         typical_score = float(self.x.mean() + self.baseline) / 2 - floor
-        return mean_against_zero(
+        if most - least == inf and is_constant(self.x) and is_constant(self.y):
+            # Constant scores have no range, so what a user has to lose is the score itself.
+            typical_score = max(typical_score, abs(self.baseline))
+        difference = mean_against_zero(
             self._differences, self.design, difference_bounds(self.bounds), typical_score
         )
+        has_no_events = most == inf and not (self.x.any() or self.y.any())
+        return replace(difference, caveat=TOO_FEW_EVENTS) if has_no_events else difference
 
     @cached_property
     def _covariance(self) -> Covariance:

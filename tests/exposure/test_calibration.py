@@ -54,6 +54,10 @@ def test_tiers_allow_for_another_training_set(catalogue):
     assert min(percent["Head"], percent["Torso"], percent["Tail"]) >= 92
 
 
+def test_novelty_is_covered_for_its_training_set(catalogue):
+    assert measured(catalogue, catalogue.tiers(60, 100, 5, pilots=1), 60)["Novelty"] >= 90
+
+
 def test_differences_are_covered_and_equal_systems_raise_few_alarms(catalogue):
     percent = measured(catalogue, catalogue.Intervals(catalogue.Catalogue(30, 200), pilots=30), 30)
     assert percent["Differences"] >= 92

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import recreport
-from benchmarks.calibration import arms, gaps, intervals, judging, paired
+from benchmarks.calibration import arms, days, gaps, intervals, judging, paired
 from benchmarks.calibration.runner import COVERAGE, POWER, Cell, Rate, print_table
 from recreport import stats
 
@@ -25,6 +25,7 @@ def measure(family, title, name):
         (arms, "errors", "1% convert; 200 against 1,800"),
         (arms, "errors", "change in spend; 4,500 against 500"),
         (arms, "errors", "impressions; 200 against 1,800"),
+        (arms, "errors", "Lognormal(0, 2); 100 against 100"),
         (arms, "well-behaved", "Normal; 30 against"),
         (paired, "errors", "30 users with lognormal(0, 2)"),
         (paired, "errors", "1,000 users, 5 seeds"),
@@ -35,6 +36,8 @@ def measure(family, title, name):
         (gaps, "Gaps", "1% convert"),
         (gaps, "Changes", "5% convert; 200 and 1,800; paired"),
         (intervals, "hard outcomes", "Click-through"),
+        (intervals, "hard outcomes", "Lognormal(0, 2); 30"),
+        (days, "own gap", "14 days; AR(1) 0.8"),
     ],
 )
 def test_rates_meet_their_targets(family, title, name):

@@ -51,7 +51,7 @@ def _add_grid(out: Findings, run: Evidence, system: str, choices: Choices) -> Gr
         ginis = [bridge.add_inequality(out, run, system, label) for bridge in bridges]
         merits.append([sign * mean.value, sign * tail.value, *(-gini for gini in ginis)])
         if grouping:
-            gap = stats.gaps(scores, *by_group)[worst]
+            gap = stats.gaps(scores, *by_group, measure.bounds)[worst]
             out.add(measure.name, "validation-gap", gap, group=grouping.labels[worst], **at)
             merits[-1].append(-abs(gap.value))
         if label != observations.baseline:
