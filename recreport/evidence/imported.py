@@ -23,8 +23,9 @@ PREFIX = "scores:"
 
 def read_imported(study: Study, source: Source) -> Scores:
     grouped_by = [name for names in study.user_groups for name in names]
+    paired = study.paired if "paired" in study.model_fields_set else None
     scores = read_scores(
-        source, users=study.users, requests=study.requests, paired=study.paired, attributes=grouped_by
+        source, users=study.users, requests=study.requests, paired=paired, attributes=grouped_by
     )
     if study.paired:
         return with_seeds_lined_up(scores)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes, Floats, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
+from recreport.inputs.asking import ask
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
@@ -44,12 +45,13 @@ def read_scores(
     *,
     users: Source | None = None,
     requests: Source | None = None,
-    paired: bool = True,
+    paired: bool | None = True,
     attributes: Sequence[str] = (),
 ) -> Scores:
     """Read a system column with a column for each measure, or with measure and value; or a column a system.
 
     Without `users`, the file's text columns, and those named in `attributes`, are the users' attributes.
+    `paired` is None where the study does not say. Rows are then paired unless that would be a guess.
     """
     sheet, columns_by_role = open_with_roles(source, SCORES)
     table = read_columns(sheet, columns_by_role, sheet.names)
@@ -65,6 +67,9 @@ def read_scores(
     limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
     scenarios, scenario = scenario_codes(table)
 
+    if paired is None and "user" not in table:
+        _ask_if_rows_may_not_pair(table, series)
+    paired = paired is not False
     user_ids = request_ids = None
     if "user" in table:
         ids = table.ids("user")
@@ -136,6 +141,28 @@ def read_scores(
         known, audit = user_table.of(user_ids), audit + user_table.count_missing(user_ids, "user")
         readings["users"] = user_table.reading
     return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table), readings)
+
+
+def _ask_if_rows_may_not_pair(table: Table, series: dict[tuple[str, str], tuple[Codes, Floats]]) -> None:
+    """Without ids, only scores that share a row are known to be one user's, and not if each was sorted."""
+    if len({system for system, _ in series}) < 2:
+        return
+    if "system" in table:
+        doubt = "nothing says whether one system’s rows are the same users as another’s"
+    elif all(_is_sorted(values[~np.isnan(values)]) for _, values in series.values()):
+        doubt = "each system’s column is sorted, so a row may not be one user"
+    else:
+        return
+    readings = {
+        "The systems have the same users, in the same order": {"paired": True},
+        "They have different users, or the order is not known": {"paired": False},
+    }
+    raise ask(f"{table.label} has no user column, and {doubt}.", readings)
+
+
+def _is_sorted(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).any() != (steps < 0).any())
 
 
 def _seeds_tell_runs_apart(table: Table) -> bool:

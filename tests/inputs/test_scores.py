@@ -79,3 +79,14 @@ def test_periods_are_in_the_order_of_time_or_refused(source):
     assert list(found.scenarios) == [Scenario(period="2025 Q4"), Scenario(period="2026 Q1")]
     with pytest.raises(UserError, match="do not say which comes first"):
         read_scores(source("user,period,A\n1,before,1\n1,after,2\n"))
+
+
+@pytest.mark.parametrize("text", ["system,score\nA,2\nA,1\nA,3\nB,3\nB,4\nB,1\n", "A,B\n1,3\n2,4\n5,4\n"])
+def test_pairing_rows_without_ids_is_not_guessed(source, text):
+    with pytest.raises(UserError, match=r"(?s)no user column.*`paired: true`.*`paired: false`"):
+        read_scores(source(text), paired=None)
+
+
+def test_scores_that_share_a_row_are_paired_unasked(source):
+    scores = read_scores(source("A,B\n1,3\n2,4\n5,1\n"), paired=None)
+    assert values(scores) == {("A", "score"): [1, 2, 5], ("B", "score"): [3, 4, 1]}
