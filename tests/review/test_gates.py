@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from recreport.errors import UserError
@@ -139,3 +140,21 @@ def test_slips_in_a_gate_on_lists_are_named(written, example, gate, message):
 
 def test_imported_scores_have_no_range_to_keep_to(written, scores):
     assert written(ONLY, scores=scores, gates=[{"at-most": 5}]).results.sections["gates"]["verdict"] == "pass"
+
+
+def test_a_limit_on_an_estimate_with_no_interval_is_inconclusive(written):
+    pairs = pd.DataFrame({"user": range(30), "item": np.arange(30) % 7})
+    gates = [{"measure": "exposure", "statistic": name, "at-most": 0.9} for name in ("ideal-gini", "gini")]
+    report = written(["exposure", "gates"], truth=pairs, systems={"A": pairs}, gates=gates)
+    assert [gate.verdict for gate in report.pages["gates"].facts.gates] == ["inconclusive", "pass"]
+    assert "has no interval" in report.text("gates")
+
+
+def test_a_limit_on_a_paired_difference_allows_for_unseen_losses(written, long):
+    rng = np.random.default_rng(0)
+    old = rng.uniform(0.5, 0.6, 100)
+    scores = long({"Old": old, "New": old + rng.normal(0.005, 0.02, 100)})
+    report = written(ONLY, scores=scores, gates=[{"statistic": "mean-difference", "at-least": -0.005}])
+    (gate,) = report.pages["gates"].facts.gates
+    assert gate.deciding.low > -0.005
+    assert gate.verdict == "inconclusive"

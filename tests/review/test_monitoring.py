@@ -65,6 +65,16 @@ def test_turnover_and_exposure_from_dated_files(written, tmp_path):
     assert "25% under Live" in report.text("monitoring")
 
 
+def test_a_periods_gini_has_the_interval_of_a_study_of_that_period(written):
+    pairs = pd.DataFrame({"user": range(60), "item": np.random.default_rng(0).geometric(0.2, 60)})
+    weeks = pd.concat([pairs.assign(period=1), pairs.assign(period=2)])
+    latest = written(["monitoring"], truth=weeks, systems={"A": weeks}).row(
+        "exposure", "gini", "A", scenario="period=2"
+    )
+    alone = written(["exposure"], truth=pairs, systems={"A": pairs}).row("exposure", "gini", "A")
+    assert (latest.value, latest.low, latest.high) == pytest.approx((alone.value, alone.low, alone.high))
+
+
 def test_turnover_of_a_stochastic_run_follows_each_users_first_list(written):
     truth = pd.DataFrame([(p, u, "a") for p in (1, 2) for u in range(12)], columns=["period", "user", "item"])
     rows = [(p, u, s, i) for p in (1, 2) for u in range(12) for s in (1, 2) for i in ("ab", "ac")[p - 1]]

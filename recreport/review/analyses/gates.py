@@ -22,7 +22,14 @@ _IN_THE_MEASURES_UNITS = re.compile(r"(mean|median|p[\d.]+)-difference|differenc
 _IS_RELATIVE = re.compile(r"relative-(difference|gap-change)")
 _LEVELS = re.compile(r"mean|median|p[\d.]+|min|max|worst-group")
 _SHARES = re.compile(r"helped|hurt|tied|share-zero|gini|coverage@\d+|.*-share")
+_FACTS = re.compile(
+    r"min|max|.*-p(-adjusted)?|probability-.*|detectable-difference|designs-.*"
+    r"|.*-(found|solid|holds|leads|lower-in)|gaining|losing|shifted|(arm|planned)-share|cumulative-.*"
+)
+"""Statistics that need no interval: extremes, counts, and those that already say how sure a result is."""
+_SECTIONS_OF_COUNTS = ("audit", "summary")
 
+_NO_INTERVAL = "this estimate has no interval, so it could lie on either side of the limit"
 _TOO_FEW_FOR_RARE_LOSSES = "there are too few users to rule out that a rare few lose their whole score"
 _IN_WORDS = {
     "mean": "mean {}",
@@ -72,9 +79,7 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
         name += (
             ", pooled and in the latest period" if all(latest) else " (no result for the latest period alone)"
         )
-    standings = [
-        _standing(gate, out.results.claim(row), least, most, _unseen_loss(gate, row, out)) for row in rows
-    ]
+    standings = [_standing(gate, out.results.claim(row), least, most, _unseen_loss(row, out)) for row in rows]
     counts = Counter(standing.outcome for standing in standings)
     for outcome in Outcome:
         out.add("gate", f"rows-{outcome}", counts[outcome], len(rows), scenario=f"gate={number}")
@@ -103,14 +108,14 @@ class Standing(NamedTuple):
     """Why the data cannot decide, where that is not just a wide interval."""
 
 
-def _unseen_loss(gate: Gate, row: Row, out: Findings) -> float:
+def _unseen_loss(row: Row, out: Findings) -> float:
     """How far a paired difference would fall if users too rare to be in the sample lost their whole score.
 
     By the rule of three, n users can miss a share −log(α/2)/n of the population. Where the systems' scores
     are nearly alike, that outweighs the interval, which knows only the users that it saw.
     """
     measure = out.results.measures.get(row.measure)
-    baseline = out.row(row, statistic="mean", system=row.versus, versus="") if gate.rival else None
+    baseline = out.row(row, statistic="mean", system=row.versus, versus="") if row.versus else None
     is_paired = out.results.outline_of(row.measure).paired
     if not (baseline and is_paired and row.n and measure and measure.higher_is_better):
         return 0.0
@@ -122,11 +127,12 @@ def _standing(
     gate: Gate, claim: Claim, least: float | None, most: float | None, unseen_loss: float
 ) -> Standing:
     row = claim.estimate
-    # A limit may be on a count or an extreme, which has no interval. A comparison needs one.
-    is_exact = math.isnan(row.low) and row.n != 1 and gate.rival is None
+    is_exact = math.isnan(row.low) and gate.rival is None and _is_fact(row)
     low, high = (row.value, row.value) if is_exact else (row.low, row.high)
-    if math.isnan(row.value) or math.isnan(low) or math.isnan(high) or claim.obstacle:
+    if math.isnan(row.value) or claim.obstacle:
         return Standing(claim, Outcome.INCONCLUSIVE, -math.inf, claim.obstacle)
+    if math.isnan(low) or math.isnan(high):
+        return Standing(claim, Outcome.INCONCLUSIVE, -math.inf, _NO_INTERVAL)
     if _is_doubted(claim):
         low, high = min(low, math.nextafter(claim.null, -1)), max(high, math.nextafter(claim.null, 1))
 
@@ -143,6 +149,12 @@ def _standing(
     if outcome is Outcome.PASS and outcome_of(min(low, row.value - unseen_loss), high) is not outcome:
         return Standing(claim, Outcome.INCONCLUSIVE, -math.inf, _TOO_FEW_FOR_RARE_LOSSES)
     return Standing(claim, outcome, _room(low, high, least, most))
+
+
+def _is_fact(row: Row) -> bool:
+    """Whether a row with no interval is known exactly, and is not an estimate whose error is unknown."""
+    is_count = row.section in _SECTIONS_OF_COUNTS or row.measure == "online"
+    return is_count or bool(_FACTS.fullmatch(row.statistic))
 
 
 def _is_doubted(claim: Claim) -> bool:

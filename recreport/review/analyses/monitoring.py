@@ -9,6 +9,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
+from recreport.data import Floats
 from recreport.evidence.disclosure import PERIODS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -16,7 +17,7 @@ from recreport.evidence.periods import Period, both_periods, periods_of, steps_o
 from recreport.evidence.sampling import has_sampled_lists
 from recreport.evidence.trials import Trial
 from recreport.groups import Grouping
-from recreport.metrics import inequality
+from recreport.metrics import Run, inequality
 from recreport.results import Measure, Row
 from recreport.review import turnover
 from recreport.review.analyses.latest import add_latest_step
@@ -175,14 +176,15 @@ def _add_gaps(
 
 
 def _add_exposure(out: Findings, system: str, periods: list[Period], trials: list[list[Trial]]) -> None:
-    """These describe the lists that were served, so they have no interval."""
+    """The cumulative figures describe the lists that were served, so they have no interval."""
     so_far = np.zeros(trials[0][0].corpus.catalogue_size)
     series: dict[str, list[Row]] = {}
     for period, some in zip(periods, trials, strict=True):
-        exposure = np.sum([trial.runs[system].exposure for trial in some], axis=0)
+        runs = [trial.runs[system] for trial in some if system not in trial.slot.repeated]
+        exposure = np.sum([run.exposure for run in runs], axis=0)
         so_far += exposure
-        values = {
-            "gini": inequality.gini(exposure),
+        values: dict[str, float | stats.Estimate] = {
+            "gini": _gini(exposure, runs, out.results.alpha),
             "cumulative-gini": inequality.gini(so_far),
             "cumulative-coverage": float(np.mean(so_far > 0)),
         }
@@ -191,6 +193,16 @@ def _add_exposure(out: Findings, system: str, periods: list[Period], trials: lis
             series.setdefault(statistic, []).append(row)
     for rows in series.values():
         _add_curve(out, rows)
+
+
+def _gini(exposure: Floats, runs: list[Run], alpha: float) -> stats.Estimate:
+    """The Gini index of these runs' `exposure`, with the jackknife's interval over their folds of users."""
+    by_fold = np.zeros((max(run.totals["folds"].shape[0] for run in runs), len(exposure) + 1))
+    for run in runs:
+        run.totals["folds"].add_to(by_fold[: run.totals["folds"].shape[0]])
+    left_out = np.array([inequality.gini(row) for row in (by_fold.sum(axis=0) - by_fold)[:, :-1]])
+    error = stats.jackknife_error(left_out)
+    return stats.Statistic(inequality.gini(exposure), error, len(exposure), stats.UNIT).interval(alpha)
 
 
 def _add_turnover(out: Findings, system: str, periods: list[Period], trials: list[Trial]) -> None:
