@@ -94,6 +94,7 @@ def tables() -> list[Table]:
         "3,000 users, 500 items": Catalogue(3000, 500),
         "Arms of about 100 users": Catalogue(300, 500, paired=False),
         "3 seeds": Catalogue(200, 200, seeds=3),
+        "4 seeds against 3": Catalogue(200, 200, seeds=4, lacking_seeds=1),
         "3 splits of 30 of 120 users": Catalogue(30, 200, splits=3, tested=0.25),
         "5 splits that differ": Catalogue(500, 200, splits=5, spread=0.1),
         "2 splits that differ × 3 seeds": Catalogue(500, 200, splits=2, seeds=3, spread=0.1),

@@ -14,6 +14,7 @@ from recreport.analyses.findings import Findings
 from recreport.data import PLAIN, Codes, Corpus, Floats, Interactions, Lists, Scenario, Truth
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.evidence.seeds import Slot
 from recreport.evidence.trials import Trial
 from recreport.exposure.settings import ExposureStudy
 from recreport.exposure.tallies import provider_tallies
@@ -46,6 +47,8 @@ class Catalogue:
     paired: bool = True
     splits: int = 1
     seeds: int = 1
+    lacking_seeds: int = 0
+    """How many fewer seeds the first system has."""
     tested: float = 1
     """The share of all users that each split tests."""
     spread: float = 0
@@ -74,9 +77,12 @@ class Catalogue:
             truth = _truth(user, _by_zipf(redrawn(taste[user, :LIKED], 0.5), self.items, 1))
             skews = {system: rng.normal(SKEWS[system], self.spread) for system in self.systems}
             for seed in range(self.seeds):
-                trials.append(
-                    Trial(Scenario(repetition=f"{split}", seed=f"{seed}"), corpus, truth, train, {})
+                repeated = self.systems[:1] if seed >= self.seeds - self.lacking_seeds else ()
+                scenario, slot = (
+                    Scenario(repetition=f"{split}", seed=f"{seed}"),
+                    Slot("", {}, frozenset(repeated)),
                 )
+                trials.append(Trial(scenario, corpus, truth, train, {}, slot=slot))
                 for index, (system, skew) in enumerate(skews.items()):
                     served[system].append(self.paired | (arm[user] == index))
                     request = np.flatnonzero(served[system][-1])

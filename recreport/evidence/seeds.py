@@ -29,7 +29,9 @@ def seed_slots(seeds: Mapping[str, Sequence[str]]) -> list[Slot]:
     names: Sequence[str] = max(seeds.values(), key=len) if seeds else []
     if len(names) < 2:
         return [Slot("", {system: own[0] for system, own in seeds.items() if own})]
-    by_name = all(len(own) < 2 or set(own) <= set(names) for own in seeds.values())
+    several = [set(own) for own in seeds.values() if len(own) > 1]
+    # Any two systems must meet in two slots at least, or they could not be compared slot by slot.
+    by_name = set.union(*several) == set(names) and len(set.intersection(*several)) > 1
     slots = []
     for place, name in enumerate(names):
         chosen, repeated = {}, set()

@@ -56,3 +56,18 @@ def test_seeds_are_lined_up_within_each_repetition(written, write_lists, tmp_pat
     for system, mean in scores.groupby("system")["hit@1"].mean().items():
         assert report.row("hit@1", "mean", system).value == pytest.approx(mean)
         assert report.row("audit", "missing-scores", system).value == 0
+
+
+def test_measures_of_the_catalogue_count_each_run_once(written, write_lists, tmp_path):
+    settings, _ = _runs(tmp_path, write_lists, {"BPR": [1, 2], "Ours": [1, 2, 3]})
+    sections = ["exposure", "catalogue-health", "expected-exposure"]
+    both = written(sections, **settings)
+    alone = written(sections, **settings | {"systems": {"BPR": settings["systems"]["BPR"]}})
+    for key in ("exposure", "gini"), ("exposure", "share-outside"), ("exposure", "entropy"), ("ee-l", "mean"):
+        ours, expected = both.row(*key, "BPR"), alone.row(*key, "BPR")
+        assert (ours.value, ours.low, ours.high) == pytest.approx(
+            (expected.value, expected.low, expected.high)
+        )
+    gini, other = (both.row("exposure", "gini", system).value for system in ("Ours", "BPR"))
+    assert both.row("exposure", "gini-difference", "Ours", versus="BPR").value == pytest.approx(gini - other)
+    assert both.row("exposure", "gini-lower-in", "Ours", versus="BPR").n == 2

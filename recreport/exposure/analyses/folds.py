@@ -55,6 +55,11 @@ class SystemExposure:
         return self.trial.runs[self.system]
 
     @property
+    def is_repeat(self) -> bool:
+        """Whether the run only fills a slot for a system with fewer seeds, and counts in another trial."""
+        return self.system in self.trial.slot.repeated
+
+    @property
     def depth(self) -> int:
         return int(self.run.length.max(initial=1))
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +36,10 @@ class Pool:
             for system, values in observations.of(observations.primary).items()
         }
         self.alpha = design.alpha
+        self._is_own = {
+            system: np.array([system not in trial.slot.repeated for trial in evidence.trials])
+            for system in self._rows
+        }
         splits = np.unique([trial.scenario.repetition for trial in evidence.trials], return_inverse=True)[1]
         seeds = np.unique([trial.scenario.seed for trial in evidence.trials], return_inverse=True)[1]
         # With one split, every trial is a repetition, whatever tells them apart.
@@ -59,12 +64,28 @@ class Pool:
         """The n of a system's rows."""
         return self._rows[system]
 
-    def over_trials(self, by_trial: Floats, within: stats.Error) -> stats.Error:
-        """The error of the mean of the trials' defined values, given a typical trial's own error."""
+    def own_trials(self, *systems: str) -> np.ndarray:
+        """Flag the trials in which none of these systems repeats a run because it has run out of seeds."""
+        return np.all([self._is_own[system] for system in systems], axis=0)
+
+    def over_trials(self, by_trial: Floats, within: stats.Error, system: str) -> stats.Error:
+        """The error of the mean of a system's defined values, given a typical trial's own error."""
         if len(by_trial) == 1:
             return within
-        known = ~np.isnan(by_trial)
+        known = ~np.isnan(by_trial) & self.own_trials(system)
         return repeated_error(by_trial[known], self.trials.take(known), within, self.overlap)
+
+    def error_of_difference(
+        self, ours: Floats, theirs: Floats, within: stats.Error, system: str, versus: str
+    ) -> stats.Error:
+        """The error of the difference between two systems' means over the trials.
+
+        Where their runs do not pair up, each system's spread between its own adds, as in Welch's test.
+        """
+        if np.array_equal(self.own_trials(system), self.own_trials(versus)):
+            return self.over_trials(_change(ours, theirs), within, system)
+        own, other = self.over_trials(ours, within, system), self.over_trials(theirs, within, versus)
+        return replace(max(own, other, key=lambda error: error.variance), factors=own.factors + other.factors)
 
     def add(
         self,
@@ -102,12 +123,10 @@ class Pool:
             out.add(measure, statistic, estimate, system=system, versus=versus, group=group)
             for versus in (v for s, v in self.pairs if s == system and statistic in compare):
                 theirs = self._replicates[measure, statistic, versus, "", group]
-                with np.errstate(invalid="ignore"):
-                    # Rounding keeps the last bits of equal statistics from passing as a difference.
-                    changes = [
-                        np.round(ours - other, 14) for ours, other in zip(replicates, theirs, strict=True)
-                    ]
+                changes = [_change(ours, other) for ours, other in zip(replicates, theirs, strict=True)]
                 change = self._statistic(changes, system, stats.UNBOUNDED, step)
+                if not np.array_equal(self.own_trials(system), self.own_trials(versus)):
+                    change = self._between_uneven(replicates, theirs, _within(changes, step), system, versus)
                 if change.value and change.error.standard_error == 0:
                     change = replace(change, least_p=sign_test_p(design.count_users(len(self._found))))
                 keys = {"system": system, "versus": versus, "group": group}
@@ -116,12 +135,12 @@ class Pool:
                 )
                 families[measure, statistic, group].append(test)
                 if len(changes) > 1:
-                    lower = sum(values[0] < 0 for values in changes)
-                    out.add(measure, f"{statistic}-lower-in", lower, len(changes), **keys)
+                    is_lower = _values(changes)[self.own_trials(system, versus)] < 0
+                    out.add(measure, f"{statistic}-lower-in", int(is_lower.sum()), len(is_lower), **keys)
         for (measure, statistic, group), family in families.items():
             out.adjust(family, f"{statistic} of {measure}" + f" by {group}" * bool(group))
         for (measure, statistic, system), (x, ys) in self._curves.items():
-            if not np.isnan(y := np.mean(ys, axis=0)).all():
+            if not np.isnan(y := np.mean(list(compress(ys, self.own_trials(system))), axis=0)).all():
                 out.curve(measure, statistic, x, y, system=system)
 
     def _statistic(
@@ -129,13 +148,41 @@ class Pool:
     ) -> stats.Statistic:
         """An infinite value is stored as undefined; a row of its own says why."""
         n = self._rows[system]
-        by_trial = np.array([values[0] for values in replicates])
-        values = by_trial[~np.isnan(by_trial)]
-        left_out = [values[1:] for values in replicates if len(values) > 2 and np.isfinite(values).all()]
+        by_trial = _values(replicates)
+        values = by_trial[~np.isnan(by_trial) & self.own_trials(system)]
         if not len(values) or np.isinf(values).any():
             return stats.Statistic(np.nan, UNKNOWN_ERROR, n)
-        if not left_out:
+        if (within := _within(list(compress(replicates, self.own_trials(system))), step)) is None:
             return stats.Statistic(float(values.mean()), UNKNOWN_ERROR, n)
-        variance = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
-        within = stats.Error(variance, len(left_out[0]) - 1)
-        return stats.Statistic(float(values.mean()), self.over_trials(by_trial, within), n, bounds)
+        return stats.Statistic(float(values.mean()), self.over_trials(by_trial, within, system), n, bounds)
+
+    def _between_uneven(
+        self, ours: list[Floats], theirs: list[Floats], within: stats.Error | None, system: str, versus: str
+    ) -> stats.Statistic:
+        """The difference between the means of two systems whose numbers of seeds differ."""
+        own = self._statistic(ours, system, stats.UNBOUNDED, 0)
+        value = round(own.value - self._statistic(theirs, versus, stats.UNBOUNDED, 0).value, 14)
+        if within is None or np.isnan(value):
+            return stats.Statistic(value, UNKNOWN_ERROR, own.n)
+        error = self.error_of_difference(_values(ours), _values(theirs), within, system, versus)
+        return stats.Statistic(value, error, own.n)
+
+
+def _values(replicates: list[Floats]) -> Floats:
+    """Each trial's value for all of its users."""
+    return np.array([values[0] for values in replicates])
+
+
+def _change(ours: Floats, theirs: Floats) -> Floats:
+    """Rounding keeps the last bits of equal statistics from passing as a difference."""
+    with np.errstate(invalid="ignore"):
+        return np.round(ours - theirs, 14)
+
+
+def _within(replicates: list[Floats], step: float) -> stats.Error | None:
+    """A typical trial's jackknife error, or None if no trial has folds."""
+    left_out = [values[1:] for values in replicates if len(values) > 2 and np.isfinite(values).all()]
+    if not left_out:
+        return None
+    variance = float(np.mean([stats.jackknife_error(folds, step).variance for folds in left_out]))
+    return stats.Error(variance, len(left_out[0]) - 1)

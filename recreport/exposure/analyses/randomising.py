@@ -59,7 +59,7 @@ def randomising(evidence: Evidence, out: Findings) -> RandomisingFacts | None:
 def _trade_offs(exposure: SystemExposure, trials: int) -> dict[str, TradeOff]:
     """Trials share the work: each gives a part of its sample."""
     run, study = exposure.run, exposure.study
-    if run.sample is None or run.is_stochastic:
+    if run.sample is None or run.is_stochastic or exposure.is_repeat:
         return {}
     browsing = replace(browsing_of(study), cascade=False, stop=None, candidates="catalogue")
     sample = take_lists(run.sample, np.arange(0, len(run.sample), trials))

@@ -72,10 +72,9 @@ def observe_requests(
     parts = defaultdict(list)
     for systems in exposure_by_trial(evidence):
         for exposure, values in each_system(values_of, systems):
+            counted = exposure.included & (not exposure.is_repeat)
             for measure in measures:
-                parts[exposure.system, measure.name].append(
-                    np.where(exposure.included, values[measure.name], np.nan)
-                )
+                parts[exposure.system, measure.name].append(np.where(counted, values[measure.name], np.nan))
     joined = {key: np.concatenate(columns) for key, columns in parts.items()}
     return replace(evidence.observed, measures=list(measures), values=joined)
 

@@ -1,6 +1,7 @@
 """Groups' shares of exposure, and their tested excess over the ideal, pooled over trials."""
 
 from collections import defaultdict
+from itertools import compress
 from math import isnan
 from typing import NamedTuple
 
@@ -79,22 +80,26 @@ class SharePool:
                 if system != key.system or not (theirs := self._shares.get(key._replace(system=versus))):
                     continue
                 changes = [a.replicated.minus(b.replicated) for a, b in zip(ours, theirs, strict=True)]
-                difference = share_difference(
-                    self._share(ours, system), self._share(theirs, versus), self._error(changes)
-                )
+                if (error := _within(changes)) is not UNKNOWN_ERROR:
+                    own, other = (np.array([one.replicated.value for one in side]) for side in (ours, theirs))
+                    error = self._pool.error_of_difference(own, other, error, system, versus)
+                difference = share_difference(self._share(ours, system), self._share(theirs, versus), error)
                 keys = {"system": system, "versus": versus, "group": key.group}
                 self._out.add(key.measure, "share-difference", difference.interval(self._pool.alpha), **keys)
 
     def _share(self, by_trial: list[_Share], system: str) -> stats.Statistic:
         replicated, n = [share.replicated for share in by_trial], self._pool.sample_size(system)
-        known = [share for share in by_trial if not isnan(share.replicated.value)]
+        own = compress(by_trial, self._pool.own_trials(system))
+        known = [share for share in own if not isnan(share.replicated.value)]
         if not known:
             return stats.Statistic(np.nan, UNKNOWN_ERROR, n)
         value = sum(share.replicated.value for share in known) / len(known)
         users = sum(share.users for share in known) / len(known)
-        deviations = np.concatenate([one.deviations for one in replicated])
+        deviations = np.concatenate([share.replicated.deviations for share in known])
         deviations = deviations[~np.isnan(deviations)]
-        return share_of_total(min(max(value, 0.0), 1.0), self._error(replicated), deviations, users, n)
+        return share_of_total(
+            min(max(value, 0.0), 1.0), self._error(replicated, system), deviations, users, n
+        )
 
     def _excess(self, pairs: list[tuple[_Share, _Share]], system: str) -> stats.Statistic:
         # A trial in which nothing was exposed has no share, so its ideal is left out too.
@@ -102,10 +107,16 @@ class SharePool:
         share, target = (self._share(list(side), system) for side in zip(*pairs, strict=True))
         ratio = share.value / target.value if target.value else np.nan
         residuals = [given.replicated.minus(due.replicated, ratio) for given, due in pairs]
-        return relative_excess(share, target, self._error(residuals))
+        return relative_excess(share, target, self._error(residuals, system))
 
-    def _error(self, by_trial: list[Replicated]) -> stats.Error:
-        if not (known := [one for one in by_trial if not isnan(one.variance)]):
-            return UNKNOWN_ERROR
-        within = stats.Error(sum(one.variance for one in known) / len(known), known[0].df)
-        return self._pool.over_trials(np.array([one.value for one in by_trial]), within)
+    def _error(self, by_trial: list[Replicated], system: str) -> stats.Error:
+        if (within := _within(list(compress(by_trial, self._pool.own_trials(system))))) is UNKNOWN_ERROR:
+            return within
+        return self._pool.over_trials(np.array([one.value for one in by_trial]), within, system)
+
+
+def _within(by_trial: list[Replicated]) -> stats.Error:
+    """A typical trial's own error."""
+    if not (known := [one for one in by_trial if not isnan(one.variance)]):
+        return UNKNOWN_ERROR
+    return stats.Error(sum(one.variance for one in known) / len(known), known[0].df)

@@ -49,8 +49,11 @@ class Shifts:
         Each provider is tested, and Benjamini and Hochberg's correction bounds the share of false finds.
         The least corrected p-value is Simes's test of the null that the systems treat all providers alike.
         """
-        change, n = np.mean(self._changes, axis=0), pool.sample_size(self.system)
-        adjusted = stats.adjust(self._p_values(pool), "bh")
+        # Where one system has more seeds, its further runs have no partner and are left out.
+        own = pool.own_trials(self.system, self.versus)
+        changes = np.array(self._changes)[own]
+        change, n = changes.mean(axis=0), pool.sample_size(self.system)
+        adjusted = stats.adjust(self._p_values(changes, pool.trials.take(own), pool.overlap), "bh")
         adjusted[np.abs(change) <= MARGIN / len(change)] = 1
         is_clear = adjusted < pool.alpha
         pair = {"system": self.system, "versus": self.versus}
@@ -64,12 +67,11 @@ class Shifts:
         shifted = stats.Estimate(float(is_clear.mean()), np.nan, np.nan, n, p)
         return out.add_tested(PROVIDERS, "shifted", shifted, good="neither", **pair)
 
-    def _p_values(self, pool: Pool) -> Floats:
+    def _p_values(self, changes: Floats, trials: stats.Design, overlap: float) -> Floats:
         """NaN for a provider whose share is the same under both systems in every fold."""
-        changes = np.array(self._changes)
         p = np.full(changes.shape[1], np.nan)
         if self._variances and self._users >= 2:
             variance, df = np.mean(self._variances, axis=0), min(self._folds, self._users) - 1
             varies = variance > 0
-            p[varies] = screen(changes[:, varies], pool.trials, variance[varies], df, pool.overlap)
+            p[varies] = screen(changes[:, varies], trials, variance[varies], df, overlap)
         return np.maximum(p, sign_test_p(round(self._users)))

@@ -21,14 +21,15 @@ under_attributes = draw_attributes
 def observe(evidence: Evidence) -> Outcome:
     def mean_gini(system: str) -> float:
         runs = (SystemExposure(evidence.study, trial, system, with_folds=False) for trial in evidence.trials)
-        return float(np.mean([gini(run.exposure()[0]) for run in runs]))
+        ginis = [gini(run.exposure()[0]) for run in runs if not run.is_repeat]
+        return float(np.mean(ginis)) if ginis else np.nan
 
     return {_gini_of(system): mean_gini(system) for trial in evidence.trials[:1] for system in trial.runs}
 
 
 def under_attention(evidence: Evidence, systems: list[str], attention: Floats) -> dict[Quantity, Floats]:
     def ginis(system: str) -> Floats:
-        runs = (trial.runs[system] for trial in evidence.trials)
+        runs = (trial.runs[system] for trial in evidence.trials if system not in trial.slot.repeated)
         exposures = (exposure_under(run, attention, evidence.study.patience) for run in runs)
         return np.mean([[gini(line) for line in exposure] for exposure in exposures], axis=0)
 
