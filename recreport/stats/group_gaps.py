@@ -6,7 +6,7 @@ from math import inf, log, nan
 
 import numpy as np
 
-from recreport.stats.caveats import DOMINANT_USER, NO_BASELINE_LEVEL, TOO_FEW_USERS
+from recreport.stats.caveats import DOMINANT_USER, NO_BASELINE_LEVEL, TOO_FEW_EVENTS, TOO_FEW_USERS
 from recreport.stats.comparer import Estimate, Guard, Margins, Sides, Statistic, relative_estimate
 from recreport.stats.design import UNBOUNDED, UNIT, Bounds, Clustering, Design, defined
 from recreport.stats.error import MOST_FOR_ONE_USER, UNKNOWN_ERROR, Component, Error
@@ -140,8 +140,10 @@ def gaps(
     limit the intervals.
     """
     comparisons = compare_groups(values, codes, count, design)
-    estimates = (one.in_full().estimate(design.alpha) for one in comparisons)
-    return [clip_gap(estimate, bounds[1] - bounds[0]) for estimate in estimates]
+    contrasts = [one.in_full() for one in comparisons]
+    if bounds[1] == inf and not (np.abs(values) > 0).any():
+        contrasts = [replace(one, caveat=TOO_FEW_EVENTS) for one in contrasts]
+    return [clip_gap(one.estimate(design.alpha), bounds[1] - bounds[0]) for one in contrasts]
 
 
 def clip_gap(gap: Estimate, widest: float) -> Estimate:

@@ -39,7 +39,8 @@ def worst_group(
         return 0, UNDEFINED
     strict = 1 - design.alpha / len(means)
     # With no bound, a group of zeros would claim certainty; the others show how high a value can be.
-    reach = bounds if np.isfinite(bounds[1]) else (bounds[0], float(np.nanmax(values)))
+    most = float(np.nanmax(values))
+    reach = bounds if np.isfinite(bounds[1]) or most == np.nanmin(values) else (bounds[0], most)
     high = min(mean(parts[g][0], replace(parts[g][1], confidence=strict), reach).high for g in means)
     worst = min(means, key=lambda group: means[group].value)
     return worst, replace(means[worst], low=min(one.low for one in means.values()), high=high)

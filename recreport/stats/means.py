@@ -64,7 +64,8 @@ def sd(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
     centre = values[0] if values.min() == values.max() else values.mean()
     farthest = max(centre - bounds[0], bounds[1] - centre)
     if np.isinf(farthest):
-        farthest = 4 * np.abs(values - centre).max()
+        # Constant values have no spread to go by, and zeros have no size either.
+        farthest = 4 * np.abs(values - centre).max() or abs(centre) or inf
     squares = mean(np.square(values - centre), design, (0, farthest**2))
     # Deviations are taken from an estimate, whose own error matters where they are all of a size.
     slack = sampling_error((values - centre) / n, design).margin(design.alpha) ** 2

@@ -43,6 +43,7 @@ def test_with_no_item_table_every_systems_unknown_items_are_stated(written, fram
     notice = report.text("exposure", "notice")
     assert "With no item table" in notice and "catalogue" not in notice
     assert "56% of A" in notice and "44% of B" in notice
+    assert "Outside catalogue" not in report.text("exposure")
 
 
 def test_each_arm_is_held_to_its_own_users_ideal(written, frame):

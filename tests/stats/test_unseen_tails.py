@@ -49,4 +49,6 @@ def test_zeros_with_no_upper_bound_show_nothing_of_a_size():
     mean = stats.mean(zeros, PLAIN, POSITIVE)
     difference = stats.compare_means(zeros, zeros, PLAIN, POSITIVE, paired=True).absolute
     assert mean.caveat.kind == difference.caveat.kind == "too-few-events"
-    assert mean.high == difference.high == inf
+    assert mean.high == difference.high == stats.sd(zeros, PLAIN, POSITIVE).high == inf
+    by_group = zeros, np.arange(100) % 2, 2, PLAIN, POSITIVE
+    assert stats.gaps(*by_group)[0].high == stats.worst_group(*by_group)[1].high == inf

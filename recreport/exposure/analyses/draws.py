@@ -48,6 +48,8 @@ def draws(evidence: Evidence, out: Findings) -> None:
 
 def _over_draws(metric: Metric, trial: Trial, system: str) -> Floats:
     """Each request's least score, greatest score and variance; undefined where it has too few lists."""
+    if system in trial.slot.repeated:
+        return np.full((3, len(trial.truth)), np.nan)
     run = trial.runs[system]
     scores, counts = metric.score_lists(run, trial.truth), run.draws
     extremes = np.full((2, len(counts)), np.nan)

@@ -102,7 +102,8 @@ class ExposurePage(Page[ExposureFacts], section="exposure"):
             column("Held by top tenth", "top-tenth-share", style="percent", digits=1),
         ]
         if most_outside_catalogue(self):
-            columns.append(column("Outside catalogue", "share-outside", style="percent", digits=1))
+            title = "Items not in the data" if self.facts.has_partial_catalogue else "Outside catalogue"
+            columns.append(column(title, "share-outside", style="percent", digits=1))
         caption = "Exposure over items. Gini runs from 0, where all get the same, to nearly 1."
         return starred_table(self, "exposure", self.rows("gini", measure=ITEMS), columns, caption)
 
