@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.evidence.auditing import count_without_list, rows_out_of_seeds
+from recreport.evidence.chance import is_named_random, shifted_systems, systems_at_chance
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.observations import Observations
@@ -45,6 +46,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     checks = [_identical]
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
+        checks.append(_wrong_lists)
     else:
         checks.append(_missing_scores)
     for check in checks:
@@ -281,6 +283,26 @@ def _logged_clicks(evidence: Evidence, observations: Observations) -> Iterator[T
             "Give the file as the setting `log:` in place of `truth:`, which corrects for what was shown."
         )
         yield _threat(observations, "logged-clicks", finding, remedy)
+
+
+def _wrong_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A win over lists that were mixed up says nothing of the system that they are named for."""
+    trials, trained = evidence.trials, evidence.study.trained_systems
+    suspects = [name for name in trials[0].runs if name not in trained and not is_named_random(name)]
+    if not suspects or not observations.pairs:
+        return
+    steps = {system: step for system, step in shifted_systems(trials[0]) if system in suspects}
+    for system, step in steps.items():
+        way = "higher" if step > 0 else "lower"
+        finding = f"the lists of {system} would find far more relevant items if each item id were one {way}"
+        yield _threat(observations, "wrong-lists", finding, "Write them with the data’s own ids.", [system])
+    if blind := [name for name in systems_at_chance(trials) if name in suspects and name not in steps]:
+        finding = f"lists of {' and '.join(blind[:3])} find about as few relevant items as random ones would"
+        remedy = (
+            "Check that they were made for this data set, and hold its own user and item ids "
+            "and not a framework’s internal indices."
+        )
+        yield _threat(observations, "wrong-lists", finding, remedy, blind)
 
 
 def _relevant_pairs(trials: Sequence[Trial]) -> int:

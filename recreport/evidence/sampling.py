@@ -105,7 +105,9 @@ def _holds_all_relevant(trial: Trial, run: Run) -> bool:
     if relevant < _LEAST_TO_JUDGE or len(run.hits.rank) < _NEARLY_ALL * relevant:
         return False
     is_low = 2 * run.hits.rank > run.length[run.hits.list] + 1
-    return bool(np.median(run.length) < trial.corpus.catalogue_size / 2 and is_low.mean() >= 0.02)
+    # Without a training set the catalogue is only the test items, and the lists hold others besides.
+    known = np.median(run.length) - run.counts["unknown_items"] / len(run.length)
+    return bool(known < trial.corpus.catalogue_size / 2 and is_low.mean() >= 0.02)
 
 
 def _relevant_pairs(trial: Trial, run: Run) -> int:

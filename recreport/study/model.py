@@ -45,6 +45,7 @@ THREATS = (
     "missing-scores",
     "different-candidates",
     "other-split",
+    "wrong-lists",
     "identical-systems",
     "logged-clicks",
     "poor-overlap",

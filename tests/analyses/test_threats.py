@@ -131,3 +131,55 @@ def test_a_real_gain_survives_a_leaked_pair_for_every_user_but_not_its_size(run)
     report, claim, gate = run(a, b, truth=pd.concat([TRUTH, leaked]), train=leaked, metrics=["recall@10"])
     assert (claim.verdict, gate) == ("better", "pass")
     assert "misstate by how much" in report.text("estimates", "headline")
+
+
+def tastes():
+    """Users of twenty tastes, each with five test items among the thirty of that taste, three ids apart."""
+    rng = np.random.default_rng(0)
+
+    def draw(size):
+        items = [100 * (user % 20) + 3 * rng.choice(30, size, replace=False) for user in range(USERS)]
+        return pd.DataFrame({"user": np.repeat(range(USERS), size), "item": np.ravel(items)})
+
+    return draw(5), draw(LENGTH), draw(LENGTH)
+
+
+def test_a_win_over_another_data_sets_lists_is_withheld(run, written):
+    truth, _, good = tastes()
+    foreign = lists(1, 0, filler=(0, ITEMS))
+    report, claim, gate = run(foreign, good, truth=truth)
+    assert (names(claim), gate) == (["wrong-lists"], "inconclusive")
+    assert "made for this data set" in report.text("threats")
+    assert run(foreign, good, truth=truth, accept={"wrong-lists": "It is untrained."})[1].verdict == "better"
+    assert not written(ONLY[:2], truth=truth, systems={"Random": foreign, "B": good}).results.threats
+    # Where neither is above chance, nothing says that a file is wrong.
+    assert not run(foreign, lists(2, 0, filler=(0, ITEMS)), truth=truth)[0].results.threats
+
+
+@pytest.mark.parametrize(("step", "way"), [(1, "lower"), (-1, "higher")])
+def test_item_ids_that_are_off_by_one_are_named(run, step, way):
+    truth, other, good = tastes()
+    _, claim, _ = run(other.assign(item=other.item + step), good, truth=truth)
+    assert names(claim) == ["wrong-lists"] and claim.reason.endswith(f"were one {way}")
+
+
+def test_a_real_system_that_lists_obscure_items_is_simply_worse(run):
+    truth, seen, good = tastes()
+    obscure = lists(1, 0, filler=(0, 20))
+    obscure["item"] = 100 * obscure.item + 90
+    train = seen.merge(pd.concat([truth, good]), how="left", indicator=True).query("_merge == 'left_only'")
+    everything = pd.DataFrame({"user": USERS, "item": np.setdiff1d(range(ITEMS), obscure.item)})
+    _, claim, _ = run(obscure, good, truth=truth, train=pd.concat([train[["user", "item"]], everything]))
+    assert claim.verdict == "better"
+
+
+def test_whole_sampled_lists_are_known_without_a_training_set(run):
+    """The 150 test items are all the catalogue that the study knows, and each list holds 100 of 400."""
+    rng = np.random.default_rng(0)
+    truth = TRUTH.assign(item=TRUTH.item % 150)
+    drawn = [(item + np.r_[0, 1 + rng.permutation(399)[:99]]) % 400 for item in truth.item]
+    sampled = pd.DataFrame(
+        {"user": np.repeat(range(USERS), 100), "item": rng.permuted(drawn, axis=1).ravel()}
+    )
+    _, claim, _ = run(lists(1, 0.3, filler=(0, 400)).drop_duplicates(), sampled, truth=truth, items=None)
+    assert "different-candidates" in names(claim)
