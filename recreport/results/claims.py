@@ -144,6 +144,11 @@ class Claim:
         return self.test.value if self.test else math.nan
 
     @property
+    def is_lost_to_correction(self) -> bool:
+        """Whether the claim would be clear if it were the only one in its family."""
+        return self.verdict is Verdict.UNDECIDED and self.interval_excludes_null and not self.is_significant
+
+    @property
     def interval_excludes_null(self) -> bool:
         """Intervals are not corrected for multiplicity, so this can hold for an undecided claim."""
         return self.estimate.low > self.null or self.estimate.high < self.null

@@ -69,7 +69,7 @@ def test_a_winner_is_called_only_after_correction(written):
         CORE, scores=scores(A=base, B=base + 0.05 * (noise + 2.1 / 200**0.5), C=base + 0.05 * noise)
     )
     assert report.row("rr", "t-test-p", "B", versus="A").value < 0.05
-    assert "cannot tell from chance once all its comparisons are allowed for" in report.text("summary")
+    assert "Taken alone, that would be clear (95% interval" in report.text("summary")
     assert "clearly better" not in report.text("summary")
 
 
