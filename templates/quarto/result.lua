@@ -4,6 +4,10 @@ local staged = dofile(FOLDER .. "/staged.lua")
 local formats = dofile(FOLDER .. "/formats.lua")
 
 local KEYS = { "measure", "statistic", "system", "versus", "group", "scenario" }
+-- The versus comes last, so that only those of the chosen data set are offered.
+local SEARCH_ORDER = { 1, 2, 3, 5, 6, 4 }
+-- The data pick the versus of these statistics, so the author need not name it.
+local AGAINST_STRONGEST = pandoc.List({ "improvement", "strongest-difference" })
 local LATEX_SYMBOLS = { ["−"] = "\\ensuremath{-}", ["∞"] = "\\ensuremath{\\infty}" }
 local quotes_by_study = {}
 
@@ -15,7 +19,9 @@ local function search(quotes, key)
     for part in (joined .. "\t"):gmatch("(.-)\t") do table.insert(row, part) end
     rows:insert(row)
   end
-  for place, typed in ipairs(key) do
+  for _, place in ipairs(SEARCH_ORDER) do
+    local typed = key[place]
+    if KEYS[place] == "versus" and typed == "" and AGAINST_STRONGEST:includes(rows[1][2]) then break end
     local kept = rows:filter(function(row) return row[place] == typed end)
     if #kept == 0 then kept = rows:filter(function(row) return row[place]:lower() == typed:lower() end) end
     if #kept == 0 then

@@ -83,6 +83,8 @@ def test_two_studies_never_answer_for_each_other(written, long, command, tmp_pat
         " ".join(rf"\result{{{key}}}" for key in keys) + r" \result[change]{gain/mean-difference/Ü/β: one*/A}"
     )
     assert compiled(both, text).split()[:5] == ["0.300", "0.700", "0.500", "0.500", "+66.7%"]
+    heading = r"\MakeUppercase{at \result{films:gain/mean/A} \result[n]{books:gain/mean/A}}"
+    assert compiled(both, heading).split()[:3] == ["AT", "0.300", "21"]
     assert "Several studies have gain/mean/A" in compiled(both, r"\result{gain/mean/A}")
     assert "Two studies are called films" in compiled(r"\input{one}\input{three}", "x")
 
