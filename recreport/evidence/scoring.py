@@ -1,12 +1,12 @@
 """Ranking metrics alone, with none of the statistics and none of their import time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from recreport.data import Floats
+from recreport.data import Codes, Floats, Scenario
 from recreport.errors import UserError
 from recreport.evidence.auditing import audit_notes, reading_lines
 from recreport.evidence.exporting import per_user_table
@@ -30,8 +30,22 @@ class ScoredTrials:
     values: dict[tuple[str, str], Floats]
 
     def means(self) -> list[Mean]:
-        known = {key: values[~np.isnan(values)] for key, values in self.values.items()}
-        return [Mean(*key, float(v.mean()) if len(v) else np.nan, len(v)) for key, v in known.items()]
+        means, request = [], self._requests()
+        for key, values in self.values.items():
+            known = ~np.isnan(values)
+            mean = float(values[known].mean()) if known.any() else np.nan
+            means.append(Mean(*key, mean, int(np.count_nonzero(np.bincount(request[known])))))
+        return means
+
+    def _requests(self) -> Codes:
+        """Number each value's request. Further seeds score the same requests again."""
+        starts: dict[Scenario, int] = {}
+        parts, count = [], 0
+        for trial in self.trials:
+            start = starts.setdefault(replace(trial.scenario, seed=""), count)
+            parts.append(np.arange(start, start + len(trial.truth)))
+            count = max(count, start + len(trial.truth))
+        return np.concatenate(parts)
 
     def per_user(self) -> pa.Table:
         truths = {trial.scenario: trial.truth for trial in self.trials}

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import recreport
+
 SECTIONS = ["estimates", "audit", "threats"]
 
 
@@ -71,3 +73,9 @@ def test_measures_of_the_catalogue_count_each_run_once(written, write_lists, tmp
     gini, other = (both.row("exposure", "gini", system).value for system in ("Ours", "BPR"))
     assert both.row("exposure", "gini-difference", "Ours", versus="BPR").value == pytest.approx(gini - other)
     assert both.row("exposure", "gini-lower-in", "Ours", versus="BPR").n == 2
+
+
+def test_scoring_counts_each_user_once_however_many_seeds(write_lists, tmp_path):
+    settings, scores = _runs(tmp_path, write_lists, {"BPR": [1, 2], "Ours": [1, 2, 3]})
+    means = recreport.score(settings["truth"], settings["systems"], "hit@1")
+    assert list(means.n) == [scores.user.nunique()] * 2
