@@ -1,12 +1,16 @@
 """Find a study's data sets in its files, and read each file for one data set alone."""
 
+import re
+from functools import partial
 from typing import Any
 
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
+from recreport.evidence.directions import known_direction
 from recreport.inputs import schemas
-from recreport.inputs.datasets import datasets_in, read_means
-from recreport.inputs.roles import Schema, fold
+from recreport.inputs.asking import ask
+from recreport.inputs.datasets import datasets_in, read_means, read_means_by_column
+from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.scores import SCORES
 from recreport.study import Source, Study
 from recreport.study.loading import with_datasets
@@ -19,6 +23,8 @@ _SCHEMAS = {
     "requests": schemas.REQUESTS,
     "scores": SCORES,
 }
+_NO_DATASET = re.compile(r"mean|std|sd|stdev|se|low|high|n|count|(fold|seed|run|rep)?\d+")
+"""Names of columns that describe or repeat one result, without case, spaces or punctuation."""
 
 
 def find_datasets(study: Study) -> tuple[Study, Scores | None]:
@@ -32,12 +38,35 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     if (source := getattr(study, key)) is None:
         return study, None
     column, names = datasets_in(source, _SCHEMAS[key])
+    if study.scores and not column:
+        return study, read_means_by_column(source, partial(_are_datasets, study))
     grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
     if not names or fold(column) in grouped_by:
         return study, None
     if study.scores and (means := read_means(source)):
         return study, means
     return with_datasets(study, names) if len(names) > 1 else study, None
+
+
+def _are_datasets(study: Study, columns: list[str], names_measure: bool) -> bool:
+    """Return whether the columns of a table of means are data sets, and ask if they could be measures."""
+    if any(_NO_DATASET.fullmatch(fold(name)) or _is_known(name) for name in columns):
+        return False
+    if names_measure:
+        return True
+    if "metrics" in study.model_fields_set:
+        return len(study.metrics) == 1 and _is_known(study.metrics[0])
+    raise ask(
+        f"The scores have one row for each system, and {listed(columns)} could be data sets or measures.",
+        {
+            "Data sets, with the name of the metric that the table holds": {"metrics": ["ndcg@10"]},
+            "Measures on one data set": {"metrics": columns},
+        },
+    )
+
+
+def _is_known(measure: str) -> bool:
+    return "@" in measure or known_direction(measure) is not None
 
 
 def narrowed(study: Study) -> Study:

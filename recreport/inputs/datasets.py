@@ -1,5 +1,6 @@
 """Files that hold several data sets: the names in their `dataset` column, and tables of published means."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from recreport.inputs import roles
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
+from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.means import as_plain_means
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
@@ -47,7 +49,35 @@ def read_means(source: Source) -> Scores | None:
     sheet, columns = open_with_roles(source, SCORES)
     if "dataset" not in columns or columns.keys() & {"user", "request"}:
         return None
-    table, left_out = as_plain_means(_with_cutoffs(read_columns(sheet, columns, sheet.names)))
+    return _means_in(source, sheet, *as_plain_means(_with_cutoffs(read_columns(sheet, columns, sheet.names))))
+
+
+def read_means_by_column(source: Source, are_datasets: Callable[[list[str], bool], bool]) -> Scores | None:
+    """Read a table with a row for each system, or system and measure, and a column for each data set.
+
+    `are_datasets` decides, from the names of the columns and whether the rows name the measure.
+    """
+    sheet, columns = open_with_roles(source, SCORES)
+    if "system" not in columns or columns.keys() - {"system", "measure"}:
+        return None
+    keys = read_columns(sheet, columns, []).data
+    if len(keys.group_by(list(columns.values())).aggregate([])) < len(keys):
+        return None
+    wide, left_out = as_plain_means(read_columns(sheet, columns, sheet.names))
+    names = [name for name in wide.others if wide.is_numeric(name)]
+    if len(names) < 2 or not are_datasets(names, "measure" in wide):
+        return None
+    rows = np.tile(np.arange(len(wide)), len(names))
+    values = np.concatenate([wide.numbers(name, blanks=True) for name in names])
+    data = wide.data.select(list(columns.values())).take(rows)
+    data = data.append_column("dataset", pa.array(np.repeat(names, len(wide))))
+    data = data.append_column("value", pa.array(values, from_pandas=True))
+    long = replace(wide, data=data, roles=wide.roles | {"dataset": "dataset", "value": "value"})
+    long, averages = as_plain_means(replace(long, place=lambda row: wide.place(int(rows[row]))))
+    return _means_in(source, sheet, long, left_out + averages)
+
+
+def _means_in(source: Source, sheet: Sheet, table: Table, left_out: list[str]) -> Scores | None:
     names = _names(table)
     dataset = np.asarray(pc.index_in(table.text("dataset"), pa.array(names, pa.string())))
     numeric = [name for name in table.others if table.is_numeric(name)]

@@ -99,6 +99,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
             baselines = {report.study.baseline for report in self._reports.values()}
             versus = self.label(baselines.pop()) if len(baselines) == 1 else "the data set’s baseline"
             caption += f" A star marks a clear difference from {versus}."
+        caption += _dash_key(lines)
         header = [
             *self._name_headers,
             *map(self.label, systems),
@@ -188,7 +189,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
         header += [title for name in map(self.label, variants) for title in (name, f"vs {self.label(full)}")]
         caption = (
             f"Ablations: means{self._spread_key}, and each one’s change from the full model, "
-            f"{self.label(full)}.{self._bold_key(measures)} A star marks a clear change."
+            f"{self.label(full)}.{self._bold_key(measures)} A star marks a clear change.{_dash_key(lines)}"
         )
         return (
             in_pieces(Table("ablations", caption, header, lines, len(self._name_headers)), 2) if lines else []
@@ -245,6 +246,11 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
             "interval. The values are evenly spaced, in the study’s order.",
             alt=f"The mean and its interval against {parameter}.",
         )
+
+
+def _dash_key(lines: Sequence[Sequence[Cell]]) -> str:
+    has_dash = any(cell.text == UNDEFINED for line in lines for cell in line)
+    return " A dash means that there is no result." * has_dash
 
 
 def _mean(report: Report, measure: str, system: str) -> Row | None:

@@ -173,3 +173,15 @@ def test_a_paper_says_which_runs_it_has_and_quotes_its_table(written, paper, wri
     assert "On C there is no result for KNN." in report.text("summary")
     assert "runs is 1 for Pop, 3 for KNN, 5 for Ours." in report.text("protocol", "methods")
     assert to_latex(report.displays["main"]).startswith(r"% Mean Hit@1 \ensuremath{\pm} their")
+
+
+def test_data_sets_may_be_the_columns_of_a_table_of_means(written, means):
+    table = means[:3].T.rename_axis("Method").assign(Average=0.2).reset_index()
+    table.loc[0, "set 2"] = np.nan
+    with pytest.raises(UserError, match="could be data sets or measures"):
+        written(scores=table)
+    for settings in {"scores": table, "metrics": "ndcg@10"}, {"scores": table.assign(Metric="ndcg@10")}:
+        report = written(**settings)
+        assert report.row("ndcg@10", "mean", "b", scenario="dataset=set 1").value == means.b["set 1"]
+        assert len(report.displays["main"].lines) == 3
+        assert "A dash means that there is no result." in report.displays["main"].caption
