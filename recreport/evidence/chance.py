@@ -76,7 +76,10 @@ def shifted_systems(trial: Trial) -> Iterator[tuple[str, int]]:
             own, shifted = hits[system], len(find_hits(replace(lists, item=moved), trial.truth).rank)
             # Four standard errors of the difference between two counts.
             is_clear = shifted - own > 4 * np.sqrt(shifted + own)
-            if is_clear and shifted > max(2 * own, max(hits.values()) / 3):
+            # A real system may be below chance, and then any shift would help it.
+            relevant = np.diff(trial.truth.offsets)[lists.request]
+            by_chance = np.repeat(relevant, np.diff(lists.offsets))[is_known].sum() / len(neighbours)
+            if is_clear and shifted > max(2 * own, _SKILL * by_chance, max(hits.values()) / 3):
                 yield system, step
 
 
