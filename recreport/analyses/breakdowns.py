@@ -1,6 +1,6 @@
 """The one breakdown by group, for observations of any kind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,12 +9,14 @@ from recreport.analyses.common import (
     add_mean_differences,
     add_means,
     add_spread,
+    by_pair,
+    by_system,
     by_unit_of,
     paired_differences,
 )
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import declare_statistics
-from recreport.data import Codes
+from recreport.data import Codes, Floats
 from recreport.evidence.observations import Observations
 from recreport.groups import Grouping
 from recreport.results import Measure, Outline, Row
@@ -61,33 +63,29 @@ def gap_changes(
 ) -> Iterator[tuple[dict[str, str], list[stats.Estimate]]]:
     """Each pair's keys, and how far the system changes each group's gap to the rest."""
     design, width = observations.design_of(measure), measure.bounds[1] - measure.bounds[0]
-    for pair, d in paired_differences(observations, measure):
-        yield (
-            pair,
-            observations.vetted_gaps(
-                stats.gaps(d, codes, count, design, (-width, width)), measure, codes, *pair.values()
-            ),
-        )
-    values = observations.of(measure)
-    for system, versus in () if observations.paired else observations.pairs:
-        if system in values and versus in values:
-            changes = unpaired.gap_changes(values[system], values[versus], codes, count, design)
-            yield {"system": system, "versus": versus}, [clip_gap(change, 2 * width) for change in changes]
+
+    def compare(x: Floats, y: Floats) -> list[stats.Estimate]:
+        if observations.paired:
+            return stats.gaps(stats.differences(x, y), codes, count, design, (-width, width))
+        return [clip_gap(change, 2 * width) for change in unpaired.gap_changes(x, y, codes, count, design)]
+
+    for pair, changes in by_pair(observations, measure, compare):
+        yield pair, observations.vetted_gaps(changes, measure, codes, *pair.values())
 
 
 def relative_gap_changes(
     observations: Observations, measure: Measure, codes: Codes, count: int
 ) -> Iterator[tuple[dict[str, str], list[stats.Estimate]]]:
     """As `gap_changes`, for each group's ratio to the rest. Nothing where values can be negative."""
-    values, design = observations.of(measure), observations.design_of(measure)
-    for system, versus in observations.pairs if has_natural_zero(observations, measure) else ():
-        if system in values and versus in values:
-            x, y = values[system], values[versus]
-            changes = stats.relative_gap_changes(x, y, codes, count, design, paired=observations.paired)
-            yield (
-                {"system": system, "versus": versus},
-                observations.vetted_gaps(changes, measure, codes, system, versus),
-            )
+    if not has_natural_zero(observations, measure):
+        return
+    design, paired = observations.design_of(measure), observations.paired
+    for pair, changes in by_pair(
+        observations,
+        measure,
+        lambda x, y: stats.relative_gap_changes(x, y, codes, count, design, paired=paired),
+    ):
+        yield pair, observations.vetted_gaps(changes, measure, codes, *pair.values())
 
 
 def has_natural_zero(observations: Observations, measure: Measure) -> bool:
@@ -105,17 +103,18 @@ def _add_gaps(out: Findings, observations: Observations, grouping: Grouping) -> 
     same amount, the relative gaps shrink. Neither says that a group was treated differently.
     """
     measure, groups = observations.primary, (grouping.codes, len(grouping))
-    design, values = observations.design_of(measure), observations.of(measure)
+    design = observations.design_of(measure)
+
+    def of_each(
+        estimate: Callable[[Floats], list[stats.Estimate]],
+    ) -> list[tuple[dict[str, str], list[stats.Estimate]]]:
+        return [
+            ({"system": system}, observations.vetted_gaps(gaps, measure, grouping.codes, system))
+            for system, _, gaps in by_system(observations, measure, estimate)
+        ]
+
     columns = {
-        "gap": [
-            (
-                {"system": system},
-                observations.vetted_gaps(
-                    stats.gaps(x, *groups, design, measure.bounds), measure, grouping.codes, system
-                ),
-            )
-            for system, x in values.items()
-        ],
+        "gap": of_each(lambda x: stats.gaps(x, *groups, design, measure.bounds)),
         "gap-change": list(gap_changes(observations, measure, *groups)),
         "relative-gap-change": list(relative_gap_changes(observations, measure, *groups)),
     }
@@ -129,12 +128,10 @@ def _add_gaps(out: Findings, observations: Observations, grouping: Grouping) -> 
         # Two groups have one gap, seen from either side, which must count once.
         for family in (tests[::2], tests[1::2]) if len(grouping) == 2 else (tests,):
             out.adjust(family, f"{statistic}s by {grouping.name}")
-    for system, x in values.items() if has_natural_zero(observations, measure) else ():
-        relative = observations.vetted_gaps(
-            stats.relative_gaps(x, *groups, design), measure, grouping.codes, system
-        )
-        for label, gap in zip(grouping.labels, relative, strict=True):
-            out.add(measure.name, "relative-gap", gap, system=system, group=label)
+    if has_natural_zero(observations, measure):
+        for keys, gaps in of_each(lambda x: stats.relative_gaps(x, *groups, design)):
+            for label, gap in zip(grouping.labels, gaps, strict=True):
+                out.add(measure.name, "relative-gap", gap, group=label, **keys)
 
 
 def nominate_groups(out: Findings, about: Outline, groupings: Sequence[str]) -> None:

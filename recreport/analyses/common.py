@@ -3,7 +3,9 @@
 `keys` (group, scenario) go on every row. pages/displays.py has the matching displays.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,8 +16,12 @@ from recreport.data import Floats
 from recreport.evidence.observations import Observations
 from recreport.results import Measure, Outline, Row
 from recreport.stats import unpaired
+from recreport.stats.shapes import Density, Ecdf
 from recreport.support.arrays import quotient
+from recreport.support.cores import over_columns
 from recreport.support.seeds import generator
+
+Result = TypeVar("Result")
 
 MOST_FEATURED = 8
 
@@ -63,11 +69,32 @@ def outline(observations: Observations) -> Outline:
     )
 
 
+def by_system(
+    observations: Observations, measure: Measure, estimate: Callable[[Floats], Result]
+) -> Iterator[tuple[str, Floats, Result]]:
+    """Each system, its values, and what `estimate` makes of them. Large columns share out the cores."""
+    columns = observations.of(measure)
+    return zip(
+        columns, columns.values(), over_columns(estimate, columns.values(), len(observations)), strict=True
+    )
+
+
+def by_pair(
+    observations: Observations, measure: Measure, compare: Callable[[Floats, Floats], Result]
+) -> Iterator[tuple[dict[str, str], Result]]:
+    """Each pair's keys, and what `compare` makes of the values of its system and its other side."""
+    values = observations.of(measure)
+    pairs = [pair for pair in observations.pairs if set(pair) <= values.keys()]
+    compared = over_columns(lambda pair: compare(values[pair[0]], values[pair[1]]), pairs, len(observations))
+    return zip(({"system": system, "versus": versus} for system, versus in pairs), compared, strict=True)
+
+
 def add_means(out: Findings, observations: Observations, measure: Measure, **keys: str) -> None:
     design = observations.design_of(measure)
-    for system, values in observations.of(measure).items():
-        mean = observations.vetted(stats.mean(values, design, measure.bounds), measure, system)
-        row = out.add(measure.name, "mean", mean, system=system, **keys)
+    for system, values, mean in by_system(
+        observations, measure, lambda x: stats.mean(x, design, measure.bounds)
+    ):
+        row = out.add(measure.name, "mean", observations.vetted(mean, measure, system), system=system, **keys)
         if row.n and np.nanmin(values) == np.nanmax(values) not in (0, *measure.bounds):
             out.results.constants.append(row)
     if not (keys or observations.is_weighted) and _is_yes_or_no(list(observations.of(measure).values())):
@@ -88,14 +115,16 @@ def add_spread(
         return
     span = span or stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
     levels = {"median": 0.5} | {f"p{level:g}": level / 100 for level in out.study.percentiles}
-    for system, values in observations.of(measure).items():
+
+    def spread(values: Floats) -> tuple[dict[str, stats.Estimate], Density | None]:
         quantiles = stats.quantiles(values, list(levels.values()), observations.design, measure.bounds)
-        for statistic, estimate in zip(levels, quantiles, strict=True):
+        sd = stats.sd(values, observations.design, measure.bounds)
+        return dict(zip(levels, quantiles, strict=True), sd=sd), _density(values, span)
+
+    for system, _, (estimates, density) in by_system(observations, measure, spread):
+        for statistic, estimate in estimates.items():
             out.add(measure.name, statistic, estimate, system=system, **keys)
-        out.add(
-            measure.name, "sd", stats.sd(values, observations.design, measure.bounds), system=system, **keys
-        )
-        _add_density(out, measure, "", values, span, system=system, **keys)
+        _add_density(out, measure, "", density, system=system, **keys)
 
 
 def add_shapes(out: Findings, observations: Observations, measure: Measure, **keys: str) -> None:
@@ -119,11 +148,12 @@ def add_shapes(out: Findings, observations: Observations, measure: Measure, **ke
         out.curve(measure.name, "ecdf", *stats.ecdf(known, span), (), (), **at)
 
 
-def _add_density(
-    out: Findings, measure: Measure, suffix: str, values: Floats, span: stats.Bounds, **keys: str
-) -> None:
-    if not np.isnan(values).all():
-        density = stats.density(values, span)
+def _density(values: Floats, span: stats.Bounds) -> Density | None:
+    return None if np.isnan(values).all() else stats.density(values, span)
+
+
+def _add_density(out: Findings, measure: Measure, suffix: str, density: Density | None, **keys: str) -> None:
+    if density is not None:
         out.curve(measure.name, f"density{suffix}", density.x, density.y, (), (), **keys)
         out.curve(measure.name, f"spike{suffix}", [0], [density.zero], (), (), **keys)
 
@@ -155,13 +185,11 @@ def mean_differences(
     observations: Observations, measure: Measure
 ) -> Iterator[tuple[dict[str, str], stats.Differences]]:
     """Each pair's keys and its difference in means, absolute and relative, whether it is paired or not."""
-    values, design = observations.of(measure), observations.design_of(measure)
-    for system, versus in observations.pairs:
-        if system in values and versus in values:
-            x, y = values[system], values[versus]
-            differences = stats.compare_means(x, y, design, measure.bounds, paired=observations.paired)
-            vetted = (observations.vetted(difference, measure, system, versus) for difference in differences)
-            yield {"system": system, "versus": versus}, stats.Differences(*vetted)
+    design = observations.design_of(measure)
+    compare = partial(stats.compare_means, design=design, bounds=measure.bounds, paired=observations.paired)
+    for pair, differences in by_pair(observations, measure, compare):
+        vetted = (observations.vetted(difference, measure, *pair.values()) for difference in differences)
+        yield pair, stats.Differences(*vetted)
 
 
 def add_mean_differences(
@@ -214,14 +242,13 @@ def by_unit_of(observations: Observations, values: Floats) -> tuple[Floats, stat
 
 def add_differences(out: Findings, observations: Observations, measure: Measure, **keys: str) -> None:
     """How the differences are spread: who gains and loses, medians, superiority, risk and shape."""
-    if observations.is_weighted:
+    if observations.is_weighted or not observations.paired:
         return
-    design, bounds, values = observations.design, measure.bounds, observations.of(measure)
-    sign = measure.sign
-    pairs = list(paired_differences(observations, measure))
-    span = stats.extent(np.zeros(1), *(d for _, d in pairs))
-    for pair, d in pairs:
-        x, y = values[pair["system"]], values[pair["versus"]]
+    design, bounds, sign = observations.design, measure.bounds, measure.sign
+    span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(observations, measure)))
+
+    def spread(x: Floats, y: Floats) -> tuple[dict[str, Any], Density | None, Ecdf]:
+        d = stats.differences(x, y)
         by_unit, unit_design = by_unit_of(observations, d)
         estimates = {
             **stats.outcomes(sign * by_unit, unit_design, out.study.tie_margin)._asdict(),
@@ -232,8 +259,10 @@ def add_differences(out: Findings, observations: Observations, measure: Measure,
             # Two equal systems gain and lose as often as each other, so half of every difference is a loss.
             "urisk-if-equal": stats.mean(-out.study.risk_alpha / 2 * np.abs(d), design),
         }
+        return estimates, _density(d, span), stats.ecdf(by_unit, span)
+
+    for pair, (estimates, density, ecdf) in by_pair(observations, measure, spread):
         for statistic, estimate in estimates.items():
             out.add(measure.name, statistic, estimate, **pair, **keys)
-        _add_density(out, measure, "-difference", d, span, **pair, **keys)
-        ecdf = stats.ecdf(by_unit, span)
+        _add_density(out, measure, "-difference", density, **pair, **keys)
         out.curve(measure.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), **pair, **keys)

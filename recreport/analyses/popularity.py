@@ -1,6 +1,7 @@
 """Every metric by item popularity: the same lists, scored on the relevant items of one bin at a time."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -50,8 +51,8 @@ def popularity(evidence: Evidence, out: Findings) -> PopularityFacts | None:
         values = score_within(trials, _pairs_in(span, bin_of_pair), evidence.metrics, paired=True)
         part = replace(evidence.observed, values=values)
         for measure in measures:
-            for system, own in part.of(measure).items():
-                mean = stats.mean(own, part.design, measure.bounds)
+            estimate = partial(stats.mean, design=part.design, bounds=measure.bounds)
+            for system, _, mean in common.by_system(part, measure, estimate):
                 out.add(measure.name, "popularity-mean", mean, system=system, group=label)
             for pair, (gain, _) in common.mean_differences(part, measure):
                 tests.append(out.add_tested(measure.name, "popularity-difference", gain, group=label, **pair))

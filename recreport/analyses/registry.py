@@ -13,6 +13,7 @@ from recreport.evidence.gathering import Evidence
 from recreport.features import FEATURES, import_everywhere
 from recreport.results import Results
 from recreport.results.store import to_json
+from recreport.support.cores import one_blas_thread
 from recreport.support.progress import Ticker
 
 
@@ -131,9 +132,10 @@ def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
     results, ticker = Results(statistics=sorted(_STATISTICS)), Ticker()
 
     def run(stage: Iterable[Section]) -> None:
-        for one in stage:
-            _run(one, evidence, results)
-            ticker.say(f"computed the section '{one.name}'")
+        with one_blas_thread():
+            for one in stage:
+                _run(one, evidence, results)
+                ticker.say(f"computed the section '{one.name}'")
 
     run(one for one in sections if not one.concludes)
     settle_directions(Findings(_FIRST, evidence.study, results))

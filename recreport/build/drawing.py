@@ -1,6 +1,5 @@
 """The processes that draw a report's figures, which can load their libraries while a study is evaluated."""
 
-import gc
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -8,8 +7,16 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from recreport.support.importing import preload
+
 if TYPE_CHECKING:
     from recreport.support.tasks import Workers
+
+_DRAWING = (
+    "recreport.render.figures.canvas",
+    "matplotlib.backends.backend_svg",
+    "matplotlib.backends.backend_pdf",
+)
 
 
 class DrawingPool(ExitStack):
@@ -29,22 +36,10 @@ class DrawingPool(ExitStack):
             return
         # Nobody reads these results: whatever fails here fails again where it is needed.
         for _ in range(self.workers.slots()):
-            executor.submit(_load_matplotlib)
+            executor.submit(preload, *_DRAWING)
         with ThreadPoolExecutor(1) as thread:
             thread.submit(_load_pages)
             yield
-
-
-def _load_matplotlib() -> None:
-    # Modules are never garbage, so searching them for it only costs time.
-    gc.disable()
-    try:
-        import_module("recreport.render.figures.canvas")
-        import_module("matplotlib.backends.backend_svg")
-        import_module("matplotlib.backends.backend_pdf")
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _load_pages() -> None:

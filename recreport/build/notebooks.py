@@ -22,6 +22,9 @@ from recreport.support.progress import PREFIX
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
+# With a heap for each thread, the analyses could not reuse the memory that reading the runs has freed.
+_ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
+
 
 class _ProgressOnly(io.StringIO):
     """Passes on recreport's progress lines, and none of the libraries' chatter."""
@@ -74,11 +77,15 @@ def kernel(folder: Path, cache: Cache, scheduler: str | None) -> Iterator[Kernel
         # These go by the environment, since a notebook's parameters get published.
         private = {LOCATION_VARIABLE: str(cache.root), SCHEDULER_VARIABLE: scheduler or ""}
         # The kernel loads recreport while this process loads papermill.
-        start = f"__import__('os').chdir({str(folder)!r}); __import__('recreport.api');"
+        start = (
+            f"__import__('os').chdir({str(folder)!r}); "
+            "__import__('importlib').import_module('recreport.support.importing')"
+            ".preload('recreport.api', 'recreport.analyses');"
+        )
         # The kernel starts in an empty folder, so that no file of the user's shadows a library.
         manager.start_kernel(
             cwd=sockets,
-            env=os.environ | private | {"IPYTHONDIR": sockets},
+            env=_ONE_HEAP | os.environ | private | {"IPYTHONDIR": sockets},
             extra_arguments=[
                 "--HistoryManager.enabled=False",
                 "--InteractiveShellApp.ignore_cwd=True",

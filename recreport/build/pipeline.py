@@ -100,7 +100,7 @@ def write_up(
     """The cache folder of the study's pages: Markdown, figures and the supplement's generated files.
 
     If they have to be written, `before_pdfs` gets their draft and the folder's final name, as soon as only
-    the PDF figures are missing.
+    the supplement and the PDF figures are missing.
     """
     study = build.study
     with tempfile.TemporaryDirectory(prefix="recreport-") as scratch:

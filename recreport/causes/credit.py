@@ -11,6 +11,7 @@ from recreport.data import Codes, Floats, Truth
 from recreport.metrics import Metric, Ranked, Run
 from recreport.metrics.run import Hits
 from recreport.support.arrays import quotient
+from recreport.support.cores import over_columns
 from recreport.support.ragged import row_of
 
 
@@ -57,8 +58,8 @@ class Credits:
                 columns.append(counts * earned)
             return np.concatenate(columns)
 
-        new, old = credit(contrast.new), credit(contrast.old)
-        kept = (new != 0) | (old != 0)
+        new, old = over_columns(credit, (contrast.new, contrast.old), int(starts[-1]))
+        kept = np.flatnonzero((new != 0) | (old != 0))
         item = np.concatenate([truth.item for truth in truths])
         return cls(contrast, np.concatenate(rows)[kept], item[kept], new[kept], old[kept])
 

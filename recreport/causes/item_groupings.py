@@ -28,5 +28,5 @@ class ItemGrouping:
         """Return how much each of these items belongs to one group."""
         groups = self.groups
         of_kind = np.bincount(groups.kind, groups.weight * (groups.group == group))
-        is_known = (items >= 0) & (items < len(groups.kind_of_item))
-        return np.where(is_known, of_kind[groups.kind_of_item.take(items, mode="clip")], 0.0)
+        # The padding stands for the items on either side of the catalogue.
+        return np.pad(of_kind[groups.kind_of_item], 1).take(items + 1, mode="clip")

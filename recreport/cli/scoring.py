@@ -12,6 +12,7 @@ import click
 from recreport.build.replacing import check_destination, draft_of
 from recreport.cli import options
 from recreport.errors import UserError
+from recreport.support.importing import preload
 from recreport.support.progress import say
 
 
@@ -41,6 +42,7 @@ def score(per_user: Path | None, format: str, **given: Any) -> None:
         raise UserError("Give --truth and at least one --run.")
     sys.meta_path.insert(0, finder := _WithoutPandas())
     try:
+        preload("recreport.evidence.scoring")
         _score(options.as_settings(given), per_user, format)
     finally:
         sys.meta_path.remove(finder)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from recreport.data.scenario import Scenario
 from recreport.support.arrays import Codes, Floats
+from recreport.support.memo import per_object
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Interactions:
     item: Codes
     grade: Floats | None = None
 
+    @per_object
     def user_offsets(self, users: int) -> Codes:
         """Return where the pairs of each of the first `users` users start, and then where the last's end."""
         return np.searchsorted(self.user, np.arange(users + 1, dtype=self.user.dtype))

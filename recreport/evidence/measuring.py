@@ -2,7 +2,7 @@
 
 import runpy
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -17,6 +17,7 @@ from recreport.metrics.built_in import BUILT_IN
 from recreport.results import Measure
 from recreport.study import Study
 from recreport.support import ragged
+from recreport.support.cores import over_columns
 from recreport.support.threads import in_threads
 
 
@@ -77,12 +78,12 @@ def score_within(
     trials: Sequence[Trial], kept: Sequence[NDArray[np.bool_]], metrics: Sequence[Metric], paired: bool
 ) -> dict[tuple[str, str], Floats]:
     """As `score_trials`, if only the `kept` pairs of each truth were relevant. NaN where none is."""
-    narrowed, emptied = zip(*map(_with_only, trials, kept), strict=True)
+    narrowed, emptied = zip(*map(_narrowed, trials, kept), strict=True)
     blank = np.concatenate(emptied)
     return {key: np.where(blank, np.nan, own) for key, own in score_trials(narrowed, metrics, paired).items()}
 
 
-def _with_only(trial: Trial, kept: NDArray[np.bool_]) -> tuple[Trial, NDArray[np.bool_]]:
+def _narrowed(trial: Trial, kept: NDArray[np.bool_]) -> tuple[Trial, NDArray[np.bool_]]:
     """The trial with only these relevant pairs, and the requests that have no such pair.
 
     Those requests keep their pairs, since a truth has none without a relevant item.
@@ -90,14 +91,21 @@ def _with_only(trial: Trial, kept: NDArray[np.bool_]) -> tuple[Trial, NDArray[np
     truth = trial.truth
     sizes = np.diff(truth.offsets)
     emptied = (ragged.row_sums(kept, truth.offsets) == 0) & (sizes > 0)
-    kept = kept | np.repeat(emptied, sizes)
-    kept_before = np.append(0, np.cumsum(kept))
-    runs = {}
-    for system, run in trial.runs.items():
-        hits = run.hits.take(kept[run.hits.entry])
-        runs[system] = replace(run, hits=replace(hits, entry=kept_before[hits.entry]))
-    fewer = replace(truth, offsets=kept_before[truth.offsets], item=truth.item[kept], grade=truth.grade[kept])
+    fewer, narrow = with_only(truth, kept | np.repeat(emptied, sizes))
+    runs = dict(zip(trial.runs, over_columns(narrow, trial.runs.values(), len(truth)), strict=True))
     return replace(trial, truth=fewer, runs=runs), emptied
+
+
+def with_only(truth: Truth, kept: NDArray[np.bool_]) -> tuple[Truth, Callable[[Run], Run]]:
+    """Return the truth with only the `kept` pairs, and a function that restates a run's hits for it."""
+    kept_before, pairs = ragged.offsets_of(kept), np.flatnonzero(kept)
+
+    def narrow(run: Run) -> Run:
+        hits = run.hits.take(kept[run.hits.entry])
+        return replace(run, hits=replace(hits, entry=kept_before[hits.entry]))
+
+    offsets = kept_before[truth.offsets]
+    return replace(truth, offsets=offsets, item=truth.item[pairs], grade=truth.grade[pairs]), narrow
 
 
 def _score(run: Run, truth: Truth, metrics: Sequence[Metric], paired: bool) -> list[Floats]:

@@ -16,6 +16,7 @@ from scipy import linalg, sparse
 
 from recreport.data import Codes, Floats
 from recreport.groups.pooling import Flags
+from recreport.support.ragged import levels_of
 
 MOST_TOTALS = 6_000
 MOST_SEARCHES = 1_000
@@ -70,7 +71,7 @@ def _atoms(memberships: Sequence[NDArray[Any]]) -> Codes:
     """A code for each set of rows that every total weighs alike."""
     atom, count = np.zeros(len(memberships[0]), np.int64), 1
     for column in memberships:
-        codes = np.unique(column, return_inverse=True)[1] if column.dtype.kind == "f" else column
+        codes = levels_of(column)[1] if column.dtype.kind == "f" else column
         levels = int(codes.max()) + 1
         if count * levels > 2**62:
             atom, count = np.unique(atom, return_inverse=True)[1], len(atom)

@@ -26,7 +26,11 @@ class Hits:
     """Each hit's index in the truth's `item` and `grade`."""
 
     def take(self, keep: NDArray[np.bool_]) -> "Hits":
-        return Hits(self.list[keep], self.rank[keep], self.grade[keep], self.entry[keep])
+        if keep.all():
+            return self
+        # Indexing by a mask is several times slower, and would search it once for each column.
+        kept = np.flatnonzero(keep)
+        return Hits(self.list[kept], self.rank[kept], self.grade[kept], self.entry[kept])
 
 
 @dataclass(frozen=True)

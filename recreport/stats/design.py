@@ -159,8 +159,10 @@ def crossed(first: Codes, second: Codes) -> Codes:
 def defined(design: Design, *columns: NDArray[Any]) -> tuple[Design, list[Floats]]:
     """Return the design and the columns without the rows where any column is NaN."""
     floats = [np.asarray(column, dtype=np.float64) for column in columns]
-    keep = ~np.logical_or.reduce([np.isnan(column) for column in floats])
-    return (design, floats) if keep.all() else (design.take(keep), [column[keep] for column in floats])
+    if not (blanks := [blank for column in floats if (blank := np.isnan(column)).any()]):
+        return design, floats
+    kept = np.flatnonzero(~np.logical_or.reduce(blanks))
+    return design.take(kept), [column[kept] for column in floats]
 
 
 def sample_size(values: Floats, design: Design) -> int:

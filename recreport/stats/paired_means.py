@@ -30,7 +30,8 @@ That is reckoned for 100 users at least, since in a smaller study any one user c
 def differences(x: Floats, y: Floats) -> Floats:
     """Return `x - y`, with exactly zero where they differ only by rounding."""
     d = np.subtract(x, y, dtype=np.float64)
-    d[np.abs(d) <= ROUNDING * np.abs(x)] = 0
+    # Writing to the many that are zero already would cost more than all the rest.
+    d[(np.abs(d) <= ROUNDING * np.abs(x)) & (d != 0)] = 0
     return d
 
 

@@ -11,10 +11,18 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], at_most: int = 8) -> Iterator[Result]:
-    """Results in order. Only a few tasks run ahead of the reader, which bounds memory."""
+def in_threads(
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    at_most: int = 8,
+    start: Callable[[], object] | None = None,
+) -> Iterator[Result]:
+    """Results in order. Only a few tasks run ahead of the reader, which bounds memory.
+
+    Each thread first calls `start`.
+    """
     workers = min(pa.cpu_count(), at_most)
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers, initializer=start) as pool:
         running: deque[Future[Result]] = deque()
         for task in tasks:
             running.append(pool.submit(work, task))

@@ -1,6 +1,7 @@
 """A difference, divided among the relevant items: by their groups, and by what became of them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from recreport.causes.item_groupings import ItemGrouping
 from recreport.causes.pages.causes import Kind
 from recreport.data import Floats
 from recreport.groups import Totals, isolated_rows
+from recreport.support.cores import over_columns
 
 
 def divide_by_items(credits: Credits, groupings: Sequence[ItemGrouping]) -> Iterator[Division]:
@@ -42,11 +44,12 @@ def _estimate(credits: Credits, weights: Floats) -> stats.Estimate:
 
 
 def _remainder(weights: dict[str, Floats]) -> Floats:
-    return np.round(1 - np.sum(list(weights.values()), axis=0), 12)
+    return np.round(1 - sum(weights.values(), np.zeros(1)), 12)
 
 
 def _by_grouping(credits: Credits, grouping: ItemGrouping, weights: dict[str, Floats]) -> Division:
-    estimates = {label: _estimate(credits, own) for label, own in weights.items()}
+    estimated = over_columns(partial(_estimate, credits), weights.values(), len(credits.row))
+    estimates = dict(zip(weights, estimated, strict=True))
     opposed = [
         weights[label] for label, one in estimates.items() if opposes(one, credits.contrast.difference)
     ]
@@ -107,7 +110,7 @@ class _Guard:
             self._published.append(Totals((credits.new[self._pairs] != 0).astype(np.intp)))
 
     def _headcount(self, weights: Floats) -> int:
-        return int(np.count_nonzero(np.bincount(self._people[weights[self._pairs] != 0])))
+        return int(np.count_nonzero(np.bincount(self._people, weights[self._pairs] != 0)))
 
     def groups_to_show(self, grouping: ItemGrouping) -> dict[str, Floats]:
         """Return the pairs' weights in the largest groups that, like their remainder, hold enough people."""

@@ -15,13 +15,11 @@ from recreport.exposure.tallies import browsing_of, user_folds
 from recreport.metrics import Membership, Run
 from recreport.study import Study
 from recreport.support.arrays import quotient
+from recreport.support.cores import over_columns
 from recreport.support.memo import per_object
-from recreport.support.threads import in_threads
 
 # Scenarios are alike, so a few of them show how much a statistic varies with the users.
 _SCENARIOS_WITH_FOLDS = 3
-# A shorter row is done before a thread has started.
-_LONG_ROW = 50_000
 
 Result = TypeVar("Result")
 
@@ -166,14 +164,13 @@ def each_system(
     work: Callable[[SystemExposure], Result], systems: list[SystemExposure]
 ) -> Iterator[tuple[SystemExposure, Result]]:
     """Each system with its result, two at a time."""
-    return in_threads(lambda exposure: (exposure, work(exposure)), systems, at_most=2)
+    size = max(len(systems[0].trial.truth), systems[0].trial.corpus.catalogue_size)
+    return over_columns(lambda exposure: (exposure, work(exposure)), systems, size, at_most=2)
 
 
 def each_row(work: Callable[..., Result], *tables: Floats) -> list[Result]:
     """As `map`, with long rows shared among threads."""
-    if tables[0].shape[1] < _LONG_ROW:
-        return list(map(work, *tables))
-    return list(in_threads(lambda rows: work(*rows), zip(*tables, strict=True), at_most=4))
+    return list(over_columns(lambda rows: work(*rows), zip(*tables, strict=True), tables[0].shape[1]))
 
 
 def by_group(table: Floats, groups: Membership) -> Floats:

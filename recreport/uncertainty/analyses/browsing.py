@@ -15,6 +15,7 @@ from recreport.features import hooks
 from recreport.metrics import parse_metric
 from recreport.results import Measure
 from recreport.stats.sweep import Sweep, power_series, prior_points
+from recreport.support.cores import over_columns
 from recreport.uncertainty.analyses.depth import add_cutoffs, items_under, longest_list
 from recreport.uncertainty.analyses.headlines import NEEDS, add_source, headline_groups, spread
 from recreport.uncertainty.analyses.variations import Variations, named_groupings
@@ -53,8 +54,7 @@ class HitRanks:
         """The rows' mean number of hits at each of the positions."""
         chosen = np.zeros(len(self.present), bool)
         chosen[rows] = ~np.isnan(self.present[rows])
-        kept = chosen[self.row]
-        sums = np.bincount(self.position[kept], self.weight[kept], positions[-1] + 1)[positions]
+        sums = np.bincount(self.position, self.weight * chosen[self.row], positions[-1] + 1)[positions]
         return sums / (chosen.sum() or np.nan)
 
 
@@ -68,16 +68,14 @@ class PatienceCurves:
     def _positions(self) -> Codes:
         return np.flatnonzero(np.bincount(np.concatenate([[0], *(h.position for h in self.hits.values())])))
 
-    def means(self, parts: dict[str, Codes | slice], patience: Floats) -> dict[str, dict[str, Floats]]:
-        """By part of the rows, and system."""
+    def means(self, parts: dict[str, Codes | slice], *patience: Floats) -> list[dict[str, dict[str, Floats]]]:
+        """For each array of patience: by part of the rows, and system."""
         lines = [
             hits.by_position(self._positions, rows) for rows in parts.values() for hits in self.hits.values()
         ]
-        values = iter(
-            (1 - patience)
-            * power_series(np.reshape(lines, (-1, len(self._positions))), self._positions, patience)
-        )
-        return {name: {system: next(values) for system in self.hits} for name in parts}
+        coefficients = np.reshape(lines, (-1, len(self._positions)))
+        curves = (iter((1 - at) * power_series(coefficients, self._positions, at)) for at in patience)
+        return [{name: {system: next(one) for system in self.hits} for name in parts} for one in curves]
 
 
 @section("browsing", Part.ROBUSTNESS, after="repetitions", needs=[*NEEDS, "sample-ratio"])
@@ -106,14 +104,16 @@ def browsing(evidence: Evidence, out: Findings) -> BrowsingFacts | None:
         [Measure(RBP, "RBP" + (f"@{metric.cutoff}" if metric.cutoff else ""))]
         * (RBP not in out.results.measures)
     )
-    on_prior = curves.means(parts, prior)
-    _add_patience(out, observations, curves, parts, patience, prior, on_prior)
+    on_grid, on_prior = curves.means(parts, GRID, prior)
+    _add_patience(out, observations, curves, parts, patience, prior, on_grid, on_prior)
     tested = _add_tests(out, observations, curves, prior)
 
     of_items = items_under(evidence, systems, KNOTS[:, None] ** np.arange(longest_list(evidence, systems)))
     moved = {key: np.interp(prior, KNOTS, values) for key, values in of_items.items()}
     if is_rbp:
-        rests = curves.means({g: np.delete(np.arange(len(observations)), members[g]) for g in focus}, prior)
+        (rests,) = curves.means(
+            {g: np.delete(np.arange(len(observations)), members[g]) for g in focus}, prior
+        )
         for system in systems:
             moved[Quantity(primary.name, "mean", system)] = on_prior[""][system]
             for group in focus:
@@ -181,21 +181,29 @@ def _add_patience(
     parts: dict[str, Codes | slice],
     patience: float,
     prior: Floats,
+    on_grid: dict[str, dict[str, Floats]],
     on_prior: dict[str, dict[str, Floats]],
 ) -> None:
-    on_grid = curves.means(parts, GRID)
     designs = {group: observations.design.take(rows) for group, rows in parts.items()}
     pairs = [pair for pair in observations.pairs if set(pair) <= curves.hits.keys()]
     knots = np.union1d(KNOTS, [patience])
-    margins: dict[tuple[str, str, str], list[float]] = {
-        (*pair, group): [] for pair in pairs for group in parts
-    }
-    for knot in knots.tolist() if pairs else ():
-        values = {system: hits.rbp(knot) for system, hits in curves.hits.items()}
-        for (system, versus, group), margin in margins.items():
-            x, y = values[system][parts[group]], values[versus][parts[group]]
-            contrast = stats.mean_contrast(x, y, designs[group], paired=observations.paired)
-            margin.append(contrast.error.margin(observations.design.alpha))
+    compared = [(*pair, group) for pair in pairs for group in parts]
+
+    def margins_at(knot: float) -> list[float]:
+        values = {system: hits.rbp(knot) for system, hits in curves.hits.items()} if compared else {}
+        contrasts = (
+            stats.mean_contrast(
+                values[system][parts[group]],
+                values[versus][parts[group]],
+                designs[group],
+                paired=observations.paired,
+            )
+            for system, versus, group in compared
+        )
+        return [contrast.error.margin(observations.design.alpha) for contrast in contrasts]
+
+    by_knot = over_columns(margins_at, knots.tolist(), len(observations))
+    margins = dict(zip(compared, zip(*by_knot, strict=True), strict=True))
 
     sizes = {
         group: stats.sample_size(np.zeros(len(observations))[parts[group]], designs[group]) for group in parts
