@@ -17,7 +17,7 @@ from benchmarks.speed.workspace import WORKSPACE
 ROWS = {
     row.__name__.replace("_", "-"): row
     for row in (
-        *(peers.scoring, peers.shuffled, peers.million, peers.statistics, peers.training),
+        *(peers.scoring, peers.bare_query, peers.shuffled, peers.million, peers.statistics, peers.training),
         *(reports.report, reports.large_report, reports.case_study, reports.project, reports.start),
         *(budgets.large_csv, budgets.exposure, budgets.uncertainty, budgets.slices, budgets.counterfactual),
         *(wide.shapes, wide.sections, wide.readers, wide.outputs, wide.explanations),

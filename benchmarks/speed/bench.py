@@ -33,7 +33,7 @@ class Bench:
         return timing
 
     def at_least(self, target: float, what: str, value: float) -> None:
-        self._judge(f"{what}: {value:,.1f}, target at least {target:g}", value >= target)
+        self._judge(f"{what}: {value:,.2f}, target at least {target:.3g}", value >= target)
 
     def at_most(self, target: float, what: str, value: float) -> None:
         self._judge(f"{what}: {value:,.2f}, target at most {target:.3g}", value <= target)

@@ -28,7 +28,7 @@ def large_csv(bench: Bench) -> None:
         bench.record(f"10M rows of CSV: {what}", median_of(bench.runs, partial(time_command, command)))
         for what, command in commands.items()
     )
-    bench.at_most(1.5, "Scoring a CSV, times as long as pandas reads it", ours.seconds / theirs.seconds)
+    bench.at_most(1, "Scoring a CSV, times as long as pandas reads it", ours.seconds / theirs.seconds)
     bench.at_most(1.5, "Scoring a CSV, GB", ours.gigabytes)
 
 

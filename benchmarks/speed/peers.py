@@ -31,7 +31,7 @@ def _files(workload: Workload) -> list[Path]:
 
 def _score(bench: Bench, tool: str, workload: Workload, what: str) -> Timing:
     measure = partial(time_call, tool, "per_user", _files(workload), _files(replace(workload, users=50)))
-    runs = bench.runs if tool in ("recreport", "rectools") else 1
+    runs = bench.runs if tool in ("recreport", "rectools", "polars") else 1
     return bench.record(f"{what}: {tool}", median_of(runs, measure))
 
 
@@ -56,6 +56,17 @@ def scoring(bench: Bench) -> None:
     ):
         share = _race(bench, what, bench.workload(100_000, text_ids=text_ids), peers, 10)
         bench.at_most(1 / 3, f"{what}, share of its memory", share)
+
+
+def bare_query(bench: Bench) -> None:
+    """The same beside a Polars query that checks nothing, with rows in order and shuffled"""
+    for what, shape in (
+        ("Integer ids", {}),
+        ("Text ids", {"text_ids": True}),
+        ("Shuffled, integer ids", {"shuffled": True}),
+        ("Shuffled, text ids", {"text_ids": True, "shuffled": True}),
+    ):
+        _race(bench, what, bench.workload(100_000, **shape), ["polars"], 1 / 1.25)
 
 
 def shuffled(bench: Bench) -> None:
