@@ -94,10 +94,12 @@ def _configuration(settings: dict[str, Any], document: Path) -> dict[str, Any]:
     # Only the page itself leaves the mirror.
     merged["html"]["embed-resources"] = True
     filters = own.get("filters") or []
+    others = [one for one in (filters if isinstance(filters, list) else [filters]) if one != "recreport"]
     # The list takes globs, in which a file's name would need escaping.
     pattern = re.sub(r"[][*?(){}!]", "?", document.as_posix())
     return (usual | own) | {
         "project": {"type": "default", "output-dir": OUTPUT, "render": [pattern]},
-        "filters": ["recreport", *(filters if isinstance(filters, list) else [filters])],
+        # Quarto would take the extension's bare name for any folder of that name in the project.
+        "filters": [{"at": "pre-ast", "path": "_extensions/recreport/recreport.lua"}, *others],
         "format": merged,
     }

@@ -144,6 +144,7 @@ def test_a_mirror_keeps_the_projects_settings_and_needs_no_links(tmp_path, monke
     settings = read_configuration(mirror)
     assert (settings["author"], settings["theme"], settings["lang"]) == ("A", "cosmo", "no")
     assert "theme" not in settings["format"]["html"] and "book" not in settings
+    assert [(mirror / one["path"]).is_file() for one in settings["filters"]] == [True]
 
 
 def test_quartos_version_is_checked(monkeypatch, capsys):
