@@ -10,7 +10,7 @@ import click
 import loky
 import psutil
 
-from benchmarks.speed import budgets, cluster, peers, reports, wide
+from benchmarks.speed import budgets, cluster, jobs, peers, reports, wide
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.workspace import WORKSPACE
 
@@ -21,7 +21,7 @@ ROWS = {
         *(reports.report, reports.large_report, reports.case_study, reports.project, reports.start),
         *(budgets.large_csv, budgets.exposure, budgets.uncertainty, budgets.slices, budgets.counterfactual),
         *(wide.shapes, wide.sections, wide.readers, wide.outputs, wide.explanations),
-        *(cluster.dask, cluster.partitioned),
+        *(jobs.jobs, jobs.commands, cluster.dask, cluster.partitioned),
     )
 }
 
