@@ -14,6 +14,7 @@ from recreport.analyses.common import (
     by_unit_of,
     paired_differences,
 )
+from recreport.analyses.extremes import public_axis
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import declare_statistics
 from recreport.data import Codes, Floats
@@ -36,6 +37,7 @@ def add_subgroups(
     primary = observations.primary
     span = stats.extent(*observations.of(primary).values(), bounds=primary.bounds)
     difference_span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(observations, primary)))
+    difference_span = public_axis(observations, difference_span)
     primary_tests: list[Row] = []
     other_tests: list[Row] = []
     groups = [observations.take(rows) for rows in grouping.rows().values()]

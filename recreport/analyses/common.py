@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from recreport import stats
+from recreport.analyses.extremes import private_extremes, public_axis, without_extremes
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import declare_statistics
 from recreport.data import Floats
@@ -114,10 +115,13 @@ def add_spread(
     if observations.is_weighted:
         return
     span = span or stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
+    span = public_axis(observations, span, measure.bounds)
     levels = {"median": 0.5} | {f"p{level:g}": level / 100 for level in out.study.percentiles}
 
     def spread(values: Floats) -> tuple[dict[str, stats.Estimate], Density | None]:
         quantiles = stats.quantiles(values, list(levels.values()), observations.design, measure.bounds)
+        private = private_extremes(observations, measure, values, out.study.min_group_size)
+        quantiles = [without_extremes(quantile, private, measure.bounds) for quantile in quantiles]
         sd = stats.sd(values, observations.design, measure.bounds)
         return dict(zip(levels, quantiles, strict=True), sd=sd), _density(values, span)
 
@@ -132,13 +136,16 @@ def add_shapes(out: Findings, observations: Observations, measure: Measure, **ke
     if observations.is_weighted:
         return
     span = stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
+    span = public_axis(observations, span, measure.bounds)
     for system, values in observations.of(measure).items():
         at = {"system": system, **keys}
         if not len(known := values[~np.isnan(values)]):
             continue
         n = stats.sample_size(values, observations.design)
-        out.add(measure.name, "min", known.min(), n, **at)
-        out.add(measure.name, "max", known.max(), n, **at)
+        private = private_extremes(observations, measure, values, out.study.min_group_size)
+        for statistic, extreme in ("min", known.min()), ("max", known.max()):
+            if extreme not in private:
+                out.add(measure.name, statistic, extreme, n, **at)
         out.add(measure.name, "iqr", stats.iqr(values, observations.design, measure.bounds), **at)
         if measure.bounds[0] == 0:
             by_unit, unit_design = by_unit_of(observations, values)
@@ -246,6 +253,7 @@ def add_differences(out: Findings, observations: Observations, measure: Measure,
         return
     design, bounds, sign = observations.design, measure.bounds, measure.sign
     span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(observations, measure)))
+    span = public_axis(observations, span)
 
     def spread(x: Floats, y: Floats) -> tuple[dict[str, Any], Density | None, Ecdf]:
         d = stats.differences(x, y)

@@ -190,6 +190,7 @@ def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
     requests = [units.request_attributes for units in scenarios.values()]
     measures, values = imported_values(study, scores)
     observations = _observe(study, scenarios, scores.systems, measures, values, [])
+    observations = replace(observations, is_personal=not evidence.of_topics)
     # A blank score is left out, so only people with a score count towards a group's size.
     scored = observations.coverage(observations.primary)
     groupings, planned = make_groupings(

@@ -54,6 +54,8 @@ class Observations:
     variants: list[str] = field(default_factory=list)
     """The proposed system's ablations and other settings."""
 
+    is_personal: bool = False
+    """Whether the values came as people's own, such as their spending, and were not computed from lists."""
     overlap: Overlap | None = None
     """Set where the values are weighted outcomes. Their means are estimates, and their spread is noise."""
 

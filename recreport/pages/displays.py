@@ -1,5 +1,6 @@
 """Tables and figures for observations of any kind. `about` is the `Outline` of those observations."""
 
+import math
 from collections.abc import Sequence
 
 from recreport.render.figures import Figure
@@ -39,10 +40,7 @@ def sparkline_key(report: Report) -> str:
 def trimmed_key(report: Report) -> str:
     """A sentence for a caption, if the primary metric's axis leaves its outliers out."""
     measure = report.study.primary
-    if not (drawn := report.curves("ecdf", measure=measure)):
-        return ""
-    extremes = report.rows(["min", "max"], measure=measure)
-    if all(drawn[0].x[0] <= row.value <= drawn[0].x[-1] for row in extremes):
+    if all(math.isclose(sum(drawn.y), 1) for drawn in report.curves("histogram", measure=measure)):
         return ""
     return " The axis leaves out the most extreme 1% of non-zero values, which would squeeze the rest."
 
@@ -106,6 +104,9 @@ def sparkline_table(
     columns.append(column("SD", "sd"))
     if extremes:
         columns += [column("Min", "min"), column("Max", "max")]
+        shaped = [mean for mean in means if report.row(mean, statistic="iqr")]
+        if not all(report.row(mean, statistic=end) for mean in shaped for end in ("min", "max")):
+            caption += " A minimum or maximum that few people share is left out."
     caption += ONLY_FEATURED * is_cut
     return report.table(id, means, by=by, columns=columns, same_digits=True, caption=caption)
 

@@ -37,7 +37,8 @@ CASES = [
 
 
 def test_verdicts_follow_the_intervals(written, scores):
-    report = written(ONLY, scores=scores, user_groups=["plan"], gates=[gate for gate, _ in CASES])
+    gates = [gate for gate, _ in CASES]
+    report = written(ONLY, scores=scores, user_groups=["plan"], gates=gates, min_group_size=1)
     facts = report.results.sections["gates"]
     assert [gate["verdict"] for gate in facts["gates"]] == [verdict for _, verdict in CASES]
     assert list(report.sections)[:2] == ["summary", "gates"]
