@@ -35,12 +35,13 @@ def test_weighting_recovers_the_true_order_and_withholds_the_verdict(written):
 
 
 @pytest.mark.parametrize(
-    ("niche", "verdict"), [(range(5, 10), "inconclusive"), ([5, 20, 21, 22, 23], "pass")]
+    ("niche", "verdict"), [(range(5, 10), "inconclusive"), ([20, 21, 22, 23, 5], "pass")]
 )
-def test_a_gate_must_hold_under_the_weights_too(written, niche, verdict):
+@pytest.mark.parametrize("metric", ["precision@5", "rr"])
+def test_a_gate_must_hold_under_the_weights_too(written, metric, niche, verdict):
     study = self_selected()
     study["systems"]["Niche"] = listing(niche, 1500)
-    report = written([*ONLY, "gates"], metrics=["precision@5"], gates=[{"better-than": "Niche"}], **study)
+    report = written([*ONLY, "gates"], metrics=[metric], gates=[{"better-than": "Niche"}], **study)
     assert report.pages["gates"].facts.verdict == verdict
 
 
@@ -54,7 +55,9 @@ def test_a_lead_is_not_solid_on_one_ratings_weight(written):
 
 def test_a_metric_that_cannot_be_weighted_says_so(written):
     assert "Solid" not in written(ONLY, metrics=["rr"], **self_selected(100)).text("summary")
-    summary = written([*ONLY, "browsing"], metrics=["rr"], **self_selected(400)).text("summary")
+    study = self_selected(400)
+    study["truth"] = study["truth"].assign(propensity=0.5)
+    summary = written([*ONLY, "browsing"], metrics=["rr"], **study).text("summary")
     assert "seed and which items users chose to rate" in summary
 
 

@@ -14,6 +14,7 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.metrics import Metric, parse_metric
 from recreport.results import Measure, Row, Threat
 from recreport.support import ragged
 from recreport.support.memo import per_object
@@ -35,8 +36,8 @@ _REMEDY = "See the weighted metrics, or collect ratings of items that are drawn 
 
 class _Weighting(NamedTuple):
     file: Propensities | None
-    first_weights: Floats
-    """Those of the first trial's relevant pairs."""
+    weights: list[Floats]
+    """Those of each trial's relevant pairs."""
     request_weight: Floats
     """The mean weight of each request's relevant items."""
     totals: dict[str, dict[str, Floats]]
@@ -45,45 +46,79 @@ class _Weighting(NamedTuple):
     def scale(self, totals: Floats) -> Floats:
         return np.where(np.isnan(totals), np.nan, self.request_weight)
 
+    def normalised(self, totals: dict[str, Floats]) -> dict[str, Floats]:
+        """Return each system's weighted scores, on a scale on which their mean is the self-normalised one."""
+        return {system: own / np.nanmean(self.scale(own)) for system, own in totals.items()}
+
 
 @section("self-selection", Part.ROBUSTNESS)
 def self_selection(evidence: Evidence, out: Findings) -> None:
     """Record a threat to each comparison that the weights clearly move, so that it must hold both ways."""
     if not evidence.trials or (weighting := weigh(evidence)) is None:
         return
+    observed = evidence.observed
     for measure, weighted in _weighted_observations(evidence, weighting):
-        unbounded = replace(measure, bounds=(0.0, inf))
-        as_rated, again = (
-            common.mean_differences(evidence.observed, measure),
-            common.mean_differences(weighted, unbounded),
-        )
-        for (pair, plain), (_, (absolute, relative)) in zip(as_rated, again, strict=True):
-            if not (plain.relative.value < relative.low or plain.relative.value > relative.high):
-                continue
-            system, versus = pair["system"], pair["versus"]
+        for pair, _, (absolute, relative) in _moved(observed, weighted, measure):
             # Weighting moves both systems' levels, so the difference is put back on the scale as rated.
-            level, weighted_level = (
-                np.nanmean(one.of(measure)[versus]) for one in (evidence.observed, weighted)
-            )
-            versions = {
-                "mean-difference": (absolute, level / weighted_level),
-                "relative-difference": (relative, 1),
-            }
-            rows = [
-                Row("", measure.name, name, system, versus, "", "", k * one.value, k * one.low, k * one.high)
-                for name, (one, k) in versions.items()
-            ]
-            out.threaten(
-                Threat(
-                    "self-selection",
-                    _FINDING,
-                    _REMEDY,
-                    [measure.name],
-                    [system, versus],
-                    only_between=True,
-                    rechecked=rows,
-                )
-            )
+            level, weighted_level = (np.nanmean(one.of(measure)[pair[1]]) for one in (observed, weighted))
+            _threaten(out, measure, pair, _scaled(absolute, level / weighted_level), relative)
+    for metric, measure in zip(evidence.metrics, observed.measures, strict=True):
+        if metric.definition.name not in ADDITIVE:
+            _check_through_ndcg(evidence, out, weighting, metric, measure)
+
+
+def _check_through_ndcg(
+    evidence: Evidence, out: Findings, weighting: _Weighting, metric: Metric, measure: Measure
+) -> None:
+    """Judge a metric that cannot be weighted, such as RR, by what the weights do to nDCG at its cutoff.
+
+    Its verdict must hold if its ratio to the other system's moved as far as nDCG's does, or became nDCG's.
+    """
+    observed = evidence.observed
+    ndcg = parse_metric("ndcg", patience=out.study.patience, cutoff=metric.cutoff)
+    even = [np.ones(len(own)) for own in weighting.weights]
+    as_rated, weighted = (
+        replace(observed, values={(system, measure.name): own for system, own in totals.items()})
+        for totals in (
+            _totals(evidence, ndcg, measure, even),
+            weighting.normalised(_totals(evidence, ndcg, measure, weighting.weights)),
+        )
+    )
+    own = {tuple(pair.values()): one.relative for pair, one in common.mean_differences(observed, measure)}
+    for pair, plain, (_, moved) in _moved(as_rated, weighted, measure):
+        factor = (1 + own[pair].value) / (1 + plain.value) if plain.value > -1 else 1.0
+        low, high = (factor * (1 + end) - 1 for end in (moved.low, moved.high))
+        relative = replace(moved, low=min(moved.low, low), high=max(moved.high, high))
+        _threaten(out, measure, pair, _scaled(relative, np.nanmean(observed.of(measure)[pair[1]])), relative)
+
+
+def _moved(
+    as_rated: Observations, weighted: Observations, measure: Measure
+) -> Iterator[tuple[tuple[str, ...], stats.Estimate, stats.Differences]]:
+    """Each pair whose relative difference the weights clearly move, with that and the weighted ones."""
+    plain = common.mean_differences(as_rated, measure)
+    again = common.mean_differences(weighted, replace(measure, bounds=(0.0, inf)))
+    for (pair, (_, before)), (_, after) in zip(plain, again, strict=True):
+        if before.value < after.relative.low or before.value > after.relative.high:
+            yield (pair["system"], pair["versus"]), before, after
+
+
+def _scaled(one: stats.Estimate, factor: float) -> stats.Estimate:
+    return replace(one, value=factor * one.value, low=factor * one.low, high=factor * one.high)
+
+
+def _threaten(
+    out: Findings, measure: Measure, pair: tuple[str, ...], absolute: stats.Estimate, relative: stats.Estimate
+) -> None:
+    rows = [
+        Row("", measure.name, name, pair[0], pair[1], "", "", one.value, one.low, one.high)
+        for name, one in (("mean-difference", absolute), ("relative-difference", relative))
+    ]
+    out.threaten(
+        Threat(
+            "self-selection", _FINDING, _REMEDY, [measure.name], list(pair), only_between=True, rechecked=rows
+        )
+    )
 
 
 def selection(evidence: Evidence, out: Findings) -> Variations | None:
@@ -93,7 +128,7 @@ def selection(evidence: Evidence, out: Findings) -> Variations | None:
     if file := weighting.file:
         out.say_how_read([f"'{file.column}' in {file.table.label} is each pair's chance of being rated"])
         _add_mean_rating(out, file)
-    first = weighting.first_weights
+    first = weighting.weights[0]
     out.add(
         RATINGS,
         "effective-n",
@@ -141,14 +176,21 @@ def weigh(evidence: Evidence) -> _Weighting | None:
     mean_weights = [
         ragged.row_sums(own, one.truth.offsets) / np.diff(one.truth.offsets) for one, own in by_trial
     ]
-    totals: dict[str, dict[str, Floats]] = {}
-    for metric, measure in zip(evidence.metrics, observations.measures, strict=True):
-        for system, plain in observations.of(measure).items() if metric.definition.name in ADDITIVE else ():
-            parts = [weighted_scores(metric, trial.runs[system], trial, own) for trial, own in by_trial]
-            totals.setdefault(measure.name, {})[system] = np.where(
-                np.isnan(plain), np.nan, np.concatenate(parts)
-            )
-    return _Weighting(file, weights[0], np.concatenate(mean_weights), totals)
+    totals = {
+        measure.name: _totals(evidence, metric, measure, weights)
+        for metric, measure in zip(evidence.metrics, observations.measures, strict=True)
+        if metric.definition.name in ADDITIVE
+    }
+    return _Weighting(file, weights, np.concatenate(mean_weights), totals)
+
+
+def _totals(evidence: Evidence, metric: Metric, measure: Measure, weights: list[Floats]) -> dict[str, Floats]:
+    """Each system's weighted scores on `metric`, for the requests that have a value of `measure`."""
+    by_trial, totals = list(zip(evidence.trials, weights, strict=True)), {}
+    for system, plain in evidence.observed.of(measure).items():
+        parts = [weighted_scores(metric, trial.runs[system], trial, own) for trial, own in by_trial]
+        totals[system] = np.where(np.isnan(plain), np.nan, np.concatenate(parts))
+    return totals
 
 
 def _weighted_observations(
@@ -161,10 +203,7 @@ def _weighted_observations(
     """
     for measure in evidence.observed.measures:
         if totals := weighting.totals.get(measure.name):
-            values = {
-                (system, measure.name): own / np.nanmean(weighting.scale(own))
-                for system, own in totals.items()
-            }
+            values = {(system, measure.name): own for system, own in weighting.normalised(totals).items()}
             yield measure, replace(evidence.observed, values=values)
 
 
