@@ -22,6 +22,7 @@ from recreport.logs.overlap import THREAT, LogOverlap, WeightSums
 from recreport.logs.rankings import fillers_by_lists, fillers_by_score, refuse_rank_as_score
 from recreport.logs.reading import read_log
 from recreport.logs.settings import LogStudy
+from recreport.logs.shuffling import refuse_false_shuffle
 from recreport.logs.weighting import Correction, WeightedPolicy
 from recreport.results import Measure
 from recreport.study import Source
@@ -53,6 +54,7 @@ def score_log(study: LogStudy) -> LogScores:
     """Return each request's estimated outcomes under each system, by the estimator that decides."""
     assert study.log is not None
     log, settings = read_log(study), _policy_settings(study)
+    refuse_false_shuffle(log, filter(None, (own.score or own.rank for own in settings.values())))
     is_known = log.placement is not None or log.examination is not None or study.log.examination
     strata = Strata.of(log) if log.is_randomised is not None or not is_known else None
     correction, readings = Correction.of(log, study.log, strata), {"log": log.reading}

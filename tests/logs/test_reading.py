@@ -110,3 +110,20 @@ def test_rival_outcomes_and_a_log_of_clicks_alone_are_refused(small):
 def test_a_policy_needs_a_log(small):
     with pytest.raises(UserError, match="needs 'log'"):
         make_study({"truth": small, "systems": SYSTEMS})
+
+
+@pytest.mark.parametrize(
+    ("order", "sign"), [("item", "some items keep to higher"), ("new", "'new' follows position"), ("lot", "")]
+)
+def test_a_ranked_log_cannot_pass_for_a_shuffled_one(order, sign):
+    rng, request = np.random.default_rng(0), np.repeat(np.arange(400), 3)
+    log = pd.DataFrame(
+        {"request": request, "item": np.arange(1200) % 30, "click": rng.integers(2, size=1200)}
+    )
+    log = log.assign(new=rng.random(1200), lot=rng.random(1200))
+    log["position"] = log.groupby("request")[order].rank(ascending=False)
+    if sign:
+        with pytest.raises(UserError, match=sign):
+            clicks(log, log={"randomised": True})
+    else:
+        assert len(clicks(log, log={"randomised": True})) == 400
