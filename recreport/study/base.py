@@ -29,6 +29,17 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _without_percent_signs(shares: Any) -> Any:
+    """Shares are in any one unit, so percentages need only lose their signs."""
+    if not isinstance(shares, dict):
+        raise ValueError("give each arm its share, as in {control: 95%, treatment: 5%}")
+    if len({str(share).endswith("%") for share in shares.values() if share}) > 1:
+        raise ValueError("write every arm's share as a percentage, or none")
+    return {
+        arm: share.removesuffix("%") if isinstance(share, str) else share for arm, share in shares.items()
+    }
+
+
 def _plans_two_arms(shares: dict[str, float]) -> dict[str, float]:
     if shares and sum(share > 0 for share in shares.values()) < 2:
         raise ValueError("give at least two arms a share above 0")
@@ -39,7 +50,9 @@ Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 """Text that YAML may have taken for a number, such as a system called 2024."""
 Names = Annotated[list[Name], BeforeValidator(as_list)]
 Groupings = Annotated[list[Names], BeforeValidator(as_list), Field(max_length=limits.GROUPINGS)]
-Allocation = Annotated[dict[Name, NonNegativeFloat], AfterValidator(_plans_two_arms)]
+Allocation = Annotated[
+    dict[Name, NonNegativeFloat], BeforeValidator(_without_percent_signs), AfterValidator(_plans_two_arms)
+]
 BlankReading = Literal["zero", "missing"]
 BlankOutcomes = Annotated[
     Annotated[dict[Name, BlankReading], Tag("<each>")] | Annotated[BlankReading, Tag("<all>")],

@@ -100,3 +100,37 @@ def test_page_one_tells_the_step_from_the_trend(written):
     assert step.low < 0.2 < step.high < claim_of(report).estimate.value
     assert "includes a trend" in report.text("summary")
     assert "includes a trend" not in launched(written, log_of([0.1] * 14 + [0.3] * 14), 14).text("summary")
+
+
+def test_the_headline_and_a_gate_rest_on_the_relative_step(written):
+    day = np.arange(42)
+    log, gate = (
+        log_of(0.1 * (1 + 0.12 * day) * (1 + 0.5 * (day >= 21))),
+        {"better-than": "before", "margin": "55%"},
+    )
+    report = launched(written, log, 21, ["online", "gates"], [gate])
+    step, plain = (
+        report.row(CLICKS, name, "after", versus="before")
+        for name in ("relative-launch-step", "relative-difference")
+    )
+    assert plain.low <= step.low < 0.5 < step.high < 1 < 2 < plain.value
+    assert f"at the launch is +{step.value:.0%}" in report.text("summary")
+    assert f"{plain.value:.0%}" not in report.text("summary")
+    assert report.pages["online"].score_lines()[0].change.value == step.value
+    assert report.pages["gates"].facts.verdict == "inconclusive"
+
+
+def test_the_outcome_is_drawn_by_day_and_a_small_day_is_joined(written):
+    log = log_of([0.1] * 10 + [0.3] * 10).iloc[:-397]
+    report = launched(written, log, 10)
+    before, after = report.results.curves.select("daily-mean")
+    assert before.x == list(range(-10, 0)) and len(after.x) == 9
+    assert before.y[0] == pytest.approx(log.click[:400].mean())
+    assert after.y[-1] == pytest.approx(log.click[-403:].mean())
+    assert any("by-day" in name for name in report.displays)
+
+
+def test_one_week_a_side_does_not_tell_the_launch_from_a_trend(written):
+    report = launched(written, log_of(0.1 + 0.02 * np.arange(14) + 0.2 * (np.arange(14) >= 7)), 7)
+    assert report.row(CLICKS, "launch-step", "after", versus="before") is None
+    assert "how much of that is the launch and how much a trend" in report.text("summary")

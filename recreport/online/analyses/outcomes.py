@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import product
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
 from recreport.online.analyses.balance import check_covariates, check_responses
+from recreport.online.analyses.launch import add_days, add_steps
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
 from recreport.online.pages.outcomes import COUNTS, OnlineFacts
@@ -29,15 +29,13 @@ from recreport.online.privacy import protect_experiment
 from recreport.online.settings import Online, OnlineStudy
 from recreport.pages.sample_ratio import SampleRatioFacts
 from recreport.results import Measure
-from recreport.stats import Estimate
-from recreport.stats.launch import Step, daily_means, fit_step
 from recreport.stats.sequential import level_of_look
 from recreport.study import Study
 
 declare_statistics(
     *("relative-difference", "rows", "users", "users-in-several-arms"),
     *("outside-plan", "blank-as-zero", "blank-outcomes"),
-    *("cap", "users-capped", "variance-removed", "launch-step"),
+    *("cap", "users-capped", "variance-removed"),
 )
 _INCUMBENTS = {
     "control",
@@ -52,6 +50,7 @@ _INCUMBENTS = {
     "stable",
     "champion",
 }
+_FIRST_BY_CUSTOM = ("a", "0", "false", "off")
 
 
 @section("online", Part.PEOPLE)
@@ -66,9 +65,9 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     log = read_log(settings)
     out.say_how_read(log.readings)
     check_baseline(study, log.arms, settings.baseline, "online")
-    baseline = choose_baseline(
-        study, log.arms, settings.baseline, control_among(log.arms) or _incumbent(log, settings)
-    )
+    evident = control_among(log.arms) or _incumbent(log, settings)
+    baseline = choose_baseline(study, log.arms, settings.baseline, evident)
+    is_ordered = isinstance(settings.log, dict) or baseline.casefold() in _FIRST_BY_CUSTOM
     observe_by = partial(observe, log, baseline, study)
     experiment = observe_by()
     pooled = experiment.pooled
@@ -85,13 +84,16 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     distributions = _add_outcomes(out, experiment, protected.measures_by(USER_MEANS))
     _add_adjustments(out, experiment)
     if log.over_time:
-        _add_steps(out, pooled)
+        add_steps(out, pooled)
+        add_days(out, pooled, protected)
     else:
         check_responses(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
         breakdowns.add_subgroups(out, within, within.groupings[0], shapes=False)
+        for label, own in within.groupings[0].rows().items() if log.over_time else ():
+            add_steps(out, within.take(own), group=label)
     _add_sizes(out, log, settings.allocation, pooled.measures)
     about = replace(common.outline(pooled), groups={one.name: one.labels for one in groupings})
     out.offer(about)
@@ -112,6 +114,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         planned_users=log.planned_users,
         covariates={name: covariate.formula for name, covariate in experiment.covariates.items()},
         ratios={f"online:{name}": formula for name, formula in settings.ratios.items()},
+        is_baseline_guessed=not is_ordered and baseline not in (settings.baseline, study.baseline, evident),
         deciding_users=list(deciding_users(pooled, amounts, experiment.without)),
     )
 
@@ -146,17 +149,6 @@ def _add_outcomes(
     out.adjust([test for test in tests if test.measure == pooled.primary.name], "primary outcome")
     out.adjust([test for test in tests if test.measure != pooled.primary.name], "secondary outcomes")
     return distributions
-
-
-def _add_steps(out: Findings, pooled: Observations) -> None:
-    """Add the part of each difference between periods that came at the launch, and not by a trend."""
-    for measure, (system, versus) in product(pooled.measures, pooled.pairs):
-        values, design = pooled.of(measure), pooled.design_of(measure)
-        step = fit_step(daily_means(values[system], design), daily_means(values[versus], design))
-        if isinstance(step, Step):
-            margin = step.error.margin(design.alpha)
-            estimate = Estimate(step.value, step.value - margin, step.value + margin, len(pooled))
-            out.add(measure.name, "launch-step", estimate, system=system, versus=versus)
 
 
 def _add_adjustments(out: Findings, experiment: OnlineExperiment) -> None:

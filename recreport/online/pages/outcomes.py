@@ -1,6 +1,6 @@
 """The section on an online experiment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from recreport.pages import displays
@@ -14,7 +14,7 @@ from recreport.render.report import Tabs
 from recreport.render.scorecard import ScoreLine
 from recreport.render.tables.columns import OWN, column
 from recreport.render.tables.model import Table
-from recreport.results import Outline, Row
+from recreport.results import Claim, Outline, Row, Verdict
 
 COUNTS = "online"
 """The measure that the log's counts are stored under."""
@@ -38,6 +38,8 @@ class OnlineFacts:
     """The formula of each measure's covariate."""
     ratios: dict[str, str]
     deciding_users: list[DecidingUser]
+    is_baseline_guessed: bool = False
+    """Whether the baseline is only the first arm in the alphabet."""
 
 
 class OnlinePage(Page[OnlineFacts], section="online"):
@@ -58,7 +60,17 @@ class OnlinePage(Page[OnlineFacts], section="online"):
 
     def score_lines(self) -> list[ScoreLine]:
         about = self.facts.about
-        return measure_lines(self, about) + group_lines(self, about, list(about.groups))
+        lines = measure_lines(self, about) + group_lines(self, about, list(about.groups))
+        return [self._at_launch(line) for line in lines]
+
+    def _at_launch(self, line: ScoreLine) -> ScoreLine:
+        """The line with the step at the launch as its size, where a trend is part of its difference."""
+        step = self._step_apart(line.claim.estimate)
+        if step and line.change.statistic == "mean-difference":
+            step = self.row(step, statistic="launch-step")
+        elif step and step.statistic == "launch-step":
+            return line
+        return replace(line, change=line.change._replace(value=step.value)) if step else line
 
     @property
     def assigned(self) -> str:
@@ -75,11 +87,47 @@ class OnlinePage(Page[OnlineFacts], section="online"):
     @property
     def step_apart(self) -> Row | None:
         """The primary outcome's step at the launch, where it is clearly not the whole difference."""
-        for step in self.rows("launch-step", measure=self.facts.about.primary):
-            difference = self.row(step, statistic="mean-difference")
-            if difference and not step.low <= difference.value <= step.high:
-                return step
+        differences = self.rows("mean-difference", measure=self.facts.about.primary)
+        return self._step_apart(differences[0]) if differences else None
+
+    def _step_apart(self, difference: Row) -> Row | None:
+        """The step, in relative terms if it has them, where its interval leaves out the plain difference."""
+        steps = [self.row(difference, statistic=name) for name in ("relative-launch-step", "launch-step")]
+        for step, plain in zip(
+            steps, (self.row(difference, statistic="relative-difference"), difference), strict=True
+        ):
+            if step and plain and not step.low <= plain.value <= step.high:
+                return steps[0] or step
         return None
+
+    @property
+    def lacks_a_step(self) -> bool:
+        """Whether the periods are long enough to be compared, yet too short to estimate the step."""
+        claim = self.effects.comparisons[0].claim
+        has_verdict = claim is not None and claim.verdict is not Verdict.CANNOT_TELL
+        return has_verdict and not self.rows("launch-step", measure=self.facts.about.primary)
+
+    @property
+    def step_claim(self) -> Claim | None:
+        """The main claim, if it has a verdict and a trend would misstate its size."""
+        claim = self.effects.comparisons[0].claim if self.step_apart else None
+        return claim if claim and claim.verdict is not Verdict.CANNOT_TELL else None
+
+    @display
+    def by_day(self) -> Figure | None:
+        primary = self.facts.about.primary
+        return self.figure(
+            "lines",
+            "online-by-day",
+            self.curves("daily-mean", measure=primary),
+            x="Days since the launch",
+            y=self.label(primary),
+            markers=True,
+            x_marks=[-0.5],
+            caption=f"{self.label(primary)} by day. A launch shows as a step at the upright line, "
+            "and a trend as a slope on both sides. Days with few people are joined.",
+            alt="The outcome on each day, with one line before the launch and one after it.",
+        )
 
     @cached_property
     def effects(self) -> Effects:

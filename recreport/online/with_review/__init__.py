@@ -1,0 +1,1 @@
+"""Release gates on an online experiment."""

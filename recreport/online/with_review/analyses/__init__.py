@@ -1,0 +1,1 @@
+"""What a gate needs to know of an experiment."""
