@@ -1,6 +1,8 @@
 """Read an impression log, and refuse one that could only give wrong numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ from recreport.inputs import roles
 from recreport.inputs.asking import ask
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.describing import describe, is_index
+from recreport.inputs.formats.opening import reading
+from recreport.inputs.formats.sheet import PieceInMemory, Sheet
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.scenarios import scenario_codes
@@ -22,6 +26,7 @@ from recreport.logs.propensities import PROPENSITY_ROLES, chances, meaning_of_pr
 from recreport.logs.settings import LogStudy
 from recreport.study.policy import Policy
 from recreport.support import limits
+from recreport.support.tasks import workers
 
 POSITION = Role("position", ("rank",), ("pos", "slot", "display_position", "item_position"))
 RANDOMISED = Role("randomised", ("randomized", "is_randomised", "is_randomized", "shuffled", "is_shuffled"))
@@ -47,9 +52,10 @@ def read_log(study: LogStudy) -> Impressions:
     assert source is not None
     sheet, columns_by_role = open_with_roles(source, LOG)
     named = _named_columns(study, sheet.names, columns_by_role, sheet.label)
-    table = read_columns(
-        sheet, columns_by_role, [*named.outcomes, *named.numbers.values(), *named.attributes]
-    )
+    others = [*named.outcomes, *named.numbers.values(), *named.attributes]
+    if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
+        sheet = _read_on_cluster(sheet, [*others, *columns_by_role.values()], study.scheduler)
+    table = read_columns(sheet, columns_by_role, others)
     position, top = _positions(table)
     requests, order = _requests(table, position, named.attributes)
     position = position[order]
@@ -92,6 +98,18 @@ def read_log(study: LogStudy) -> Impressions:
         is_randomised,
         describe(source, sheet, table.roles, *remarks, rest=""),
     )
+
+
+def _read_on_cluster(sheet: Sheet, columns: list[str], scheduler: str) -> Sheet:
+    """The sheet with these columns in memory, each of its pieces having been read by a worker.
+
+    The rows come back, since a request may span partitions and examination is fitted to the whole log.
+    """
+    pieces, names = list(sheet.pieces()), list(dict.fromkeys(columns))
+    with workers(scheduler) as pool, reading(sheet.label):
+        tables = dict(pool.run((at, partial(piece.read, names)) for at, piece in enumerate(pieces)))
+    in_order = [PieceInMemory(tables[at], piece.place) for at, piece in enumerate(pieces)]
+    return replace(sheet, pieces=lambda: in_order)
 
 
 def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str], label: str) -> _NamedColumns:

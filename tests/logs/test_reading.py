@@ -127,3 +127,14 @@ def test_a_ranked_log_cannot_pass_for_a_shuffled_one(order, sign):
             clicks(log, log={"randomised": True})
     else:
         assert len(clicks(log, log={"randomised": True})) == 400
+
+
+def test_a_cluster_reads_a_folders_partitions(small, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    for part in range(3):
+        small.iloc[part::3].to_parquet(tmp_path / f"part-{part}.parquet", index=False)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "threads_per_worker": 1}
+    with distributed.LocalCluster(processes=False, protocol="tcp://", **options) as cluster:
+        assert clicks(tmp_path, scheduler=cluster.scheduler_address) == clicks(tmp_path) == [4.25, 1]
+        # The first task checks the workers' version.
+        assert cluster.workers[0].state.executed_count == 1 + 3
