@@ -4,7 +4,8 @@ If so, those who were measured are no longer alike in the two arms. The comparis
 bounds of Lee (2009): the arm that kept more users loses the surplus from its top, and then from its bottom.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,36 +33,44 @@ def check_response(
         response: For each arm, 1 on the rows that were measured, 0 on its other rows, and NaN elsewhere.
         without: Gives the observations that are compared, less some rows.
     """
+    remedy = 'Measure everyone, or set "blank-outcomes" to zero if a blank means that nothing happened.'
     for pair in own.pairs:
-        if not set(pair) <= response.keys() or not any((response[arm] == 0).any() for arm in pair):
-            continue
-        x, y = (response[arm] for arm in pair)
-        gap = stats.mean_contrast(x, y, own.design, (0, 1), paired=False).interval(ALARM / len(own.pairs))
-        if not (gap.low > 0 or gap.high < 0):
-            continue
-        rates = {arm: float(np.nanmean(response[arm])) for arm in pair}
-        fewer, more = sorted(pair, key=rates.__getitem__)
-        rows = []
-        for is_trimmed in _tails(own.of(measure)[more], 1 - rates[fewer] / rates[more]):
-            again = Findings("threats", out.study, Results())
-            common.add_mean_differences(again, without(is_trimmed), measure)
-            rows += again.results.rows.all()
-        finding = (
-            f"{measure.label} is known for {rates[more]:.1%} of {more} but {rates[fewer]:.1%} of {fewer}, "
-            "so those who were measured may not be comparable"
-        )
-        remedy = 'Measure everyone, or set "blank-outcomes" to zero if a blank means that nothing happened.'
-        out.threaten(
-            Threat(
-                "uneven-response",
-                finding,
-                remedy,
-                [measure.name],
-                list(pair),
-                only_between=True,
-                rechecked=hulls(rows),
+        if set(pair) <= response.keys():
+            threaten_if_uneven(
+                out, own, measure, pair, response, own.design, lambda _, rows: without(rows), remedy
             )
-        )
+
+
+def threaten_if_uneven(
+    out: Findings,
+    own: Observations,
+    measure: Measure,
+    pair: tuple[str, str],
+    response: Mapping[str, Floats],
+    design: stats.Design,
+    without: Callable[[str, NDArray[np.bool_]], Observations],
+    remedy: str,
+) -> None:
+    """Check one pair. `design` is that of `response`, and `without` leaves out some rows of one arm."""
+    x, y = (response[arm] for arm in pair)
+    if not ((x == 0).any() or (y == 0).any()):
+        return
+    gap = stats.mean_contrast(x, y, design, (0, 1), paired=own.paired).interval(ALARM / len(own.pairs))
+    if not (gap.low > 0 or gap.high < 0):
+        return
+    rates = {arm: float(np.nanmean(response[arm])) for arm in pair}
+    fewer, more = sorted(pair, key=rates.__getitem__)
+    rows = []
+    for is_trimmed in _tails(own.of(measure)[more], 1 - rates[fewer] / rates[more]):
+        again = Findings("threats", out.study, Results())
+        common.add_mean_differences(again, without(more, is_trimmed), measure)
+        rows += again.results.rows.all()
+    finding = (
+        f"{measure.label} is known for {rates[more]:.1%} of {more} but {rates[fewer]:.1%} of {fewer}, "
+        "so those who were measured may not be comparable"
+    )
+    threat = Threat("uneven-response", finding, remedy, [measure.name], list(pair), only_between=True)
+    out.threaten(replace(threat, rechecked=hulls(rows)))
 
 
 def _tails(values: Floats, share: float) -> list[NDArray[np.bool_]]:

@@ -60,8 +60,11 @@ class UserStudy(Settings):
         [], description="The systems in order, baseline first, also where headings name them: `trust [Ours]`."
     )
     scale: Scale = Field(Scale(), description="The lowest and highest rating, or the answers' labels.")
-    numbered_columns: Literal["raters", "questions"] | None = Field(
+    numbered_columns: Literal["raters", "questions", "items"] | None = Field(
         None, description="What tells `trust_1` from `trust_2`, where the file leaves that unclear."
+    )
+    choices: Literal["names", "sides"] | None = Field(
+        None, description="What a preference of A or B means, where the systems are also called so."
     )
     baseline: Name | None = Field(None, description="The system to compare with, if not the study's.")
     simulated: bool = Field(False, description="Say on page one that no person gave these answers.")

@@ -102,3 +102,23 @@ def test_a_stock_opening_with_a_chance_ending_is_quoted(written, truth):
     assert "words from" not in written(["explanation-cases"], explanations={"A": table}).text(
         "explanation-cases"
     )
+
+
+def test_a_programs_word_for_nothing_is_an_empty_explanation(written, truth):
+    table = truth.assign(text=["None", "nan", "NULL", "None better"] * 15)
+    assert written(TEXT, explanations={"A": table}).row("empty", "mean", "A").value == 0.75
+
+
+@pytest.mark.parametrize(
+    ("other", "is_read"), [("3 / 5", True), ("3", True), ("6/10", False), ("0.6", False)]
+)
+def test_scores_out_of_five(written, truth, other, is_read):
+    table = beginnings(truth, [5] * 60)
+    systems = {"A": table.assign(wit=["4/5", "2/5", "3 out of 5", ""] * 15), "B": table.assign(wit=other)}
+    study = {"explanations": systems, "explanation_options": {"measures": ["wit"]}}
+    if is_read:
+        report = written(TEXT, **study)
+        assert [report.row("wit", "mean", system).value for system in "AB"] == [3, 3]
+    else:
+        with pytest.raises(UserError, match="may not be out of 5"):
+            written(TEXT, **study)

@@ -70,7 +70,7 @@ def test_a_dash_is_a_down_vote_only_beside_a_plus(read, up, values):
 
 
 @pytest.mark.parametrize(
-    "rows", ["1,X,Y,x\n2,Y,X,X\n3,X,Y,tie", "1,X,Y,A\n2,Y,X,b\n3,X,Y,same", "1,B,A,B\n2,B,A,A\n3,A,B,tie"]
+    "rows", ["1,X,Y,x\n2,Y,X,X\n3,X,Y,tie", "1,X,Y,A\n2,Y,X,b\n3,X,Y,same", "1,A,B,A\n2,A,B,B\n3,B,A,tie"]
 )
 def test_preferences_by_name_or_position(read, rows):
     found = read(f"rater,system_a,system_b,choice\n{rows}\n", "preference")
@@ -116,3 +116,28 @@ def test_headings_that_name_the_systems(read, headings):
     assert answers(read(text, systems=["X", "Y"])) == CLEAN
     with pytest.raises(UserError, match="heading names 'Z'"):
         read(text, systems=["X", "Z"])
+
+
+@pytest.mark.parametrize(("a", "b"), ["AB", "12"])
+def test_an_answer_that_is_both_a_name_and_a_side(read, a, b):
+    text = f"rater,first,second,choice\n1,{b},{a},{b}\n2,{a},{b},{b}\n"
+    with pytest.raises(UserError, match="`choices: names` or `choices: sides`"):
+        read(text, "preference")
+    assert read(text, "preference", choices="names").answers["value"].to_pylist() == [1, 0]
+    assert read(text, "preference", choices="sides").answers["value"].to_pylist() == [0, 0]
+
+
+@pytest.mark.parametrize(("stem", "question"), [("", "rating"), ("trust_", "trust")])
+def test_headings_that_name_a_system_and_an_item(read, stem, question):
+    text = f"rater,X_{stem}h0,X_{stem}h1,Y_{stem}h0,Y_{stem}h1\n1,1,2,3,4\n"
+    with pytest.raises(UserError, match=r"`systems: \[X, Y\]`"):
+        read(text)
+    with pytest.raises(UserError, match="two items or two questions"):
+        read(text, systems=["X", "Y"])
+    found = read(text, systems=["X", "Y"], numbered_columns="items").answers.to_pydict()
+    assert (found["system"], found["item"]) == (["X", "X", "Y", "Y"], ["h0", "h1"] * 2)
+    assert (found["value"], set(found["question"])) == ([1, 2, 3, 4], {question})
+
+
+def test_a_matrix_of_numbered_questions_names_no_system(read):
+    assert len(read("rater,Q1_1,Q1_2,Q2_1,Q2_2\n1,1,2,3,4\n").answers) == 4

@@ -29,7 +29,15 @@ from recreport.explanations.inputs.files import (
     open_explanations,
     read_vocabulary,
 )
-from recreport.explanations.inputs.scores import RATING, SCORE_PREFIX, read_facts, unused_scores, with_scores
+from recreport.explanations.inputs.scores import (
+    RATING,
+    SCORE_PREFIX,
+    read_facts,
+    refuse_mixed_scales,
+    score_cells,
+    unused_scores,
+    with_scores,
+)
 from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells, list_cells
@@ -46,6 +54,8 @@ _TRUTHS = ("reference", "true-features", "requested-feature")
 _PARTS = ("evidence", "paths", "features")
 _MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "groundtruth", "real", "gold")
 _TEXTS = ("text", "reference")
+_NO_TEXT = r"(?i)^(?:none|nan|null|n/a|<na>)$"
+"""What a program writes in place of a text that it does not have."""
 _MARKERS = r"<(?:bos|eos|sos|pad|/?s|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"
 """What a decoder puts around a text. `<unk>` stands for a word, and is not among them."""
 
@@ -66,6 +76,8 @@ def read_explanations(
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
     everyone = list(sheets.values())
+    for name in options.supplied:
+        refuse_mixed_scales([sheet.table for sheet in everyone], SCORE_PREFIX + name.lower())
     rows = align_by_pair(everyone) if all(sheet.has_ids for sheet in everyone) else align_by_row(everyone)
     aligned = list(zip(everyone, rows, strict=True))
     shared = {role: agreed_column(aligned, role) for role in ("user", "item")}
@@ -193,7 +205,7 @@ def _sheet(table: Table, tokenized: bool = False) -> PairRows:
         elif role in _TEXTS:
             columns[role] = _text(table, role)
         elif _holds_numbers(role):
-            columns[role] = pa.array(table.numbers(role, blanks=True), from_pandas=True)
+            columns[role] = pa.array(score_cells(table, role), from_pandas=True)
         elif role == "requested-feature":
             columns[role] = table.text(role)
         else:
@@ -220,7 +232,7 @@ def _text(table: Table, role: str) -> pa.Array:
     )
     if (row := pc.index(pc.greater(pc.utf8_length(text), TEXT_CHARACTERS), True).as_py()) >= 0:
         table.fail(row, role, f"the text is longer than the limit of {TEXT_CHARACTERS:,} characters")
-    return text
+    return pc.if_else(pc.match_substring_regex(text, _NO_TEXT), None, text)
 
 
 def _weights(table: Table, columns: dict[str, pa.Array]) -> pa.Array | None:

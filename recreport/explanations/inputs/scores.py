@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.explanations.inputs.files import OpenedFile, open_table
 from recreport.inputs.cells import id_cells
@@ -12,11 +15,13 @@ from recreport.inputs.ids import UNKNOWN
 from recreport.inputs.matching import match
 from recreport.inputs.roles import ITEM, Role, Schema
 from recreport.inputs.spare import is_bookkeeping, spare_head
+from recreport.inputs.table import Table
 from recreport.study import Source
 
 SCORE_PREFIX = "measure "
 """Starts the role of a column that the study names as a measure."""
 RATING = Role("rating", ("stars",), ("true_rating", "overall"))
+_OUT_OF = r"\s*(?:/|out of)\s*(?P<top>\d+)$"
 _FACTS = Schema([ITEM, Role("facts", ("fact",), ("description", "text", "item_description"))])
 
 
@@ -24,6 +29,35 @@ def with_scores(schema: Schema, measures: Sequence[str], needs_rating: bool) -> 
     """Return the schema with a role for each column that is named as a measure, and for the rating."""
     roles = [Role(SCORE_PREFIX + name.lower(), (name,)) for name in measures] + [RATING] * needs_rating
     return replace(schema, optional=[*roles, *schema.optional])
+
+
+def score_cells(table: Table, role: str) -> Floats:
+    """Return a column's scores, where `4/5` is 4. `refuse_mixed_scales` checks that this is safe."""
+    if _tops(table, role):
+        scores = pc.replace_substring_regex(table.text(role), _OUT_OF, "")
+        table = replace(table, data=pa.table({table.roles[role]: scores}))
+    return table.numbers(role, blanks=True)
+
+
+def refuse_mixed_scales(tables: Sequence[Table], role: str) -> None:
+    """Stop unless scores such as `4/5` are on one scale in every file, along with any plain numbers."""
+    tables = [table for table in tables if role in table]
+    if not (tops := set().union(*(_tops(table, role) for table in tables))):
+        return
+    for table in tables:
+        scores, top = score_cells(table, role), min(tops)
+        is_plain = ~np.asarray(pc.match_substring_regex(table.text(role), _OUT_OF).fill_null(True))
+        may_be_shares = ((scores[is_plain] > 0) & (scores[is_plain] < 1)).any() and top > 1
+        if _tops(table, role) - {top} or (scores > top).any() or may_be_shares:
+            raise UserError(
+                f"{table.label}: some scores in '{table.roles[role]}' may not be out of {top}, as others "
+                "are. Put every system's scores on one scale."
+            )
+
+
+def _tops(table: Table, role: str) -> set[int]:
+    """What the column's scores say that they are out of."""
+    return {int(one["top"]) for one in pc.extract_regex(table.text(role), _OUT_OF).drop_null().to_pylist()}
 
 
 def unused_scores(file: OpenedFile) -> list[str]:

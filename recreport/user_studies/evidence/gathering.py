@@ -58,6 +58,8 @@ class UserStudyEvidence:
     """What may be published of the ratings and of the votes, as `protect_answers` gives it."""
     readings: list[str]
     """A line for each file that says how it was read."""
+    blanks: pa.Table
+    """What raters left blank, with the columns of `Judgments.answers`."""
 
 
 def read_user_study(study: Study, settings: UserStudy, known_systems: list[str]) -> UserStudyEvidence | None:
@@ -139,6 +141,7 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
         audit,
         protected,
         readings,
+        pa.concat_tables(file.blanks for file in files),
     )
 
 

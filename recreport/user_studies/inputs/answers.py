@@ -93,11 +93,14 @@ def votes(table: Table, column: str) -> Floats:
     return np.where(pc.equal(typed, "-").fill_null(False), 0.0, values) if "+" in used else values
 
 
-def choices(table: Table, column: str, first: pa.Array, second: pa.Array) -> Floats:
+def choices(table: Table, column: str, first: pa.Array, second: pa.Array, meaning: str | None) -> Floats:
     """1 where the first of the two was chosen, 0 for the second and a half for a tie.
 
-    A column holds either the systems' names or positions, since a system may itself be called A.
+    A column holds either the systems' names or sides. Since a system may itself be called A, it can take
+    the study's `meaning`, "names" or "sides", to say which.
     """
+    if meaning == "sides":
+        return positions(table, column)
     typed = pc.utf8_lower(table.text(column))
     is_first, is_second = (
         np.asarray(pc.fill_null(pc.equal(typed, pc.utf8_lower(side)), False)) for side in (first, second)
@@ -105,12 +108,19 @@ def choices(table: Table, column: str, first: pa.Array, second: pa.Array) -> Flo
     sides = _translated(table, column, lambda text: _SIDES.get(text, -1.0), "")
     decided = ~np.isnan(sides) & (sides != 0.5)
     named = is_first | is_second
-    if not (named[decided].all() or (named & (sides == -1)).any()):
+    if not (meaning or named[decided].all() or (named & (sides == -1)).any()):
         return positions(table, column)
     if (unknown := decided & ~named).any():
         row = int(unknown.argmax())
         table.fail(row, column, f"'{typed[row].as_py()[:40]}' is not '{first[row]}', '{second[row]}' or tie")
-    return np.select([is_first, is_second], [1.0, 0.0], sides)
+    by_name = np.select([is_first, is_second], [1.0, 0.0], sides)
+    if not meaning and (sides != -1).all() and (by_name != sides)[decided].any():
+        answer = table.text(column)[int((decided & (by_name != sides)).argmax())]
+        raise UserError(
+            f"{table.label}: the answer '{answer}' could be a system's name or the side on which it was "
+            "shown. Say which with `choices: names` or `choices: sides` under `user-study`."
+        )
+    return by_name
 
 
 def positions(table: Table, column: str) -> Floats:

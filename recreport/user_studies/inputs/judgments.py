@@ -18,7 +18,7 @@ from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.spare import is_id
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
-from recreport.user_studies.inputs import answers
+from recreport.user_studies.inputs import answers, headings
 from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
 from recreport.user_studies.settings import Scale, UserStudy
 
@@ -60,6 +60,7 @@ class _AnswerColumn(NamedTuple):
     question: str = ""
     rater: str = ""
     system: str = ""
+    item: str = ""
 
 
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
@@ -92,15 +93,20 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     in_headings = settings.systems and kind != "preference" and "system" not in table
     columns = list((_columns_by_system if in_headings else _answer_columns)(table, kind, settings))
     by_column = any(one.rater for one in columns)
+    if not (settings.questions or settings.numbered_columns or by_column or kind == "preference"):
+        if in_headings and "item" not in table:
+            headings.refuse_numbered(table.label, [one.question for one in columns])
+        elif not in_headings and "system" not in table:
+            headings.refuse_crossed(table.label, [one.name for one in columns])
     if by_column:
         keys["detail"] = row_names
     # With no word of who answered, each row is a rater of its own.
     people = id_cells(table, who) if who else row_names
     parts = []
-    for column, question, rater, system in columns:
-        keys |= {"system": system} if system else {}
+    for column, question, rater, system, item in columns:
+        keys |= {key: value for key, value in (("system", system), ("item", item)) if value}
         if kind == "preference":
-            values = answers.choices(table, column, keys["system"], keys["versus"])
+            values = answers.choices(table, column, keys["system"], keys["versus"], settings.choices)
         elif kind == "vote":
             values = answers.votes(table, column)
         else:
@@ -122,7 +128,9 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     remarks = [f"answers in {some_of([name for name in sheet.names if name in read])}"]
     remarks += ["a column for each rater"] * by_column
     reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
-    return without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
+    judgments = without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
+    # Under a heading that names a system, a blank may be a condition that the rater was never shown.
+    return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
 
 
 def _columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_AnswerColumn]:
@@ -135,9 +143,12 @@ def _columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterato
             around = rf"(?i)[\s_.:\[(-]*(?<![^\W_]){re.escape(system)}(?![^\W_])[\s_.:\])-]*"
             rest, count = re.subn(around, " ", name, count=1)
             if count:
-                if fold(question := rest.strip() or kind) in named or not named:
+                question, item = rest.strip(), ""
+                if settings.numbered_columns == "items":
+                    question, item = headings.question_and_item(question)
+                if fold(question or kind) in named or not named:
                     seen.add(system)
-                    yield _AnswerColumn(name, question, system=system)
+                    yield _AnswerColumn(name, question or kind, system=system, item=item)
                 break
     if absent := [system for system in settings.systems if system not in seen]:
         raise UserError(
@@ -173,7 +184,10 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_
         raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
     stems = Counter(_stem(name) for name in candidates if _stem(name) != name)
     numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
-    if numbered and _numbers_are_raters(table, numbered, named, settings):
+    if numbered and settings.numbered_columns == "items":
+        for name in numbered:
+            yield _AnswerColumn(name, _stem(name), item=re.split(r"\D", name)[-1])
+    elif numbered and _numbers_are_raters(table, numbered, named, settings):
         for name in numbered:
             yield _AnswerColumn(name, _stem(name), re.split(r"\D", name)[-1])
     else:

@@ -22,6 +22,8 @@ class Judgments:
     answers: pa.Table
     """`KEYS` and `text`, empty where unknown, and `value`. `detail` tells apart explanations that share
     the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie."""
+    blanks: pa.Table
+    """The same, for what a rater was asked and did not answer."""
     scale: Scale
     reading: str
     """How they were read, in a line."""
@@ -54,5 +56,6 @@ def without_blanks(
     long: pa.Table, scale: Scale, reading: str, unread: list[str], audit: Counter[str]
 ) -> Judgments:
     """Return the rows that hold an answer, with the others counted in the audit."""
-    kept = long.filter(pc.invert(pc.is_nan(long["value"])))
-    return Judgments(kept, scale, reading, unread, audit + Counter(blank_answers=len(long) - len(kept)))
+    is_blank = pc.is_nan(long["value"])
+    kept, blanks = long.filter(pc.invert(is_blank)), long.filter(is_blank)
+    return Judgments(kept, blanks, scale, reading, unread, audit + Counter(blank_answers=len(blanks)))

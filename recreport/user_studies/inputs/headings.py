@@ -1,0 +1,45 @@
+"""A survey's headings that name more than a question, such as `Ours_h3` for a system and an item."""
+
+import re
+
+from recreport.errors import UserError
+
+_FIRST_AND_REST = re.compile(r"(.+?)[\s_.:\[(-]+(.+?)[\])]?")
+_REST_AND_LAST = re.compile(r"(.*[^\s_.:\[(-])[\s_.:\[(-]+(.+?)[\])]?")
+_QUESTION_NUMBER = re.compile(r"q?\d+", re.IGNORECASE)
+_ITEM = re.compile(r"(?:(.*?)[\s_.:-]+)??((?:item[\s_.-]*|[^\W\d_]*)\d+)", re.IGNORECASE)
+
+
+def refuse_crossed(label: str, headings: list[str]) -> None:
+    """Stop at headings that pair each of some words with each of some others: either could be systems."""
+    for pattern in (_FIRST_AND_REST, _REST_AND_LAST):
+        split = {name: parts.groups() for name in headings if (parts := pattern.fullmatch(name))}
+        endings: dict[str, list[str]] = {}
+        for start, end in split.values():
+            endings.setdefault(start, []).append(end)
+        for ends in endings.values():
+            starts = [start for start, own in endings.items() if set(own) == set(ends)]
+            if min(len(starts), len(ends)) > 1 and not all(map(_QUESTION_NUMBER.fullmatch, starts + ends)):
+                sides = (side for side in (starts, ends) if not all(map(_ITEM.fullmatch, side)))
+                options = [f"`systems: [{', '.join(side)}]`" for side in sides] or ["`systems`"]
+                raise UserError(
+                    f"{label} has no system column, and headings such as '{next(iter(split))}' could name "
+                    f"systems. If they do, set {' or '.join(options)} under `user-study`. "
+                    "If all are about one system, name the `questions:`."
+                )
+
+
+def refuse_numbered(label: str, questions: list[str]) -> None:
+    """Stop where what is left of the headings, without their systems, could be items."""
+    numbered = [one for one in dict.fromkeys(questions) if re.search(r"\d$", one)]
+    if len(numbered) > 1 and not all(re.match(r"(?i)q\d", one) for one in numbered):
+        raise UserError(
+            f"{label}: '{numbered[0]}' and '{numbered[1]}' in its headings could be two items or two "
+            "questions. Say which with `numbered-columns: items` or `numbered-columns: questions`."
+        )
+
+
+def question_and_item(heading: str) -> tuple[str, str]:
+    """Split `trust_h3` into its question and item. A heading with no number is all item."""
+    parts = _ITEM.fullmatch(heading)
+    return (parts[1] or "", parts[2]) if parts else ("", heading)
