@@ -84,7 +84,11 @@ local function place_picture(image, files, study)
   local stem, suffix = pandoc.path.split_extension(pandoc.path.filename(image.src))
   -- Two studies may have figures of the same name.
   local name = stem .. "-" .. pandoc.utils.sha1(content):sub(1, 8) .. suffix
-  if M.name == "docx" or (M.name == "html" and study.has_look) then
+  if M.name == "html" and study.has_look then
+    -- A project embeds a page's files only after its PDF is made, which clears the media bag.
+    image.src = "data:" .. MEDIA_TYPES[suffix] .. ";base64," .. quarto.base64.encode(content)
+    return image
+  elseif M.name == "docx" then
     pandoc.mediabag.insert(name, MEDIA_TYPES[suffix], content)
   else
     -- Not the media bag, which the document's next format may clear, and which a manuscript's LaTeX bundle lacks.
