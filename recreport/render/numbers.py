@@ -35,7 +35,9 @@ def digits_for(rows: Iterable[Row], style: Style = "number") -> int:
     """Decimal places that show these rows' typical interval, or without any, three significant digits."""
     rows = list(rows)
     scale = 100 if style in ("percent", "points", "change") else 1
-    if widths := [row.high - row.low for row in rows if _NOISE < row.high - row.low < math.inf]:
+    # An interval from 0 to 1 says nothing of how precise the other rows are.
+    bounded = [row for row in rows if (row.low, row.high) != (0, 1)]
+    if widths := [row.high - row.low for row in bounded if _NOISE < row.high - row.low < math.inf]:
         step = median(widths) / (8 if scale == 1 else 3)
     elif sizes := [abs(row.value) for row in rows if _NOISE < abs(row.value) < math.inf]:
         step = median(sizes) / (100 if scale == 1 else 10)

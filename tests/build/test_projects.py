@@ -155,3 +155,16 @@ def test_quartos_version_is_checked(monkeypatch, capsys):
     monkeypatch.setattr(quarto, "_version_of", lambda _: "1.10.3")
     assert quarto.find_quarto() == "quarto"
     assert "tested with Quarto 1.9, and this is 1.10.3" in capsys.readouterr().err
+
+
+def test_a_page_keeps_its_figures_when_the_project_also_makes_a_pdf(tmp_path, command):
+    parts = (TEMPLATES / "project" / "project.yml", TEMPLATES / "quarto" / "format.yml")
+    (tmp_path / "_quarto.yml").write_text("\n".join(part.read_text() for part in parts))
+    install_extension(tmp_path)
+    (reports := tmp_path / "reports").mkdir()
+    scores = pd.DataFrame({"user": range(40), "A": [n / 40 for n in range(40)], "B": [0.2, 0.9] * 20})
+    scores.to_csv(reports / "s.csv", index=False)
+    (reports / "a.qmd").write_text("---\ntitle: T\nrecreport: {scores: s.csv}\n---\n")
+    command("quarto", "render", cwd=tmp_path)
+    page = (tmp_path / "_output" / "reports" / "a.html").read_text("utf-8")
+    assert 0 < page.count('src="data:image/') == page.count("<img ")

@@ -58,7 +58,7 @@ def test_the_controls_tell_generic_from_specific_from_personal(written):
     rated = written(SECTIONS, explanations=explanations, user_study={"ratings": ratings, "scale": [1, 5]})
     for summary in (" ".join(one.text("summary").split()) for one in (report, rated)):
         assert "and another user’s for the same item; Item clearly beats" in summary
-        assert "and a constant one; Generic clearly beats no control." in summary
+        assert "and a constant one; Generic does not clearly beat any control." in summary
 
     alone = written(SECTIONS, explanations={"Item": truth.assign(text=texts["Item"])})
     key = "rouge-1", "control-difference", "Item"

@@ -122,3 +122,10 @@ def test_scores_out_of_five(written, truth, other, is_read):
     else:
         with pytest.raises(UserError, match="may not be out of 5"):
             written(TEXT, **study)
+
+
+def test_a_whole_review_is_hidden_even_with_a_stock_opening(written, truth):
+    reviews = "the staff were kind and the rooms were " + truth.reference.str[:19]
+    table = truth.assign(reference=reviews, text="One said: " + reviews)
+    cases = written(["explanation-cases"], explanations={"A": table}).text("explanation-cases")
+    assert "One said: (words from a user’s review)" in cases.replace("\\", "") and "staff" not in cases

@@ -54,11 +54,16 @@ class Redactor:
         reviews = self._reviews.take(rows)
         authors = rows if self.pairs.user is None else self.pairs.user.take(rows)
         counts = [len(authors.filter(pc.match_substring(reviews, one)).unique()) for one in passages]
+        letters = "".join(words)
+        whole = [review for review in reviews.to_pylist() if review in letters]
         pieces, end = [], 0
         for at, count in enumerate(counts):
-            # A few words after a stock opening match some review by chance, but a whole text does not.
+            # A few words after a stock opening match some review by chance, but a whole text
+            # does not, and nor does a whole review.
             if 0 < count < self.least_authors and (
-                all(counts) or not self._is_stock(words[at : at + _OPENING])
+                all(counts)
+                or any(passages[at] in review for review in whole)
+                or not self._is_stock(words[at : at + _OPENING])
             ):
                 start, stop = tokens[at][1], tokens[at + size - 1][2]
                 pieces += [text[end:start], REVIEW_WORDS] if start >= end else []
