@@ -63,9 +63,16 @@ def judge_gap(draw: DrawRows, mean: float, ratio: float, rng: np.random.Generato
     values, codes, design = draw(rng, 1)
     null = stats.gaps(values, codes, 3, design)[0]
     values, codes, design = draw(rng, ratio)
-    gap, relative = (of(values, codes, 3, design)[0] for of in (stats.gaps, stats.relative_gaps))
+    # As with imported scores, amounts over 1 that are never negative have no upper bound.
+    bounds = (0, np.inf) if values.min() >= 0 and values.max() > 1 else stats.UNBOUNDED
+    gap, relative = (
+        stats.gaps(values, codes, 3, design, bounds)[0],
+        stats.relative_gaps(values, codes, 3, design)[0],
+    )
     return {
         FALSE_CLEAR: judging.sign_found(null) != 0,
+        judging.PASS_ABOVE: gap.low >= (ratio - 1) * mean,
+        judging.PASS_BELOW: gap.high <= (ratio - 1) * mean,
         COVERAGE: judging.covers(gap, (ratio - 1) * mean),
         judging.RELATIVE_COVERAGE: judging.covers(relative, ratio - 1),
         POWER: judging.sign_found(gap) == np.sign(ratio - 1),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from recreport.stats.comparer import Estimate, Statistic, relative_estimate
 from recreport.stats.design import UNBOUNDED, Bounds, Design
 from recreport.stats.paired_means import PairedComparison
-from recreport.stats.scale import allow_for_scale
+from recreport.stats.scale import allow_for_scale, unseen_scale
 from recreport.stats.uneven_seeds import UnevenComparison
 from recreport.stats.unpaired_means import Arm, ArmComparison
 from recreport.support.arrays import Floats
@@ -20,7 +20,8 @@ def mean_contrast(
     x: Floats, y: Floats, design: Design, bounds: Bounds = UNBOUNDED, *, paired: bool
 ) -> Statistic:
     """Return the mean of `x` minus that of `y`, with its error."""
-    return allow_for_scale(_comparison(x, y, design, bounds, paired).contrast(), x, y, design, bounds)
+    contrast = _comparison(x, y, design, bounds, paired).contrast()
+    return allow_for_scale(contrast, unseen_scale([x, y], design, bounds))
 
 
 class Differences(NamedTuple):
@@ -36,7 +37,9 @@ def compare_means(
 ) -> Differences:
     """Return the mean of `x` minus that of `y`, and their ratio minus 1, with intervals and the test."""
     comparison = _comparison(x, y, design, bounds, paired)
-    absolute = allow_for_scale(comparison.contrast(), x, y, design, bounds).estimate(design.alpha)
+    absolute = allow_for_scale(comparison.contrast(), unseen_scale([x, y], design, bounds)).estimate(
+        design.alpha
+    )
     least = 0.0 if bounds[0] >= 0 else -inf
     relative = relative_estimate(absolute, comparison.contrast, comparison.baseline, design.alpha, least)
     return Differences(absolute, relative)

@@ -19,6 +19,7 @@ from recreport.stats.launch import (
     daily_means,
 )
 from recreport.stats.mover import PooledShape, combine
+from recreport.stats.scale import allow_for_scale, unseen_scale
 from recreport.stats.sequential import allow_for_looks
 from recreport.stats.unpaired_means import Arm
 from recreport.support.arrays import Codes, Floats, group_rows
@@ -140,7 +141,8 @@ def gaps(
     limit the intervals.
     """
     comparisons = compare_groups(values, codes, count, design)
-    contrasts = [one.in_full() for one in comparisons]
+    scale = unseen_scale([values], design, bounds)
+    contrasts = [allow_for_scale(one.in_full(), scale) for one in comparisons]
     if bounds[1] == inf and not (np.abs(values) > 0).any():
         contrasts = [replace(one, caveat=TOO_FEW_EVENTS) for one in contrasts]
     return [clip_gap(one.estimate(design.alpha), bounds[1] - bounds[0]) for one in contrasts]

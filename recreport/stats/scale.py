@@ -6,7 +6,9 @@ change well. So the ends are scaled up by as much as the level may be understate
 and the test against zero is the same.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from math import inf
 
 import numpy as np
@@ -18,9 +20,9 @@ from recreport.stats.guards import TAIL_REACH, GuardedBootstrap, skew_weights
 from recreport.support.arrays import Floats
 
 
-def allow_for_scale(difference: Statistic, x: Floats, y: Floats, design: Design, bounds: Bounds) -> Statistic:
-    """Return the difference between the means of `x` and `y`, with margins that allow for an unseen tail."""
-    if bounds != (0, inf) or (scale := _understatement(np.fmax(x, y), design, bounds)) <= 1:
+def allow_for_scale(difference: Statistic, scale: float) -> Statistic:
+    """Return the difference with the ends of its interval scaled up, by the factor from `unseen_scale`."""
+    if scale <= 1:
         return difference
     value = difference.value
 
@@ -31,9 +33,15 @@ def allow_for_scale(difference: Statistic, x: Floats, y: Floats, design: Design,
     return replace(difference, find_guard=lambda: Guard(margins, narrowing=1.0))
 
 
-def _understatement(values: Floats, design: Design, bounds: Bounds) -> float:
-    """The guarded upper limit of the mean of `values` over Student's, as far as their skew calls for it."""
-    design, (values,) = defined(design, values)
+def unseen_scale(columns: Sequence[Floats], design: Design, bounds: Bounds) -> float:
+    """Return how many times too low the level of these columns may be, because they lack the tail.
+
+    That is the guarded upper limit of the mean over Student's, as far as the skew calls for a guard. A row
+    counts with its greatest value, which between arms is its only one.
+    """
+    if bounds != (0, inf):
+        return 1.0
+    design, (values,) = defined(design, reduce(np.fmax, columns))
     if (n := len(values)) < 2 or not (level := float(values.mean())) > 0:
         return 1.0
     weight = skew_weights(totals(values - level, design.users), design.leverage("users", n).effective).up

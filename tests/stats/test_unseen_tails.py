@@ -52,3 +52,11 @@ def test_zeros_with_no_upper_bound_show_nothing_of_a_size():
     assert mean.high == difference.high == stats.sd(zeros, PLAIN, POSITIVE).high == inf
     by_group = zeros, np.arange(100) % 2, 2, PLAIN, POSITIVE
     assert stats.gaps(*by_group)[0].high == stats.worst_group(*by_group)[1].high == inf
+
+
+def test_a_long_tail_scales_a_gaps_ends_too():
+    by_group = np.random.default_rng(0).lognormal(0, 2, 120), np.arange(120) % 2, 2, PLAIN
+    unscaled, gap = stats.gaps(*by_group)[0], stats.gaps(*by_group, POSITIVE)[0]
+    assert gap.low / unscaled.low == pytest.approx(gap.high / unscaled.high)
+    assert gap.low < 1.2 * unscaled.low < 0
+    assert gap.p == pytest.approx(unscaled.p)
