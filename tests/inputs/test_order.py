@@ -174,3 +174,38 @@ def test_an_index_is_asked_about_only_if_it_could_be_the_place_in_a_list(read):
 def test_a_database_clients_word_for_null_is_no_user(read):
     with pytest.raises(UserError, match="stand for a missing id"):
         read("user,item\n1,a\n2,a\n(null),a\n")
+
+
+def twelve_lists(step=1):
+    """Each user's relevant item is in the first row, and ids ascend as numbers but not as text."""
+    return [(user, user + step * place) for user in range(50, 62) for place in (0, 9, 45)]
+
+
+@pytest.mark.parametrize("in_cells", [False, True])
+def test_lists_that_are_sorted_by_item_id_are_asked_about(read, source, in_cells):
+    def text(rows):
+        if in_cells:
+            rows = [(user, " ".join(str(i) for u, i in rows if u == user)) for user in dict(rows)]
+        return "user,item\n" + "".join(f"{user},{item}\n" for user, item in rows)
+
+    truth = "user,item\n" + "".join(f"{user},{user}\n" for user in range(50, 62))
+    with pytest.raises(UserError, match="sorted by item id"):
+        read(truth, text(twelve_lists())).lists()
+    assert read(truth, source(text(twelve_lists()), columns={"score": "none"})).mean("rr") == 1
+    assert read(truth, text(twelve_lists(-1))).mean("rr") == 1
+
+
+def test_a_score_that_rises_down_every_list_may_be_a_distance(read, source):
+    truth = "user,item\n" + "".join(f"{user},{user}\n" for user in range(50, 62))
+    rows = "".join(f"{user},{item},{item / 7}\n" for user, item in twelve_lists())
+    run = f"user,item,score\n{rows}"
+    with pytest.raises(UserError, match="rises down every list"):
+        read(truth, run).lists()
+    assert read(truth, source(run, columns={"rank": "score"})).mean("rr") == 1
+    assert read(truth, source(run, columns={"score": "score"})).mean("rr") == pytest.approx(1 / 3)
+    assert read(truth, f"user,item,probability\n{rows}").mean("rr") == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("name, worse, better", [("rn", 2, 1), ("slot", 1, 0), ("model_score", 0.2, 0.7)])
+def test_a_lone_column_with_a_telling_name_gives_the_order(read, name, worse, better):
+    assert read("user,item\nu,a\n", f"user,item,{name}\nu,b,{worse}\nu,a,{better}\n").lists() == {"u": "a ?"}

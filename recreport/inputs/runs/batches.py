@@ -1,5 +1,6 @@
 """From rows that are grouped into lists to batches of lists in their final order."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +16,10 @@ from recreport.support.threads import in_threads
 
 BATCH_ROWS = 2**19
 _HASHES = 2**20
+# Lists are taken to have been sorted if chance would put them all in that order as rarely as this.
+_BY_CHANCE = 1e-4
+_LEAST_SORTED_LISTS = 10
+_FIRST_LISTS = 1000
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,10 @@ class Rules:
     """The column has no name to say which it is."""
     rival_orders: UserError | None = None
     """The question to raise if the scores disagree with the ranks."""
+    rising_scores: UserError | None = None
+    """The question to raise if the scores rise down every list, as distances do."""
+    sorted_ids: UserError | None = None
+    """The question to raise if every list is written in the order of its items' ids."""
     time_column: str = ""
     """A column with no role whose name suggests that it holds periods."""
     ties: Ties = Ties()  # noqa: RUF009 - it is frozen
@@ -38,14 +47,16 @@ class Grouped:
     request: Codes
     offsets: Codes
     columns: Columns
-    text_rank: Callable[[], Codes]
-    """For each item code, its id's place in the order of text."""
+    id_rank: Callable[[bool], Codes]
+    """For each item code, its id's place in the order of text, or if the argument is true, of numbers."""
     item_lots: Callable[[], np.ndarray]
     """For each item code, a random number."""
 
 
 def choose_order(rows: Grouped, rules: Rules) -> tuple[Grouped, str]:
     """The rule that orders the lists. It holds for all, even one that is sorted by luck."""
+    if rules.sorted_ids and _is_sorted_by_id(rows):
+        raise rules.sorted_ids
     if "rank" in rows.columns:
         return rows, "rank"
     if "score" not in rows.columns:
@@ -60,7 +71,33 @@ def choose_order(rows: Grouped, rules: Rules) -> tuple[Grouped, str]:
         if rises == len(score) - len(rows.request):
             return replace(rows, columns={"item": rows.columns["item"], "rank": score}), "rank"
         _refuse_shuffled_ranks(score, rows)
+    if rules.rising_scores and not ordering.neighbours(np.less, score, rows.offsets).any():
+        steps = np.r_[False, ordering.neighbours(np.greater, score, rows.offsets)]
+        if _is_beyond_chance(1 + np.add.reduceat(steps, rows.offsets[:-1], dtype=int)):
+            raise rules.rising_scores
     return rows, "score"
+
+
+def _is_beyond_chance(lengths: Codes) -> bool:
+    """Whether lists with these numbers of distinct values would hardly all be in order by luck."""
+    return sum(math.lgamma(length + 1) for length in lengths.tolist()) > -math.log(_BY_CHANCE)
+
+
+def _is_sorted_by_id(rows: Grouped) -> bool:
+    """Whether the items ascend in every list, as a database returns them when it is asked for no order."""
+    offsets = rows.offsets[: _FIRST_LISTS + 1]
+    first = rows.columns["item"][: offsets[-1]]
+    for as_numbers in (False, True):
+        place = rows.id_rank(as_numbers)
+        if ordering.neighbours(np.less, place[first], offsets).any():
+            continue
+        item = rows.columns["item"][:]
+        if not ordering.neighbours(np.less, place[item], rows.offsets).any():
+            # One list that everyone gets, or a few typed as an example, may well be in that order.
+            distinct = {frozenset(own.tolist()) for own in np.split(first, offsets[1:-1])}
+            lengths = np.array([len(own) for own in distinct if len(own) > 1])
+            return len(lengths) >= _LEAST_SORTED_LISTS and _is_beyond_chance(lengths)
+    return False
 
 
 def _refuse_shuffled_ranks(values: np.ndarray, rows: Grouped) -> None:
@@ -113,7 +150,7 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
                 elif rules.ties.rule == "written":
                     place = at if written is None else written[at]
                 else:
-                    place = -rows.text_rank()[item]
+                    place = -rows.id_rank(False)[item]
                 order = np.arange(offsets[-1])
                 order[at] = at[np.argsort((tie << 32) + place)]
                 columns = {name: column[order] for name, column in columns.items()}

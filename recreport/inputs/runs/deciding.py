@@ -21,6 +21,11 @@ _DISTANCES = ("dist", "distance")
 TIME_WORDS = ("period", "week", "month", "quarter", "day", "date", "wk", "dt", "ds")
 _COUNTERS = ("idx", "index")
 """Names for a row's number, or else for its place in a list."""
+_LAST_RESORTS = {
+    "rank": ("rn", "rownum", "rownumber", "slot", "recorder", "recrank", "sortorder", "displayorder"),
+    "score": ("modelscore", "finalscore", "recscore", "rankingscore", "affinity", "pctr", "pclick"),
+}
+"""Names that give the order only where nothing else could. Beside a rank or score they may be other things."""
 _MOST_CHOICES = 4
 
 
@@ -33,7 +38,7 @@ def ordering_roles(sheet: Sheet, roles: dict[str, str], source: Source) -> dict[
         "score" in named or ("rank" in named and "rank" in roles) or {"rank", "score"} & sheet.roles.keys()
     )
     if not sheet.guessed and not is_settled:
-        _refuse_rival_order(sheet, roles, source)
+        return _with_agreed_order(sheet, roles, source)
     return roles
 
 
@@ -51,14 +56,44 @@ def rank_or_score(roles: dict[str, str], source: Source) -> UserError | None:
     )
 
 
+def distance_or_score(roles: dict[str, str], source: Source) -> UserError | None:
+    """The question to ask if scores rise down every list. A name such as `probability` leaves no doubt."""
+    score = roles.get("score")
+    if not score or "score" in named_roles(source.columns, RUN, source.label):
+        return None
+    if fold(score) not in ("score", "scores"):
+        return None
+    return ask(
+        f"{source.label}: column '{score}' rises down every list, as a distance does.",
+        {
+            "The lowest is best": {"columns": {"rank": score}},
+            "The highest is best": {"columns": {"score": score}},
+        },
+        source,
+    )
+
+
+def ranked_or_not(roles: dict[str, str], source: Source) -> UserError | None:
+    """The question to ask if lists that have only their written order are sorted by item id."""
+    named = named_roles(source.columns, RUN, source.label)
+    if "score" in roles or roles.get("rank", POSITION) != POSITION or named.keys() & {"rank", "score"}:
+        return None
+    return ask(
+        f"{source.label} has no rank or score, and every list is sorted by item id, so the system's order "
+        "seems to be lost. If so, save the lists again with their ranks.",
+        {"The written order is the system's own": {"columns": {"score": IGNORED}}},
+        source,
+    )
+
+
 def time_column(sheet: Sheet, roles: dict[str, str]) -> str:
     """Return the column with no role that is most likely to hold periods, or nothing."""
     spare = [name for name in sheet.names if name not in roles.values() and "period" not in roles]
     return next((name for word in TIME_WORDS for name in spare if word in words_of(name)), "")
 
 
-def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
-    """Ask if a column with no role would order the lists otherwise.
+def _with_agreed_order(sheet: Sheet, roles: dict[str, str], source: Source) -> dict[str, str]:
+    """The roles, unless a column with no role would order the lists otherwise. Then the user is asked.
 
     A rank is rivalled only by other ranks. A score is also rivalled by fractions that do not describe the
     item, as a price does. The written order, or a `rating`, is rivalled by any numbers.
@@ -66,7 +101,7 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
     score = roles.get("score")
     rank = None if roles.get("rank") == POSITION else roles.get("rank")
     if (head := spare_head(sheet, roles)) is None:
-        return
+        return roles
     counters = [name for name in head.others if fold(name) in _COUNTERS and not (rank or score)]
     labels = [name for name in head.others if GRADE.has_name(name) or WEIGHT.has_name(name)]
     names = [name for name in head.others if not is_bookkeeping(name) or name in counters]
@@ -80,7 +115,7 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
         fractions = [name for name, values in varying_numbers(head, names).items() if (values % 1 > 0).any()]
         names = [name for name in names if name not in fractions]
     if not names:
-        return
+        return roles
     keys = {role: roles[role] for role in LIST_KEYS if role in roles}
     table = read_columns(sheet, keys | {"item": roles["item"]}, [*names, *filter(None, [rank or score])])
     owners = [table.ids(role).recode() for role in keys]
@@ -111,7 +146,15 @@ def _refuse_rival_order(sheet: Sheet, roles: dict[str, str], source: Source) -> 
         if against.any() and not (is_whole and (steps == 1).all()):
             rivals.append(name)
     if not rivals:
-        return
+        return roles
+    if (
+        len(rivals) == 1
+        and not (score or rank)
+        and not named_roles(source.columns, RUN, sheet.label).keys() & {"rank", "score"}
+    ):
+        role = "rank" if lowest_first else "score"
+        if fold(rivals[0]) in _LAST_RESORTS[role]:
+            return {key: name for key, name in roles.items() if key != "rank"} | {role: rivals[0]}
     readings: dict[str, dict[str, Any]] = {}
     for name in rivals[:_MOST_CHOICES]:
         ends = [("highest", "score"), ("lowest", "rank")]

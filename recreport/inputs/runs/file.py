@@ -22,7 +22,13 @@ from recreport.inputs.pairs import names_topics
 from recreport.inputs.roles import listed
 from recreport.inputs.runs.batches import Rules
 from recreport.inputs.runs.candidates import by_impression, with_candidates
-from recreport.inputs.runs.deciding import ordering_roles, rank_or_score, time_column
+from recreport.inputs.runs.deciding import (
+    distance_or_score,
+    ordering_roles,
+    rank_or_score,
+    ranked_or_not,
+    time_column,
+)
 from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.merged import refuse_merged_lists
 from recreport.inputs.runs.parts import Part
@@ -54,6 +60,8 @@ class RunFile:
             trec=is_trec_run(sheet.guessed),
             score_may_be_rank=bool(sheet.guessed) and self._roles.get("score") not in source.columns.values(),
             rival_orders=rank_or_score(self._roles, source),
+            rising_scores=distance_or_score(self._roles, source),
+            sorted_ids=ranked_or_not(self._roles, source),
             time_column=time_column(sheet, self._roles),
         )
 

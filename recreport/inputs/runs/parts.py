@@ -98,9 +98,12 @@ class Part:
             audit += Counter(extra_lists=int(np.count_nonzero(key[1:] == key[:-1])))
 
         @cache
-        def text_rank() -> Codes:
+        def id_rank(as_numbers: bool) -> Codes:
+            # Numbers that are written as text are in order once the shorter ones come first.
+            keys = ({"length": pc.binary_length(names)} if as_numbers else {}) | {"id": names}
+            order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])
             rank = np.zeros(int(code.max()) + 1, np.int32)
-            rank[code[pc.sort_indices(names).to_numpy()]] = np.arange(len(code))
+            rank[code[order.to_numpy()]] = np.arange(len(code))
             return rank
 
         @cache
@@ -109,7 +112,7 @@ class Part:
             by_code[code] = item_lots(names, self.rules.ties.seed)
             return by_code
 
-        return Grouped(self.label, key, offsets, columns, text_rank, lots), audit
+        return Grouped(self.label, key, offsets, columns, id_rank, lots), audit
 
 
 def _list_keys(request: Codes, dividers: Sequence[Ids]) -> tuple[Codes, Codes | None]:
