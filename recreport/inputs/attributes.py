@@ -1,6 +1,7 @@
 """Tables of user, item and request attributes."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +13,14 @@ from recreport.errors import UserError
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.formats.list_cells import split_lists
 from recreport.inputs.ids import UNKNOWN, as_text, composed, positions, sample
+from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.schemas import GENRE_FLAGS, REQUESTS
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.support.spelling import one_spelling
 
+_THOUSANDS = r"^-?[1-9]\d{0,2}(([, ]\d{3})+([.,]\d+)?|(\.\d{3})+,\d+)$"
 _LISTS = {"genres", "categories", "tags"}
 
 
@@ -104,6 +107,10 @@ def _tidy(values: pa.ChunkedArray, name: str, single: bool) -> pa.ChunkedArray:
         return pc.replace_substring_regex(values, r"\s*[,;]\s*", "|")
     if single and pc.all(pc.match_substring_regex(values, r"^-?\d+(,(\d{1,2}|\d{4,}))?$")).as_py():
         return as_text(pc.replace_substring(values, ",", ".").combine_chunks())
+    if single and pc.any(pc.match_substring_regex(values, _THOUSANDS)).as_py():
+        # Left as text, the larger numbers would be categories, and could not be binned.
+        with suppress(BadNumber):
+            return as_text(pa.array(as_numbers(values), from_pandas=True))
     return values
 
 

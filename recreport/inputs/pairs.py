@@ -15,7 +15,7 @@ from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.formats.trec import QRELS
 from recreport.inputs.ids import Ids
-from recreport.inputs.placeholders import refuse_placeholders
+from recreport.inputs.placeholders import refuse_placeholders, rows_without_user
 from recreport.inputs.relevance import read_judged
 from recreport.inputs.roles import fold, named_roles
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
@@ -59,6 +59,10 @@ class PairFile:
                 }
                 raise ask(f"{table.label} holds both training and test rows.", readings, source)
         user, item = in_threads(table.ids, ("user", "item"))
+        if (nobody := rows_without_user(user)) is not None:
+            table = table.rows_where(~nobody)
+            user, item = in_threads(table.ids, ("user", "item"))
+            sheet = replace(sheet, remarks=[*sheet.remarks, f"rows with no user left out: {nobody.sum():,}"])
         for role, ids in ("user", user), ("item", item):
             refuse_placeholders(ids, role, table.roles[role], source)
         remark = what_counts(table.roles, threshold) if judges else "every row counts as seen"

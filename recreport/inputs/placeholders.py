@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
@@ -50,8 +52,8 @@ def without_total(sheet: Sheet) -> Sheet:
     return replace(sheet, pieces=pieces, head=head)
 
 
-def refuse_placeholders(ids: Ids, role: str, column: str, source: Source) -> None:
-    """Stop if an id is a program's word for a blank or a total, and is unlike the column's other ids."""
+def _placeholders(ids: Ids, role: str) -> list[str]:
+    """The ids that are a program's word for a blank or a total, and are unlike the column's other ids."""
     words = ids.distinct.filter(pc.invert(pc.ascii_is_decimal(ids.distinct)))
     numbered = len(ids.distinct) - len(words)
     # Among items with ids such as `B07`, a word may well be a title or a code.
@@ -60,9 +62,24 @@ def refuse_placeholders(ids: Ids, role: str, column: str, source: Source) -> Non
         numbered = len(ids.distinct) - len(words)
     suspects = words.filter(pc.match_substring_regex(words, f"{MISSING}|{_SUMMARY}", ignore_case=True))
     stand_out = numbered > len(words) == len(suspects)
-    for word in suspects.to_pylist():
-        if word not in _NEVER_IDS and (not stand_out or (role, word) == ("item", "null")):
-            continue
+    return [
+        word
+        for word in suspects.to_pylist()
+        if word in _NEVER_IDS or (stand_out and (role, word) != ("item", "null"))
+    ]
+
+
+def rows_without_user(ids: Ids) -> NDArray[np.bool_] | None:
+    """The rows whose user is a word such as NULL, if only some are. No list can be meant for them."""
+    words = [word for word in _placeholders(ids, "user") if re.match(MISSING, word, re.IGNORECASE)]
+    if not 0 < len(words) < len(ids.distinct):
+        return None
+    return ids.recode(np.asarray(pc.is_in(ids.distinct, pa.array(words)))) > 0
+
+
+def refuse_placeholders(ids: Ids, role: str, column: str, source: Source) -> None:
+    """Stop if an id stands for a blank or a total. A missing item may be no item, or one that lost its id."""
+    for word in _placeholders(ids, role):
         subject = f"{source.label}: the {role} '{word}' in column '{column}' seems to stand for"
         if re.match(MISSING, word, re.IGNORECASE):
             readings = {"Leave those rows out": {"where": {column: FILLED}}}

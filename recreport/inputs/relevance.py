@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -58,12 +59,14 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
     }
     spare: list[str] = []
     numeric: list[str] = []
+    lettered: list[str] = []
     # `grade: none` says that no unknown column matters.
     if not sheet.guessed and "grade" not in named and (head := spare_head(sheet, keys)) is not None:
         worded = [name for name in head.others if not may_be_numbers(head, name)]
         few = [name for name in head.others if len(pc.unique(head.text(name))) <= MOST_EVENTS]
         # A label of a few words, such as `feedback` with "like" and "skip", holds events.
-        known = {n: role for n, role in known.items() if not (n in worded and n in few)}
+        lettered = [name for name in known if name in worded and _as_flags(head, name) is not None]
+        known = {n: role for n, role in known.items() if n in lettered or not (n in worded and n in few)}
         settled_names = {fold(name) for name in (*known, *source.where)}
         spare = [name for name in head.others if fold(name) not in settled_names]
         # Beside a label, free text such as a review is not worth reading.
@@ -76,6 +79,11 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
             and not (name in few and EVENT_COLUMN.has_name(name))
         ]
     table = read_columns(sheet, keys, [*known, *spare])
+    for name in lettered:
+        if (flags := _as_flags(table, name)) is not None:
+            table = replace(
+                table, data=table.data.set_column(table.data.column_names.index(name), name, flags)
+            )
     if not (known or sheet.guessed or named.keys() & {"grade", "timestamp"}) and _times_are_durations(table):
         numeric.append(keys["timestamp"])
 
@@ -91,6 +99,15 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
                 refuse_mixed_rows(counted, name, source, chosen, by_shape)
     used = dict.fromkeys((keys | chosen).values())
     return replace(table, data=table.data.select(list(used)), roles=keys | chosen)
+
+
+def _as_flags(table: Table, name: str) -> pa.Array | None:
+    """A label as 1 and 0, if it holds only PostgreSQL's `t` and `f`, or only `Y` and `N`."""
+    letters = pc.utf8_lower(table.text(name))
+    for yes, no in ("tf", "yn"):
+        if set(pc.unique(letters).drop_null().to_pylist()) <= {yes, no}:
+            return pc.equal(letters, yes).cast(pa.int8())
+    return None
 
 
 def _times_are_durations(table: Table) -> bool:

@@ -99,7 +99,9 @@ WEIGHT = Role(
     fallbacks=(
         *_words("count plays play_count listen_count clicks click clicked score value target"),
         *_words("is_click reward purchased purchase bought liked converted conversion watched feedback"),
-        *_words("quantity purchases like is_like is_clicked is_purchase listens"),
+        *_words(
+            "quantity qty purchases like is_like is_clicked is_purchase is_purchased is_converted listens"
+        ),
     ),
 )
 TIMESTAMP = Role(

@@ -123,7 +123,7 @@ def test_pandas_json(read, orient):
     assert read(truth.to_json(orient=orient)).grades() == GRADES
 
 
-@pytest.mark.parametrize(("row", "column"), [("NULL,11", "user"), ("1,\\N", "item"), ("1,NA", "item")])
+@pytest.mark.parametrize(("row", "column"), [("1,\\N", "item"), ("1,NA", "item")])
 def test_a_word_for_a_blank_is_no_id(read, source, row, column):
     with pytest.raises(UserError, match=f"missing id(?s:.*){column}: \\(filled\\)"):
         read(f"{TRUTH}{row}\n")

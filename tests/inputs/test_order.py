@@ -172,8 +172,9 @@ def test_an_index_is_asked_about_only_if_it_could_be_the_place_in_a_list(read):
 
 
 def test_a_database_clients_word_for_null_is_no_user(read):
-    with pytest.raises(UserError, match="stand for a missing id"):
-        read("user,item\n1,a\n2,a\n(null),a\n")
+    found = read("user,item\n1,a\n2,a\n(null),a\n")
+    assert list(found.grades()) == ["1", "2"]
+    assert "rows with no user left out: 1" in str(found.corpus.readings)
 
 
 def twelve_lists(step=1):

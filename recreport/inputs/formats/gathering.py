@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.formats import list_cells
 from recreport.inputs.formats.headerless import UNNAMED_GRADE_LIMIT
+from recreport.inputs.formats.record_cells import with_records_parsed
 from recreport.inputs.formats.sheet import (
     PieceInMemory,
     Place,
@@ -59,6 +60,7 @@ def gather_lists(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     """The sheet with its records, numbered columns or pairs as lists of items and of their numbers."""
     if source.format == "matrix" and sheet.layout != "matrix":
         return read_matrix(as_cells(sheet), schema, sheet.names[1:])
+    sheet = with_records_parsed(sheet, _item_column(sheet, source))
     if fields := _record_fields(sheet):
         return _gathered(sheet, fields, [])
     if (item := _item_column(sheet, source)) is None:

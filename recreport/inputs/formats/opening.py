@@ -24,6 +24,7 @@ from recreport.inputs.formats.frames import open_frame
 from recreport.inputs.formats.headerless import ROWS, read_numbered
 from recreport.inputs.formats.known import KNOWN_FORMATS, as_known_format, open_known_text
 from recreport.inputs.formats.parquet import open_parquet
+from recreport.inputs.formats.qualified import unqualified
 from recreport.inputs.formats.records import open_json
 from recreport.inputs.formats.sheet import Piece, Sheet, View, held
 from recreport.inputs.formats.text import TextFile
@@ -86,7 +87,10 @@ def _open(path: Path, source: Source, schema: Schema) -> Sheet:
 
 def _laid_out(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     """Layouts that can come in a file of any type, or in a frame."""
-    return as_known_format(read_numbered(sheet, source, schema), source, schema) if sheet.names else sheet
+    if not sheet.names:
+        return sheet
+    sheet = as_known_format(read_numbered(sheet, source, schema), source, schema)
+    return sheet if sheet.layout else unqualified(sheet, source, schema)
 
 
 def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:

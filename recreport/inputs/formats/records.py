@@ -4,7 +4,7 @@ import codecs
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,10 @@ def open_json(file: TextFile, schema: Schema) -> Sheet:
         record = json.loads(first[1])
     except (ValueError, RecursionError):
         record = None
-    if not isinstance(record, dict) or all(isinstance(value, dict | list) for value in record.values()):
+    is_one_line = next(islice(filter(str.strip, file.lines()), 1, None), None) is None
+    if not isinstance(record, dict) or (
+        is_one_line and all(isinstance(value, dict | list) for value in record.values())
+    ):
         return from_python(label, _parse("".join(file.lines()), label, 0), schema)
     place = LinePlace(TextFile(file.path, file.encoding, " "), 0, 0)
     if is_utf8 and not any(isinstance(value, dict) for value in record.values()):

@@ -1,0 +1,35 @@
+"""Columns whose names say where they come from: Hive's `t.user_id`, or a record's `input.userId`."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from recreport.inputs.formats.sheet import Place, Sheet, converted
+from recreport.inputs.roles import Schema, fold
+from recreport.study import Source
+
+
+def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
+    """The sheet with its records' fields as columns, each called by the last part of its name.
+
+    That is done only if it reveals the columns that the table needs, and the study uses no longer name.
+    """
+
+    def has_required(names: list[str]) -> bool:
+        return all(any(map(role.has_name, names)) for role in schema.required)
+
+    if sheet.guessed or has_required(sheet.names):
+        return sheet
+    stored = pa.schema([(name, sheet.types.get(name, pa.string())) for name in sheet.names])
+    fields = stored.empty_table().flatten().schema
+    names = [name.rpartition(".")[2] for name in fields.names]
+    typed = {fold(name) for name in (*source.columns.values(), *source.where)}
+    lost = set(map(fold, sheet.names)) - set(map(fold, names))
+    if typed & lost or len(set(names)) < len(names) or not has_required(names):
+        return sheet
+
+    def convert(data: pa.Table, first: int, place: Place) -> pa.Table:
+        return data.select(sheet.names).flatten().rename_columns(names)
+
+    types = dict(zip(names, fields.types, strict=True)) if sheet.types else {}
+    return replace(converted(sheet, names, convert, types), remarks=sheet.remarks)

@@ -1,0 +1,56 @@
+"""Lists of records that are written as JSON in one cell: `[{"item_id": 5, "score": 0.9}]`."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from recreport.errors import UserError
+from recreport.inputs.formats.list_cells import compound, matching
+from recreport.inputs.formats.records import column
+from recreport.inputs.formats.sheet import Place, Sheet, as_lists, converted
+from recreport.inputs.ids import as_text, is_text
+from recreport.inputs.roles import ITEM
+
+
+def with_records_parsed(sheet: Sheet, name: str | None) -> Sheet:
+    """The sheet with the column `name` as lists of records, if its cells are JSON's text for them."""
+    if (
+        name is None
+        or sheet.guessed
+        or not is_text(sheet.types.get(name, pa.string()))
+        or not (head := sheet.head())
+    ):
+        return sheet
+    if not len(cells := matching(compound(head[name]), r'^\[\s*\{\s*"[^"]*"\s*:')):
+        return sheet
+    fields = list(
+        dict.fromkeys(key for cell in cells.to_pylist() for one in _records(cell) or () for key in one)
+    )
+    if not any(ITEM.has_name(field) or field == "id" for field in fields):
+        return sheet
+
+    def convert(data: pa.Table, first: int, place: Place) -> pa.Table:
+        records, lengths = [], []
+        for row, cell in enumerate(as_text(data[name].combine_chunks()).to_pylist()):
+            if (own := _records(cell or "[]")) is None:
+                raise UserError(f"{place(row)}: expected a list of records in JSON, as in the other rows.")
+            records += own
+            lengths.append(len(own))
+        values = [column([record.get(field) for record in records]) for field in fields]
+        lists = as_lists(np.array(lengths, int), pa.StructArray.from_arrays(values, fields))
+        return data.set_column(data.column_names.index(name), name, lists)
+
+    kind = pa.large_list(pa.struct(dict.fromkeys(fields, pa.string())))
+    parsed = converted(sheet, sheet.names, convert, sheet.types | {name: kind})
+    return replace(parsed, roles=sheet.roles, remarks=sheet.remarks)
+
+
+def _records(cell: str) -> list[dict[str, Any]] | None:
+    try:
+        value = json.loads(cell)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, list) and all(isinstance(one, dict) for one in value) else None
