@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
+from recreport.analyses.uneven_truth import thinned, uneven_steps
 from recreport.evidence.auditing import count_without_list, rows_out_of_seeds
 from recreport.evidence.chance import is_named_random, shifted_systems, systems_at_chance
 from recreport.evidence.gathering import Evidence
@@ -28,6 +29,7 @@ from recreport.inputs.corpus import is_in_train
 from recreport.results import Results, Row, Threat
 from recreport.stats.drift import drift
 from recreport.support.arrays import Floats
+from recreport.support.seeds import generator
 from recreport.support.tasks import HERE
 
 # Below these shares a fault is only counted in the audit.
@@ -46,7 +48,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     checks = [_identical]
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
-        checks.append(_wrong_lists)
+        checks += [_wrong_lists, _uneven_truth]
     else:
         checks.append(_missing_scores)
     for check in checks:
@@ -174,6 +176,23 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
     if shares[worst] >= _LEAST_TO_SKEW_EXPOSURE:
         threat.measures.append(EXPOSURE)
     yield replace(threat, rechecked=recheck(evidence, observations, _blanked(observations, missing)))
+
+
+def _uneven_truth(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """In an experiment the truth is the outcome, so there a change in its size is a result."""
+    trials, periods = evidence.trials, periods_of(observations)
+    if not observations.paired or not (steps := uneven_steps(trials, periods)):
+        return
+    worst = max(steps, key=lambda step: step.shortfall)
+    finding = (
+        f"the truth has {_percent(worst.shortfall)} fewer relevant items for each {observations.unit} "
+        f"in period {worst.thinner.name} than in {worst.fuller.name}"
+    )
+    threat = _threat(observations, "uneven-truth", finding, "Check that every period is fully loaded.")
+    involved = [one for one in periods if any(one in (step.thinner, step.fuller) for step in steps)]
+    kept = thinned(trials, involved, generator(evidence.study.seed, "uneven-truth"))
+    rechecked = recheck(evidence, observations, score_within(trials, kept, evidence.metrics, paired=True))
+    yield replace(threat, scenarios=[step.label for step in steps], rechecked=rechecked)
 
 
 def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

@@ -25,6 +25,8 @@ class Threat:
     """Whether it bears only on comparisons of those systems with each other."""
     only_across: bool = False
     """Whether it bears only on comparisons of one of those systems with some other."""
+    scenarios: list[str] = field(default_factory=list)
+    """If any are given, it bears only on estimates for these."""
     rechecked: list[Row] = field(default_factory=list)
     """The estimates once the fault is taken out, where that can be done. They are never published."""
     accepted: str = ""
@@ -33,6 +35,8 @@ class Threat:
     def bears_on(self, row: Row) -> bool:
         if self.accepted or row.measure not in self.measures:
             return False
+        if self.scenarios:
+            return row.scenario in self.scenarios
         if not (row.versus or row.statistic == "mean" or self._again(row)):
             return False
         involved = [system in self.systems for system in (row.system, row.versus)]

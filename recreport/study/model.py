@@ -43,6 +43,7 @@ THREATS = (
     "leaked-truth",
     "missing-lists",
     "missing-scores",
+    "uneven-truth",
     "different-candidates",
     "other-split",
     "wrong-lists",

@@ -100,3 +100,19 @@ def test_page_one_says_when_a_group_vanished_for_the_baseline_too(written, old_r
     )
     assert "vanished from New's lists" in text
     assert ("The same happened in Old's lists" in text) == (old_rate == 0)
+
+
+@pytest.mark.parametrize(
+    ("loaded", "rate", "words"),
+    [(0.3, 0.5, "Cannot tell whether"), (0.3, 0.2, "clearly fell"), (1, 0.5, "did not clearly change")],
+)
+def test_a_partly_loaded_truth_is_no_fall_and_hides_none(written, loaded, rate, words):
+    rng = np.random.default_rng(0)
+    pairs = pd.MultiIndex.from_product([[1, 2], USERS, range(6)], names=["period", "user", "item"])
+    pairs = pairs.to_frame(index=False)
+    is_listed = rng.random(len(pairs)) < np.where(pairs.period == 2, rate, 0.5)
+    live = pairs.assign(item=np.where(is_listed, pairs.item, pairs.item + 10), rank=pairs.item)
+    held_out = pairs[(pairs.period == 1) | (rng.random(len(pairs)) < loaded)]
+    report = written(["monitoring"], truth=held_out, systems={"Live": live}, metrics=["precision@6"])
+    assert words in report.text("monitoring", "answer")
+    assert [threat.name for threat in report.results.threats] == ["uneven-truth"] * (loaded < 1)
