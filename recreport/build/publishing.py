@@ -8,7 +8,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -25,7 +25,7 @@ from recreport.build.manifest import (
 )
 from recreport.build.project import is_searched_for_inputs
 from recreport.build.replacing import move_all
-from recreport.build.succession import Succession
+from recreport.build.succession import Succession, in_the_way
 from recreport.support.cache import Cache, digest, write_atomically
 from recreport.support.progress import say
 
@@ -47,7 +47,7 @@ class Supplement:
     """A key for the results and prose. Documents of another edition are stale."""
 
     def folder_in(self, output: Path) -> Path:
-        return output / f"{Path(self.study).stem}-supplement"
+        return _folder_of(Path(self.study), output)
 
     def check_room(self, output: Path) -> None:
         """Raise `UserError` if someone's file stands where the supplement would go, and change nothing."""
@@ -122,6 +122,22 @@ class Supplement:
             file_at(place).write_text(text, encoding="utf-8")
         files = map(file_at, sorted([*self.copies, *self.texts]))
         return {file.relative_to(folder).as_posix(): checksum(file) for file in files}
+
+
+def check_documents(study: Path, output: Path, names: Iterable[str], cache: Cache) -> None:
+    """Raise `UserError` if someone's file has a document's name, before any work is spent on the study."""
+    folder, record = _folder_of(study, output), last_build_record(study, cache)
+    # Where the supplement was deleted, a document may still prove to be the same as the new one.
+    if not folder.exists() and record.exists() and record.read_bytes() == str(folder.absolute()).encode():
+        return
+    ours = read_inventory(folder).documents
+    for name in names:
+        if name not in ours and os.path.lexists(output / name):
+            raise in_the_way(output / name)
+
+
+def _folder_of(study: Path, output: Path) -> Path:
+    return output / f"{study.stem}-supplement"
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from recreport.build.drawing import DrawingPool
 from recreport.build.mirror import OUTPUT, mirror_project
 from recreport.build.pipeline import Build, compute, write_up
 from recreport.build.project import project_of
+from recreport.build.publishing import check_documents
 from recreport.build.quarto import find_quarto, own_stylesheet_cache
 from recreport.build.staging import stage, stage_filters
 from recreport.build.supplement import supplement_of
@@ -39,6 +40,7 @@ def render_study(
     find_quarto()  # Its absence should cost no evaluation.
     file = Path(os.path.abspath(file))  # noqa: PTH100 - resolving would follow links
     cache = cache_for(file)
+    check_documents(file, output, [f"{file.stem}.{format}" for format in formats], cache)
     with DrawingPool() as pool:
         build = compute(file, cache, scheduler, pool=pool)
         return render_build(build, output, formats, cache, pool)

@@ -30,7 +30,7 @@ class Succession:
             file, draft = output / place, drafts.get(place)
             if obstacle := self._obstacle(file):
                 if draft:
-                    raise _in_the_way(obstacle)
+                    raise in_the_way(obstacle)
                 continue
             if file.exists():
                 if draft and checksum(file) == checksum(draft):
@@ -73,7 +73,7 @@ class Succession:
             return None
         if place not in self.recorded:
             if is_needed:
-                raise _in_the_way(file)
+                raise in_the_way(file)
             return None
         if self.recorded[place] in (None, checksum(file)):
             return self.scratch / "old" / place
@@ -85,7 +85,7 @@ class Succession:
         return kept
 
 
-def _in_the_way(path: Path) -> UserError:
+def in_the_way(path: Path) -> UserError:
     return UserError(
         f"This build would replace {path}, and no {MANIFEST} says that recreport wrote it. "
         "Move or remove it, or write to another folder."

@@ -11,6 +11,7 @@ import pytest
 from recreport import UserError
 from recreport.build.publishing import Supplement
 from recreport.build.replacing import emptied_on_failure
+from recreport.build.standalone import render_study
 from recreport.support.cache import Cache
 
 FILES = ("results.csv", "figures/ecdf.pdf", "tables/means.tex")
@@ -173,3 +174,9 @@ def test_a_failure_takes_back_only_a_folder_that_was_empty(out, before):
         put(out / "sheets" / "sheet-1.csv", "new")
         raise OSError
     assert contents(out) == (before and before | {"sheets/sheet-1.csv": "new"})
+
+
+def test_a_document_in_the_way_is_refused_before_the_study_is_read(tmp_path):
+    (tmp_path / "absent.html").write_text("mine")
+    with pytest.raises(UserError, match=r"would replace .*absent\.html"):
+        render_study(tmp_path / "absent.qmd", tmp_path, ["html"])

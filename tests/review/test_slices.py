@@ -71,3 +71,13 @@ def test_the_study_chooses_the_attributes(written, long):
     assert "slices" not in written(["slices"], scores=scores, slices=False).sections
     with pytest.raises(UserError, match="Did you mean 'region'"):
         written(["slices"], scores=scores, slices=["regoin"])
+
+
+def test_a_pass_names_the_slice_that_is_hurt(written, long):
+    rng = np.random.default_rng(3)
+    known, old = users(rng, 2000), rng.normal(size=2000)
+    new = old + rng.normal(0, 0.1, 2000) + np.where(known["plan"] == "b", -0.5, 0.5)
+    scores = long({"Old": old, "New": new}, **known)
+    report = written(["estimates", "slices", "gates"], scores=scores, gates=[{"better-than": "Old"}])
+    decision = report.text("gates", "decision")
+    assert "pass" in decision and "Even so, New hurts users whose plan is b" in decision

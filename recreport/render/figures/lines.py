@@ -79,3 +79,9 @@ def draw(
         if x_names:
             every = -(-len(x_names) * len(parts) // int(canvas.width * 1.3))
             axes.set_xticks(range(len(x_names))[::every], [canvas.fit(n, 0.75) for n in x_names[::every]])
+    highest = max((value for curve in curves for value in (*curve.y, *curve.high) if value > 0), default=0)
+    for axes in panels if "y" in percent and highest <= 1 else ():
+        # The margin above a share leaves room for a marker, but not for a tick past 100%.
+        bottom, top = axes.get_ylim()
+        if top > 1:
+            axes.set_ylim(top=min(top, 1 + 0.04 * (1 - bottom)))

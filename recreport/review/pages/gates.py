@@ -8,6 +8,7 @@ from recreport.render.page import Page, display
 from recreport.render.tables.model import Cell, Table
 from recreport.render.text import group_name
 from recreport.results import Row
+from recreport.review.pages.slices import SlicesPage
 
 _MOST_AT_A_GLANCE = 6
 
@@ -61,6 +62,12 @@ class GatesPage(Page[GateFacts], section="gates"):
     def at_a_glance(self) -> list[GateResult]:
         """The gates that page one lists, the worst first."""
         return sorted(self.facts.gates, key=lambda gate: gate.verdict.rank)[:_MOST_AT_A_GLANCE]
+
+    @property
+    def harm(self) -> Row | None:
+        """The loss in a slice of users that the search confirmed, where the gates pass all the same."""
+        facts = self.results.sections.get("slices")
+        return SlicesPage(self, facts).harm if facts and self.facts.verdict is Outcome.PASS else None
 
     @property
     def obstacles(self) -> list[str]:
