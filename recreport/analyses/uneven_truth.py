@@ -52,7 +52,7 @@ def uneven_steps(trials: Sequence[Trial], periods: list[Period]) -> list[UnevenS
 def thinned(
     trials: Sequence[Trial], periods: list[Period], rng: np.random.Generator
 ) -> list[NDArray[np.bool_]]:
-    """Mark, for each trial, random relevant pairs that give these periods the thinnest one's sizes of truth."""
+    """Mark each trial's relevant pairs at random, so that these periods keep as many as the thinnest has."""
     sizes = _sizes(trials)
     target, allowed = min((sizes[period.rows] for period in periods), key=np.mean), sizes.copy()
     for period in periods:

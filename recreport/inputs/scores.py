@@ -1,5 +1,6 @@
 """Per-user values that were measured elsewhere."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -212,13 +213,24 @@ def read_series(table: Table, numeric: list[str]) -> dict[tuple[str, str], tuple
             f"{table.label} has no column of numbers; its columns are {listed(table.data.column_names)}."
         )
     values = {without_type(name): table.numbers(name, blanks=True) for name in numeric}
-    series = {}
-    for system, system_rows in _labelled(table, "system", np.arange(len(table))).items():
+    series, by_system = {}, _labelled(table, "system", np.arange(len(table)))
+    _refuse_stray_spelling(table, by_system)
+    for system, system_rows in by_system.items():
         for measure, rows in _labelled(table, "measure", system_rows).items():
             for column, numbers in values.items():
                 name = (system, measure or column) if system else (column, measure or WIDE_MEASURE)
                 series[name] = rows, numbers[rows]
     return series
+
+
+def _refuse_stray_spelling(table: Table, by_system: dict[str, Codes]) -> None:
+    """A few rows of `OLD` or `Old.` would become a system of their own, and be lost to `Old`."""
+    commonest: dict[str, str] = {}
+    for name, rows in sorted(by_system.items(), key=lambda pair: -len(pair[1])):
+        usual = commonest.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if 2 * len(rows) <= len(by_system[usual]):
+            problem = f"'{name}' seems to be '{usual}'. Spell them alike, or give them names that differ more"
+            table.fail(int(rows[0]), "system", problem)
 
 
 def _labelled(table: Table, role: str, rows: Codes) -> dict[str, Codes]:

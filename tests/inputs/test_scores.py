@@ -90,3 +90,9 @@ def test_pairing_rows_without_ids_is_not_guessed(source, text):
 def test_scores_that_share_a_row_are_paired_unasked(source):
     scores = read_scores(source("A,B\n1,3\n2,4\n5,1\n"), paired=None)
     assert values(scores) == {("A", "score"): [1, 2, 5], ("B", "score"): [3, 4, 1]}
+
+
+@pytest.mark.parametrize("stray", ["OLD", "Old."])
+def test_a_stray_spelling_is_no_system_of_its_own(source, stray):
+    with pytest.raises(UserError, match=r"line 4.*seems to be 'Old'"):
+        read_scores(source(f"system,user,ndcg\nOld,1,0.2\nOld,2,0.1\n{stray},3,0.3\n"))

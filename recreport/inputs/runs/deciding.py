@@ -25,7 +25,7 @@ _LAST_RESORTS = {
     "rank": ("rn", "rownum", "rownumber", "slot", "recorder", "recrank", "sortorder", "displayorder"),
     "score": ("modelscore", "finalscore", "recscore", "rankingscore", "affinity", "pctr", "pclick"),
 }
-"""Names that give the order only where nothing else could. Beside a rank or score they may be other things."""
+"""Names that give the order only where nothing else could. Beside a score they may mean something else."""
 _MOST_CHOICES = 4
 
 
