@@ -47,19 +47,22 @@ def write_pages(
 
     # The workers draw while this process writes.
     side_by_side(
-        partial(draw, files, ".svg", PAGE_WIDTH), partial(_write_documents, vocabulary, sections, folder)
+        partial(draw, files, ".svg", PAGE_WIDTH),
+        partial(_write_documents, results, vocabulary, sections, folder),
     )
     before_pdfs()
     side_by_side(
         partial(draw, supplement / "figures", ".pdf", COLUMN_WIDTH),
-        partial(_write_supplement, vocabulary, study, supplement),
+        partial(_write_supplement, results, vocabulary, study, supplement),
     )
     # LaTeX documents take the same figures as the supplement.
     shutil.copytree(supplement / "figures", files, dirs_exist_ok=True)
 
 
-def _write_documents(vocabulary: Vocabulary, sections: Sequence[Section], folder: Path) -> None:
-    results, files = vocabulary.results, folder / "files"
+def _write_documents(
+    results: Results, vocabulary: Vocabulary, sections: Sequence[Section], folder: Path
+) -> None:
+    files = folder / "files"
     for format in FORMATS:
         writer = Writer(format, vocabulary.displays, files)
         written = {"sections": writer.sections(sections), "displays": writer.displays_by_id()}
@@ -73,8 +76,8 @@ def _write_documents(vocabulary: Vocabulary, sections: Sequence[Section], folder
     _write(folder / "quotes.json", json.dumps(quotes.for_shortcode(results)))
 
 
-def _write_supplement(vocabulary: Vocabulary, study: str, supplement: Path) -> None:
-    results = vocabulary.results
+def _write_supplement(results: Results, vocabulary: Vocabulary, study: str, supplement: Path) -> None:
+    """Rows and keys come from `results`, since the vocabulary's copy has the names that pages print."""
     write_csv(supplement / "results.csv", Row._fields, results.rows.all())
     verdicts = ([*claim.estimate[:7], claim.verdict] for claim in results.claims())
     write_csv(supplement / "verdicts.csv", [*Row._fields[:7], "verdict"], verdicts)
