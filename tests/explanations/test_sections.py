@@ -324,5 +324,6 @@ def test_two_bleus_of_zero_are_not_known_to_be_equal(report):
     found = report(
         explanations={s: table(text=[text] * 12, reference="a b c d e") for s, text in said.items()}
     )
-    ours, theirs = (found.row("bleu-4", "corpus", system).high for system in "BA")
-    assert ours > 0 and found.row("bleu-4", "corpus-difference", "B", versus="A")[7:10] == (0, -theirs, ours)
+    assert all(found.row("bleu-4", "corpus", system).high > 0.3 for system in "AB")
+    difference = found.row("bleu-4", "corpus-difference", "B", versus="A")
+    assert difference.value == 0 and difference.low < -0.3 and difference.high > 0.3

@@ -100,7 +100,7 @@ def test_shards_close_up_ranks_and_drop_requests_that_lack_one(report, lists):
     truth = pd.DataFrame([(user, item) for user in users for item in "pqrs"], columns=["user", "item"])
     found = report(
         truth=pd.concat([truth, pd.DataFrame({"user": [12], "item": ["p"]})]),
-        systems={"A": lists(dict.fromkeys(users, "p")), "B": lists(dict.fromkeys(users, "pqrs"))},
+        systems={"A": lists(dict.fromkeys(range(13), "p")), "B": lists(dict.fromkeys(range(13), "pqrs"))},
         metrics=["rbp(0.5)"],
         **asking(shards=2),
     )
