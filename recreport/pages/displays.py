@@ -100,7 +100,9 @@ def sparkline_table(
         caption += difference_key(about)
     columns.append(column("Density", shows="sparkline"))
     for level in percentiles(report):
-        columns.append(column("Median", "median") if level == 50 else column(f"{level:g}%", f"p{level:g}"))
+        header, statistic = ("Median", "median") if level == 50 else (f"{level:g}%", f"p{level:g}")
+        # A percentile next to zero would otherwise set the digits of a table with no mean.
+        columns.append(column(header, statistic, like="mean"))
     columns.append(column("SD", "sd"))
     if extremes:
         columns += [column("Min", "min"), column("Max", "max")]

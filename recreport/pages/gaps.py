@@ -22,6 +22,8 @@ class GapChange:
     group_gains: bool
     """Whether the group's own mean gets clearly better."""
     was_behind: bool
+    own_loss: Row | None
+    """The relative change in the group's own mean, if that clearly gets worse."""
 
 
 class GapFinding:
@@ -114,10 +116,11 @@ class GapFinding:
             for system in self.systems
         )
         own = report.claim(row, statistic="mean-difference")
-        gains = own is not None and own.is_clear and own.is_favourable
-        return GapChange(
-            change, gap_move(before.estimate, after), loses(report, row), gains, not before.is_favourable
-        )
+        is_clear = own is not None and own.is_clear
+        gains = own is not None and is_clear and own.is_favourable
+        loss = report.row(row, statistic="relative-difference") if is_clear and not gains else None
+        move = gap_move(before.estimate, after)
+        return GapChange(change, move, loses(report, row), gains, not before.is_favourable, loss)
 
     @cached_property
     def change_of_gap(self) -> GapChange | None:

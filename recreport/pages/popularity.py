@@ -52,7 +52,7 @@ def _table(report: Report, facts: PopularityFacts, metric: str, dataset: str = "
     if mark:
         tested = f" of {study.candidates[0]}" if len(study.candidates) < len(study.systems) - 1 else ""
         caption += f"A star marks a clear difference{tested} from {study.baseline}. "
-    caption += f"The columns rest on {listing(sizes, most=None)} {study.unit}s."
+    caption += f"The columns have an n of {listing(sizes, most=None)}."
     means = report.rows("popularity-mean", measure=metric, group=facts.bins[0])
     id = ["popularity", *filter(None, [dataset]), metric]
     return report.table(id, means, by=["system"], columns=columns, caption=caption)

@@ -21,6 +21,11 @@ class SummaryPage(Page[SummaryFacts], section="summary"):
         row = self.row(measure="study", statistic=what)
         return int(row.value) if row else 0
 
+    @property
+    def recurrences(self) -> str:
+        """What a user has a value for each of, and is counted once in: repetitions, periods or nothing."""
+        return " and ".join(filter(self.size, ("repetitions", "periods")))
+
     @cached_property
     def meaning(self) -> str:
         """The first sentence of the primary metric's meaning, as a phrase."""
@@ -47,8 +52,13 @@ class SummaryPage(Page[SummaryFacts], section="summary"):
         caption += " Periods are pooled unless one is named." * bool(self.size("periods"))
         caption += (
             f" A bar is the {self.level} interval, the range that the true change is likely to lie in. "
-            "Unclear means that chance could explain it, given all that this page compares."
+            "Unclear means that chance could explain it."
         )
+        if any(line.is_unclear_among_many for line in lines):
+            caption += (
+                " Among so many bars, some miss zero by luck, so this page asks for more than that, "
+                "and more than the sections do."
+            )
         if any(line.style == "points" for line in lines):
             caption += " Pts are points out of 100."
         alt = "; ".join(
@@ -63,6 +73,7 @@ class SummaryPage(Page[SummaryFacts], section="summary"):
         if not study.systems or study.is_weighted:
             return None
         caption = f"How {self.label(study.primary)} varies over {study.unit}s"
+        caption += f" and {self.recurrences}" * bool(self.recurrences)
         if study.featured != study.systems:
             best = "best" if self.is_directed(study.primary) else "highest"
             caption += f", for the baseline and the systems with the {best} means"

@@ -27,6 +27,11 @@ class ScoreLine:
         return Verdict.UNDECIDED if is_lesser else self.claim.verdict
 
     @property
+    def is_unclear_among_many(self) -> bool:
+        """Whether its interval misses zero, though the correction for many comparisons leaves it open."""
+        return self.verdict is Verdict.UNDECIDED and self.claim.interval_excludes_null
+
+    @property
     def has_size(self) -> bool:
         """Whether its number may be shown, which a fault in the study can rule out."""
         return self.verdict is not Verdict.CANNOT_TELL and not self.claim.distortions

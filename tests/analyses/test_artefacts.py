@@ -39,6 +39,11 @@ def test_a_gap_that_grows_both_ways_widens(study):
     assert report.pages["differences"].trend.favours == "well"
 
 
+def test_a_widened_gap_comes_with_the_groups_own_loss(study):
+    report = study(lambda merit: merit * np.where(PAID, 1, 0.5))
+    assert report.pages["subgroups"].finding.widening.own_loss.value == pytest.approx(-0.5, abs=0.01)
+
+
 def test_two_equal_systems_have_the_risk_that_is_shown_beside_theirs(study):
     report = study(lambda merit: merit)
     risk, if_equal = (report.row("gain", name, "B", versus="A") for name in ("urisk", "urisk-if-equal"))

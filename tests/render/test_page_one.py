@@ -60,9 +60,21 @@ def test_the_scorecard_shows_a_harmed_group_among_many(written, long, tmp_path):
     assert [line.name for line in groups if line.verdict == "worse"] == ["region: 17"]
     report.displays["scorecard"].save(tmp_path / "scorecard.svg", 6.7)
 
+    assert "miss zero by luck" not in report.displays["scorecard"].caption
     report.results.page_one.update(dict.fromkeys(report.results.page_one, 0.06))
-    lines = type(report.pages["summary"])(report.pages["summary"], {"simulated": False}).lines
-    assert [line.verdict for line in lines] == ["better"] + ["undecided"] * 10
+    page = type(report.pages["summary"])(report.pages["summary"], {"simulated": False})
+    assert [line.verdict for line in page.lines] == ["better"] + ["undecided"] * 10
+    assert "miss zero by luck" in page.scorecard.caption
+
+
+def test_a_percentile_next_to_zero_does_not_set_a_tables_digits(written, long):
+    rng = np.random.default_rng(0)
+    runs = [long({name: rng.random(USERS) ** 12 for name in "AB"}).assign(repetition=at) for at in range(2)]
+    report = written(["estimates", "distribution"], scores=pd.concat(runs))
+    tables = [one for one in report.displays.values() if hasattr(one, "lines")]
+    decimals = [len(cell.text.partition(".")[2]) for one in tables for line in one.lines for cell in line]
+    assert len(tables) > 1 and 2 <= max(decimals) <= 4
+    assert "over users and repetitions" in report.displays["summary"].caption
 
 
 def test_labels_change_what_is_printed_and_no_result(written, long):

@@ -44,6 +44,7 @@ def test_worlds_flatter_popular_lists_and_not_random_ones(trained):
         > report.row("loop-gini", "first-round", "Random").value
     )
     assert "In 3 simulated worlds" in report.text("simulation")
+    assert "Those worlds are not this study" in report.text("simulation", "headline")
     assert "Over 2 rounds" in report.text("simulation")
 
 

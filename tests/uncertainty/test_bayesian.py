@@ -11,7 +11,7 @@ def test_gaussian_posterior_is_close_to_the_t_interval_and_ignores_other_systems
     assert posterior[7:10] == pytest.approx(t[7:10], abs=0.05 * (t.high - t.low))
     assert found.row("probability-better").value > 0.999
     assert found.row("bayesian-risk").value == pytest.approx(-found_urisk(world), abs=0.003)
-    third = world["systems"] | {"C": world["systems"]["A"].assign(score=lambda f: -f.score)}
+    third = world["systems"] | {"C": world["systems"]["A"].assign(score=lambda f: -f.score)[::-1]}
     assert report(**world | {"systems": third}).row("posterior-difference") == posterior
     assert "better mean RBP(0.8) than A is >99%" in found.text("bayes")
 

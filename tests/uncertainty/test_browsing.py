@@ -24,7 +24,7 @@ def test_one_top_hit_against_two_lower_ones_cross_at_the_golden_ratio(report, li
     assert found.under("cutoff", "mean-difference-holds").value == 0.5
     assert "A leads on RBP for impatient users and B for patient ones" in found.text("browsing")
     assert found.text("robustness").startswith(
-        "Fragile: B’s overall lead depends on the patience and the cutoff."
+        "Fragile: B’s overall lead depends on users’ patience and the lists’ length."
     )
 
 

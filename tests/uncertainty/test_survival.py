@@ -47,7 +47,7 @@ def test_the_section_brings_in_the_tests_that_it_rests_on(written, world):
     page = written(["browsing", "robustness"], **world).pages["robustness"]
     assert all("users" in finding.survival.sources for finding in page.facts.findings)
     assert page.statements.solid.names == ["overall lead", "more even exposure"]
-    assert page.statements.solid.sources == ["the sample of users", "the patience", "the cutoff"]
+    assert page.statements.solid.sources == ["the sample of users", "users’ patience", "the lists’ length"]
 
 
 def test_exposure_that_is_mostly_of_unknown_items_is_no_finding(written, world):

@@ -96,7 +96,8 @@ class LogPage(Page[LogFacts], section="log"):
         deciding = "The doubly robust estimate" if measure in self.facts.doubly_robust else "IPS"
         caption = (
             f"Mean {self.label(measure)} by each estimator, with {self.level} intervals. {deciding} decides. "
-            "The naive figure makes no correction."
+            "IPS weights each outcome by how much more or less the system would have shown its item, and "
+            "self-normalising divides by the mean weight. The naive figure makes no correction."
         )
         rows = self.rows("ips", measure=measure)
         return self.table(

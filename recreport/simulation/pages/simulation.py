@@ -102,6 +102,18 @@ class SimulationPage(Page[SimulationFacts], section="simulation"):
         return WrongWinners(*(round(share.value * (share.n or 0)) for share in (held_out, random)))
 
     @cached_property
+    def mistaken_lead(self) -> tuple[str, str] | None:
+        """The system that held-out ratings put first on average and the one that is best, if they differ."""
+        favoured, best = (
+            max(
+                self.rows("simulated-mean", measure=self.study.primary, scenario=f"truth={truth}"),
+                key=attrgetter("value"),
+            ).system
+            for truth in ("observed", "complete")
+        )
+        return None if favoured == best else (favoured, best)
+
+    @cached_property
     def extreme_errors(self) -> list[Row]:
         """The highest not-at-random error in the primary metric, then the lowest if that is another."""
         errors, value = self.rows("not-at-random-error", measure=self.study.primary), attrgetter("value")

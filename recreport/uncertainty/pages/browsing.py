@@ -114,8 +114,7 @@ class BrowsingPage(Page[BrowsingFacts], section="browsing"):
 
     @property
     def is_for_page_one(self) -> bool:
-        """Repeated runs take this section's place there."""
-        return self.lead is not None and self.lead.is_headline and not self.has_section("repetitions")
+        return self.lead is not None and self.lead.is_headline
 
     @property
     def baseline_spread(self) -> Row:

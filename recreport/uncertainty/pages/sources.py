@@ -16,8 +16,8 @@ class SourceName(NamedTuple):
 SOURCES = {
     USERS: SourceName("Users", "the sample of users"),
     "repetitions": SourceName("Repetitions", "the repetition"),
-    "patience": SourceName("Patience", "the patience"),
-    "cutoff": SourceName("Cutoff", "the cutoff"),
+    "patience": SourceName("Patience", "users’ patience"),
+    "cutoff": SourceName("Cutoff", "the lists’ length"),
     "design": SourceName("Design", "the design"),
     "labels": SourceName("Labels", "the labels"),
     "selection": SourceName("Selection", "which items users chose to rate"),
