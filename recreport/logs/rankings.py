@@ -37,7 +37,8 @@ def request_blocks(log: Impressions) -> Iterator[tuple[Codes, Codes]]:
 
 def refuse_rank_as_score(log: Impressions, column: str, system: str) -> None:
     """Refuse a score column that is named and filled as ranks are, since it would be read upside down."""
-    if _RANK.search(fold(column)) and not (log.columns[column] % 1).any():
+    # Tied items may share the mean of their ranks, which can end in a half.
+    if _RANK.search(fold(column)) and not (log.columns[column] % 0.5).any():
         raise UserError(
             f"'{column}' looks like a rank, but a score puts its highest value first. If the lowest comes "
             f"first, write `{system}: {{rank: {column}}}`. Otherwise rename the column."

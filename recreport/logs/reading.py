@@ -32,6 +32,7 @@ POSITION = Role("position", ("rank",), ("pos", "slot", "display_position", "item
 RANDOMISED = Role("randomised", ("randomized", "is_randomised", "is_randomized", "shuffled", "is_shuffled"))
 LOG = Schema([roles.ITEM, POSITION], [roles.USER, roles.REQUEST, roles.PERIOD, RANDOMISED, *PROPENSITY_ROLES])
 _MOST_CHOICES = 6
+_LEAST_TO_JUDGE = 20
 
 Order = Codes | slice
 """The file's rows in the order of the impressions. A file that is in order costs no copies."""
@@ -83,6 +84,9 @@ def read_log(study: LogStudy) -> Impressions:
     item_ids = sorted_ids([items.distinct])
     outcomes = {name: _outcome(table, name, study)[order] for name in named.outcomes}
     _refuse_responses_only(table, outcomes)
+    if "placement" not in propensities:
+        for name, outcome in outcomes.items():
+            _refuse_unweighable(table, name, outcome, requests)
     used = {"outcome": named.outcomes, "read": list(named.numbers.values()), "attribute": named.attributes}
     remarks += [f"{what}: {', '.join(names)}" for what, names in used.items() if names]
     return Impressions(
@@ -205,6 +209,11 @@ def _order(key: Codes, position: Codes) -> Order:
 
 def _refuse_shared_slot(table: Table, rows: Codes) -> None:
     problem = f"this request has another item in the same position ({table.place(int(rows.min()))})"
+    if len(set(table.column("item").take(rows).to_pylist())) == 1:
+        problem = (
+            f"this request has the same item in this position twice ({table.place(int(rows.min()))}). "
+            "Remove any copies, and put a click on its impression's row"
+        )
     if "request" not in table:
         problem += ". If users make several requests, name that column with `columns: {request: NAME}`"
     table.fail(int(rows.max()), "position", problem)
@@ -237,4 +246,19 @@ def _refuse_responses_only(table: Table, outcomes: dict[str, np.ndarray]) -> Non
     if (primary == 1).all():
         raise UserError(
             f"In {table.label}, '{name}' is 1 on every row. A log needs the items that got no response too."
+        )
+
+
+def _refuse_unweighable(table: Table, name: str, outcome: np.ndarray, requests: Requests) -> None:
+    """Weights for examination take an outcome to be its item's own, and 0 where nobody looked."""
+    if len(outcome) >= _LEAST_TO_JUDGE and outcome.all():
+        raise UserError(
+            f"In {table.label}, '{name}' is never 0. Write 0 for an item that got no response, "
+            "since any other value would be weighted as one."
+        )
+    low, high = (extreme.reduceat(outcome, requests.offsets[:-1]) for extreme in (np.minimum, np.maximum))
+    if (low == high).all() and np.count_nonzero(high[requests.sizes > 1]) >= _LEAST_TO_JUDGE:
+        raise UserError(
+            f"In {table.label}, '{name}' is the same on all rows of a request, so it seems to be the "
+            "request's outcome. Put it on the row of the item that earned it, and 0 on the others."
         )

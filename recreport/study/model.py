@@ -40,6 +40,7 @@ from recreport.support import limits
 SCHEDULER_VARIABLE = "RECREPORT_SCHEDULER"
 THREATS = (
     "sample-ratio",
+    "changing-split",
     "leaked-truth",
     "missing-lists",
     "missing-scores",
@@ -50,6 +51,7 @@ THREATS = (
     "identical-systems",
     "logged-clicks",
     "poor-overlap",
+    "missing-impressions",
     "position-bias",
     "unbalanced-covariate",
     "reversed-judge",

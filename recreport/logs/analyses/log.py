@@ -12,6 +12,7 @@ from recreport.analyses.threats import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.logs import completeness
 from recreport.logs.analyses.position_bias import add_position_bias
 from recreport.logs.analyses.prediction import add_prediction_quality
 from recreport.logs.examination import FREE_POSITIONS, fit_patience
@@ -43,6 +44,10 @@ def log(evidence: Evidence, out: Findings) -> LogFacts | None:
         add_prediction_quality(out, observations, weighed, system)
     for system in weighed.overlap.sums:
         _add_overlap_threats(out, evidence, weighed, system)
+    moving = [system for system, policy in weighed.policies.items() if policy.moves_outcomes]
+    if moving and (sign := completeness.sign_of_missing_rows(weighed.log)):
+        measures = [measure.name for measure in observations.measures]
+        out.threaten(Threat(completeness.THREAT, sign, completeness.REMEDY, measures, moving))
     _add_examination(out, observations, weighed)
     is_assumed = weighed.correction.kind == "assumed" and observations.is_weighted
     if observations.is_weighted:

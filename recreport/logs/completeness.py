@@ -1,0 +1,43 @@
+"""Signs that a log kept or dropped its rows by their outcomes, which no weight for position undoes."""
+
+import numpy as np
+from scipy import special
+
+from recreport.logs.impressions import Impressions
+
+THREAT = "missing-impressions"
+REMEDY = (
+    "Export every item that was shown, with positions counted alike. To shrink a log, sample whole requests."
+)
+_MOST_WITH_GAPS = 0.05
+_ALARM = 0.001
+
+
+def sign_of_missing_rows(log: Impressions) -> str | None:
+    """Return, as a clause, why the log's requests seem to lack some of what they showed."""
+    if (share := _share_with_gaps(log)) > _MOST_WITH_GAPS:
+        return (
+            f"{share:.0%} of the requests skip a position, as when rows with no response are sampled, "
+            "or only some positions count from 0"
+        )
+    if _ends_at_responses(log):
+        return "the shorter requests tend to end on a response, as when a log is cut at the last click"
+    return None
+
+
+def _share_with_gaps(log: Impressions) -> float:
+    """A position that no request has, such as an advert's, is no gap. Nor is the start of a later page."""
+    place = np.cumsum(np.bincount(log.position) > 0) - 1
+    offsets = log.requests.offsets
+    first, last = place[log.position[offsets[:-1]]], place[log.position[offsets[1:] - 1]]
+    return float(np.mean((last - first >= log.requests.sizes) | (first == 1)))
+
+
+def _ends_at_responses(log: Impressions) -> bool:
+    """Whether a short request's last item gets clearly over twice the responses of the one above it."""
+    sizes, outcome = log.requests.sizes, next(iter(log.outcomes.values()))
+    # The shortest may be what is always kept, such as the first screen.
+    ends = log.requests.offsets[1:][(sizes > sizes.min()) & (sizes < sizes.max())]
+    last, above = outcome[ends - 1] != 0, outcome[ends - 2] != 0
+    only_last, only_above = int((last & ~above).sum()), int((above & ~last).sum())
+    return only_last > 0 and bool(special.bdtrc(only_last - 1, only_last + only_above, 2 / 3) < _ALARM)

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+STUDY = {"systems": {"Old": "logged", "New": {"score": "new"}}}
+
+
+@pytest.fixture
+def shown():
+    rng, position = np.random.default_rng(0), np.tile(np.arange(1, 6), 600)
+    return pd.DataFrame(
+        {
+            "user": np.repeat(np.arange(600), 5),
+            "item": position,
+            "position": position,
+            "click": (rng.random(3000) < 0.4 / position).astype(int),
+            "new": rng.random(3000),
+        }
+    )
+
+
+def threats(written, frame, **study):
+    log = {"frame": frame, "examination": [1 / k for k in range(1, 11)]}
+    return [threat.name for threat in written(["estimates", "log"], log=log, **STUDY | study).results.threats]
+
+
+def test_rows_that_are_missing_by_their_outcome_withhold_the_verdict(written, shown):
+    last_click = (shown.position * shown.click).groupby(shown.user).transform("max")
+    sampled = shown[(shown.click == 1) | (shown.new < 0.3)]
+    cut = shown[shown.position <= last_click.clip(lower=2)]
+    for frame in sampled, cut, shown.assign(position=shown.position - shown.user % 2):
+        assert threats(written, frame) == ["missing-impressions"]
+
+
+def test_short_lists_later_pages_and_an_adverts_slot_are_no_threat(written, shown):
+    short = shown[shown.position <= 2 + shown.user % 4]
+    paged = shown.assign(position=shown.position + 5 * (shown.user % 2))
+    for frame in shown, short, paged, shown[shown.position != 3]:
+        assert not threats(written, frame)
+
+
+def test_an_outcome_must_be_the_items_own_and_0_for_no_response(written, shown):
+    with pytest.raises(UserError, match="never 0"):
+        threats(written, shown.assign(click=2 * shown.click - 1))
+    with pytest.raises(UserError, match="same on all rows of a request"):
+        threats(written, shown.assign(click=shown.groupby("user").click.transform("max")))
+
+
+def test_a_copied_row_is_called_one(written, shown):
+    with pytest.raises(UserError, match="same item in this position twice"):
+        threats(written, pd.concat([shown, shown[:1]]))
+
+
+def test_tied_ranks_are_not_taken_for_scores(written, shown):
+    ranked = shown.assign(new_rank=shown.new.round(1).groupby(shown.user).rank())
+    with pytest.raises(UserError, match="looks like a rank"):
+        threats(written, ranked, systems={"Old": "logged", "New": {"score": "new_rank"}})
