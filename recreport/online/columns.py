@@ -21,7 +21,11 @@ from recreport.study.base import BlankOutcomes
 
 USUAL_OUTCOMES = (
     Role("click", ("clicks", "clicked", "is_click")),
-    Role("conversion", ("conversions", "converted"), ("purchase", "purchases", "purchased", "orders")),
+    Role(
+        "conversion",
+        ("conversions", "converted", "is_converted"),
+        ("purchase", "purchases", "purchased", "orders"),
+    ),
     Role("revenue", (), ("sales", "spend", "gmv")),
 )
 T = TypeVar("T")

@@ -1,5 +1,6 @@
 """An online experiment's rows, whether each is a user or an impression."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,6 @@ from recreport.inputs.attributes import read_attributes
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
-from recreport.inputs.interactions import read_times
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Role, Schema, fold, listed
 from recreport.inputs.schemas import USERS
@@ -28,8 +28,9 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
-from recreport.online.rows import refuse_several_experiments, without_duplicates
+from recreport.online.rows import refuse_mixed_rows, refuse_totals, without_duplicates
 from recreport.online.settings import Online
+from recreport.online.times import DAY, entry_times, moments, refuse_rows_before_entry
 from recreport.study import Source
 from recreport.support import limits
 from recreport.support.spelling import one_spelling
@@ -37,12 +38,16 @@ from recreport.support.spelling import one_spelling
 ARM = Role(
     "arm",
     ("variant", "variation", "treatment"),
-    ("system", "version", "group", "test_group", "bucket", "condition", "policy", "model", "algorithm"),
+    (
+        *("system", "version", "group", "test_group", "bucket", "condition", "policy", "model", "algorithm"),
+        *("arm_name", "variant_name", "variation_name", "experiment_group", "ab_group", "treatment_group"),
+    ),
 )
 USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "user_pseudo_id", "distinct_id"))
 LOG = Schema(optional=[ARM, USER, *USUAL_OUTCOMES, Role("impressions", (), ("views",)), roles.TIMESTAMP])
+_CONTROL_FLAG = re.compile("(is|in)?(control|holdout|baseline)(group|flag)?")
+_YES_AND_NO = (("true", "false"), ("1", "0"), ("yes", "no"), ("t", "f"), ("y", "n"))
 _BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
-_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,10 @@ class Log:
     """Set where the test is sequential."""
     summed: Collection[str] = ()
     """The outcomes under `totals`."""
+    entered: Floats | None = None
+    """A time whose least, for each user, is when they entered a random split."""
+    control: str | None = None
+    """The arm that is true in a column such as `is_control`."""
     shrinkage: dict[str, Floats] = field(default_factory=dict)
     """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
 
@@ -84,7 +93,9 @@ def read_log(settings: Online) -> Log:
     opened = {name: open_with_roles(source, LOG) for name, source in sources.items()}
     tables = {name: read_columns(sheet, columns, sheet.names) for name, (sheet, columns) in opened.items()}
     for name, table in tables.items():
-        refuse_several_experiments(table, sources[name], settings)
+        refuse_totals(table, sources[name], settings)
+        refuse_mixed_rows(table, sources[name], settings)
+        refuse_rows_before_entry(table, sources[name])
         tables[name] = without_duplicates(table, settings)
     first = next(iter(tables.values()))
     for table in tables.values():
@@ -144,7 +155,7 @@ def read_log(settings: Online) -> Log:
         if impressions is None and has_absent_users:
             impressions = _logged_impressions(first, planned[""])
     if over_time and all("timestamp" in table for table in tables.values()):
-        days = np.concatenate([_moments(table) for table in tables.values()]) // _DAY
+        days = np.concatenate([moments(table) for table in tables.values()]) // DAY
         day = (days - days.min()).astype(np.int64)
     arm = pc.index_in(labels, pa.array(arms)).to_numpy()
     covariates = {
@@ -170,7 +181,16 @@ def read_log(settings: Online) -> Log:
         caps,
         settings.planned_users,
         by_outcome(first, settings, "totals", dict.fromkeys(settings.totals), outcomes).keys(),
+        None if over_time else entry_times(list(tables.values())),
+        _flagged_control(first, arms),
     )
+
+
+def _flagged_control(table: Table, arms: list[str]) -> str | None:
+    if not _CONTROL_FLAG.fullmatch(fold(table.roles.get("arm", ""))):
+        return None
+    spellings = {fold(arm): arm for arm in arms}
+    return next((spellings[yes] for yes, no in _YES_AND_NO if spellings.keys() == {yes, no}), None)
 
 
 def _count_users(tables: list[Table]) -> int:
@@ -200,16 +220,7 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
     if not launch:
         return one_spelling(id_cells(table, "arm"))
     moment = (launch if launch.tzinfo else launch.replace(tzinfo=UTC)).timestamp()
-    return pa.array(["before", "after"]).take((_moments(table) >= moment).astype(np.int8))
-
-
-def _moments(table: Table) -> Floats:
-    """Each row's time in seconds since 1970. A number such as 20260511 is a date, since no log is of 1970."""
-    if pa.types.is_temporal(table.column("timestamp").type) or not table.is_numeric("timestamp"):
-        return read_times(table, "timestamp")
-    dates = pc.strptime(id_cells(table, "timestamp"), "%Y%m%d", "s", error_is_null=True)
-    is_dates = not dates.null_count and table.numbers("timestamp").min() > 19_700_000
-    return np.asarray(dates.cast(pa.int64()), np.float64) if is_dates else read_times(table, "timestamp")
+    return pa.array(["before", "after"]).take((moments(table) >= moment).astype(np.int8))
 
 
 def _refuse_blank_arms(table: Table, source: Source) -> None:

@@ -1,4 +1,6 @@
-"""Rows that should not be added up unasked: those written twice, and those of other experiments."""
+"""Rows that should not be added up unasked: totals, copies, and those of bots or other experiments."""
+
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -6,73 +8,153 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.inputs.asking import ask
+from recreport.inputs.filters import FILLED
 from recreport.inputs.roles import Role, fold
+from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.settings import Online
+from recreport.online.times import event_columns
 from recreport.study import Source
 
 _EXPERIMENT = Role(
     "experiment",
     tuple(
         f"{word}{suffix}"
-        for word in ("experiment", "exp", "ab_test", "test")
+        for word in ("experiment", "exp", "ab_test", "test", "flag", "feature_flag")
         for suffix in ("_id", "_name", "_key")
     ),
+    ("ab_test", "feature_flag", "feature_key"),
+)
+_METRIC = Role("metric", ("metric_name", "metric_key", "metric_id", "measure", "measure_name", "kpi"))
+_MIXTURES = (
+    (_EXPERIMENT, "experiments, whose effects would be mixed", "They are all one experiment"),
+    (_METRIC, "metrics, whose values would be mixed", "They all measure one thing"),
+)
+_NO_CUSTOMER = re.compile(
+    "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa)(user)?|(is)?testuser"
+)
+_HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
+_ROW_ID = re.compile("(event|order|transaction|row)(uu)?id")
+_LOAD_STAMP = re.compile(
+    r"_(fivetran|airbyte|sdc|dlt)_.*|_?(etl|dbt)_.*|_?(batch|load)_id|_?(load|ingest|sync|export)ed_(at|on)"
 )
 _MOST_CHOICES = 6
 _HEAD = 10_000
+_LEAST_AMOUNTS = 10
 
 
-def refuse_several_experiments(table: Table, source: Source, settings: Online) -> None:
-    """Ask which experiment is meant, if a column names several that each have arms of their own."""
-    settled = {fold(name) for names in (source.where, *settings.groups) for name in names}
-    for name in filter(_EXPERIMENT.has_name, table.others):
-        if "arm" not in table or fold(name) in settled:
-            continue
-        pairs = pa.table({"experiment": table.text(name), "arm": table.text("arm")}).drop_null()
-        arms = pairs.group_by("experiment").aggregate([("arm", "count_distinct")])
-        names = arms["experiment"].filter(pc.greater(arms["arm_count_distinct"], 1)).sort().to_pylist()
-        if len(names) > 1:
-            readings = {f"Only '{one}'": [one] for one in names[:_MOST_CHOICES]}
-            readings["They are all one experiment"] = ["(filled)"]
+def refuse_totals(table: Table, source: Source, settings: Online) -> None:
+    """Stop if a column counts each row's users, since totals do not say how users differ."""
+    user = table.roles.get("user")
+    if "user" in map(fold, source.columns) and user:
+        return
+    in_ratios = {fold(term) for formula in settings.ratios.values() for term in formula.split("/")}
+    for name in [user] if user else [name for name in table.others if fold(name) not in in_ratios]:
+        if _HEADCOUNT.fullmatch(fold(name)) and table.is_numeric(name):
             raise ask(
-                f"In {table.label}, '{name}' names {len(names):,} experiments, whose effects would be mixed.",
-                {words: {"where": {name: kept}} for words, kept in readings.items()},
+                f"In {table.label}, '{name}' seems to count users, so that each row is a total. "
+                "Intervals need a row for each user or impression, so export those.",
+                {"It holds the users' ids": {"columns": {"user": name}}},
                 source,
             )
 
 
+def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
+    """Ask which rows are meant, if a column names several experiments or metrics, or marks bots or staff."""
+    settled = {fold(name) for names in (source.where, *settings.groups, settings.outcomes) for name in names}
+    for name in (name for name in table.others if fold(name) not in settled):
+        if _NO_CUSTOMER.fullmatch(fold(name)):
+            _refuse_marked(table, name, source)
+        for role, fault, as_one in _MIXTURES:
+            if role.has_name(name) and len(kinds := _kinds_with_arms(table, name, role)) > 1:
+                readings = {f"Only '{one}'": [one] for one in kinds[:_MOST_CHOICES]} | {as_one: [FILLED]}
+                raise ask(
+                    f"In {table.label}, '{name}' names {len(kinds):,} {fault}.",
+                    {words: {"where": {name: kept}} for words, kept in readings.items()},
+                    source,
+                )
+
+
+def _kinds_with_arms(table: Table, name: str, role: Role) -> list[str]:
+    """A column's values. One that has a single arm may be that arm's own name, and is left out."""
+    if role is _METRIC and table.is_numeric(name) and not fold(name).endswith("id"):
+        return []
+    if "arm" not in table:
+        return pc.unique(table.text(name)).drop_null().sort().to_pylist() if role is _METRIC else []
+    pairs = pa.table({"kind": table.text(name), "arm": table.text("arm")}).drop_null()
+    arms = pairs.group_by("kind").aggregate([("arm", "count_distinct")])
+    return list(arms["kind"].filter(pc.greater(arms["arm_count_distinct"], 1)).sort().to_pylist())
+
+
+def _refuse_marked(table: Table, name: str, source: Source) -> None:
+    cells = pc.utf8_lower(table.text(name))
+    kinds = set(pc.unique(cells).to_pylist())
+    unmarked = kinds & {"false", "f", "0", "no", "n"}
+    if len(kinds) == 2 and len(unmarked) == 1 and None not in kinds:
+        marked = len(cells) - pc.sum(pc.equal(cells, *unmarked)).as_py()
+        readings = {"Leave them out": [*unmarked], "They count": [FILLED]}
+        raise ask(
+            f"In {table.label}, '{name}' marks {marked:,} of the rows, which may not be customers'.",
+            {words: {"where": {name: kept}} for words, kept in readings.items()},
+            source,
+        )
+
+
 def without_duplicates(table: Table, settings: Online) -> Table:
-    """Return the table as `duplicates` says. Without it, ask where users have a row each but for copies."""
+    """Return the table as `duplicates` says. Without it, ask where rows have a key but for copies."""
     if "user" not in table or settings.duplicates == "keep":
         return table
     if settings.duplicates == "drop":
-        return table.rows_where(np.isin(np.arange(len(table)), _distinct_rows(table, len(table))))
-    # The head of most logs shows that users have unlike rows, which spares a pass over the rest.
-    copies = len(table) - len(table.ids("user").distinct)
-    if copies and _has_a_row_a_user(table, _HEAD) and _has_a_row_a_user(table, len(table)):
-        raise ask(
-            f"{table.label} has one row for each user, apart from {copies:,} exact "
-            f"{'copy' if copies == 1 else 'copies'}.",
-            {
-                "They were written twice, so count them once": {"online": {"duplicates": "drop"}},
-                "Each is an event of its own": {"online": {"duplicates": "keep"}},
-            },
-        )
+        table = table.rows_where(np.isin(np.arange(len(table)), _distinct_rows(table, len(table))))
+    elif len(table.ids("user").distinct) < len(table):
+        _refuse_copies(table)
+    compared = fold(" ".join([*(settings.outcomes or ["revenue"]), *settings.ratios.values()]))
+    if "revenue" in table and any(fold(name) in compared for name in ("revenue", table.roles["revenue"])):
+        _refuse_repeated_revenue(table)
     return table
 
 
-def _has_a_row_a_user(table: Table, rows: int) -> bool:
-    """Whether, in the first `rows`, all of each user's rows are alike."""
-    return len(_distinct_rows(table, rows)) == len(pc.unique(table.column("user")[:rows]))
+def _refuse_copies(table: Table) -> None:
+    ids = [name for name in table.others if _ROW_ID.fullmatch(fold(name))]
+    for within in ([], *([name] for name in (*ids, *event_columns(table)))):
+        key = [table.roles["user"], *within]
+        # The head of most logs shows that a key has unlike rows, which spares a pass over the rest.
+        if len(_distinct_rows(table, _HEAD)) > len(_distinct_rows(table, _HEAD, key)):
+            continue
+        keys = len(_distinct_rows(table, len(table), key))
+        if (copies := len(table) - keys) and len(_distinct_rows(table, len(table))) == keys:
+            each = "".join(f" and '{name}'" for name in within)
+            raise ask(
+                f"{table.label} has one row for each user{each}, apart from {copies:,} exact "
+                f"{'copy' if copies == 1 else 'copies'}.",
+                {
+                    "They were written twice, so count them once": {"online": {"duplicates": "drop"}},
+                    "Each is an event of its own": {"online": {"duplicates": "keep"}},
+                },
+            )
 
 
-def _distinct_rows(table: Table, rows: int) -> Codes:
-    """The first of each set of equal rows among the first `rows`."""
+def _refuse_repeated_revenue(table: Table) -> None:
+    """Stop if each user's rows all hold one amount, as after a join. A few fixed prices may well recur."""
+    user = table.ids("user").recode()
+    recurs = np.bincount(user)[user] > 1
+    amounts = table.text("revenue").filter(recurs).fill_null("").dictionary_encode()
+    if len(amounts.dictionary) > _LEAST_AMOUNTS and not varies_within(
+        user[recurs], np.asarray(amounts.indices)
+    ):
+        raise ask(
+            f"In {table.label}, '{table.roles['revenue']}' is the same on all of a user's rows. If a join "
+            "repeated their total, it would count several times, so export one row for each user.",
+            {"Each row is a payment of its own": {"online": {"duplicates": "keep"}}},
+        )
+
+
+def _distinct_rows(table: Table, rows: int, key: list[str] | None = None) -> Codes:
+    """The first of each set, among the first `rows`, that agrees in `key` or else in all that it records."""
     names = [
         name
-        for name in {*table.roles.values(), *table.others}
-        if not pa.types.is_nested(table.data[name].type)
+        for name in key or {*table.roles.values(), *table.others}
+        if not (pa.types.is_nested(table.data[name].type) or _LOAD_STAMP.fullmatch(name.lower()))
     ]
     keys = {str(at): table.data[name][:rows] for at, name in enumerate(names)}
     numbered = pa.table(keys | {"row": np.arange(min(rows, len(table)))}).unify_dictionaries()

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+_MOST_SPANS, _LEAST_EXPECTED = 10, 10
+
 
 def sample_ratio(counts: Sequence[int], planned: Sequence[float]) -> float:
     """Return the p-value of the arms' `counts` against their `planned` shares, which may be in any unit.
@@ -19,3 +21,27 @@ def sample_ratio(counts: Sequence[int], planned: Sequence[float]) -> float:
         tails = (binomtest(int(counts[0]), total, shares[0], side).pvalue for side in ("less", "greater"))
         return min(1.0, 2 * float(min(tails)))
     return float(chisquare(counts, total * shares).pvalue)
+
+
+def steady_split(arm: np.ndarray, time: np.ndarray) -> float:
+    """Return the p-value of Pearson's test that each arm's share is the same in all spans of time.
+
+    The spans hold about equally many users, and enough of the smallest arm for the test to hold.
+    """
+    from scipy.stats import chi2_contingency
+
+    arm = np.unique(arm, return_inverse=True)[1]
+    sizes = np.bincount(arm)
+    least = max(len(arm) / _MOST_SPANS, _LEAST_EXPECTED * len(arm) / sizes.min())
+    ordered, starts = np.sort(time), [0]
+    while True:
+        last = ordered[min(starts[-1] + int(least), len(arm)) - 1]
+        end = int(np.searchsorted(ordered, last, "right"))
+        if len(arm) - end < least / 2:
+            break
+        starts.append(end)
+    if len(starts) < 2 or len(sizes) < 2:
+        return 1.0
+    span = np.searchsorted(ordered[starts], time, "right") - 1
+    counts = np.bincount(span * len(sizes) + arm, minlength=len(starts) * len(sizes))
+    return float(chi2_contingency(counts.reshape(len(starts), -1)).pvalue)

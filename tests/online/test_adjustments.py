@@ -168,6 +168,6 @@ def test_an_arm_named_control_is_the_baseline_of_scores(written):
     ],
 )
 def test_settings_that_cannot_work_are_refused(written, settings, message):
-    log = pd.concat([shoppers(40).assign(visit=visit) for visit in (1, 2)])
+    log = pd.concat([shoppers(40).assign(visit=1), shoppers(40).assign(visit=2, revenue=0.0)])
     with pytest.raises(UserError, match=message):
         written(ONLY, online={"log": log, **settings})

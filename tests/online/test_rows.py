@@ -51,3 +51,83 @@ def test_a_mean_over_rows_says_so_and_totals_add_up(written):
 def test_a_percentile_written_as_a_share_is_no_cap(written):
     with pytest.raises(UserError, match="write 99%"):
         written(ONLY, online={"log": buyers(), "caps": {"revenue": 0.99}})
+
+
+def days():
+    return pd.concat(
+        buyers().assign(ds=f"2026-05-0{day}", revenue=lambda log, day=day: log.revenue + day)
+        for day in (1, 2, 3)
+    )
+
+
+@pytest.mark.parametrize("stamp", ["monday", "tuesday"])
+def test_a_day_that_was_loaded_twice_is_not_added_up_unasked(written, stamp):
+    log = pd.concat([days().assign(_loaded_at="monday"), days()[1:100:2].assign(_loaded_at=stamp)])
+    with pytest.raises(UserError, match="each user and 'ds', apart from 50 exact copies"):
+        written(ONLY, online=log)
+    assert gain(written(ONLY, online={"log": log, "duplicates": "drop"})) == pytest.approx(0)
+
+
+def test_a_total_that_a_join_repeats_is_not_added_up_unasked(written):
+    log = pd.concat([buyers().assign(device="phone"), buyers()[1::2].assign(device="tablet")])
+    with pytest.raises(UserError, match="same on all of a user's rows"):
+        written(ONLY, online=log)
+    assert gain(written(ONLY, online={"log": log, "duplicates": "keep"})) > 0
+    assert gain(written(ONLY, online=log.assign(revenue=log.user // 2 % 3 * 10))) > 0
+
+
+@pytest.mark.parametrize("count", ["users", "n_users", "Visitors"])
+def test_totals_over_users_are_not_taken_for_users(written, count):
+    with pytest.raises(UserError, match="seems to count users"):
+        written(ONLY, online=buyers().rename(columns={"user": count}))
+    source = {"frame": buyers().rename(columns={"user": count}), "columns": {"user": count}}
+    assert gain(written(ONLY, online={"log": source})) == 0
+
+
+@pytest.mark.parametrize(
+    ("column", "kept", "other"), [("flag_key", "a", "b"), ("metric_name", "a", "b"), ("is_bot", False, True)]
+)
+def test_rows_of_another_kind_are_not_mixed_in_unasked(written, column, kept, other):
+    rest = buyers().assign(user=np.arange(100, 200), revenue=np.arange(100.0), **{column: other})
+    log = pd.concat([buyers().assign(**{column: kept}), rest])
+    with pytest.raises(UserError, match=f"where: {{{column}"):
+        written(ONLY, online=log)
+    assert gain(written(ONLY, online={"log": {"frame": log, "where": {column: str(kept)}}})) == 0
+
+
+def test_rows_from_before_assignment_are_not_counted_unasked(written):
+    with pytest.raises(UserError, match="'ds' is before 'assigned_at', as in 100 rows"):
+        written(ONLY, online=days().assign(assigned_at="2026-05-02 18:00"))
+    joined_earlier = buyers().assign(created_at="2020-01-01", assigned_at="2026-05-02 18:00")
+    assert gain(written(ONLY, online=joined_earlier)) == 0
+
+
+@pytest.mark.parametrize(("old", "new"), [("true", "false"), ("1", "0")])
+def test_a_flag_for_the_control_names_the_baseline(written, old, new):
+    source = {
+        "frame": buyers(old, new).rename(columns={"arm": "is_control"}),
+        "columns": {"arm": "is_control"},
+    }
+    assert gain(written(ONLY, online={"log": source}), new=new, old=old) == 0
+
+
+@pytest.mark.parametrize("column", ["first_exposure_date", "timestamp", "ds"])
+@pytest.mark.parametrize(("early", "threats"), [(0.2, ["changing-split"]), (0.5, [])])
+def test_a_ramp_up_is_a_threat_even_if_the_arms_end_even(written, column, early, threats):
+    rng, is_late = np.random.default_rng(0), np.arange(1000) >= 500
+    log = pd.DataFrame(
+        {
+            "user": np.arange(1000),
+            "arm": np.where(rng.random(1000) < np.where(is_late, 1 - early, early), "new", "control"),
+            "converted": rng.random(1000) < np.where(is_late, 0.4, 0.1),
+            column: np.where(is_late, "2026-05-11", "2026-05-04"),
+        }
+    )
+    report = written(ONLY, online=log)
+    assert [threat.name for threat in report.results.threats] == threats
+    assert "clearly better" not in report.text("summary")
+
+
+def test_an_arm_that_keeps_users_longer_is_no_ramp_up(written):
+    log = days()
+    assert not written(ONLY, online=log[(log.arm == "new") | (log.ds == "2026-05-01")]).results.threats

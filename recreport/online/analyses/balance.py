@@ -1,4 +1,4 @@
-"""Whether the arms are alike in their covariates and in who was measured, as a random split makes them."""
+"""Whether the arms are alike in covariates, times of entry and response, as a random split makes them."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from recreport.online.logs import Log
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
+from recreport.stats.allocation import steady_split
+from recreport.stats.sequential import always_valid_p
 
 
 def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
@@ -32,6 +34,26 @@ def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
             )
             remedy = "Take the covariate from before users were assigned, and check the assignment."
             out.threaten(Threat("unbalanced-covariate", finding, remedy, [name], pooled.systems))
+
+
+def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat if the split changed as users came in, since early and late users differ."""
+    if log.entered is None:
+        return
+    user = np.arange(len(log.arm)) if log.user is None else log.user.astype(np.int64)
+    entry = np.full(int(user.max()) + 1, np.inf)
+    np.minimum.at(entry, user, log.entered)
+    is_first, arms = log.entered == entry[user], len(log.arms)
+    person, arm = np.divmod(np.unique(user[is_first] * arms + log.arm[is_first]), arms)
+    p = steady_split(arm, entry[person])
+    if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM:
+        finding = (
+            f"the arms' shares of new users changed over time (p < {ALARM}), as in a ramp-up, "
+            "so they may not hold comparable users"
+        )
+        remedy = "Keep only the users who entered while the split stayed the same."
+        measures = [measure.name for measure in experiment.pooled.measures]
+        out.threaten(Threat("changing-split", finding, remedy, measures, log.arms))
 
 
 def check_responses(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

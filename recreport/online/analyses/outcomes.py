@@ -20,7 +20,7 @@ from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
-from recreport.online.analyses.balance import check_covariates, check_responses
+from recreport.online.analyses.balance import check_covariates, check_entries, check_responses
 from recreport.online.analyses.launch import add_days, add_steps
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
@@ -65,7 +65,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     log = read_log(settings)
     out.say_how_read(log.readings)
     check_baseline(study, log.arms, settings.baseline, "online")
-    evident = control_among(log.arms) or _incumbent(log, settings)
+    evident = log.control or control_among(log.arms) or _incumbent(log, settings)
     baseline = choose_baseline(study, log.arms, settings.baseline, evident)
     is_ordered = isinstance(settings.log, dict) or baseline.casefold() in _FIRST_BY_CUSTOM
     observe_by = partial(observe, log, baseline, study)
@@ -88,6 +88,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         add_days(out, pooled, protected)
     else:
         check_responses(out, experiment, log)
+        check_entries(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.

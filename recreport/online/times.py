@@ -1,0 +1,85 @@
+"""When an experiment's rows happened, and when their users entered it."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Floats
+from recreport.errors import UserError
+from recreport.inputs.asking import ask
+from recreport.inputs.cells import id_cells
+from recreport.inputs.filters import FILLED
+from recreport.inputs.interactions import read_times
+from recreport.inputs.roles import fold
+from recreport.inputs.spare import varies_within
+from recreport.inputs.table import Table
+from recreport.study import Source
+
+DAY = 86_400
+_LEAST_TIME = 1e8
+_WHEN = "(at|on|date|day|time|datetime|timestamp|ts|dt|ds)(utc)?"
+_ENTRY = re.compile(f"(first)?(assign|expos|enrol|enter|entry|bucket|allocat)[a-z]*{_WHEN}|firstexposure")
+_EVENT = re.compile(f"(event|activity|log|metric|session|order)?{_WHEN}")
+
+
+def moments(table: Table, key: str = "timestamp") -> Floats:
+    """Each row's time in seconds since 1970. A number such as 20260511 is a date, since no log is of 1970."""
+    if pa.types.is_temporal(table.column(key).type) or not table.is_numeric(key):
+        return read_times(table, key)
+    dates = pc.strptime(id_cells(table, key), "%Y%m%d", "s", error_is_null=True)
+    is_dates = not dates.null_count and table.numbers(key).min() > 19_700_000
+    return np.asarray(dates.cast(pa.int64()), np.float64) if is_dates else read_times(table, key)
+
+
+def event_columns(table: Table) -> list[str]:
+    """Return the columns that may say when a row happened."""
+    return [*filter(None, [table.roles.get("timestamp")]), *_columns_like(table, _EVENT)]
+
+
+def entry_times(tables: list[Table]) -> Floats | None:
+    """Return for each row a time whose least, for a user, is when they entered. None if that is unknown."""
+    times = []
+    for table in tables:
+        if not (found := _first_readable(table, [*_columns_like(table, _ENTRY), *event_columns(table)])):
+            return None
+        times.append(found[1])
+    return np.concatenate(times)
+
+
+def refuse_rows_before_entry(table: Table, source: Source) -> None:
+    """Stop if rows are from before their user was assigned, as when a join to the events has no bound."""
+    if "user" not in table or not (entry := _first_readable(table, _columns_like(table, _ENTRY))):
+        return
+    if fold(entry[0]) in map(fold, source.where):
+        return
+    if not (event := _first_readable(table, event_columns(table))):
+        return
+    user = table.ids("user").recode()
+    # A day's grace allows for dates with no time. A time that a user's rows all share is no event's.
+    is_early = (event[1] > _LEAST_TIME) & (event[1] <= entry[1] - DAY)
+    if is_early.any() and varies_within(user, event[1]):
+        raise ask(
+            f"{table.place(int(is_early.argmax()))}: '{event[0]}' is before '{entry[0]}', as in "
+            f"{is_early.sum():,} rows in all. An arm cannot have caused those, so remove them.",
+            {"They count all the same": {"where": {entry[0]: [FILLED]}}},
+            source,
+        )
+
+
+def _columns_like(table: Table, pattern: re.Pattern[str]) -> list[str]:
+    flat = (name for name in table.others if not pa.types.is_nested(table.column(name).type))
+    return [name for name in flat if pattern.fullmatch(fold(name))]
+
+
+def _first_readable(table: Table, names: list[str]) -> tuple[str, Floats] | None:
+    """A name is not enough, since `time` may be a duration. Small numbers count only as numbered days."""
+    for name in names:
+        try:
+            times = moments(table, name)
+        except UserError:
+            continue  # No result needs these times, so a blank or an odd date is no reason to stop.
+        if times.min() > _LEAST_TIME or fold(name).endswith("day"):
+            return name, times
+    return None
