@@ -13,7 +13,7 @@ from recreport.data import Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import check_named_systems
 from recreport.evidence.gathering import Evidence, gather
-from recreport.evidence.imported import imported_values
+from recreport.evidence.imported import SCALE_GAP, imported_values
 from recreport.evidence.keys import results_key
 from recreport.metrics import parse_metric
 from recreport.results import Measure, Outline, Results, Row, StudyOutline
@@ -28,8 +28,6 @@ _SHORT_PART = (
     *("audit", "threats", "privacy", "methods", "protocol", "popularity"),
 )
 """What each data set gets, unless its settings ask for some feature."""
-_SCALE_GAP = 30
-"""Neighbouring means that are this many times apart differ in their unit, rather than in their quality."""
 
 
 @section("datasets", Part.SUBGROUPS, across_datasets=True)
@@ -116,7 +114,7 @@ def _analyse_one(study: Study, cache: Cache) -> Results:
 def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tuple[str, Results]]:
     """The results of each data set in a table of means, which give nothing to estimate an interval from."""
     assert means.user_ids is not None
-    measures, values = imported_values(evidence.study, means)
+    measures, values = imported_values(evidence.study, means, are_means=True)
     names, metrics = means.user_ids.to_pylist(), [measure.name for measure in measures]
     for place, name in enumerate(names):
         part = Results(
@@ -129,6 +127,10 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
             if len(runs := runs[~np.isnan(runs)]):
                 part.rows.add(Row("main-table", measure, "mean", system, value=float(runs.mean())))
             if len(runs) > 1:
+                extremes = [
+                    Row("main-table", measure, "mean", system, value=x) for x in (runs.min(), runs.max())
+                ]
+                _refuse_mixed_scales(evidence.study, name, part.measures[measure], extremes)
                 spread = float(runs.std(ddof=1))
                 part.rows.add(Row("main-table", measure, "sd-over-runs", system, value=spread, n=len(runs)))
         for one in measures:
@@ -144,7 +146,7 @@ def _refuse_mixed_scales(study: Study, dataset: str, measure: Measure, rows: lis
         return
     in_order = sorted(rows, key=lambda row: row.value)
     low = [row for row in in_order if row.value <= 1]
-    if not low or not (high := in_order[len(low) :]) or high[0].value < _SCALE_GAP * low[-1].value:
+    if not low or not (high := in_order[len(low) :]) or high[0].value < SCALE_GAP * low[-1].value:
         return
     # In a table of percentages, one baseline such as Random may well lie far below the rest.
     if len(low) > 1 or len(high) == 1 or low[0].system == study.proposed:

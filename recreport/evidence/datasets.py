@@ -9,9 +9,17 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.directions import known_direction
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
-from recreport.inputs.datasets import datasets_in, read_means, read_means_by_column
+from recreport.inputs.datasets import (
+    datasets_in,
+    joined_means,
+    read_means,
+    read_means_by_column,
+    read_means_on,
+)
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.scores import SCORES
+from recreport.inputs.table import open_with_roles
+from recreport.metrics import parse_metric
 from recreport.study import Source, Study
 from recreport.study.loading import with_datasets
 
@@ -33,19 +41,56 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     A study of one data set comes back with its files narrowed to that.
     """
     if study.dataset:
-        return narrowed(study), None
+        study = narrowed(study)
+        return study, _means_of_one(study)
+    if study.datasets:
+        return study, _means_of_each(study)
     key = "scores" if study.scores else "truth"
     if (source := getattr(study, key)) is None:
         return study, None
     column, names = datasets_in(source, _SCHEMAS[key])
     if study.scores and not column:
-        return study, read_means_by_column(source, partial(_are_datasets, study))
+        return study, read_means_by_column(source, partial(_are_datasets, study)) or _means_of_one(study)
     grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
     if not names or fold(column) in grouped_by:
         return study, None
     if study.scores and (means := read_means(source)):
         return study, means
-    return with_datasets(study, names) if len(names) > 1 else study, None
+    return find_datasets(with_datasets(study, names)) if len(names) > 1 else (study, None)
+
+
+def _means_of_one(study: Study) -> Scores | None:
+    """Return the means in the scores of one data set. A study that sets `paired` takes its rows for users."""
+    if (source := study.scores) is None or "paired" in study.model_fields_set:
+        return None
+    name = study.dataset or (source.path.stem if source.path else "the data")
+    return read_means(source) or read_means_on(name, source, partial(_is_ranking_metric, study))
+
+
+def _means_of_each(study: Study) -> Scores | None:
+    """Return the means of the data sets that a study lists, unless each has lists or users' scores."""
+    parts = {}
+    for name, own in study.datasets.items():
+        if own.scores and "user" not in open_with_roles(own.scores, SCORES)[1]:
+            try:
+                if means := _means_of_one(narrowed(own)):
+                    parts[name] = means
+            except UserError as error:
+                raise UserError(f"Data set {name}: {error}") from None
+    if parts and (others := [name for name in study.datasets if name not in parts]):
+        raise UserError(
+            f"The scores of {listed(parts)} are means, and cannot be combined with the users of "
+            f"{listed(others)}. Give means for all data sets, or for none."
+        )
+    return joined_means(list(parts.values()), list(parts)) if parts else None
+
+
+def _is_ranking_metric(study: Study, name: str) -> bool:
+    try:
+        parse_metric(name, patience=study.patience)
+    except UserError:
+        return "@" in name
+    return True
 
 
 def _are_datasets(study: Study, columns: list[str], names_measure: bool) -> bool:

@@ -19,6 +19,8 @@ from recreport.study import Source, Study
 
 PREFIX = "scores:"
 """Stands before the name of a score where another part of the study has a measure of that name."""
+SCALE_GAP = 30
+"""Values of a metric that are this many times apart differ in their unit, rather than in their quality."""
 
 
 def read_imported(study: Study, source: Source) -> Scores:
@@ -33,7 +35,9 @@ def read_imported(study: Study, source: Source) -> Scores:
     return with_blanks_read(scores, _chosen(study, scores.measures), study.blank_outcomes, source.label)
 
 
-def imported_values(study: Study, scores: Scores) -> tuple[list[Measure], dict[tuple[str, str], Floats]]:
+def imported_values(
+    study: Study, scores: Scores, *, are_means: bool = False
+) -> tuple[list[Measure], dict[tuple[str, str], Floats]]:
     """The measures that the study asks for, by default all, and their values over all scenarios."""
     if isinstance(scores, WeightedScores):
         keys = [(system, name) for name in scores.measures for system in scores.systems]
@@ -45,10 +49,39 @@ def imported_values(study: Study, scores: Scores) -> tuple[list[Measure], dict[t
             values[system, key] = _over_scenarios(scores, system, column)
         everything = np.concatenate([values[system, key] for system in scores.systems])
         known = _known(study, name)
+        if known and known.bounds == (0, 1):
+            _refuse_other_scales(scores, column, are_means)
         higher = known.higher_is_better if known else known_direction(name)
         label = known.label if known and known.name == name else name
         measures.append(directed(Measure(key, label, _bounds(everything), higher), study))
     return measures, values
+
+
+def _refuse_other_scales(scores: Scores, column: str, are_means: bool) -> None:
+    """Stop where a metric between 0 and 1 has a code for a failure, or is in percent for only some runs.
+
+    The scale of means is checked within each data set instead.
+    """
+    tops = []
+    for scenario, units in scores.scenarios.items():
+        for system in scores.systems:
+            values = units.values.get((system, column), np.zeros(0))
+            run = f"{system} ({scenario.label})" if scenario.label else system
+            if (values < 0).any():
+                raise UserError(
+                    f"The {column} of {run} is {np.nanmin(values):g} in one row, but it cannot be negative. "
+                    "Leave a missing score blank. If the column holds differences, rename it."
+                )
+            if (values > 0).any():
+                tops.append((float(np.nanmax(values)), run))
+    if not tops or are_means:
+        return
+    (low, low_run), (high, high_run) = min(tops), max(tops)
+    if low <= 1 < high and high >= SCALE_GAP * low:
+        raise UserError(
+            f"The {column} of {high_run} reaches {high:g} and that of {low_run} only {low:g}, so the scores "
+            "seem to mix percentages with fractions. Write each as a fraction of 1."
+        )
 
 
 def _over_scenarios(scores: Scores, system: str, column: str) -> Floats:

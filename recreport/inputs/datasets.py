@@ -1,6 +1,7 @@
 """Files that hold several data sets: the names in their `dataset` column, and tables of published means."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,20 +9,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import PLAIN, Scenario, ScoredUnits, Scores
+from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.means import as_plain_means
+from recreport.inputs.means import as_plain_means, columns_of_means
 from recreport.inputs.roles import Schema, fold
-from recreport.inputs.scenarios import rows_by_code, scenario_codes
+from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
 from recreport.inputs.scores import SCORES, read_series
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.training_runs import ask_about_stages, ask_about_unfinished
 from recreport.study import Source
 
 _SIDES_OF_A_SPLIT = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
 _CUTOFF_COLUMNS = ("k", "cutoff", "topk")
+_SIZE_OF_A_METHOD = re.compile(r"(n|num)?(params?|parameters|[gm]?flops)[kmb]?")
+_FEWEST_USERS = 10
+"""Fewer rows than this for a system on a data set, with no ids, are runs rather than users."""
 
 
 def datasets_in(source: Source, schema: Schema) -> tuple[str, list[str]]:
@@ -52,6 +58,47 @@ def read_means(source: Source) -> Scores | None:
     return _means_in(source, sheet, *as_plain_means(_with_cutoffs(read_columns(sheet, columns, sheet.names))))
 
 
+def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], bool]) -> Scores | None:
+    """Read a table of ranking metrics with a row for each system or run, and no column for its data set."""
+    sheet, columns = open_with_roles(source, SCORES)
+    if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
+        return None
+    table = _with_cutoffs(read_columns(sheet, columns, sheet.names))
+    measures = (
+        pc.unique(table.text("measure")).drop_null().to_pylist() if "measure" in table else table.others
+    )
+    if not any(map(is_ranking_metric, measures)):
+        return None
+    # A heading's second use has been given a star.
+    for repeated in (one for one in measures if is_ranking_metric(one) and f"{one}*" in measures):
+        raise UserError(
+            f"{table.label} has several columns called '{repeated}'. If they are for different data sets, "
+            "give the table one header row and a `dataset` column."
+        )
+    data = table.data.append_column("dataset", pa.repeat(name, len(table)))
+    table = replace(table, data=data, roles=table.roles | {"dataset": "dataset"})
+    return _means_in(source, sheet, *as_plain_means(table), may_be_users="seed" not in columns)
+
+
+def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
+    """Return one table of means from those of single data sets."""
+    scenarios = in_natural_order(scenario for part in parts for scenario in part.scenarios)
+    units = {one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios}
+    for place, part in enumerate(parts):
+        for scenario, own in part.scenarios.items():
+            for key, values in own.values.items():
+                units[scenario].values.setdefault(key, np.full(len(names), np.nan))[place] = values[0]
+    return Scores(
+        list(dict.fromkeys(system for part in parts for system in part.systems)),
+        list(dict.fromkeys(measure for part in parts for measure in part.measures)),
+        units,
+        pa.array(names, pa.string()),
+        readings={
+            f"{name}, scores": part.readings["scores"] for name, part in zip(names, parts, strict=True)
+        },
+    )
+
+
 def read_means_by_column(source: Source, are_datasets: Callable[[list[str], bool], bool]) -> Scores | None:
     """Read a table with a row for each system, or system and measure, and a column for each data set.
 
@@ -64,7 +111,8 @@ def read_means_by_column(source: Source, are_datasets: Callable[[list[str], bool
     if len(keys.group_by(list(columns.values())).aggregate([])) < len(keys):
         return None
     wide, left_out = as_plain_means(read_columns(sheet, columns, sheet.names))
-    names = [name for name in wide.others if wide.is_numeric(name)]
+    left_out += [name for name in wide.others if _SIZE_OF_A_METHOD.fullmatch(fold(name))]
+    names = [name for name in columns_of_means(wide) if name not in left_out]
     if len(names) < 2 or not are_datasets(names, "measure" in wide):
         return None
     rows = np.tile(np.arange(len(wide)), len(names))
@@ -77,20 +125,35 @@ def read_means_by_column(source: Source, are_datasets: Callable[[list[str], bool
     return _means_in(source, sheet, long, left_out + averages)
 
 
-def _means_in(source: Source, sheet: Sheet, table: Table, left_out: list[str]) -> Scores | None:
+def _means_in(
+    source: Source, sheet: Sheet, table: Table, left_out: list[str], may_be_users: bool = False
+) -> Scores | None:
     names = _names(table)
     dataset = np.asarray(pc.index_in(table.text("dataset"), pa.array(names, pa.string())))
-    numeric = [name for name in table.others if table.is_numeric(name)]
+    spellings: dict[str, str] = {}
+    for place, name in enumerate(names):
+        if (usual := spellings.setdefault(name.casefold(), name)) != name:
+            problem = f"'{name}' seems to be '{usual}'. Spell them alike"
+            table.fail(int(np.argmax(dataset == place)), "dataset", problem)
+    numeric = list(filter(table.is_numeric, table.others)) if "system" in table else columns_of_means(table)
     series = read_series(table, numeric)
     scenarios, scenario = scenario_codes(table)
     cell = scenario.astype(np.int64) * len(names) + dataset
-    for rows, _ in series.values():
-        counts = np.bincount(cell[rows])
-        if np.median(counts[counts > 0]) > 1:
-            return None
+    tallies = [np.unique(cell[rows], return_counts=True) for rows, _ in series.values()]
+    typical = max(np.median(counts) for _, counts in tallies)
+    if typical > 1 and (may_be_users or typical >= _FEWEST_USERS):
+        ask_about_stages(table, source)
+        return None
+    ask_about_unfinished(table, source)
+    ask_about_stages(table, source)
+    for (rows, _), (cells, counts) in zip(series.values(), tallies, strict=True):
         if counts.max() > 1:
-            repeated = int(rows[cell[rows] == counts.argmax()][1])
-            table.fail(repeated, "dataset", "the system already has a value for this data set")
+            table.fail(
+                int(rows[cell[rows] == cells[counts.argmax()]][1]),
+                "system" if "system" in table else "dataset",
+                "the system already has a value for this data set. If the rows are runs, name the column "
+                "that tells them apart, as in `columns: {seed: run}`. If they are users, give them ids",
+            )
     units: dict[Scenario, ScoredUnits] = {
         one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios or [PLAIN]
     }
@@ -102,7 +165,8 @@ def _means_in(source: Source, sheet: Sheet, table: Table, left_out: list[str]) -
     remarks = ["each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
     if unused := [*left_out, *(name for name in table.others if name not in numeric)]:
         remarks.append(f"unused: {some_of(unused)}")
-    reading = describe(source, sheet, table.roles, *remarks, rest="")
+    columns = {role: name for role, name in table.roles.items() if name in sheet.names}
+    reading = describe(source, sheet, columns, *remarks, rest="")
     return Scores(systems, measures, units, pa.array(names, pa.string()), readings={"scores": reading})
 
 

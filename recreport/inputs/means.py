@@ -9,27 +9,31 @@ import pyarrow.compute as pc
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
+from recreport.inputs.training_runs import without_summaries_of_runs
 
-# These three match names without case, spaces or punctuation.
+# These match names without case, spaces or punctuation.
 _COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
+_MAYBE_COMPARISON = re.compile(r"(rel(ative)?)?(ri|gain|delta|diff|change|lift)|improv\w*(vs|over)\w+")
+_SPREAD = re.compile(r"(.+?)(std|sd|stdev|se|sem|stderr|ci)")
 _SUMMARY = re.compile(r"(avg|average|mean)(rank)?|overall|total")
 _ABOUT_A_METHOD = re.compile(r"year")
 _MARKS = {
+    r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",
+    r"\\pm": "±",
     r"\s*(±|\+/-|\+-)\s*[\d.]+|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
     r"^[*_\s]+|[*_†‡\s]+$": "",
     r"^([-–—/]+|OOM|OOT)$": "",
 }
-"""A spread after the mean; stars, daggers and Markdown's bold; and the ways to say that there is no mean."""
+"""LaTeX; a spread after the mean; stars, daggers and bold; and the ways to say that there is no mean."""
 
 
 def as_plain_means(table: Table) -> tuple[Table, list[str]]:
     """Return the table with nothing but methods' means on data sets, and the names of what was left out."""
     left_out = [
-        name
-        for name in table.others
-        if _COMPARISON.fullmatch(fold(name)) or _ABOUT_A_METHOD.fullmatch(fold(name))
+        name for name in table.others if _is_derived(table, name) or _ABOUT_A_METHOD.fullmatch(fold(name))
     ]
-    table = replace(table, data=table.data.drop_columns(left_out))
+    table, summaries = without_summaries_of_runs(replace(table, data=table.data.drop_columns(left_out)))
+    left_out += summaries
     for role, derived in ("system", _COMPARISON), ("dataset", _SUMMARY):
         if role in table:
             labels = table.text(role).fill_null("").to_pylist()
@@ -48,3 +52,24 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
         name = table.roles["seed"]
         data = data.set_column(data.column_names.index(name), name, table.text(name).fill_null("none"))
     return replace(table, data=data), left_out
+
+
+def _is_derived(table: Table, name: str) -> bool:
+    """Whether a column is an improvement, a p-value or another column's spread."""
+    if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in map(fold, table.others):
+        # BPR_se is a spread, but NeuSE beside Neu is a method.
+        return bool(re.search(rf"(?i)[\W_]{spread[2]}\W*$", name))
+    if "system" not in table and _MAYBE_COMPARISON.fullmatch(fold(name)):
+        # A method could have such a name, but its means have no sign.
+        return "%" in name or bool(pc.any(pc.match_substring_regex(table.text(name), "^[-+−]|%$")).as_py())
+    return bool(_COMPARISON.fullmatch(fold(name)))
+
+
+def columns_of_means(table: Table) -> list[str]:
+    """Where columns are systems or data sets, one with any mean counts, so that none is lost unnoticed."""
+    return [
+        name
+        for name in table.others
+        if table.is_numeric(name)
+        or pc.any(pc.match_substring_regex(table.text(name), r"^\W*\d*\.\d+([^.\d]|$)")).as_py()
+    ]

@@ -129,8 +129,8 @@ CONDITION = replace(
 """The system, in a file on what people were shown."""
 REPETITION = Role("repetition", ("rep",), ("fold",))
 PERIOD = Role("period")
-SEED = Role("seed")
-DATASET = Role("dataset", ("dataset_name",))
+SEED = Role("seed", fallbacks=_words("random_seed random_state params.seed"))
+DATASET = Role("dataset", ("dataset_name",), ("params.dataset",))
 SPLIT = Role("split", fallbacks=("set", "partition"))
 SCENARIO_ROLES = (REPETITION, PERIOD)
 ITEM_NAMES = Schema([ITEM]).known_names

@@ -21,6 +21,7 @@ from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.training_runs import without_summaries_of_runs
 from recreport.study import Source
 from recreport.support import limits
 
@@ -30,7 +31,12 @@ _SUMMARY = r"^(all|mean|average|avg|overall|total|grand total)$"
 SCORES = Schema(
     optional=[
         replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "id")),
-        replace(roles.SYSTEM, fallbacks=(*roles.SYSTEM.fallbacks, "version", "treatment")),
+        # MLflow's `params.model` comes before its `run_id`.
+        replace(
+            roles.SYSTEM,
+            aliases=(*roles.SYSTEM.aliases, "params.model"),
+            fallbacks=(*roles.SYSTEM.fallbacks, "version", "treatment"),
+        ),
         roles.REQUEST,
         Role("measure", ("metric",)),
         Role("value"),
@@ -58,10 +64,11 @@ def read_scores(
     table = read_columns(sheet, columns_by_role, sheet.names)
     if "user" not in table and "request" in table:
         table = replace(table, roles={("user" if r == "request" else r): c for r, c in table.roles.items()})
-    table = _without_summary_rows(table)
+    table, summaries = without_summaries_of_runs(_without_summary_rows(table))
+    # A seed is no measure, even where it tells no runs apart.
+    named = {*map(fold, attributes), *([fold(table.roles["seed"])] if "seed" in table else [])}
     if "seed" in table and not _seeds_tell_runs_apart(table):
         table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
-    named = set(map(fold, attributes))
     numeric = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
     series = read_series(table, numeric)
     systems = list(dict.fromkeys(system for system, _ in series))
@@ -123,9 +130,13 @@ def read_scores(
         units[own_scenario] = found
     audit = sum(lacking.values(), audit)
 
-    known = _own_attributes(table, [name for name in table.others if name not in numeric], user)
+    described = [name for name in table.others if name not in numeric]
+    if "seed" not in map(fold, attributes):
+        described = [name for name in described if name != columns_by_role.get("seed")]
+    known = _own_attributes(table, described, user)
     measures = list(dict.fromkeys(measure for _, measure in series))
     remarks = [f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
+    remarks += [f"summaries of runs left out: {some_of(summaries)}"] if summaries else []
     if user_ids is None:
         remarks.append("rows are paired by their position" if paired else "each row is a user")
     kept = known.column_names if known and not users else []

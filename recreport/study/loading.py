@@ -137,6 +137,10 @@ def _with_datasets(
     for name, entry in entries.items():
         try:
             own = datasets.settings_of_dataset(settings, name, entry, folder)
+            if needs_lists and isinstance(left := own.get("systems"), dict) and not left:
+                raise UserError(
+                    "no file fits any system's path. A path may hold {dataset} and {seed}, but not *."
+                )
             studies[name] = _checked(own, folder, needs_lists)
         except UserError as error:
             raise UserError(f"Data set {name}: {error}") from None
