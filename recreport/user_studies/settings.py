@@ -54,7 +54,9 @@ class UserStudy(Settings):
     questions: Annotated[dict[Name, Perspective | None], BeforeValidator(_without_perspectives)] = Field(
         {}, description="The questions to read, the primary one first, each with its perspective if you like."
     )
-    higher_is_better: Names = Field([], description="Questions where a high rating or up-vote is good.")
+    higher_is_better: Names = Field(
+        [], description="Questions where a high rating, up-vote or choice is good."
+    )
     lower_is_better: Names = Field([], description="Questions where a low rating or down-vote is good.")
     systems: Names = Field(
         [], description="The systems in order, baseline first, also where headings name them: `trust [Ours]`."

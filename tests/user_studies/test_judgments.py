@@ -1,4 +1,7 @@
+import re
+
 import pytest
+import yaml
 
 from recreport.errors import UserError
 from recreport.user_studies.inputs.judgments import read_judgments
@@ -141,3 +144,41 @@ def test_headings_that_name_a_system_and_an_item(read, stem, question):
 
 def test_a_matrix_of_numbered_questions_names_no_system(read):
     assert len(read("rater,Q1_1,Q1_2,Q2_1,Q2_2\n1,1,2,3,4\n").answers) == 4
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("1 - Strongly agree", "2 - Agree", "5 - Strongly disagree"), ("1 (Very good)", "2", "5 (Poor)")],
+)
+def test_numbers_that_run_against_their_words_are_asked_about(read, cells):
+    text = "rater,system,trust\n" + "".join(f"{n},X,{cell}\n" for n, cell in enumerate(cells))
+    with pytest.raises(UserError, match="runs against its words") as asked:
+        read(text)
+    scale = yaml.safe_load(re.search("`scale: (.*?)`", str(asked.value))[1])
+    assert read(text, scale=scale).answers["value"].to_pylist() == [5, 4, 1]
+    assert read(text, scale=scale[::-1]).answers["value"].to_pylist() == [1, 2, 5]
+
+
+def test_no_opinion_is_a_blank(read):
+    found = read("rater,system,trust\n1,X,1 - Not at all helpful\n2,X,Don’t know\n3,X,5 - Very helpful\n")
+    assert (found.answers["value"].to_pylist(), found.audit["blank_answers"]) == ([1, 5], 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [("AssignmentStatus", "Approved", "Rejected"), ("attention_check", "pass", "fail"), ("excluded", 0, 1)],
+)
+def test_screened_out_responses_are_asked_about(read, tmp_path, name, good, bad):
+    text = f"rater,system,trust,{name}\n1,X,4,{good}\n2,X,1,{bad}\n"
+    with pytest.raises(UserError, match="may not count"):
+        read(text)
+    for kept, expected in (str(good), [4]), ("(filled)", [4, 1]):
+        found = read(text, ratings={"path": tmp_path / "answers.csv", "where": {name: kept}})
+        assert found.answers["value"].to_pylist() == expected
+
+
+def test_a_response_that_was_exported_twice_is_not_two_raters(read):
+    text = "ResponseId,trust_X,trust_Y\nR_1,4,2\nR_2,3,3\n"
+    assert not read(text, systems=["X", "Y"]).audit["unnamed_raters"]
+    with pytest.raises(UserError, match="already answered"):
+        read(text + "R_1,4,2\n", systems=["X", "Y"])

@@ -166,13 +166,26 @@ def test_a_panel_that_agrees_adds_no_evidence_on_explanations_without_items(writ
     assert found.row("rating:trust", "t-test-p", "B", versus="A").value == pytest.approx(welch.pvalue)
 
 
-def test_lower_is_better_holds_for_votes_and_is_refused_for_preferences(written):
+def test_lower_is_better_holds_for_votes(written):
     frame = crossed().drop(columns="trust").assign(misleads=lambda f: np.where(f.system == "B", "yes", "no"))
     found = written(["user-study"], user_study={"votes": frame, "lower-is-better": "misleads"})
     assert "clearly worse" in found.text("user-study")
-    choices = pd.DataFrame({"rater": range(12), "first": "X", "second": "Y", "misleads": "X"})
-    with pytest.raises(UserError, match="is a preference"):
-        written(["user-study"], user_study={"preferences": choices, "lower-is-better": "misleads"})
+
+
+@pytest.mark.parametrize(
+    ("question", "settings", "verdict", "words"),
+    [
+        ("misleads", {}, "higher", "chosen more often"),
+        ("misleads", {"lower-is-better": "misleads"}, "worse", "chosen more often"),
+        ("Which do you prefer?", {}, "better", "clearly preferred"),
+    ],
+)
+def test_to_be_chosen_is_not_always_good(written, question, settings, verdict, words):
+    choices = pd.DataFrame({"rater": range(40), "first": ["X", "Y"] * 20, "second": ["Y", "X"] * 20})
+    choices[question] = ["X"] * 4 + ["Y"] * 36
+    report = written(ONLY, user_study={"preferences": choices, **settings})
+    assert report.pages["user-study"].preference.verdict == verdict
+    assert words in report.text("summary")
 
 
 def test_a_preference_is_a_claim_against_one_half(written):

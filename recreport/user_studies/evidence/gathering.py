@@ -1,5 +1,6 @@
 """Gather a user study's files: its questions, systems, raters and design."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -34,6 +35,8 @@ from recreport.user_studies.inputs.long import (
 from recreport.user_studies.inputs.raters import read_raters
 from recreport.user_studies.inputs.sheets import read_sheets
 from recreport.user_studies.settings import RatedStudy, UserStudy
+
+_LIKING = re.compile(r"(prefer|preferred|preference|better|best|choice|winner)$")
 
 
 @dataclass(frozen=True)
@@ -172,9 +175,6 @@ def _questions(
             raise UserError(
                 f"No one answered '{typed}'. {nearest(typed, [q.name for q in answered.values()])}"
             )
-    for typed in settings.lower_is_better:
-        if all(one.higher_is_better for (_, name), one in answered.items() if name == fold(typed)):
-            raise UserError(f"lower-is-better: '{typed}' is a preference, where the one chosen wins.")
     # A file whose kind has no named question keeps all of its own.
     narrowed = {kind for kind, name in answered if name in spelling}
     chosen = [key for key in answered if key[1] in spelling or key[0] not in narrowed]
@@ -195,13 +195,15 @@ def _questions(
 
 
 def _direction(question: Question, settings: UserStudy, study: Study) -> bool | None:
-    """Whether a higher answer is better. A plain `rating` or `vote` asks how good a thing is."""
+    """Whether a higher answer is better. A question named as its kind asks how good a thing is."""
     name = fold(question.name)
-    if question.kind == "preference" or name in map(fold, settings.higher_is_better):
+    if name in map(fold, settings.higher_is_better):
         return True
     if name in map(fold, settings.lower_is_better):
         return False
-    known = name == question.kind or known_direction(question.name)
+    # To be chosen is good unless the question is, say, which of the two confuses more.
+    is_liking = question.kind == "preference" and bool(_LIKING.search(name))
+    known = name == question.kind or is_liking or known_direction(question.name)
     return directed(replace(question.measure, higher_is_better=known), study).higher_is_better
 
 

@@ -39,6 +39,14 @@ _AGREEMENT = {
 }
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
 _BLANKS = {"na", "n/a", "#n/a", "nan", "null", "-", "skip", "skipped"}
+_NO_OPINION = re.compile(
+    r"i?(dont|donot)know|notapplicable|noanswer|noopinion|(cant|cannot)(say|tell|judge)|i?prefernotto(say|answer)"
+)
+_GOOD = r"agree|satisfied|likely|helpful|useful|clear|good|excellent"
+_LOW_WORDS = re.compile(
+    rf"\b(?:(?:dis|un|not (?:very |so )?)(?:{_GOOD})|not at all|poor|bad)\b", re.IGNORECASE
+)
+_HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
 _VOTES = dict.fromkeys(
     ["1", "+1", "+", "up", "upvote", "yes", "y", "true", "like", "👍"], 1.0
@@ -51,6 +59,7 @@ _SIDES = (
         for noun in ("explanation", "option")
         for side, value in {"a": 1.0, "1": 1.0, "b": 0.0, "2": 0.0}.items()
     }
+    | {"model_a": 1.0, "model_b": 0.0, "tie (bothbad)": 0.5}
     | dict.fromkeys(["tie", "same", "equal", "both", "neither", "none", "no preference", "="], 0.5)
 )
 
@@ -59,7 +68,43 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
     expected = f"a whole number from {scale.low} to {scale.high}. Set `scale:`, or name the `questions:`"
     if not scale.labels and (scale.low, scale.high) == (1, 5):
         _refuse_seven_points(table, column)
-    return _translated(table, column, lambda text: level(text, scale), expected)
+    if not _numbered_labels(scale):
+        _refuse_reversed(table, column, scale)
+
+    def meaning(text: str) -> float | None:
+        point = level(text, scale)
+        return nan if point is None and _NO_OPINION.fullmatch(fold(text)) else point
+
+    return _translated(table, column, meaning, expected)
+
+
+def _refuse_reversed(table: Table, column: str, scale: Scale) -> None:
+    """In `1 - Strongly agree`, the number and the words point opposite ways."""
+    typed = pc.unique(table.text(column)).drop_null().to_pylist()
+    worded = {point: text for text in typed if _NUMBER.fullmatch(text) and (point := level(text, scale))}
+    is_sided = {point: text for point, text in worded.items() if "neither" not in text.casefold()}
+    low = [point for point, text in is_sided.items() if _LOW_WORDS.search(text)]
+    high = [point for point, text in is_sided.items() if _HIGH_WORDS.search(text) and point not in low]
+    middle = (scale.low + scale.high) / 2
+    if (np.mean(high) if high else middle) < (np.mean(low) if low else middle):
+        example = worded[min(high) if high else max(low)][:40]
+        labels = [f"{point} - {_words(worded.get(point))}" for point in range(scale.low, scale.high + 1)]
+        raise UserError(
+            f"{table.label}: in '{table.roles.get(column, column)}', the answer '{example}' "
+            "has a number that runs against its words. List the answers from the least "
+            f"to the most under `user-study`: `scale: {labels[::-1]}` goes by the words, "
+            "and the opposite order by the numbers."
+        )
+
+
+def _words(answer: str | None) -> str:
+    return re.sub(r"^[\W\d]+", "", answer or "").rstrip(")") or "between"
+
+
+def _numbered_labels(scale: Scale) -> dict[int, int]:
+    """The point for each number, where every label of the scale starts with one."""
+    numbers = [int(number[1]) for label in scale.labels if (number := _NUMBER.fullmatch(label))]
+    return {number: at for at, number in enumerate(numbers, 1)} if len(numbers) == len(scale.labels) else {}
 
 
 def _refuse_seven_points(table: Table, column: str) -> None:
@@ -78,6 +123,8 @@ def level(text: str, scale: Scale) -> int | None:
     labels = labels or _AGREEMENT.get((scale.low, scale.high), {})
     if not (number := _NUMBER.fullmatch(text)):
         return labels.get(fold(text) or text)
+    if numbered := _numbered_labels(scale):
+        return numbered.get(int(number[1]))
     return int(number[1]) if scale.low <= int(number[1]) <= scale.high else None
 
 

@@ -20,6 +20,7 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
 from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
+from recreport.user_studies.inputs.screening import refuse_unscreened
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
@@ -67,10 +68,13 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
     sheet, column_of = open_with_roles(source, _SCHEMAS[kind])
     response = next((name for name in sheet.names if fold(name) == "responseid"), None)
-    if sheet.layout == "qualtrics" and response and not {"rater", "user"} & column_of.keys():
+    in_headings = settings.systems and kind != "preference" and "system" not in column_of
+    # Beside a system column, a `response_id` may be that of a model's response.
+    if (sheet.layout == "qualtrics" or in_headings) and response and not {"rater", "user"} & column_of.keys():
         # Each response is one person's, however many rows it has been reshaped into.
         column_of = {"rater": response} | column_of
     table = read_columns(sheet, column_of, sheet.names)
+    refuse_unscreened(table, source, list(settings.questions))
     # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
     filters = set(map(fold, source.where)) - set(map(fold, settings.questions))
     table = replace(table, data=table.data.drop_columns([n for n in table.others if fold(n) in filters]))
@@ -90,7 +94,6 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         if "text" in table:
             keys["text"] = table.text("text").fill_null("")
 
-    in_headings = settings.systems and kind != "preference" and "system" not in table
     columns = list((_columns_by_system if in_headings else _answer_columns)(table, kind, settings))
     by_column = any(one.rater for one in columns)
     if not (settings.questions or settings.numbered_columns or by_column or kind == "preference"):

@@ -172,9 +172,12 @@ class UserStudyPage(Page[UserStudyFacts], section="user-study"):
 
     @display
     def preferences(self) -> Table | None:
+        shares = self.rows("preference", measure=list(self.facts.questions))
+        is_liking = all(self.results.measures[share.measure].higher_is_better for share in shares)
+        chosen = "Preferred" if is_liking else "Chosen"
         columns = [
             column("n", shows="n"),
-            column("Preferred", style="percent", mark=OWN),
+            column(chosen, style="percent", mark=OWN),
             column("Wins", "share-wins", style="percent"),
             column("Ties", "share-ties", style="percent"),
             column("Losses", "share-loses", style="percent"),
@@ -182,10 +185,10 @@ class UserStudyPage(Page[UserStudyFacts], section="user-study"):
         ]
         return self.table(
             "preferences",
-            self.rows("preference", measure=list(self.facts.questions)),
+            shares,
             by={"measure": "Question", "system": "System", "versus": "Against"},
             columns=columns,
-            caption="Choices between two explanations. Preferred counts a tie as half a win; "
+            caption=f"Choices between two explanations. {chosen} counts a tie as half a win; "
             "a star marks a clear departure from 50%, after correction.",
         )
 

@@ -1,0 +1,39 @@
+"""Columns that say which responses a survey's owner meant to throw out."""
+
+import re
+
+import pyarrow.compute as pc
+
+from recreport.inputs.asking import ask
+from recreport.inputs.filters import FILLED
+from recreport.inputs.roles import fold
+from recreport.inputs.table import Table
+from recreport.study import Source
+
+_STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|state)")
+_TURNED_DOWN = {"rejected", "returned", "timedout", "screenedout", "disqualified", "excluded", "spam"}
+_CHECK = re.compile(
+    r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
+    r"(pass|passed|fail|failed|ok)?"
+)
+_PASS_OR_FAIL = {"pass", "passed", "fail", "failed", "true", "false", "yes", "no", "0", "1"}
+
+
+def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> None:
+    """Ask which rows count, where some are marked as rejected or as failing a check."""
+    settled = set(map(fold, [*source.where, *questions]))
+    for name in table.others:
+        is_status = _STATUS.fullmatch(fold(name))
+        if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name))):
+            continue
+        values = sorted(pc.unique(table.text(name)).drop_null().to_pylist())
+        kept = [value for value in values if fold(value) not in _TURNED_DOWN]
+        if is_status and 0 < len(kept) < len(values):
+            options = {"Leave those out": kept}
+        elif not is_status and len(values) > 1 and set(map(fold, values)) <= _PASS_OR_FAIL:
+            options = {f"Only those with '{value}'": [value] for value in values}
+        else:
+            continue
+        options["Keep them all"] = [FILLED]
+        readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
+        raise ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
