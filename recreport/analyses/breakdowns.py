@@ -37,7 +37,7 @@ def add_subgroups(
     primary = observations.primary
     span = stats.extent(*observations.of(primary).values(), bounds=primary.bounds)
     difference_span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(observations, primary)))
-    difference_span = public_axis(observations, difference_span)
+    difference_span = public_axis(observations, primary, difference_span)
     primary_tests: list[Row] = []
     other_tests: list[Row] = []
     groups = [observations.take(rows) for rows in grouping.rows().values()]

@@ -115,7 +115,7 @@ def add_spread(
     if observations.is_weighted:
         return
     span = span or stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
-    span = public_axis(observations, span, measure.bounds)
+    span = public_axis(observations, measure, span, measure.bounds)
     levels = {"median": 0.5} | {f"p{level:g}": level / 100 for level in out.study.percentiles}
 
     def spread(values: Floats) -> tuple[dict[str, stats.Estimate], Density | None]:
@@ -136,7 +136,7 @@ def add_shapes(out: Findings, observations: Observations, measure: Measure, **ke
     if observations.is_weighted:
         return
     span = stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
-    span = public_axis(observations, span, measure.bounds)
+    span = public_axis(observations, measure, span, measure.bounds)
     for system, values in observations.of(measure).items():
         at = {"system": system, **keys}
         if not len(known := values[~np.isnan(values)]):
@@ -253,7 +253,7 @@ def add_differences(out: Findings, observations: Observations, measure: Measure,
         return
     design, bounds, sign = observations.design, measure.bounds, measure.sign
     span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(observations, measure)))
-    span = public_axis(observations, span)
+    span = public_axis(observations, measure, span)
 
     def spread(x: Floats, y: Floats) -> tuple[dict[str, Any], Density | None, Ecdf]:
         d = stats.differences(x, y)

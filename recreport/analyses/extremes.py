@@ -16,7 +16,7 @@ from recreport.results import Measure
 
 def private_extremes(observations: Observations, measure: Measure, values: Floats, least: int) -> set[float]:
     """Return those of the values' extremes that under `least` people share, and that are no bound."""
-    if not observations.is_personal or np.isnan(values).all():
+    if not observations.has_personal(measure) or np.isnan(values).all():
         return set()
     ends = {float(np.nanmin(values)), float(np.nanmax(values))} - set(measure.bounds)
     return {end for end in ends if observations.design.users_among(values == end) < least}
@@ -33,10 +33,10 @@ def without_extremes(quantile: stats.Estimate, private: set[float], bounds: stat
 
 
 def public_axis(
-    observations: Observations, span: stats.Bounds, bounds: stats.Bounds = stats.UNBOUNDED
+    observations: Observations, measure: Measure, span: stats.Bounds, bounds: stats.Bounds = stats.UNBOUNDED
 ) -> stats.Bounds:
     """Return an axis whose ends, unless they are zero, move out to round numbers past people's own values."""
-    if not observations.is_personal:
+    if not observations.has_personal(measure):
         return span
     low, high = span
     fifth = (high - low) / 5

@@ -56,6 +56,8 @@ class Observations:
 
     is_personal: bool = False
     """Whether the values came as people's own, such as their spending, and were not computed from lists."""
+    personal_measures: frozenset[str] = frozenset()
+    """The names of the measures of which that holds, where it does not hold of all."""
     overlap: Overlap | None = None
     """Set where the values are weighted outcomes. Their means are estimates, and their spread is noise."""
 
@@ -99,6 +101,9 @@ class Observations:
                 caveats = self.overlap.gap_caveats(system, measure.name, codes, len(gaps))
                 gaps = [withheld(*pair, UNBOUNDED) for pair in zip(gaps, caveats, strict=True)]
         return list(gaps)
+
+    def has_personal(self, measure: Measure) -> bool:
+        return self.is_personal or measure.name in self.personal_measures
 
     def has_blanks(self, measure: Measure) -> bool:
         return any(np.isnan(values).any() for values in self.of(measure).values())

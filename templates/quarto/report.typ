@@ -50,5 +50,18 @@
   let size = calc.max(least, 8.5pt * calc.min(1, page.width / natural.width))
   block(breakable: natural.height > 7cm, width: 100%, align(center, lay-out(size)))
 })
+// A row that starts with metadata becomes a subheader, which Typst never leaves alone at the foot of a page.
+#let rec-keep-headings(grid) = {
+  let (children, ..options) = grid.fields()
+  let is-heading(row) = row.first().body.at("children", default: ()).any(part => part.func() == metadata)
+  let rows = children.filter(child => child.func() == table.cell).chunks(grid.columns.len())
+  if not rows.any(is-heading) { return grid }
+  set table.cell(breakable: false)
+  table(
+    ..options,
+    ..children.filter(child => child.func() != table.cell),
+    ..rows.map(row => if is-heading(row) { table.header(level: 2, repeat: false, ..row) } else { row }).flatten(),
+  )
+}
 // Typst draws a variable font at its thinnest weight, which is all that conda-forge's CJK font has.
 #show regex("[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]+"): it => context text(stroke: 0.025em + text.fill, it)

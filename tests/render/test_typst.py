@@ -20,3 +20,19 @@ def test_text_that_looks_like_typst_markup_prints_as_typed(tmp_path, command, ne
     printed = re.sub(r"\s", "", command("pdftotext", "-raw", tmp_path / "out" / "s.pdf", "-").stdout)
     for system, text in systems.items():
         assert (system + text).replace(" ", "") in printed
+
+
+def test_no_page_ends_on_a_cases_heading(tmp_path, command, needs):
+    needs("quarto")
+    lines = [
+        {"system": system, "user": user, "item": "inn", "text": "long " * (user * 7 % 100) + "end"}
+        for system in "AB"
+        for user in range(90)
+    ]
+    pd.DataFrame(lines).assign(reference="a long end").to_csv(tmp_path / "texts.csv", index=False)
+    settings = "{explanations: texts.csv, explanation-options: {cases: 10}, sections: [explanation-cases]}"
+    (tmp_path / "s.qmd").write_text(f"---\nrecreport: {settings}\n---\n")
+    command("recreport", "report", tmp_path / "s.qmd", "-o", tmp_path / "out", "--to", "pdf")
+    printed = command("pdftotext", "-layout", tmp_path / "out" / "s.pdf", "-").stdout
+    assert len(re.findall(r"(Best|Typical|Worst) \d+ +inn", printed)) == 30
+    assert not re.search(r"inn\s+\d+\s*\f", printed)

@@ -110,7 +110,9 @@ def _add_cases(
     out.add("cases", "pool", len(pool), scenario=pool_scenario)
 
     systems = sorted(observations.systems, key=lambda system: system != observations.baseline)[:MOST_SYSTEMS]
-    cases = []
+    # A score that came with an explanation may be its user's own, and the worst case would give the minimum.
+    private = () if may_quote_users(ExplanationStudy.of(out.study)) else observations.personal_measures
+    scored, cases = [measure for measure in ranking if measure not in private], []
     for kind, places in chosen.items():
         for number, at in enumerate(pool[places].tolist(), 1):
             scenario = f"{pool_scenario}, {kind}={number}"
@@ -118,12 +120,12 @@ def _add_cases(
             shown = {system: show(system, row) for system, row in rows.items() if row != UNKNOWN}
             for system, explanation in shown.items():
                 keys = {"system": system, "scenario": scenario}
-                for measure in ranking:
+                for measure in scored:
                     if (system, measure) in observations.values:
                         out.add(measure, "case", observations.values[system, measure][at], **keys)
                 _add_weights(out, explanation.parts, **keys)
             cases.append(Case(kind, number, scenario, shown))
-    return CaseSet(source, pool_scenario, ranking, cases, len(systems) == len(observations.systems))
+    return CaseSet(source, pool_scenario, ranking, scored, cases, len(systems) == len(observations.systems))
 
 
 def _add_weights(out: Findings, parts: list[WeightedPart], **keys: str) -> None:

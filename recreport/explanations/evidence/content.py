@@ -1,6 +1,6 @@
 """What the explanations say: their text and features, read or simulated, and scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -68,6 +68,8 @@ def measure_content(study: ExplanationStudy, explained: ExplainedPairs, cache: C
     else:
         rows, users = by_user({name: pc.if_else(own, explained.user, None) for name, own in given.items()})
     aligned = observe(study, "explanation", scores, rows, users, list(supplied.values()))
+    columns = frozenset(name for system in explained.systems.values() for name in system.scores)
+    aligned = replace(aligned, observations=replace(aligned.observations, personal_measures=columns))
     measured = [measure.name for measure in aligned.observations.measures if measure.name in supplied]
     return Content(explained, aligned, same_pairs, controls, meaning, measured)
 

@@ -71,6 +71,8 @@ class CaseSet:
     """The scenario of the row with the pool's size."""
     ranking: list[str]
     """The measures whose mean ordered the pool. With none, the cases are random."""
+    scored: list[str]
+    """Those of them whose values are shown."""
     cases: list[Case]
     has_all_systems: bool
 
@@ -127,9 +129,9 @@ class CasesPage(Page[CaseFacts], section="explanation-cases"):
         return [noun(self, measure) for measure in chosen.ranking]
 
     def scores(self, chosen: CaseSet, case: Case, system: str) -> list[Row | None]:
-        """Return a system's score in this case on each of the ranking measures."""
+        """Return a system's score in this case on each of the measures that are shown."""
         keys = {"statistic": "case", "system": system, "scenario": case.scenario}
-        return [self.row(None, measure=measure, **keys) for measure in chosen.ranking]
+        return [self.row(None, measure=measure, **keys) for measure in chosen.scored]
 
     @display
     def attention(self) -> list[Figure | None]:
