@@ -55,6 +55,7 @@ THREATS = (
     "position-bias",
     "unbalanced-covariate",
     "reversed-judge",
+    "failure-codes",
     "uneven-response",
     "self-selection",
 )

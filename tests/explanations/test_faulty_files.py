@@ -129,3 +129,66 @@ def test_a_whole_review_is_hidden_even_with_a_stock_opening(written, truth):
     table = truth.assign(reference=reviews, text="One said: " + reviews)
     cases = written(["explanation-cases"], explanations={"A": table}).text("explanation-cases")
     assert "One said: (words from a user’s review)" in cases.replace("\\", "") and "staff" not in cases
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "<think>Let me\nsee.</think>\n",
+        "Let me see.</think>",
+        "<|im_start|>user\nWhy?<|im_end|><|im_start|>assistant\n",
+        "<|start_header_id|>assistant<|end_header_id|>",
+        "[INST] Why? [/INST] ",
+    ],
+)
+def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, before):
+    plain = beginnings(truth, [7] * 60)
+    report = written(TEXT, explanations={"A": plain.assign(text=before + plain.text)})
+    assert report.row("rouge-l", "mean", "A").value == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("text", ['{"role": "assistant", "content": "Fine"}', "▁a ▁fine ▁po ol"])
+def test_undecoded_output_is_refused(written, truth, text):
+    with pytest.raises(UserError, match="what a reader would see"):
+        written(TEXT, explanations={"A": truth.assign(text=text)})
+
+
+def test_repeated_rows_are_not_blamed_on_the_other_system(written, truth):
+    systems = {"A": beginnings(truth, [5] * 60), "B": pd.concat([beginnings(truth, [6, 7] * 30)] * 2)}
+    assert "B explains some pairs more often than A" in written(TEXT, explanations=systems).text("summary")
+
+
+def scored(written, truth, first, second, sections=TEXT, **options):
+    table = beginnings(truth, [5] * 60)
+    return written(
+        sections,
+        explanations={"A": table.assign(quality=first), "B": table.assign(quality=second)},
+        explanation_options={"measures": ["quality"], "primary": "quality", **options},
+    )
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        ([4, 4, 4, None, None], "cannot tell"),
+        ([4, 5, 5, 5, 5] * 2 + [5, None], "better"),
+        ([4, 3, 3, -1, -1], "cannot tell"),
+        ([3, 4, 2, 3, 99], "cannot tell"),
+        ([1, 2, 1, 2, -1], "worse"),
+    ],
+)
+def test_a_judges_failures_decide_nothing(written, truth, second, expected):
+    first = [2, 3, 4] * 20
+    assert verdict(scored(written, truth, first, second * (60 // len(second)))) == expected
+
+
+def test_a_supplied_score_keeps_its_extremes_and_its_cases_values_private(written, truth):
+    first, second = np.random.default_rng(1).normal(50, 9, (2, 60))
+    sections = ["explanation-text", "explanation-cases"]
+    report = scored(written, truth, first, second, sections)
+    numbers = [number for row in report.results.rows.all() for number in (row.value, row.low, row.high)]
+    assert not {first.min(), first.max(), second.min(), second.max()} & set(numbers)
+    quoted = scored(written, truth, first, second, sections, **{"quote-users": True})
+    for one, has_scores in (report, False), (quoted, True):
+        assert any(row.statistic == "case" for row in one.results.rows.all()) == has_scores
+    assert report.row("rouge-l", "max", "A").value > 0

@@ -1,26 +1,35 @@
 """Faults in the explanations' files that could reverse a comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow.compute as pc
 
 from recreport.analyses.findings import Findings
 from recreport.analyses.threats import recheck
+from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
 from recreport.explanations.data import LEAST_COPIED_WORDS, measures_quality
 from recreport.explanations.evidence.aligned import at_rows
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.measures import UNCONTROLLED
 from recreport.inputs.ids import UNKNOWN, positions
-from recreport.results import Threat
+from recreport.results import Measure, Threat
 
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
+_CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)
+"""What programs write in place of a score that they could not get."""
 
 
 def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
     """Record the threats to the automatic measures. Call this after the controls are added."""
-    for threat in (*_copied_references(evidence, content), *_missing_pairs(out, evidence, content)):
+    for threat in (
+        *_copied_references(evidence, content),
+        *_missing_pairs(out, evidence, content),
+        *_blank_scores(evidence, content),
+        *_failure_codes(evidence, content),
+    ):
         out.threaten(threat)
 
 
@@ -71,23 +80,91 @@ def _missing_pairs(out: Findings, evidence: Evidence, content: Content) -> Itera
         return
     measures, filled = _scores_of_quality(content), dict(observations.values)
     for measure in observations.measures:
-        own = observations.of(measure)
-        # An empty explanation gets a measure's worst score. Without a bound, that is the worst seen.
-        worst_score = measure.bounds[measure.sign < 0]
-        if not np.isfinite(worst_score):
-            seen = measure.sign * np.concatenate(list(own.values()))
-            worst_score = measure.sign * np.nanmin(seen, initial=np.inf)
+        own, worst_score = observations.of(measure), _worst_score(observations, measure)
         for system in own.keys() & lacking:
             filled[system, measure.name] = np.where(missing[system], worst_score, own[system])
     worst = max(lacking, key=lambda system: missing[system].sum())
     # A control has the same pairs as its system, so those comparisons stand as they are.
     rechecked = recheck(evidence, observations, filled) + out.rows("control-difference")
-    yield Threat(
-        "missing-scores",
-        f"{worst} has no explanation for {missing[worst].mean():.0%} of the pairs",
+    finding = f"{worst} has no explanation for {missing[worst].mean():.0%} of the pairs"
+    remedy = (
         "Give each failure a row with an empty text. If the pairs were drawn at random, "
-        "say so under `accept: {missing-scores: REASON}`.",
-        measures,
-        lacking,
-        rechecked=rechecked,
+        "say so under `accept: {missing-scores: REASON}`."
     )
+    repeats = {name: system.audit["repeated_pairs"] for name, system in content.pairs.systems.items()}
+    most = max(repeats, key=repeats.__getitem__)
+    if 2 * (repeats[most] - repeats[worst]) > missing[worst].sum():
+        finding = f"{most} explains some pairs more often than {worst} does"
+        remedy = "Give every system the same number of rows for each user and item."
+    yield Threat("missing-scores", finding, remedy, measures, lacking, rechecked=rechecked)
+
+
+def _worst_score(observations: Observations, measure: Measure) -> float:
+    """What an empty explanation gets. Without a bound, that is the worst score seen."""
+    if np.isfinite(bound := measure.bounds[measure.sign < 0]):
+        return bound
+    seen = measure.sign * np.concatenate(list(observations.of(measure).values()))
+    return float(measure.sign * np.nanmin(seen, initial=np.inf))
+
+
+def _supplied(content: Content) -> list[Measure]:
+    return [one for one in content.aligned.observations.measures if one.name in content.supplied]
+
+
+def _blank_scores(evidence: Evidence, content: Content) -> Iterator[Threat]:
+    """A judge that gave up on a system's bad explanations has scored only its good ones."""
+    observations = content.aligned.observations
+    for measure in _supplied(content):
+        own = observations.of(measure)
+        is_scored = ~np.isnan(list(own.values())).all(axis=0)
+        if not is_scored.any():
+            continue
+        blank = {
+            system: np.isnan(values) & is_scored & (content.aligned.rows[system] != UNKNOWN)
+            for system, values in own.items()
+        }
+        shares = {system: rows[is_scored].mean() for system, rows in blank.items()}
+        if not (lacking := [system for system, share in shares.items() if share >= _LEAST_MISSING]):
+            continue
+        least, worst = _worst_score(observations, measure), max(lacking, key=shares.__getitem__)
+        filled = {(system, measure.name): np.where(blank[system], least, own[system]) for system in lacking}
+        yield Threat(
+            "missing-scores",
+            f"{worst} has a blank {measure.label} on {shares[worst]:.0%} of the scored pairs",
+            "Score every explanation, also an empty one. If those scored were drawn at random, "
+            "say so under `accept: {missing-scores: REASON}`.",
+            [measure.name],
+            lacking,
+            rechecked=recheck(evidence, observations, observations.values | filled),
+        )
+
+
+def _failure_codes(evidence: Evidence, content: Content) -> Iterator[Threat]:
+    """A −1 or 99 among scores of 1 to 5 would be averaged as one of them."""
+    observations = content.aligned.observations
+    for measure in _supplied(content):
+        own = observations.of(measure)
+        if measure.name not in observations.personal_measures or not (codes := _codes_among(own.values())):
+            continue
+        is_code = {system: np.isin(values, codes) for system, values in own.items()}
+        blanked = {(system, measure.name): np.where(is_code[system], np.nan, own[system]) for system in own}
+        yield Threat(
+            "failure-codes",
+            f"{measure.label} holds a stray value such as −1 or 99, which may be a code for a failure",
+            "Leave a failure blank. If it is a real score, say so under `accept: {failure-codes: REASON}`.",
+            [measure.name],
+            [system for system in own if is_code[system].any()],
+            rechecked=recheck(evidence, observations, observations.values | blanked),
+        )
+
+
+def _codes_among(columns: Iterable[Floats]) -> list[float]:
+    """The usual codes that are the only negative values, or many times the greatest of the others."""
+    values = np.unique(np.concatenate(list(columns)))
+    is_code = np.isin(values, _CODES)
+    others = values[~is_code & ~np.isnan(values)]
+    # With only two other levels, −1 is as likely the foot of a scale.
+    if len(others) < 3:
+        return []
+    is_below = (values < 0) & (others[0] >= 0)
+    return list(values[is_code & (is_below | (np.abs(values) > 5 * np.abs(others).max()))])

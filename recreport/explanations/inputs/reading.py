@@ -29,6 +29,7 @@ from recreport.explanations.inputs.files import (
     open_explanations,
     read_vocabulary,
 )
+from recreport.explanations.inputs.markers import without_markers
 from recreport.explanations.inputs.scores import (
     RATING,
     SCORE_PREFIX,
@@ -56,8 +57,6 @@ _MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "grou
 _TEXTS = ("text", "reference")
 _NO_TEXT = r"(?i)^(?:none|nan|null|n/a|<na>)$"
 """What a program writes in place of a text that it does not have."""
-_MARKERS = r"<(?:bos|eos|sos|pad|/?s|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"
-"""What a decoder puts around a text. `<unk>` stands for a word, and is not among them."""
 
 
 def read_explanations(
@@ -116,24 +115,7 @@ def read_explanations(
         list(dict.fromkeys(unused)),
     )
     # Text that is split only at white space is scored token for token, as its authors' code does.
-    return pairs if pairs.tokenizer == "whitespace" else _without_markers(pairs)
-
-
-def _without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
-    """The pairs without tokens such as `<eos>`, which would count as words that no review has."""
-    readings = list(pairs.readings)
-
-    def cleaned(texts: pa.Array | None, owner: str) -> pa.Array | None:
-        if texts is None or not pc.any(pc.match_substring_regex(texts, f"(?i){_MARKERS}")).as_py():
-            return texts
-        readings.append(f"a decoder's markers, such as those of padding, are left out of {owner}")
-        return pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, f"(?i){_MARKERS}", " "))
-
-    systems = {
-        name: replace(own, text=cleaned(own.text, f"{name}'s texts")) for name, own in pairs.systems.items()
-    }
-    reference = cleaned(pairs.reference, "the references")
-    return replace(pairs, systems=systems, reference=reference, readings=readings)
+    return pairs if pairs.tokenizer == "whitespace" else without_markers(pairs)
 
 
 def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str, PairRows, OpenedFile]]:

@@ -1,0 +1,57 @@
+"""What a language model writes besides its answer, which would count as words that no review has."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.errors import UserError
+from recreport.explanations.data import ExplainedPairs
+
+_ANSWER_STARTS = (
+    r"</think(?:ing)?>|\[/inst\]|<\|assistant\|>|<start_of_turn>model"
+    r"|<\|(?:im_start|start_header_id)\|>assistant"
+)
+_LEFT_OUT = {
+    # Reasoning that was cut off before its end has no answer.
+    "a chat model's prompt and reasoning": rf"(?is)^.*(?:{_ANSWER_STARTS})|<think(?:ing)?>.*",
+    # `<unk>` stands for a word, and is not among them.
+    "a decoder's markers, such as those of padding,": (
+        r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"
+    ),
+}
+_UNDECODED = {
+    "JSON": r"""^(?:```(?:json)?\s*)?\[?\s*\{\s*["']\w+["']\s*:""",
+    "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
+}
+_LEAST_UNDECODED = 0.5
+
+
+def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
+    """Return the pairs with only the answers in their texts, and stop where those are still wrapped."""
+    readings = list(pairs.readings)
+
+    def cleaned(texts: pa.Array | None, owner: str) -> pa.Array | None:
+        if texts is None:
+            return None
+        for what, pattern in _LEFT_OUT.items():
+            if pc.any(pc.match_substring_regex(texts, pattern)).as_py():
+                readings.append(f"{what} are left out of {owner}")
+                texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, pattern, " "))
+        _refuse_undecoded(texts, owner)
+        return texts
+
+    systems = {
+        name: replace(own, text=cleaned(own.text, f"{name}'s texts")) for name, own in pairs.systems.items()
+    }
+    reference = cleaned(pairs.reference, "the references")
+    return replace(pairs, systems=systems, reference=reference, readings=readings)
+
+
+def _refuse_undecoded(texts: pa.Array, owner: str) -> None:
+    for what, pattern in _UNDECODED.items():
+        if (pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0) >= _LEAST_UNDECODED:
+            raise UserError(
+                f"Many of {owner} are {what}, which would be scored as words. Save what a reader would see. "
+                "To score them as they are, set `tokenizer: whitespace` under `explanation-options`."
+            )
