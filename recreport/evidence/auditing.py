@@ -36,6 +36,7 @@ CHECKS = (
     ),
     Check("truth_in_train", "relevant", "relevant pairs that are also in training", "Kept", 0.001),
     Check("requests_without_list", "requests", "{unit}s without a list", "Score 0", 0.005),
+    Check("periods_without_truth", "periods", "later periods with lists but no truth", "Left out", 0),
     Check("seen_items", "entries", "training items in lists", "Kept; filter-seen drops them", 0.005),
     Check("repeats", "entries", "repeated items in lists", "Keep their slot, earn nothing", 0.005),
     Check("unknown_items", "entries", "items outside the catalogue", "Keep their slot", 0.01),
@@ -130,6 +131,7 @@ def count_lists(trials: Sequence[Trial], paired: bool = True) -> list[Count]:
             for run in runs:
                 sizes.update(lists=len(run.length), entries=int(run.length.sum()))
         cases["requests_without_list"], sizes["requests"] = count_without_list(trials, system)
+        sizes["periods"] = len({trial.scenario.period for trial in trials}) + cases["periods_without_truth"]
         if not any(len(trial.runs[system].hits.rank) for trial in trials):
             cases["lists_of_no_hits"] = sizes["lists"]
         if corpus.catalogue_is_partial and (outside := cases.pop("unknown_items")) and has_train:

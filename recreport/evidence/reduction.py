@@ -10,8 +10,10 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
+from recreport.data import Scenario
 from recreport.errors import UserError
 from recreport.evidence.trials import RunFiles, Trial
+from recreport.inputs.ids import natural_order
 from recreport.inputs.runs.parts import Part
 from recreport.metrics import Run, merge_runs, reduce_run
 from recreport.metrics.tally import Tally
@@ -49,6 +51,8 @@ def reduce_trials(
         source = trial.sources[system]
         if system not in study.trained_systems:
             trial.readings[system] = files[source].describe(trial.runs[system].counts, trial.ties)
+            if trial is trials[-1] and (later := _count_later_periods(files[source].scenarios, trials)):
+                trial.runs[system].counts["periods_without_truth"] = later
         uses_left[id(source)] -= 1
         if not uses_left[id(source)]:
             files.close(source)
@@ -56,6 +60,13 @@ def reduce_trials(
     for trial in trials if study.paired else ():
         covered = {system: run.draws > 0 for system, run in trial.runs.items()}
         refuse_disjoint(covered, combinations(covered, 2), "lists")
+
+
+def _count_later_periods(listed: Sequence[Scenario], trials: Sequence[Trial]) -> int:
+    """How many periods of a file's lists come after the truth's last, and so escape the gates."""
+    judged = [natural_order(trial.scenario.period) for trial in trials if trial.scenario.period]
+    periods = {scenario.period for scenario in listed if scenario.period}
+    return sum(natural_order(period) > max(judged) for period in periods) if judged else 0
 
 
 def _tasks(

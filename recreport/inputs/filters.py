@@ -41,19 +41,19 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[RowSu
         data = piece.read(list(wanted))
         kept = np.ones(len(data), bool)
         for name, values in wanted.items():
-            cells = _folded(data[name].combine_chunks())
-            matches = np.asarray(pc.is_in(cells, _folded(pa.array(values, pa.string()))))
+            cells = plain_spelling(data[name].combine_chunks())
+            matches = np.asarray(pc.is_in(cells, plain_spelling(pa.array(values, pa.string()))))
             kept &= matches | ~is_blank(cells) if FILLED in values else matches
             seen[name].update(pc.unique(cells).drop_null().to_pylist())
         yield RowSubset(piece, np.flatnonzero(kept))
     # A misspelt value among several would otherwise drop its rows unnoticed.
     for name, values in wanted.items():
-        for value in _folded(pa.array(values, pa.string())).drop_null().to_pylist():
+        for value in plain_spelling(pa.array(values, pa.string())).drop_null().to_pylist():
             if value not in seen[name] and value != FILLED:
                 hint = nearest(value, sorted(seen[name]))
                 raise UserError(f"{sheet.label} has no row whose '{name}' is '{value}'. {hint}")
 
 
-def _folded(values: pa.Array) -> pa.Array:
+def plain_spelling(values: pa.Array) -> pa.Array:
     """Text without what varies as people type it: letter case, full-width letters and a closing full stop."""
     return pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(as_text(values), "NFKC")), ".")

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from recreport.data import Codes
 from recreport.errors import UserError
+from recreport.inputs.filters import plain_spelling
 from recreport.inputs.ids import UNKNOWN, positions, sample
 from recreport.inputs.roles import listed
 
@@ -24,8 +25,12 @@ def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) ->
 
 
 def refuse_near_twins(names: list[str], what: str) -> None:
-    """Refuse names that differ only in letter case. `what` is the subject of the message."""
-    for spelling, count in Counter(name.casefold() for name in names).items():
+    """Refuse names that differ only as typing does. `what` is the subject of the message."""
+    plain = plain_spelling(pa.array([name.casefold() for name in names], pa.string())).to_pylist()
+    for spelling, count in Counter(plain).items():
         if count > 1:
-            alike = listed(name for name in names if name.casefold() == spelling)
-            raise UserError(f"{what} include {alike}, which differ only in letter case. Spell each one way.")
+            alike = listed(name for name, own in zip(names, plain, strict=True) if own == spelling)
+            raise UserError(
+                f"{what} include {alike}, which differ only in letter case, width or a full stop. "
+                "Spell each one way."
+            )

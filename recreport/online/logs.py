@@ -22,7 +22,7 @@ from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import refuse_near_twins
-from recreport.inputs.roles import Role, Schema, fold, listed
+from recreport.inputs.roles import Role, Schema, column_called, fold, listed
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
@@ -139,6 +139,9 @@ def read_log(settings: Online) -> Log:
         for name in {name for grouping in settings.groups for name in grouping}
         if (column := heading_of(first, name)) and all(column in t.data.column_names for t in tables.values())
     }
+    if not known:
+        for name in {name for grouping in settings.groups for name in grouping}:
+            column_called(name, first.data.column_names, first.label)
     if "user" in first:
         ids = Ids.of(pa.chunked_array([id_cells(table, "user") for table in tables.values()]))
         user = ids.among(user_ids := sorted_ids([ids.distinct]))
