@@ -72,8 +72,8 @@ SAME_ITEM = "another user's explanation of the item"
 """The three controls of the text and feature measures, as the `versus` of their results."""
 
 EFFECTIVENESS = {
-    "BLEU": ["bleu-4"],
-    "ROUGE": ["rouge-l"],
+    "BLEU-4": ["bleu-4"],
+    "ROUGE-L": ["rouge-l"],
     "features": ["feature-f1", "fmr"],
     "BERTScore": ["bertscore-f1"],
     "similarity": ["embedding-similarity"],

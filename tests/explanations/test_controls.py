@@ -71,7 +71,7 @@ def test_the_map_gives_no_credit_for_overlap_that_anyone_would_get(written):
     assert report.row("rouge-l", "mean", "A").value == pytest.approx(0.4)
     assert report.row("rouge-l", "control", "A", versus=SAME_ITEM) is None
     assert report.pages["evidence-map"].measured == []
-    assert "no credit for BLEU and ROUGE" in report.text("evidence-map")
+    assert "no credit for BLEU-4 and ROUGE-L" in report.text("evidence-map")
 
 
 @pytest.mark.parametrize(("shared", "size"), [(58, 50), (4, None), (30, 30)])

@@ -26,4 +26,4 @@ def test_the_page_sees_that_raters_and_measures_judged_different_systems(written
     ratings = pd.DataFrame({"rater": [1, 2], "system": "Y", "transparency": 4})
     page = written(explanations={"X": EXPLAINED}, user_study={"ratings": ratings}).pages["evidence-map"]
     assert page.systems_are_disjoint
-    assert page.measured == page.with_people == ["transparency"] and "ROUGE" in page.facts.uncredited
+    assert page.measured == page.with_people == ["transparency"] and "ROUGE-L" in page.facts.uncredited
