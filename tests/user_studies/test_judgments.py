@@ -166,7 +166,14 @@ def test_no_opinion_is_a_blank(read):
 
 @pytest.mark.parametrize(
     ("name", "good", "bad"),
-    [("AssignmentStatus", "Approved", "Rejected"), ("attention_check", "pass", "fail"), ("excluded", 0, 1)],
+    [
+        ("AssignmentStatus", "Approved", "Rejected"),
+        ("attention_check", "pass", "fail"),
+        ("excluded", 0, 1),
+        ("trial_type", "main", "practice"),
+        ("is_practice", "no", "yes"),
+        ("consent", "yes", "no"),
+    ],
 )
 def test_screened_out_responses_are_asked_about(read, tmp_path, name, good, bad):
     text = f"rater,system,trust,{name}\n1,X,4,{good}\n2,X,1,{bad}\n"
@@ -182,3 +189,8 @@ def test_a_response_that_was_exported_twice_is_not_two_raters(read):
     assert not read(text, systems=["X", "Y"]).audit["unnamed_raters"]
     with pytest.raises(UserError, match="already answered"):
         read(text + "R_1,4,2\n", systems=["X", "Y"])
+
+
+def test_consent_is_no_question_and_an_unanswered_code_is_a_blank(read):
+    found = read("rater,system,trust,consent\n1,X,4,Yes\n2,X,-99,Yes\n")
+    assert (answers(found), found.audit["blank_answers"]) == ([("trust", "1", "X", 4)], 1)

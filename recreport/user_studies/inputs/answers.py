@@ -39,6 +39,8 @@ _AGREEMENT = {
 }
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
 _BLANKS = {"na", "n/a", "#n/a", "nan", "null", "-", "skip", "skipped"}
+_UNANSWERED = {"-99", "-99.0"}
+"""What Qualtrics writes for a question that was seen and not answered."""
 _NO_OPINION = re.compile(
     r"i?(dont|donot)know|notapplicable|noanswer|noopinion|(cant|cannot)(say|tell|judge)|i?prefernotto(say|answer)"
 )
@@ -73,7 +75,8 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
 
     def meaning(text: str) -> float | None:
         point = level(text, scale)
-        return nan if point is None and _NO_OPINION.fullmatch(fold(text)) else point
+        is_blank = text in _UNANSWERED or _NO_OPINION.fullmatch(fold(text))
+        return nan if point is None and is_blank else point
 
     return _translated(table, column, meaning, expected)
 

@@ -47,7 +47,7 @@ _SCHEMAS: dict[Kind, Schema] = {
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|age|gender|sex|education)(number|num|no|index)?"
-    r"|attention(check|test)\d*"
+    r"|attention(check|test)\d*|(is)?(practi[cs]e|warmup)(trial)?|(informed)?consent(ed|given)?"
 )
 """Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
 

@@ -12,22 +12,24 @@ from recreport.study import Source
 
 _STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|state)")
 _TURNED_DOWN = {"rejected", "returned", "timedout", "screenedout", "disqualified", "excluded", "spam"}
+_STAGE = re.compile(r"(trial|block|task|round|item)(type|kind|name)?|phase|stage|part|type")
+_REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training)(trial|block|round)?s?\d*")
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
-    r"(pass|passed|fail|failed|ok)?"
+    r"(pass|passed|fail|failed|ok)?|(is)?(practi[cs]e|warmup)(trial)?|(informed)?consent(ed|given)?"
 )
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", "true", "false", "yes", "no", "0", "1"}
 
 
 def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> None:
-    """Ask which rows count, where some are marked as rejected or as failing a check."""
+    """Ask which rows count, where some are marked as rejected, as practice or as failing a check."""
     settled = set(map(fold, [*source.where, *questions]))
     for name in table.others:
-        is_status = _STATUS.fullmatch(fold(name))
+        is_status = _STATUS.fullmatch(fold(name)) or _STAGE.fullmatch(fold(name))
         if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name))):
             continue
         values = sorted(pc.unique(table.text(name)).drop_null().to_pylist())
-        kept = [value for value in values if fold(value) not in _TURNED_DOWN]
+        kept = [one for one in values if not (fold(one) in _TURNED_DOWN or _REHEARSAL.fullmatch(fold(one)))]
         if is_status and 0 < len(kept) < len(values):
             options = {"Leave those out": kept}
         elif not is_status and len(values) > 1 and set(map(fold, values)) <= _PASS_OR_FAIL:
