@@ -56,6 +56,7 @@ THREATS = (
     "unbalanced-covariate",
     "reversed-judge",
     "failure-codes",
+    "different-scales",
     "uneven-response",
     "self-selection",
 )

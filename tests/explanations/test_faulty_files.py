@@ -175,6 +175,8 @@ def scored(written, truth, first, second, sections=TEXT, **options):
         ([4, 3, 3, -1, -1], "cannot tell"),
         ([3, 4, 2, 3, 99], "cannot tell"),
         ([1, 2, 1, 2, -1], "worse"),
+        ([4, 4, 4, 4, -1], "cannot tell"),
+        ([3, 2, 4, 3] * 7 + [3, -1], "undecided"),
     ],
 )
 def test_a_judges_failures_decide_nothing(written, truth, second, expected):
@@ -192,3 +194,31 @@ def test_a_supplied_score_keeps_its_extremes_and_its_cases_values_private(writte
     for one, has_scores in (report, False), (quoted, True):
         assert any(row.statistic == "case" for row in one.results.rows.all()) == has_scores
     assert report.row("rouge-l", "max", "A").value > 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_withheld"),
+    [
+        ([2, 3, 4], [40, 60, 80], True),
+        ([3, 4, 5], [4, 6, 8], True),
+        ([0.5, 0.7, 0.8], [2, 3, 4], True),
+        ([2, 3, 4], [6, 7, 9], False),
+        ([1, 1, 1], [3, 4, 5], False),
+    ],
+)
+def test_a_judge_must_keep_to_one_scale(written, truth, first, second, is_withheld):
+    report = scored(written, truth, first * 20, second * 20, measures=[], judges={"quality": "A model"})
+    assert (verdict(report) == "cannot tell") == is_withheld
+
+
+def test_an_error_message_is_an_empty_explanation(written, truth):
+    texts = ["Error code: 429 - Slow down", "openai.APIError: down", "[ERROR]", "Terror: you like it"]
+    report = written(TEXT, explanations={"A": truth.assign(text=texts * 15)})
+    assert report.row("empty", "mean", "A").value == 0.75
+
+
+@pytest.mark.parametrize("written_as", [list, str])
+def test_several_references_are_not_scored_as_one(written, truth, written_as):
+    table = truth.assign(text="fine", reference=[written_as([one, "a fine inn"]) for one in truth.reference])
+    with pytest.raises(UserError, match="Keep one reference"):
+        written(TEXT, explanations={"A": table})

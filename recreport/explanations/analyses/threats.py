@@ -1,6 +1,7 @@
 """Faults in the explanations' files that could reverse a comparison."""
 
 from collections.abc import Iterable, Iterator
+from itertools import permutations
 
 import numpy as np
 import pyarrow.compute as pc
@@ -14,12 +15,15 @@ from recreport.explanations.data import LEAST_COPIED_WORDS, measures_quality
 from recreport.explanations.evidence.aligned import at_rows
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.measures import UNCONTROLLED
+from recreport.explanations.measures.supplied import MODEL_SCORED
 from recreport.inputs.ids import UNKNOWN, positions
 from recreport.results import Measure, Threat
 
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
 _CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)
 """What programs write in place of a score that they could not get."""
+_SCALE_TOPS = (1, 5, 10)
+_LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
 
 
 def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
@@ -28,7 +32,8 @@ def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
         *_copied_references(evidence, content),
         *_missing_pairs(out, evidence, content),
         *_blank_scores(evidence, content),
-        *_failure_codes(evidence, content),
+        *_failure_codes(out, evidence, content),
+        *_different_scales(content),
     ):
         out.threaten(threat)
 
@@ -139,7 +144,7 @@ def _blank_scores(evidence: Evidence, content: Content) -> Iterator[Threat]:
         )
 
 
-def _failure_codes(evidence: Evidence, content: Content) -> Iterator[Threat]:
+def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Iterator[Threat]:
     """A −1 or 99 among scores of 1 to 5 would be averaged as one of them."""
     observations = content.aligned.observations
     for measure in _supplied(content):
@@ -148,13 +153,17 @@ def _failure_codes(evidence: Evidence, content: Content) -> Iterator[Threat]:
             continue
         is_code = {system: np.isin(values, codes) for system, values in own.items()}
         blanked = {(system, measure.name): np.where(is_code[system], np.nan, own[system]) for system in own}
+        again = recheck(evidence, observations, observations.values | blanked)
+        unclear = {row[1:7] for row in out.rows("mean-difference") if row.low <= 0 <= row.high}
+        # Codes can hide a difference as well as make one. With no rechecked row, it gets no verdict.
+        again = [row for row in again if not (row[1:7] in unclear and (row.low > 0 or row.high < 0))]
         yield Threat(
             "failure-codes",
             f"{measure.label} holds a stray value such as −1 or 99, which may be a code for a failure",
             "Leave a failure blank. If it is a real score, say so under `accept: {failure-codes: REASON}`.",
             [measure.name],
             [system for system in own if is_code[system].any()],
-            rechecked=recheck(evidence, observations, observations.values | blanked),
+            rechecked=again,
         )
 
 
@@ -168,3 +177,36 @@ def _codes_among(columns: Iterable[Floats]) -> list[float]:
         return []
     is_below = (values < 0) & (others[0] >= 0)
     return list(values[is_code & (is_below | (np.abs(values) > 5 * np.abs(others).max()))])
+
+
+def _different_scales(content: Content) -> Iterator[Threat]:
+    """A judge that was asked for 1 to 5 in one run, and for 1 to 100 in another, favours the second."""
+    observations = content.aligned.observations
+    for measure in _supplied(content):
+        if not measure.label.endswith(MODEL_SCORED):
+            continue
+        scores = {
+            system: values[~np.isnan(values) & ~np.isin(values, _CODES)]
+            for system, values in observations.of(measure).items()
+        }
+        for low, high in permutations([system for system in scores if len(scores[system])], 2):
+            if top := _outgrown_top(scores[low], scores[high]):
+                yield Threat(
+                    "different-scales",
+                    f"{measure.label} seems to be out of {top} for {low}, but not for {high}",
+                    "Put every system's scores on one scale. If they are, "
+                    "say so under `accept: {different-scales: REASON}`.",
+                    [measure.name],
+                    [low, high],
+                    only_between=True,
+                )
+
+
+def _outgrown_top(low: Floats, high: Floats) -> int | None:
+    """The top of a usual scale at which `low` stops, while much of `high` lies beyond it."""
+    top = next((top for top in _SCALE_TOPS if low.max() <= top), None)
+    if top is None or low.min() == low.max() or (high > top).mean() < _LEAST_ABOVE_TOP:
+        return None
+    # Scores that are merely poor thin out towards their highest, and do not pile up at it.
+    is_capped = (low > 0.9 * top).sum() >= max(_LEAST_AT_TOP, 0.15 * len(low))
+    return top if is_capped or np.median(high) > 2 * top else None

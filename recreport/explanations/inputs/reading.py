@@ -55,8 +55,12 @@ _TRUTHS = ("reference", "true-features", "requested-feature")
 _PARTS = ("evidence", "paths", "features")
 _MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "groundtruth", "real", "gold")
 _TEXTS = ("text", "reference")
-_NO_TEXT = r"(?i)^(?:none|nan|null|n/a|<na>)$"
+_NO_TEXT = (
+    r"^(?i:none|nan|null|n/a|<na>|\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
+    r"|^[\w.]+(?:Error|Exception)[:(]|^Traceback \(most recent"
+)
 """What a program writes in place of a text that it does not have."""
+_PRINTED_TEXTS = r"""^\[\s*(?:'[^']*\s[^']*'|"[^"]*\s[^"]*")\s*,\s*["']"""
 
 
 def read_explanations(
@@ -214,7 +218,24 @@ def _text(table: Table, role: str) -> pa.Array:
     )
     if (row := pc.index(pc.greater(pc.utf8_length(text), TEXT_CHARACTERS), True).as_py()) >= 0:
         table.fail(row, role, f"the text is longer than the limit of {TEXT_CHARACTERS:,} characters")
+    if role == "reference":
+        _refuse_several_references(table, column, text)
     return pc.if_else(pc.match_substring_regex(text, _NO_TEXT), None, text)
+
+
+def _refuse_several_references(table: Table, column: pa.Array, text: pa.Array) -> None:
+    """A list of words is one text, but a list of sentences may be alternatives."""
+    if is_list(column.type):
+        lists = column.cast(pa.list_(pa.string())).to_pylist()
+        several = [sum(" " in (part or "").strip() for part in parts or ()) > 1 for parts in lists]
+    else:
+        several = pc.match_substring_regex(text, _PRINTED_TEXTS).fill_null(False).to_pylist()
+    if sum(several) > len(several) / 10:
+        table.fail(
+            several.index(True),
+            "reference",
+            "this is a list of texts. Keep one reference, or join them if they are parts of one",
+        )
 
 
 def _weights(table: Table, columns: dict[str, pa.Array]) -> pa.Array | None:
