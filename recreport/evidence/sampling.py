@@ -44,7 +44,9 @@ def sampling_of(evidence: Evidence) -> Sampling:
         return Sampling([system for system in first.runs if system not in strays], True, strays)
     if evidence.study.sampled:
         return Sampling(list(first.runs), True)
-    return Sampling([system for system, run in first.runs.items() if _looks_sampled(first, run)])
+    # A system trained here ranked the catalogue, however few items it could score.
+    given = [system for system in first.runs if system not in evidence.study.trained_systems]
+    return Sampling([system for system in given if _looks_sampled(first, first.runs[system])])
 
 
 def has_sampled_lists(evidence: Evidence) -> bool:
@@ -74,7 +76,8 @@ def signs_of_restriction(evidence: Evidence, trial: Trial) -> Iterator[tuple[lis
         differs = any(recall[one] < 0.8 and length[one] >= min(by_length, default=0) for one in runs)
     else:
         differs = bool(sampling.systems) or min(recall.values()) < 0.8
-    if differs:
+    # Systems that were all trained here were all offered the same candidates.
+    if differs and any(system not in evidence.study.trained_systems for system in complete):
         yield complete, "hold every relevant item, as when only sampled or logged candidates are ranked"
     if sampling.systems and not evidence.study.trains_all:
         for size, systems in list(by_length.items())[1:]:

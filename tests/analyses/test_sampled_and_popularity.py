@@ -113,3 +113,21 @@ def test_each_data_set_has_its_bins_and_its_protocol(written, example):
     truth = pd.read_csv(example["truth"])
     sizes = f"{len(truth):,} relevant items for {truth.user.nunique()} users"
     assert report.text("protocol", "methods").count(sizes) == 2
+
+
+def test_a_system_trained_here_is_never_taken_for_a_ranker_of_samples(written, monkeypatch):
+    pytest.importorskip("lenskit")
+    monkeypatch.setattr("loky.cpu_count", lambda: 1)
+    # In separate communities, neighbours reach every test item and few others.
+    rows = [
+        (user, item + user % 4 * 50) for user in range(200) for item in ORDER[user][ORDER[user] < 50][:14]
+    ]
+    report = written(
+        ["estimates", "threats", "protocol"],
+        data=pd.DataFrame(rows, columns=["user", "item"]),
+        split={"holdout": 1},
+        systems={"Pop": {"lenskit": "pop"}, "KNN": {"lenskit": "iknn"}},
+        metrics="ndcg@10",
+    )
+    assert "different-candidates" not in [threat.name for threat in report.results.threats]
+    assert "sampled candidates" not in report.text("protocol", "notice")
