@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from recreport import stats
+from recreport.analyses.cut_lists import looks_past
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.threats import identical_systems
@@ -21,7 +22,6 @@ from recreport.support import ragged
 from recreport.support.arrays import distinct_of_sorted, quotient
 
 _ALL_PAIRS_UP_TO = 4
-_LEAST_UNSEEN_WEIGHT = 0.01
 
 declare_statistics(
     *(check.key.replace("_", "-") + share for check in CHECKS for share in ("", "-share")),
@@ -150,9 +150,7 @@ def _add_lengths(out: Findings, trials: Sequence[Trial]) -> dict[str, int]:
 
 def _too_shallow(lengths: dict[str, int], primary: Metric) -> list[str]:
     depth = primary.cutoff or max(lengths.values())
-    # RBP hardly looks past the first few dozen ranks, so lists need not be equally long for it.
-    patience = float(primary.settings.get("patience") or 1)
-    return [s for s, length in lengths.items() if length < depth and patience**length > _LEAST_UNSEEN_WEIGHT]
+    return [system for system, length in lengths.items() if length < depth and looks_past(primary, length)]
 
 
 def _add_halves(out: Findings, system: str, run: Run) -> bool:

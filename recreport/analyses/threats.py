@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport.analyses import breakdowns, common
+from recreport.analyses.cut_lists import cut_alike, cut_depths, looks_past
 from recreport.analyses.findings import Findings
 from recreport.analyses.uneven_truth import thinned, uneven_steps
 from recreport.evidence.auditing import count_without_list, rows_out_of_seeds
@@ -48,7 +49,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     checks = [_identical]
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
-        checks += [_wrong_lists, _uneven_truth]
+        checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists]
     else:
         checks.append(_missing_scores)
     for check in checks:
@@ -193,6 +194,33 @@ def _uneven_truth(evidence: Evidence, observations: Observations) -> Iterator[Th
     kept = thinned(trials, involved, generator(evidence.study.seed, "uneven-truth"))
     rechecked = recheck(evidence, observations, score_within(trials, kept, evidence.metrics, paired=True))
     yield replace(threat, scenarios=[step.label for step in steps], rechecked=rechecked)
+
+
+def _late_truth(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """What passes for the latest period is not, so nothing is known of how the systems do now."""
+    last = evidence.trials[-1]
+    if not any(run.counts["periods_without_truth"] for run in last.runs.values()):
+        return
+    finding = f"the lists go on after {last.scenario.period}, the last period of the truth"
+    threat = _threat(observations, "late-truth", finding, "Add the later truth, or leave those lists out.")
+    latest = [period.label for period in periods_of(observations)[1:][-1:]]
+    yield replace(threat, scenarios=latest, measures=[*threat.measures, EXPOSURE])
+
+
+def _cut_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    cuts = sorted((depth, system) for trial in evidence.trials for system, depth in cut_depths(trial).items())
+    if not cuts:
+        return
+    depth, shallowest = cuts[0]
+    if not (deeper := [metric for metric in evidence.metrics if looks_past(metric, depth)]):
+        return
+    systems = sorted({system for at, system in cuts if any(looks_past(metric, at) for metric in deeper)})
+    finding = f"the lists of {shallowest} stop at rank {depth}, and another system’s go on"
+    remedy = f"Export all lists to the same depth, or use metrics cut at {depth}."
+    threat = _threat(observations, "cut-lists", finding, remedy, systems)
+    alike = score_trials([cut_alike(trial) for trial in evidence.trials], deeper, observations.paired)
+    rechecked = recheck(evidence, observations, observations.values | alike)
+    yield replace(threat, measures=[metric.name for metric in deeper], rechecked=rechecked)
 
 
 def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

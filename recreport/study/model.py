@@ -45,6 +45,8 @@ THREATS = (
     "missing-lists",
     "missing-scores",
     "uneven-truth",
+    "late-truth",
+    "cut-lists",
     "different-candidates",
     "other-split",
     "wrong-lists",

@@ -183,3 +183,31 @@ def test_whole_sampled_lists_are_known_without_a_training_set(run):
     )
     _, claim, _ = run(lists(1, 0.3, filler=(0, 400)).drop_duplicates(), sampled, truth=truth, items=None)
     assert "different-candidates" in names(claim)
+
+
+@pytest.mark.parametrize(("rate", "expected"), [(0.35, "inconclusive"), (0.95, "pass")])
+def test_a_win_over_cut_lists_must_hold_with_all_cut_alike(run, rate, expected):
+    report, _, gate = run(lists(1, 0.4).groupby("user").head(5), lists(2, rate))
+    assert ([threat.name for threat in report.results.threats], gate) == (["cut-lists"], expected)
+
+
+def test_short_lists_for_some_users_are_no_cut(run):
+    a = lists(1, 0.3)
+    report, _, gate = run(a[(a.user % 3 == 0) | (a.index % LENGTH < 5)], lists(2, 0.6))
+    assert (report.results.threats, gate) == ([], "pass")
+
+
+@pytest.mark.parametrize(("judged", "expected"), [(1, "inconclusive"), (2, "inconclusive"), (3, "pass")])
+def test_no_gate_passes_while_the_latest_lists_have_no_truth(written, judged, expected):
+    def weekly(table, weeks=3):
+        return pd.concat(table.assign(period=f"2026-W1{week}") for week in range(weeks))
+
+    report = written(
+        [*ONLY, "monitoring"],
+        truth=weekly(TRUTH, judged),
+        items=CATALOGUE,
+        systems={"A": weekly(lists(1, 0.3)), "B": weekly(lists(2, 0.6))},
+        metrics=["hit@10"],
+        gates=GATE,
+    )
+    assert report.pages["gates"].facts.verdict == expected
