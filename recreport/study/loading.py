@@ -139,7 +139,8 @@ def _with_datasets(
             own = datasets.settings_of_dataset(settings, name, entry, folder)
             if needs_lists and isinstance(left := own.get("systems"), dict) and not left:
                 raise UserError(
-                    "no file fits any system's path. A path may hold {dataset} and {seed}, but not *."
+                    "no file fits any system's path. Put the files in place (a supplement comes without "
+                    "them), or mend the paths, which may hold {dataset} and {seed}, but not *."
                 )
             studies[name] = _checked(own, folder, needs_lists)
         except UserError as error:

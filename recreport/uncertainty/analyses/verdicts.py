@@ -66,6 +66,8 @@ def _not_varied(evidence: Evidence, findings: list[Finding]) -> list[str]:
         # An A/B test has no split.
         "the split": evidence.observed.paired and not (varies("repetition") or has_designs),
         "the training seed": not (varies("repetition") or varies("seed")),
+        # A grid is searched on validation rows, and only its winner is tested.
+        "the tested hyperparameters": any(own.grid for own in evidence.study.trained_systems.values()),
         "which items users chose to rate": bool(evidence.trials and weigh(evidence)) and not is_weighted,
     }
     return [choice for choice, fixed in is_fixed.items() if fixed]
