@@ -53,6 +53,8 @@ class ExplainedPairs:
     """What is known of each pair's item, as a text."""
     unused_scores: list[str] = field(default_factory=list)
     """The columns of numbers that the study does not name as measures."""
+    on_stated_scale: list[str] = field(default_factory=list)
+    """The scores that every system writes as `4/5` or the like, by their names in lower case."""
 
     def __len__(self) -> int:
         return len(next(iter(self.systems.values())).given)

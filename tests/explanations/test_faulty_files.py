@@ -222,3 +222,18 @@ def test_several_references_are_not_scored_as_one(written, truth, written_as):
     table = truth.assign(text="fine", reference=[written_as([one, "a fine inn"]) for one in truth.reference])
     with pytest.raises(UserError, match="Keep one reference"):
         written(TEXT, explanations={"A": table})
+
+
+def test_a_short_review_inside_a_longer_text_is_hidden(written, truth):
+    reviews = beginnings(truth, [8, 11] * 30).text
+    table = truth.assign(reference=reviews, text="One guest said: " + np.roll(reviews, 1) + ". Go there now!")
+    cases = written(["explanation-cases"], explanations={"A": table}).text("explanation-cases")
+    assert "said: (words from a user’s review). Go" in cases.replace("\\", "") and "said: w" not in cases
+
+
+def test_scores_that_state_their_scale_may_lie_far_apart(written, truth):
+    table = beginnings(truth, [5] * 60)
+    systems = {"A": table.assign(wit=["0/5", "1/5"] * 30), "B": table.assign(wit=["4/5", "5/5", "4/5"] * 20)}
+    options = {"judges": {"wit": "Llama"}, "primary": "wit"}
+    report = written(TEXT, explanations=systems, explanation_options=options, higher_is_better=["wit"])
+    assert verdict(report) == "better"

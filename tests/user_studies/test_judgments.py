@@ -194,3 +194,30 @@ def test_a_response_that_was_exported_twice_is_not_two_raters(read):
 def test_consent_is_no_question_and_an_unanswered_code_is_a_blank(read):
     found = read("rater,system,trust,consent\n1,X,4,Yes\n2,X,-99,Yes\n")
     assert (answers(found), found.audit["blank_answers"]) == ([("trust", "1", "X", 4)], 1)
+
+
+@pytest.mark.parametrize(
+    ("names", "question"), [("Ann,Bo", "rating"), ("trust_Ann,trust_Bo", "trust"), ("1001,2002", "rating")]
+)
+def test_raters_in_headings_are_not_published_as_questions(read, names, question):
+    text = f"system,item,{names}\nX,a,4,5\nY,a,2,1\n"
+    with pytest.raises(UserError, match="two raters or two questions"):
+        read(text)
+    found = read(text, **{"numbered-columns": "raters"})
+    assert {one[0] for one in answers(found)} == {question} and len({one[1] for one in answers(found)}) == 2
+    assert names.split(",")[0] not in found.reading
+
+
+def test_plain_questions_need_no_rater(read):
+    assert {one[0] for one in answers(read("system,item,trust,wit\nX,a,4,5\n"))} == {"trust", "wit"}
+
+
+def test_an_anonymous_form_has_a_rater_in_each_row(read):
+    found = read("ID,Email,trust X,trust Y\n1,anonymous,4,2\n2,anonymous,5,1\n", systems=["X", "Y"])
+    assert len({one[1] for one in answers(found)}) == 2
+
+
+def test_a_batch_from_mechanical_turk(read):
+    head = "HITId,MaxAssignments,WorkerId,WorkTimeInSeconds,Input.system,Input.item,Answer.trust\n"
+    found = read(head + "h,3,1,40,X,a,4\ni,3,1,9,Y,a,2\nh,3,2,31,X,a,5\n")
+    assert [one[1:] for one in answers(found)] == [one[1:] for one in CLEAN]

@@ -209,3 +209,14 @@ def test_a_verdict_that_outliers_hide_is_named_even_where_means_are_withheld(wri
     published = {row.statistic for row in report.results.rows.all() if row.scenario and row.system}
     assert (published == {"clear"}) == is_withheld
     assert any(claim.estimate.scenario for claim in report.results.claims()) != is_withheld
+
+
+def test_rated_wordings_hide_what_cases_hide(written):
+    table = pd.DataFrame({"user": ["guest1", "guest2"], "item": "inn", "evidence": "Vertigo"})
+    table["reference"] = [f"my aunt and I {verb} every night in room nine" for verb in ("sang", "wept")]
+    table["text"] = "Like Vertigo. " + table.user.to_numpy()[::-1] + " said " + table.reference
+    rated = table[["user", "item", "text"]].assign(system="X", trust=[5, 1])
+    ratings = pd.concat([rated.assign(rater=rater) for rater in range(12)])
+    report = written(ONLY, explanations={"X": table}, user_study={"ratings": ratings})
+    quoted = str(report.pages["user-study"].facts.texts)
+    assert "(a user) said (words from" in quoted and "Vertigo" not in quoted and "aunt" not in quoted

@@ -13,7 +13,7 @@ from recreport.support.redacting import A_USER, hide_user, replace_names
 
 REVIEW_WORDS = "(words from a user’s review)"
 _PASSAGE = 12
-"""A run of this many words is taken as copied. A shorter text is copied if the whole of it is."""
+"""A run of this many words is taken as copied. A shorter text or review is if the whole of it is."""
 _OPENING, _REVIEWS_FOR_STOCK = 5, 20_000
 _NOT_WORDS = r"[^\pL\pN]+"
 
@@ -56,7 +56,7 @@ class Redactor:
         counts = [len(authors.filter(pc.match_substring(reviews, one)).unique()) for one in passages]
         letters = "".join(words)
         whole = [review for review in reviews.to_pylist() if review in letters]
-        pieces, end = [], 0
+        spans = self._short_reviews(words)
         for at, count in enumerate(counts):
             # A few words after a stock opening match some review by chance, but a whole text
             # does not, and nor does a whole review.
@@ -65,10 +65,29 @@ class Redactor:
                 or any(passages[at] in review for review in whole)
                 or not self._is_stock(words[at : at + _OPENING])
             ):
-                start, stop = tokens[at][1], tokens[at + size - 1][2]
-                pieces += [text[end:start], REVIEW_WORDS] if start >= end else []
-                end = stop
+                spans.append((at, at + size))
+        pieces, end = [], 0
+        for first, after in sorted(spans):
+            start = tokens[first][1]
+            pieces += [text[end:start], REVIEW_WORDS] if start >= end else []
+            end = max(end, tokens[after - 1][2])
         return "".join([*pieces, text[end:]])
+
+    def _short_reviews(self, words: list[str]) -> list[tuple[int, int]]:
+        """The runs of words that are the whole of a review which is too short to hold a passage."""
+        runs = [
+            (at, at + size, "".join(words[at : at + size]))
+            for size in range(LEAST_COPIED_WORDS, _PASSAGE)
+            for at in range(len(words) - size + 1)
+        ]
+        is_copied = pc.is_in(self._reviews, pa.array([run for *_, run in runs], self._reviews.type))
+        copied = self._reviews.filter(is_copied).unique().to_pylist()
+        personal = {review for review in copied if self._count_authors(review) < self.least_authors}
+        return [(first, after) for first, after, run in runs if run in personal]
+
+    def _count_authors(self, passage: str) -> int:
+        rows = pc.indices_nonzero(pc.match_substring(self._reviews, passage))
+        return len(rows if self.pairs.user is None else self.pairs.user.take(rows).unique())
 
     def _is_stock(self, words: list[str]) -> bool:
         holders = pc.match_substring(self._reviews[:_REVIEWS_FOR_STOCK], "".join(words))

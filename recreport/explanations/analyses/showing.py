@@ -86,18 +86,27 @@ def show_content(
         parts += [replace(part, name="", path=draw_path(part.name, users, item, quoting)) for part in paths]
     # What stands just past the cut could complete a name or a passage that begins before it.
     text = redactor.redact((cell(own.text) or "")[: 2 * MOST_CHARACTERS], cell(explained.user) or "")
-    if not quoting:
-        history = [*(cell(own.evidence) or []), *_hidden_nodes(cell(own.paths) or [], users, item)]
-        names = [
-            name for one in history if one != item for name in (one, titles(one)) if not name.isdecimal()
-        ]
-        text = replace_names(text, dict.fromkeys(names, HIDDEN))
+    text = hide_history(text, titles, redactor, system, row)
     shown = ShownExplanation(titles(item) if item else "", marked(text, features), parts)
     if not quoting:
         return shown
     true_features = cell(explained.true_features) or []
     reference = marked(cell(explained.reference), true_features or features)
     return replace(shown, reference=reference, true_features=true_features[:MOST_WORDS])
+
+
+def hide_history(text: str, titles: Titles, redactor: Redactor, system: str, row: int) -> str:
+    """Return the text without the history items that this explanation rests on, unless they may be shown."""
+    if redactor.quotes_users:
+        return text
+    own = redactor.pairs.systems[system]
+    evidence, paths, item = (
+        None if column is None else column[row].as_py()
+        for column in (own.evidence, own.paths, redactor.pairs.item)
+    )
+    history = [*(evidence or []), *_hidden_nodes(paths or [], redactor.users, item)]
+    names = [name for one in history if one != item for name in (one, titles(one)) if not name.isdecimal()]
+    return replace_names(text, dict.fromkeys(names, HIDDEN))
 
 
 def _hidden_nodes(paths: Sequence[str], users: pa.Array, item: str | None) -> list[str]:

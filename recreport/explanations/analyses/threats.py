@@ -183,7 +183,7 @@ def _different_scales(content: Content) -> Iterator[Threat]:
     """A judge that was asked for 1 to 5 in one run, and for 1 to 100 in another, favours the second."""
     observations = content.aligned.observations
     for measure in _supplied(content):
-        if not measure.label.endswith(MODEL_SCORED):
+        if not measure.label.endswith(MODEL_SCORED) or measure.name in content.pairs.on_stated_scale:
             continue
         scores = {
             system: values[~np.isnan(values) & ~np.isin(values, _CODES)]

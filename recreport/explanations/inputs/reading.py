@@ -36,6 +36,7 @@ from recreport.explanations.inputs.scores import (
     read_facts,
     refuse_mixed_scales,
     score_cells,
+    states_scale,
     unused_scores,
     with_scores,
 )
@@ -79,8 +80,10 @@ def read_explanations(
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
     everyone = list(sheets.values())
-    for name in options.supplied:
-        refuse_mixed_scales([sheet.table for sheet in everyone], SCORE_PREFIX + name.lower())
+    tables, stated = [sheet.table for sheet in everyone], []
+    for name in map(str.lower, options.supplied):
+        refuse_mixed_scales(tables, SCORE_PREFIX + name)
+        stated += [name] * states_scale(tables, SCORE_PREFIX + name)
     rows = align_by_pair(everyone) if all(sheet.has_ids for sheet in everyone) else align_by_row(everyone)
     aligned = list(zip(everyone, rows, strict=True))
     shared = {role: agreed_column(aligned, role) for role in ("user", "item")}
@@ -117,6 +120,7 @@ def read_explanations(
         readings,
         facts,
         list(dict.fromkeys(unused)),
+        stated,
     )
     # Text that is split only at white space is scored token for token, as its authors' code does.
     return pairs if pairs.tokenizer == "whitespace" else without_markers(pairs)

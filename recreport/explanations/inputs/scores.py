@@ -55,6 +55,14 @@ def refuse_mixed_scales(tables: Sequence[Table], role: str) -> None:
             )
 
 
+def states_scale(tables: Sequence[Table], role: str) -> bool:
+    """Whether a file has these scores, and each of them says what it is out of."""
+    columns = [
+        table.text(role).filter(~np.isnan(score_cells(table, role))) for table in tables if role in table
+    ]
+    return bool(columns) and all(pc.all(pc.match_substring_regex(one, _OUT_OF)).as_py() for one in columns)
+
+
 def _tops(table: Table, role: str) -> set[int]:
     """What the column's scores say that they are out of."""
     return {int(one["top"]) for one in pc.extract_regex(table.text(role), _OUT_OF).drop_null().to_pylist()}

@@ -15,6 +15,7 @@ from recreport.analyses.privacy import count_people, note_changes, note_people
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.features import hooks
 from recreport.results import Claim, Outline, Row
 from recreport.support.redacting import hide_user
 from recreport.user_studies.analyses.position import add_position_threats
@@ -60,7 +61,7 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
     _add_first_shown(out, answers)
     # Users' own explanations are quoted only if many users saw them.
     least_readers = out.study.min_group_size if audit["own_recommendations"] else 2
-    texts = _add_extreme_texts(out, answers, least_readers)
+    texts = _add_extreme_texts(evidence, out, answers, least_readers)
     out.add(COUNTS, "answers", len(answers))
     out.add(COUNTS, "raters", len(gathered.rater_ids))
     out.add(COUNTS, "blank-answers", audit["blank_answers"])
@@ -199,7 +200,9 @@ def _add_first_shown(out: Findings, answers: Answers) -> None:
         out.add(COUNTS, "first-shown-preference", stats.share(chosen.typed, chosen.design))
 
 
-def _add_extreme_texts(out: Findings, answers: Answers, least_readers: int) -> list[RatedText]:
+def _add_extreme_texts(
+    evidence: Evidence, out: Findings, answers: Answers, least_readers: int
+) -> list[RatedText]:
     """Add the means of each system's best- and worst-rated wording, and return those wordings."""
     question, asked = next(iter(answers.by_question.items()))
     if question.higher_is_better is None or question.kind == "preference":
@@ -219,7 +222,9 @@ def _add_extreme_texts(out: Findings, answers: Answers, least_readers: int) -> l
             extreme = eligible[np.lexsort((-sizes[eligible], -sign * means[eligible]))[0]]
             rows = np.flatnonzero(text == extreme)
             out.add(question.measure.name, f"{end}-text-mean", own.value[rows].mean(), len(rows), **keys)
-            wording, user = (own.table[key][int(rows[0])].as_py() for key in ("text", "user"))
+            wording, user, item = (own.table[key][int(rows[0])].as_py() for key in ("text", "user", "item"))
+            for hook in hooks("quotable_text"):
+                wording = hook(evidence, wording, keys["system"], user, item)
             texts.append(RatedText(keys["system"], end, _excerpt(hide_user(wording, user))))
     return texts
 

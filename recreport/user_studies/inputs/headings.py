@@ -3,6 +3,7 @@
 import re
 
 from recreport.errors import UserError
+from recreport.evidence.directions import known_direction
 
 _FIRST_AND_REST = re.compile(r"(.+?)[\s_.:\[(-]+(.+?)[\])]?")
 _REST_AND_LAST = re.compile(r"(.*[^\s_.:\[(-])[\s_.:\[(-]+(.+?)[\])]?")
@@ -37,6 +38,23 @@ def refuse_numbered(label: str, questions: list[str]) -> None:
             f"{label}: '{numbered[0]}' and '{numbered[1]}' in its headings could be two items or two "
             "questions. Say which with `numbered-columns: items` or `numbered-columns: questions`."
         )
+
+
+def could_be_raters(headings: list[str]) -> bool:
+    """Whether none of several headings is plainly a question, as a sentence or the name of a quality is."""
+    return len(headings) > 1 and not any(
+        "?" in name or len(name.split()) > 3 or (name.isalpha() and known_direction(name) is not None)
+        for name in headings
+    )
+
+
+def questions_and_raters(headings: list[str]) -> list[tuple[str, str]]:
+    """Split `trust_Ann` where every first word recurs. Otherwise a heading is all rater, with no question."""
+    split = [parts.groups() for name in headings if (parts := _FIRST_AND_REST.fullmatch(name))]
+    starts = [start for start, _ in split]
+    if len(split) == len(headings) and all(len(one) > 2 and starts.count(one) > 1 for one in starts):
+        return [(question, rater) for question, rater in split]
+    return [("", name) for name in headings]
 
 
 def question_and_item(heading: str) -> tuple[str, str]:

@@ -67,6 +67,14 @@ class _AnswerColumn(NamedTuple):
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
     sheet, column_of = open_with_roles(source, _SCHEMAS[kind])
+    # Mechanical Turk puts `Input.` before the columns that it was given.
+    given = {name.removeprefix("Input."): name for name in sheet.names if name.startswith("Input.")}
+    for role in _SCHEMAS[kind].optional:
+        names = [
+            name for bare, name in given.items() if role.has_name(bare) and name not in column_of.values()
+        ]
+        if len(names) == 1 and role.name not in (*column_of, kind):
+            column_of = column_of | {role.name: names[0]}
     response = next((name for name in sheet.names if fold(name) == "responseid"), None)
     in_headings = settings.systems and kind != "preference" and "system" not in column_of
     # Beside a system column, a `response_id` may be that of a model's response.
@@ -74,6 +82,12 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         # Each response is one person's, however many rows it has been reshaped into.
         column_of = {"rater": response} | column_of
     table = read_columns(sheet, column_of, sheet.names)
+    if "rater" in table and set(map(fold, table.text("rater").drop_null().unique().to_pylist())) == {
+        "anonymous"
+    }:
+        # Microsoft Forms writes this as everyone's address.
+        column_of = {role: name for role, name in column_of.items() if role != "rater"}
+        table = read_columns(sheet, column_of, sheet.names)
     refuse_unscreened(table, source, list(settings.questions))
     # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
     filters = set(map(fold, source.where)) - set(map(fold, settings.questions))
@@ -129,7 +143,9 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         unnamed_raters=not (who or by_column), own_recommendations=who == "user" and not by_column
     )
     remarks = [f"answers in {some_of([name for name in sheet.names if name in read])}"]
-    remarks += ["a column for each rater"] * by_column
+    if by_column:
+        # These headings may be the raters' names or ids.
+        remarks = [f"answers in {len(read)} columns", "a column for each rater"]
     reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
     judgments = without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
@@ -187,7 +203,18 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_
         raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
     stems = Counter(_stem(name) for name in candidates if _stem(name) != name)
     numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
-    if numbered and settings.numbered_columns == "items":
+    # Ids can end in digits too, and a few of them can begin alike.
+    is_numbering = any(not re.search(r"\d", _stem(name)) for name in numbered)
+    if (
+        not (is_numbering or wanted)
+        and kind != "preference"
+        and _names_are_raters(table, candidates, settings)
+    ):
+        for name, (question, rater) in zip(
+            candidates, headings.questions_and_raters(candidates), strict=True
+        ):
+            yield _AnswerColumn(name, question or kind, rater)
+    elif numbered and settings.numbered_columns == "items":
         for name in numbered:
             yield _AnswerColumn(name, _stem(name), item=re.split(r"\D", name)[-1])
     elif numbered and _numbers_are_raters(table, numbered, named, settings):
@@ -211,7 +238,23 @@ def _rating_columns(table: Table, scale: Scale) -> list[str]:
 
 def _possible_questions(table: Table) -> list[str]:
     """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
-    return [name for name in table.others if not (is_id(name) or _ABOUT_THE_SITTING.fullmatch(fold(name)))]
+    # Mechanical Turk marks its answers, among many columns of numbers about the task.
+    names = [name for name in table.others if name.startswith("Answer.")] or table.others
+    return [name for name in names if not (is_id(name) or _ABOUT_THE_SITTING.fullmatch(fold(name)))]
+
+
+def _names_are_raters(table: Table, names: list[str], settings: UserStudy) -> bool:
+    """Whether each column is a rater's. Read as questions, they would publish each rater's name and means."""
+    if "rater" in table or not {"item", "text", "explanation-id"} & table.roles.keys():
+        return False
+    if settings.numbered_columns:
+        return settings.numbered_columns == "raters"
+    if headings.could_be_raters(names):
+        raise UserError(
+            f"{table.label}: '{names[0]}' and '{names[1]}' could be two raters or two questions. "
+            "Set `numbered-columns: raters`, or name the `questions:`."
+        )
+    return False
 
 
 def _numbers_are_raters(table: Table, numbered: list[str], named: set[str], settings: UserStudy) -> bool:

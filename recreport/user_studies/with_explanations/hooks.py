@@ -18,6 +18,12 @@ def rated_systems(evidence: Evidence) -> list[str]:
     return list(content.pairs.systems) if content else []
 
 
+def quotable_text(evidence: Evidence, text: str, system: str, user: str, item: str) -> str:
+    from recreport.user_studies.with_explanations.rated import redact_rated
+
+    return redact_rated(evidence, text, system, user, item)
+
+
 def evidence_on_purposes(results: Lookup) -> Iterator[PurposeEvidence]:
     if results.has_section("explanation-cases"):
         yield PurposeEvidence("effectiveness", "cases", "examples")

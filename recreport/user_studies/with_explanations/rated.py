@@ -8,6 +8,9 @@ import pyarrow as pa
 
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.titles import item_titles
+from recreport.explanations.analyses.cases import make_redactor
+from recreport.explanations.analyses.showing import hide_history
 from recreport.explanations.data import ExplainedPairs
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.evidence.measures import MEASURES
@@ -53,6 +56,19 @@ def automatic_values(evidence: Evidence, answers: Answers) -> dict[Measure, Floa
             for measure in (one for one in tracked if one.name in each):
                 values[measure][rows] = each[measure.name][pair[rows]]
     return values
+
+
+def redact_rated(evidence: Evidence, text: str, system: str, user: str, item: str) -> str:
+    """Return a rated text without what a case would hide of it."""
+    if not (content := evidence.derived(ExplanationEvidence).content):
+        return text
+    redactor = make_redactor(evidence, content)
+    text = redactor.redact(text, user)
+    pair = pair_names(pa.array([user]), pa.array([item]))
+    row = int(positions(pair, pair_names(*pair_ids(content.pairs)))[0])
+    if row == UNKNOWN or system not in content.pairs.systems:
+        return text
+    return hide_history(text, item_titles(evidence), redactor, system, row)
 
 
 def _scored(evidence: Evidence) -> Iterator[tuple[str, pa.Array, dict[str, Floats]]]:
