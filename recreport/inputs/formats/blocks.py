@@ -126,7 +126,8 @@ def _split(lines: pa.Array, file: TextFile, fields: Fields) -> pa.Table:
 
 def _are_trimmings(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     # These searches clear a block many times sooner than the pattern does.
-    marks = pc.starts_with(cells, "---"), *(pc.ends_with(cells, end) for end in (")", "selected.", "-+"))
+    marks = [pc.starts_with(cells, start) for start in ("---", " ---", ":---", " :---")]
+    marks += [pc.ends_with(cells, end) for end in (")", "selected.", "-+")]
     suspects = reduce(pc.or_, marks)
     return pc.match_substring_regex(cells, TRIMMING) if pc.any(suspects).as_py() else suspects
 
@@ -157,7 +158,9 @@ def _records_only(table: pa.Table, header: list[str] | None, place: LinePlace) -
     if has_named_columns and _only_digits(table.columns[0]) and _only_digits(table.columns[-1]):
         return table
     table = _without_rows(table, lambda column, _: pc.fill_null(pc.utf8_is_space(column), True))
-    if pc.any(trimmings := _are_trimmings(table.column(0))).as_py():
+    # In a box of rules, nothing stands before the first bar.
+    first = next((column for column in table.columns if column.null_count < len(column)), table.column(0))
+    if pc.any(trimmings := _are_trimmings(first)).as_py():
         rows = pc.indices_nonzero(trimmings).to_pylist()
         empty = [row for row in rows if not filled([column[row].as_py() or "" for column in table.columns])]
         table = table.take(np.delete(np.arange(len(table)), empty))

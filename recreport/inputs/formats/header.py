@@ -11,7 +11,7 @@ from recreport.inputs.roles import Rows, Schema, fold
 
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
-TRIMMING = r"^\s*([+|]?---[-+|,;\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*)$"
+TRIMMING = r"^\s*([+|]?\s*:?---[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*)$"
 """A line that a database's client prints around a table: a rule, or the count of rows."""
 _TRIMMING = re.compile(TRIMMING)
 
