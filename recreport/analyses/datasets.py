@@ -12,6 +12,7 @@ from recreport.analyses.registry import Part, analyse, section
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import check_named_systems
+from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import SCALE_GAP, imported_values
 from recreport.evidence.keys import results_key
@@ -141,7 +142,7 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
 def _refuse_mixed_scales(study: Study, dataset: str, measure: Measure, rows: list[Row]) -> None:
     """Stop where some means of a ranking metric were copied as percentages, and others as fractions."""
     try:
-        parse_metric(measure.name, patience=study.patience)
+        parse_metric(bare_name(measure.name), patience=study.patience)
     except UserError:
         return
     in_order = sorted(rows, key=lambda row: row.value)

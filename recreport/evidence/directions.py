@@ -27,11 +27,25 @@ _COSTS = (
 )
 _HIGHER = re.compile(f"(?:{_RANKING}){_CUTOFF}|{_TEXT}|{_ONLINE}|{_RATED}")
 _LOWER = re.compile(_COSTS)
+_AS_LOGGED = re.compile(
+    r"(?i)(?:metrics[./])?(?:test(?:_results?)?[ ./_-])?(.+?)(?:[ _]mean)?(?:[\s(]*[↑↓]\)?)?"
+)
 
 
 def spelling(name: str) -> str:
     """Return a name without its case or the separators between its words. A leading minus stays."""
     return re.sub(r"(?<=\w)[ _-]+(?=\w)", "", name.strip().casefold())
+
+
+def bare_name(name: str) -> str:
+    """Return a score's name without what a tracker or a table adds, as in `test/ndcg_at_10` or `RMSE ↓`."""
+    match = _AS_LOGGED.fullmatch(name)
+    return re.sub(r"_at_(?=\d+$)", "@", match[1] if match else name)
+
+
+def direction_of_score(name: str) -> bool | None:
+    """Return whether higher is better, by the arrow in a score's name or else by its bare name."""
+    return "↑" in name if ("↑" in name) != ("↓" in name) else known_direction(bare_name(name))
 
 
 def known_direction(name: str) -> bool | None:

@@ -7,7 +7,7 @@ import numpy as np
 from recreport.data import Floats, Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.assigned_scores import with_blanks_read, within_plan
-from recreport.evidence.directions import directed, known_direction
+from recreport.evidence.directions import bare_name, directed, direction_of_score
 from recreport.evidence.hooks import is_taken
 from recreport.evidence.measuring import measure_of
 from recreport.evidence.seeds import with_seeds_lined_up
@@ -51,7 +51,7 @@ def imported_values(
         known = _known(study, name)
         if known and known.bounds == (0, 1):
             _refuse_other_scales(scores, column, are_means)
-        higher = known.higher_is_better if known else known_direction(name)
+        higher = known.higher_is_better if known else direction_of_score(name)
         label = known.label if known and known.name == name else name
         measures.append(directed(Measure(key, label, _bounds(everything), higher), study))
     return measures, values
@@ -113,7 +113,7 @@ def _chosen(study: Study, columns: list[str]) -> dict[str, str]:
 
 def _known(study: Study, name: str) -> Measure | None:
     try:
-        return measure_of(parse_metric(name, patience=study.patience))
+        return measure_of(parse_metric(bare_name(name), patience=study.patience))
     except UserError:
         return None
 

@@ -15,12 +15,12 @@ from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.means import as_plain_means, columns_of_means
+from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
 from recreport.inputs.scores import SCORES, read_series
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.inputs.training_runs import ask_about_stages, ask_about_unfinished
+from recreport.inputs.training_runs import ask_about_stages, ask_about_unfinished, ask_about_zeros
 from recreport.study import Source
 
 _SIDES_OF_A_SPLIT = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
@@ -47,6 +47,12 @@ def _names(table: Table) -> list[str]:
     return list(pc.unique(table.text("dataset")).to_pylist())
 
 
+def _read_results(sheet: Sheet, columns: dict[str, str]) -> Table:
+    """Read every column. A record of results, such as RecBole's `test_result`, gives one for each field."""
+    table = read_columns(sheet, columns, sheet.names)
+    return _with_cutoffs(replace(table, data=table.data.flatten()))
+
+
 def read_means(source: Source) -> Scores | None:
     """Read a table with one mean for each system, data set and measure, and perhaps for each seed.
 
@@ -55,7 +61,7 @@ def read_means(source: Source) -> Scores | None:
     sheet, columns = open_with_roles(source, SCORES)
     if "dataset" not in columns or columns.keys() & {"user", "request"}:
         return None
-    return _means_in(source, sheet, *as_plain_means(_with_cutoffs(read_columns(sheet, columns, sheet.names))))
+    return _means_in(source, sheet, *as_plain_means(_read_results(sheet, columns)))
 
 
 def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], bool]) -> Scores | None:
@@ -63,7 +69,7 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     sheet, columns = open_with_roles(source, SCORES)
     if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
         return None
-    table = _with_cutoffs(read_columns(sheet, columns, sheet.names))
+    table = _read_results(sheet, columns)
     measures = (
         pc.unique(table.text("measure")).drop_null().to_pylist() if "measure" in table else table.others
     )
@@ -107,7 +113,7 @@ def read_means_by_column(source: Source, are_datasets: Callable[[list[str], bool
     sheet, columns = open_with_roles(source, SCORES)
     if "system" not in columns or columns.keys() - {"system", "measure"}:
         return None
-    keys = read_columns(sheet, columns, []).data
+    keys = read_columns(sheet, columns, []).data.unify_dictionaries()
     if len(keys.group_by(list(columns.values())).aggregate([])) < len(keys):
         return None
     wide, left_out = as_plain_means(read_columns(sheet, columns, sheet.names))
@@ -135,7 +141,7 @@ def _means_in(
         if (usual := spellings.setdefault(name.casefold(), name)) != name:
             problem = f"'{name}' seems to be '{usual}'. Spell them alike"
             table.fail(int(np.argmax(dataset == place)), "dataset", problem)
-    numeric = list(filter(table.is_numeric, table.others)) if "system" in table else columns_of_means(table)
+    numeric = columns_of_measures(table) if "system" in table else columns_of_means(table)
     series = read_series(table, numeric)
     scenarios, scenario = scenario_codes(table)
     cell = scenario.astype(np.int64) * len(names) + dataset
@@ -154,6 +160,7 @@ def _means_in(
                 "the system already has a value for this data set. If the rows are runs, name the column "
                 "that tells them apart, as in `columns: {seed: run}`. If they are users, give them ids",
             )
+    ask_about_zeros(table, sheet, source, series)
     units: dict[Scenario, ScoredUnits] = {
         one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios or [PLAIN]
     }

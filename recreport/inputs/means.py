@@ -17,14 +17,20 @@ _MAYBE_COMPARISON = re.compile(r"(rel(ative)?)?(ri|gain|delta|diff|change|lift)|
 _SPREAD = re.compile(r"(.+?)(std|sd|stdev|se|sem|stderr|ci)")
 _SUMMARY = re.compile(r"(avg|average|mean)(rank)?|overall|total")
 _ABOUT_A_METHOD = re.compile(r"year")
+_ABOUT_A_RUN = re.compile(
+    r"(params|config)?(lr|learningrate|batchsize|weightdecay|dropout|k|topk|cutoff)|"
+    r"(global)?step|timestamp|(experiment|run|job|gpu)id|validscorebigger"
+)
+_NOT_ON_TEST = re.compile(r"(?i)(^|[\W_])(val|valid|validation|dev|train)[\W_]")
 _MARKS = {
+    r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
     r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",
     r"\\pm": "±",
     r"\s*(±|\+/-|\+-)\s*[\d.]+|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
     r"^[*_\s]+|[*_†‡\s]+$": "",
     r"^([-–—/]+|OOM|OOT)$": "",
 }
-"""LaTeX; a spread after the mean; stars, daggers and bold; and the ways to say that there is no mean."""
+"""Wrappers, LaTeX, a spread after the mean, stars and bold, and the ways to say that there is no mean."""
 
 
 def as_plain_means(table: Table) -> tuple[Table, list[str]]:
@@ -56,13 +62,21 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
 
 def _is_derived(table: Table, name: str) -> bool:
     """Whether a column is an improvement, a p-value or another column's spread."""
-    if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in map(fold, table.others):
+    means = {fold(other).removesuffix("mean") for other in table.others}
+    if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in means:
         # BPR_se is a spread, but NeuSE beside Neu is a method.
         return bool(re.search(rf"(?i)[\W_]{spread[2]}\W*$", name))
     if "system" not in table and _MAYBE_COMPARISON.fullmatch(fold(name)):
         # A method could have such a name, but its means have no sign.
         return "%" in name or bool(pc.any(pc.match_substring_regex(table.text(name), "^[-+−]|%$")).as_py())
     return bool(_COMPARISON.fullmatch(fold(name)))
+
+
+def columns_of_measures(table: Table) -> list[str]:
+    """Return the numbers that are no settings of a run. Those on test data come first, as the first leads."""
+    numeric = list(filter(table.is_numeric, table.others))
+    measures = [name for name in numeric if not _ABOUT_A_RUN.fullmatch(fold(name))] or numeric
+    return sorted(measures, key=lambda name: bool(_NOT_ON_TEST.search(name)))
 
 
 def columns_of_means(table: Table) -> list[str]:

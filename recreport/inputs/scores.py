@@ -21,13 +21,14 @@ from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.inputs.training_runs import without_summaries_of_runs
+from recreport.inputs.training_runs import ask_about_stages, codes_of, without_summaries_of_runs
 from recreport.study import Source
 from recreport.support import limits
 
 WIDE_MEASURE = "score"
 """The measure's name in a file with one column for each system."""
 _SUMMARY = r"^(all|mean|average|avg|overall|total|grand total)$"
+_SPREAD = r"^(std|sd|stdev|var|sem?|median|min|max|count|sum)$"
 SCORES = Schema(
     optional=[
         replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "id")),
@@ -108,7 +109,7 @@ def read_scores(
         keys.append(distinct)
     starts = np.r_[0, np.cumsum([len(distinct) for distinct in keys])]
     unit += starts[scenario]
-    aligned = {name: _aligned(table, unit, starts[-1], *found) for name, found in series.items()}
+    aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
     audit["blank_scores"] = sum(int(np.isnan(values).sum()) for _, values in series.values())
     assigned = {} if paired else {system: np.zeros(starts[-1], bool) for system in systems}
     for (system, _), (rows, values) in series.items() if assigned else ():
@@ -184,7 +185,8 @@ def _seeds_tell_runs_apart(table: Table) -> bool:
     # Without repetitions, the seeds are runs only if they score the same users again.
     within = ("repetition",) if "repetition" in table else ("user", "request")
     keys = [table.roles[role] for role in ("seed", "system", "period", *within) if role in table]
-    return len(table.data.group_by(keys).aggregate([])) > len(table.data.group_by(keys[1:]).aggregate([]))
+    data = table.data.select(keys).unify_dictionaries()
+    return len(data.group_by(keys).aggregate([])) > len(data.group_by(keys[1:]).aggregate([]))
 
 
 def _without_summary_rows(table: Table) -> Table:
@@ -199,10 +201,12 @@ def _without_summary_rows(table: Table) -> Table:
     if "user" not in table:
         return table
     ids = table.ids("user")
-    summary = pc.match_substring_regex(ids.distinct, _SUMMARY, ignore_case=True)
+    summary = pc.match_substring_regex(ids.distinct, f"{_SUMMARY}|{_SPREAD}", ignore_case=True)
     numbered = pc.match_substring_regex(ids.distinct, r"\d")
+    # Max may be a person, but not beside a row of means.
+    centre = pc.match_substring_regex(ids.distinct, _SUMMARY, ignore_case=True)
     if not (
-        pc.any(summary).as_py() and pc.any(numbered).as_py() and pc.all(pc.or_(summary, numbered)).as_py()
+        pc.any(centre).as_py() and pc.any(numbered).as_py() and pc.all(pc.or_(summary, numbered)).as_py()
     ):
         return table
     return _without(table, ids.recode(np.asarray(summary)) > 0)
@@ -221,7 +225,8 @@ def read_series(table: Table, numeric: list[str]) -> dict[tuple[str, str], tuple
         numeric = [table.roles["value"], *([] if "measure" in table else numeric)]
     if not numeric:
         raise UserError(
-            f"{table.label} has no column of numbers; its columns are {listed(table.data.column_names)}."
+            f"{table.label} has no column of numbers; its columns are {listed(table.data.column_names)}. "
+            "It needs one header row, and one number in each cell."
         )
     values = {without_type(name): table.numbers(name, blanks=True) for name in numeric}
     series, by_system = {}, _labelled(table, "system", np.arange(len(table)))
@@ -239,9 +244,17 @@ def _refuse_stray_spelling(table: Table, by_system: dict[str, Codes]) -> None:
     commonest: dict[str, str] = {}
     for name, rows in sorted(by_system.items(), key=lambda pair: -len(pair[1])):
         usual = commonest.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        if 2 * len(rows) <= len(by_system[usual]):
+        if name != usual and (
+            2 * len(rows) <= len(by_system[usual]) or _share_no_run(table, rows, by_system[usual])
+        ):
             problem = f"'{name}' seems to be '{usual}'. Spell them alike, or give them names that differ more"
             table.fail(int(rows[0]), "system", problem)
+
+
+def _share_no_run(table: Table, rows: Codes, others: Codes) -> bool:
+    """Whether two names divide the data sets and seeds between them, as those of two systems would not."""
+    run = codes_of(table, "dataset", "seed", "repetition")
+    return not np.isin(run[rows], run[others]).any()
 
 
 def _labelled(table: Table, role: str, rows: Codes) -> dict[str, Codes]:
@@ -257,13 +270,14 @@ def _labelled(table: Table, role: str, rows: Codes) -> dict[str, Codes]:
     return dict(sorted(found, key=lambda pair: pair[1][0]))
 
 
-def _aligned(table: Table, unit: Codes, count: int, rows: Codes, values: Floats) -> Floats:
+def _aligned(table: Table, source: Source, unit: Codes, count: int, rows: Codes, values: Floats) -> Floats:
     if (times := np.bincount(unit[rows])).max() > 1:
+        ask_about_stages(table, source)
         table.fail(
             int(rows[unit[rows] == times.argmax()][1]),
             "user",
-            "this user already has a value for the system. If users have several requests or repetitions, "
-            "name that column with `columns:`",
+            "this user already has a value for the system. If a column tells seeds, requests or data "
+            "sets apart, name it, as in `columns: {seed: run}`. Keep one value of any other with `where:`",
         )
     aligned = np.full(count, np.nan)
     aligned[unit[rows]] = values

@@ -1,13 +1,18 @@
 """Rows of scores that are no finished training run: summaries of runs, crashes, and stages of one run."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
+from recreport.data import Codes, Floats
+from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import fold, listed
-from recreport.inputs.table import Table
+from recreport.inputs.table import Table, read_columns
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
@@ -15,8 +20,14 @@ _CENTRE = re.compile(r"mean|avg|average|median|overall|total")
 _SPREAD = re.compile(r"std|sd|stdev|stddev|standarddeviation|var|variance|se|sem|stderr|ci(95)?|min|max")
 _STATE = re.compile(r"(run)?(state|status)")
 _UNFINISHED = re.compile(r"crashed|failed|fail|killed|running|aborted|cancell?ed|error|pruned|preempted")
-_STAGE = re.compile(r"epoch|(global)?step|iter(ation)?|checkpoint|ckpt|split|phase|stage|lr|learningrate")
+_STEP = re.compile(r"(global)?step|iter(ation)?")
+_VARIANT = re.compile(r"variant|ablation|config|setting")
+_STAGE = re.compile(
+    rf"epoch|checkpoint|ckpt|split|phase|stage|lr|learningrate|k|topk|cutoff|{_STEP.pattern}|{_VARIANT.pattern}"
+)
 _MOST_CHOICES = 4
+_LEAST_LEVEL = 0.005
+"""Below this, a run's mean could well be 0 by chance or by rounding."""
 
 
 def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
@@ -41,8 +52,13 @@ def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
 
 def _series_codes(table: Table, *further: str) -> np.ndarray:
     """Return a code for each row that tells systems, data sets, measures and `further` roles apart."""
+    return codes_of(table, "system", "dataset", "measure", *further)
+
+
+def codes_of(table: Table, *roles: str) -> np.ndarray:
+    """Return a code for each row's values in those of the roles that the table has."""
     codes = np.zeros(len(table), np.int64)
-    for role in filter(table.__contains__, ("system", "dataset", "measure", *further)):
+    for role in filter(table.__contains__, roles):
         own = table.text(role).fill_null("").dictionary_encode()
         codes = np.unique(codes * len(own.dictionary) + np.asarray(own.indices), return_inverse=True)[1]
     return codes
@@ -63,9 +79,32 @@ def ask_about_unfinished(table: Table, source: Source) -> None:
                 )
 
 
+def ask_about_zeros(
+    table: Table, sheet: Sheet, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
+) -> None:
+    """A script logs 0 for a run that failed. Beside runs that agree on another level, that is no chance."""
+    role = next(filter(table.__contains__, ("seed", "repetition")), None)
+    if role is None or fold(column := table.roles[role]) in map(fold, source.where):
+        return
+    dataset = codes_of(table, "dataset")
+    for (system, measure), (rows, values) in series.items():
+        for row in rows[values == 0].tolist():
+            rest = values[(dataset[rows] == dataset[row]) & (np.abs(values) > 0)]
+            if (rest % 1).any() and rest.min() >= max(_LEAST_LEVEL, rest.max() / 2):
+                runs = pc.unique(read_columns(sheet, {role: column}, []).text(role))
+                cause = (
+                    f"{table.place(row)}: the {measure} of {system} is 0, but at least {rest.min():g} in its "
+                    "other runs. If that run failed, remove it."
+                )
+                if runs.null_count:
+                    # `where` cannot keep a blank, so it would drop the systems that have no seed.
+                    raise UserError(f"{cause} If it counts, first fill in every blank '{column}'.")
+                raise ask(cause, {"It counts": {"where": {column: runs.to_pylist()}}}, source)
+
+
 def ask_about_stages(table: Table, source: Source) -> None:
-    """Rows for a run's epochs, splits or learning rates are neither users nor runs to be averaged."""
-    runs = _series_codes(table, "seed", "repetition", "period").tolist()
+    """Rows for a run's epochs, splits, cutoffs or settings are neither users nor runs to be averaged."""
+    runs = _series_codes(table, "seed", "repetition", "period", "user", "request").tolist()
     names = [name for name in table.others if _STAGE.fullmatch(fold(name))]
     columns = {name: table.text(name).fill_null("").to_pylist() for name in names}
     if len(set(zip(runs, *columns.values(), strict=True))) < len(table):
@@ -73,9 +112,17 @@ def ask_about_stages(table: Table, source: Source) -> None:
     for name, stages in columns.items():
         if len(set(zip(runs, stages, strict=True))) > len(set(runs)):
             choices = [stage for stage in dict.fromkeys(stages) if stage][-_MOST_CHOICES:]
+            readings: dict[str, dict[str, Any]] = {f"'{one}'": {"where": {name: one}} for one in choices}
+            if "user" in table and "request" not in table and _STEP.fullmatch(fold(name)):
+                readings["All, as a user’s several requests"] = {"columns": {"request": name}}
+            advice = (
+                "To compare them, give each its own system name."
+                if _VARIANT.fullmatch(fold(name))
+                else "If that differs between systems, remove the others from the file."
+            )
             raise ask(
                 f"{table.label} has several rows for one run of a system, which differ in '{name}'. "
-                "Keep the one to report. If that differs between systems, remove the others from the file.",
-                {f"'{stage}'": {"where": {name: stage}} for stage in choices},
+                f"Keep the one to report. {advice}",
+                readings,
                 source,
             )

@@ -140,3 +140,76 @@ def test_data_sets_in_an_upper_header_are_not_read_as_one(written, tmp_path):
     )
     with pytest.raises(UserError, match="several columns called 'HR@5'"):
         written(scores=file)
+
+
+def test_a_run_that_logged_zero_is_asked_about(written, runs):
+    runs.loc[0, METRIC] = 0
+    fixed = pd.DataFrame({"model": ["Pop"], "dataset": "A", "seed": None, METRIC: 0.05})
+    scores = pd.concat([runs.astype({"seed": str}), fixed])
+    with pytest.raises(UserError, match="first fill in every blank 'seed'"):
+        written(scores=scores)
+    scores = scores.fillna("no")
+    with pytest.raises(UserError, match=r"(?s)of KNN is 0, but at least 0.11.*seed: \['0', '1', '2', 'no'\]"):
+        written(scores=scores)
+    report = written(scores={"frame": scores, "where": {"seed": ["0", "1", "2", "no"]}})
+    assert knn(report) == pytest.approx(0.23 / 3)
+    assert report.row(METRIC, "mean", "Pop", scenario="dataset=A").value == 0.05
+
+
+@pytest.mark.parametrize("values", [[0, 0, 0], [0, 0.001, 0.001]])
+def test_a_weak_system_may_score_zero(written, runs, values):
+    runs.loc[:2, METRIC] = values
+    assert knn(written(scores=runs)) == pytest.approx(np.mean(values))
+
+
+def test_two_spellings_do_not_divide_a_systems_runs(written, runs):
+    more = runs[(runs.model == "Ours") & (runs.seed < 2)]
+    with pytest.raises(UserError, match="'ours' seems to be 'Ours'"):
+        written(scores=pd.concat([runs, more.assign(model="ours", seed=more.seed + 3)]))
+
+
+@pytest.mark.parametrize("column", ["k", "variant", "split"])
+@pytest.mark.parametrize("table", ["runs", "users"])
+def test_rows_that_are_not_to_be_averaged_are_named(written, request, table, column):
+    scores = request.getfixturevalue(table)
+    with pytest.raises(UserError, match=f"differ in '{column}'"):
+        written(scores=pd.concat([scores.assign(**{column: value}) for value in (10, 20)]))
+
+
+def test_a_file_of_users_for_each_run_with_a_summary_below(written, users, tmp_path):
+    for (system, seed), own in users.groupby(["model", "seed"]):
+        summary = f"mean,{own[METRIC].mean()}\nstd,{own[METRIC].std()}\n"
+        (tmp_path / f"{system}_{seed}.csv").write_text(own[["user", METRIC]].to_csv(index=False) + summary)
+    report = written(["estimates"], scores=str(tmp_path / "{system}_{seed}.csv"))
+    expected = users[METRIC][users.model == "KNN"].mean()
+    assert report.row(METRIC, "mean", "KNN").value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["test/ndcg@10", "metrics.ndcg_at_10", "ndcg@10_mean", "Mine (↑)"])
+def test_a_trackers_test_score_leads_with_its_direction(written, runs, name):
+    scores = runs.assign(lr=0.01, val_ndcg=1 - runs[METRIC], **{name: runs[METRIC]}).drop(columns=METRIC)
+    report = written(scores=scores, proposed="Ours")
+    assert report.row(name, "mean-rank", "Ours").value == 1
+    assert report.row("lr", "mean", "KNN", scenario="dataset=A") is None
+    assert "Ours has the best mean rank" in report.text("summary")
+
+
+def test_a_trackers_names_do_not_hide_mixed_scales(written, runs):
+    runs.loc[runs.model == "Ours", METRIC] *= 100
+    with pytest.raises(UserError, match="mix percentages"):
+        written(scores=runs.rename(columns={METRIC: f"test/{METRIC}"}))
+
+
+def test_a_record_of_results_gives_its_fields(written, runs):
+    scores = runs.assign(test_result=[{METRIC: value} for value in runs[METRIC]]).drop(columns=METRIC)
+    report = written(scores=scores, metrics=METRIC)
+    assert report.row(f"test_result.{METRIC}", "mean", "KNN", scenario="dataset=A").value == pytest.approx(
+        0.11
+    )
+
+
+@pytest.mark.parametrize("rule", ["|---|---|---|---|", "| :--- | --- | ---: | ---: |"])
+def test_a_markdown_rule_is_no_system(written, runs, tmp_path, rule):
+    header, *rows = (f"| {line.replace(',', ' | ')} |" for line in runs.to_csv(index=False).splitlines())
+    (tmp_path / "r.md").write_text("\n".join([header, rule, *rows]))
+    assert "---" not in written(scores=str(tmp_path / "r.md"), proposed="Ours").text("summary")
