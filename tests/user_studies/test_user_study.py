@@ -220,3 +220,10 @@ def test_rated_wordings_hide_what_cases_hide(written):
     report = written(ONLY, explanations={"X": table}, user_study={"ratings": ratings})
     quoted = str(report.pages["user-study"].facts.texts)
     assert "(a user) said (words from" in quoted and "Vertigo" not in quoted and "aunt" not in quoted
+
+
+def test_no_wording_is_quoted_from_beside_a_review(written):
+    rated = pd.DataFrame({"item": ["inn", "spa"], "text": ["my aunt sang", "my aunt wept"], "trust": [5, 1]})
+    ratings = pd.concat([rated.assign(rater=rater, system="X") for rater in range(12)])
+    for table, count in (ratings, 2), (ratings.assign(user_review=ratings.text), 0):
+        assert len(written(ONLY, user_study={"ratings": table}).pages["user-study"].facts.texts) == count

@@ -61,7 +61,8 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
     _add_first_shown(out, answers)
     # Users' own explanations are quoted only if many users saw them.
     least_readers = out.study.min_group_size if audit["own_recommendations"] else 2
-    texts = _add_extreme_texts(evidence, out, answers, least_readers)
+    # A wording may copy the review or history that stands beside it in the raters' file.
+    texts = [] if audit["beside_reviews"] else _add_extreme_texts(evidence, out, answers, least_readers)
     out.add(COUNTS, "answers", len(answers))
     out.add(COUNTS, "raters", len(gathered.rater_ids))
     out.add(COUNTS, "blank-answers", audit["blank_answers"])

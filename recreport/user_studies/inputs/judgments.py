@@ -45,6 +45,7 @@ _SCHEMAS: dict[Kind, Schema] = {
     ),
 }
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
+_USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|age|gender|sex|education)(number|num|no|index)?"
     r"|attention(check|test)\d*|(is)?(practi[cs]e|warmup)(trial)?|(informed)?consent(ed|given)?"
@@ -140,7 +141,9 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     read = {table.roles.get(one.name, one.name) for one in columns}
     unread = [name for name in table.others if name not in read and table.is_numeric(name)]
     audit = Counter(
-        unnamed_raters=not (who or by_column), own_recommendations=who == "user" and not by_column
+        unnamed_raters=not (who or by_column),
+        own_recommendations=who == "user" and not by_column,
+        beside_reviews=any(_USERS_OWN.search(fold(name)) for name in table.others if name not in read),
     )
     remarks = [f"answers in {some_of([name for name in sheet.names if name in read])}"]
     if by_column:
