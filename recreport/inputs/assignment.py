@@ -50,8 +50,8 @@ def blank_is_zero(setting: BlankOutcomes, names: Iterable[str], blanks: int, lab
     if (reading := _reading(setting, names)) is None:
         chosen = setting if isinstance(setting, dict) else {}
         raise ask(
-            f"In {label}, '{names[0]}' is blank {blanks:,} {'time' if blanks == 1 else 'times'}. Everyone "
-            "assigned to an arm counts, and to leave out those who did nothing can reverse the result.",
+            f"In {label}, '{names[0]}' is blank {blanks:,} {'time' if blanks == 1 else 'times'}. To "
+            "leave out those who did nothing can reverse the result.",
             {words: {"blank-outcomes": chosen | {names[0]: said}} for said, words in _MEANINGS.items()},
         )
     return reading == "zero"

@@ -44,6 +44,9 @@ def _from_text(typed: pa.ChunkedArray) -> np.ndarray:
     text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(typed, "NFKC")))
     for spelling, meaning in _SPELLINGS.items():
         text = pc.replace_substring_regex(text, spelling, meaning)
+    # PostgreSQL writes its booleans so. A lone letter among numbers, or all down a column, is something else.
+    if {"t", "f"} <= set(pc.unique(text).to_pylist()) <= {"t", "f", "nan", None}:
+        text = pc.replace_substring_regex(pc.replace_substring_regex(text, "^t$", "1"), "^f$", "0")
     percent = pc.fill_null(pc.ends_with(text, "%"), False)
     text = _without_commas(pc.utf8_rtrim(text, "% "), typed)
     if (row := pc.index(pc.match_substring_regex(text, _PLAIN), False).as_py()) >= 0:

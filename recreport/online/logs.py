@@ -228,12 +228,14 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
 
 def _refuse_blank_arms(table: Table, source: Source) -> None:
     cells = table.text("arm")
-    # "None" may well be an arm, so only a database's words count as blank.
-    is_blank = np.asarray(pc.is_in(cells, pa.array([None, "\\N", "NULL"])))
+    # "None" may well be an arm, so only the words of databases and analytics tools count as blank.
+    is_blank = np.asarray(
+        pc.is_in(cells, pa.array([None, "\\N", "NULL", "(null)", "(not set)", "#N/A", "<NA>"]))
+    )
     if is_blank.any() and not is_blank.all():
         arms = pc.unique(cells.filter(~is_blank)).sort().to_pylist()[: limits.SYSTEMS]
         raise ask(
-            f"{table.place(int(is_blank.argmax()))}: the arm is blank, as in {is_blank.sum():,} rows in all.",
+            f"{table.place(int(is_blank.argmax()))}: the arm is blank, as in {is_blank.sum():,} of the rows.",
             {"Those users were in no arm, so leave them out": {"where": {table.roles["arm"]: arms}}},
             source,
         )

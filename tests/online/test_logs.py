@@ -43,6 +43,9 @@ def test_a_launch_divides_the_log(read):
         ("arm,click\nA,0\nA,1\n", {}, "nothing to compare"),
         ("arm,clicks,impressions\nA,1,2\nB,3,2\n", {}, "line 3.*more clicks than impressions"),
         ("arm,click\nA,0\nB,often\n", {}, "line 3.*not a number"),
+        ("arm,revenue,currency\nA,3,USD\nB,400,JPY\n", {}, "2 currencies"),
+        ("arm,click\nA,0\nB,1\n(not set),0\n", {}, "line 4: the arm is blank"),
+        ("arm,click\nA,0\nB,t\n", {}, "line 3.*not a number"),
         ("arm,revenue\nA,$3\nB,€4\n", {}, "line 3.*mixes currencies"),
         ("arm,dwell\nA,0\nB,1\n", {"outcomes": "dwel"}, "Did you mean 'dwell'"),
     ],
@@ -82,3 +85,15 @@ def test_clicks_on_rows_of_their_own_are_no_impressions(read):
     with pytest.raises(UserError, match="impression-rows"):
         read(events)
     assert list(read(events, impression_rows={"event": "seen"}).impressions) == [1, 0, 1]
+
+
+def test_postgres_booleans_are_outcomes(read):
+    assert list(read("arm,converted\nA,t\nB,f\n").outcomes["conversion"]) == [1, 0]
+
+
+def test_currencies_matter_only_where_revenue_may_mix_them(read, tmp_path):
+    text = "arm,click,revenue,currency\nA,1,3,USD\nB,0,0,\nB,1,4,{}\n"
+    assert "revenue" in read(text.format("usd")).outcomes
+    assert "click" in read(text.format("JPY"), outcomes=["click"]).outcomes
+    converted = {"path": tmp_path / "log.csv", "columns": {"revenue": "revenue"}}
+    assert "revenue" in read(text.format("JPY"), log=converted).outcomes
