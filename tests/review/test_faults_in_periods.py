@@ -116,3 +116,14 @@ def test_a_partly_loaded_truth_is_no_fall_and_hides_none(written, loaded, rate, 
     report = written(["monitoring"], truth=held_out, systems={"Live": live}, metrics=["precision@6"])
     assert words in report.text("monitoring", "answer")
     assert [threat.name for threat in report.results.threats] == ["uneven-truth"] * (loaded < 1)
+
+
+@pytest.mark.parametrize("heading", ["timestamp", "event_ts", "purchased_at"])
+def test_a_truth_with_only_times_is_not_pooled_unasked(heading):
+    pairs = pd.DataFrame({"user": "u", "item": ["a", "b"]})
+    timed = pairs.assign(**{heading: ["2026-05-05 10:00:00", "2026-05-12 11:30:00"]})
+    run = {"A": pairs.assign(period=["2026-05-04", "2026-05-11"])}
+    with pytest.raises(recreport.UserError, match=f"only the times in '{heading}'"):
+        recreport.score(timed, run, ["recall"])
+    scored = recreport.score({"frame": timed, "columns": {"period": "none"}}, run, ["recall"])
+    assert scored["value"].tolist() == [0.5]

@@ -7,7 +7,7 @@ from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import IGNORED, named_roles
 from recreport.inputs.runs.deciding import LIST_KEYS, TIME_WORDS, time_column, words_of
 from recreport.inputs.schemas import INTERACTIONS, RUN
-from recreport.inputs.spare import spare_head
+from recreport.inputs.spare import holds_times, is_id, spare_head
 from recreport.inputs.table import open_with_roles, read_columns
 from recreport.study import Source
 
@@ -58,12 +58,20 @@ def refuse_merged_lists(sheet: Sheet, roles: dict[str, str], source: Source) -> 
 def refuse_merged_periods(truth: Source) -> None:
     """Ask if a truth that would serve every period of the lists seems to have periods of its own."""
     sheet, roles = open_with_roles(truth, INTERACTIONS)
-    name = time_column(sheet, {role: name for role, name in roles.items() if role != "timestamp"})
-    if name and "period" not in named_roles(truth.columns, INTERACTIONS, sheet.label):
-        readings = {
-            "Score each period on its own rows": {"columns": {"period": name}},
-            "Score every period on all rows": {"columns": {"period": IGNORED}},
-        }
+    if "period" in named_roles(truth.columns, INTERACTIONS, sheet.label):
+        return
+    pooled = {"Score every period on all rows": {"columns": {"period": IGNORED}}}
+    if name := time_column(sheet, {role: name for role, name in roles.items() if role != "timestamp"}):
+        readings = {"Score each period on its own rows": {"columns": {"period": name}}} | pooled
         raise ask(
             f"The lists have periods, and '{name}' could be the period in {sheet.label}.", readings, truth
+        )
+    head = spare_head(sheet, roles)
+    times = [name for name in head.others if holds_times(head, name) and not is_id(name)] if head else []
+    if name := roles.get("timestamp") or next(iter(times), ""):
+        raise ask(
+            f"The lists have periods, but {sheet.label} has only the times in '{name}'. "
+            "To score each period on its own rows, add a 'period' column with the lists' values.",
+            pooled,
+            truth,
         )
