@@ -1,8 +1,10 @@
 """What the exposure analyses need from the pass over a run, as a study sets it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from recreport.data import Codes, Corpus, Interactions, Truth
 from recreport.errors import UserError
@@ -11,6 +13,7 @@ from recreport.exposure.measures.health import Content, HealthTally, Popularity
 from recreport.exposure.measures.target import Browsing, judged_candidates
 from recreport.exposure.settings import ExposureStudy
 from recreport.groups import Grouping, attribute_name
+from recreport.inputs.aliases import aliases_by_size, are_users
 from recreport.metrics.membership import Membership
 from recreport.metrics.tally import Tally
 from recreport.study import Study
@@ -44,7 +47,17 @@ def item_attribute(corpus: Corpus, typed: str) -> tuple[str, Membership]:
     if corpus.item_attributes is None:
         raise UserError(f"Grouping items by '{typed}' needs 'items', a table of item attributes.")
     name = attribute_name(typed, corpus.item_attributes.column_names)
-    return name, Membership.from_text(corpus.item_attributes[name])
+    return name, with_users_unnamed(name, Membership.from_text(corpus.item_attributes[name]), corpus.user_ids)
+
+
+def with_users_unnamed(name: str, groups: Membership, user_ids: pa.Array | None) -> Membership:
+    """Return an item attribute's groups, with aliases for labels if they name users."""
+    written = pa.array(groups.labels).filter(groups.known)
+    if user_ids is None or not are_users(name, written, user_ids):
+        return groups
+    labels = np.array(groups.labels, object)
+    labels[groups.known] = aliases_by_size(groups.sizes[groups.known])
+    return replace(groups, labels=labels.tolist(), hidden_labels=groups.labels)
 
 
 def with_membership_rule(groups: Membership, study: Study) -> Membership:

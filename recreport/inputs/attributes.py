@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
+from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.formats.list_cells import split_lists
 from recreport.inputs.ids import UNKNOWN, as_text, composed, positions, sample
@@ -61,6 +62,8 @@ def read_attributes(source: Source, schema: Schema) -> Attributes:
     codes = ids.recode()
     columns = _named(table)
     columns = pa.table({name: _tidy(columns[name], name, key != "item") for name in columns.column_names})
+    if "user" in table:
+        columns = without_user_ids(columns, table.ids("user").distinct)
     how = describe(source, sheet, roles, f"attributes: {some_of(columns.column_names) or 'none'}", rest="")
     if schema is REQUESTS and "user" in table and len(ids.distinct) < len(table):
         return Attributes(table.label, request_keys(table.text("user"), table.text(key)), columns, how)
@@ -76,7 +79,8 @@ def read_attributes(source: Source, schema: Schema) -> Attributes:
         counts = np.bincount(owner[fresh], minlength=len(ids.distinct))
         if key != "item" and counts.max(initial=0) > 1:
             rows = np.flatnonzero(codes == counts.argmax())
-            table.fail(int(rows[-1]), key, f"this {key} also stands earlier, with another '{name}'")
+            remedy = f"Keep one row for each {key}, as `where` can"
+            table.fail(int(rows[-1]), key, f"this {key} also stands earlier, with another '{name}'. {remedy}")
         lists = pa.ListArray.from_arrays(
             np.r_[0, counts.cumsum()], value.filter(fresh), mask=pa.array(counts == 0)
         )

@@ -25,6 +25,8 @@ class Membership:
     kind: Codes
     group: Codes
     weight: Floats
+    hidden_labels: list[str] | None = None
+    """The labels as written, where `labels` stand in for them. They are for joins, and never printed."""
 
     @classmethod
     def from_text(cls, column: pa.Array | pa.ChunkedArray) -> Self:
@@ -77,7 +79,8 @@ class Membership:
         kept = self.largest(most - 1)
         code = np.full(len(self.labels), most - 1)
         code[kept] = np.arange(most - 1)
-        return replace(self, labels=[*(self.labels[group] for group in kept), OTHER], group=code[self.group])
+        labels = [*(self.labels[group] for group in kept), OTHER]
+        return replace(self, labels=labels, hidden_labels=None, group=code[self.group])
 
     @cached_property
     def _tables(self) -> tuple[Codes, Floats]:

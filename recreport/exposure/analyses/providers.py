@@ -107,7 +107,7 @@ def _provider_groups(
     key = Role("provider", (name, f"{name}_id", name.removesuffix("s"), "provider_id"), ("id",))
     table = read_attributes(study.providers.table, Schema([key]))
     out.say_how_read([f"providers from {table.reading}"])
-    ids = pa.array(providers.labels).filter(providers.known)
+    ids = pa.array(providers.hidden_labels or providers.labels).filter(providers.known)
     table.count_missing(ids, "provider")
     columns = table.of(ids)
     attributes = []

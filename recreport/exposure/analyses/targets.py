@@ -140,8 +140,9 @@ def refuse_unused_targets(study: ExposureStudy) -> None:
 
 
 def _custom_target(name: str, groups: Membership, pairs: Iterable[tuple[str, float]]) -> Floats:
-    codes = {label.casefold(): at for at, label in enumerate(groups.labels)}
-    codes |= {label: at for at, label in enumerate(groups.labels)}
+    written = groups.hidden_labels or groups.labels
+    codes = {label.casefold(): at for at, label in enumerate(written)}
+    codes |= {label: at for at, label in enumerate(written)}
     target = np.full(len(groups.labels), np.nan)
     for label, share in pairs:
         if (at := codes.get(label, codes.get(label.casefold()))) is None:

@@ -12,6 +12,7 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.exposure.settings import ExposureStudy
+from recreport.exposure.tallies import with_users_unnamed
 from recreport.groups import attribute_name
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.schemas import ITEMS
@@ -63,7 +64,8 @@ def _item_groups(out: Findings, log: Impressions) -> Iterator[tuple[str, Floats]
     out.say_how_read([f"items from {table.reading}"])
     columns, each = table.of(log.item_ids), np.arange(len(shown) + 1)
     for name in (attribute_name(typed, columns.column_names) for typed in study.item_groups):
-        membership = Membership.from_text(columns[name]).pooled(MOST_GROUPS)
+        membership = with_users_unnamed(name, Membership.from_text(columns[name]), log.requests.user_ids)
+        membership = membership.pooled(MOST_GROUPS)
         if study.exposure.membership == "full":
             membership = membership.in_full()
         parts = membership.by_row(each, each[:-1])

@@ -1,0 +1,45 @@
+"""Attributes whose values are users' ids must not publish them."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from recreport.inputs.aliases import without_user_ids
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_hidden"),
+    [
+        ("buddy", ["u1", "u2", "u2", None], True),
+        ("referred_by", ["1", "2", "2", None], True),
+        ("age", ["1", "2", "2", None], False),
+        ("age", ["u1", "adult", "adult", None], False),
+    ],
+)
+def test_only_columns_that_name_users_get_aliases(name, values, is_hidden):
+    table = without_user_ids(pa.table({name: values}), pa.array(["1", "2", "u1", "u2"]))
+    aliases = ["unnamed user 2", "unnamed user 1", "unnamed user 1", None]
+    assert table[name].to_pylist() == (aliases if is_hidden else values)
+
+
+def test_no_referrer_or_seller_is_published_by_a_user_id(written):
+    number = np.arange(400)
+    users = np.array([f"cus_{at}" for at in number])
+    truth = pd.DataFrame({"user": users, "item": number % 20})
+    report = written(
+        ["estimates", "slices", "providers"],
+        truth=truth,
+        systems={"Old": truth, "New": truth.assign(item=(number + (number < 150)) % 20)},
+        users=pd.DataFrame({"user": users, "friend": users[(number < 150) * 1]}),
+        items=pd.DataFrame({"item": number[:20], "seller": users[number[:20] % 4]}),
+        providers={
+            "attribute": "seller",
+            "table": pd.DataFrame({"seller": users[:4], "tier": ["big", "big", "small", "small"]}),
+            "groups": ["tier"],
+        },
+        metrics=["rr"],
+    )
+    groups = {row.group for row in report.results.rows.all()}
+    assert {"friend=unnamed user 2", "seller=unnamed user 4", "tier=big"} <= groups
+    assert not any("cus_" in str(group) for group in groups)
