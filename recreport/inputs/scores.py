@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes, Floats, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
+from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.describing import describe, some_of
@@ -153,6 +154,8 @@ def read_scores(
         user_table = read_attributes(users, USERS)
         known, audit = user_table.of(user_ids), audit + user_table.count_missing(user_ids, "user")
         readings["users"] = user_table.reading
+    elif known and user_ids is not None:
+        known = without_user_ids(known, user_ids)
     return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table), readings)
 
 

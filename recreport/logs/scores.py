@@ -12,6 +12,7 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.directions import directed, known_direction
 from recreport.evidence.weighted import WeightedScores
 from recreport.inputs import open_run
+from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.attributes import read_attributes, request_attributes
 from recreport.inputs.roles import fold
 from recreport.inputs.runs.ties import Ties
@@ -173,6 +174,9 @@ def _attributes(
     """
     requests = log.requests
     of_users, of_requests = None if study.users else _own_user_attributes(study, log), requests.attributes
+    if requests.user_ids is not None:
+        of_users = of_users and without_user_ids(of_users, requests.user_ids)
+        of_requests = of_requests and without_user_ids(of_requests, requests.user_ids)
     if source := study.users or study.requests:
         if requests.user_ids is None:
             raise UserError(f"{log.label} has no user column, so {source.label} cannot be matched with it.")

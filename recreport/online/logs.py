@@ -15,6 +15,7 @@ from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.evidence.baselines import CONTROLS
 from recreport.inputs import roles
+from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.assignment import planned_arms
 from recreport.inputs.attributes import read_attributes
@@ -145,6 +146,8 @@ def read_log(settings: Online) -> Log:
     if "user" in first:
         ids = Ids.of(pa.chunked_array([id_cells(table, "user") for table in tables.values()]))
         user = ids.among(user_ids := sorted_ids([ids.distinct]))
+        unnamed = without_user_ids(pa.table(attributes), user_ids)
+        attributes = {name: unnamed[name].combine_chunks() for name in attributes}
     if known:
         if user is None:
             raise UserError(f"{first.label} has no user column, so {known.label} cannot be matched.")

@@ -43,3 +43,11 @@ def test_no_referrer_or_seller_is_published_by_a_user_id(written):
     groups = {row.group for row in report.results.rows.all()}
     assert {"friend=unnamed user 2", "seller=unnamed user 4", "tier=big"} <= groups
     assert not any("cus_" in str(group) for group in groups)
+
+
+def test_the_attributes_beside_imported_scores_get_aliases(written):
+    users = np.array([f"cus_{at}" for at in range(40)])
+    old, new = np.random.default_rng(0).random((2, 40))
+    scores = pd.DataFrame({"user": users, "friend": users[np.arange(40) % 2], "Old": old, "New": new})
+    report = written(["subgroups"], scores=scores, user_groups=["friend"])
+    assert "friend=unnamed user 1" in {row.group for row in report.results.rows.all()}

@@ -97,3 +97,8 @@ def test_currencies_matter_only_where_revenue_may_mix_them(read, tmp_path):
     assert "click" in read(text.format("JPY"), outcomes=["click"]).outcomes
     converted = {"path": tmp_path / "log.csv", "columns": {"revenue": "revenue"}}
     assert "revenue" in read(text.format("JPY"), log=converted).outcomes
+
+
+def test_a_group_is_not_named_by_a_user_id(read):
+    log = read("user,arm,click,friend\nu1,A,1,u2\nu2,B,0,\n", groups=["friend"])
+    assert log.attributes["friend"].to_pylist() == ["unnamed user 1", None]
