@@ -81,6 +81,7 @@ def test_item_groups_are_drawn_by_their_probability(report, lists):
     study = {
         "truth": pd.DataFrame({"user": users, "item": ["p", "q"] * 10}),
         "systems": {"A": lists(dict.fromkeys(users, "pq")), "B": lists(dict.fromkeys(users, "p"))},
+        "accept": {"cut-lists": "B shows one item."},
     }
     groups = pd.DataFrame({"item": list("ppq"), "mood": ["up", "down", "down"], "probability": [0.7, 0.3, 1]})
     found = report(**study, **asking(item_attributes={"mood": groups}, draws=1000))
@@ -102,6 +103,7 @@ def test_shards_close_up_ranks_and_drop_requests_that_lack_one(report, lists):
         truth=pd.concat([truth, pd.DataFrame({"user": [12], "item": ["p"]})]),
         systems={"A": lists(dict.fromkeys(range(13), "p")), "B": lists(dict.fromkeys(range(13), "pqrs"))},
         metrics=["rbp(0.5)"],
+        accept={"cut-lists": "A shows one item."},
         **asking(shards=2),
     )
     spread = found.under("shards", "mean-spread")
