@@ -19,6 +19,7 @@ def cut_depths(trial: Trial) -> dict[str, int]:
 
 def looks_past(metric: Metric, depth: int) -> bool:
     """Return whether the ranks below `depth` count for much in a metric."""
+    # RBP hardly looks past the first few dozen ranks, so lists need not be equally long for it.
     patience = float(metric.settings.get("patience") or 1)
     return (metric.cutoff is None or metric.cutoff > depth) and patience**depth > _LEAST_UNSEEN_WEIGHT
 

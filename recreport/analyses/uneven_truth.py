@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from recreport.data import Codes, Floats
 from recreport.evidence.periods import Period, steps_of
 from recreport.evidence.trials import Trial
+from recreport.support.arrays import quotient
 from recreport.support.ragged import offsets_of, position_of, row_of
 
 # A truth counts as thinner if it lacks this share of the other's items, by so many standard errors.
@@ -71,5 +72,4 @@ def _sizes(trials: Sequence[Trial]) -> Codes:
 
 def _by_user(sizes: Codes, user: Codes, users: int) -> Floats:
     """Each user's mean size, or NaN for one who is absent."""
-    requests = np.bincount(user, minlength=users)
-    return np.bincount(user, sizes, users) / np.where(requests, requests, np.nan)
+    return quotient(np.bincount(user, sizes, users), np.bincount(user, minlength=users))

@@ -24,9 +24,14 @@ def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) ->
     return places
 
 
+def plain_names(names: list[str]) -> list[str]:
+    """Return each name in a form that it shares with those that differ from it only as typing does."""
+    return list(plain_spelling(pa.array([name.casefold() for name in names], pa.string())).to_pylist())
+
+
 def refuse_near_twins(names: list[str], what: str) -> None:
     """Refuse names that differ only as typing does. `what` is the subject of the message."""
-    plain = plain_spelling(pa.array([name.casefold() for name in names], pa.string())).to_pylist()
+    plain = plain_names(names)
     for spelling, count in Counter(plain).items():
         if count > 1:
             alike = listed(name for name, own in zip(names, plain, strict=True) if own == spelling)

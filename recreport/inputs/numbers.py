@@ -45,7 +45,8 @@ def _from_text(typed: pa.ChunkedArray) -> np.ndarray:
     for spelling, meaning in _SPELLINGS.items():
         text = pc.replace_substring_regex(text, spelling, meaning)
     # PostgreSQL writes its booleans so. A lone letter among numbers, or all down a column, is something else.
-    if {"t", "f"} <= set(pc.unique(text).to_pylist()) <= {"t", "f", "nan", None}:
+    is_lettered = pc.all(pc.is_in(text, pa.array(["t", "f", "nan", None]))).as_py()
+    if is_lettered and {"t", "f"} <= set(pc.unique(text).to_pylist()):
         text = pc.replace_substring_regex(pc.replace_substring_regex(text, "^t$", "1"), "^f$", "0")
     percent = pc.fill_null(pc.ends_with(text, "%"), False)
     text = _without_commas(pc.utf8_rtrim(text, "% "), typed)

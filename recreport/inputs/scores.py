@@ -1,6 +1,5 @@
 """Per-user values that were measured elsewhere."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +16,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
+from recreport.inputs.matching import plain_names
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
@@ -245,8 +245,9 @@ def read_series(table: Table, numeric: list[str]) -> dict[tuple[str, str], tuple
 def _refuse_stray_spelling(table: Table, by_system: dict[str, Codes]) -> None:
     """A few rows of `OLD` or `Old.` would become a system of their own, and be lost to `Old`."""
     commonest: dict[str, str] = {}
-    for name, rows in sorted(by_system.items(), key=lambda pair: -len(pair[1])):
-        usual = commonest.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+    names = sorted(by_system, key=lambda name: -len(by_system[name]))
+    for name, plain in zip(names, plain_names(names), strict=True):
+        usual, rows = commonest.setdefault(plain, name), by_system[name]
         if name != usual and (
             2 * len(rows) <= len(by_system[usual]) or _share_no_run(table, rows, by_system[usual])
         ):

@@ -104,8 +104,9 @@ def ask_about_zeros(
 
 def ask_about_stages(table: Table, source: Source) -> None:
     """Rows for a run's epochs, splits, cutoffs or settings are neither users nor runs to be averaged."""
+    if not (names := [name for name in table.others if _STAGE.fullmatch(fold(name))]):
+        return
     runs = _series_codes(table, "seed", "repetition", "period", "user", "request").tolist()
-    names = [name for name in table.others if _STAGE.fullmatch(fold(name))]
     columns = {name: table.text(name).fill_null("").to_pylist() for name in names}
     if len(set(zip(runs, *columns.values(), strict=True))) < len(table):
         return

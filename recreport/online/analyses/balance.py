@@ -12,6 +12,7 @@ from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
 from recreport.stats.allocation import steady_split
 from recreport.stats.sequential import always_valid_p
+from recreport.support.arrays import distinct_codes
 
 
 def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
@@ -44,7 +45,7 @@ def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None
     entry = np.full(int(user.max()) + 1, np.inf)
     np.minimum.at(entry, user, log.entered)
     is_first, arms = log.entered == entry[user], len(log.arms)
-    person, arm = np.divmod(np.unique(user[is_first] * arms + log.arm[is_first]), arms)
+    person, arm = np.divmod(distinct_codes(user[is_first] * arms + log.arm[is_first]), arms)
     p = steady_split(arm, entry[person])
     if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM:
         finding = (

@@ -20,7 +20,7 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
 from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
-from recreport.user_studies.inputs.screening import refuse_unscreened
+from recreport.user_studies.inputs.screening import PRACTICE_OR_CONSENT, refuse_unscreened
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
@@ -48,7 +48,7 @@ _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-
 _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|age|gender|sex|education)(number|num|no|index)?"
-    r"|attention(check|test)\d*|(is)?(practi[cs]e|warmup)(trial)?|(informed)?consent(ed|given)?"
+    rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}"
 )
 """Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
 

@@ -14,9 +14,10 @@ _STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|
 _TURNED_DOWN = {"rejected", "returned", "timedout", "screenedout", "disqualified", "excluded", "spam"}
 _STAGE = re.compile(r"(trial|block|task|round|item)(type|kind|name)?|phase|stage|part|type")
 _REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training)(trial|block|round)?s?\d*")
+PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup)(trial)?|(informed)?consent(ed|given)?"
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
-    r"(pass|passed|fail|failed|ok)?|(is)?(practi[cs]e|warmup)(trial)?|(informed)?consent(ed|given)?"
+    rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}"
 )
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", "true", "false", "yes", "no", "0", "1"}
 
