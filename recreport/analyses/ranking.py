@@ -138,7 +138,9 @@ def subgroups(evidence: Evidence, out: Findings) -> SubgroupFacts | None:
     about = out.results.study
     breakdowns.nominate_groups(out, about, evidence.planned_groupings or list(worst))
     pair = {"system": about.lead, "versus": about.baseline}
-    out.nominate(out.rows("gap-change-p", measure=[about.primary], group=about.labels(), **pair))
+    # Page one may name any group whose gap widens, along with that group's own gain or loss.
+    tests = ["gap-change-p", "t-test-p"]
+    out.nominate(out.rows(tests, measure=[about.primary], group=about.labels(), **pair))
     return SubgroupFacts(evidence.planned_groupings, worst)
 
 

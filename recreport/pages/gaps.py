@@ -31,6 +31,7 @@ class GapFinding:
 
     def __init__(self, report: Report, groupings: Sequence[str], on_page_one: bool = False) -> None:
         self._clear = report.headlines if on_page_one else report.clear
+        self._on_page_one = on_page_one
         self._report, self._study = report, report.study
         self.groupings = list(groupings)
         self.systems = [report.study.baseline, *report.study.candidates[:1]]
@@ -116,7 +117,7 @@ class GapFinding:
             for system in self.systems
         )
         own = report.claim(row, statistic="mean-difference")
-        is_clear = own is not None and own.is_clear
+        is_clear = own is not None and (own.is_headline if self._on_page_one else own.is_clear)
         gains = own is not None and is_clear and own.is_favourable
         loss = report.row(row, statistic="relative-difference") if is_clear and not gains else None
         move = gap_move(before.estimate, after)

@@ -55,11 +55,9 @@ class SummaryPage(Page[SummaryFacts], section="summary"):
             "Unclear means that chance could explain it."
         )
         if any(line.is_unclear_among_many for line in lines):
-            caption += " Among so many bars, some can miss zero by luck."
-        if any(line.is_tentative for line in lines):
             caption += (
-                " Tentative means that its own section calls it clear, "
-                "but it could be luck among all that this page compares."
+                " Among so many bars, some can miss zero by luck, "
+                "so this page is stricter than the sections, which each compare fewer."
             )
         if any(line.style == "points" for line in lines):
             caption += " Pts are points out of 100."

@@ -23,17 +23,13 @@ class ScoreLine:
     @property
     def verdict(self) -> Verdict:
         """A secondary claim is clear only if it survives the correction for all that page one could say."""
-        return Verdict.UNDECIDED if self.is_tentative else self.claim.verdict
-
-    @property
-    def is_tentative(self) -> bool:
-        """Whether its own section calls it clear, and page one does not."""
-        return self.claim.is_clear and not (self.is_primary or self.claim.is_headline)
+        is_lesser = self.claim.is_clear and not (self.is_primary or self.claim.is_headline)
+        return Verdict.UNDECIDED if is_lesser else self.claim.verdict
 
     @property
     def is_unclear_among_many(self) -> bool:
         """Whether its interval misses zero, though the correction for many comparisons leaves it open."""
-        return self.claim.verdict is Verdict.UNDECIDED and self.claim.interval_excludes_null
+        return self.verdict is Verdict.UNDECIDED and self.claim.interval_excludes_null
 
     @property
     def has_size(self) -> bool:

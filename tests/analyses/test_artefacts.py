@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recreport.pages.gaps import GapFinding
+
 COUNT = 1200
 USERS = pd.DataFrame({"user": range(COUNT), "plan": ["free", "paid"] * (COUNT // 2)})
 PAID = (USERS.plan == "paid").to_numpy()
@@ -42,6 +44,15 @@ def test_a_gap_that_grows_both_ways_widens(study):
 def test_a_widened_gap_comes_with_the_groups_own_loss(study):
     report = study(lambda merit: merit * np.where(PAID, 1, 0.5))
     assert report.pages["subgroups"].finding.widening.own_loss.value == pytest.approx(-0.5, abs=0.01)
+
+
+def test_page_one_states_a_groups_own_loss_only_under_its_own_correction(study):
+    report = study(lambda merit: merit * np.where(PAID, 1, 0.5))
+    page, corrected = report.pages["subgroups"], report.results.page_one
+    assert GapFinding(page, ["plan"], on_page_one=True).widening.own_loss
+    corrected.update({key: 0.06 for key in corrected if "t-test-p" in key})
+    assert GapFinding(page, ["plan"], on_page_one=True).widening.own_loss is None
+    assert GapFinding(page, ["plan"]).widening.own_loss
 
 
 def test_two_equal_systems_have_the_risk_that_is_shown_beside_theirs(study):

@@ -60,11 +60,10 @@ def test_the_scorecard_shows_a_harmed_group_among_many(written, long, tmp_path):
     assert [line.name for line in groups if line.verdict == "worse"] == ["region: 17"]
     report.displays["scorecard"].save(tmp_path / "scorecard.svg", 6.7)
 
-    assert "Tentative" not in report.displays["scorecard"].caption
     report.results.page_one.update(dict.fromkeys(report.results.page_one, 0.06))
     page = type(report.pages["summary"])(report.pages["summary"], {"simulated": False})
     assert [line.verdict for line in page.lines] == ["better"] + ["undecided"] * 10
-    assert all(line.is_tentative for line in page.lines[1:]) and "Tentative means" in page.scorecard.caption
+    assert all(line.claim.is_clear for line in page.lines) and "is stricter" in page.scorecard.caption
 
 
 def test_a_percentile_next_to_zero_does_not_set_a_tables_digits(written, long):

@@ -81,3 +81,5 @@ def test_a_pass_names_the_slice_that_is_hurt(written, long):
     report = written(["estimates", "slices", "gates"], scores=scores, gates=[{"better-than": "Old"}])
     decision = report.text("gates", "decision")
     assert "pass" in decision and "Even so, New hurts users whose plan is b" in decision
+    report.results.page_one.update(dict.fromkeys(report.results.page_one, 0.06))
+    assert report.pages["gates"].harm is None

@@ -64,7 +64,6 @@ def _with_headings(lines: Sequence[ScoreLine], block_above: str) -> list[ScoreLi
 
 def _draw_line(axes: Axes, place: int, line: ScoreLine) -> None:
     (colour, marker, word), change = _LOOKS[line.verdict], line.change
-    word = "○ tentative" if line.is_tentative else word
     axes.axhspan(place - 0.44, place + 0.44, color=GREY, alpha=0.08, linewidth=0, zorder=0)
 
     def beside(text: str, offset: int, align: str, colour: str) -> None:

@@ -65,9 +65,11 @@ class GatesPage(Page[GateFacts], section="gates"):
 
     @property
     def harm(self) -> Row | None:
-        """The loss in a slice of users that the search confirmed, where the gates pass all the same."""
-        facts = self.results.sections.get("slices")
-        return SlicesPage(self, facts).harm if facts and self.facts.verdict is Outcome.PASS else None
+        """The loss in a slice of users that page one may state, where the gates pass all the same."""
+        if not (facts := self.results.sections.get("slices")) or self.facts.verdict is not Outcome.PASS:
+            return None
+        slices = SlicesPage(self, facts)
+        return slices.harm if slices.is_headline else None
 
     @property
     def obstacles(self) -> list[str]:
