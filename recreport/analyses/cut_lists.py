@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from recreport.evidence.trials import Trial
-from recreport.metrics import Metric
+from recreport.metrics import Metric, Run
 
 _LEAST_UNSEEN_WEIGHT = 0.01
+_LEAST_CUT, _LEAST_CUT_SHARE, _MOST_OTHERS = 10, 0.05, 0.1
 
 
 def cut_depths(trial: Trial) -> dict[str, int]:
@@ -15,6 +16,33 @@ def cut_depths(trial: Trial) -> dict[str, int]:
     lengths = {system: run.length for system, run in trial.runs.items() if run.length.any()}
     usual = max((float(np.median(own)) for own in lengths.values()), default=0)
     return {system: int(own.max()) for system, own in lengths.items() if own.max() < usual}
+
+
+def partial_cut_depths(trial: Trial) -> dict[str, int]:
+    """Return the rank at which many of a system's lists stop, where another's for the same users go on."""
+    depths = {}
+    for system, run in trial.runs.items():
+        if (depth := _piled_length(run)) is None:
+            continue
+        is_cut = np.zeros(run.request_count, bool)
+        is_cut[run.request[run.length == depth]] = True
+        beside = (other.length[is_cut[other.request]] for other in trial.runs.values())
+        if any(2 * np.count_nonzero(lengths > depth) > is_cut.sum() for lengths in beside):
+            depths[system] = depth
+    return depths
+
+
+def _piled_length(run: Run) -> int | None:
+    """The one length of nearly all the shorter lists. Those that ran out of items have many lengths."""
+    if not len(run.length) or run.length.min() == run.length.max():
+        return None
+    counts = np.bincount(run.length)[:-1]
+    depth = int(counts.argmax())
+    # Dropping a seen item or a repeat shortens a list a little.
+    if not 0 < depth < min(0.75 * len(counts), len(counts) - 1):
+        return None
+    is_many = counts[depth] >= max(_LEAST_CUT, _LEAST_CUT_SHARE * len(run.length))
+    return depth if is_many and counts[depth] >= (1 - _MOST_OTHERS) * counts.sum() else None
 
 
 def looks_past(metric: Metric, depth: int) -> bool:
@@ -25,12 +53,18 @@ def looks_past(metric: Metric, depth: int) -> bool:
 
 
 def cut_alike(trial: Trial) -> Trial:
-    """Return the trial with every list cut where the shallowest system's are."""
-    if not (depths := cut_depths(trial)):
+    """Return the trial with each request's lists cut where the shallowest cut one is."""
+    whole, partial = cut_depths(trial), partial_cut_depths(trial)
+    if not (whole or partial):
         return trial
-    depth = min(depths.values())
-    runs = {
-        system: replace(run, length=np.minimum(run.length, depth), hits=run.hits.take(run.hits.rank <= depth))
-        for system, run in trial.runs.items()
-    }
-    return replace(trial, runs=runs)
+    limits = np.full(len(trial.truth), min(whole.values(), default=np.iinfo(np.int32).max), np.int32)
+    for system, depth in partial.items():
+        cut = trial.runs[system].request[trial.runs[system].length == depth]
+        limits[cut] = np.minimum(limits[cut], depth)
+
+    def cut_short(run: Run) -> Run:
+        limit = limits[run.request]
+        hits = run.hits.take(run.hits.rank <= limit[run.hits.list])
+        return replace(run, length=np.minimum(run.length, limit), hits=hits)
+
+    return replace(trial, runs={system: cut_short(run) for system, run in trial.runs.items()})

@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport.analyses import breakdowns, common
-from recreport.analyses.cut_lists import cut_alike, cut_depths, looks_past
+from recreport.analyses.cut_lists import cut_alike, cut_depths, looks_past, partial_cut_depths
 from recreport.analyses.findings import Findings
 from recreport.analyses.uneven_truth import thinned, uneven_steps
+from recreport.analyses.units import different_units
 from recreport.evidence.auditing import count_without_list, rows_out_of_seeds
 from recreport.evidence.chance import is_named_random, shifted_systems, systems_at_chance
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
+from recreport.evidence.misfiled import misfiled_systems
 from recreport.evidence.observations import Observations
 from recreport.evidence.periods import both_periods, periods_of, steps_of
 from recreport.evidence.reduction import reduce_trials
@@ -51,7 +53,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
         checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists]
     else:
-        checks.append(_missing_scores)
+        checks += [_missing_scores, _different_units]
     for check in checks:
         for threat in check(evidence, evidence.observations):
             out.threaten(threat)
@@ -208,19 +210,30 @@ def _late_truth(evidence: Evidence, observations: Observations) -> Iterator[Thre
 
 
 def _cut_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
-    cuts = sorted((depth, system) for trial in evidence.trials for system, depth in cut_depths(trial).items())
+    cuts = sorted(
+        (depth, system, whose)
+        for trial in evidence.trials
+        for whose, depths in (("the", cut_depths(trial)), ("many", partial_cut_depths(trial)))
+        for system, depth in depths.items()
+    )
     if not cuts:
         return
-    depth, shallowest = cuts[0]
+    depth, shallowest, whose = cuts[0]
     if not (deeper := [metric for metric in evidence.metrics if looks_past(metric, depth)]):
         return
-    systems = sorted({system for at, system in cuts if any(looks_past(metric, at) for metric in deeper)})
-    finding = f"the lists of {shallowest} stop at rank {depth}, and another system’s go on"
+    systems = sorted({system for at, system, _ in cuts if any(looks_past(metric, at) for metric in deeper)})
+    finding = f"{whose} lists of {shallowest} stop at rank {depth}, and another system’s go on"
     remedy = f"Export all lists to the same depth, or use metrics cut at {depth}."
     threat = _threat(observations, "cut-lists", finding, remedy, systems)
     alike = score_trials([cut_alike(trial) for trial in evidence.trials], deeper, observations.paired)
     rechecked = recheck(evidence, observations, observations.values | alike)
     yield replace(threat, measures=[metric.name for metric in deeper], rechecked=rechecked)
+
+
+def _different_units(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A log's systems all weigh the same column."""
+    if not evidence.study.weighs_a_log:
+        yield from different_units(observations)
 
 
 def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -350,6 +363,11 @@ def _wrong_lists(evidence: Evidence, observations: Observations) -> Iterator[Thr
             "and not a framework’s internal indices."
         )
         yield _threat(observations, "wrong-lists", finding, remedy, blind)
+    # The latest period is the one that gates judge.
+    if misfiled := misfiled_systems(trials[-1], [name for name in suspects if name not in (*steps, *blind)]):
+        finding = f"the lists of {' and '.join(misfiled[:3])} suit some users, but not those whom they name"
+        remedy = "Check that their user ids are the data’s own, and not row numbers or internal indices."
+        yield _threat(observations, "wrong-lists", finding, remedy, misfiled)
 
 
 def _relevant_pairs(trials: Sequence[Trial]) -> int:

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import gammaincinv
 
-from recreport.data import Codes, Lists
+from recreport.data import Codes, Lists, Truth
 from recreport.data.lists import REPEAT, take_lists
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run
 from recreport.metrics.reduce import SAMPLE_DEPTH, find_hits
+from recreport.support.memo import per_object
 
 _SKILL = 3
 """Lists show skill if they find this many times the relevant items that random lists would."""
@@ -26,7 +27,7 @@ _TAIL = 0.025
 _RANDOM = re.compile(r"random(?!.?(walk|forest))|uniform|shuffl|(?<![a-z])(rand|rnd|chance)(?![a-z])")
 
 
-class _Lift(NamedTuple):
+class Lift(NamedTuple):
     """The exact Poisson limits of a count of hits, as multiples of the count that was expected."""
 
     low: float
@@ -66,7 +67,7 @@ def shifted_systems(trial: Trial) -> Iterator[tuple[str, int]]:
     if not pc.all(pc.match_substring_regex(ids, r"^\d{1,18}$")).as_py():
         return
     numbers = ids.cast(pa.int64())
-    tops = {system: _top_lists(trial, run) for system, run in trial.runs.items()}
+    tops = {system: top_lists(trial, run) for system, run in trial.runs.items()}
     hits = {system: len(find_hits(lists, trial.truth).rank) for system, lists in tops.items()}
     for step in 1, -1:
         neighbours = pc.index_in(pc.add(numbers, step), numbers).fill_null(REPEAT).to_numpy()
@@ -88,32 +89,32 @@ def _depth(trial: Trial) -> int:
     return min(max(10, trial.corpus.catalogue_size // 100), SAMPLE_DEPTH)
 
 
-def _top_lists(trial: Trial, run: Run) -> Lists:
+def top_lists(trial: Trial, run: Run) -> Lists:
     assert run.sample is not None
     return take_lists(run.sample, np.arange(len(run.sample)), _depth(trial))
 
 
 def _top_items(trial: Trial, run: Run) -> tuple[Codes, int]:
     """Return the catalogue's items at the top of the run's sample of lists, and how many slots that is."""
-    items = _top_lists(trial, run).item
+    items = top_lists(trial, run).item
     return items[(items >= 0) & (items < trial.corpus.catalogue_size)], len(items)
 
 
-def _lift(trial: Trial, run: Run, share_per_slot: float) -> _Lift:
+def _lift(trial: Trial, run: Run, share_per_slot: float) -> Lift:
     """Compare the hits with those of lists in which each slot holds this share of a user's relevant items."""
     depth = _depth(trial)
     relevant = np.diff(trial.truth.offsets)[run.request]
     expected = share_per_slot * float((np.minimum(run.length, depth) * relevant).sum())
     if not expected:
-        return _Lift(0, np.inf)
+        return Lift(0, np.inf)
     # Further draws of one request's list are no further evidence.
     draws = len(run.request) / len(run.requests_with_list)
     hits, expected = np.count_nonzero(run.hits.rank <= depth) / draws, expected / draws
     low = gammaincinv(hits, _TAIL) if hits else 0
-    return _Lift(low / expected, gammaincinv(hits + 1, 1 - _TAIL) / expected)
+    return Lift(low / expected, gammaincinv(hits + 1, 1 - _TAIL) / expected)
 
 
-def _over_random(trial: Trial, run: Run) -> _Lift:
+def _over_random(trial: Trial, run: Run) -> Lift:
     share = 1 / trial.corpus.catalogue_size
     if trial.corpus.catalogue_is_partial:
         # An item that the study does not know may be a real one, which random lists would hold too.
@@ -122,18 +123,31 @@ def _over_random(trial: Trial, run: Run) -> _Lift:
     return _lift(trial, run, share)
 
 
+@per_object
+def _tested(truth: Truth, size: int) -> Codes:
+    """How many requests each item of the catalogue is relevant to."""
+    return np.bincount(truth.item, minlength=size)[:size]
+
+
+def over_other_users(trial: Trial, run: Run) -> Lift:
+    """Compare the hits with those that the same lists would get if they were dealt out to other users."""
+    items, slots = _top_items(trial, run)
+    tested = _tested(trial.truth, trial.corpus.catalogue_size)
+    return _lift(trial, run, tested[items].sum() / max(slots, 1) / len(trial.truth.item))
+
+
 def _is_blind(trial: Trial, run: Run) -> bool:
     """Return whether lists follow neither popularity nor their users.
 
     A real system with few hits does one of the two. A rating predictor, for one, favours obscure items.
     """
-    items, slots = _top_items(trial, run)
+    items, _ = _top_items(trial, run)
     if not len(items):
         return True
     size = trial.corpus.catalogue_size
-    tested = np.bincount(trial.truth.item, minlength=size)[:size]
+    tested = _tested(trial.truth, size)
     popularity = np.bincount(trial.train.item, minlength=size)[:size] if trial.train else tested
     ascending = np.sort(popularity)
     places = [np.searchsorted(ascending, popularity[items], side).mean() for side in ("left", "right")]
-    over_others = _lift(trial, run, tested[items].sum() / slots / len(trial.truth.item))
+    over_others = over_other_users(trial, run)
     return bool(_ORDINARY[0] < np.mean(places) / size < _ORDINARY[1] and over_others.low < _PERSONAL)

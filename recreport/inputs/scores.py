@@ -17,6 +17,7 @@ from recreport.inputs.attributes import read_attributes, request_attributes, tak
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import plain_names
+from recreport.inputs.money import refuse_currencies
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
@@ -73,6 +74,7 @@ def read_scores(
         table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
     numeric = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
     series = read_series(table, numeric)
+    refuse_currencies(table, (measure for _, measure in series))
     systems = list(dict.fromkeys(system for system, _ in series))
     limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
     scenarios, scenario = scenario_codes(table)

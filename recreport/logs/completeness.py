@@ -9,15 +9,17 @@ THREAT = "missing-impressions"
 REMEDY = (
     "Export every item that was shown, with positions counted alike. To shrink a log, sample whole requests."
 )
-_MOST_WITH_GAPS = 0.05
+_MOST_WITH_GAPS, _CLEARLY_MORE = 0.05, 0.025
 _ALARM = 0.001
 
 
 def sign_of_missing_rows(log: Impressions) -> str | None:
     """Return, as a clause, why the log's requests seem to lack some of what they showed."""
-    if (share := _share_with_gaps(log)) > _MOST_WITH_GAPS:
+    count, requests = _count_with_gaps(log), len(log.requests)
+    if count and special.bdtrc(count - 1, requests, _MOST_WITH_GAPS) < _CLEARLY_MORE:
+        share = count / requests
         return (
-            f"{share:.0%} of the requests skip a position, as when rows with no response are sampled, "
+            f"{share:.0%} of the requests skip positions, as when rows with no response are sampled, "
             "or only some positions count from 0"
         )
     if _ends_at_responses(log):
@@ -25,12 +27,16 @@ def sign_of_missing_rows(log: Impressions) -> str | None:
     return None
 
 
-def _share_with_gaps(log: Impressions) -> float:
-    """A position that no request has, such as an advert's, is no gap. Nor is the start of a later page."""
+def _count_with_gaps(log: Impressions) -> int:
+    """A position that no request has, such as an advert's, is no gap. Nor is the start of a later page.
+
+    Any log loses the odd row, so a request must lack two, and a fifth of all, or else its top one.
+    """
     place = np.cumsum(np.bincount(log.position) > 0) - 1
     offsets = log.requests.offsets
     first, last = place[log.position[offsets[:-1]]], place[log.position[offsets[1:] - 1]]
-    return float(np.mean((last - first >= log.requests.sizes) | (first == 1)))
+    span = last - first + 1
+    return int(np.count_nonzero((span - log.requests.sizes >= np.maximum(2, span / 5)) | (first == 1)))
 
 
 def _ends_at_responses(log: Impressions) -> bool:

@@ -18,6 +18,7 @@ from recreport.inputs.describing import describe, is_index
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
 from recreport.inputs.ids import Ids, sorted_ids
+from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.scenarios import scenario_codes
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -54,9 +55,12 @@ def read_log(study: LogStudy) -> Impressions:
     sheet, columns_by_role = open_with_roles(source, LOG)
     named = _named_columns(study, sheet.names, columns_by_role, sheet.label)
     others = [*named.outcomes, *named.numbers.values(), *named.attributes]
+    if local_amounts(named.outcomes):
+        others += [name for name in sheet.names if names_currency(name) and name not in others]
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
         sheet = _read_on_cluster(sheet, [*others, *columns_by_role.values()], study.scheduler)
     table = read_columns(sheet, columns_by_role, others)
+    refuse_currencies(table, named.outcomes)
     position, top = _positions(table)
     requests, order = _requests(table, position, named.attributes)
     position = position[order]

@@ -31,6 +31,7 @@ from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
 from recreport.online.rows import refuse_mixed_rows, refuse_totals, without_duplicates
 from recreport.online.settings import Online
+from recreport.online.snapshots import refuse_running_totals
 from recreport.online.times import DAY, entry_times, moments, refuse_rows_before_entry
 from recreport.study import Source
 from recreport.support import limits
@@ -126,6 +127,11 @@ def read_log(settings: Online) -> Log:
 
     outcome_columns = read_outcomes(list(tables.values()), settings, audit)
     outcomes = outcome_columns.values
+    summed = by_outcome(first, settings, "totals", dict.fromkeys(settings.totals), outcomes).keys()
+    # Any other column that only grows may be a level or a count of visits.
+    amounts = [name for at, name in enumerate(outcomes) if not at or name in ("click", "revenue", *summed)]
+    for table in tables.values() if settings.duplicates != "keep" else ():
+        refuse_running_totals(table, [name for name in amounts if name != "conversion"])
     caps = by_outcome(first, settings, "caps", settings.caps, outcomes)
     if "conversion" in caps and "conversion" not in settings.ratios:
         raise UserError("caps: conversion is a yes or no for each user, so there is nothing to cap.")
@@ -186,7 +192,7 @@ def read_log(settings: Online) -> Log:
         covariates,
         caps,
         settings.planned_users,
-        by_outcome(first, settings, "totals", dict.fromkeys(settings.totals), outcomes).keys(),
+        summed,
         None if over_time else entry_times(list(tables.values())),
         _flagged_control(first, arms),
     )

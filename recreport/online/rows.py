@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.inputs.asking import ask
-from recreport.inputs.filters import FILLED, is_blank
+from recreport.inputs.filters import FILLED
+from recreport.inputs.money import count_currencies, is_converted, names_currency
 from recreport.inputs.roles import Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
@@ -38,8 +39,6 @@ _ROW_ID = re.compile("(event|order|transaction|row)(uu)?id")
 _LOAD_STAMP = re.compile(
     r"_(fivetran|airbyte|sdc|dlt)_.*|_?(etl|dbt)_.*|_?(batch|load)_id|_?(load|ingest|sync|export)ed_(at|on)"
 )
-_CURRENCY = re.compile("(order|transaction|purchase|payment|local|revenue)?(currency|ccy)(code|iso)?")
-_CONVERTED = re.compile("(?i)usd|eur|gbp|dollar|converted|normali[sz]ed")
 _MOST_CHOICES = 6
 _HEAD = 10_000
 _LEAST_AMOUNTS = 10
@@ -67,7 +66,7 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
     for name in (name for name in table.others if fold(name) not in settled):
         if _NO_CUSTOMER.fullmatch(fold(name)):
             _refuse_marked(table, name, source)
-        if _CURRENCY.fullmatch(fold(name)):
+        if names_currency(name):
             _refuse_currencies(table, name, source, settings)
         for role, fault, as_one in _MIXTURES:
             if role.has_name(name) and len(kinds := _kinds_with_arms(table, name, role)) > 1:
@@ -98,12 +97,11 @@ def _compares_revenue(table: Table, settings: Online) -> bool:
 def _refuse_currencies(table: Table, name: str, source: Source, settings: Online) -> None:
     """Stop if revenue may be in several currencies. A `where` could drop those who paid nothing."""
     is_named = "revenue" in map(fold, source.columns)
-    if is_named or not _compares_revenue(table, settings) or _CONVERTED.search(table.roles["revenue"]):
+    if is_named or not _compares_revenue(table, settings) or is_converted(table.roles["revenue"]):
         return
-    cells = table.text(name)
-    if len(kinds := pc.unique(pc.utf8_upper(cells.filter(~is_blank(cells))))) > 1:
+    if (count := count_currencies(table, name)) > 1:
         raise ask(
-            f"In {table.label}, '{name}' names {len(kinds):,} currencies, whose amounts would be added up. "
+            f"In {table.label}, '{name}' names {count:,} currencies, whose amounts would be added up. "
             f"Convert '{table.roles['revenue']}' to one currency.",
             {"It is in one currency already": {"columns": {"revenue": table.roles["revenue"]}}},
             source,

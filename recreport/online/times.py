@@ -22,6 +22,7 @@ _LEAST_TIME = 1e8
 _WHEN = "(at|on|date|day|time|datetime|timestamp|ts|dt|ds)(utc)?"
 _ENTRY = re.compile(f"(first)?(assign|expos|enrol|enter|entry|bucket|allocat)[a-z]*{_WHEN}|firstexposure")
 _EVENT = re.compile(f"(event|activity|log|metric|session|order)?{_WHEN}")
+_SNAPSHOT = re.compile(f"(snapshot|report|partition|asof){_WHEN}|asof")
 
 
 def moments(table: Table, key: str = "timestamp") -> Floats:
@@ -46,6 +47,12 @@ def entry_times(tables: list[Table]) -> Floats | None:
             return None
         times.append(found[1])
     return np.concatenate(times)
+
+
+def row_times(table: Table) -> Floats | None:
+    """Return when each row happened or was taken down. None if that is unknown."""
+    found = _first_readable(table, [*_columns_like(table, _SNAPSHOT), *event_columns(table)])
+    return found[1] if found else None
 
 
 def refuse_rows_before_entry(table: Table, source: Source) -> None:

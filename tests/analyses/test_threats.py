@@ -163,6 +163,20 @@ def test_item_ids_that_are_off_by_one_are_named(run, step, way):
     assert names(claim) == ["wrong-lists"] and claim.reason.endswith(f"were one {way}")
 
 
+def test_lists_under_other_users_ids_are_named(run):
+    rng = np.random.default_rng(0)
+
+    def draw(size):
+        items = [30 * (user % 4) + rng.choice(30, size, replace=False) for user in range(USERS)]
+        return pd.DataFrame({"user": np.repeat(range(USERS), size), "item": np.ravel(items)})
+
+    liked, a, b = draw(20), draw(LENGTH), draw(LENGTH)
+    study = {"truth": liked[::2], "train": liked[1::2]}
+    assert not run(a, b, **study)[0].results.threats
+    _, claim, _ = run(a.assign(user=rng.permutation(USERS)[a.user]), b, **study)
+    assert names(claim) == ["wrong-lists"] and "not those whom they name" in claim.reason
+
+
 def test_a_real_system_that_lists_obscure_items_is_simply_worse(run):
     truth, seen, good = tastes()
     obscure = lists(1, 0, filler=(0, 20))
@@ -191,10 +205,20 @@ def test_a_win_over_cut_lists_must_hold_with_all_cut_alike(run, rate, expected):
     assert ([threat.name for threat in report.results.threats], gate) == (["cut-lists"], expected)
 
 
-def test_short_lists_for_some_users_are_no_cut(run):
-    a = lists(1, 0.3)
-    report, _, gate = run(a[(a.user % 3 == 0) | (a.index % LENGTH < 5)], lists(2, 0.6))
-    assert (report.results.threats, gate) == ([], "pass")
+@pytest.mark.parametrize(("rate", "expected"), [(0.4, "cannot tell"), (0.95, "better")])
+def test_a_cut_of_some_users_lists_is_made_in_the_others_too(run, rate, expected):
+    a = lists(1, 0.4)
+    report, claim, _ = run(a[(a.user % 3 == 0) | (a.index % LENGTH < 3)], lists(2, rate))
+    assert claim.is_significant and claim.verdict == expected
+    assert report.results.threats[0].finding.startswith("many lists of A stop at rank 3")
+
+
+def test_lists_that_run_out_or_are_short_in_every_system_are_no_cut(run):
+    a, b = lists(1, 0.3), lists(2, 0.6)
+    is_shown = (a.user % 3 == 0) | (a.index % LENGTH < 5)
+    for pair in (a[a.index % LENGTH <= a.user % 15], b), (a[is_shown], b[is_shown]):
+        report, _, gate = run(*pair)
+        assert (report.results.threats, gate) == ([], "pass")
 
 
 @pytest.mark.parametrize(("judged", "expected"), [(1, "inconclusive"), (2, "inconclusive"), (3, "pass")])

@@ -28,7 +28,7 @@ def threats(written, frame, **study):
 
 def test_rows_that_are_missing_by_their_outcome_withhold_the_verdict(written, shown):
     last_click = (shown.position * shown.click).groupby(shown.user).transform("max")
-    sampled = shown[(shown.click == 1) | (shown.new < 0.3)]
+    sampled = shown[(shown.click == 1) | (shown.index % 7 < 2)]
     cut = shown[shown.position <= last_click.clip(lower=2)]
     for frame in sampled, cut, shown.assign(position=shown.position - shown.user % 2):
         assert threats(written, frame) == ["missing-impressions"]
@@ -37,8 +37,23 @@ def test_rows_that_are_missing_by_their_outcome_withhold_the_verdict(written, sh
 def test_short_lists_later_pages_and_an_adverts_slot_are_no_threat(written, shown):
     short = shown[shown.position <= 2 + shown.user % 4]
     paged = shown.assign(position=shown.position + 5 * (shown.user % 2))
-    for frame in shown, short, paged, shown[shown.position != 3]:
+    one_lost = shown[shown.position != 2 + shown.user % 3]
+    for frame in shown, short, paged, shown[shown.position != 3], one_lost:
         assert not threats(written, frame)
+
+
+def test_a_score_that_knows_the_outcome_is_a_threat(written, shown):
+    filled = shown.new.where((shown.click == 1) | (shown.user % 2 == 0), 0)
+    for score in shown.new + shown.click, filled:
+        assert threats(written, shown.assign(new=score)) == ["leaked-truth"]
+
+
+def test_money_in_several_currencies_is_refused(written, shown):
+    paid = shown.assign(revenue=shown.click * 9.5, currency=np.where(shown.user % 2, "USD", "JPY"))
+    with pytest.raises(UserError, match="2 currencies"):
+        threats(written, paid, outcomes=["revenue"])
+    assert not threats(written, paid, outcomes=["click"])
+    assert not threats(written, paid.rename(columns={"revenue": "revenue_usd"}), outcomes=["revenue_usd"])
 
 
 def test_an_outcome_must_be_the_items_own_and_0_for_no_response(written, shown):

@@ -55,7 +55,7 @@ def test_a_percentile_written_as_a_share_is_no_cap(written):
 
 def days():
     return pd.concat(
-        buyers().assign(ds=f"2026-05-0{day}", revenue=lambda log, day=day: log.revenue + day)
+        buyers().assign(ds=f"2026-05-0{day}", revenue=lambda log, day=day: log.revenue - day)
         for day in (1, 2, 3)
     )
 

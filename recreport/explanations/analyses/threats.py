@@ -1,10 +1,11 @@
 """Faults in the explanations' files that could reverse a comparison."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 
 import numpy as np
 import pyarrow.compute as pc
+from scipy.special import bdtrc
 
 from recreport.analyses.findings import Findings
 from recreport.analyses.threats import recheck
@@ -24,6 +25,7 @@ _CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)
 """What programs write in place of a score that they could not get."""
 _SCALE_TOPS = (1, 5, 10)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
+_ZEROS_PER_LOW, _ALARM, _FEW_AT_FOOT = 3, 0.001, 15
 
 
 def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
@@ -33,7 +35,7 @@ def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
         *_missing_pairs(out, evidence, content),
         *_blank_scores(evidence, content),
         *_failure_codes(out, evidence, content),
-        *_different_scales(content),
+        *_different_scales(evidence, content),
     ):
         out.threaten(threat)
 
@@ -149,9 +151,18 @@ def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Itera
     observations = content.aligned.observations
     for measure in _supplied(content):
         own = observations.of(measure)
-        if measure.name not in observations.personal_measures or not (codes := _codes_among(own.values())):
+        if measure.name not in observations.personal_measures:
             continue
-        is_code = {system: np.isin(values, codes) for system, values in own.items()}
+        # An empty explanation has earned its 0.
+        earned = {
+            system: (values == 0) & (observations.values.get((system, "empty"), 0) == 1)
+            for system, values in own.items()
+        }
+        doubtful = {system: np.where(earned[system], np.nan, values) for system, values in own.items()}
+        if not (codes := failure_codes(list(doubtful.values()), measure.label.endswith(MODEL_SCORED))):
+            continue
+        is_code = {system: np.isin(values, codes) for system, values in doubtful.items()}
+        example = "0" if codes == [0] else "−1 or 99"
         blanked = {(system, measure.name): np.where(is_code[system], np.nan, own[system]) for system in own}
         again = recheck(evidence, observations, observations.values | blanked)
         unclear = {row[1:7] for row in out.rows("mean-difference") if row.low <= 0 <= row.high}
@@ -159,7 +170,7 @@ def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Itera
         again = [row for row in again if not (row[1:7] in unclear and (row.low > 0 or row.high < 0))]
         yield Threat(
             "failure-codes",
-            f"{measure.label} holds a stray value such as −1 or 99, which may be a code for a failure",
+            f"{measure.label} holds a stray value such as {example}, which may be a code for a failure",
             "Leave a failure blank. If it is a real score, say so under `accept: {failure-codes: REASON}`.",
             [measure.name],
             [system for system in own if is_code[system].any()],
@@ -167,46 +178,78 @@ def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Itera
         )
 
 
+def failure_codes(columns: Sequence[Floats], is_judged: bool) -> list[float]:
+    """Return the values among these systems' scores that may stand for a failure."""
+    return _codes_among(columns) + [0.0] * (is_judged and _zeros_among(columns))
+
+
 def _codes_among(columns: Iterable[Floats]) -> list[float]:
     """The usual codes that are the only negative values, or many times the greatest of the others."""
-    values = np.unique(np.concatenate(list(columns)))
+    values, counts = np.unique(np.concatenate(list(columns)), return_counts=True)
     is_code = np.isin(values, _CODES)
     others = values[~is_code & ~np.isnan(values)]
     # With only two other levels, −1 is as likely the foot of a scale.
     if len(others) < 3:
         return []
+    # A small sample from a scale of −2 to 2 may lack its lowest score.
+    if values[~np.isnan(values)].tolist() == [-1, 0, 1, 2] and counts[0] < min(counts[1], _FEW_AT_FOOT):
+        return []
     is_below = (values < 0) & (others[0] >= 0)
     return list(values[is_code & (is_below | (np.abs(values) > 5 * np.abs(others).max()))])
 
 
-def _different_scales(content: Content) -> Iterator[Threat]:
+def _zeros_among(columns: Sequence[Floats]) -> bool:
+    """Whether 0 stands apart from a judge's scale. Real zeros come with other low scores."""
+    scores = np.concatenate(columns)
+    scores = scores[~np.isnan(scores) & ~np.isin(scores, _CODES)]
+    if len(np.unique(scores)) < 4 or scores.min() != 0:
+        return False
+    # A system that mostly scores 0 is simply poor.
+    if any(2 * np.count_nonzero(own == 0) > np.count_nonzero(~np.isnan(own)) for own in columns):
+        return False
+    zeros, low = np.count_nonzero(scores == 0), np.count_nonzero((scores > 0) & (scores <= _foot(scores)))
+    return bool(zeros >= _ZEROS_PER_LOW * low and bdtrc(zeros - 1, zeros + low, 0.5) < _ALARM)
+
+
+def _foot(scores: Floats) -> float:
+    """The top of the scale's lowest quarter, which takes in its first step where it has whole ones."""
+    return max(float(scores.max()) / 4, 0.0 if (scores % 1).any() else 1.0)
+
+
+def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
     """A judge that was asked for 1 to 5 in one run, and for 1 to 100 in another, favours the second."""
     observations = content.aligned.observations
     for measure in _supplied(content):
         if not measure.label.endswith(MODEL_SCORED) or measure.name in content.pairs.on_stated_scale:
             continue
-        scores = {
-            system: values[~np.isnan(values) & ~np.isin(values, _CODES)]
-            for system, values in observations.of(measure).items()
-        }
+        own = observations.of(measure)
+        scores = {name: values[~np.isnan(values) & ~np.isin(values, _CODES)] for name, values in own.items()}
+        beyond: dict[tuple[str, int, float], list[str]] = {}
         for low, high in permutations([system for system in scores if len(scores[system])], 2):
-            if top := _outgrown_top(scores[low], scores[high]):
-                yield Threat(
-                    "different-scales",
-                    f"{measure.label} seems to be out of {top} for {low}, but not for {high}",
-                    "Put every system's scores on one scale. If they are, "
-                    "say so under `accept: {different-scales: REASON}`.",
-                    [measure.name],
-                    [low, high],
-                    only_between=True,
-                )
+            if tops := scale_tops(scores[low], scores[high]):
+                beyond.setdefault((low, *tops), []).append(high)
+        for (low, top, other_top), highs in beyond.items():
+            # A system that is behind on either reading is simply poor.
+            stretched = {(low, measure.name): own[low] * other_top / top}
+            yield Threat(
+                "different-scales",
+                f"{measure.label} seems to be out of {top} for {low}, but not for {highs[0]}",
+                "Put every system's scores on one scale. If they are, "
+                "say so under `accept: {different-scales: REASON}`.",
+                [measure.name],
+                [low, *highs],
+                only_between=True,
+                rechecked=recheck(evidence, observations, observations.values | stretched),
+            )
 
 
-def _outgrown_top(low: Floats, high: Floats) -> int | None:
-    """The top of a usual scale at which `low` stops, while much of `high` lies beyond it."""
+def scale_tops(low: Floats, high: Floats) -> tuple[int, float] | None:
+    """Return the top of a usual scale at which `low` stops, and `high`'s, if much of that lies beyond."""
     top = next((top for top in _SCALE_TOPS if low.max() <= top), None)
     if top is None or low.min() == low.max() or (high > top).mean() < _LEAST_ABOVE_TOP:
         return None
     # Scores that are merely poor thin out towards their highest, and do not pile up at it.
     is_capped = (low > 0.9 * top).sum() >= max(_LEAST_AT_TOP, 0.15 * len(low))
-    return top if is_capped or np.median(high) > 2 * top else None
+    if not (is_capped or np.median(high) > 2 * top):
+        return None
+    return top, next((one for one in (*_SCALE_TOPS, 100) if high.max() <= one), float(high.max()))

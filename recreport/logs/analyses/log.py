@@ -12,7 +12,7 @@ from recreport.analyses.threats import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.logs import completeness
+from recreport.logs import completeness, leaks
 from recreport.logs.analyses.position_bias import add_position_bias
 from recreport.logs.analyses.prediction import add_prediction_quality
 from recreport.logs.examination import FREE_POSITIONS, fit_patience
@@ -42,6 +42,7 @@ def log(evidence: Evidence, out: Findings) -> LogFacts | None:
     for system in weighed.policies:
         _add_estimators(out, observations, weighed, system)
         add_prediction_quality(out, observations, weighed, system)
+        _add_leak_threat(out, observations, weighed, system)
     for system in weighed.overlap.sums:
         _add_overlap_threats(out, evidence, weighed, system)
     moving = [system for system, policy in weighed.policies.items() if policy.moves_outcomes]
@@ -102,6 +103,14 @@ def _self_normalised(
         return stats.UNDEFINED
     rate, scale = ips.sum() / covered.sum(), attention.sum() / covered.sum()
     return stats.mean(rate * attention + scale * (ips - rate * covered), design, bounds)
+
+
+def _add_leak_threat(out: Findings, observations: Observations, weighed: WeighedLog, system: str) -> None:
+    log, column = weighed.log, weighed.settings[system].score
+    outcome = next(iter(log.outcomes.values()))
+    if column and (sign := leaks.sign_of_leak(log.columns[column], outcome, log.position)):
+        measures = [measure.name for measure in observations.measures]
+        out.threaten(Threat(leaks.THREAT, f"the score of {system} {sign}", leaks.REMEDY, measures, [system]))
 
 
 def _add_overlap_threats(out: Findings, evidence: Evidence, weighed: WeighedLog, system: str) -> None:

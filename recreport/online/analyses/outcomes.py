@@ -15,6 +15,7 @@ from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.sample_ratio import add_sample_ratio
+from recreport.analyses.units import different_units
 from recreport.evidence.baselines import check_baseline, choose_baseline, control_among
 from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
@@ -83,6 +84,8 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
 
     distributions = _add_outcomes(out, experiment, protected.measures_by(USER_MEANS))
     _add_adjustments(out, experiment)
+    for threat in different_units(experiment.own):
+        out.threaten(threat)
     if log.over_time:
         add_steps(out, pooled)
         add_days(out, pooled, protected)

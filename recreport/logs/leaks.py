@@ -1,0 +1,39 @@
+"""Signs that a score column was computed with the outcome in view."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+THREAT = "leaked-truth"
+REMEDY = "Score every row with only what was known before it was shown."
+_MOST_ROWS = 200_000
+_LEAST_SURE, _NEARLY_ALL = 20, 0.95
+_LEAST_EXPECTED = 20
+
+
+def sign_of_leak(score: np.ndarray, outcome: np.ndarray, position: np.ndarray) -> str | None:
+    """Return, as a clause about the score, how it knows more of the responses than a model could."""
+    # An odd stride is less likely to keep in step with the requests' length.
+    rows = slice(None, None, len(score) // _MOST_ROWS | 1)
+    score, responded, is_lower = score[rows], outcome[rows] != 0, position[rows] > 0
+    if _foresees_responses(score[is_lower], responded[is_lower]):
+        return "is highest on rows that nearly all got a response, even below the top position"
+    if _is_filled_where_ignored(score, responded):
+        return "has its lowest value on many rows, none of which got a response, as when blanks were filled"
+    return None
+
+
+def _foresees_responses(score: np.ndarray, responded: NDArray[np.bool_]) -> bool:
+    """The best model cannot know who will look below the top position."""
+    count = max(int(responded.sum()) // 4, _LEAST_SURE)
+    if responded.sum() < count or responded.mean() > 0.5:
+        return False
+    return bool(responded[score >= np.partition(score, -count)[-count]].mean() >= _NEARLY_ALL)
+
+
+def _is_filled_where_ignored(score: np.ndarray, responded: NDArray[np.bool_]) -> bool:
+    """Rows that are merely poor get about the responses of those that score just above them."""
+    is_lowest = score == score.min()
+    if is_lowest.all() or responded[is_lowest].any():
+        return False
+    is_next = ~is_lowest & (score <= np.quantile(score[~is_lowest].astype(np.float64), 0.1))
+    return bool(min(is_lowest.sum(), 10 * is_next.sum()) * responded[is_next].mean() >= _LEAST_EXPECTED)

@@ -1,0 +1,44 @@
+"""A judge's scores that are on two scales or hold failures, and sound ones that resemble them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+PAIRS = 200
+
+
+def scores(seed, mean, sd, least=1, most=5):
+    return np.random.default_rng(seed).normal(mean, sd, PAIRS).round().clip(least, most)
+
+
+@pytest.fixture
+def claim(written):
+    def study(a, b, text="a quiet room"):
+        pairs = pd.DataFrame({"user": range(PAIRS), "item": 1, "text": "a good bed"})
+        report = written(
+            ["explanation-text"],
+            explanations={"A": pairs.assign(wit=a, text=text), "B": pairs.assign(wit=b)},
+            explanation_options={"judges": {"wit": "a model"}},
+            higher_is_better=["wit"],
+        )
+        return report.results.claim(report.row("wit", "mean-difference", "B", versus="A"))
+
+    return study
+
+
+def test_a_system_that_is_behind_on_either_scale_is_worse(claim):
+    assert claim(scores(0, 0.3, 0.4, 0, 1), scores(1, 4.2, 0.7)).verdict == "better"
+    assert claim(scores(0, 4, 2, 0, 9), scores(1, 80, 10, 0, 100)).verdict == "better"
+
+
+def test_a_win_that_rests_on_the_scale_is_withheld(claim):
+    found = claim(scores(0, 4.2, 0.7), scores(1, 80, 10, 0, 100))
+    assert [threat.name for threat in found.threats] == ["different-scales"]
+
+
+def test_zeros_apart_from_the_scale_are_failures_unless_the_text_is_empty(claim):
+    fails = np.arange(PAIRS) % 5 == 0
+    a, b = np.where(fails, 0, scores(0, 4.2, 0.7)), scores(1, 4.2, 0.7)
+    assert "stray value such as 0" in claim(a, b).reason
+    assert claim(a, b, text=np.where(fails, "", "a quiet room")).verdict == "better"
+    assert claim(scores(0, 1.5, 1.5, 0), b).verdict == "better"
