@@ -29,6 +29,8 @@ class Build:
     study: Study
     results: Path
     """The cache folder of results.json and the executed notebooks."""
+    assignments: Sequence[str] = ()
+    """The `--set` flags by which `study` differs from `front_matter`."""
 
     def publishable(self) -> Results:
         """The results, for anything that others will read."""
@@ -57,7 +59,7 @@ def compute(
         if results_key(file.name, load_study(file, assignments=assignments)) != key:
             raise UserError(f"{file.name} or one of its inputs changed during the build. Build it again.")
 
-    return Build(file, front_matter, study, cache.folder("results", key, fill))
+    return Build(file, front_matter, study, cache.folder("results", key, fill), assignments)
 
 
 def _run_notebooks(

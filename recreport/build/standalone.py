@@ -31,7 +31,11 @@ def cache_for(file: Path) -> Cache:
 
 
 def render_study(
-    file: Path, output: Path, formats: Sequence[str], scheduler: str | None = None
+    file: Path,
+    output: Path,
+    formats: Sequence[str],
+    scheduler: str | None = None,
+    assignments: Sequence[str] = (),
 ) -> list[Path]:
     """Build the study in `file` into `output`, and return the paths of its documents and supplement.
 
@@ -42,7 +46,7 @@ def render_study(
     cache = cache_for(file)
     check_documents(file, output, [f"{file.stem}.{format}" for format in formats], cache)
     with DrawingPool() as pool:
-        build = compute(file, cache, scheduler, pool=pool)
+        build = compute(file, cache, scheduler, assignments, pool)
         return render_build(build, output, formats, cache, pool)
 
 

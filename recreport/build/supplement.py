@@ -15,7 +15,7 @@ from recreport.build.quarto import quarto_version
 from recreport.study import Source
 from recreport.study.base import walk
 from recreport.study.datasets import PLACEHOLDER
-from recreport.study.loading import split_study
+from recreport.study.loading import front_matter_with, split_study
 from recreport.study.provenance import input_names, training_device
 from recreport.support.cache import content_digest, digest, files_under
 
@@ -76,7 +76,9 @@ def _environment(versions: dict[str, str], libraries: dict[str, str]) -> str:
 
 def _publishable_study(build: Build) -> str:
     """The study as written, except that an input or bibliography outside its folder moves to `inputs/`."""
-    text, folder = build.front_matter, build.file.parent
+    # The copy must give the same results without the command line.
+    text = front_matter_with(build.file, build.assignments) if build.assignments else build.front_matter
+    folder = build.file.parent
     patterns = [
         part.path for part in walk(build.study) if isinstance(part, Source) and part.path and part.matches
     ]

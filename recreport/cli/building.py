@@ -72,6 +72,7 @@ def report(study: Path | None, output: Path, to: str, scheduler: str | None, **g
     given["user_groups"] = tuple(
         names.split(",") if "," in names else names for names in given["user_groups"]
     )
+    assignments = given.pop("assignments") if study else ()
     settings = options.as_settings(given)
     if study is not None and settings:
         raise UserError(
@@ -83,7 +84,7 @@ def report(study: Path | None, output: Path, to: str, scheduler: str | None, **g
         make_study(settings)
         find_quarto()
     with nullcontext(study) if study else written_study(output, settings) as file:
-        written = render_study(file, output, formats, scheduler)
+        written = render_study(file, output, formats, scheduler, assignments)
     for path in written:
         click.echo(path)
 

@@ -97,12 +97,29 @@ def load_study(file: str | Path, needs_lists: bool = True, assignments: Sequence
     if not isinstance(settings := front_matter.get("recreport"), dict):
         raise UserError(f"{file.name} has no 'recreport:' settings in its front matter.")
     try:
-        for assignment in assignments:
-            _spell_out(settings, assignment.partition("=")[0].partition(".")[0], file.absolute().parent)
-            assign(settings, assignment)
+        _assign_all(settings, assignments, file)
         return make_study(settings, file.absolute().parent, needs_lists)
     except UserError as error:
         raise UserError(f"{file.name}: {error}") from None
+
+
+def front_matter_with(file: Path, assignments: Sequence[str]) -> str:
+    """The text of a sound study's front matter as `assignments` change it."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(part) for key, part in value.items()}
+        return value.as_posix() if isinstance(value, Path) else value
+
+    front_matter = read_front_matter(file)
+    _assign_all(front_matter["recreport"], assignments, file)
+    return yaml.safe_dump(plain(front_matter), sort_keys=False, allow_unicode=True).rstrip()
+
+
+def _assign_all(settings: dict[str, Any], assignments: Sequence[str], file: Path) -> None:
+    for assignment in assignments:
+        _spell_out(settings, assignment.partition("=")[0].partition(".")[0], file.absolute().parent)
+        assign(settings, assignment)
 
 
 def _spell_out(settings: dict[str, Any], key: str, folder: Path) -> None:

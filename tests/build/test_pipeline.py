@@ -16,7 +16,7 @@ from recreport import UserError
 from recreport.build.own_notebooks import notebook_sections
 from recreport.build.pipeline import compute, write_up
 from recreport.results import Results
-from recreport.study import load_study
+from recreport.study import load_study, read_front_matter
 from recreport.support.cache import Cache
 
 
@@ -171,3 +171,11 @@ def test_two_notebooks_of_one_name_each_get_a_section(study, tmp_path):
         nbformat.write(nbformat.v4.new_notebook(), folder / "own.ipynb")
     own = notebook_sections(file, load_study(file), Cache(tmp_path / "cache"), Results(), tmp_path / "pages")
     assert [section["title"] for section in own.values()] == ["One", "Two"]
+
+
+def test_the_supplement_keeps_what_set_changed(command, study, tmp_path):
+    arguments = ["-o", tmp_path / "out", "--to", "html", "--set", "baseline=B"]
+    command("recreport", "report", file := study(), *arguments)
+    supplement = tmp_path / "out" / f"{file.stem}-supplement"
+    assert read_front_matter(supplement / file.name)["recreport"]["baseline"] == "B"
+    assert set(pd.read_csv(supplement / "results.csv").versus.dropna()) == {"B"}
