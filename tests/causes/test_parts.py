@@ -157,3 +157,12 @@ def test_a_category_dropped_amid_gains_is_the_source_of_the_weeks_fall(written):
     report = written(["monitoring", "causes"], **causes.dropped_amid_gains(np.random.default_rng(0)))
     headline = report.text("causes", "headline")
     assert "B's fall from period 1 to period 2 comes" in headline and "category is c3" in headline
+
+
+def test_page_one_names_each_category_that_vanished(written):
+    truth = pd.DataFrame([(user, item) for user in range(200) for item in "abcd"], columns=["user", "item"])
+    items = pd.DataFrame({"item": list("abcd"), "kind": ["books", "books", "garden", "toys"]})
+    systems = {"A": alike("acd", range(200)), "B": alike("ab", range(200))}
+    report = written(ONLY, truth=truth, systems=systems, items=items, item_groups=["kind"])
+    assert "garden have vanished" in (headline := report.text("causes", "headline"))
+    assert "toys have all but vanished too" in headline

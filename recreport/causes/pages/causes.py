@@ -1,5 +1,6 @@
 """The section on where a difference comes from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -81,6 +82,14 @@ class Finding(NamedTuple):
     total: Claim
     cause: Cause | None
     swings: list[Swing]
+    alike: Sequence[str] = ()
+    """On page one, the further groups that swung as the first did."""
+
+    def in_brief(self) -> "Finding":
+        """With one swing in full, and the groups of those in the same direction."""
+        rose = [one.after.value > one.before.value for one in self.swings]
+        alike = [one.after.group for one, up in zip(self.swings, rose, strict=True) if up == rose[0]]
+        return self._replace(swings=self.swings[:1], alike=alike[1:])
 
     @property
     def digits(self) -> int:
@@ -117,9 +126,9 @@ class CausesPage(Page[CauseFacts], section="causes"):
 
     @cached_property
     def headline(self) -> Finding | None:
-        """The first difference with something to say on page one, and one swing at most."""
+        """The first difference with something to say on page one, and one swing in full at most."""
         findings = (self._finding(account, on_page_one=True) for account in self.facts.accounts)
-        stated = [one._replace(swings=one.swings[:1]) for one in findings if one.cause or one.swings]
+        stated = [one.in_brief() for one in findings if one.cause or one.swings]
         if not stated or stated[0].cause:
             return next(iter(stated), None)
         # A group that vanished may explain the change over time, though not the systems' difference.
