@@ -2,6 +2,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from benchmarks.calibration import explanations as calibration
@@ -9,6 +10,8 @@ from benchmarks.calibration.runner import Cell
 from recreport import stats
 from recreport.errors import UserError
 from recreport.explanations.data import SHUFFLED
+from recreport.explanations.inputs.scores import score_cells
+from recreport.inputs import Table
 from recreport.stats.prediction_powered import prediction_powered_mean
 
 PLUGIN = """
@@ -142,3 +145,13 @@ def test_a_judge_that_reverses_peoples_ranking_is_called_out(written, judged, bi
     assert claim.verdict == ("cannot tell" if bias > 0 else "worse")
     assert report.pages["judges"].agreement.statistic == "spearman-within-systems"
     assert report.pages["judges"].agreement.value > 0.7
+
+
+@pytest.mark.parametrize("form", ["Score: {}", "Rating: [[{}]]", "**Score:** {}/5", "[RESULT] {}", "**{}**"])
+def test_a_score_may_have_its_label(form):
+    def cells(*texts):
+        return score_cells(Table("a.csv", pa.table({"judge": texts}), {"score": "judge"}, str), "score")
+
+    assert cells(form.format(4), form.format(2)).tolist() == [4, 2]
+    with pytest.raises(UserError, match="is not a number"):
+        cells(form.format(4) + ", or perhaps 3")

@@ -11,7 +11,7 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.explanations.inputs.files import OpenedFile, open_table
 from recreport.inputs.cells import id_cells
-from recreport.inputs.ids import UNKNOWN
+from recreport.inputs.ids import UNKNOWN, is_text
 from recreport.inputs.matching import match
 from recreport.inputs.roles import ITEM, Role, Schema
 from recreport.inputs.spare import is_bookkeeping, spare_head
@@ -22,6 +22,11 @@ SCORE_PREFIX = "measure "
 """Starts the role of a column that the study names as a measure."""
 RATING = Role("rating", ("stars",), ("true_rating", "overall"))
 _OUT_OF = r"\s*(?:/|out of)\s*(?P<top>\d+)$"
+_DRESSED = (
+    r"(?i)^[*\s]*(?:(?:final |overall )?(?:score|rating|grade)[*\s]*[:=]|\[result\])?[*\s\[]*"
+    r"(-?\d+(?:[.,]\d+)?(?:\s*(?:/|out of)\s*\d+)?)[*\s\]]*\.?$"
+)
+"""A cell that holds one score, as a judge is told to write it: `Score: 4`, `Rating: [[4]]` or `**4**`."""
 _FACTS = Schema([ITEM, Role("facts", ("fact",), ("description", "text", "item_description"))])
 
 
@@ -33,10 +38,14 @@ def with_scores(schema: Schema, measures: Sequence[str], needs_rating: bool) -> 
 
 def score_cells(table: Table, role: str) -> Floats:
     """Return a column's scores, where `4/5` is 4. `refuse_mixed_scales` checks that this is safe."""
-    if _tops(table, role):
-        scores = pc.replace_substring_regex(table.text(role), _OUT_OF, "")
+    if is_text(table.column(role).type):
+        scores = pc.replace_substring_regex(_bare(table, role), _OUT_OF, "")
         table = replace(table, data=pa.table({table.roles[role]: scores}))
     return table.numbers(role, blanks=True)
+
+
+def _bare(table: Table, role: str) -> pa.Array:
+    return pc.replace_substring_regex(table.text(role), _DRESSED, r"\1")
 
 
 def refuse_mixed_scales(tables: Sequence[Table], role: str) -> None:
@@ -46,7 +55,7 @@ def refuse_mixed_scales(tables: Sequence[Table], role: str) -> None:
         return
     for table in tables:
         scores, top = score_cells(table, role), min(tops)
-        is_plain = ~np.asarray(pc.match_substring_regex(table.text(role), _OUT_OF).fill_null(True))
+        is_plain = ~np.asarray(pc.match_substring_regex(_bare(table, role), _OUT_OF).fill_null(True))
         may_be_shares = ((scores[is_plain] > 0) & (scores[is_plain] < 1)).any() and top > 1
         if _tops(table, role) - {top} or (scores > top).any() or may_be_shares:
             raise UserError(
@@ -58,14 +67,14 @@ def refuse_mixed_scales(tables: Sequence[Table], role: str) -> None:
 def states_scale(tables: Sequence[Table], role: str) -> bool:
     """Whether a file has these scores, and each of them says what it is out of."""
     columns = [
-        table.text(role).filter(~np.isnan(score_cells(table, role))) for table in tables if role in table
+        _bare(table, role).filter(~np.isnan(score_cells(table, role))) for table in tables if role in table
     ]
     return bool(columns) and all(pc.all(pc.match_substring_regex(one, _OUT_OF)).as_py() for one in columns)
 
 
 def _tops(table: Table, role: str) -> set[int]:
     """What the column's scores say that they are out of."""
-    return {int(one["top"]) for one in pc.extract_regex(table.text(role), _OUT_OF).drop_null().to_pylist()}
+    return {int(one["top"]) for one in pc.extract_regex(_bare(table, role), _OUT_OF).drop_null().to_pylist()}
 
 
 def unused_scores(file: OpenedFile) -> list[str]:
