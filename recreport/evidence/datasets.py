@@ -19,6 +19,7 @@ from recreport.inputs.datasets import (
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.scores import SCORES
 from recreport.inputs.table import open_with_roles
+from recreport.inputs.words import SPREAD, TALLY
 from recreport.metrics import parse_metric
 from recreport.study import Source, Study
 from recreport.study.loading import with_datasets
@@ -31,7 +32,7 @@ _SCHEMAS = {
     "requests": schemas.REQUESTS,
     "scores": SCORES,
 }
-_NO_DATASET = re.compile(r"mean|std|sd|stdev|se|low|high|n|count|(fold|seed|run|rep)?\d+")
+_NO_DATASET = re.compile(rf"mean|{SPREAD}|{TALLY}|low|high|n|(fold|seed|run|rep)?\d+")
 """Names of columns that describe or repeat one result, without case, spaces or punctuation."""
 
 
@@ -50,7 +51,8 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
         return study, None
     column, names = datasets_in(source, _SCHEMAS[key])
     if study.scores and not column:
-        return study, read_means_by_column(source, partial(_are_datasets, study)) or _means_of_one(study)
+        means = read_means_by_column(source, partial(_are_datasets, study), _is_known)
+        return study, means or _means_of_one(study)
     grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
     if not names or fold(column) in grouped_by:
         return study, None

@@ -26,6 +26,7 @@ from recreport.evidence.tuning import prepare_if_needed
 from recreport.evidence.weighted import WeightedScores
 from recreport.features import hooks
 from recreport.groups import Grouping
+from recreport.inputs.headings import refuse_seeds_as_systems
 from recreport.metrics import Metric
 from recreport.results import Measure
 from recreport.stats import Design
@@ -150,6 +151,7 @@ def _read_lists(evidence: Evidence) -> Inputs:
     prepared = prepare_if_needed(study, evidence.cache)
     trials = read_trials(study, prepared, files)
     check_features(study, trials)
+    refuse_seeds_as_systems(trials[0].sources)
     check_baseline(study, list(trials[0].sources))
     groupings, planned = _group_requests(study, trials)
     _reduce(study, trials, files, groupings)

@@ -1,8 +1,9 @@
 """Tables of user, item and request attributes."""
 
+import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +12,16 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.inputs.aliases import without_user_ids
+from recreport.inputs.asking import ask
+from recreport.inputs.cells import POSTGRES_ARRAY, list_cells
 from recreport.inputs.describing import describe, some_of
+from recreport.inputs.filters import is_blank
 from recreport.inputs.formats.list_cells import split_lists
-from recreport.inputs.ids import UNKNOWN, as_text, composed, positions, sample
+from recreport.inputs.ids import UNKNOWN, as_text, composed, is_text, natural_order, positions, sample
 from recreport.inputs.numbers import BadNumber, as_numbers
-from recreport.inputs.roles import Schema, fold
+from recreport.inputs.roles import TIME_WORDS, TIMESTAMP, Schema, fold
 from recreport.inputs.schemas import GENRE_FLAGS, REQUESTS
+from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.support.spelling import one_spelling
@@ -60,10 +65,15 @@ def read_attributes(source: Source, schema: Schema) -> Attributes:
     key = schema.required[0].name
     ids = table.ids(key)
     codes = ids.recode()
-    columns = _named(table)
+    columns = _named(_without_arrays(table) if key == "item" else table)
     columns = pa.table({name: _tidy(columns[name], name, key != "item") for name in columns.column_names})
     if "user" in table:
         columns = without_user_ids(columns, table.ids("user").distinct)
+    when = [name for name in columns.column_names if _names_a_time(name)]
+    if key == "user" and len(ids.distinct) < len(table):
+        # In a table with a row for each user and week, the week is nobody's attribute.
+        when = [name for name in when if _differs_within(codes, columns[name])]
+        columns = columns.drop_columns(when)
     how = describe(source, sheet, roles, f"attributes: {some_of(columns.column_names) or 'none'}", rest="")
     if schema is REQUESTS and "user" in table and len(ids.distinct) < len(table):
         return Attributes(table.label, request_keys(table.text("user"), table.text(key)), columns, how)
@@ -80,12 +90,40 @@ def read_attributes(source: Source, schema: Schema) -> Attributes:
         if key != "item" and counts.max(initial=0) > 1:
             rows = np.flatnonzero(codes == counts.argmax())
             remedy = f"Keep one row for each {key}, as `where` can"
-            table.fail(int(rows[-1]), key, f"this {key} also stands earlier, with another '{name}'. {remedy}")
+            problem = f"this {key} also stands earlier, with another '{name}'."
+            if key == "user" and when and when[0] in table.others:
+                times = pc.unique(table.text(when[0])).drop_null().to_pylist()
+                times = sorted(times, key=natural_order)
+                readings = {f"As of '{one}'": {"where": {when[0]: one}} for one in (times[0], times[-1])}
+                raise ask(f"{table.place(int(rows[-1]))}: {problem}", readings, source)
+            table.fail(int(rows[-1]), key, f"{problem} {remedy}")
         lists = pa.ListArray.from_arrays(
             np.r_[0, counts.cumsum()], value.filter(fresh), mask=pa.array(counts == 0)
         )
         merged[name] = pc.binary_join(lists, "|")
     return Attributes(table.label, ids.distinct, pa.table(merged), how)
+
+
+def _names_a_time(name: str) -> bool:
+    return TIMESTAMP.has_name(name) or not set(TIME_WORDS).isdisjoint(re.split(r"[\W_]+", name.casefold()))
+
+
+def _differs_within(owner: Codes, cells: pa.ChunkedArray) -> bool:
+    is_filled = np.asarray(cells.is_valid())
+    return varies_within(
+        owner[is_filled], np.asarray(cells.drop_null().combine_chunks().dictionary_encode().indices)
+    )
+
+
+def _without_arrays(table: Table) -> Table:
+    """The table with lists in place of PostgreSQL's `{toys,sale}`."""
+    for name in (name for name in table.others if is_text(table.data[name].type)):
+        cells = table.text(name)
+        is_array = pc.match_substring_regex(cells, POSTGRES_ARRAY).fill_null(False)
+        if pc.any(is_array).as_py() and is_blank(cells.filter(pc.invert(is_array))).all():
+            at = table.data.column_names.index(name)
+            table = replace(table, data=table.data.set_column(at, name, list_cells(table, name)))
+    return table
 
 
 def request_keys(users: pa.Array, requests: pa.Array) -> pa.Array:

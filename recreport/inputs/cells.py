@@ -1,19 +1,23 @@
 """Cells that hold lists, as tables and spreadsheets write them."""
 
 import ast
+import csv
 import re
 
 import pyarrow as pa
 
 from recreport.inputs.ids import as_text, is_list
 from recreport.inputs.table import Table
+from recreport.inputs.words import is_missing
 
 STEP = " → "
 """What stands between the nodes of a path."""
 TEXT_LISTS = pa.list_(pa.string())
 _NUMBERS = re.compile(r"[\d\s.eE+-]+")
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
-_NOTHING = ("", "none", "nan", "null")
+_ELEMENT = r'(?:"(?:[^"\\\n]|\\.)*"|[^\s"\'{},][^"{},\n]*)'
+POSTGRES_ARRAY = rf"^\{{(?:{_ELEMENT}(?:,{_ELEMENT})*)?\}}$"
+"""It quotes only the values that need it: `{toys,"home, garden"}`."""
 
 
 def id_cells(table: Table, key: str) -> pa.Array:
@@ -39,6 +43,10 @@ def list_cells(table: Table, key: str, separators: str = "|;,，、") -> pa.Arra
 
 
 def _split(text: str, separator: str | None) -> list[str]:
+    if is_missing(text):
+        return []
+    if re.match(POSTGRES_ARRAY, text):
+        return _values([one for one in next(csv.reader([text[1:-1]], escapechar="\\")) if one != "NULL"])
     if text[:1] + text[-1:] in ("[]", "{}", "()"):
         # NumPy prints no commas, and Python would run its strings together.
         if not _QUOTED.sub("", text[1:-1]).strip():
@@ -48,11 +56,9 @@ def _split(text: str, separator: str | None) -> list[str]:
             return _values(list(parsed) if isinstance(parsed, list | tuple | set) else [text[1:-1]])
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             text = text[1:-1]
-    return (
-        []
-        if text.lower() in (*_NOTHING, "set()")
-        else _values(text.split(separator) if separator else [text])
-    )
+    if is_missing(text) or text == "set()":
+        return []
+    return _values(text.split(separator) if separator else [text])
 
 
 def _values(cell: list) -> list[str]:

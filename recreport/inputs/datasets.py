@@ -15,16 +15,16 @@ from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
 from recreport.inputs.formats.sheet import Sheet
+from recreport.inputs.headings import with_dataset_column, with_seed_column
 from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
 from recreport.inputs.scores import SCORES, read_series
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import ask_about_stages, ask_about_unfinished, ask_about_zeros
+from recreport.inputs.words import SIDES_OF_A_SPLIT
 from recreport.study import Source
 
-_SIDES_OF_A_SPLIT = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
-_CUTOFF_COLUMNS = ("k", "cutoff", "topk")
 _SIZE_OF_A_METHOD = re.compile(r"(n|num)?(params?|parameters|[gm]?flops)[kmb]?")
 _FEWEST_USERS = 10
 """Fewer rows than this for a system on a data set, with no ids, are runs rather than users."""
@@ -40,17 +40,17 @@ def datasets_in(source: Source, schema: Schema) -> tuple[str, list[str]]:
     table = read_columns(keep_rows(sheet, source.where), {"dataset": column}, [])
     table.ids("dataset")  # A blank would belong to no data set, and so be dropped unnoticed.
     names = _names(table)
-    return ("", []) if set(map(fold, names)) <= _SIDES_OF_A_SPLIT else (column, names)
+    return ("", []) if set(map(fold, names)) <= SIDES_OF_A_SPLIT else (column, names)
 
 
 def _names(table: Table) -> list[str]:
     return list(pc.unique(table.text("dataset")).to_pylist())
 
 
-def _read_results(sheet: Sheet, columns: dict[str, str]) -> Table:
+def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tuple[Table, Sheet]:
     """Read every column. A record of results, such as RecBole's `test_result`, gives one for each field."""
     table = read_columns(sheet, columns, sheet.names)
-    return _with_cutoffs(replace(table, data=table.data.flatten()))
+    return with_seed_column(_with_cutoffs(replace(table, data=table.data.flatten())), sheet, source)
 
 
 def read_means(source: Source) -> Scores | None:
@@ -61,7 +61,8 @@ def read_means(source: Source) -> Scores | None:
     sheet, columns = open_with_roles(source, SCORES)
     if "dataset" not in columns or columns.keys() & {"user", "request"}:
         return None
-    return _means_in(source, sheet, *as_plain_means(_read_results(sheet, columns)))
+    table, sheet = _read_results(source, sheet, columns)
+    return _means_in(source, sheet, *as_plain_means(table))
 
 
 def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], bool]) -> Scores | None:
@@ -69,11 +70,12 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     sheet, columns = open_with_roles(source, SCORES)
     if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
         return None
-    table = _read_results(sheet, columns)
+    table, sheet = _read_results(source, sheet, columns)
     measures = (
         pc.unique(table.text("measure")).drop_null().to_pylist() if "measure" in table else table.others
     )
-    if not any(map(is_ranking_metric, measures)):
+    has_seed_columns = measures == ["value"] and "seed" in table and "seed" not in columns
+    if not (has_seed_columns or any(map(is_ranking_metric, measures))):
         return None
     # A heading's second use has been given a star.
     for repeated in (one for one in measures if is_ranking_metric(one) and f"{one}*" in measures):
@@ -83,7 +85,7 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
         )
     data = table.data.append_column("dataset", pa.repeat(name, len(table)))
     table = replace(table, data=data, roles=table.roles | {"dataset": "dataset"})
-    return _means_in(source, sheet, *as_plain_means(table), may_be_users="seed" not in columns)
+    return _means_in(source, sheet, *as_plain_means(table), may_be_users="seed" not in table)
 
 
 def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
@@ -105,7 +107,9 @@ def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
     )
 
 
-def read_means_by_column(source: Source, are_datasets: Callable[[list[str], bool], bool]) -> Scores | None:
+def read_means_by_column(
+    source: Source, are_datasets: Callable[[list[str], bool], bool], is_measure: Callable[[str], bool]
+) -> Scores | None:
     """Read a table with a row for each system, or system and measure, and a column for each data set.
 
     `are_datasets` decides, from the names of the columns and whether the rows name the measure.
@@ -116,14 +120,18 @@ def read_means_by_column(source: Source, are_datasets: Callable[[list[str], bool
     keys = read_columns(sheet, columns, []).data.unify_dictionaries()
     if len(keys.group_by(list(columns.values())).aggregate([])) < len(keys):
         return None
-    wide, left_out = as_plain_means(read_columns(sheet, columns, sheet.names))
+    wide, sheet = with_seed_column(read_columns(sheet, columns, sheet.names), sheet, source)
+    wide, left_out = as_plain_means(wide)
     left_out += [name for name in wide.others if _SIZE_OF_A_METHOD.fullmatch(fold(name))]
     names = [name for name in columns_of_means(wide) if name not in left_out]
+    if "measure" not in wide and (stacked := with_dataset_column(wide, names, is_measure)):
+        stacked, averages = as_plain_means(stacked)
+        return _means_in(source, sheet, stacked, left_out + averages)
     if len(names) < 2 or not are_datasets(names, "measure" in wide):
         return None
     rows = np.tile(np.arange(len(wide)), len(names))
     values = np.concatenate([wide.numbers(name, blanks=True) for name in names])
-    data = wide.data.select(list(columns.values())).take(rows)
+    data = wide.data.select(list(wide.roles.values())).take(rows)
     data = data.append_column("dataset", pa.array(np.repeat(names, len(wide))))
     data = data.append_column("value", pa.array(values, from_pandas=True))
     long = replace(wide, data=data, roles=wide.roles | {"dataset": "dataset", "value": "value"})
@@ -179,7 +187,7 @@ def _means_in(
 
 def _with_cutoffs(table: Table) -> Table:
     """Join a column such as `k` to the measure's name, so that ndcg and 10 become ndcg@10."""
-    column = next((name for name in table.others if fold(name) in _CUTOFF_COLUMNS), None)
+    column = next(filter(roles.CUTOFF.has_name, table.others), None)
     if column is None or "measure" not in table:
         return table
     name, cutoff = table.text("measure"), table.text(column)

@@ -12,6 +12,7 @@ from recreport.inputs.roles import IGNORED, WEIGHT, Role, listed
 from recreport.inputs.spare import holds_times, is_attribute, is_id, varies_within
 from recreport.inputs.table import Table
 from recreport.inputs.vocabulary import is_outcome, is_wanted, names_context, names_outcome, names_price
+from recreport.inputs.words import NO, YES
 from recreport.study import Source
 
 EVENT_COLUMN = Role(
@@ -72,7 +73,7 @@ def _are_known_events(name: str, kinds: list[str]) -> bool:
     if EVENT_COLUMN.has_name(name) or WEIGHT.has_name(name):
         return True
     # Single letters are a yes and a no only as a pair, since they may also be sizes or codes.
-    is_lettered = all(len(kind) == 1 for kind in kinds) and not set(kinds) <= {"y", "n", "t", "f"}
+    is_lettered = all(len(kind) == 1 for kind in kinds) and not set(kinds) <= YES | NO
     are_events = np.asarray(pc.match_substring_regex(pa.array(kinds), _EVENT_VALUES))
     # One of a shop's pages may be called "cart".
     return not is_lettered and bool(are_events.all() if names_context(name) else are_events.any())

@@ -11,8 +11,8 @@ from recreport.errors import UserError, nearest
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import RowSubset, Sheet, with_pieces
 from recreport.inputs.ids import as_text
-from recreport.inputs.numbers import MISSING
 from recreport.inputs.roles import column_called
+from recreport.inputs.words import MISSING
 
 FILLED = "(filled)"
 """In `where:`, this stands for every value that is not blank."""

@@ -9,19 +9,20 @@ import pyarrow.compute as pc
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import without_summaries_of_runs
+from recreport.inputs.training_runs import SETTING, without_summaries_of_runs
+from recreport.inputs.words import CENTRE, SPREAD, TRAINING, VALIDATION
 
 # These match names without case, spaces or punctuation.
 _COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
 _MAYBE_COMPARISON = re.compile(r"(rel(ative)?)?(ri|gain|delta|diff|change|lift)|improv\w*(vs|over)\w+")
-_SPREAD = re.compile(r"(.+?)(std|sd|stdev|se|sem|stderr|ci)")
-_SUMMARY = re.compile(r"(avg|average|mean)(rank)?|overall|total")
+_SPREAD = re.compile(f"(.+?)({SPREAD})")
+_SUMMARY = re.compile(f"({CENTRE})(rank)?")
 _ABOUT_A_METHOD = re.compile(r"year")
 _ABOUT_A_RUN = re.compile(
-    r"(params|config)?(lr|learningrate|batchsize|weightdecay|dropout|k|topk|cutoff)|"
+    f"(params|config)?({SETTING})|"
     r"(global)?step|timestamp|(experiment|run|job|gpu)id|validscorebigger"
 )
-_NOT_ON_TEST = re.compile(r"(?i)(^|[\W_])(val|valid|validation|dev|train)[\W_]")
+_NOT_ON_TEST = re.compile(rf"(?i)(^|[\W_])({'|'.join(TRAINING | VALIDATION)})[\W_]")
 _MARKS = {
     r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
     r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = r"^(|na|nan|n/a|#n/a|null|\(null\)|\[null\]|none|<na>|nat|\\n)$"
+from recreport.inputs.words import MISSING, YES_AND_NO
+
 NUMBER_LIKE = (
     r"(?i)^([-+−]?(\d{1,3}([.,\x{a0} ]\d{3})+([.,]\d+)?|\d*[.,]?\d+)(e[-+]?\d+)?\s?%?"
     r"|true|false|yes|no|-?inf)$"
@@ -17,8 +18,6 @@ _SPELLINGS = {
     "−": "-",
     r"(\d)[\s'’](\d{3})": r"\1\2",
     r"^#\s?(\d+)$|^(\d+)(?:st|nd|rd|th)$": r"\1\2",
-    r"^(true|yes)$": "1",
-    r"^(false|no)$": "0",
     MISSING: "nan",
 }
 
@@ -44,10 +43,13 @@ def _from_text(typed: pa.ChunkedArray) -> np.ndarray:
     text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(typed, "NFKC")))
     for spelling, meaning in _SPELLINGS.items():
         text = pc.replace_substring_regex(text, spelling, meaning)
-    # PostgreSQL writes its booleans so. A lone letter among numbers, or all down a column, is something else.
-    is_lettered = pc.all(pc.is_in(text, pa.array(["t", "f", "nan", None]))).as_py()
-    if is_lettered and {"t", "f"} <= set(pc.unique(text).to_pylist()):
-        text = pc.replace_substring_regex(pc.replace_substring_regex(text, "^t$", "1"), "^f$", "0")
+    typed_words = set(pc.unique(text.filter(pc.ascii_is_alpha(text))).to_pylist()) - {"nan"}
+    for pair in (pair for pair in YES_AND_NO if typed_words & set(pair)):
+        # A lone letter among numbers, or all down a column, is something else.
+        is_lettered = typed_words == set(pair) and pc.all(pc.ascii_is_alpha(text)).as_py()
+        if len(pair[0]) > 1 or is_lettered:
+            for word, number in zip(pair, "10", strict=True):
+                text = pc.replace_substring_regex(text, f"^{word}$", number)
     percent = pc.fill_null(pc.ends_with(text, "%"), False)
     text = _without_commas(pc.utf8_rtrim(text, "% "), typed)
     if (row := pc.index(pc.match_substring_regex(text, _PLAIN), False).as_py()) >= 0:

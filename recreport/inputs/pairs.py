@@ -22,6 +22,7 @@ from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import INTERACTIONS
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.words import TEST, TRAINING, VALIDATION
 from recreport.study import Source
 from recreport.support.ragged import levels_of
 from recreport.support.threads import in_threads, side_by_side
@@ -53,11 +54,12 @@ class PairFile:
             )
         if "split" in table:
             parts = {part.casefold(): part for part in pc.unique(table.text("split")).drop_null().to_pylist()}
-            if "test" in parts and parts.keys() & {"train", "training"}:
+            if parts.keys() & TEST and (others := parts.keys() & TRAINING or parts.keys() & VALIDATION):
                 readings = {
                     f"Only '{part}'": {"where": {table.roles["split"]: part}} for part in parts.values()
                 }
-                raise ask(f"{table.label} holds both training and test rows.", readings, source)
+                side = "training" if others <= TRAINING else "validation"
+                raise ask(f"{table.label} holds both {side} and test rows.", readings, source)
         user, item = in_threads(table.ids, ("user", "item"))
         if (nobody := rows_without_user(user)) is not None:
             table = table.rows_where(~nobody)

@@ -14,13 +14,12 @@ from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Piece, PieceInMemory, Sheet
 from recreport.inputs.ids import Ids
-from recreport.inputs.numbers import MISSING
 from recreport.inputs.roles import USER
+from recreport.inputs.words import CENTRE, MISSING, NULL_MARKS, TALLY, is_missing, whole_cell
 from recreport.study import Source
 
 _LAST_TOTAL = re.compile(r"\s*(Grand [Tt]otal|Totals?|(GRAND )?TOTAL):?\s*")
-_SUMMARY = r"^((grand |sub)?totals?|sum|all|count|average|mean):?$"
-_NEVER_IDS = ("\\N", "#N/A", "<NA>")
+_SUMMARY = whole_cell(f"{CENTRE}|{TALLY}")
 
 
 def without_total(sheet: Sheet) -> Sheet:
@@ -55,6 +54,7 @@ def without_total(sheet: Sheet) -> Sheet:
 def _placeholders(ids: Ids, role: str) -> list[str]:
     """The ids that are a program's word for a blank or a total, and are unlike the column's other ids."""
     words = ids.distinct.filter(pc.invert(pc.ascii_is_decimal(ids.distinct)))
+    marks = words.filter(pc.is_in(words, pa.array(NULL_MARKS))).to_pylist()
     numbered = len(ids.distinct) - len(words)
     # Among items with ids such as `B07`, a word may well be a title or a code.
     if role == "user":
@@ -62,16 +62,13 @@ def _placeholders(ids: Ids, role: str) -> list[str]:
         numbered = len(ids.distinct) - len(words)
     suspects = words.filter(pc.match_substring_regex(words, f"{MISSING}|{_SUMMARY}", ignore_case=True))
     stand_out = numbered > len(words) == len(suspects)
-    return [
-        word
-        for word in suspects.to_pylist()
-        if word in _NEVER_IDS or (stand_out and (role, word) != ("item", "null"))
-    ]
+    unusual = [word for word in suspects.to_pylist() if stand_out and (role, word) != ("item", "null")]
+    return list(dict.fromkeys([*marks, *unusual]))
 
 
 def rows_without_user(ids: Ids) -> NDArray[np.bool_] | None:
     """The rows whose user is a word such as NULL, if only some are. No list can be meant for them."""
-    words = [word for word in _placeholders(ids, "user") if re.match(MISSING, word, re.IGNORECASE)]
+    words = [word for word in _placeholders(ids, "user") if is_missing(word)]
     if not 0 < len(words) < len(ids.distinct):
         return None
     return ids.recode(np.asarray(pc.is_in(ids.distinct, pa.array(words)))) > 0
@@ -81,7 +78,7 @@ def refuse_placeholders(ids: Ids, role: str, column: str, source: Source) -> Non
     """Stop if an id stands for a blank or a total. A missing item may be no item, or one that lost its id."""
     for word in _placeholders(ids, role):
         subject = f"{source.label}: the {role} '{word}' in column '{column}' seems to stand for"
-        if re.match(MISSING, word, re.IGNORECASE):
+        if is_missing(word):
             readings = {"Leave those rows out": {"where": {column: FILLED}}}
             raise ask(f"{subject} a missing id. If it is a real one, rename it.", readings, source)
         raise UserError(f"{subject} a summary of other rows. Remove its rows, or rename it if it is real.")

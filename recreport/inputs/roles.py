@@ -24,9 +24,13 @@ class Role:
     fallbacks: tuple[str, ...] = ()
     """Names that count only when no column has an alias, and no other role has taken the column."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.aliases, *self.fallbacks
+
     def has_name(self, column: str) -> bool:
         """Whether a column's name is one of this role's."""
-        return fold(column) in map(fold, (self.name, *self.aliases, *self.fallbacks))
+        return fold(column) in map(fold, self.names)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Schema:
 
     @property
     def known_names(self) -> set[str]:
-        names = {fold(name) for role in self.roles for name in (role.name, *role.aliases, *role.fallbacks)}
+        names = {fold(name) for role in self.roles for name in role.names}
         return names | set(SUBMISSION_NAMES if self.nested else ())
 
 
@@ -94,19 +98,27 @@ GRADE = Role(
     _words("rating relevance rel"),
     _words("ratings stars overall label gain judgment relevant is_relevant y_true true_rating r_ui"),
 )
+CLICK = Role("click", _words("clicks clicked is_click"), ("is_clicked",))
+CONVERSION = Role(
+    "conversion",
+    _words("conversions converted is_converted"),
+    _words("purchase purchases purchased is_purchase is_purchased bought orders"),
+)
+REVENUE = Role("revenue", fallbacks=_words("sales spend gmv"))
 WEIGHT = Role(
     "weight",
     fallbacks=(
-        *_words("count plays play_count listen_count clicks click clicked score value target"),
-        *_words("is_click reward purchased purchase bought liked converted conversion watched feedback"),
-        *_words(
-            "quantity qty purchases like is_like is_clicked is_purchase is_purchased is_converted listens"
-        ),
+        *_words("count plays play_count listen_count listens score value target reward watched feedback"),
+        *_words("quantity qty like liked is_like"),
+        *CLICK.names,
+        *CONVERSION.names,
     ),
 )
 TIMESTAMP = Role(
     "timestamp", fallbacks=_words("time datetime date ts event_time created_at unix_timestamp t_dat")
 )
+TIME_WORDS = ("period", "week", "month", "quarter", "day", "date", "wk", "dt", "ds")
+"""A column with one of these in its name may hold periods. The likeliest come first."""
 RANK = Role("rank", ("position",), _words("pos ranks rnk item_rank ranking order"))
 SCORE = Role(
     "score",
@@ -131,7 +143,8 @@ REPETITION = Role("repetition", ("rep",), ("fold",))
 PERIOD = Role("period")
 SEED = Role("seed", fallbacks=_words("random_seed random_state params.seed"))
 DATASET = Role("dataset", ("dataset_name",), ("params.dataset",))
-SPLIT = Role("split", fallbacks=("set", "partition"))
+SPLIT = Role("split", fallbacks=_words("set partition subset eval_set data_split"))
+CUTOFF = Role("cutoff", ("k", "top_k"))
 SCENARIO_ROLES = (REPETITION, PERIOD)
 ITEM_NAMES = Schema([ITEM]).known_names
 

@@ -1,5 +1,6 @@
 """Per-user values that were measured elsewhere."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,23 +15,28 @@ from recreport.inputs import roles
 from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
+from recreport.inputs.bots import refuse_bots
 from recreport.inputs.describing import describe, some_of
+from recreport.inputs.headings import with_seed_column
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import plain_names
 from recreport.inputs.money import refuse_currencies
 from recreport.inputs.pairs import holds_topics
+from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import ask_about_stages, codes_of, without_summaries_of_runs
+from recreport.inputs.words import CENTRE, STATISTIC, whole_cell
 from recreport.study import Source
 from recreport.support import limits
 
 WIDE_MEASURE = "score"
 """The measure's name in a file with one column for each system."""
-_SUMMARY = r"^(all|mean|average|avg|overall|total|grand total)$"
-_SPREAD = r"^(std|sd|stdev|var|sem?|median|min|max|count|sum)$"
+_SUMMARY = whole_cell(CENTRE)
+_HELD_OUT = re.compile("(target|true|gold|heldout|test|pos|positive|next)?item|target|groundtruth|iid")
+_ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
 SCORES = Schema(
     optional=[
         replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "id")),
@@ -67,12 +73,16 @@ def read_scores(
     table = read_columns(sheet, columns_by_role, sheet.names)
     if "user" not in table and "request" in table:
         table = replace(table, roles={("user" if r == "request" else r): c for r, c in table.roles.items()})
-    table, summaries = without_summaries_of_runs(_without_summary_rows(table))
+    table, sheet = with_seed_column(_without_summary_rows(table), sheet, source)
+    table, summaries = without_summaries_of_runs(table)
+    seed_column = table.roles.get("seed")
     # A seed is no measure, even where it tells no runs apart.
     named = {*map(fold, attributes), *([fold(table.roles["seed"])] if "seed" in table else [])}
     if "seed" in table and not _seeds_tell_runs_apart(table):
         table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
-    numeric = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
+    numbers = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
+    numeric = [name for name in numbers if not _holds_ids(table, name)]
+    refuse_bots(table, source, attributes)
     series = read_series(table, numeric)
     refuse_currencies(table, (measure for _, measure in series))
     systems = list(dict.fromkeys(system for system, _ in series))
@@ -84,7 +94,7 @@ def read_scores(
     paired = paired is not False
     user_ids = request_ids = None
     if "user" in table:
-        ids = table.ids("user")
+        refuse_placeholders(ids := table.ids("user"), "user", table.roles["user"], source)
         user_ids = sorted_ids([ids.distinct])
         user = ids.among(user_ids)
     else:
@@ -134,9 +144,9 @@ def read_scores(
         units[own_scenario] = found
     audit = sum(lacking.values(), audit)
 
-    described = [name for name in table.others if name not in numeric]
+    described = [name for name in table.others if name not in numbers]
     if "seed" not in map(fold, attributes):
-        described = [name for name in described if name != columns_by_role.get("seed")]
+        described = [name for name in described if name != seed_column]
     known = _own_attributes(table, described, user)
     measures = list(dict.fromkeys(measure for _, measure in series))
     remarks = [f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
@@ -159,6 +169,14 @@ def read_scores(
     elif known and user_ids is not None:
         known = without_user_ids(known, user_ids)
     return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table), readings)
+
+
+def _holds_ids(table: Table, name: str) -> bool:
+    """Whether a column of whole numbers is named as ids are, or as the item that was held out."""
+    if not (_HELD_OUT.fullmatch(fold(name)) or _ID.search(without_type(name))):
+        return False
+    values = table.numbers(name, blanks=True)
+    return bool((values > 1).any() and not (values % 1 > 0).any())
 
 
 def _ask_if_rows_may_not_pair(table: Table, series: dict[tuple[str, str], tuple[Codes, Floats]]) -> None:
@@ -198,28 +216,23 @@ def _without_summary_rows(table: Table) -> Table:
     """Drop trec_eval's `all`, or a spreadsheet's `Total`, where it cannot be a user or a system."""
     if "system" in table:
         systems = Ids.of(table.column("system"))
-        summary = pc.match_substring_regex(systems.distinct, _SUMMARY, ignore_case=True).fill_null(False)
+        summary = pc.match_substring_regex(systems.distinct, _SUMMARY).fill_null(False)
         is_summary = systems.recode(np.asarray(summary)) > 0
         # A system that is really called "Mean" has a row for each user, as the others do.
         if is_summary.sum() == 1 and len(table) > len(systems.distinct):
-            table = _without(table, is_summary)
+            table = table.rows_where(~is_summary)
     if "user" not in table:
         return table
     ids = table.ids("user")
-    summary = pc.match_substring_regex(ids.distinct, f"{_SUMMARY}|{_SPREAD}", ignore_case=True)
+    summary = pc.match_substring_regex(ids.distinct, whole_cell(STATISTIC))
     numbered = pc.match_substring_regex(ids.distinct, r"\d")
     # Max may be a person, but not beside a row of means.
-    centre = pc.match_substring_regex(ids.distinct, _SUMMARY, ignore_case=True)
+    centre = pc.match_substring_regex(ids.distinct, _SUMMARY)
     if not (
         pc.any(centre).as_py() and pc.any(numbered).as_py() and pc.all(pc.or_(summary, numbered)).as_py()
     ):
         return table
-    return _without(table, ids.recode(np.asarray(summary)) > 0)
-
-
-def _without(table: Table, dropped: np.ndarray) -> Table:
-    kept = np.flatnonzero(~dropped)
-    return replace(table, data=table.data.take(kept), place=lambda row: table.place(int(kept[row])))
+    return table.rows_where(ids.recode(np.asarray(summary)) == 0)
 
 
 def read_series(table: Table, numeric: list[str]) -> dict[tuple[str, str], tuple[Codes, Floats]]:

@@ -19,9 +19,10 @@ from recreport.inputs.formats.nested import explode
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
-from recreport.inputs.numbers import MISSING, NUMBER_LIKE, BadNumber, as_numbers
+from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.placeholders import without_total
 from recreport.inputs.roles import Schema, assign, without_type
+from recreport.inputs.words import MISSING
 from recreport.study import Source
 from recreport.support.threads import in_threads
 

@@ -11,20 +11,19 @@ from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import fold, listed
+from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
+from recreport.inputs.words import CENTRE, STATISTIC
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
-_CENTRE = re.compile(r"mean|avg|average|median|overall|total")
-_SPREAD = re.compile(r"std|sd|stdev|stddev|standarddeviation|var|variance|se|sem|stderr|ci(95)?|min|max")
 _STATE = re.compile(r"(run)?(state|status)")
 _UNFINISHED = re.compile(r"crashed|failed|fail|killed|running|aborted|cancell?ed|error|pruned|preempted")
 _STEP = re.compile(r"(global)?step|iter(ation)?")
 _VARIANT = re.compile(r"variant|ablation|config|setting")
-_STAGE = re.compile(
-    rf"epoch|checkpoint|ckpt|split|phase|stage|lr|learningrate|k|topk|cutoff|{_STEP.pattern}|{_VARIANT.pattern}"
-)
+SETTING = "|".join(["lr|learningrate|batchsize|weightdecay|dropout", *map(fold, CUTOFF.names)])
+_SPLIT = "|".join(["phase|stage", *map(fold, SPLIT.names)])
+_STAGE = re.compile(f"epoch|checkpoint|ckpt|{_SPLIT}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
 _MOST_CHOICES = 4
 _LEAST_LEVEL = 0.005
 """Below this, a run's mean could well be 0 by chance or by rounding."""
@@ -39,8 +38,8 @@ def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
     for role in filter(table.__contains__, ("seed", "repetition")):
         labels = table.text(role)
         names = pc.unique(labels).drop_null().to_pylist()
-        centres = [name for name in names if _CENTRE.fullmatch(fold(name))]
-        summaries = centres + [name for name in names if _SPREAD.fullmatch(fold(name))]
+        centres = [name for name in names if re.fullmatch(CENTRE, fold(name))]
+        summaries = [name for name in names if re.fullmatch(STATISTIC, fold(name))]
         if not summaries or (not centres and len(summaries) == len(names)):
             continue
         cells = labels.to_numpy(zero_copy_only=False)
@@ -91,11 +90,13 @@ def ask_about_zeros(
         for row in rows[values == 0].tolist():
             rest = values[(dataset[rows] == dataset[row]) & (np.abs(values) > 0)]
             if (rest % 1).any() and rest.min() >= max(_LEAST_LEVEL, rest.max() / 2):
-                runs = pc.unique(read_columns(sheet, {role: column}, []).text(role))
                 cause = (
                     f"{table.place(row)}: the {measure} of {system} is 0, but at least {rest.min():g} in its "
                     "other runs. If that run failed, remove it."
                 )
+                if column not in sheet.names:
+                    raise UserError(f"{cause} If it counts, give the seeds a column of their own.")
+                runs = pc.unique(read_columns(sheet, {role: column}, []).text(role))
                 if runs.null_count:
                     # `where` cannot keep a blank, so it would drop the systems that have no seed.
                     raise UserError(f"{cause} If it counts, first fill in every blank '{column}'.")

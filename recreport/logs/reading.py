@@ -14,11 +14,13 @@ from recreport.evidence.directions import known_direction
 from recreport.inputs import roles
 from recreport.inputs.asking import ask
 from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.bots import marking_columns, refuse_bots
 from recreport.inputs.describing import describe, is_index
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
+from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.scenarios import scenario_codes
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -54,13 +56,17 @@ def read_log(study: LogStudy) -> Impressions:
     assert source is not None
     sheet, columns_by_role = open_with_roles(source, LOG)
     named = _named_columns(study, sheet.names, columns_by_role, sheet.label)
-    others = [*named.outcomes, *named.numbers.values(), *named.attributes]
+    wanted = [*named.outcomes, *named.numbers.values(), *named.attributes]
+    others = list(dict.fromkeys([*wanted, *marking_columns(sheet.names)]))
     if local_amounts(named.outcomes):
         others += [name for name in sheet.names if names_currency(name) and name not in others]
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
         sheet = _read_on_cluster(sheet, [*others, *columns_by_role.values()], study.scheduler)
     table = read_columns(sheet, columns_by_role, others)
     refuse_currencies(table, named.outcomes)
+    refuse_bots(table, source, wanted)
+    if "user" in table:
+        refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
     position, top = _positions(table)
     requests, order = _requests(table, position, named.attributes)
     position = position[order]

@@ -14,20 +14,12 @@ import pyarrow.compute as pc
 from recreport.data import Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs.assignment import blank_is_zero
-from recreport.inputs.roles import Role, fold, listed
+from recreport.inputs.roles import CLICK, CONVERSION, REVENUE, fold, listed
 from recreport.inputs.table import Table
 from recreport.online.settings import Online
 from recreport.study.base import BlankOutcomes
 
-USUAL_OUTCOMES = (
-    Role("click", ("clicks", "clicked", "is_click")),
-    Role(
-        "conversion",
-        ("conversions", "converted", "is_converted"),
-        ("purchase", "purchases", "purchased", "orders"),
-    ),
-    Role("revenue", (), ("sales", "spend", "gmv")),
-)
+USUAL_OUTCOMES = (CLICK, CONVERSION, REVENUE)
 T = TypeVar("T")
 _ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 

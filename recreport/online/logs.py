@@ -23,10 +23,13 @@ from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import refuse_near_twins
+from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold, listed
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.words import NULL_MARKS, YES_AND_NO
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
+from recreport.online.conversions import with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
 from recreport.online.rows import refuse_mixed_rows, refuse_totals, without_duplicates
@@ -48,7 +51,6 @@ ARM = Role(
 USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "user_pseudo_id", "distinct_id"))
 LOG = Schema(optional=[ARM, USER, *USUAL_OUTCOMES, Role("impressions", (), ("views",)), roles.TIMESTAMP])
 _CONTROL_FLAG = re.compile("(is|in)?(control|holdout|baseline)(group|flag)?")
-_YES_AND_NO = (("true", "false"), ("1", "0"), ("yes", "no"), ("t", "f"), ("y", "n"))
 _BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
 
 
@@ -96,9 +98,12 @@ def read_log(settings: Online) -> Log:
     tables = {name: read_columns(sheet, columns, sheet.names) for name, (sheet, columns) in opened.items()}
     for name, table in tables.items():
         refuse_totals(table, sources[name], settings)
+        if "user" in table:
+            refuse_placeholders(table.ids("user"), "user", table.roles["user"], sources[name])
         refuse_mixed_rows(table, sources[name], settings)
         refuse_rows_before_entry(table, sources[name])
-        tables[name] = without_duplicates(table, settings)
+        tables[name] = with_timed_conversion(without_duplicates(table, settings), settings)
+        opened[name] = opened[name][0], tables[name].roles
     first = next(iter(tables.values()))
     for table in tables.values():
         for role in ("user", "impressions"):
@@ -202,7 +207,7 @@ def _flagged_control(table: Table, arms: list[str]) -> str | None:
     if not _CONTROL_FLAG.fullmatch(fold(table.roles.get("arm", ""))):
         return None
     spellings = {fold(arm): arm for arm in arms}
-    return next((spellings[yes] for yes, no in _YES_AND_NO if spellings.keys() == {yes, no}), None)
+    return next((spellings[yes] for yes, no in YES_AND_NO if spellings.keys() == {yes, no}), None)
 
 
 def _count_users(tables: list[Table]) -> int:
@@ -238,9 +243,7 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
 def _refuse_blank_arms(table: Table, source: Source) -> None:
     cells = table.text("arm")
     # "None" may well be an arm, so only the words of databases and analytics tools count as blank.
-    is_blank = np.asarray(
-        pc.is_in(cells, pa.array([None, "\\N", "NULL", "(null)", "(not set)", "#N/A", "<NA>"]))
-    )
+    is_blank = np.asarray(pc.is_in(cells, pa.array([None, "NULL", *NULL_MARKS])))
     if is_blank.any() and not is_blank.all():
         arms = pc.unique(cells.filter(~is_blank)).sort().to_pylist()[: limits.SYSTEMS]
         raise ask(

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.inputs.asking import ask
+from recreport.inputs.bots import refuse_bots
 from recreport.inputs.filters import FILLED
 from recreport.inputs.money import count_currencies, is_converted, names_currency
 from recreport.inputs.roles import Role, fold
@@ -30,9 +31,6 @@ _METRIC = Role("metric", ("metric_name", "metric_key", "metric_id", "measure", "
 _MIXTURES = (
     (_EXPERIMENT, "experiments, whose effects would be mixed", "They are all one experiment"),
     (_METRIC, "metrics, whose values would be mixed", "They all measure one thing"),
-)
-_NO_CUSTOMER = re.compile(
-    "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa)(user)?|(is)?testuser"
 )
 _HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
 _ROW_ID = re.compile("(event|order|transaction|row)(uu)?id")
@@ -63,9 +61,8 @@ def refuse_totals(table: Table, source: Source, settings: Online) -> None:
 def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
     """Ask which rows are meant, if a column names several experiments or metrics, or marks bots or staff."""
     settled = {fold(name) for names in (source.where, *settings.groups, settings.outcomes) for name in names}
+    refuse_bots(table, source, settled)
     for name in (name for name in table.others if fold(name) not in settled):
-        if _NO_CUSTOMER.fullmatch(fold(name)):
-            _refuse_marked(table, name, source)
         if names_currency(name):
             _refuse_currencies(table, name, source, settings)
         for role, fault, as_one in _MIXTURES:
@@ -104,20 +101,6 @@ def _refuse_currencies(table: Table, name: str, source: Source, settings: Online
             f"In {table.label}, '{name}' names {count:,} currencies, whose amounts would be added up. "
             f"Convert '{table.roles['revenue']}' to one currency.",
             {"It is in one currency already": {"columns": {"revenue": table.roles["revenue"]}}},
-            source,
-        )
-
-
-def _refuse_marked(table: Table, name: str, source: Source) -> None:
-    cells = pc.utf8_lower(table.text(name))
-    kinds = set(pc.unique(cells).to_pylist())
-    unmarked = kinds & {"false", "f", "0", "no", "n"}
-    if len(kinds) == 2 and len(unmarked) == 1 and None not in kinds:
-        marked = len(cells) - pc.sum(pc.equal(cells, *unmarked)).as_py()
-        readings = {"Leave them out": [*unmarked], "They count": [FILLED]}
-        raise ask(
-            f"In {table.label}, '{name}' marks {marked:,} of the rows, which may not be customers'.",
-            {words: {"where": {name: kept}} for words, kept in readings.items()},
             source,
         )
 

@@ -19,10 +19,10 @@ from recreport.study import Source
 
 DAY = 86_400
 _LEAST_TIME = 1e8
-_WHEN = "(at|on|date|day|time|datetime|timestamp|ts|dt|ds)(utc)?"
-_ENTRY = re.compile(f"(first)?(assign|expos|enrol|enter|entry|bucket|allocat)[a-z]*{_WHEN}|firstexposure")
-_EVENT = re.compile(f"(event|activity|log|metric|session|order)?{_WHEN}")
-_SNAPSHOT = re.compile(f"(snapshot|report|partition|asof){_WHEN}|asof")
+WHEN = "(at|on|date|day|time|datetime|timestamp|ts|dt|ds)(utc)?"
+_ENTRY = re.compile(f"(first)?(assign|expos|enrol|enter|entry|bucket|allocat)[a-z]*{WHEN}|firstexposure")
+_EVENT = re.compile(f"(event|activity|log|metric|session|order)?{WHEN}")
+_SNAPSHOT = re.compile(f"(snapshot|report|partition|asof){WHEN}|asof")
 
 
 def moments(table: Table, key: str = "timestamp") -> Floats:
@@ -73,6 +73,14 @@ def refuse_rows_before_entry(table: Table, source: Source) -> None:
             {"They count all the same": {"where": {entry[0]: [FILLED]}}},
             source,
         )
+
+
+def refuse_times_before_entry(table: Table, name: str) -> None:
+    """Stop if the outcome whose time is in this column came before its user was assigned."""
+    entry, event = (_first_readable(table, names) for names in (_columns_like(table, _ENTRY), [name]))
+    if entry and event and (is_early := event[1] <= entry[1] - DAY).any():
+        problem = f"this is before '{entry[0]}', so no arm caused it. Leave such times blank"
+        table.fail(int(is_early.argmax()), name, problem)
 
 
 def _columns_like(table: Table, pattern: re.Pattern[str]) -> list[str]:

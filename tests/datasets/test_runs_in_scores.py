@@ -213,3 +213,113 @@ def test_a_markdown_rule_is_no_system(written, runs, tmp_path, rule):
     header, *rows = (f"| {line.replace(',', ' | ')} |" for line in runs.to_csv(index=False).splitlines())
     (tmp_path / "r.md").write_text("\n".join([header, rule, *rows]))
     assert "---" not in written(scores=str(tmp_path / "r.md"), proposed="Ours").text("summary")
+
+
+def _named_by_seed(runs):
+    return runs.assign(model=runs.model + "_seed" + runs.seed.astype(str)).drop(columns="seed")
+
+
+def _seeds_as_columns(runs):
+    wide = runs.pivot(index=["model", "dataset"], columns="seed", values=METRIC)
+    return wide.add_prefix("seed_").assign(mean=wide.mean(axis=1)).reset_index()
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        _named_by_seed,
+        _seeds_as_columns,
+        lambda runs: (
+            _named_by_seed(runs).pivot(index="model", columns="dataset", values=METRIC).reset_index()
+        ),
+        lambda runs: (
+            _named_by_seed(runs).pivot(index="dataset", columns="model", values=METRIC).reset_index()
+        ),
+    ],
+)
+def test_seeds_in_names_or_headings_are_runs(written, runs, shape):
+    report = written(scores=shape(runs), metrics=[METRIC])
+    assert knn(report) == pytest.approx(0.11)
+    assert report.row(METRIC, "sd-over-runs", "KNN", scenario="dataset=A").value == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_so_they_are_among_users(written, users, is_wide):
+    users = users[(users.model == "Ours") | (users.seed == 0)]
+    named = _named_by_seed(users).replace({"KNN_seed0": "KNN"})
+    named = named.pivot(index="user", columns="model", values=METRIC).reset_index() if is_wide else named
+    clean, found = (
+        written(["estimates"], scores=one, metrics=[METRIC]).row(
+            METRIC, "mean-difference", "Ours", versus="KNN"
+        )
+        for one in (users, named)
+    )
+    assert (found.value, found.low) == pytest.approx((clean.value, clean.low))
+
+
+def test_a_plain_name_beside_its_seeds_is_asked_about(written, runs):
+    with pytest.raises(UserError, match="'KNN' could be a further seed"):
+        written(scores=_named_by_seed(runs).replace({"KNN_seed0": "KNN"}))
+
+
+def test_seeds_can_be_compared_on_request(written, users):
+    scores = {"frame": _named_by_seed(users), "columns": {"seed": "none"}}
+    assert written(["estimates"], scores=scores).row(METRIC, "mean", "KNN_seed1")
+
+
+def test_lists_of_seeds_are_not_compared_as_systems(written):
+    lists = pd.DataFrame({"user": range(20), "item": 1})
+    with pytest.raises(UserError, match=r"`bpr: bpr_seed\{seed\}.csv`"):
+        written(truth=lists, systems=dict.fromkeys(["pop", "bpr_seed1", "bpr_seed2"], lists))
+
+
+def _by_dataset(runs):
+    return runs.assign(mrr=0.5).pivot_table([METRIC, "mrr"], "model", "dataset")
+
+
+def _spread(runs):
+    return runs.groupby(["dataset", "model"])[[METRIC]].agg(["mean", "std"])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        _spread,
+        _by_dataset,
+        lambda runs: _by_dataset(runs).swaplevel(axis=1).sort_index(axis=1),
+        lambda runs: _spread(runs).unstack("dataset").reorder_levels([2, 0, 1], axis=1),
+        lambda runs: runs.pivot(index=["dataset", "model"], columns="seed", values=[METRIC]),
+        lambda runs: _spread(runs).reset_index(),
+    ],
+)
+def test_headers_of_several_rows(written, runs, tmp_path, shape, suffix):
+    table, file = shape(runs), tmp_path / f"means.{suffix}"
+    table.to_excel(file) if suffix == "xlsx" else table.to_csv(file, index=any(table.index.names))
+    if suffix == "xlsx" and table.index.nlevels > 1:
+        # pandas merges the cells of such an index, and a blank key is never filled in unasked.
+        with pytest.raises(UserError, match="If a blank repeats the value above"):
+            written(scores=file)
+        return
+    assert knn(written(scores=file)) == pytest.approx(0.11)
+
+
+def test_a_header_with_merged_cells(written, tmp_path):
+    (file := tmp_path / "means.csv").write_text(
+        "Method,A,,B,\n,ndcg@10,mrr,ndcg@10,mrr\nKNN,0.11,0.2,0.3,0.4\nOurs,0.2,0.3,0.4,0.5\n"
+    )
+    assert knn(written(scores=file), "B") == 0.3
+
+
+def test_cornacs_printed_table(written, tmp_path):
+    table = (
+        "\nTEST:\n...\n     | ndcg@10 | Train (s) | Test (s)\n---- + ------- + --------- + --------\n"
+        "KNN  |  0.1100 |    1.2000 |   0.5000\nOurs |  0.1700 |   30.2000 |   0.7000\n\n"
+    )
+    (file := tmp_path / "A.log").write_text(table)
+    assert knn(written(scores=file)) == 0.11
+    validation = (
+        "\nVALIDATION:\n...\n     | ndcg@10 | Time (s)\n---- + --- + ---\nKNN | 0.5 | 1.0\nOurs | 0.4 | 1.0\n"
+    )
+    file.write_text(validation + table)
+    assert knn(written(scores=file)) == 0.11

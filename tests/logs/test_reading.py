@@ -138,3 +138,10 @@ def test_a_cluster_reads_a_folders_partitions(small, tmp_path):
         assert clicks(tmp_path, scheduler=cluster.scheduler_address) == clicks(tmp_path) == [4.25, 1]
         # The first task checks the workers' version.
         assert cluster.workers[0].state.executed_count == 1 + 3
+
+
+def test_bots_and_missing_users_are_asked_about(small):
+    with pytest.raises(UserError, match="may not be customers"):
+        clicks(small.assign(is_bot=[0, 0, 0, 1, 1, 1]))
+    with pytest.raises(UserError, match="missing id"):
+        clicks(small.assign(user=["u1"] * 3 + ["00000000-0000-0000-0000-000000000000"] * 3))

@@ -102,3 +102,17 @@ def test_currencies_matter_only_where_revenue_may_mix_them(read, tmp_path):
 def test_a_group_is_not_named_by_a_user_id(read):
     log = read("user,arm,click,friend\nu1,A,1,u2\nu2,B,0,\n", groups=["friend"])
     assert log.attributes["friend"].to_pylist() == ["unnamed user 1", None]
+
+
+def test_the_nil_uuid_is_no_user(read):
+    nil = "00000000-0000-0000-0000-000000000000"
+    with pytest.raises(UserError, match="missing id"):
+        read(f"user,arm,clicks\na1,A,1\nb2,B,0\n{nil},A,1\n{nil},B,1\n")
+
+
+def test_a_conversion_may_be_given_as_its_time(read):
+    text = "user,arm,age,assigned_at,converted_at\n1,A,30,2026-05-02,\n2,B,40,2026-05-02,{}\n"
+    log = read(text.format("2026-05-06 10:00:00 UTC"))
+    assert {name: list(values) for name, values in log.outcomes.items()} == {"conversion": [0, 1]}
+    with pytest.raises(UserError, match="before 'assigned_at'"):
+        read(text.format("2025-01-01"))

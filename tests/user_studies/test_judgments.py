@@ -221,3 +221,10 @@ def test_a_batch_from_mechanical_turk(read):
     head = "HITId,MaxAssignments,WorkerId,WorkTimeInSeconds,Input.system,Input.item,Answer.trust\n"
     found = read(head + "h,3,1,40,X,a,4\ni,3,1,9,Y,a,2\nh,3,2,31,X,a,5\n")
     assert [one[1:] for one in answers(found)] == [one[1:] for one in CLEAN]
+
+
+def test_surveymonkeys_second_header_row(read):
+    text = "Respondent ID,Collector ID,trust,,Why?\n,,X,Y,Open-Ended Response\n1,77,4,2,fine\n2,77,5,,\n"
+    assert answers(read(text, systems=["X", "Y"])) == CLEAN
+    text = "Respondent ID,system,trust\n,Response,Response\n1,X,4\n1,Y,2\n2,X,5\n"
+    assert answers(read(text)) == CLEAN

@@ -48,6 +48,7 @@ from recreport.inputs.matching import match
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.spare import spare_head
 from recreport.inputs.table import Table
+from recreport.inputs.words import MISSING
 from recreport.study import Source
 from recreport.support import limits
 
@@ -57,7 +58,7 @@ _PARTS = ("evidence", "paths", "features")
 _MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "groundtruth", "real", "gold")
 _TEXTS = ("text", "reference")
 _NO_TEXT = (
-    r"^(?i:none|nan|null|n/a|<na>|\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
+    rf"(?i:{MISSING})|^(?i:\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
     r"|^[\w.]+(?:Error|Exception)[:(]|^Traceback \(most recent"
 )
 """What a program writes in place of a text that it does not have."""

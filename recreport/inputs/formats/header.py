@@ -14,6 +14,10 @@ _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNO
 TRIMMING = r"^\s*([+|]?\s*:?---[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*)$"
 """A line that a database's client prints around a table: a rule, or the count of rows."""
 _TRIMMING = re.compile(TRIMMING)
+LEVELS = ": "
+"""What joins the parts of a heading that stood in several rows."""
+_MOST_LEVELS = 3
+_ADDS_NOTHING = ("mean", "response", "openendedresponse")
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
     for at in top:
         if "responseid" in map(fold, rows[at]):
             return Header(distinct_names(rows[at]), at + 1, True)
+    if stacked := _under_levels(rows, used, known):
+        return stacked
     start = max(top, key=lambda at: (hits[at], -at))
     if not hits[start]:
         if schema.positions and _is_numbering(rows[first], [rows[at] for at in used if at > first]):
@@ -71,6 +77,8 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
         if any(is_number(cell) and not cell.strip().isdecimal() for cell in body[0]):
             raise UserError(f"{label} has no header. Add a first line that names its columns.")
     names, below = list(rows[start]), [rows[at] for at in used if at > start]
+    if below and _is_second_header(names, below[0], known):
+        return Header(distinct_names(_joined([names, below[0]])), used[used.index(start) + 1] + 1, True)
     if names[0] == "#" and below and len(below[0]) == len(names) - 1:
         # NumPy writes a header as a comment.
         names = names[1:]
@@ -78,6 +86,52 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
         # Either each line ends in a separator, or R wrote row names, which get no heading.
         names = ["", *names] if any(row[-1].strip() for row in below) else [*names, ""]
     return Header(distinct_names(names), start + 1, True)
+
+
+def _under_levels(rows: Rows, used: Sequence[int], known: set[str]) -> Header | None:
+    """pandas writes a row for each level of its columns, and then one with only the names of its index."""
+    for depth, at in enumerate(used[2 : _MOST_LEVELS + 1], 2):
+        index, levels = rows[at][: filled(rows[at])], [rows[above] for above in used[:depth]]
+        size = len(index)
+        if (
+            all(cell.strip() and not is_number(cell) for cell in index)
+            and any(fold(cell) in known for cell in index)
+            and all(len(level) == len(rows[at]) > size + 1 for level in levels)
+            and all(level[size].strip() and not filled(level[1:size]) for level in levels)
+            and filled(levels[-1][size:]) == len(rows[at]) - size
+        ):
+            # A number says little without its level's name, as in `seed 1`.
+            named = [
+                [f"{level[size - 1] or level[0]} {c}".strip() if is_number(c) else c for c in level[size:]]
+                for level in levels
+            ]
+            return Header(distinct_names([*index, *_joined(named)]), at + 1, True)
+    return None
+
+
+def _is_second_header(first: Sequence[str], second: Sequence[str], known: set[str]) -> bool:
+    """Whether a row has no keys and no numbers, but words that tell apart the columns under one heading."""
+    if len(first) != len(second) or second[0].strip() or any(map(is_number, second)):
+        return False
+    over_words = [upper.strip() for upper, lower in zip(first, second, strict=True) if lower.strip()]
+    has_keys = any(
+        fold(upper) in known and not lower.strip() for upper, lower in zip(first, second, strict=True)
+    )
+    has_span = "" in over_words or len(set(over_words)) < len(over_words)
+    is_survey = "respondentid" in map(fold, first) and "response" in map(fold, second)
+    return has_keys and (is_survey or (has_span and bool(over_words[0])))
+
+
+def _joined(levels: Rows) -> list[str]:
+    """One heading for each column. A merged cell is blank over all but the first of its columns."""
+    names, above = [], [""] * len(levels)
+    for cells in zip(*levels, strict=True):
+        parts = [cell.strip().rstrip("\0") for cell in cells]
+        first = next((at for at, part in enumerate(parts) if part), 0)
+        above = [*above[:first], *parts[first:]]
+        kept = above[:-1] if fold(above[-1]) in _ADDS_NOTHING else above
+        names.append(LEVELS.join(filter(None, kept)))
+    return names
 
 
 def _is_note(row: Collection[str]) -> bool:

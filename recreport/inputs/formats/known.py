@@ -1,5 +1,6 @@
 """Formats that a tool or a data set fixes. Each is recognised by what is certain of it, or is named."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,12 +9,14 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs.formats import mind, trec
-from recreport.inputs.formats.sheet import RowSubset, Sheet, with_pieces, without_first_rows
+from recreport.inputs.formats.blocks import Fields, text_sheet
+from recreport.inputs.formats.sheet import RowSubset, Sheet, distinct_names, with_pieces, without_first_rows
 from recreport.inputs.formats.text import TextFile
 from recreport.inputs.ids import as_text, is_list
 from recreport.inputs.roles import USER, Schema, fold
 from recreport.study import Source
 
+_CORNAC_HEADER = re.compile(r" +\|.+\| +Train \(s\) \| +Test \(s\)\s*")
 _QUALTRICS_RECORDS = """StartDate EndDate Status IPAddress Progress Durationinseconds Finished RecordedDate
 RecipientLastName RecipientFirstName RecipientEmail ExternalReference ExternalDataReference
 LocationLatitude LocationLongitude DistributionChannel UserLanguage QRecaptchaScore"""
@@ -55,6 +58,18 @@ def _read_spark_als(sheet: Sheet, source: Source, schema: Schema) -> Sheet | Non
     if fold(fields[0]) in Schema([USER]).known_names:
         raise UserError(f"{sheet.label} lists users for each item. Save `recommendForAllUsers` instead.")
     return replace(sheet, roles=roles, layout="spark-als")
+
+
+def _open_cornac(file: TextFile, lines: list[str], source: Source, schema: Schema) -> Sheet | None:
+    """The test table that an experiment prints: models under no heading, then metrics and seconds taken."""
+    headers = [at for at, line in enumerate(lines) if _CORNAC_HEADER.fullmatch(line)]
+    if not headers or schema.nested:
+        return None
+    if len(headers) > 1:
+        raise UserError(f"{file.path.name} holds {len(headers)} of Cornac's test tables. Keep one in a file.")
+    names = distinct_names(["model", *lines[headers[0]].split("|")[1:]])
+    sheet = text_sheet(replace(file, separator="|"), Fields(names, headers[0] + 1))
+    return replace(without_first_rows(sheet, 0, names[:-2]), layout="cornac")
 
 
 def _read_qualtrics(sheet: Sheet, source: Source, schema: Schema) -> Sheet | None:
@@ -104,6 +119,7 @@ def _real_responses(sheet: Sheet, status: str) -> Sheet:
 
 _OF_LINES: dict[str, Callable[[TextFile, list[str], Source, Schema], Sheet | None]] = {
     "trec": trec.open_trec,
+    "cornac": _open_cornac,
     "trec-eval": trec.open_trec_eval,
     mind.MIND: mind.open_leaderboard,
 }

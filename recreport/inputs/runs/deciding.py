@@ -10,7 +10,7 @@ from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import GRADE, IGNORED, SCORE, WEIGHT, fold, listed, named_roles
+from recreport.inputs.roles import GRADE, IGNORED, SCORE, TIME_WORDS, WEIGHT, fold, listed, named_roles
 from recreport.inputs.schemas import RUN
 from recreport.inputs.spare import is_attribute, is_bookkeeping, may_be_numbers, spare_head, varying_numbers
 from recreport.inputs.table import read_columns
@@ -18,7 +18,6 @@ from recreport.study import Source
 
 LIST_KEYS = ("user", "request", "sample", "system", "repetition", "period")
 _DISTANCES = ("dist", "distance")
-TIME_WORDS = ("period", "week", "month", "quarter", "day", "date", "wk", "dt", "ds")
 _COUNTERS = ("idx", "index")
 """Names for a row's number, or else for its place in a list."""
 _LAST_RESORTS = {

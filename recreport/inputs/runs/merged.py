@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import IGNORED, named_roles
-from recreport.inputs.runs.deciding import LIST_KEYS, TIME_WORDS, time_column, words_of
+from recreport.inputs.roles import IGNORED, TIME_WORDS, named_roles
+from recreport.inputs.runs.deciding import LIST_KEYS, time_column, words_of
 from recreport.inputs.schemas import INTERACTIONS, RUN
 from recreport.inputs.spare import holds_times, is_id, spare_head
 from recreport.inputs.table import open_with_roles, read_columns

@@ -21,6 +21,7 @@ from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
+from recreport.inputs.words import NO
 from recreport.online.analyses.balance import check_covariates, check_entries, check_responses
 from recreport.online.analyses.launch import add_days, add_steps
 from recreport.online.evidence import OnlineExperiment, observe
@@ -51,7 +52,7 @@ _INCUMBENTS = {
     "stable",
     "champion",
 }
-_FIRST_BY_CUSTOM = ("a", "0", "false", "off")
+_FIRST_BY_CUSTOM = ("a", "off", *sorted(NO))
 
 
 @section("online", Part.PEOPLE)

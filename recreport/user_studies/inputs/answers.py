@@ -12,6 +12,7 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
+from recreport.inputs.words import NO, NULL_WORDS, YES
 from recreport.user_studies.settings import Scale
 
 # For each level, its usual spellings.
@@ -38,7 +39,7 @@ _AGREEMENT = {
     for points in (5, 7)
 }
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
-_BLANKS = {"na", "n/a", "#n/a", "nan", "null", "-", "skip", "skipped"}
+_BLANKS = {*NULL_WORDS, "-", "skip", "skipped"}
 _UNANSWERED = {"-99", "-99.0"}
 """What Qualtrics writes for a question that was seen and not answered."""
 _NO_OPINION = re.compile(
@@ -50,9 +51,9 @@ _LOW_WORDS = re.compile(
 )
 _HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
-_VOTES = dict.fromkeys(
-    ["1", "+1", "+", "up", "upvote", "yes", "y", "true", "like", "👍"], 1.0
-) | dict.fromkeys(["0", "-1", "down", "downvote", "no", "n", "false", "dislike", "👎"], 0.0)
+_VOTES = dict.fromkeys([*YES, "+1", "+", "up", "upvote", "like", "👍"], 1.0) | dict.fromkeys(
+    [*NO, "-1", "down", "downvote", "dislike", "👎"], 0.0
+)
 _SIDES = (
     dict.fromkeys(["a", "1", "first", "left"], 1.0)
     | dict.fromkeys(["b", "2", "second", "right"], 0.0)

@@ -8,6 +8,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
+from recreport.inputs.words import NO, YES
 from recreport.study import Source
 
 _STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|state)")
@@ -19,7 +20,7 @@ _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
     rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}"
 )
-_PASS_OR_FAIL = {"pass", "passed", "fail", "failed", "true", "false", "yes", "no", "0", "1"}
+_PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
 
 def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> None:

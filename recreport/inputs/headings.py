@@ -1,0 +1,129 @@
+"""Seeds and data sets that a table of scores writes into its systems' names or its headings."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.errors import UserError
+from recreport.inputs.formats.header import LEVELS
+from recreport.inputs.formats.sheet import Sheet
+from recreport.inputs.roles import IGNORED, fold, listed
+from recreport.inputs.table import Table, join
+from recreport.inputs.words import SIDES_OF_A_SPLIT, STATISTIC
+from recreport.study import Source
+
+_SEED = re.compile(r"[\s_.,:/(\[-]*(?:(?<![A-Za-z])(?i:seed)|(?<=[a-z])Seed)[\s_=:-]*(\d+)[)\]]?")
+
+
+def seeded_names(names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Return what is left of each name such as `bpr_seed1`, and its seed, if two differ only in that."""
+    split = {
+        name: ((name[: found.start()] + name[found.end() :]).strip(" _-:/"), found[1])
+        for name in names
+        if (found := _SEED.search(name))
+    }
+    return split if len({rest for rest, _ in split.values()}) < len(split) else {}
+
+
+def refuse_seeds_as_systems(names: Iterable[str]) -> None:
+    """Stop where systems' lists are runs of one system, since the luckiest would be called better."""
+    if split := seeded_names(names):
+        rests = [rest for rest, _ in split.values()]
+        system = max(rests, key=rests.count)
+        runs = [name for name in split if split[name][0] == system]
+        raise UserError(
+            f"The systems {listed(runs, 3)} seem to be seeds of one. Give it once, with `{{seed}}` in its "
+            f"path, as in `{system or 'NAME'}: {runs[0].replace(split[runs[0]][1], '{seed}')}.csv`, or with "
+            "a `seed` column. To compare them as systems, leave 'seed' out of their names."
+        )
+
+
+def with_seed_column(table: Table, sheet: Sheet, source: Source) -> tuple[Table, Sheet]:
+    """Return the table with the seeds of its systems' names or its headings in a column, and say so."""
+    if source.columns.get("seed") == IGNORED:
+        return table, sheet
+    if "system" in table and (split := seeded_names(pc.unique(table.text("system")).drop_null().to_pylist())):
+        table, place = _without_seeds_in_names(table, split), "the systems' names"
+    elif "seed" not in table and (split := seeded_names(table.others)):
+        if not all(rest for rest, _ in split.values()):
+            table = _without_statistics(table)
+        table = _stacked(
+            table, "seed", {name: (rest or "value", seed) for name, (rest, seed) in split.items()}
+        )
+        place = "the headings"
+    else:
+        return table, sheet
+    return table, replace(sheet, remarks=[*sheet.remarks, f"seeds read from {place}"])
+
+
+def _without_seeds_in_names(table: Table, split: Mapping[str, tuple[str, str]]) -> Table:
+    ids, column = table.ids("system"), table.roles["system"]
+    names = ids.distinct.to_pylist()
+    for name in sorted({rest for rest, _ in split.values()}.intersection(names)):
+        raise UserError(
+            f"{table.label}: '{name}' could be a further seed of the systems so named, or their mean. "
+            "Put its seed in its name, or remove it."
+        )
+    # A system with no seed in its name has one run, unless a column says otherwise.
+    systems, seeds = zip(*(split.get(name, (name, "none")) for name in names), strict=True)
+    rows = ids.recode()
+    data = table.data.set_column(
+        table.data.column_names.index(column),
+        column,
+        pa.array([one or "system" for one in systems]).take(rows),
+    )
+    if "seed" in table:
+        return replace(table, data=data)
+    data = data.append_column(name := _free_name(table, "seed"), pa.array(seeds).take(rows))
+    return replace(table, data=data, roles=table.roles | {"seed": name})
+
+
+def _without_statistics(table: Table) -> Table:
+    """Beside a column for each seed, `mean` and `std` are no further measures."""
+    derived = [name for name in table.others if re.fullmatch(STATISTIC, fold(name))]
+    return replace(table, data=table.data.drop_columns(derived))
+
+
+def with_dataset_column(table: Table, names: list[str], is_measure: Callable[[str], bool]) -> Table | None:
+    """Return a row for each data set, if each of these headings joins one to a measure: `Toys: ndcg@10`."""
+    pairs = [name.split(LEVELS) for name in names]
+    if not pairs or any(len(pair) != 2 for pair in pairs):
+        return None
+    for measure, dataset in (0, 1), (1, 0):
+        datasets = {pair[dataset] for pair in pairs}
+        are_others = any(
+            is_measure(one) or fold(one) in SIDES_OF_A_SPLIT or re.fullmatch(rf"{STATISTIC}|\d+", fold(one))
+            for one in datasets
+        )
+        if any(is_measure(pair[measure]) for pair in pairs) and not are_others:
+            split = {name: (pair[measure], pair[dataset]) for name, pair in zip(names, pairs, strict=True)}
+            return _stacked(table, "dataset", split)
+    return None
+
+
+def _stacked(table: Table, role: str, split: Mapping[str, tuple[str, str]]) -> Table:
+    """The rows again for each label. `split` gives some columns their new name and their label."""
+    shared, name = table.data.drop_columns(list(split)), _free_name(table, role)
+    headings = list(dict.fromkeys(heading for heading, _ in split.values()))
+    # A plain `ndcg` beside `ndcg_seed1` and `ndcg_seed2` is their summary.
+    shared = shared.drop_columns([one for one in headings if one in shared.column_names])
+    cells = {key: table.text(column) for column, key in split.items()}
+    blank, blocks = pa.nulls(len(table), pa.string()), []
+    for label in dict.fromkeys(label for _, label in split.values()):
+        block = shared.append_column(name, pa.repeat(label, len(table)))
+        for heading in headings:
+            block = block.append_column(heading, cells.get((heading, label), blank))
+        blocks.append(block)
+    return replace(
+        table,
+        data=join(blocks),
+        roles=table.roles | {role: name},
+        place=lambda row: table.place(row % len(table)),
+    )
+
+
+def _free_name(table: Table, role: str) -> str:
+    return role + "*" * (role in table.data.column_names)

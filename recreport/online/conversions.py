@@ -1,0 +1,40 @@
+"""A conversion that the log gives only as a time, which is blank where there was none."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from recreport.inputs.filters import is_blank
+from recreport.inputs.roles import fold
+from recreport.inputs.spare import holds_times
+from recreport.inputs.table import Table
+from recreport.online.columns import USUAL_OUTCOMES
+from recreport.online.settings import Online
+from recreport.online.times import WHEN, refuse_times_before_entry
+
+_CONVERTED_AT = re.compile(f"(first)?(converted|conversion){WHEN}")
+
+
+def with_timed_conversion(table: Table, settings: Online) -> Table:
+    """Return the table with such times as 1 and blanks as 0, if it is named or the only outcome."""
+    names = [name for name in table.others if _CONVERTED_AT.fullmatch(fold(name))]
+    if len(names) != 1 or "conversion" in table:
+        return table
+    name, named = names[0], set(map(fold, settings.outcomes))
+    is_wanted = (
+        named & {"conversion", fold(name)} if named else not any(r.name in table for r in USUAL_OUTCOMES)
+    )
+    happened = ~is_blank(table.text(name))
+    if not (is_wanted and happened.any() and holds_times(converts := table.rows_where(happened), name)):
+        return table
+    if happened.all():
+        table.fail(
+            0, name, "every row has this time. Export the users who did not convert too, with it blank"
+        )
+    refuse_times_before_entry(converts, name)
+    data = table.data.set_column(
+        table.data.column_names.index(name), name, pa.array(happened.astype(np.int8))
+    )
+    return replace(table, data=data, roles=table.roles | {"conversion": name})
