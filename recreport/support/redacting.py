@@ -1,9 +1,14 @@
 """Take names, such as a user's id, out of a text that is to be quoted."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 A_USER = "a user"
+_ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-zA-Z]{2,}"
+_WORDS = (r"[\w.-]+", r"[\w-]+", r"\w+", r"[a-z\d]+", r"\d+")
 _PERSON = r"(?:user|uid|customer|member|reviewer)(?:[\W_]?id)?[\W_]{0,3}"
 
 
@@ -16,11 +21,27 @@ def replace_names(text: str, stand_ins: Mapping[str, str]) -> str:
     return re.sub(pattern, lambda match: by_name[names[(match.lastindex or 1) - 1]], text) if names else text
 
 
+def hide_users(
+    text: str, own: str, users: pa.Array, is_common: Callable[[str], bool] = lambda _: False
+) -> str:
+    """Return the text without e-mail addresses, its `own` user's id or any of `users`, in lower case.
+
+    An id that is a plain word stays if it `is_common`.
+    """
+    text = hide_user(re.sub(_ADDRESS, f"({A_USER})", text), own)
+    words = {word.strip(".-") for part in _WORDS for word in re.findall(part, text.lower())}
+    named = users.filter(pc.is_in(users, pa.array(words, users.type))).unique().to_pylist()
+    for user in sorted(named, key=lambda user: (-len(user), user)):
+        if not (user.isalpha() and is_common(user)):
+            text = hide_user(text, user)
+    return text
+
+
 def hide_user(text: str, user: str) -> str:
     """Return the text without a user's id. A number is taken for the id only after a word such as "user"."""
     if not user:
         return text
-    text = re.sub(rf"(?i)\b{_PERSON}{re.escape(user)}\b", f"({A_USER})", text)
+    text = re.sub(rf"(?i)(?<!\(a )\b{_PERSON}{re.escape(user)}\b", f"({A_USER})", text)
     # A small number or a lone letter is far more often a word of the text.
     is_word = len(user) < (5 if user.isdecimal() else 2)
     return text if is_word else replace_names(text, {user: f"({A_USER})"})

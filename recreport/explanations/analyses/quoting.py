@@ -1,20 +1,24 @@
 """What is taken out of a generated text before it is quoted: users' ids, and passages of their reviews."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.explanations.data import LEAST_COPIED_WORDS, ExplainedPairs
 from recreport.explanations.measures.tokens import token_spans
-from recreport.support.redacting import A_USER, hide_user, replace_names
+from recreport.support.redacting import hide_users
 
 REVIEW_WORDS = "(words from a user’s review)"
 _PASSAGE = 12
 """A run of this many words is taken as copied. A shorter text or review is if the whole of it is."""
 _OPENING, _REVIEWS_FOR_STOCK = 5, 20_000
+_LEAST_IN_SENTENCE = 4
+"""A shorter part of a review is a phrase that anyone might write."""
+_SENTENCE_END = re.compile(r'[.!?:;"“”«»\n。！？]')
 _NOT_WORDS = r"[^\pL\pN]+"
 
 
@@ -28,15 +32,15 @@ class Redactor:
     quotes_users: bool
     least_authors: int
     """A passage that is in the reviews of this many users is nobody's own."""
+    _verdicts: dict[str, bool] = field(default_factory=dict)
 
     def redact(self, text: str, user: str = "") -> str:
         """Return the text without users' ids and, unless users may be quoted, without their words."""
-        text = hide_user(text if self.quotes_users else self._without_reviews(text), user)
-        # Other users' ids could be common words or numbers, so only those that mix the two are looked for.
-        words = {*re.findall(r"[\w-]+", text.lower()), *re.findall(r"\w+", text.lower())}
-        suspects = [word for word in words if re.search(r"\d", word) and re.search("[a-z]", word)]
-        named = self.users.filter(pc.is_in(self.users, pa.array(suspects, self.users.type)))
-        return replace_names(text, dict.fromkeys(named.unique().to_pylist(), f"({A_USER})"))
+        text = text if self.quotes_users else self._without_reviews(text)
+        return hide_users(text, user, self.users, self._is_common)
+
+    def _is_common(self, word: str) -> bool:
+        return self.pairs.reference is not None and self._is_stock([word])
 
     @cached_property
     def _reviews(self) -> pa.Array:
@@ -44,10 +48,23 @@ class Redactor:
 
     def _without_reviews(self, text: str) -> str:
         tokens = token_spans(text, "unicode")
-        size = min(len(tokens), _PASSAGE)
-        if self.pairs.reference is None or size < LEAST_COPIED_WORDS:
+        if self.pairs.reference is None or not tokens:
             return text
         words = _letters(pa.array([text[start:stop] for _, start, stop in tokens])).to_pylist()
+        gaps = [text[before[2] : after[1]] for before, after in pairwise(tokens)]
+        starts = [0, *(at for at, gap in enumerate(gaps, 1) if _SENTENCE_END.search(gap)), len(words)]
+        spans = [*self._passages(words), *self._short_reviews(words), *self._short_sentences(words, starts)]
+        pieces, end = [], 0
+        for first, after in sorted(spans):
+            start = tokens[first][1]
+            pieces += [text[end:start], REVIEW_WORDS] if start >= end else []
+            end = max(end, tokens[after - 1][2])
+        return "".join([*pieces, text[end:]])
+
+    def _passages(self, words: list[str]) -> list[tuple[int, int]]:
+        """The long runs of words that are in a few people's reviews."""
+        if (size := min(len(words), _PASSAGE)) < LEAST_COPIED_WORDS:
+            return []
         passages = ["".join(words[at : at + size]) for at in range(len(words) - size + 1)]
         # One pass over all the reviews finds the few that hold any of the passages.
         rows = pc.indices_nonzero(pc.match_substring_regex(self._reviews, "|".join(passages)))
@@ -56,7 +73,7 @@ class Redactor:
         counts = [len(authors.filter(pc.match_substring(reviews, one)).unique()) for one in passages]
         letters = "".join(words)
         whole = [review for review in reviews.to_pylist() if review in letters]
-        spans = self._short_reviews(words)
+        spans = []
         for at, count in enumerate(counts):
             # A few words after a stock opening match some review by chance, but a whole text
             # does not, and nor does a whole review.
@@ -66,24 +83,34 @@ class Redactor:
                 or not self._is_stock(words[at : at + _OPENING])
             ):
                 spans.append((at, at + size))
-        pieces, end = [], 0
-        for first, after in sorted(spans):
-            start = tokens[first][1]
-            pieces += [text[end:start], REVIEW_WORDS] if start >= end else []
-            end = max(end, tokens[after - 1][2])
-        return "".join([*pieces, text[end:]])
+        return spans
 
     def _short_reviews(self, words: list[str]) -> list[tuple[int, int]]:
         """The runs of words that are the whole of a review which is too short to hold a passage."""
         runs = [
             (at, at + size, "".join(words[at : at + size]))
-            for size in range(LEAST_COPIED_WORDS, _PASSAGE)
+            for size in range(1, _PASSAGE)
             for at in range(len(words) - size + 1)
         ]
         is_copied = pc.is_in(self._reviews, pa.array([run for *_, run in runs], self._reviews.type))
         copied = self._reviews.filter(is_copied).unique().to_pylist()
-        personal = {review for review in copied if self._count_authors(review) < self.least_authors}
+        personal = {review for review in copied if self._is_personal(review)}
         return [(first, after) for first, after, run in runs if run in personal]
+
+    def _short_sentences(self, words: list[str], starts: list[int]) -> list[tuple[int, int]]:
+        """The sentences, too short to hold a passage, that are in a few people's reviews."""
+        return [
+            (first, after)
+            for first, after in pairwise(starts)
+            if _LEAST_IN_SENTENCE <= after - first < _PASSAGE
+            and self._is_personal("".join(words[first:after]))
+        ]
+
+    def _is_personal(self, passage: str) -> bool:
+        # Each count is a pass over all the reviews, and cases repeat their phrases.
+        if passage not in self._verdicts:
+            self._verdicts[passage] = bool(passage) and 0 < self._count_authors(passage) < self.least_authors
+        return self._verdicts[passage]
 
     def _count_authors(self, passage: str) -> int:
         rows = pc.indices_nonzero(pc.match_substring(self._reviews, passage))

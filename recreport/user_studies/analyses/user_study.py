@@ -17,7 +17,7 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.features import hooks
 from recreport.results import Claim, Outline, Row
-from recreport.support.redacting import hide_user
+from recreport.support.redacting import hide_users
 from recreport.user_studies.analyses.position import add_position_threats
 from recreport.user_studies.analyses.response import add_response_threats
 from recreport.user_studies.evidence.answers import Answers, Question
@@ -62,7 +62,7 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
     # Users' own explanations are quoted only if many users saw them.
     least_readers = out.study.min_group_size if audit["own_recommendations"] else 2
     # A wording may copy the review or history that stands beside it in the raters' file.
-    texts = [] if audit["beside_reviews"] else _add_extreme_texts(evidence, out, answers, least_readers)
+    texts = [] if audit["beside_reviews"] else _add_extreme_texts(evidence, out, gathered, least_readers)
     out.add(COUNTS, "answers", len(answers))
     out.add(COUNTS, "raters", len(gathered.rater_ids))
     out.add(COUNTS, "blank-answers", audit["blank_answers"])
@@ -202,13 +202,18 @@ def _add_first_shown(out: Findings, answers: Answers) -> None:
 
 
 def _add_extreme_texts(
-    evidence: Evidence, out: Findings, answers: Answers, least_readers: int
+    evidence: Evidence, out: Findings, gathered: UserStudyEvidence, least_readers: int
 ) -> list[RatedText]:
     """Add the means of each system's best- and worst-rated wording, and return those wordings."""
+    answers = gathered.answers
     question, asked = next(iter(answers.by_question.items()))
     if question.higher_is_better is None or question.kind == "preference":
         return []
-    texts = []
+    texts, ids = (
+        [],
+        [*pc.unique(answers.table["user"]).to_pylist(), *gathered.rater_ids.to_pylist()],
+    )
+    people = pc.utf8_lower(pa.array(ids, pa.string()))
     worded = asked.take(np.flatnonzero(pc.not_equal(asked.table["text"], "")))
     for keys, own in worded.by_system():
         text = key_codes(own.table, "text")
@@ -226,7 +231,7 @@ def _add_extreme_texts(
             wording, user, item = (own.table[key][int(rows[0])].as_py() for key in ("text", "user", "item"))
             for hook in hooks("quotable_text"):
                 wording = hook(evidence, wording, keys["system"], user, item)
-            texts.append(RatedText(keys["system"], end, _excerpt(hide_user(wording, user))))
+            texts.append(RatedText(keys["system"], end, _excerpt(hide_users(wording, user, people))))
     return texts
 
 
