@@ -179,7 +179,9 @@ def _group_requests(
     truths = {trial.scenario: trial.truth for trial in trials}
     requests = [truth.request_attributes for truth in truths.values()]
     attributes = trials[0].corpus.user_attributes
-    return make_groupings(study, _users(truths), attributes, requests, trials, arms)
+    return make_groupings(
+        study, _users(truths), trials[0].corpus.user_ids, attributes, requests, trials, arms
+    )
 
 
 def _reduce(study: Study, trials: list[Trial], files: RunFiles, groupings: list[Grouping]) -> None:
@@ -192,12 +194,12 @@ def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:
     requests = [units.request_attributes for units in scenarios.values()]
     measures, values = imported_values(study, scores)
     observations = _observe(study, scenarios, scores.systems, measures, values, [])
-    observations = replace(observations, is_personal=not evidence.of_topics)
     # A blank score is left out, so only people with a score count towards a group's size.
     scored = observations.coverage(observations.primary)
     groupings, planned = make_groupings(
         study,
         _users(scenarios),
+        scores.user_ids,
         scores.user_attributes,
         requests,
         arms=scored,

@@ -1,7 +1,7 @@
 """The groups that a study's rows fall into: those it names, and those its training set gives."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from recreport.data import Codes, Floats, Interactions
 from recreport.errors import UserError
 from recreport.evidence.trials import Trial
 from recreport.groups import Grouping, group_by
+from recreport.inputs.aliases import without_user_ids
 from recreport.study import Study
 from recreport.support.arrays import quotient
 
@@ -20,6 +21,7 @@ DERIVED = ("activity", "mainstream")
 def make_groupings(
     study: Study,
     user: Codes,
+    user_ids: pa.Array | None,
     user_attributes: pa.Table | None,
     request_attributes: Sequence[pa.Table | None],
     trials: Sequence[Trial] = (),
@@ -51,10 +53,15 @@ def make_groupings(
         people = user if len(trials) > 1 or trials[0].truth.request_ids is not None else None
         return grouped(by_row | derived, names, rows, people=people)
 
+    @cache
+    def requests() -> pa.Table:
+        table = pa.concat_tables(request_attributes)
+        return table if user_ids is None else without_user_ids(table, user_ids)
+
     def of_requests(names: Sequence[str]) -> Grouping:
         if any(table is None for table in request_attributes):
             raise UserError(f"Grouping by '{names[0]}' needs 'requests', a table of request attributes.")
-        return grouped(pa.concat_tables(request_attributes), names, rows, people=user)
+        return grouped(requests(), names, rows, people=user)
 
     named = [*map(of_users, study.user_groups), *map(of_requests, study.request_groups)]
     groupings = {grouping.name: grouping for grouping in named}

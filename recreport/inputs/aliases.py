@@ -5,27 +5,84 @@ import re
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import special
 
 from recreport.inputs.roles import fold
 
 _NAMES_A_USER = re.compile(
     ".*(referr?er|inviter|(referred|invited|created|managed|owned)by|(user|customer|member|parent|manager)id)"
 )
+_NAMES_A_PERSON = re.compile(
+    ".*(seller|vendor|merchant|creator|author|owner|host|uploader|poster|streamer|friend|follower|followee"
+    "|sender|recipient|buyer|driver|tutor|teacher|instructor)(id|no|number|name)?"
+)
 _NO_COINCIDENCE = r"@|\d{8}|\pL.*\d|\d.*\pL"
 """Words and short numbers, such as ages, equal users' ids by chance."""
-_LEAST_MATCHES = 3
+_ADDRESS = r"^\S+@[\w.-]+\.[a-zA-Z]{2,}$"
+_WHOLE_NUMBER = r"^\d{1,18}$"
+_LEAST_MATCHES, _LEVEL = 3, 1e-3
+_NEIGHBOURS = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
 
 
 def are_users(name: str, values: pa.Array, user_ids: pa.Array) -> bool:
-    """Return whether distinct values are users. Many of them may be outside the study."""
-    if not _NAMES_A_USER.fullmatch(fold(name)):
-        telling = values.filter(pc.match_substring_regex(values, _NO_COINCIDENCE))
-    else:
-        telling = values
-    if not len(telling):
+    """Return whether distinct values are users or e-mail addresses. Many may be outside the study."""
+    if pc.any(pc.match_substring_regex(values, _ADDRESS)).as_py():
+        return True
+    if _NAMES_A_USER.fullmatch(fold(name)):
+        return _are_many(_count_matches(values, user_ids), len(values))
+    names_a_person = bool(_NAMES_A_PERSON.fullmatch(fold(name)))
+    telling = values.filter(
+        pc.match_substring_regex(values, r"@|\d{8}|\pL" if names_a_person else _NO_COINCIDENCE)
+    )
+    if _are_many(_count_matches(telling, user_ids), len(values)):
+        return True
+    if not (
+        len(numbers := _whole_numbers(values)) and _are_many(_count_matches(values, user_ids), len(values))
+    ):
         return False
-    matches = pc.sum(pc.is_in(user_ids, telling), min_count=0).as_py()
-    return bool(matches > len(values) / 2 or matches >= max(_LEAST_MATCHES, len(values) / 10))
+    if len(users := _whole_numbers(user_ids.cast(pa.string()))) < 2:
+        return False
+    return _chance_of_overlap(numbers, users) < _LEVEL or (names_a_person and _are_drawn_from(numbers, users))
+
+
+def _count_matches(values: pa.Array, user_ids: pa.Array) -> int:
+    return int(pc.sum(pc.is_in(user_ids, values), min_count=0).as_py()) if len(values) else 0
+
+
+def _are_many(matches: int, values: int) -> bool:
+    return matches > values / 2 or matches >= max(_LEAST_MATCHES, values / 10)
+
+
+def _whole_numbers(texts: pa.Array) -> np.ndarray:
+    return np.unique(texts.filter(pc.match_substring_regex(texts, _WHOLE_NUMBER)).cast(pa.int64()).to_numpy())
+
+
+def _chance_of_overlap(numbers: np.ndarray, users: np.ndarray) -> float:
+    """The chance of so many matches, if a number is a user's id only as often as the numbers next to it."""
+    step = np.gcd.reduce(np.diff(users))
+    beside = np.isin(numbers[:, None] + step * _NEIGHBOURS, users)
+    chance = (beside.sum() + 1) / (beside.size + 1)
+    if not beside.any():
+        # The ids are sparse here, so the way to the next one says more.
+        padded = np.r_[-np.inf, users, np.inf]
+        below, above = (
+            padded[np.searchsorted(users, numbers)],
+            padded[np.searchsorted(users, numbers, "right") + 1],
+        )
+        chance = min(chance, np.mean(step / np.maximum(step, np.minimum(numbers - below, above - numbers))))
+    matches = np.isin(numbers, users).sum()
+    # Two long runs of numbers that start together match a little more often than their neighbours do.
+    if matches < 1.2 * chance * len(numbers):
+        return 1.0
+    return float(special.bdtrc(matches - 1, len(numbers), chance))
+
+
+def _are_drawn_from(numbers: np.ndarray, users: np.ndarray) -> bool:
+    """Whether the numbers are users' ids from all over their range. A numbering of its own has few gaps."""
+    if len(numbers) < 2 or np.isin(numbers, users).mean() < 0.9:
+        return False
+    places = np.ptp(numbers) / np.gcd.reduce(np.diff(numbers)) + 1
+    return bool(places > 2 * len(numbers) and np.ptp(np.searchsorted(users, numbers)) > len(users) / 2)
 
 
 def aliases_by_size(sizes: np.ndarray) -> list[str]:

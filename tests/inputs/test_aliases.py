@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from recreport.inputs.aliases import without_user_ids
+from recreport.inputs.aliases import are_users, without_user_ids
 
 
 @pytest.mark.parametrize(
@@ -51,3 +51,32 @@ def test_the_attributes_beside_imported_scores_get_aliases(written):
     scores = pd.DataFrame({"user": users, "friend": users[np.arange(40) % 2], "Old": old, "New": new})
     report = written(["subgroups"], scores=scores, user_groups=["friend"])
     assert "friend=unnamed user 1" in {row.group for row in report.results.rows.all()}
+
+
+RANDOM = np.random.default_rng(0)
+SPARSE, DENSE = RANDOM.choice(900_000, 500, replace=False), np.arange(1, 1001)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "users", "is_hidden"),
+    [
+        ("seller_id", SPARSE[:3], SPARSE, True),
+        ("buddy", SPARSE[:20], SPARSE, True),
+        ("seller_id", np.r_[SPARSE[:10], SPARSE[:40] + 10**6], SPARSE, True),
+        ("seller_id", RANDOM.choice(DENSE, 30, replace=False), DENSE, True),
+        ("seller", ["ann", "bob"], ["ann", "bob", "cy"], True),
+        ("contact", ["ann@shop.example", "bob@shop.example"], DENSE, True),
+        ("seller_id", DENSE[:40], DENSE, False),
+        ("seller_id", DENSE[:200:3] + DENSE[:67] % 2, DENSE, False),
+        ("seller_id", DENSE[99::100], DENSE, False),
+        ("seller_id", DENSE, DENSE, False),
+        ("seller_id", RANDOM.choice(5000, 300, replace=False), DENSE, False),
+        ("brand_id", RANDOM.choice(DENSE, 30, replace=False), DENSE, False),
+        ("age", np.arange(18, 70), RANDOM.choice(DENSE, 400, replace=False), False),
+        ("price", DENSE[:20] * 100, DENSE * 100, False),
+        ("genre", ["rock", "jazz"], ["rock", "jazz", "cy"], False),
+    ],
+)
+def test_plain_numbers_and_words_are_users_only_on_evidence(name, values, users, is_hidden):
+    values, users = (pa.array(np.asarray(ids).astype(str)) for ids in (values, users))
+    assert are_users(name, values, users) == is_hidden

@@ -49,7 +49,7 @@ def group_by_user(out: Findings, evidence: Evidence, aligned: AlignedScores) -> 
         return aligned
 
     settings = study.model_copy(update={"user_groups": named, "request_groups": []})
-    groupings, _ = make_groupings(settings, user[rows], table, [])
+    groupings, _ = make_groupings(settings, user[rows], None, table, [])
     shared = aligned.take(rows)
     complete = [
         measure

@@ -18,7 +18,7 @@ from recreport.exposure.analyses.targets import COMPARED, AttributeGroups
 from recreport.exposure.pages.concentration import PROVIDERS
 from recreport.exposure.pages.providers import ProviderFacts
 from recreport.exposure.settings import ExposureStudy
-from recreport.exposure.tallies import item_attribute, with_membership_rule
+from recreport.exposure.tallies import item_attribute, with_membership_rule, with_users_unnamed
 from recreport.groups import attribute_name
 from recreport.inputs import Role, Schema
 from recreport.inputs.attributes import read_attributes
@@ -51,7 +51,7 @@ def providers(evidence: Evidence, out: Findings) -> ProviderFacts | None:
     if not known.any():
         raise UserError(f"No item has a value for '{name}', so there are no providers.")
     everyone = AttributeGroups.of(name, membership, membership.sizes, study)
-    attributes = _provider_groups(out, study, name, membership)
+    attributes = _provider_groups(out, study, name, membership, corpus.user_ids)
     out.define([Measure(PROVIDERS, "Provider exposure", higher_is_better=None)])
     out.add(PROVIDERS, "providers", int(known.sum()))
     out.say_how_read(everyone.readings)
@@ -99,7 +99,7 @@ def providers(evidence: Evidence, out: Findings) -> ProviderFacts | None:
 
 
 def _provider_groups(
-    out: Findings, study: ExposureStudy, name: str, providers: Membership
+    out: Findings, study: ExposureStudy, name: str, providers: Membership, user_ids: pa.Array | None
 ) -> list[AttributeGroups]:
     """Groups of the known providers. A group's catalogue share is that of its providers' items."""
     if study.providers is None or study.providers.table is None:
@@ -114,7 +114,8 @@ def _provider_groups(
     for column in dict.fromkeys(
         attribute_name(typed, columns.column_names) for typed in study.providers.groups
     ):
-        groups = with_membership_rule(Membership.from_text(columns[column]), study)
+        groups = with_users_unnamed(column, Membership.from_text(columns[column]), user_ids)
+        groups = with_membership_rule(groups, study)
         attributes.append(
             AttributeGroups.of(column, groups, groups.total(providers.sizes[providers.known]), study)
         )
