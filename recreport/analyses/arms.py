@@ -1,6 +1,7 @@
 """How the arms of an A/B test differ, beyond their means."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.deciding_user import deciding_users
+from recreport.analyses.extremes import least_people
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
@@ -63,7 +65,7 @@ def add_arm_differences(
     out: Findings, observations: Observations, measure: Measure, **keys: str
 ) -> list[Row]:
     """Quantiles, superiority, spread, zeros and distances. Returns the tests of equal distributions."""
-    tests = []
+    tests, least = [], least_people(out, observations)
     is_yes_or_no = observations.is_yes_or_no(measure)
     for pair, x, y in common.unpaired_arms(observations, measure):
         at, bounds = pair | keys, measure.bounds
@@ -78,14 +80,14 @@ def add_arm_differences(
             "superiority": superiority,
             "wasserstein": unpaired.wasserstein(x, y, rng, bounds),
             "sd-difference": unpaired.difference(stats.sd, x, y, bounds),
-            "iqr-difference": unpaired.difference(stats.iqr, x, y, bounds),
+            "iqr-difference": unpaired.difference(partial(stats.iqr, least=least), x, y, bounds),
         }
         if bounds[0] == 0:
             estimates["share-zero-difference"] = unpaired.difference(_share_zero, x, y, stats.UNIT)
         levels = {"difference-of-medians": 0.5} | {
             f"p{p:g}-difference": p / 100 for p in out.study.percentiles
         }
-        differences = unpaired.quantile_differences(x, y, list(levels.values()), bounds)
+        differences = unpaired.quantile_differences(x, y, list(levels.values()), bounds, least)
         for statistic, estimate in (estimates | dict(zip(levels, differences, strict=True))).items():
             out.add(measure.name, statistic, estimate, None, **at)
         if "group" in keys:
@@ -93,7 +95,7 @@ def add_arm_differences(
         else:
             tests.append(out.add_tested(measure.name, "jensen-shannon", distance, good="neither", **at))
             if not is_yes_or_no:
-                _add_quantile_curve(out, measure, x, y, at)
+                _add_quantile_curve(out, measure, x, y, least, at)
     return tests
 
 
@@ -102,10 +104,10 @@ def _share_zero(values: Floats, design: stats.Design, bounds: stats.Bounds) -> s
 
 
 def _add_quantile_curve(
-    out: Findings, measure: Measure, x: unpaired.Arm, y: unpaired.Arm, keys: dict[str, str]
+    out: Findings, measure: Measure, x: unpaired.Arm, y: unpaired.Arm, least: int, keys: dict[str, str]
 ) -> None:
-    levels = _LEVELS[np.minimum(_LEVELS, 1 - _LEVELS) * min(len(x), len(y)) >= _LEAST_BEYOND]
+    levels = _LEVELS[np.minimum(_LEVELS, 1 - _LEVELS) * min(len(x), len(y)) >= max(_LEAST_BEYOND, least)]
     if len(levels) > 1:
-        shifts = unpaired.quantile_differences(x, y, levels.tolist(), measure.bounds)
+        shifts = unpaired.quantile_differences(x, y, levels.tolist(), measure.bounds, least)
         values, lows, highs = zip(*((one.value, one.low, one.high) for one in shifts), strict=True)
         out.curve(measure.name, "quantile-difference", levels, values, lows, highs, **keys)

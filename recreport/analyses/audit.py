@@ -7,10 +7,11 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses.cut_lists import looks_past
+from recreport.analyses.extremes import least_people
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.threats import identical_systems
-from recreport.data import Codes, Floats, Lists
+from recreport.data import Codes, Floats, Lists, Truth
 from recreport.data.lists import take_lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines, runs_by_truth
 from recreport.evidence.gathering import Evidence
@@ -18,6 +19,8 @@ from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
 from recreport.metrics import Metric, Run, gini
 from recreport.pages.audit import AUDIT, DATA, TOP, AuditFacts, CheckFacts, ListFacts
+from recreport.stats import Design
+from recreport.stats.tails import crowded_range, is_crowded
 from recreport.support import ragged
 from recreport.support.arrays import distinct_of_sorted, quotient
 
@@ -54,13 +57,12 @@ def _audit_lists(out: Findings, evidence: Evidence) -> ListFacts:
     trials, primary = evidence.trials, evidence.metrics[0]
     corpus, truth, runs = trials[0].corpus, trials[0].truth, trials[0].runs
     out.add(DATA, "catalogue-size", corpus.catalogue_size)
-    out.add(DATA, "least-grade", truth.grade.min())
-    out.add(DATA, "greatest-grade", truth.grade.max())
+    _add_grades(out, truth, least_people(out, evidence.observed))
     # A lone scenario is the whole study, which is published only if it may be.
     least = out.study.min_group_size if len(trials) > 1 else 0
     large = (trial for trial in trials if len(distinct_of_sorted(trial.truth.user)) >= least)
     if described := next(large, None):
-        _add_shape(out, described)
+        _add_shape(out, described, least_people(out, evidence.observed))
         _add_overlap(out, described, evidence.observed)
     return ListFacts(
         corpus.catalogue_is_partial,
@@ -108,7 +110,17 @@ def _add_counts(out: Findings, counts: Sequence[Count], unit: str) -> list[Check
     return checks
 
 
-def _add_shape(out: Findings, trial: Trial) -> None:
+def _add_grades(out: Findings, truth: Truth, least: int) -> None:
+    """A grade may be someone's plays or spending, so an extreme that few people have is left blank."""
+    grades, users = truth.grade, np.repeat(truth.user, np.diff(truth.offsets))
+    ends = {"least-grade": grades.min(), "greatest-grade": grades.max()}
+    is_graded = ends["least-grade"] != ends["greatest-grade"]
+    for statistic, end in ends.items():
+        is_private = is_graded and len(distinct_of_sorted(users[grades == end])) < least
+        out.add(DATA, statistic, None if is_private else end)
+
+
+def _add_shape(out: Findings, trial: Trial, least: int) -> None:
     corpus, truth, train = trial.corpus, trial.truth, trial.train
     pairs = {"truth": (np.repeat(truth.user, np.diff(truth.offsets)), truth.item)}
     if train is not None:
@@ -116,18 +128,17 @@ def _add_shape(out: Findings, trial: Trial) -> None:
     for name, (user, item) in pairs.items():
         by_user, by_item = np.bincount(user), np.bincount(item, minlength=corpus.catalogue_size)
         by_user, items = by_user[by_user > 0], np.count_nonzero(by_item)
+        counts = np.quantile(by_user, [0.1, 0.5, 0.9], method="lower")
+        crowded = crowded_range(by_user.astype(float), Design(), least)
         shape = {
             "users": len(by_user),
             "items": items,
             "pairs": len(user),
             "density": len(user) / (len(by_user) * items),
-            **dict(
-                zip(
-                    ("p10", "median", "p90"),
-                    np.quantile(by_user, [0.1, 0.5, 0.9], method="lower"),
-                    strict=True,
-                )
-            ),
+            **{
+                statistic: count if is_crowded(count, crowded) else np.nan
+                for statistic, count in zip(("p10", "median", "p90"), counts, strict=True)
+            },
             "item-gini": gini(by_item.astype(float)),
         }
         for statistic, value in shape.items():

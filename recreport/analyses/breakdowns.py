@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
-
 from recreport import stats
 from recreport.analyses.common import (
     add_mean_differences,
@@ -11,10 +9,10 @@ from recreport.analyses.common import (
     add_spread,
     by_pair,
     by_system,
-    by_unit_of,
+    difference_ecdf,
     paired_differences,
 )
-from recreport.analyses.extremes import public_axis
+from recreport.analyses.extremes import public_axis, public_difference_axis
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import declare_statistics
 from recreport.data import Codes, Floats
@@ -35,9 +33,8 @@ def add_subgroups(
     Returns the label of the group that each system serves worst.
     """
     primary = observations.primary
-    span = stats.extent(*observations.of(primary).values(), bounds=primary.bounds)
-    difference_span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(observations, primary)))
-    difference_span = public_axis(observations, primary, difference_span)
+    span = public_axis(out, observations, primary)
+    difference_span = public_difference_axis(out, observations, primary)
     primary_tests: list[Row] = []
     other_tests: list[Row] = []
     groups = [observations.take(rows) for rows in grouping.rows().values()]
@@ -50,8 +47,8 @@ def add_subgroups(
         if shapes:
             add_spread(out, group, primary, span, group=label)
         for pair, d in () if group.is_weighted else paired_differences(group, primary):
-            ecdf = stats.ecdf(by_unit_of(group, d)[0], difference_span)
-            out.curve(primary.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), group=label, **pair)
+            if ecdf := difference_ecdf(out, group, d, difference_span):
+                out.curve(primary.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), group=label, **pair)
     out.adjust(primary_tests, f"differences by {grouping.name}")
     out.adjust(other_tests, f"secondary differences by {grouping.name}")
     if len(grouping) < 2:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.extremes import private_extremes, public_axis, without_extremes
+from recreport.analyses.extremes import drawable, least_people, public_axis, public_difference_axis
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import declare_statistics
 from recreport.data import Floats
@@ -18,6 +18,7 @@ from recreport.evidence.observations import Observations
 from recreport.results import Measure, Outline, Row
 from recreport.stats import unpaired
 from recreport.stats.shapes import Density, Ecdf
+from recreport.stats.tails import crowded_range, is_crowded, smooth_tails
 from recreport.support.arrays import quotient
 from recreport.support.cores import over_columns
 from recreport.support.seeds import generator
@@ -114,16 +115,15 @@ def add_spread(
     """The rest of a sparkline table: median, percentiles, standard deviation and density."""
     if observations.is_weighted:
         return
-    span = span or stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
-    span = public_axis(observations, measure, span, measure.bounds)
+    span = span or public_axis(out, observations, measure)
+    least = least_people(out, observations)
     levels = {"median": 0.5} | {f"p{level:g}": level / 100 for level in out.study.percentiles}
 
     def spread(values: Floats) -> tuple[dict[str, stats.Estimate], Density | None]:
-        quantiles = stats.quantiles(values, list(levels.values()), observations.design, measure.bounds)
-        private = private_extremes(observations, measure, values, out.study.min_group_size)
-        quantiles = [without_extremes(quantile, private, measure.bounds) for quantile in quantiles]
+        quantiles = stats.quantiles(values, list(levels.values()), observations.design, measure.bounds, least)
+        drawn = drawable(out, observations, values, measure.bounds)
         sd = stats.sd(values, observations.design, measure.bounds)
-        return dict(zip(levels, quantiles, strict=True), sd=sd), _density(values, span)
+        return dict(zip(levels, quantiles, strict=True), sd=sd), _density(drawn, span)
 
     for system, _, (estimates, density) in by_system(observations, measure, spread):
         for statistic, estimate in estimates.items():
@@ -135,24 +135,24 @@ def add_shapes(out: Findings, observations: Observations, measure: Measure, **ke
     """Extremes, interquartile range, share at zero, histogram and ECDF."""
     if observations.is_weighted:
         return
-    span = stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
-    span = public_axis(observations, measure, span, measure.bounds)
+    span, least = public_axis(out, observations, measure), least_people(out, observations)
     for system, values in observations.of(measure).items():
         at = {"system": system, **keys}
         if not len(known := values[~np.isnan(values)]):
             continue
         n = stats.sample_size(values, observations.design)
-        private = private_extremes(observations, measure, values, out.study.min_group_size)
+        crowded = crowded_range(values, observations.design, least)
         for statistic, extreme in ("min", known.min()), ("max", known.max()):
-            if extreme not in private:
-                out.add(measure.name, statistic, extreme, n, **at)
-        out.add(measure.name, "iqr", stats.iqr(values, observations.design, measure.bounds), **at)
+            is_public = is_crowded(extreme, crowded, measure.bounds)
+            out.add(measure.name, statistic, extreme if is_public else None, n, **at)
+        out.add(measure.name, "iqr", stats.iqr(values, observations.design, measure.bounds, least), **at)
         if measure.bounds[0] == 0:
             by_unit, unit_design = by_unit_of(observations, values)
             at_zero = np.where(np.isnan(by_unit), np.nan, by_unit == 0)
             out.add(measure.name, "share-zero", stats.share(at_zero, unit_design), **at)
-        out.curve(measure.name, "histogram", *stats.histogram(known, span), (), (), **at)
-        out.curve(measure.name, "ecdf", *stats.ecdf(known, span), (), (), **at)
+        if not np.isnan(drawn := drawable(out, observations, values, measure.bounds)).all():
+            out.curve(measure.name, "histogram", *stats.histogram(drawn, span), (), (), **at)
+            out.curve(measure.name, "ecdf", *stats.ecdf(drawn, span), (), (), **at)
 
 
 def _density(values: Floats, span: stats.Bounds) -> Density | None:
@@ -252,25 +252,32 @@ def add_differences(out: Findings, observations: Observations, measure: Measure,
     if observations.is_weighted or not observations.paired:
         return
     design, bounds, sign = observations.design, measure.bounds, measure.sign
-    span = stats.extent(np.zeros(1), *(d for _, d in paired_differences(observations, measure)))
-    span = public_axis(observations, measure, span)
+    span, least = public_difference_axis(out, observations, measure), least_people(out, observations)
 
-    def spread(x: Floats, y: Floats) -> tuple[dict[str, Any], Density | None, Ecdf]:
+    def spread(x: Floats, y: Floats) -> tuple[dict[str, Any], Density | None, Ecdf | None]:
         d = stats.differences(x, y)
         by_unit, unit_design = by_unit_of(observations, d)
         estimates = {
             **stats.outcomes(sign * by_unit, unit_design, out.study.tie_margin)._asdict(),
-            "median-difference": stats.median_difference(d, design, bounds),
-            "difference-of-medians": stats.difference_of_medians(x, y, design, bounds),
+            "median-difference": stats.median_difference(d, design, bounds, least),
+            "difference-of-medians": stats.difference_of_medians(x, y, design, bounds, least),
             "superiority": stats.superiority(sign * by_unit, unit_design),
             **stats.risk(sign * d, design, out.study.risk_alpha, bounds)._asdict(),
             # Two equal systems gain and lose as often as each other, so half of every difference is a loss.
             "urisk-if-equal": stats.mean(-out.study.risk_alpha / 2 * np.abs(d), design),
         }
-        return estimates, _density(d, span), stats.ecdf(by_unit, span)
+        density = _density(drawable(out, observations, d, stats.UNBOUNDED), span)
+        return estimates, density, difference_ecdf(out, observations, d, span)
 
     for pair, (estimates, density, ecdf) in by_pair(observations, measure, spread):
         for statistic, estimate in estimates.items():
             out.add(measure.name, statistic, estimate, **pair, **keys)
         _add_density(out, measure, "-difference", density, **pair, **keys)
-        out.curve(measure.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), **pair, **keys)
+        if ecdf:
+            out.curve(measure.name, "ecdf-difference", ecdf.x, ecdf.y, (), (), **pair, **keys)
+
+
+def difference_ecdf(out: Findings, observations: Observations, d: Floats, span: stats.Bounds) -> Ecdf | None:
+    """The ECDF of the units' differences, unless there are too few people to draw."""
+    drawn = smooth_tails(*by_unit_of(observations, d), least_people(out, observations))
+    return None if np.isnan(drawn).all() else stats.ecdf(drawn, span)

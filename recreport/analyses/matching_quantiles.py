@@ -1,7 +1,7 @@
 """Keep groups' percentiles from naming one person's value.
 
 A percentile, or an end of its interval, is often exactly somebody's value. If the same number appears for
-several groups, that person is in all of them, and may be the only one who is.
+several groups, that person is in all of them, and few others may be.
 """
 
 import math
@@ -15,17 +15,18 @@ from recreport.data import Floats
 from recreport.evidence.observations import Observations
 from recreport.groups.pooling import Flags
 from recreport.results import Records, Results, Row
+from recreport.stats.tails import crowded_range
 
 _PERCENTILE = re.compile(r"median|p[\d.]+")
 
 
 def unmatch_quantiles(results: Results, observations: Observations) -> bool:
-    """Change the primary measure's percentiles by group until none names a person. Returns whether any did.
+    """Change the primary measure's percentiles by group until none points at a few people.
 
     An interval's end moves outward to the group's next value, so it stays valid. Estimates that still match
-    are left blank.
+    are left blank. Returns whether any changed.
     """
-    if observations.disclosure.least < 2 or len(observations.groupings) < 2:
+    if (least := observations.disclosure.least) < 2 or len(observations.groupings) < 2:
         return False
     groups = {label: (one.codes, at) for one in observations.groupings for at, label in enumerate(one.labels)}
     measure, rows = observations.primary, results.rows.all()
@@ -39,12 +40,12 @@ def unmatch_quantiles(results: Results, observations: Observations) -> bool:
         codes, code = groups[label]
         return np.asarray(codes == code)
 
-    def is_one_persons(number: float, labels: set[str], values: Floats) -> bool:
-        holders = np.flatnonzero(values == number)
+    def names_a_few(number: float, labels: set[str], values: Floats) -> bool:
+        holds = values == number
         # A value that many share, such as 0, points at none of them.
-        for holder in holders if len(holders) < observations.disclosure.least else ():
+        for holder in np.flatnonzero(holds) if observations.design.users_among(holds) < least else ():
             theirs = [rows for rows in map(members, labels) if rows[holder]]
-            if theirs and observations.design.users_among(np.all(theirs, axis=0) & ~np.isnan(values)) == 1:
+            if theirs and observations.design.users_among(np.all(theirs, axis=0) & ~np.isnan(values)) < least:
                 return True
         return False
 
@@ -54,12 +55,15 @@ def unmatch_quantiles(results: Results, observations: Observations) -> bool:
         while named := [
             number
             for number, labels in _repeated([rows[at] for at in own], measure.bounds)
-            if is_one_persons(number, labels, values)
+            if names_a_few(number, labels, values)
         ]:
             has_changed = True
             if ends := [at for at in own if _open_ends(rows[at], measure.bounds).intersection(named)]:
                 for at in ends:
-                    rows[at] = _widened(rows[at], named, values[members(rows[at].group)], measure.bounds)
+                    theirs = np.where(members(rows[at].group), values, np.nan)
+                    low, high = crowded_range(theirs, observations.design, least)
+                    crowded = theirs[(low <= theirs) & (theirs <= high)]
+                    rows[at] = _widened(rows[at], named, crowded, measure.bounds)
             else:
                 for at in (at for at in own if rows[at].value in named):
                     rows[at] = rows[at]._replace(value=math.nan)

@@ -54,10 +54,10 @@ class Observations:
     variants: list[str] = field(default_factory=list)
     """The proposed system's ablations and other settings."""
 
-    is_personal: bool = False
-    """Whether the values came as people's own, such as their spending, and were not computed from lists."""
+    of_people: bool = True
+    """False for search topics, whose single values may be published."""
     personal_measures: frozenset[str] = frozenset()
-    """The names of the measures of which that holds, where it does not hold of all."""
+    """The names of the measures that came with the explanations, and may be a user's own answers."""
     overlap: Overlap | None = None
     """Set where the values are weighted outcomes. Their means are estimates, and their spread is noise."""
 
@@ -101,9 +101,6 @@ class Observations:
                 caveats = self.overlap.gap_caveats(system, measure.name, codes, len(gaps))
                 gaps = [withheld(*pair, UNBOUNDED) for pair in zip(gaps, caveats, strict=True)]
         return list(gaps)
-
-    def has_personal(self, measure: Measure) -> bool:
-        return self.is_personal or measure.name in self.personal_measures
 
     def has_blanks(self, measure: Measure) -> bool:
         return any(np.isnan(values).any() for values in self.of(measure).values())

@@ -68,7 +68,7 @@ def protect(
         _count_set_aside(observations, protected),
         {key: old for key, old in observations.values.items() if protected.values[key] is not old},
     )
-    return replace(protected, groupings=groupings, disclosure=disclosure)
+    return replace(protected, groupings=groupings, disclosure=disclosure, of_people=of_people)
 
 
 class _Ledger:

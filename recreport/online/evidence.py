@@ -90,7 +90,6 @@ def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -
         design.take(member),
         baseline,
         paired=False,
-        is_personal=True,
         all_pairs=study.comparisons == "all",
         groupings=[Grouping(by.name, by.labels, group[member])] if by else [],
     )

@@ -102,6 +102,10 @@ class AuditPage(Page[AuditFacts], section="audit"):
             check.label for check in self.facts.checks if not any(row.value for row in self._counts(check))
         ]
 
+    @property
+    def hides_grades(self) -> bool:
+        return not all(row.has_value for row in self.rows(["least-grade", "greatest-grade"], measure=DATA))
+
     def data(self, statistic: str, group: str = "") -> float:
         """A number about the data set, or 0 where it has none."""
         row = self.row(measure=DATA, statistic=statistic, group=group)

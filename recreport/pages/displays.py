@@ -106,9 +106,10 @@ def sparkline_table(
     columns.append(column("SD", "sd"))
     if extremes:
         columns += [column("Min", "min"), column("Max", "max")]
-        shaped = [mean for mean in means if report.row(mean, statistic="iqr")]
-        if not all(report.row(mean, statistic=end) for mean in shaped for end in ("min", "max")):
-            caption += " A minimum or maximum that few people share is left out."
+    places = ["median", *(f"p{level:g}" for level in report.study.percentiles), *["min", "max"] * extremes]
+    stored = (report.row(mean, statistic=place) for mean in means for place in places)
+    if any(row and row.n and not row.has_value for row in stored):
+        caption += " An extreme or percentile that would describe a few people is left out."
     caption += ONLY_FEATURED * is_cut
     return report.table(id, means, by=by, columns=columns, same_digits=True, caption=caption)
 

@@ -53,7 +53,7 @@ class DistributionPage(Page[DistributionFacts], section="distribution"):
     def better_median(self) -> Row | None:
         """The best median, if it is not that of the system with the best mean."""
         best = self.best(self.rows("median", measure=self.study.primary, scenario=self.median.scenario))
-        return best if best and best.value != self.median.value else None
+        return best if best and self.median.has_value and best.value != self.median.value else None
 
     @display
     def by_measure(self) -> Tabs:

@@ -28,7 +28,7 @@ class PrivacyPage(Page[None], section="privacy"):
         if change.kind == "withheld":
             return [self.label(change.measure), "Withheld", f"Not given by {change.breakdown}"]
         if change.kind == "percentiles":
-            effect = "A group’s percentile, or its interval, that would name one person’s value"
+            effect = "A group’s percentile, or its interval, that would point at a few people"
             return [self.label(change.measure), "Widened or withheld", effect]
         people = counted(change.people, "person", "people")
         effect = f"Values of {people} that some systems lack are left out for every system"

@@ -29,6 +29,10 @@ class Row(NamedTuple):
     n: int | None = None
 
     @property
+    def has_value(self) -> bool:
+        return not math.isnan(self.value)
+
+    @property
     def has_interval(self) -> bool:
         return self.low <= self.high
 

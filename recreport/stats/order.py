@@ -1,7 +1,7 @@
 """Quantiles and their differences, from the law of order statistics: nothing is resampled."""
 
 from collections.abc import Sequence
-from math import ceil, floor
+from math import ceil, floor, nan
 
 import numpy as np
 from scipy import special
@@ -9,28 +9,36 @@ from scipy import special
 from recreport.stats.comparer import UNDEFINED, Estimate
 from recreport.stats.design import UNBOUNDED, Bounds, Design, defined, difference_bounds
 from recreport.stats.error import effective_rows, sampling_error
+from recreport.stats.tails import crowded_range, is_crowded
 from recreport.support.arrays import Floats
 
 
 def quantiles(
-    values: Floats, levels: Sequence[float], design: Design, bounds: Bounds = UNBOUNDED
+    values: Floats, levels: Sequence[float], design: Design, bounds: Bounds = UNBOUNDED, least: int = 1
 ) -> list[Estimate]:
     """Return the quantiles at `levels` between 0 and 1, with distribution-free binomial intervals.
 
-    Where the data are too few to give an end, it is the bound.
+    Where the data are too few to give an end, it is the bound. So is an end with under `least` people
+    at or beyond it, and such a quantile is left blank.
     """
     design, (values,) = defined(design, values)
     if not (n := len(values)):
         return [UNDEFINED] * len(levels)
     ordered, size = np.sort(values), design.sample_size(n)
-    estimates = []
+    crowded, estimates = crowded_range(values, design, least), []
     for level in levels:
         position = (n - 1) * level
         before, after = ordered[floor(position)], ordered[ceil(position)]
         value = float(before + (after - before) * (position % 1))
+        if not is_crowded(value, crowded, bounds):
+            estimates.append(Estimate(nan, nan, nan, size))
+            continue
         rows = n if design.is_independent else effective_rows(_below(values, value), design)
         low, high = (floor(_rank(side, rows, design.alpha / 2) * n / rows) for side in (level, 1 - level))
-        ends = (ordered[low - 1] if low else bounds[0], ordered[n - high] if high else bounds[1])
+        ends = (
+            ordered[low - 1] if low and is_crowded(ordered[low - 1], crowded, bounds) else bounds[0],
+            ordered[n - high] if high and is_crowded(ordered[n - high], crowded, bounds) else bounds[1],
+        )
         estimates.append(Estimate(value, min(value, float(ends[0])), max(value, float(ends[1])), size))
     return estimates
 
@@ -47,27 +55,29 @@ def _below(values: Floats, quantile: float) -> Floats:
     return (values < quantile) + 0.5 * (values == quantile)
 
 
-def median(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
+def median(values: Floats, design: Design, bounds: Bounds = UNBOUNDED, least: int = 1) -> Estimate:
     """Return the median, with a distribution-free interval."""
-    return quantiles(values, [0.5], design, bounds)[0]
+    return quantiles(values, [0.5], design, bounds, least)[0]
 
 
-def iqr(values: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
+def iqr(values: Floats, design: Design, bounds: Bounds = UNBOUNDED, least: int = 1) -> Estimate:
     """Return the interquartile range, with an interval from those of the two quartiles."""
     design, (values,) = defined(design, values)
-    lower, upper = quantiles(values, [0.25, 0.75], design, bounds)
+    lower, upper = quantiles(values, [0.25, 0.75], design, bounds, least)
     if not lower.n:
         return UNDEFINED
     together = _correlation(_below(values, upper.value), _below(values, lower.value), design)
     return subtract(upper, lower, together, (0, bounds[1] - bounds[0]))
 
 
-def difference_of_medians(x: Floats, y: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
+def difference_of_medians(
+    x: Floats, y: Floats, design: Design, bounds: Bounds = UNBOUNDED, least: int = 1
+) -> Estimate:
     """Return the median of `x` minus that of `y`, on paired rows."""
     design, (x, y) = defined(design, x, y)
     if not len(x):
         return UNDEFINED
-    first, second = median(x, design, bounds), median(y, design, bounds)
+    first, second = median(x, design, bounds, least), median(y, design, bounds, least)
     together = _correlation(_below(x, first.value), _below(y, second.value), design)
     return subtract(first, second, together, difference_bounds(bounds))
 

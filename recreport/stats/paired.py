@@ -31,9 +31,9 @@ def detectable_difference(difference: Estimate, design: Design) -> float:
     return margin * float(1 + special.ndtri(POWER) / special.ndtri(1 - design.alpha / 2))
 
 
-def median_difference(d: Floats, design: Design, bounds: Bounds = UNBOUNDED) -> Estimate:
+def median_difference(d: Floats, design: Design, bounds: Bounds = UNBOUNDED, least: int = 1) -> Estimate:
     """Return the median of the differences `d`, with a distribution-free interval."""
-    return median(d, design, difference_bounds(bounds))
+    return median(d, design, difference_bounds(bounds), least)
 
 
 class Outcomes(NamedTuple):

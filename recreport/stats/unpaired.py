@@ -37,10 +37,10 @@ def mean_difference(x: Arm, y: Arm, bounds: Bounds = UNBOUNDED) -> Estimate:
 
 
 def quantile_differences(
-    x: Arm, y: Arm, levels: Sequence[float], bounds: Bounds = UNBOUNDED
+    x: Arm, y: Arm, levels: Sequence[float], bounds: Bounds = UNBOUNDED, least: int = 1
 ) -> list[Estimate]:
     """Return the difference between the arms' quantiles at each of the `levels`."""
-    pairs = zip(*(quantiles(arm.values, levels, arm.design, bounds) for arm in (x, y)), strict=True)
+    pairs = zip(*(quantiles(arm.values, levels, arm.design, bounds, least) for arm in (x, y)), strict=True)
     return [replace(subtract(first, second), n=x.n + y.n) for first, second in pairs]
 
 

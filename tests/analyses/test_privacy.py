@@ -193,14 +193,15 @@ def test_the_one_user_in_two_of_three_groups_is_hidden(written):
     assert list(sizes(report)) == ["phone=no", "phone=yes", "web=no", "web=yes", "tv=other"]
 
 
-@pytest.mark.parametrize(("rank", "blank"), [(10, True), (5, False)])
-def test_no_percentile_that_two_groups_share_names_the_one_person_in_both(written, rank, blank):
-    """In each group of 21 that person has the same rank: the median, or the lower end of its interval."""
-    others = np.r_[np.linspace(0.1, 0.4, rank), np.linspace(0.6, 0.9, 20 - rank)]
-    gain = np.r_[0.5, others, others + 0.001, np.linspace(0.01, 0.99, 20)]
-    table = scores(
-        61, "A", gain=gain, a=np.repeat([*"xxyy"], [1, 20, 20, 20]), b=np.repeat([*"xyxy"], [1, 20, 20, 20])
-    )
+@pytest.mark.parametrize("shared", [1, 9])
+@pytest.mark.parametrize(("rank", "blank"), [(20, True), (13, False)])
+def test_no_percentile_that_two_groups_share_points_at_the_few_people_in_both(written, rank, blank, shared):
+    """In each group of 41 one person has the same rank: the median, or the lower end of its interval."""
+    others = np.r_[np.linspace(0.1, 0.4, rank), np.linspace(0.6, 0.9, 40 - rank)]
+    both, own = others[: shared - 1], others[shared - 1 :]
+    gain = np.r_[0.5, both, own, own + 0.001, np.linspace(0.01, 0.99, 40)]
+    sizes = [shared, len(own), len(own), 40]
+    table = scores(len(gain), "A", gain=gain, a=np.repeat([*"xxyy"], sizes), b=np.repeat([*"xyxy"], sizes))
     settings = {"scores": table, "user_groups": ["a", "b"]}
 
     def medians(report):

@@ -61,12 +61,12 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture
 def report(written):
-    def run(models, systems=None, **options):
+    def run(models, systems=None, min_group_size=10, **options):
         settings = {
             "explanations": systems or {"A": PAIRS},
             "explanation_options": {"models": models, **options},
         }
-        return written(["explanation-meaning"], **settings)
+        return written(["explanation-meaning"], min_group_size=min_group_size, **settings)
 
     return run
 
@@ -81,7 +81,9 @@ def test_bertscore_is_the_packages_and_similarity_the_cosine_of_mean_vectors(rep
     package = pytest.importorskip("bert_score")
     encoder = downloaded("similarity", ENCODER)
     pairs = PAIRS.assign(text=[text + " Truly so." * n for n, text in enumerate(PAIRS.text)])
-    ours = report({"bertscore": {"name": encoder, "layer": 5}, "similarity": encoder}, {"A": pairs})
+    ours = report(
+        {"bertscore": {"name": encoder, "layer": 5}, "similarity": encoder}, {"A": pairs}, min_group_size=1
+    )
     folder = locate("similarity", LanguageModel(name=encoder)).folder
     theirs = package.score(list(pairs.text), list(pairs.reference), model_type=str(folder), num_layers=5)
     for part, values in zip(("precision", "recall", "f1"), theirs, strict=True):

@@ -7,6 +7,7 @@ import numpy as np
 
 from recreport import stats
 from recreport.analyses import common
+from recreport.analyses.extremes import least_people, public_axis
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
@@ -75,7 +76,7 @@ def _add_curve(out: Findings, rows: list[Row], first: int = 0) -> None:
 
 def _add_levels(out: Findings, observations: Observations, periods: list[Period]) -> None:
     measure, observations = observations.primary, replace(observations, groupings=[])
-    span = stats.extent(*observations.of(measure).values(), bounds=measure.bounds)
+    span, least = public_axis(out, observations, measure), least_people(out, observations)
     tests, parts = [], [observations.take(period.rows) for period in periods]
     measures = observations.measures_by(PERIODS)
     for period, within in zip(periods, parts, strict=True):
@@ -93,7 +94,10 @@ def _add_levels(out: Findings, observations: Observations, periods: list[Period]
         _add_curve(out, out.rows("mean", measure=measure.name, system=system, scenario=labels))
         if observations.is_weighted:
             continue
-        bands = [stats.quantiles(values[period.rows], _BAND, stats.Design()) for period in periods]
+        bands = [
+            stats.quantiles(values[period.rows], _BAND, part.design, measure.bounds, least)
+            for period, part in zip(periods, parts, strict=True)
+        ]
         low, middle, high = np.array([[one.value for one in band] for band in bands]).T
         out.curve(measure.name, "band-by-period", range(len(periods)), middle, low, high, system=system)
 
@@ -217,9 +221,8 @@ def _add_turnover(out: Findings, system: str, periods: list[Period], trials: lis
         keys = {"system": system, "scenario": period.label}
         rows.append(out.add(TURNOVER.name, "mean", stats.mean(shares, design, stats.UNIT), None, **keys))
         for name, level in (("p10", 0.1), ("p90", 0.9)):
-            out.add(
-                TURNOVER.name, name, stats.quantiles(shares, [level], design, stats.UNIT)[0], None, **keys
-            )
+            (quantile,) = stats.quantiles(shares, [level], design, stats.UNIT, out.study.min_group_size)
+            out.add(TURNOVER.name, name, quantile, None, **keys)
     if any(row.n for row in rows):
         out.define([TURNOVER])
         _add_curve(out, rows, first=1)

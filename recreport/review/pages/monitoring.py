@@ -255,7 +255,8 @@ class MonitoringPage(Page[MonitoringFacts], section="monitoring"):
             panel="system",
             y=label,
             caption=f"The median of {label} in each period. The band runs from the 10th to the 90th "
-            f"percentile: it holds 80% of {self.study.unit}s, and is not an interval.",
+            f"percentile: it holds 80% of {self.study.unit}s, and is not an interval. "
+            "It is left out where a period has too few people.",
             alt="Medians and percentile bands over time, one panel for each system.",
         )
 
