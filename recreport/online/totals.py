@@ -30,6 +30,7 @@ class Cap(NamedTuple):
     limit: float
     users: int
     """How many were above it."""
+    is_percentile: bool
 
 
 class Linearised(NamedTuple):
@@ -103,7 +104,7 @@ def with_caps(log: Log, unit: Codes) -> tuple[Log, dict[str, Cap]]:
                     f"caps: {limit:g} would cut most users' {name}. For a percentile, write {100 * limit:g}%."
                 )
         shrinkage[name] = np.where(own > limit, quotient(np.full(len(own), limit), own, 1.0), 1.0)[unit]
-        caps[measure.name] = Cap(limit, int(np.count_nonzero(own > limit)))
+        caps[measure.name] = Cap(limit, int(np.count_nonzero(own > limit)), isinstance(setting, str))
     return replace(log, shrinkage=shrinkage), caps
 
 

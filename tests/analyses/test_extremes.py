@@ -82,6 +82,12 @@ def test_the_best_served_users_score_is_no_row_and_no_end_of_an_axis(written):
     assert not np.isclose(numbers_in(report.results), 1 / 3).any()
 
 
+def test_a_cap_at_a_percentile_among_the_largest_few_is_not_given(written):
+    report = written(["online"], online={"log": spending(), "caps": {"revenue": "99%"}})
+    assert not report.row("online:revenue", "cap").has_value
+    assert "counts up to its cap" in report.text("online")
+
+
 @pytest.mark.parametrize("statistic", ["max", "p90"])
 def test_a_gate_on_a_withheld_number_is_inconclusive(written, long, statistic):
     scores = long({"A": np.linspace(1, 2, 30), "B": np.linspace(2, 1, 30)})

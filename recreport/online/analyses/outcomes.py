@@ -158,7 +158,9 @@ def _add_outcomes(
 
 def _add_adjustments(out: Findings, experiment: OnlineExperiment) -> None:
     for name, cap in experiment.caps.items():
-        out.add(name, "cap", cap.limit)
+        # A percentile with few people above it is next to the value of one of them.
+        is_private = cap.is_percentile and 0 < cap.users < out.study.min_group_size
+        out.add(name, "cap", None if is_private else cap.limit)
         out.add(name, "users-capped", cap.users)
     for name, share in experiment.variance_removed.items():
         out.add(name, "variance-removed", share)
