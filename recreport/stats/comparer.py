@@ -185,7 +185,10 @@ def _last_zero(function: Callable[[float], float], start: float, stop: float) ->
     function = cache(function)
     if function(start) <= 0:
         return start
-    return stop if function(stop) >= 0 else float(brentq(function, start, stop, xtol=1e-11))
+    if function(stop) >= 0:
+        return stop
+    # SciPy keeps its first argument in a cycle, which would hold the function's columns in memory too.
+    return float(brentq(lambda at, own: own(at), start, stop, (function,), xtol=1e-11))
 
 
 def sign_test_p(users: int) -> float:
