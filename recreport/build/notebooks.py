@@ -22,8 +22,8 @@ from recreport.support.progress import PREFIX
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-# With a heap for each thread, the analyses could not reuse the memory that reading the runs has freed.
-_ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
+# With heaps of their own for Arrow and each thread, the analyses could not reuse what reading has freed.
+_ONE_HEAP = {"MALLOC_ARENA_MAX": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 class _ProgressOnly(io.StringIO):

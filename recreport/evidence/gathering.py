@@ -187,6 +187,8 @@ def _group_requests(
 def _reduce(study: Study, trials: list[Trial], files: RunFiles, groupings: list[Grouping]) -> None:
     with workers(study.scheduler, at_most=1) as pool:
         reduce_trials(study, trials, files, pool, tallies_for(study, trials, groupings))
+    # The pass leaves gaps in the heap that are too small for the analyses' columns.
+    pa.default_memory_pool().release_unused()
 
 
 def _from_scores(evidence: Evidence, scores: Scores) -> Evidence:

@@ -121,9 +121,9 @@ class Covariance:
         """Return the covariance of estimates that are each given by their rows' influences."""
         n, between = len(influences[0]), {}
         for name, clusters in design.clusterings.items():
-            sums = np.array([totals(influence, clusters) for influence in influences])
+            sums = [totals(influence, clusters) for influence in influences]
             leverage = design.leverage(name, n)
-            between[name] = (sums * leverage.correction) @ sums.T, leverage.df
+            between[name] = _products(sums, leverage.correction), leverage.df
         users = design.leverage("users", n)
         if users.df < 1:
             return cls(between, TOO_FEW_USERS)
@@ -138,6 +138,15 @@ class Covariance:
         }
         error = Error.of(components)
         return replace(error, caveat=self.caveat) if self.caveat else error
+
+
+def _products(columns: Sequence[Floats], weights: Floats | float) -> Floats:
+    """Return the weighted sum of products of each two columns. One column with one weight is not copied."""
+    if len(columns) == 1 and np.ndim(weights) == 0:
+        return np.array([[weights * (columns[0] @ columns[0])]])
+    table = np.array(columns)
+    products: Floats = (table * weights) @ table.T
+    return products
 
 
 def sampling_error(influence: Floats, design: Design) -> Error:

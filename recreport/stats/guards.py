@@ -33,9 +33,10 @@ def ramp(sign: float, start: float, full: float) -> float:
 
 def carrying_rows(centred: Floats) -> float:
     """Return how many rows carry the variance: n over the kurtosis. For rare hits it is their number."""
-    if not (largest := np.abs(centred).max()):
+    if not (largest := max(centred.max(), -centred.min())):
         return 0.0
-    squares = np.square(centred / largest)
+    squares = centred / largest
+    squares *= squares
     return float(squares.sum() ** 2 / (squares @ squares))
 
 
@@ -49,7 +50,7 @@ def skew_weights(influence: Floats, users: float) -> Sides:
 
     `influence` has an entry for each user, and `users` is their effective number.
     """
-    if not (largest := np.abs(influence).max()):
+    if not (largest := max(influence.max(), -influence.min())):
         return NEITHER
     scaled = influence / largest
     squares = np.square(scaled)

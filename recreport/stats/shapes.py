@@ -49,7 +49,7 @@ def extent(*samples: Floats, bounds: Bounds = UNBOUNDED) -> Bounds:
 
 
 def _finite(values: Floats) -> Floats:
-    return values[np.isfinite(values)]
+    return values if (is_finite := np.isfinite(values)).all() else values[is_finite]
 
 
 def histogram(values: Floats, span: Bounds) -> Histogram:

@@ -1,6 +1,6 @@
 """A difference, divided among the relevant items: by their groups, and by what became of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,30 +12,29 @@ from recreport.causes.item_groupings import ItemGrouping
 from recreport.causes.pages.causes import Kind
 from recreport.data import Floats
 from recreport.groups import Totals, isolated_rows
+from recreport.groups.pooling import Flags
 from recreport.support.cores import over_columns
 
 
 def divide_by_items(credits: Credits, groupings: Sequence[ItemGrouping]) -> Iterator[Division]:
     """Yield the division by each grouping, then that by moves, as far as they describe nobody."""
-    guard = _Guard(credits)
-    chosen = [guard.groups_to_show(grouping) for grouping in groupings]
     moves = _moves(credits) if credits.contrast.paired else {}
-    *are_safe, moves_are_safe = guard.admit([*chosen, moves])
-    for grouping, weights, is_safe in zip(groupings, chosen, are_safe, strict=False):
-        if is_safe and weights:
-            yield _by_grouping(credits, grouping, weights)
+    shown, moves_are_safe = _Guard(credits).choose(groupings, moves)
+    for grouping, groups in zip(groupings, shown, strict=True):
+        if groups:
+            yield _by_grouping(credits, grouping, groups)
     if moves_are_safe and moves:
-        parts = [Part(_estimate(credits, weights), name) for name, weights in moves.items()]
+        parts = [Part(_estimate(credits, flags.astype(float)), name) for name, flags in moves.items()]
         yield Division(Kind.MOVE, "", parts)
 
 
-def _moves(credits: Credits) -> dict[str, Floats]:
+def _moves(credits: Credits) -> dict[str, Flags]:
     kinds = {
         "lost": credits.new == 0,
         "gained": credits.old == 0,
         "moved": (credits.new != 0) & (credits.old != 0),
     }
-    return {name: flags.astype(float) for name, flags in kinds.items() if (flags & credits.differs).any()}
+    return {name: flags for name, flags in kinds.items() if (flags & credits.differs).any()}
 
 
 def _estimate(credits: Credits, weights: Floats) -> stats.Estimate:
@@ -43,11 +42,12 @@ def _estimate(credits: Credits, weights: Floats) -> stats.Estimate:
     return contrast.compare(*credits.by_row(weights), contrast.observations.primary.bounds)
 
 
-def _remainder(weights: dict[str, Floats]) -> Floats:
-    return np.round(1 - sum(weights.values(), np.zeros(1)), 12)
+def _remainder(weights: Iterable[Floats]) -> Floats:
+    return np.round(1 - sum(weights, np.zeros(1)), 12)
 
 
-def _by_grouping(credits: Credits, grouping: ItemGrouping, weights: dict[str, Floats]) -> Division:
+def _by_grouping(credits: Credits, grouping: ItemGrouping, groups: Sequence[int]) -> Division:
+    weights = {grouping.label(group): grouping.weights(group, credits.item) for group in groups}
     estimated = over_columns(partial(_estimate, credits), weights.values(), len(credits.row))
     estimates = dict(zip(weights, estimated, strict=True))
     opposed = [
@@ -57,7 +57,7 @@ def _by_grouping(credits: Credits, grouping: ItemGrouping, weights: dict[str, Fl
         Part(estimate, label, p_as_cause=_p_as_cause(credits, estimate, weights[label], opposed))
         for label, estimate in estimates.items()
     ]
-    if ((rest := _remainder(weights)) * credits.differs).any():
+    if ((rest := _remainder(weights.values())) * credits.differs).any():
         parts.append(Part(_estimate(credits, rest), suffix="-rest"))
     searched = np.count_nonzero(grouping.totals(credits.item, credits.new + credits.old))
     return Division(Kind.ITEM, grouping.name, parts, int(searched))
@@ -70,7 +70,7 @@ def _p_as_cause(credits: Credits, part: stats.Estimate, weights: Floats, opposed
         return 1.0
     p = _p_of_share(credits, part, weights, (contrast.new.values, contrast.old.values))
     if opposed:
-        unopposed = np.round(1 - np.sum(opposed, axis=0), 12)
+        unopposed = _remainder(opposed)
         if ((unopposed - weights > 1e-9) & (credits.old != 0)).any():
             p = max(p, _p_of_share(credits, part, weights, credits.by_row(unopposed)))
     return p
@@ -109,27 +109,36 @@ class _Guard:
         if not credits.contrast.paired:
             self._published.append(Totals((credits.new[self._pairs] != 0).astype(np.intp)))
 
-    def _headcount(self, weights: Floats) -> int:
-        return int(np.count_nonzero(np.bincount(self._people, weights[self._pairs] != 0)))
+    def choose(
+        self, groupings: Sequence[ItemGrouping], moves: dict[str, Flags]
+    ) -> tuple[list[list[int]], bool]:
+        """Return the groups of each grouping that may be published, and whether the moves may be."""
+        chosen = [self._groups_to_show(grouping) for grouping in groupings]
+        by_group = [[Totals(weights=own) for own in weights.values()] for weights in chosen]
+        by_move = [Totals(rows=flags[self._pairs]) for flags in moves.values()]
+        *are_safe, moves_are_safe = self._admit([*by_group, by_move])
+        return [list(one) * is_safe for one, is_safe in zip(chosen, are_safe, strict=True)], moves_are_safe
 
-    def groups_to_show(self, grouping: ItemGrouping) -> dict[str, Floats]:
+    def _headcount(self, weights: Floats) -> int:
+        return int(np.count_nonzero(np.bincount(self._people[np.flatnonzero(weights)])))
+
+    def _groups_to_show(self, grouping: ItemGrouping) -> dict[int, Floats]:
         """Return the pairs' weights in the largest groups that, like their remainder, hold enough people."""
         credits = self._credits
-        groups = largest(grouping.totals(credits.item, credits.change))
-        weights = {grouping.label(group): grouping.weights(group, credits.item) for group in groups}
+        groups, items = largest(grouping.totals(credits.item, credits.change)), credits.item[self._pairs]
+        weights = {group: grouping.weights(group, items) for group in groups}
         weights = {
-            label: own for label, own in weights.items() if self._headcount(own) >= max(self._least, 1)
+            group: own for group, own in weights.items() if self._headcount(own) >= max(self._least, 1)
         }
-        while weights and 0 < self._headcount(_remainder(weights)) < self._least:
+        while weights and 0 < self._headcount(_remainder(weights.values())) < self._least:
             weights.popitem()
         return weights
 
-    def admit(self, divisions: Sequence[dict[str, Floats]]) -> list[bool]:
+    def _admit(self, totals: Sequence[list[Totals]]) -> list[bool]:
         """Return whether each division may be published, together with those before it that may."""
-        totals = [[Totals(weights=own[self._pairs]) for own in weights.values()] for weights in divisions]
         # Usually all are safe, which one search shows.
         if self._add([one for division in totals for one in division]):
-            return [True] * len(divisions)
+            return [True] * len(totals)
         return [self._add(division) for division in totals]
 
     def _add(self, totals: list[Totals]) -> bool:
