@@ -1,5 +1,6 @@
 """Run `python -m benchmarks [ROW…]` from the project's root. docs/performance.md holds the figures."""
 
+import compileall
 import platform
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ import psutil
 from benchmarks.speed import budgets, cluster, jobs, peers, reports, wide
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.workspace import WORKSPACE
+from recreport.support.cache import PACKAGE
 
 ROWS = {
     row.__name__.replace("_", "-"): row
@@ -33,6 +35,8 @@ ROWS = {
 @click.option("--data", type=Path, help="A folder that holds ml-1m/ and ml-100k/. [default: download them]")
 def main(rows: tuple[str, ...], scale: float, runs: int, data: Path | None) -> None:
     """Time recreport beside its peers, and fail if their answers differ. With no ROW, run them all."""
+    # An installed package has its bytecode. A checkout may not, and each command would then compile it.
+    compileall.compile_dir(PACKAGE, quiet=1)
     bench = Bench(scale, runs, data)
     memory = psutil.virtual_memory().total / 1e9
     print(
