@@ -153,9 +153,9 @@ def _only_digits(column: pa.ChunkedArray) -> bool:
 
 def _records_only(table: pa.Table, header: list[str] | None, place: LinePlace) -> pa.Table:
     """Without empty rows, rules, or the copies of the header in files that were joined end to end."""
-    # Most blocks of a large file are cleared at once, since none of those rows has digits at both ends.
+    # Most blocks of a large file are cleared at once, since none of those rows starts with a whole number.
     has_named_columns = not any(map(is_number, header or ()))
-    if has_named_columns and _only_digits(table.columns[0]) and _only_digits(table.columns[-1]):
+    if has_named_columns and _only_digits(table.columns[0]):
         return table
     table = _without_rows(table, lambda column, _: pc.fill_null(pc.utf8_is_space(column), True))
     # In a box of rules, nothing stands before the first bar.
