@@ -1,5 +1,6 @@
 """The processes that draw a report's figures, which can load their libraries while a study is evaluated."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ from recreport.support.importing import preload
 if TYPE_CHECKING:
     from recreport.support.tasks import Workers
 
+_NICENESS = 5
 _DRAWING = (
     "recreport.render.figures.canvas",
     "matplotlib.backends.backend_svg",
@@ -36,10 +38,17 @@ class DrawingPool(ExitStack):
             return
         # Nobody reads these results: whatever fails here fails again where it is needed.
         for _ in range(self.workers.slots()):
-            executor.submit(preload, *_DRAWING)
+            executor.submit(_load_drawing)
         with ThreadPoolExecutor(1) as thread:
             thread.submit(_load_pages)
             yield
+
+
+def _load_drawing() -> None:
+    # The evaluation and Quarto each keep a build waiting, so figures get the time that those leave.
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    preload(*_DRAWING)
 
 
 def _load_pages() -> None:

@@ -1,8 +1,10 @@
-"""Keep Chinese, Japanese and Korean text legible on a machine that has no font for it."""
+"""Embed fonts, and keep Chinese, Japanese and Korean text legible on a machine that has none for it."""
 
 import base64
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 CJK = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _THICKENING_EMS = 0.035
 _THIN = 100
+_LAYOUT_TABLES = ["GSUB", "GPOS", "GDEF", "MATH", "kern"]
 
 
 @cache
@@ -47,6 +50,22 @@ def font_face(text: str) -> str:
     # The range lets it lead the page's fonts. As a fallback, Chromium often leaves the first text as boxes.
     covers = "font-weight: 100 900; unicode-range: U+1100-11FF, U+2E80-3FFFF"
     return f'@font-face {{ font-family: "Report CJK"; {covers}; src: url({source}); }}'
+
+
+@contextmanager
+def without_layout_tables() -> Iterator[None]:
+    """Have matplotlib embed fonts without their rules for placing glyphs, since a PDF's are placed already.
+
+    Parsing those tables takes a third of the time of a figure, and matplotlib has no setting for them.
+    """
+    from fontTools.subset import Options
+
+    dropped = getattr(Options, "_drop_tables_default", [])
+    dropped += _LAYOUT_TABLES
+    try:
+        yield
+    finally:
+        del dropped[-len(_LAYOUT_TABLES) :]
 
 
 def thicken_cjk(figure: "Figure") -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from recreport.features import feature_parts
+from recreport.render.fonts import without_layout_tables
 from recreport.render.theme import Theme
 from recreport.support.progress import say
 
@@ -52,7 +53,7 @@ class Figure:
         metadata = {"Creator": None} | {"Date" if file.suffix == ".svg" else "CreationDate": None}
         with warnings.catch_warnings(record=True) as warned:
             warnings.filterwarnings("always", _NO_GLYPH)
-            with self.drawing(width, file.suffix[1:]) as figure:
+            with self.drawing(width, file.suffix[1:]) as figure, without_layout_tables():
                 figure.savefig(file, metadata=metadata)
         if file.suffix == ".svg" and any(re.match(_NO_GLYPH, str(warning.message)) for warning in warned):
             say(f"no installed font has some of the characters in the figure {self.id}; try Noto Sans CJK")
