@@ -102,14 +102,14 @@ CLICK = Role("click", _words("clicks clicked is_click"), ("is_clicked",))
 CONVERSION = Role(
     "conversion",
     _words("conversions converted is_converted"),
-    _words("purchase purchases purchased is_purchase is_purchased bought orders"),
+    _words("purchase purchases purchased orders"),
 )
 REVENUE = Role("revenue", fallbacks=_words("sales spend gmv"))
 WEIGHT = Role(
     "weight",
     fallbacks=(
         *_words("count plays play_count listen_count listens score value target reward watched feedback"),
-        *_words("quantity qty like liked is_like"),
+        *_words("quantity qty like liked is_like bought is_purchase is_purchased"),
         *CLICK.names,
         *CONVERSION.names,
     ),
