@@ -17,8 +17,6 @@ from recreport.support.memo import per_object
 from recreport.support.seeds import generator
 
 CHUNK_ENTRIES = 2**17
-# Tables of more items than this miss the processor's cache anyway, and threads gain from longer steps.
-_LARGE_CATALOGUE = 500_000
 SAMPLE_SIZE = 500
 SAMPLE_DEPTH = 1_000
 
@@ -50,7 +48,8 @@ def reduce_run(
     counts: Counter[str] = Counter()
     tables = Tables()
     parts = []
-    size = CHUNK_ENTRIES * (2 if tallies and corpus.catalogue_size > _LARGE_CATALOGUE else 1)
+    # Each chunk must fetch the tallies' tables into the processor's cache again, so longer steps gain.
+    size = CHUNK_ENTRIES * (2 if tallies else 1)
     for lists in _chunks(batches, work, size, counts):
         if train is not None:
             seen, _ = find_items(lists, train.item, train_start[lists.request], train_size[lists.request])

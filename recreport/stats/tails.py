@@ -14,14 +14,17 @@ def crowded_range(values: Floats, design: Design, least: int) -> Bounds:
     if least < 2:
         return UNBOUNDED
     design, (values,) = defined(design, values)
-    ends = []
-    for lowest in (values, -values):
-        if (users := design.users) is not None:
-            by_user = np.full(int(users.max(initial=0)) + 1, np.inf)
-            np.minimum.at(by_user, users, lowest)
-            lowest = by_user
-        ends.append(float(np.partition(lowest, least - 1)[least - 1]) if len(lowest) >= least else np.inf)
-    return ends[0], -ends[1]
+    if not len(values) or design.count_users(len(values)) < least:
+        return np.inf, -np.inf
+    # On tied values, NumPy sorts several times sooner than it partitions.
+    if (users := design.users) is None:
+        lowest = highest = np.sort(values)
+    else:
+        lowest, highest = np.full((2, users.max() + 1), [[np.inf], [-np.inf]])
+        np.minimum.at(lowest, users, values)
+        np.maximum.at(highest, users, values)
+        lowest, highest = np.sort(lowest), np.sort(highest)
+    return float(lowest[least - 1]), float(highest[-least])
 
 
 def is_crowded(number: float, crowded: Bounds, bounds: Bounds = UNBOUNDED) -> bool:
