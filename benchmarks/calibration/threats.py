@@ -26,7 +26,7 @@ from recreport.logs.leaks import sign_of_leak
 from recreport.metrics.reduce import reduce_run
 from recreport.online.snapshots import is_running_total
 from recreport.pages.sample_ratio import ALARM
-from recreport.stats.allocation import steady_split
+from recreport.stats.allocation import keeps_clusters_whole, steady_split
 from recreport.stats.units import log_amounts, unit_factor
 from recreport.study import make_study
 from recreport.support.cache import Cache
@@ -86,6 +86,13 @@ def split_changes(rng: Generator, users: int, early: float, late: float, burst: 
     """Users enter over 14 days, and with a `burst` above 1 mostly on the first."""
     day = np.floor(14 * rng.random(users) ** burst)
     return steady_split(rng.random(users) < np.where(day < 7, early, late), day) < ALARM
+
+
+def is_clustered(rng: Generator, users: int, values: int, share: float, by_cluster: bool = False) -> bool:
+    """Users have one of some values, whose sizes are skewed."""
+    cluster = (values * rng.random(users) ** 2).astype(int)
+    arm = (rng.permutation(values) < share * values)[cluster] if by_cluster else rng.random(users) < share
+    return keeps_clusters_whole(cluster, arm.astype(int))
 
 
 def looks_cumulative(
@@ -302,6 +309,17 @@ def _of_experiments() -> list[Table]:
             _sound("10%, most on the first day", users=1000, early=0.1, late=0.1, burst=8),
             _faulty("From 10% to 50% of 1,000", users=1000, early=0.1, late=0.5),
             _faulty("From 45% to 55% of 5,000", users=5000, early=0.45, late=0.55),
+        ),
+        _table(
+            "assigned-in-clusters",
+            is_clustered,
+            _sound("30 users in 20 cities", users=30, values=20, share=0.5),
+            _sound("60 users, few of whom share a value", users=60, values=200, share=0.5),
+            _sound("A canary of 1%, in households", users=1000, values=1000, share=0.01),
+            _sound("A canary of 5%, in 8 cities", users=200, values=8, share=0.05),
+            _faulty("8 cities", users=2000, values=8, share=0.5, by_cluster=True),
+            _faulty("A tenth of 40 stores", users=2000, values=40, share=0.1, by_cluster=True),
+            _faulty("Households", users=500, values=400, share=0.5, by_cluster=True),
         ),
         _table(
             "Running totals",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from recreport.analyses.clusters import check_clusters
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.response import check_response
@@ -64,6 +65,7 @@ def arms_of_the_study(evidence: Evidence, out: Findings) -> SampleRatioFacts | N
         parts = evidence.scores.scenarios.values()
         measured = {system: np.concatenate([part.assigned[system] for part in parts]) for system in measured}
         _check_responses(out, observations, measured)
+    _check_assignment(out, evidence, measured)
     sizes = {
         system: observations.design.take(rows).count_users(int(rows.sum()))
         for system, rows in measured.items()
@@ -72,6 +74,19 @@ def arms_of_the_study(evidence: Evidence, out: Findings) -> SampleRatioFacts | N
     return SampleRatioFacts(
         "arms", "row" if observations.unit == "row" else "user", bool(out.study.allocation)
     )
+
+
+def _check_assignment(out: Findings, evidence: Evidence, assigned: Mapping[str, NDArray[np.bool_]]) -> None:
+    source, observations = evidence.scores or evidence.corpus, evidence.observed
+    tables = [
+        source.user_attributes if source else None,
+        evidence.scores.user_labels if evidence.scores else None,
+    ]
+    columns = {name: table[name] for table in filter(None, tables) for name in table.column_names}
+    if columns and (user := observations.design.user) is not None:
+        flags = np.array(list(assigned.values()))
+        rows = np.flatnonzero(flags.any(axis=0))
+        check_clusters(out, observations.take(rows), flags.argmax(axis=0)[rows], columns, user[rows])
 
 
 def _check_responses(

@@ -38,3 +38,5 @@ class Scores:
     of_topics: bool = False
     readings: dict[str, str] = field(default_factory=dict)
     """How each file was read, in a line, by the setting that names it."""
+    user_labels: pa.Table | None = None
+    """In an experiment, the file's columns of text or ids that have one value for each user."""

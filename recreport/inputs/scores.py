@@ -168,7 +168,8 @@ def read_scores(
         readings["users"] = user_table.reading
     elif known and user_ids is not None:
         known = without_user_ids(known, user_ids)
-    return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table), readings)
+    labels = None if paired else _own_attributes(table, [n for n in table.others if n not in numeric], user)
+    return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table), readings, labels)
 
 
 def _holds_ids(table: Table, name: str) -> bool:

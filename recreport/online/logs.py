@@ -26,13 +26,13 @@ from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold, listed
 from recreport.inputs.schemas import USERS
-from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.table import Table, join, open_with_roles, read_columns
 from recreport.inputs.words import NULL_MARKS, YES_AND_NO
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
 from recreport.online.conversions import with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
-from recreport.online.rows import refuse_mixed_rows, refuse_totals, without_duplicates
+from recreport.online.rows import refuse_mixed_rows, refuse_totals, refuse_without_users, without_duplicates
 from recreport.online.settings import Online
 from recreport.online.snapshots import refuse_running_totals
 from recreport.online.times import DAY, entry_times, moments, refuse_rows_before_entry
@@ -87,6 +87,8 @@ class Log:
     """A time whose least, for each user, is when they entered a random split."""
     control: str | None = None
     """The arm that is true in a column such as `is_control`."""
+    spare: pa.Table | None = None
+    """The columns that have no role and are no outcome."""
     shrinkage: dict[str, Floats] = field(default_factory=dict)
     """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
 
@@ -181,6 +183,11 @@ def read_log(settings: Online) -> Log:
         )
         for name, formula in by_outcome(first, settings, "covariates", settings.covariates, outcomes).items()
     }
+    spare = _spare_columns(list(tables.values()), outcomes)
+    if "user" not in first and not over_time:
+        of_impressions = "click" in outcomes and "impressions" not in first and (outcomes["click"] <= 1).all()
+        for name, table in tables.items():
+            refuse_without_users(sources[name], table.label, spare, of_impressions=bool(of_impressions))
     return Log(
         arms,
         arm,
@@ -200,7 +207,15 @@ def read_log(settings: Online) -> Log:
         summed,
         None if over_time else entry_times(list(tables.values())),
         _flagged_control(first, arms),
+        spare,
     )
+
+
+def _spare_columns(tables: list[Table], outcomes: Collection[str]) -> pa.Table:
+    measured = set(map(fold, outcomes))
+    names = [name for name in tables[0].others if fold(name) not in measured]
+    shared = [name for name in names if all(name in table.others for table in tables)]
+    return join([table.data.select(shared) for table in tables])
 
 
 def _flagged_control(table: Table, arms: list[str]) -> str | None:

@@ -1,10 +1,11 @@
-"""Whether an experiment's arms have the sizes that were planned."""
+"""Whether an experiment's arms have the sizes that were planned, and were split user by user."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 _MOST_SPANS, _LEAST_EXPECTED = 10, 10
+_LEAST_DIVIDED, _MOST_APART = 5.5, 0.1
 
 
 def sample_ratio(counts: Sequence[int], planned: Sequence[float]) -> float:
@@ -45,3 +46,19 @@ def steady_split(arm: np.ndarray, time: np.ndarray) -> float:
     span = np.searchsorted(ordered[starts], time, "right") - 1
     counts = np.bincount(span * len(sizes) + arm, minlength=len(starts) * len(sizes))
     return float(chi2_contingency(counts.reshape(len(starts), -1)).pvalue)
+
+
+def keeps_clusters_whole(cluster: np.ndarray, arm: np.ndarray) -> bool:
+    """Return whether users who share a cluster share an arm, where a split by user would divide clusters.
+
+    It takes six large clusters, since fewer may just be the versions that the arms ran. One user in forty
+    may stray from their cluster's arm, as those do who move.
+    """
+    sizes, shares = np.bincount(cluster), np.bincount(arm) / len(arm)
+    shared = sizes[sizes > 1]
+    if (1 - (shares[:, None] ** shared).sum(axis=0)).sum() < _LEAST_DIVIDED:
+        return False
+    # The chance that two users of one cluster are in different arms, with each cluster counting alike.
+    counts = np.array([np.bincount(cluster[arm == one], minlength=len(sizes)) for one in range(len(shares))])
+    apart = 1 - (counts * (counts - 1)).sum(axis=0)[sizes > 1] / (shared * (shared - 1))
+    return bool(apart.mean() <= _MOST_APART * (1 - shares @ shares))

@@ -27,7 +27,7 @@ def test_finds_the_usual_outcomes_and_the_control(read):
 
 
 def test_named_outcomes_set_the_order(read):
-    log = read("arm,clicks,Dwell Time\nA,1,3\nB,0,4\n", outcomes=["dwell_time", "CTR"])
+    log = read("user,arm,clicks,Dwell Time\n1,A,1,3\n2,B,0,4\n", outcomes=["dwell_time", "CTR"])
     assert list(log.outcomes) == ["Dwell Time", "click"]
 
 
@@ -56,7 +56,7 @@ def test_bad_logs_are_refused(read, text, settings, message):
 
 
 def test_arms_that_differ_in_letter_case_are_one(read):
-    log = read("arm,click\nNew,0\nnew,1\nnew,1\nOld,1\n")
+    log = read("user,arm,click\n1,New,0\n2,new,1\n3,new,1\n4,Old,1\n")
     assert [log.arms[code] for code in log.arm] == ["new", "new", "new", "Old"]
 
 
@@ -92,7 +92,7 @@ def test_postgres_booleans_are_outcomes(read):
 
 
 def test_currencies_matter_only_where_revenue_may_mix_them(read, tmp_path):
-    text = "arm,click,revenue,currency\nA,1,3,USD\nB,0,0,\nB,1,4,{}\n"
+    text = "user,arm,click,revenue,currency\n1,A,1,3,USD\n2,B,0,0,\n3,B,1,4,{}\n"
     assert "revenue" in read(text.format("usd")).outcomes
     assert "click" in read(text.format("JPY"), outcomes=["click"]).outcomes
     converted = {"path": tmp_path / "log.csv", "columns": {"revenue": "revenue"}}

@@ -74,7 +74,7 @@ def test_before_and_after_allows_for_days_and_claims_no_cause(written):
 
 
 def test_a_mismatch_is_an_alarm_unless_it_was_planned(written):
-    log = pd.DataFrame({"arm": ["A"] * 900 + ["B"] * 100, "click": [0, 1] * 500})
+    log = pd.DataFrame({"arm": ["A"] * 900 + ["B"] * 100, "click": [0, 1] * 500, "user": range(1000)})
     summary = written(ONLY, online=log).text("summary")
     assert "Cannot tell." in summary and "do not fit an even split" in summary
     assert "fit the planned split" in written(
@@ -123,7 +123,8 @@ def test_cookie_cats(written, real_data):
 
 def test_open_bandit_logs(written, real_data):
     files = {policy: real_data("obd-men") / policy / "men.csv.gz" for policy in ("random", "bts")}
-    found = written(ONLY, online={"log": files})
+    logs = {policy: {"path": file, "columns": {"user": "none"}} for policy, file in files.items()}
+    found = written(ONLY, online={"log": logs})
     assert [found.row(CLICKS, "mean", policy).value for policy in files] == [0.0046, 0.0069]
     assert "no user ids" in found.text("summary")
 

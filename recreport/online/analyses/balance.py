@@ -3,6 +3,7 @@
 import numpy as np
 
 from recreport import stats
+from recreport.analyses.clusters import check_clusters
 from recreport.analyses.findings import Findings
 from recreport.analyses.response import check_response
 from recreport.online.evidence import OnlineExperiment
@@ -55,6 +56,12 @@ def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None
         remedy = "Keep only the users who entered while the split stayed the same."
         measures = [measure.name for measure in experiment.pooled.measures]
         out.threaten(Threat("changing-split", finding, remedy, measures, log.arms))
+
+
+def check_assignment(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat if some column of the log or of its users was assigned whole."""
+    spare = dict(zip(log.spare.column_names, log.spare.columns, strict=True)) if log.spare else {}
+    check_clusters(out, experiment.pooled, experiment.arm, spare | log.attributes, experiment.log_row)
 
 
 def check_responses(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

@@ -22,7 +22,12 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
 from recreport.inputs.words import NO
-from recreport.online.analyses.balance import check_covariates, check_entries, check_responses
+from recreport.online.analyses.balance import (
+    check_assignment,
+    check_covariates,
+    check_entries,
+    check_responses,
+)
 from recreport.online.analyses.launch import add_days, add_steps
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
@@ -93,6 +98,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     else:
         check_responses(out, experiment, log)
         check_entries(out, experiment, log)
+        check_assignment(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.

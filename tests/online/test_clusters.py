@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+
+def cities(seed, gain=0.0, by_city=True, count=12):
+    """Cities differ by much more than their users do."""
+    rng = np.random.default_rng(seed)
+    city = rng.integers(count, size=1200)
+    is_new = (city if by_city else np.arange(1200)) % 2 == 1
+    revenue = 20 + rng.normal(0, 3, count)[city] + rng.normal(0, 1, 1200) + gain * is_new
+    arm = np.where(is_new, "new", "control")
+    return pd.DataFrame({"user": range(1200), "arm": arm, "revenue": revenue, "market_id": city})
+
+
+STUDIES = {
+    "log": lambda rows: {"only": ["online"], "online": rows},
+    "users table": lambda rows: {
+        "only": ["online"],
+        "online": {"log": rows.drop(columns="market_id"), "users": rows[["user", "market_id"]]},
+    },
+    "scores": lambda rows: {"only": ["estimates", "sample-ratio"], "scores": rows, "paired": False},
+}
+
+
+def is_clear(report):
+    return any(claim.verdict in ("better", "worse") for claim in report.results.claims())
+
+
+@pytest.mark.parametrize("study", STUDIES.values(), ids=STUDIES)
+def test_cities_that_were_assigned_whole_count_as_the_units(written, study):
+    assert not is_clear(report := written(**study(cities(1))))
+    assert "assigned-in-clusters" in [threat.name for threat in report.results.threats]
+    accepted = {"assigned-in-clusters": "Users were assigned.", "sample-ratio": "Cities differ in size."}
+    assert is_clear(written(**study(cities(1)), accept=accepted))
+    assert is_clear(written(**study(cities(1, gain=15))))
+    assert not written(**study(cities(1, by_city=False))).results.threats
+
+
+def test_a_version_for_each_arm_is_no_cluster(written):
+    log = cities(0, by_city=False).assign(build=lambda rows: rows["arm"] + (rows["user"] % 4).astype(str))
+    assert not written(["online"], online=log).results.threats
+
+
+@pytest.mark.parametrize("outcome", ["click", "converted"])
+def test_ids_under_an_unknown_heading_are_asked_about(written, outcome):
+    log = pd.DataFrame({"kunde": np.arange(400) // 4, outcome: np.arange(400) % 3 // 2})
+    log["arm"] = np.where(log["kunde"] % 2, "new", "control")
+    with pytest.raises(UserError, match=r"columns: {user: kunde}"):
+        written(["online"], online=log)
+
+
+def test_impressions_with_no_ids_are_asked_about_and_users_totals_are_not(written, tmp_path):
+    log = pd.DataFrame({"arm": ["control", "new"] * 50, "click": [0, 0, 1, 1] * 25})
+    with pytest.raises(UserError, match=r"columns: {user: none}"):
+        written(["online"], online=log)
+    log.to_csv(file := tmp_path / "log.csv", index=False)
+    for given in (
+        {"log": {"path": file, "columns": {"user": "none"}}},
+        log.rename(columns={"click": "converted"}),
+    ):
+        assert "Each is taken as one user" in written(["online"], online=given).text("summary")
