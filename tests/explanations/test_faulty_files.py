@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import recreport
 from recreport.errors import UserError
 
 TEXT = ["explanation-text", "threats"]
@@ -237,3 +238,48 @@ def test_scores_that_state_their_scale_may_lie_far_apart(written, truth):
     options = {"judges": {"wit": "Llama"}, "primary": "wit"}
     report = written(TEXT, explanations=systems, explanation_options=options, higher_is_better=["wit"])
     assert verdict(report) == "better"
+
+
+def test_training_rows_are_asked_about(written, truth):
+    table = beginnings(truth, [7] * 60).assign(split=["train", "test"] * 30)
+    with pytest.raises(UserError, match="'split' marks some rows as training"):
+        written(TEXT, explanations={"A": table})
+    held_out = {"table": {"frame": table, "where": {"split": "test"}}}
+    assert written(TEXT, explanations={"A": held_out}).row("rouge-l", "mean", "A").n == 30
+
+
+def test_an_echoed_prompt_is_not_scored(written, truth):
+    table = beginnings(truth, [7] * 60).assign(prompt="Say why they would like it.")
+    with pytest.raises(UserError, match="begins with its 'prompt'"):
+        written(TEXT, explanations={"A": table.assign(text=table.prompt + " " + table.text)})
+    assert written(TEXT, explanations={"A": table}).row("length", "mean", "A").value == 7
+
+
+def test_scores_of_different_judges_are_not_compared(written, truth):
+    table = beginnings(truth, [7] * 60).assign(score=[3, 4] * 30, judge_model="large")
+    options = {"judges": {"score": "A model"}}
+    written(TEXT, explanations={"A": table, "B": table}, explanation_options=options)
+    with pytest.raises(UserError, match="A was scored by 'large' and B by 'small'"):
+        systems = {"A": table, "B": table.assign(judge_model="small")}
+        written(TEXT, explanations=systems, explanation_options=options)
+
+
+def logged(without, original="1|2"):
+    rows = [
+        (user, "1", condition, items)
+        for user, changed in enumerate(without)
+        for condition, items in (("original", original), ("without", changed))
+    ]
+    return {"counterfactuals": pd.DataFrame(rows, columns=["user", "explained", "condition", "items"])}
+
+
+@pytest.mark.parametrize(("third", "expected"), [("[]", "cannot tell"), ("2|3", "better")])
+def test_failed_calls_are_no_necessity(third, expected):
+    systems = {"A": logged(["1|3", "2|3", "1|3"] * 30), "B": logged(["1|3", "2|3", third] * 30)}
+    assert next(iter(recreport.evaluate(explanations=systems).claims)).verdict == expected
+
+
+@pytest.mark.parametrize("original", ["tensor([1, 2])", "[(1, 0.9), (2, 0.5)]"])
+def test_lists_of_more_than_ids_are_named(original):
+    with pytest.raises(UserError, match="was read as an id"):
+        recreport.evaluate(explanations={"A": logged(["2"] * 20, original)})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import permutations
 from typing import TypeVar
 
 import numpy as np
@@ -23,8 +24,10 @@ from recreport.explanations.measures.scores import SystemScores
 from recreport.explanations.pages.counterfactual import CONTROL, CounterfactualFacts, Obstacle
 from recreport.explanations.pages.scores import ScoreFacts
 from recreport.explanations.settings import Explainer, ExplanationStudy
+from recreport.results import Threat
 
 Score = TypeVar("Score")
+_LEAST_EMPTY_GAP = 0.05
 
 declare_statistics("tested", "not-recommended", "ignores-inputs", "fidelity")
 
@@ -49,6 +52,8 @@ def analyse_counterfactuals(evidence: Evidence, out: Findings) -> Counterfactual
     if faithfulness.aligned is not None:
         scores = add_estimates(out, evidence, faithfulness.aligned)
         _add_controls(out, faithfulness.aligned)
+        logged = (name for name in faithfulness.tests if study.explanations[name].counterfactuals)
+        _check_empty_lists(out, {name: faithfulness.tests[name] for name in logged})
         if evidence.trials:
             metric = evidence.metrics[0].label
     return CounterfactualFacts(
@@ -88,6 +93,38 @@ def _add_counts(out: Findings, system: str, test: Probes) -> None:
         design = replace(design, user=np.unique([probe.user for probe in sampled], return_inverse=True)[1])
         is_explained = np.arange(len(sampled)) < len(test.probes)
         out.add("counterfactuals", "fidelity", stats.share(is_explained, design), system=system)
+
+
+def _check_empty_lists(out: Findings, logged: Mapping[str, Probes]) -> None:
+    """A call that failed is logged as an empty list too, and would count as the item leaving."""
+    for condition, measure in (("without", "pn"), ("only", "ps")):
+        empty = {
+            system: float(np.mean([not probe.lists[condition] for probe in test.probes]))
+            for system, test in logged.items()
+            if test.probes and condition in test.probes[0].lists
+        }
+        for more, fewer in permutations(empty, 2):
+            if (gap := empty[more] - empty[fewer]) < _LEAST_EMPTY_GAP:
+                continue
+            # A harmonic mean moves by at most twice as much as one of its parts.
+            rows = [
+                row._replace(low=row.low - reach, high=row.high + reach)
+                for name, statistic, reach in ((measure, "mean", gap), ("fns", "corpus", 2 * gap))
+                for row in out.rows(f"{statistic}-difference", measure=name)
+                if {row.system, row.versus} == {more, fewer}
+            ]
+            finding = (
+                f"{empty[more]:.0%} of {more}'s lists for '{condition}' are empty, "
+                f"against {empty[fewer]:.0%} of {fewer}'s"
+            )
+            remedy = (
+                "Log any failed calls again. If the model had nothing to recommend, "
+                "say so under `accept: {missing-lists: REASON}`."
+            )
+            threat = Threat(
+                "missing-lists", finding, remedy, [measure, "fns"], [more, fewer], only_between=True
+            )
+            out.threaten(replace(threat, rechecked=rows))
 
 
 def _add_controls(out: Findings, aligned: AlignedScores) -> None:

@@ -1,5 +1,6 @@
 """What a model logs of itself: lists under altered inputs, explainable pairs, and its aspects' words."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from recreport.explanations.inputs.files import open_table
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
 from recreport.inputs.scenarios import scenario_codes
+from recreport.inputs.table import Table
 from recreport.study import Source
 
 _LOGGED = Schema(
@@ -78,6 +80,8 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
     logged = {condition for by_condition in lists.values() for condition in by_condition}
     if not logged & {"without", "only"}:
         raise UserError(f"{table.label} has no lists for the conditions 'without' or 'only'.")
+    if "original" in logged and not any(case[2] in own.get("original", ()) for case, own in lists.items()):
+        _refuse_unread_lists(table, cells)
     probes = []
     for (at, user, item), by_condition in sorted(lists.items()):
         if missing := sorted(logged - by_condition.keys()):
@@ -91,6 +95,14 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
     return Probes(
         probes, "logged lists", not_recommended=len(lists) - len(probes), readings=[file.describe()]
     )
+
+
+def _refuse_unread_lists(table: Table, cells: list[list[str]]) -> None:
+    """Stop at lists that hold more than ids, where that may be why no explained item is found in them."""
+    for row, items in enumerate(cells):
+        if odd := next((item for item in items if re.search(r"[][(){}:,\s]", item)), None):
+            problem = f"no original list holds its explained item, and '{odd[:40]}' was read as an id"
+            table.fail(row, "item", f"{problem}. Write each list as ids alone, as in `12|7|31`")
 
 
 def read_explainable(source: Source, above: float) -> tuple[tuple[pa.Array, pa.Array], str]:

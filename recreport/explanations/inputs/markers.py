@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 from recreport.errors import UserError
 from recreport.explanations.data import ExplainedPairs
 
-_ANSWER_STARTS = (
+ANSWER_STARTS = (
     r"</think(?:ing)?>|\[/inst\]|<\|assistant\|>|<start_of_turn>model"
     r"|<\|(?:im_start|start_header_id)\|>assistant"
 )
 _LEFT_OUT = {
     # Reasoning that was cut off before its end has no answer.
-    "a chat model's prompt and reasoning": rf"(?is)^.*(?:{_ANSWER_STARTS})|<think(?:ing)?>.*",
+    "a chat model's prompt and reasoning": rf"(?is)^.*(?:{ANSWER_STARTS})|<think(?:ing)?>.*",
     # `<unk>` stands for a word, and is not among them.
     "a decoder's markers, such as those of padding,": (
         r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"

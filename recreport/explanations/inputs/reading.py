@@ -30,6 +30,12 @@ from recreport.explanations.inputs.files import (
     read_vocabulary,
 )
 from recreport.explanations.inputs.markers import without_markers
+from recreport.explanations.inputs.provenance import (
+    named_judges,
+    refuse_different_judges,
+    refuse_echoed_prompts,
+    refuse_training_rows,
+)
 from recreport.explanations.inputs.scores import (
     RATING,
     SCORE_PREFIX,
@@ -69,7 +75,7 @@ def read_explanations(
     explainers: Mapping[str, Explainer], options: ExplanationOptions
 ) -> ExplainedPairs | None:
     """Return every system's explanations, lined up by pair, or None where no system has a file."""
-    sheets, readings, unused = {}, [], []
+    sheets, judges, readings, unused = {}, {}, [], []
     needs_rating = "sentiment" in options.models
     schema = with_scores(EXPLANATIONS, options.supplied, needs_rating)
     for name, explainer in explainers.items():
@@ -77,6 +83,9 @@ def read_explanations(
             sheets[system] = merge_parts(sheet)
             readings.append(f"{system}'s explanations from {file.describe()}")
             unused += unused_scores(file)
+            if options.supplied:
+                judges[system] = named_judges(file, system)
+    refuse_different_judges(judges)
     if not sheets:
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
@@ -136,6 +145,8 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
         return
     file = open_explanations(source, schema)
     _refuse_rival_text(file)
+    refuse_training_rows(file)
+    refuse_echoed_prompts(file)
     table = file.table
     # A `prediction` or `target` may be a rating rather than a text.
     ratings = [

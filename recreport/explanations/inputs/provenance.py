@@ -1,0 +1,92 @@
+"""Columns that say how explanations were made or judged, where that would spoil their scores."""
+
+import re
+from itertools import combinations
+
+import pyarrow.compute as pc
+
+from recreport.errors import UserError
+from recreport.explanations.inputs.files import OpenedFile
+from recreport.explanations.inputs.markers import ANSWER_STARTS
+from recreport.inputs.asking import ask
+from recreport.inputs.cells import id_cells
+from recreport.inputs.filters import FILLED
+from recreport.inputs.ids import is_text
+from recreport.inputs.roles import fold
+from recreport.inputs.table import read_columns
+from recreport.inputs.words import TRAINING
+
+_SPLIT = r"(data|dataset)?(split|set|subset|partition|phase|stage)"
+_PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
+_JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
+_LEAST_PROMPT_WORDS = 5
+_LEAST_ECHOED = 0.1
+_MOST_JUDGES = 10
+
+
+def _spare_texts(file: OpenedFile, pattern: str) -> dict[str, list[str | None]]:
+    """The columns of text that have no role and such a name."""
+    names = [name for name in file.sheet.names if re.fullmatch(pattern, fold(name))] if file.sheet else []
+    names = [name for name in names if name not in file.table.roles.values()]
+    if not (file.sheet and names):
+        return {}
+    table = read_columns(file.sheet, {}, names)
+    texts = (name for name in names if is_text(table.column(name).type) and not table.is_numeric(name))
+    return {name: table.text(name).to_pylist() for name in texts}
+
+
+def refuse_training_rows(file: OpenedFile) -> None:
+    """Ask which rows count where some are marked as training, since a generator may know those by heart."""
+    for name, cells in _spare_texts(file, _SPLIT).items():
+        sides = sorted(set(filter(None, cells)))
+        held_out = [side for side in sides if fold(side) not in TRAINING]
+        if 0 < len(held_out) < len(sides) and fold(name) not in map(fold, file.source.where):
+            options = {f"Only '{side}'": [side] for side in held_out[:3]} | {"Keep them all": [FILLED]}
+            readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
+            raise ask(f"{file.table.label}: '{name}' marks some rows as training.", readings, file.source)
+
+
+def refuse_echoed_prompts(file: OpenedFile) -> None:
+    """Stop where texts begin with their prompt, as a causal model's decoded output does."""
+    if "text" not in file.table or not is_text(file.table.column("text").type):
+        return
+    for name, prompts in _spare_texts(file, _PROMPT).items():
+        texts = file.table.text("text").fill_null("").to_pylist()
+        echoed = [
+            row
+            for row, (prompt, text) in enumerate(zip(prompts, texts, strict=True))
+            if prompt and len(prompt.split()) >= _LEAST_PROMPT_WORDS and _is_echo(prompt, text)
+        ]
+        if len(echoed) >= _LEAST_ECHOED * len(texts):
+            problem = (
+                f"the text begins with its '{name}', which would be scored too. Save only the answer, "
+                f"or remove '{name}' if a reader sees it"
+            )
+            file.table.fail(echoed[0], "text", problem)
+
+
+def _is_echo(prompt: str, text: str) -> bool:
+    # A chat template's prompt is left out later, along with its markers.
+    return text.startswith(prompt) and not re.search(ANSWER_STARTS, text, re.IGNORECASE)
+
+
+def named_judges(file: OpenedFile, system: str) -> frozenset[str]:
+    """Return the judges that a file names on one system's rows."""
+    table, columns = file.table, _spare_texts(file, _JUDGE).values()
+    is_own = [True] * len(table)
+    if columns and "system" in table and len(pc.unique(table.text("system"))) > 1:
+        is_own = pc.equal(id_cells(table, "system"), system).to_pylist()
+    # A column called `judge` could as well hold each verdict's reasons.
+    few = (cells for cells in columns if len(set(cells)) <= _MOST_JUDGES)
+    return frozenset(cell for cells in few for cell, own in zip(cells, is_own, strict=True) if own and cell)
+
+
+def refuse_different_judges(judges: dict[str, frozenset[str]]) -> None:
+    """Stop where two systems have no judge in common, since one judge may simply be more lenient."""
+    named = [(system, names) for system, names in judges.items() if names]
+    for (system, own), (other, theirs) in combinations(named, 2):
+        if not set(map(fold, own)) & set(map(fold, theirs)):
+            raise UserError(
+                f"{system} was scored by '{min(own)[:40]}' and {other} by '{min(theirs)[:40]}', so their "
+                "scores cannot be compared. Use one judge, or spell it one way."
+            )
