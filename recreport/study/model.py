@@ -61,6 +61,7 @@ THREATS = (
     "failure-codes",
     "different-scales",
     "uneven-response",
+    "uneven-assignment",
     "self-selection",
 )
 

@@ -94,7 +94,8 @@ def _read_qualtrics(sheet: Sheet, source: Source, schema: Schema) -> Sheet | Non
     status = next((name for name in sheet.names if fold(name) == "status"), None)
     if status and "status" not in map(fold, source.where):
         responses = _real_responses(responses, status)
-    return replace(without_first_rows(responses, 0, names), layout="qualtrics")
+    wordings = {name: str(cell) for name, cell in top[0].items()} if extra_rows else {}
+    return replace(without_first_rows(responses, 0, names), layout="qualtrics", wordings=wordings)
 
 
 def _real_responses(sheet: Sheet, status: str) -> Sheet:

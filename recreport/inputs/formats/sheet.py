@@ -112,6 +112,8 @@ class Sheet:
     """Whether it was a mapping from ids to rows, so that the ids' column has no name of its own."""
     remarks: Sequence[str] = ()
     """What the layout did to the rows, for the line that says how the file was read."""
+    wordings: dict[str, str] = field(default_factory=dict)
+    """In a survey's export, the words of the question that each column answers."""
 
 
 def with_pieces(sheet: Sheet, pieces: Sequence[Piece]) -> Sheet:

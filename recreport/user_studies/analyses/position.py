@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from recreport import stats
 from recreport.analyses.findings import Findings
@@ -43,6 +44,36 @@ def add_position_threats(out: Findings, answers: Answers) -> None:
                 "position-bias", finding, remedy, [row.measure], [ahead, behind], only_between=True
             )
             out.threaten(replace(threat, rechecked=[again]))
+
+
+def add_order_threats(out: Findings, answers: Answers) -> None:
+    """Record a threat to each pair's ratings or votes if most raters met one of the two first."""
+    for question, asked in answers.by_question.items():
+        places = {keys["system"]: _mean_places(own) for keys, own in asked.by_system()}
+        for row in out.rows("mean-difference", measure=question.measure.name):
+            own, other = places[row.system], places[row.versus]
+            later = np.sign([own[rater] - other[rater] for rater in own.keys() & other.keys()])
+            if not later.any() or abs(later.sum()) < _UNEVEN_Z * np.sqrt(np.count_nonzero(later)):
+                continue
+            lean = _MOST_LEAN * float(np.ptp(question.measure.bounds) * abs(later.mean()))
+            ahead, behind = (row.versus, row.system) if later.sum() > 0 else (row.system, row.versus)
+            finding = f"most raters met {ahead} before {behind}, and answers may drift with the order"
+            remedy = (
+                "Vary the order at random. If the file's order is not the one shown, "
+                "say so under `accept: {position-bias: REASON}`."
+            )
+            again = row._replace(low=row.low - lean, high=row.high + lean)
+            threat = Threat(
+                "position-bias", finding, remedy, [row.measure], [ahead, behind], only_between=True
+            )
+            out.threaten(replace(threat, rechecked=[again]))
+
+
+def _mean_places(answers: Answers) -> dict[int, float]:
+    """For each rater, where these answers came on average in the order shown."""
+    known = pa.table({"rater": answers.rater, "place": answers.table["place"]}).drop_null()
+    means = known.group_by("rater").aggregate([("place", "mean")])
+    return dict(zip(means["rater"].to_pylist(), means["place_mean"].to_pylist(), strict=True))
 
 
 def _share_with_even_order(choices: Answers) -> stats.Estimate:

@@ -18,7 +18,8 @@ from recreport.evidence.gathering import Evidence
 from recreport.features import hooks
 from recreport.results import Claim, Outline, Row
 from recreport.support.redacting import hide_users
-from recreport.user_studies.analyses.position import add_position_threats
+from recreport.user_studies.analyses.assignment import add_assignment_threats
+from recreport.user_studies.analyses.position import add_order_threats, add_position_threats
 from recreport.user_studies.analyses.response import add_response_threats
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
@@ -52,8 +53,10 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
     _check_privacy(out, gathered)
     add_comparisons(out, answers)
     add_position_threats(out, answers)
+    add_order_threats(out, answers)
     for kind in SCORED:
         add_response_threats(out, gathered, kind)
+        add_assignment_threats(out, answers, kind)
     for question, asked in answers.by_question.items():
         _add_shares(out, question, asked)
     outlines = _add_spreads_and_groups(out, gathered)

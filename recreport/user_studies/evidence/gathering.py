@@ -167,9 +167,8 @@ def _questions(
         for name in names:
             kind, folded = file.answers["kind"][0].as_py(), fold(name)
             asked = Question(kind, spelling.get(folded, name), file.scale, None)
-            answered.setdefault(
-                (kind, folded), replace(asked, higher_is_better=_direction(asked, settings, study))
-            )
+            direction = _direction(asked, settings, study, name in file.negated)
+            answered.setdefault((kind, folded), replace(asked, higher_is_better=direction))
     for typed in (*settings.questions, *settings.higher_is_better, *settings.lower_is_better):
         if not any(name == fold(typed) for _, name in answered):
             raise UserError(
@@ -194,7 +193,7 @@ def _questions(
     return table, questions, question
 
 
-def _direction(question: Question, settings: UserStudy, study: Study) -> bool | None:
+def _direction(question: Question, settings: UserStudy, study: Study, is_negated: bool) -> bool | None:
     """Whether a higher answer is better. A question named as its kind asks how good a thing is."""
     name = fold(question.name)
     if name in map(fold, settings.higher_is_better):
@@ -203,7 +202,8 @@ def _direction(question: Question, settings: UserStudy, study: Study) -> bool | 
         return False
     # To be chosen is good unless the question is, say, which of the two confuses more.
     is_liking = question.kind == "preference" and bool(_LIKING.search(name))
-    known = name == question.kind or is_liking or known_direction(question.name)
+    known = name == question.kind or is_liking or known_direction(question.name.removeprefix("Answer."))
+    known = None if known and is_negated else known
     return directed(replace(question.measure, higher_is_better=known), study).higher_is_better
 
 

@@ -51,6 +51,8 @@ _LOW_WORDS = re.compile(
 )
 _HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
+_STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
+"""A rating as Label Studio exports it to CSV."""
 _VOTES = dict.fromkeys([*YES, "+1", "+", "up", "upvote", "like", "👍"], 1.0) | dict.fromkeys(
     [*NO, "-1", "down", "downvote", "dislike", "👎"], 0.0
 )
@@ -123,6 +125,7 @@ def _refuse_seven_points(table: Table, column: str) -> None:
 
 def level(text: str, scale: Scale) -> int | None:
     """The point of the scale that is typed as `4`, `4 - Agree` or `Agree`."""
+    text = stars[1] if (stars := _STARS.fullmatch(text)) else text
     labels = {fold(label) or label: at for at, label in enumerate(scale.labels, 1)}
     labels = labels or _AGREEMENT.get((scale.low, scale.high), {})
     if not (number := _NUMBER.fullmatch(text)):

@@ -9,6 +9,15 @@ _FIRST_AND_REST = re.compile(r"(.+?)[\s_.:\[(-]+(.+?)[\])]?")
 _REST_AND_LAST = re.compile(r"(.*[^\s_.:\[(-])[\s_.:\[(-]+(.+?)[\])]?")
 _QUESTION_NUMBER = re.compile(r"q?\d+", re.IGNORECASE)
 _ITEM = re.compile(r"(?:(.*?)[\s_.:-]+)??((?:item[\s_.-]*|[^\W\d_]*)\d+)", re.IGNORECASE)
+_NEGATED = re.compile(
+    r"(?i)[^.?]*?\b(?:(?:do|does|did|can|could|would|is|was|am) ?n[o'’]t|can['’]t|[dm]istrust\w*"
+    r"|(?:hard|difficult) to|confusing|misleading|useless|un(?:clear|helpful|trustworthy)|dissatisfied)\b"
+)
+
+
+def is_negated(wording: str) -> bool:
+    """Whether a question's first sentence is put negatively, as a reverse-keyed one is."""
+    return bool(_NEGATED.match(wording))
 
 
 def refuse_crossed(label: str, headings: list[str]) -> None:

@@ -15,12 +15,16 @@ from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.roles import Role, Schema, fold, listed
-from recreport.inputs.spare import is_id
+from recreport.inputs.spare import is_id, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
 from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
-from recreport.user_studies.inputs.screening import PRACTICE_OR_CONSENT, refuse_unscreened
+from recreport.user_studies.inputs.screening import (
+    PRACTICE_OR_CONSENT,
+    refuse_unapplied_swaps,
+    refuse_unscreened,
+)
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
@@ -46,9 +50,12 @@ _SCHEMAS: dict[Kind, Schema] = {
 }
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
 _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
+_ORDER = r"(display|presentation|shown|trial)?(order|position)"
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|age|gender|sex|education)(number|num|no|index)?"
-    rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}"
+    rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{_ORDER}"
+    # The records of Label Studio, Prolific and LimeSurvey.
+    r"|leadtime|timetaken|totalapprovals|lastpage|seed"
 )
 """Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
 
@@ -102,12 +109,16 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         keys |= {"system": id_cells(table, "first"), "versus": id_cells(table, "second")}
         if (row := pc.index(pc.equal(keys["system"], keys["versus"]), True).as_py()) >= 0:
             table.fail(row, "second", "a system is compared with itself")
+        refuse_unapplied_swaps(table, keys["system"], keys["versus"])
     else:
         keys["system"] = id_cells(table, "system") if "system" in table else ONLY_SYSTEM
         if detail := next((role for role in ("explanation-id", "text") if role in table), None):
             keys["detail"] = table.text(detail).fill_null("")
         if "text" in table:
             keys["text"] = table.text("text").fill_null("")
+        orders = (name for name in table.others if re.fullmatch(_ORDER, fold(name)))
+        for places in list(varying_numbers(table, orders).values())[:1]:
+            keys["place"] = pa.array(places, from_pandas=True)
 
     columns = list((_columns_by_system if in_headings else _answer_columns)(table, kind, settings))
     by_column = any(one.rater for one in columns)
@@ -151,6 +162,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         remarks = [f"answers in {len(read)} columns", "a column for each rater"]
     reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
     judgments = without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
+    negated = (one.question for one in columns if headings.is_negated(sheet.wordings.get(one.name, "")))
+    judgments = replace(judgments, negated=frozenset(negated))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
 

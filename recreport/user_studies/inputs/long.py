@@ -21,7 +21,8 @@ class Judgments:
 
     answers: pa.Table
     """`KEYS` and `text`, empty where unknown, and `value`. `detail` tells apart explanations that share
-    the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie."""
+    the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie.
+    `place` is where the explanation came in the order shown, or null."""
     blanks: pa.Table
     """The same, for what a rater was asked and did not answer."""
     scale: Scale
@@ -30,13 +31,16 @@ class Judgments:
     unread: list[str] = field(default_factory=list)
     """Columns of numbers that were not taken as questions."""
     audit: Counter[str] = field(default_factory=Counter)
+    negated: frozenset[str] = frozenset()
+    """The questions whose wording in the file may run against their name."""
 
 
 def long_form(values: Floats, **keys: Any) -> pa.Table:
     """Answers with their keys, each a column or one text for all."""
     given = {key: keys.get(key, "") for key in (*KEYS, "text")}
     columns = {k: pa.repeat(v, len(values)) if isinstance(v, str) else v for k, v in given.items()}
-    return pa.table({**columns, "value": values})
+    place = keys.get("place", pa.nulls(len(values), pa.float64()))
+    return pa.table({**columns, "place": place, "value": values})
 
 
 def key_codes(columns: pa.Table, *keys: str) -> Codes:

@@ -1,0 +1,71 @@
+"""Allow for a system that mostly went to certain raters or items, whose own level would count as its."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from recreport import stats
+from recreport.analyses.findings import Findings
+from recreport.data import Codes
+from recreport.pages.sample_ratio import ALARM
+from recreport.results import Row, Threat
+from recreport.user_studies.evidence.answers import Answers
+from recreport.user_studies.inputs.long import Kind, key_codes
+
+_LEAST_SHARED = 0.5
+"""With fewer answers from those who met both systems, the design is taken to be one of separate groups."""
+_REMEDY = (
+    "Have the same raters judge both systems on the same items. If chance dealt them out, "
+    "say so under `accept: {uneven-assignment: REASON}`."
+)
+
+
+def add_assignment_threats(out: Findings, answers: Answers, kind: Kind) -> None:
+    """Record a threat to each unpaired difference that changes when it is taken within raters or items."""
+    own = answers.observations(kind, [], out.study.comparisons == "all")
+    if own is None or own.paired:
+        return
+    for question, asked in answers.by_question.items():
+        for row in (
+            out.rows("mean-difference", measure=question.measure.name) if question.kind == kind else ()
+        ):
+            pair = [answers.systems.index(system) for system in (row.system, row.versus)]
+            both = asked.take(np.flatnonzero(np.isin(asked.system, pair)))
+            for factor in ("rater", "item", "user"):
+                if threat := _threat(row, both, factor, both.system == pair[0]):
+                    out.threaten(threat)
+                    break
+
+
+def _threat(row: Row, answers: Answers, factor: str, is_system: NDArray[np.bool_]) -> Threat | None:
+    level = key_codes(answers.table, factor)
+    share = _level_means(level, is_system)
+    if not level.max() or np.mean((share > 0) & (share < 1)) < _LEAST_SHARED:
+        return None
+    # Pearson's test of the levels against the systems.
+    if chdtrc(level.max(), len(level) * share.var() / is_system.var()) >= ALARM:
+        return None
+    within = _difference_within(answers, level, is_system - share)
+    if within.low <= row.value <= within.high:
+        return None
+    finding = f"{row.system} and {row.versus} were dealt out unevenly among {factor}s whose answers differ"
+    threat = Threat(
+        "uneven-assignment", finding, _REMEDY, [row.measure], [row.system, row.versus], only_between=True
+    )
+    return replace(threat, rechecked=[row._replace(value=within.value, low=within.low, high=within.high)])
+
+
+def _level_means(level: Codes, values: np.ndarray) -> np.ndarray:
+    return np.asarray(np.bincount(level, values) / np.bincount(level))[level]
+
+
+def _difference_within(answers: Answers, level: Codes, centred_system: np.ndarray) -> stats.Estimate:
+    """The fixed-effects estimate, as the mean of each answer's influence so that it is clustered as usual."""
+    centred = answers.value - _level_means(level, answers.value)
+    weights = centred_system / np.mean(centred_system**2)
+    slope = np.mean(weights * centred)
+    influence = slope + weights * (centred - slope * centred_system)
+    most = max(np.abs(influence).max(), np.ptp(answers.value), 1)
+    return stats.mean_difference(influence, answers.design, (0.0, float(most)))

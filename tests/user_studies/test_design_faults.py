@@ -1,0 +1,66 @@
+"""Faults in who saw what and when, and what survey tools write beside the answers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recreport
+from recreport.errors import UserError
+
+
+def first_claim(**user_study):
+    return next(iter(recreport.evaluate(user_study=user_study).claims))
+
+
+def likert(rng, means):
+    return np.clip(np.rint(rng.normal(means, 0.7)), 1, 5).astype(int)
+
+
+@pytest.fixture
+def crossed():
+    rows = [(rater, item, system) for rater in range(30) for item in range(6) for system in "XY"]
+    table = pd.DataFrame(rows, columns=["rater", "item", "system"])
+    return table.assign(trust=likert(np.random.default_rng(0), 3 + 0.4 * (table.system == "Y")))
+
+
+@pytest.mark.parametrize("factor", ["rater", "item"])
+@pytest.mark.parametrize(
+    ("lean", "merit", "expected"), [(0.35, 0, "cannot tell"), (0.35, 0.8, "better"), (0, 0.5, "better")]
+)
+def test_generous_raters_and_easy_items_are_no_merit(factor, lean, merit, expected):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"rater": np.arange(900) // 30, "item": np.arange(900) % 30})
+    side = 2 * (table[factor] % 2) - 1
+    is_y = rng.random(900) < 0.5 + lean * side
+    table = table.assign(system=np.where(is_y, "Y", "X"), trust=likert(rng, 2.7 + 0.6 * side + merit * is_y))
+    assert first_claim(ratings=table).verdict == expected
+
+
+def test_a_small_gain_in_a_fixed_order_is_withheld(crossed):
+    is_y = crossed.system == "Y"
+    assert first_claim(ratings=crossed.assign(position=1 + is_y)).verdict == "cannot tell"
+    assert first_claim(ratings=crossed.assign(position=1 + (is_y + crossed.rater) % 2)).verdict == "better"
+    assert first_claim(ratings=crossed.assign(order=crossed.rater % 2)).verdict == "better"
+
+
+def test_label_studios_ratings_are_read_without_its_records(crossed):
+    exported = crossed.assign(trust=[f'[{{"rating": {one}}}]' for one in crossed.trust], lead_time=12.5)
+    assert first_claim(ratings=exported).verdict == "better"
+
+
+@pytest.mark.parametrize(
+    ("wording", "expected"),
+    [("I do not trust it", "higher"), ("I trust it. Skip this if you do not know", "better")],
+)
+def test_a_negative_wording_overrules_the_name(crossed, tmp_path, wording, expected):
+    table = crossed.assign(ResponseId=crossed.rater).drop(columns="rater")
+    words = pd.DataFrame([{name: name for name in table} | {"trust": wording}])
+    pd.concat([words, table]).to_csv(tmp_path / "survey.csv", index=False)
+    assert first_claim(ratings=tmp_path / "survey.csv").verdict == expected
+
+
+def test_swapped_sides_must_be_written_as_shown():
+    table = pd.DataFrame({"rater": range(40), "first": "X", "second": "Y", "swapped": [True, False] * 20})
+    with pytest.raises(UserError, match="'swapped' says that sides were swapped"):
+        first_claim(preferences=table.assign(choice=["A", "B"] * 20))
+    assert first_claim(preferences=table.assign(choice="Y")).verdict == "better"
