@@ -17,6 +17,7 @@ import pyarrow as pa
 
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.archives import checked_members, unpacked_xz, unzipped
+from recreport.inputs.formats.commits import stale_files
 from recreport.inputs.formats.compression import XZ_MARK
 from recreport.inputs.formats.databases import is_database, open_database
 from recreport.inputs.formats.delimited import SEPARATORS, open_delimited
@@ -142,8 +143,14 @@ def _with_constants(data: pa.Table, rows: int, constants: dict[str, str], column
 
 def _open_folder(folder: Path, source: Source, schema: Schema) -> Sheet:
     """The files of one table, as Spark, Dask and Arrow write them."""
-    names = sorted((file.relative_to(folder).as_posix() for file in files_under(folder)), key=natural_order)
+    files = files_under(folder)
+    current = set(files) - stale_files(folder, files)
+    names = sorted(
+        (file.relative_to(folder).as_posix() for file in files if file in current), key=natural_order
+    )
     names = [name for name in names if not re.search(r"(^|/)[._]", name) and (folder / name).stat().st_size]
+    # Redshift's UNLOAD lists its parts in a file beside them.
+    names = [name for name in names if not name.endswith("manifest")]
     names = [name for name in names if name.endswith(".parquet")] or names
     if not names:
         raise UserError(f"{folder.name} holds no files.")
