@@ -3,10 +3,15 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
 _YEAR_AND_MONTH = re.compile(r"\d{4}[-/.]\d{1,2}|\d{1,2}[-/.]\d{4}|[^\W\d]{3,9}\.?[-/, ]+\d{4}")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|.*[^\W\d]{3}.*\d{2}")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DAY_THEN_NAME = re.compile(rf"\D*(\d{{1,2}})(?:st|nd|rd|th)?[-/. ]*({'|'.join(_MONTHS)})")
+_TWO_NUMBERS = re.compile(r"\D*(\d{1,2})([-/.])(\d{1,2})(?!\d|\2\d)")
+_YEAR = 12 * 31
 
 
 class AmbiguousDate(Exception):
@@ -50,3 +55,30 @@ def iso_labels(texts: Sequence[str]) -> list[str]:
     return [
         f"{moment:%Y-%m}" if all(m.day == 1 for m in moments) else f"{moment:%Y-%m-%d}" for moment in moments
     ]
+
+
+def are_out_of_order(labels: Sequence[str]) -> bool:
+    """Whether labels such as 05-Jan and 29-Dec, or 1/5 and 12/29, would be nearer in time in another order."""
+    named = [found for label in labels if (found := _DAY_THEN_NAME.match(label.lower()))]
+    numeric = [found for label in labels if (found := _TWO_NUMBERS.match(label))]
+    readings = [[(_MONTHS.index(found[2]) + 1, int(found[1])) for found in named]]
+    if [day for _, day in readings[0]] == list(range(1, len(labels) + 1)):
+        # The periods are numbered, as in '1 Dec' and '2 Jan'.
+        return False
+    readings.append([(int(found[1]), int(found[3])) for found in numeric])
+    # 26-01 is more often a year and a month.
+    readings.append([(int(found[3]), int(found[1])) for found in numeric if found[2] != "-"])
+    spans = [
+        _spans([31 * month + day for month, day in dates])
+        for dates in readings
+        if len(dates) == len(labels) > 1 and all(0 < month <= 12 and 0 < day <= 31 for month, day in dates)
+    ]
+    shortest, as_given = min(spans, default=(0, 0))
+    return as_given > 1.25 * shortest
+
+
+def _spans(days: list[int]) -> tuple[int, int]:
+    """The shortest time that holds these days of the year, and the time that they take in this order."""
+    ordered = sorted(days)
+    gap = max(later - earlier for earlier, later in pairwise([*ordered, ordered[0] + _YEAR]))
+    return _YEAR - gap, sum((later - earlier) % _YEAR for earlier, later in pairwise(days))

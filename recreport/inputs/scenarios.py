@@ -8,7 +8,7 @@ import numpy as np
 from recreport.data import PLAIN, Codes, Scenario
 from recreport.data.scenario import Dimension
 from recreport.errors import UserError
-from recreport.inputs.dates import AmbiguousDate, iso_labels
+from recreport.inputs.dates import AmbiguousDate, are_out_of_order, iso_labels
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import listed
 from recreport.inputs.table import Table
@@ -53,6 +53,11 @@ def _in_time_order(periods: list[str], label: str) -> list[str]:
         raise UserError(
             f"{label}: the periods {listed(periods, 4)} do not say which comes first. "
             "Write dates, or start each with a number, as in '1 before'."
+        )
+    if are_out_of_order(ordered := sorted(set(periods), key=natural_order)):
+        raise UserError(
+            f"{label}: the periods {listed(ordered, 4)} look like dates, but do not say which is the latest. "
+            "Write them as YYYY-MM-DD."
         )
     return periods
 
