@@ -2,10 +2,28 @@
 
 import re
 
-YES_AND_NO = (("true", "false"), ("yes", "no"), ("1", "0"), ("t", "f"), ("y", "n"))
+YES_AND_NO = (
+    ("true", "false"),
+    ("yes", "no"),
+    ("1", "0"),
+    ("t", "f"),
+    ("y", "n"),
+    ("wahr", "falsch"),
+    ("vrai", "faux"),
+    ("verdadero", "falso"),
+)
 YES, NO = ({pair[side] for pair in YES_AND_NO} for side in (0, 1))
 
-NULL_MARKS = ("\\N", "#N/A", "<NA>", "(null)", "[null]", "(not set)", "00000000-0000-0000-0000-000000000000")
+NULL_MARKS = (
+    "\\N",
+    "#N/A",
+    "<NA>",
+    "(null)",
+    "[null]",
+    "(not set)",
+    "(none)",
+    "00000000-0000-0000-0000-000000000000",
+)
 """What programs write for a blank, and nothing is ever called."""
 NULL_WORDS = {"na", "n/a", "nan", "null", *map(str.lower, NULL_MARKS)}
 """In lower case. These could be ids, but no answers."""

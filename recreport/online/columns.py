@@ -135,4 +135,8 @@ def _without_currency(table: Table) -> Table:
     if len(currencies := pc.unique(signs).drop_null()) > 1:
         table.fail(pc.index(signs, currencies[1]).as_py(), "revenue", "the column mixes currencies")
     plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
+    if len(currencies):
+        # Excel's accounting format writes a dash for zero.
+        plain = pc.replace_substring_regex(plain, r"^\s*-\s*$", "0")
+    plain = pc.replace_substring_regex(plain, r"^\s*\(\s*(\d[\d.,]*)\s*\)\s*$", r"-\1")
     return replace(table, data=table.data.set_column(table.data.column_names.index(heading), heading, plain))

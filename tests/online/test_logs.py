@@ -26,6 +26,11 @@ def test_finds_the_usual_outcomes_and_the_control(read):
     assert (control_among(log.arms), log.audit["blank_as_zero"]) == ("Control", 1)
 
 
+def test_revenue_in_an_accounting_format(read):
+    log = read('arm,revenue\nA," $ 1,200.50 "\nA, $ -   \nB, $ (20.00)\nB,($3.00)\n')
+    assert list(log.outcomes["revenue"]) == [1200.5, 0, -20, -3]
+
+
 def test_named_outcomes_set_the_order(read):
     log = read("user,arm,clicks,Dwell Time\n1,A,1,3\n2,B,0,4\n", outcomes=["dwell_time", "CTR"])
     assert list(log.outcomes) == ["Dwell Time", "click"]

@@ -11,8 +11,11 @@ from recreport.inputs.roles import Rows, Schema, fold
 
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
-TRIMMING = r"^\s*([+|]?\s*:?---[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*)$"
-"""A line that a database's client prints around a table: a rule, or the count of rows."""
+TRIMMING = (
+    r"^\s*([+|]?\s*:?---[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*"
+    r"|Time: [\d.]+ ms( \([\d:.]+\))?)$"
+)
+"""A line that a database's client prints around a table: a rule, the count of rows or the time taken."""
 _TRIMMING = re.compile(TRIMMING)
 LEVELS = ": "
 """What joins the parts of a heading that stood in several rows."""
