@@ -58,7 +58,7 @@ def iso_labels(texts: Sequence[str]) -> list[str]:
 
 
 def are_out_of_order(labels: Sequence[str]) -> bool:
-    """Whether labels such as 05-Jan and 29-Dec, or 1/5 and 12/29, would be nearer in time in another order."""
+    """Whether labels such as 05-Jan and 29-Dec, or 1/5 and 12/29, are nearer in time in another order."""
     named = [found for label in labels if (found := _DAY_THEN_NAME.match(label.lower()))]
     numeric = [found for label in labels if (found := _TWO_NUMBERS.match(label))]
     readings = [[(_MONTHS.index(found[2]) + 1, int(found[1])) for found in named]]

@@ -258,7 +258,9 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
 def _refuse_blank_arms(table: Table, source: Source) -> None:
     cells = table.text("arm")
     # "None" may well be an arm, so only the words of databases and analytics tools count as blank.
-    is_blank = np.asarray(pc.is_in(cells, pa.array([None, "NULL", *NULL_MARKS])))
+    # Amplitude's "(none)" is an arm too, if there is only one other.
+    marks = [mark for mark in NULL_MARKS if mark != "(none)" or len(pc.unique(cells)) > 2]
+    is_blank = np.asarray(pc.is_in(cells, pa.array([None, "NULL", *marks])))
     if is_blank.any() and not is_blank.all():
         arms = pc.unique(cells.filter(~is_blank)).sort().to_pylist()[: limits.SYSTEMS]
         raise ask(

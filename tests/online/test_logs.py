@@ -31,6 +31,13 @@ def test_revenue_in_an_accounting_format(read):
     assert list(log.outcomes["revenue"]) == [1200.5, 0, -20, -3]
 
 
+def test_none_in_brackets_is_an_arm_only_beside_one_other(read):
+    text = "user,arm,click\n1,(none),0\n2,banner,1\n"
+    assert len(read(text).arms) == 2
+    with pytest.raises(UserError, match="the arm is blank"):
+        read(text + "3,control,0\n")
+
+
 def test_named_outcomes_set_the_order(read):
     log = read("user,arm,clicks,Dwell Time\n1,A,1,3\n2,B,0,4\n", outcomes=["dwell_time", "CTR"])
     assert list(log.outcomes) == ["Dwell Time", "click"]
