@@ -1,4 +1,4 @@
-"""Seeds and data sets that a table of scores writes into its systems' names or its headings."""
+"""Seeds, systems and data sets that a table of scores writes into its systems' names or its headings."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -12,10 +12,11 @@ from recreport.inputs.formats.header import LEVELS
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import IGNORED, fold, listed
 from recreport.inputs.table import Table, join
-from recreport.inputs.words import SIDES_OF_A_SPLIT, STATISTIC
+from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT, STATISTIC
 from recreport.study import Source
 
 _SEED = re.compile(r"[\s_.,:/(\[-]*(?:(?<![A-Za-z])(?i:seed)|(?<=[a-z])Seed)[\s_=:-]*(\d+)[)\]]?")
+_JOINT = r"[\s_.:/-]+"
 
 
 def seeded_names(names: Iterable[str]) -> dict[str, tuple[str, str]]:
@@ -85,6 +86,31 @@ def _without_statistics(table: Table) -> Table:
     """Beside a column for each seed, `mean` and `std` are no further measures."""
     derived = [name for name in table.others if re.fullmatch(STATISTIC, fold(name))]
     return replace(table, data=table.data.drop_columns(derived))
+
+
+def with_system_column(table: Table, sheet: Sheet) -> tuple[Table, Sheet]:
+    """Return a row for each system, if headings such as `bpr_ndcg@10` join systems to several metrics."""
+    if "system" in table or "measure" in table:
+        return table, sheet
+    for shape in "(?P<system>{}){}(?P<measure>{})", "(?P<measure>{2}){1}(?P<system>{0})":
+        pattern = shape.format(".+?", _JOINT, RANKING_METRIC)
+        plain = [name for name in table.others if not re.fullmatch(RANKING_METRIC, name)]
+        found = [match for name in plain if (match := re.fullmatch(pattern, name))]
+        systems = sorted({match["system"] for match in found}, key=lambda name: (-len(name), name))
+        if len(systems) < 2 or len({match["measure"] for match in found}) < 2:
+            continue
+        if any(fold(one) in SIDES_OF_A_SPLIT or re.fullmatch(STATISTIC, fold(one)) for one in systems):
+            continue
+        # The systems' other measures, such as `bpr_latency`, are headed in the same way.
+        other = shape.format("|".join(map(re.escape, systems)), _JOINT, ".+?")
+        split = {
+            name: (match["measure"], match["system"])
+            for name in plain
+            if (match := re.fullmatch(pattern, name) or re.fullmatch(other, name))
+        }
+        remarks = [*sheet.remarks, "systems read from the headings"]
+        return _stacked(table, "system", split), replace(sheet, remarks=remarks)
+    return table, sheet
 
 
 def with_dataset_column(table: Table, names: list[str], is_measure: Callable[[str], bool]) -> Table | None:

@@ -17,7 +17,7 @@ from recreport.inputs.formats.trec import QRELS
 from recreport.inputs.ids import Ids
 from recreport.inputs.placeholders import refuse_placeholders, rows_without_user
 from recreport.inputs.relevance import read_judged
-from recreport.inputs.roles import fold, named_roles
+from recreport.inputs.roles import IGNORED, fold, named_roles
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import INTERACTIONS
 from recreport.inputs.spare import varies_within
@@ -60,6 +60,13 @@ class PairFile:
                 }
                 side = "training" if others <= TRAINING else "validation"
                 raise ask(f"{table.label} holds both {side} and test rows.", readings, source)
+            if judges and _are_numbered_sides(table.roles["split"], set(parts)):
+                column = table.roles["split"]
+                readings = {
+                    f"Only '{part}'": {"where": {column: part}} for part in sorted(parts, reverse=True)
+                }
+                cause = f"{table.label}: '{column}' seems to number the training and test rows."
+                raise ask(cause, readings | {"All are test rows": {"columns": {"split": IGNORED}}}, source)
         user, item = in_threads(table.ids, ("user", "item"))
         if (nobody := rows_without_user(user)) is not None:
             table = table.rows_where(~nobody)
@@ -74,6 +81,11 @@ class PairFile:
 
     def codes(self, user_ids: pa.Array, item_ids: pa.Array) -> list[Codes]:
         return side_by_side(lambda: self.user.among(user_ids), lambda: self.item.among(item_ids))
+
+
+def _are_numbered_sides(column: str, parts: set[str]) -> bool:
+    """MMRec's `x_label` is 0 for training, 1 for validation and 2 for test rows."""
+    return fold(column) in ("split", "datasplit", "xlabel") and len(parts) > 1 and parts <= {"0", "1", "2"}
 
 
 def read_interaction_table(

@@ -143,7 +143,7 @@ REPETITION = Role("repetition", ("rep",), ("fold",))
 PERIOD = Role("period")
 SEED = Role("seed", fallbacks=_words("random_seed random_state params.seed"))
 DATASET = Role("dataset", ("dataset_name",), ("params.dataset",))
-SPLIT = Role("split", fallbacks=_words("set partition subset eval_set data_split"))
+SPLIT = Role("split", fallbacks=_words("set partition subset eval_set data_split x_label"))
 CUTOFF = Role("cutoff", ("k", "top_k"))
 SCENARIO_ROLES = (REPETITION, PERIOD)
 ITEM_NAMES = Schema([ITEM]).known_names

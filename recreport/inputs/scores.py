@@ -17,7 +17,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.describing import describe, some_of
-from recreport.inputs.headings import with_seed_column
+from recreport.inputs.headings import with_seed_column, with_system_column
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import plain_names
 from recreport.inputs.money import refuse_currencies
@@ -37,6 +37,7 @@ WIDE_MEASURE = "score"
 _SUMMARY = whole_cell(CENTRE)
 _HELD_OUT = re.compile("(target|true|gold|heldout|test|pos|positive|next)?item|target|groundtruth|iid")
 _ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
+_PYTERRIER = {"name", "qid", "measure", "value"}
 SCORES = Schema(
     optional=[
         replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "id")),
@@ -71,9 +72,12 @@ def read_scores(
     """
     sheet, columns_by_role = open_with_roles(source, SCORES)
     table = read_columns(sheet, columns_by_role, sheet.names)
+    if "system" not in table and "system" not in source.columns and _PYTERRIER.issubset(sheet.names):
+        table = replace(table, roles=table.roles | {"system": "name"})
     if "user" not in table and "request" in table:
         table = replace(table, roles={("user" if r == "request" else r): c for r, c in table.roles.items()})
     table, sheet = with_seed_column(_without_summary_rows(table), sheet, source)
+    table, sheet = with_system_column(table, sheet)
     table, summaries = without_summaries_of_runs(table)
     seed_column = table.roles.get("seed")
     # A seed is no measure, even where it tells no runs apart.

@@ -37,6 +37,12 @@ TALLY = "sum|count"
 SPREAD = "std|sd|stdev|stddev|standard ?deviation|var|variance|se|sem|stderr|ci(?:95)?"
 STATISTIC = f"{CENTRE}|{TALLY}|{SPREAD}|min|max"
 
+RANKING_METRIC = (
+    r"(?i:(?:ndcg|map)(?:_cut)?|recall|precision|mrr|recip_rank|hr|hit(?:_?rate|s)?|auc|rbp|f1|(?:p|r|rr|ap)(?=@))"
+    r"(?:(?:@|_at_|_)?\d+)?"
+)
+"""The usual spellings, as in `NDCG@10` and `recall_20`."""
+
 TRAINING = {"train", "training"}
 VALIDATION = {"val", "valid", "validation", "dev"}
 TEST = {"test", "testing"}

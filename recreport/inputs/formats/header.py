@@ -78,6 +78,9 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
         if schema.positions and not _stands_out(body[0], body[1:]):
             return Header(positions(width), start, False)
         if any(is_number(cell) and not cell.strip().isdecimal() for cell in body[0]):
+            # pandas leaves its index unnamed, so one column's name fills too little of the row.
+            if start and len(above := rows[start - 1]) == width == 2 and above[1].strip() and not above[0]:
+                return Header(distinct_names(above), start, True)
             raise UserError(f"{label} has no header. Add a first line that names its columns.")
     names, below = list(rows[start]), [rows[at] for at in used if at > start]
     if below and _is_second_header(names, below[0], known):

@@ -198,6 +198,9 @@ def read_numbered(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     if has_index and as_text(head[0].combine_chunks()).to_pylist() != list(map(str, range(len(head)))):
         # An index that does not count the rows was set by someone, and holds the users.
         numbers = sheet.names
+    elif has_index and source.format == "lists" and len(head[1].unique()) < len(head):
+        # The next column repeats itself, so it holds each list's top item.
+        numbers = sheet.names
     names = positions(len(numbers))
     types = {name: sheet.types[old] for name, old in zip(names, numbers, strict=True) if old in sheet.types}
     unnamed = converted(sheet, names, lambda data, *_: data.select(numbers).rename_columns(names), types)

@@ -23,12 +23,14 @@ from recreport.inputs.formats.sheet import (
     lengths_of,
 )
 from recreport.inputs.ids import as_text, is_list, is_text
-from recreport.inputs.roles import SUBMISSION_NAMES, Schema, fold
+from recreport.inputs.roles import IGNORED, SUBMISSION_NAMES, Schema, fold
 from recreport.study import Source
 from recreport.support.ragged import offsets_of, position_of
 
 POSITION = "position in the list"
 _PLURALS = {"items", "itemids", "recs", "recommendations", "recommendeditems", "ranking", *SUBMISSION_NAMES}
+# Python's sets and Scala's. PostgreSQL's arrays, which keep their order, have no space after a comma.
+_SET = r"""^(\{|(Hash)?Set\()('[^']*'|[^\s,:"{}]+), """
 _KEYS = ("user", "request", "sample", "system", "repetition", "period")
 
 
@@ -113,6 +115,13 @@ def explode(
                 return sheet, roles
             whole = sheet.pieces
             return replace(sheet, pieces=lambda: (_SingleIds(p, item, str(question)) for p in whole())), roles
+        is_ordered = not schema.ranked or {*roles, *source.columns} & {"rank", "score"}
+        if not is_ordered and len(matching(cells, _SET)):
+            raise ask(
+                f"{sheet.label}: '{item}' holds sets, which keep no order. Save them again as lists.",
+                {"The written order is the system's own": {"columns": {"score": IGNORED}}},
+                source,
+            )
         separator = list_cells.separator_of(cells[:SAMPLE_ROWS].to_pylist())
     # As ranks, the positions show up a user who has two rows, whose lists would otherwise run together.
     if schema.ranked and not roles.keys() & {"rank", "score"}:

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, islice
@@ -16,6 +17,7 @@ from recreport.inputs.formats.compression import arrow_stream, open_bytes
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
 from recreport.inputs.roles import ITEM_NAMES, Schema, fold
+from recreport.inputs.words import RANKING_METRIC
 from recreport.support import limits
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -106,7 +108,12 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
                 raise UserError(f"{label}: each row of 'data' must have a value for each of 'columns'.")
             cells = [column([row[at] for row in rows]) for at in range(len(names))]
             return held(label, pa.table(cells, list(map(str, names))), RowPlace(label, unit="record"))
-    if sum(fold(str(key)) in schema.known_names for key in value) > 1:
+    known = sum(fold(str(key)) in schema.known_names for key in value)
+    by_column = "measure" in schema.known_names and not schema.required and _has_users_inside(value)
+    if by_column and not known:
+        inside = dict.fromkeys(user for inner in value.values() for user in inner)
+        value = {user: {name: inner.get(user) for name, inner in value.items()} for user in inside}
+    elif known > 1 or by_column:
         columns = {str(k): column(v.values() if isinstance(v, Mapping) else v) for k, v in value.items()}
         return held(label, pa.table(columns))
     users = list(value)
@@ -117,6 +124,22 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     ]
     sheet = held(label, _table(records, label), lambda row: f"{label}, under '{users[row]}'")
     return replace(sheet, is_keyed=True)
+
+
+def _has_users_inside(value: Mapping[Any, Any]) -> bool:
+    """Whether scores are `{metric: {user: value}}`, as in Cornac and ranx, and not the other way round."""
+    if not value or not all(isinstance(inner, Mapping) for inner in value.values()):
+        return False
+    if any(isinstance(cell, Mapping | list) for inner in value.values() for cell in inner.values()):
+        return False
+    outside, inside = list(map(str, value)), {str(key) for inner in value.values() for key in inner}
+    if any(re.fullmatch(RANKING_METRIC, key) for key in inside):
+        return False
+    if any(re.fullmatch(RANKING_METRIC, key) for key in outside):
+        return True
+    # Ids have digits and outnumber the measures or systems.
+    numbered = [all(re.search(r"\d", key) for key in keys) for keys in (inside, outside)]
+    return numbered == [True, False] and len(inside) > len(outside)
 
 
 def _table(records: Any, label: str) -> pa.Table:

@@ -137,7 +137,11 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
             written = ordering.sort_within(key if role == "rank" else descending(key), offsets)
             columns = {name: column[written] for name, column in columns.items()}
         tied = ordering.neighbours(np.equal, columns[role], offsets)
-        if role == "rank" and tied.any() and _are_merged_lists(tied, offsets):
+        if (
+            role == "rank"
+            and tied.any()
+            and (_are_copies(tied, columns["item"]) or _are_merged_lists(tied, offsets))
+        ):
             columns, offsets = _without_copies(columns, tied, offsets, rows.label, rules.time_column)
         elif tied.any():
             at, tie = ordering.tied_rows(tied)
@@ -181,6 +185,11 @@ def _hash(request: Codes, item: Codes) -> Codes:
 
 def _floats(values: np.ndarray | None) -> np.ndarray | None:
     return values if values is None or values.dtype.kind == "f" else values.astype(np.float64)
+
+
+def _are_copies(tied: ordering.Mask, item: Codes) -> bool:
+    """Whether only an item's own copies share its rank, as when a few users or a top 5 were saved again."""
+    return bool((item[1:][tied] == item[:-1][tied]).all())
 
 
 def _are_merged_lists(tied: ordering.Mask, offsets: Codes) -> bool:

@@ -9,7 +9,10 @@ from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.nested import POSITION
+from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import Sheet
+from recreport.inputs.ids import as_text
+from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import GRADE, IGNORED, SCORE, TIME_WORDS, WEIGHT, fold, listed, named_roles
 from recreport.inputs.schemas import RUN
 from recreport.inputs.spare import is_attribute, is_bookkeeping, may_be_numbers, spare_head, varying_numbers
@@ -26,6 +29,8 @@ _LAST_RESORTS = {
 }
 """Names that give the order only where nothing else could. Beside a score they may mean something else."""
 _MOST_CHOICES = 4
+# Scores rise so many times running by a chance of under 1 in 10,000.
+_LEAST_STEPS = 14
 
 
 def ordering_roles(sheet: Sheet, roles: dict[str, str], source: Source) -> dict[str, str]:
@@ -37,6 +42,7 @@ def ordering_roles(sheet: Sheet, roles: dict[str, str], source: Source) -> dict[
         "score" in named or ("rank" in named and "rank" in roles) or {"rank", "score"} & sheet.roles.keys()
     )
     if not sheet.guessed and not is_settled:
+        _ask_if_rank_is_doubtful(sheet, roles, source)
         return _with_agreed_order(sheet, roles, source)
     return roles
 
@@ -89,6 +95,51 @@ def time_column(sheet: Sheet, roles: dict[str, str]) -> str:
     """Return the column with no role that is most likely to hold periods, or nothing."""
     spare = [name for name in sheet.names if name not in roles.values() and "period" not in roles]
     return next((name for word in TIME_WORDS for name in spare if word in words_of(name)), "")
+
+
+def _ask_if_rank_is_doubtful(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
+    """Ask if the first rows' `rank` is one number a list, as a GPU's is, or runs against the score.
+
+    pandas ranks the lowest first by default. Lists that are written in such an order may hold distances.
+    """
+    rank, score = roles.get("rank"), roles.get("score")
+    if not (rank and score) or rank == POSITION or (GRADE.has_name(score) and not SCORE.has_name(score)):
+        return
+    with reading(sheet.label):
+        head = sheet.head()
+    keys = [roles[role] for role in (*LIST_KEYS, "seed") if role in roles]
+    if head is None or not keys or not {rank, score, *keys} <= set(head.column_names):
+        return
+    try:
+        ranks, scores = (as_numbers(head[name]).astype(np.float64) for name in (rank, score))
+    except BadNumber:
+        return  # The reader names the cell.
+    owners = [
+        np.asarray(as_text(head[key].combine_chunks()).fill_null("").dictionary_encode().indices)
+        for key in keys
+    ]
+
+    def steps(*by: Floats) -> tuple[Floats, Floats]:
+        order = np.lexsort([*by, *owners])
+        same_list = np.logical_and.reduce([np.diff(owner[order]) == 0 for owner in owners])
+        return np.diff(ranks[order])[same_list], np.diff(
+            np.nan_to_num(scores[order], posinf=1e300, neginf=-1e300)
+        )[same_list]
+
+    rank_steps, score_steps = steps(ranks)
+    if np.count_nonzero(score_steps) < _LEAST_STEPS:
+        return
+    if not rank_steps.any():
+        doubt = f"'{rank}' is the same all through a list, while '{score}' varies"
+    elif (score_steps >= 0).all() and (steps()[0] < 0).any():
+        doubt = f"'{rank}' puts the lowest '{score}' first"
+    else:
+        return
+    readings = {
+        f"By '{score}', highest first": {"columns": {"score": score}},
+        f"By '{rank}'": {"columns": {"rank": rank}},
+    }
+    raise ask(f"{sheet.label}: {doubt}.", readings, source)
 
 
 def _with_agreed_order(sheet: Sheet, roles: dict[str, str], source: Source) -> dict[str, str]:

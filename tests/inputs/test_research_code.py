@@ -1,0 +1,86 @@
+"""What research frameworks and training scripts write."""
+
+import json
+
+import pytest
+
+from recreport.errors import UserError
+from recreport.inputs.scores import read_scores
+
+USERS = range(12)
+TRUTH = "user,item\n" + "".join(f"{user},{item}\n" for user in USERS for item in "abc")
+
+
+def run(rows):
+    lines = (f"{user},{item},{rank},{score}\n" for user in USERS for item, rank, score in rows)
+    return "user,item,rank,score\n" + "".join(lines)
+
+
+@pytest.mark.parametrize("names", [("NDCG@10", "Recall@10"), ("mine", "yours")])
+def test_json_may_hold_its_users_inside(source, names):
+    text = json.dumps({name: {user: user / 20 for user in USERS} for name in names})
+    scores = read_scores(source(text, "scores.json"))
+    assert (scores.systems, len(scores.user_ids)) == (list(names), 12)
+
+
+def test_json_with_few_topics_and_many_metrics_is_not_turned(source):
+    text = json.dumps({topic: {f"recall_{k}": 0.1 for k in (5, 10, 20)} for topic in ("cats", "dogs")})
+    assert read_scores(source(text, "scores.json")).user_ids.to_pylist() == ["cats", "dogs"]
+
+
+@pytest.mark.parametrize("shape", ["{0}_{1}", "{1}: {0}"])
+def test_headings_that_join_systems_to_several_metrics_are_parted(source, shape):
+    systems, measures = ["bpr", "bpr_plus"], ["ndcg@10", "recall_20", "latency"]
+    header = ",".join(shape.format(system, measure) for system in systems for measure in measures)
+    scores = read_scores(source(f"user,{header}\n" + "".join(f"{u},.1,.2,3,.4,.5,6\n" for u in USERS)))
+    assert (scores.systems, scores.measures) == (systems, measures)
+    assert next(iter(scores.scenarios.values())).values["bpr_plus", "recall_20"][0] == 0.5
+
+
+def test_pyterrier_names_its_systems(source):
+    rows = "".join(f"{name},{topic},AP,0.5\n" for name in ("BM25", "Ours") for topic in USERS)
+    assert read_scores(source("name,qid,measure,value\n" + rows)).systems == ["BM25", "Ours"]
+
+
+def test_one_column_beside_an_unnamed_index_has_a_header(source):
+    scores = read_scores(source(",ndcg\n7,0.5\n9,0.25\n", columns={"user": 1}))
+    assert scores.user_ids.to_pylist() == ["7", "9"]
+
+
+@pytest.mark.parametrize(("ranks", "doubt"), [((3, 2, 1), "puts the lowest"), ((0, 0, 0), "is the same")])
+def test_a_rank_that_belies_the_score_is_asked_about(read, source, ranks, doubt):
+    text = run(list(zip("bac", ranks, (0.9, 0.5, 0.1), strict=True)))
+    with pytest.raises(UserError, match=doubt):
+        read(TRUTH, text)
+    assert read(TRUTH, source(text, columns={"score": "score"})).lists()["0"] == "b a c"
+
+
+def test_distances_in_the_order_of_their_ranks_need_no_setting(read):
+    assert read(TRUTH, run([("b", 1, 0.1), ("a", 2, 0.5), ("c", 3, 0.9)])).lists()["0"] == "b a c"
+
+
+def test_rows_that_were_saved_again_count_once(read):
+    text = run([("b", 1, 0.9), ("a", 2, 0.5), ("c", 3, 0.1)]) + "0,b,1,0.9\n0,a,2,0.5\n"
+    assert read(TRUTH, text).lists()["0"] == "b a c"
+
+
+def test_sets_have_no_order_but_arrays_do(read, source):
+    text = 'user,items\n0,"{b, a, c}"\n'
+    with pytest.raises(UserError, match="holds sets"):
+        read(TRUTH, text)
+    for settled in source(text, columns={"score": "none"}), text.replace(" ", ""):
+        assert read(TRUTH, settled).lists() == {"0": "b a c"}
+
+
+@pytest.mark.parametrize("name", ["x_label", "split"])
+def test_numbered_sides_of_a_split_are_asked_about(read, source, name):
+    text = f"userID,itemID,rating,{name}\nu,a,5,0\nu,b,5,1\nu,c,5,2\n"
+    with pytest.raises(UserError, match="training and test"):
+        read(text)
+    assert read(source(text, where={name: 2})).grades() == {"u": {"c": 5}}
+    assert len(read(source(text, columns={"split": "none"})).grades()["u"]) == 3
+
+
+def test_lists_may_have_their_users_in_an_index_that_counts(read, source):
+    text = ",0,1,2\n0,b,a,c\n1,b,c,a\n"
+    assert read(TRUTH, source(text, format="lists")).lists() == {"0": "b a c", "1": "b c a"}
