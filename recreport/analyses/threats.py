@@ -31,13 +31,14 @@ from recreport.evidence.trials import RunFiles, Trial
 from recreport.inputs.corpus import is_in_train
 from recreport.results import Results, Row, Threat
 from recreport.stats.drift import drift
+from recreport.study import Study
 from recreport.support.arrays import Floats
 from recreport.support.seeds import generator
 from recreport.support.tasks import HERE
 
 # Below these shares a fault is only counted in the audit.
 _LEAST_LEAKED, _LEAST_WITHOUT_LIST, _LEAST_WITHOUT_SCORE, _LEAST_SEEN = 0.001, 0.005, 0.1, 0.005
-_LEAST_UNSERVED = 0.05
+_LEAST_UNSERVED, _LEAST_REPEATED = 0.05, 0.005
 EXPOSURE = "exposure"
 """The measure of how lists spread attention over the catalogue, which needs no truth."""
 _LEAST_TO_SKEW_EXPOSURE = 0.1
@@ -51,7 +52,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     checks = [_identical]
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
-        checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists]
+        checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items]
     else:
         checks += [_missing_scores, _different_units]
     for check in checks:
@@ -274,25 +275,54 @@ def _seen_items(evidence: Evidence, observations: Observations) -> Iterator[Thre
     trials, study = evidence.trials, evidence.study
     if study.filter_seen or trials[0].train is None:
         return
-    shares = _seen_shares(trials)
+    shares = _item_shares(trials, "seen_items")
     unfiltered = [system for system, share in shares.items() if share >= _LEAST_SEEN]
     if not unfiltered or min(shares.values()) > 0:
         return
-    again = [
-        replace(one, sources={name: one.sources[name] for name in unfiltered}, runs={}) for one in trials
-    ]
-    reduce_trials(study.model_copy(update={"filter_seen": True}), again, RunFiles(), HERE)
-    rescored = score_trials(again, evidence.metrics, study.paired)
+    rechecked = _read_again(
+        evidence, observations, unfiltered, study.model_copy(update={"filter_seen": True})
+    )
     filtering = min(shares, key=shares.__getitem__)
     finding = f"{unfiltered[0]} lists items that its users had in training, and {filtering} does not"
     threat = _threat(observations, "different-candidates", finding, "Set filter-seen: true.", unfiltered)
-    yield replace(threat, rechecked=recheck(evidence, observations, observations.values | rescored))
+    yield replace(threat, rechecked=rechecked)
 
 
-def _seen_shares(trials: Sequence[Trial]) -> dict[str, float]:
-    """The share of each system's listed items that their user has in training."""
+def _repeated_items(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A repeat pushes later items down, which is unfair if a join made it and the system did not."""
+    shares = _item_shares(evidence.trials, "repeats")
+    if not observations.pairs or shares[worst := max(shares, key=shares.__getitem__)] < _LEAST_REPEATED:
+        return
+    systems = [system for system, share in shares.items() if share >= _LEAST_REPEATED]
+    finding = f"{_percent(shares[worst])} of the items that {worst} lists stand earlier in the same list"
+    threat = _threat(observations, "repeated-items", finding, "Export each item once in a list.", systems)
+    yield replace(
+        threat, rechecked=_read_again(evidence, observations, systems, evidence.study, drop_repeats=True)
+    )
+
+
+def _read_again(
+    evidence: Evidence,
+    observations: Observations,
+    systems: Sequence[str],
+    study: Study,
+    *,
+    drop_repeats: bool = False,
+) -> list[Row]:
+    """Recheck with these systems' lists read another way."""
+    again = [
+        replace(one, sources={name: one.sources[name] for name in systems}, runs={})
+        for one in evidence.trials
+    ]
+    reduce_trials(study, again, RunFiles(), HERE, drop_repeats=drop_repeats)
+    rescored = score_trials(again, evidence.metrics, study.paired)
+    return recheck(evidence, observations, observations.values | rescored)
+
+
+def _item_shares(trials: Sequence[Trial], count: str) -> dict[str, float]:
+    """One of the audit's counts, as a share of each system's listed items."""
     return {
-        system: sum(trial.runs[system].counts["seen_items"] for trial in trials)
+        system: sum(trial.runs[system].counts[count] for trial in trials)
         / max(sum(int(trial.runs[system].length.sum()) for trial in trials), 1)
         for system in trials[0].runs
     }
@@ -303,7 +333,7 @@ def _other_split(evidence: Evidence, observations: Observations) -> Iterator[Thr
     study = evidence.study
     if not study.fingerprint or study.filter_seen:
         return
-    shares = _seen_shares(evidence.trials)
+    shares = _item_shares(evidence.trials, "seen_items")
     if outside := [
         name for name in shares if shares[name] >= _LEAST_SEEN and name not in study.trained_systems
     ]:

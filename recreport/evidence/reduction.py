@@ -34,15 +34,22 @@ def reduce_trials(
     files: RunFiles,
     pool: Workers,
     tallies: Callable[[Trial], Sequence[Tally]] | None = None,
+    *,
+    drop_repeats: bool = False,
 ) -> None:
-    """Fill in each trial's runs. Without `tallies`, only hits are kept: enough for ranking metrics."""
+    """Fill in each trial's runs. Without `tallies`, only hits are kept: enough for ranking metrics.
+
+    With `drop_repeats`, an item that a list has already named gives up its slot.
+    """
     if study.filter_seen and any(trial.train is None for trial in trials):
         raise UserError("'filter-seen' needs 'train', the items that each user has seen.")
     uses_left = Counter(id(source) for trial in trials for source in trial.sources.values())
     tasks = (
         ((number, system), task)
         for number, trial in enumerate(trials)
-        for system, task in _tasks(study, trial, files, pool, tallies(trial) if tallies else None)
+        for system, task in _tasks(
+            study, trial, files, pool, tallies(trial) if tallies else None, drop_repeats
+        )
     )
     ticker, done = Ticker(), in_threads(lambda entry: (entry[0], entry[1]()), tasks, _PARTS_AT_ONCE)
     for (number, system), parts in groupby(done, itemgetter(0)):
@@ -70,7 +77,12 @@ def _count_later_periods(listed: Sequence[Scenario], trials: Sequence[Trial]) ->
 
 
 def _tasks(
-    study: Study, trial: Trial, files: RunFiles, pool: Workers, tallies: Sequence[Tally] | None
+    study: Study,
+    trial: Trial,
+    files: RunFiles,
+    pool: Workers,
+    tallies: Sequence[Tally] | None,
+    drop_repeats: bool,
 ) -> Iterator[tuple[str, Callable[[], Run]]]:
     """Each system's tasks, whose results merge into its run. A file is opened only when its turn comes."""
     reduce = partial(
@@ -81,6 +93,7 @@ def _tasks(
         train=trial.train,
         patience=study.patience,
         filter_seen=study.filter_seen,
+        drop_repeats=drop_repeats,
         seed=study.seed,
         hits_only=tallies is None,
         tallies=tallies or (),

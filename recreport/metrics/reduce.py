@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.data import Codes, Corpus, Interactions, Lists, Truth
+from recreport.data import REPEAT, Codes, Corpus, Interactions, Lists, Truth
 from recreport.data.lists import find_items, keep_entries, slice_lists, take_lists
 from recreport.metrics.run import Hits, Run, Total, merge_runs
 from recreport.metrics.tally import Chunk, Tables, Tally, item_exposure
@@ -29,6 +29,7 @@ def reduce_run(
     train: Interactions | None = None,
     patience: float,
     filter_seen: bool = False,
+    drop_repeats: bool = False,
     seed: int = 0,
     hits_only: bool = False,
     tallies: Sequence[Tally] = (),
@@ -51,6 +52,8 @@ def reduce_run(
     # Each chunk must fetch the tallies' tables into the processor's cache again, so longer steps gain.
     size = CHUNK_ENTRIES * (2 if tallies else 1)
     for lists in _chunks(batches, work, size, counts):
+        if drop_repeats:
+            lists = keep_entries(lists, lists.item != REPEAT)
         if train is not None:
             seen, _ = find_items(lists, train.item, train_start[lists.request], train_size[lists.request])
             counts["seen_items_dropped" if filter_seen else "seen_items"] += len(seen)

@@ -48,6 +48,7 @@ THREATS = (
     "uneven-truth",
     "late-truth",
     "cut-lists",
+    "repeated-items",
     "different-candidates",
     "other-split",
     "wrong-lists",

@@ -206,6 +206,20 @@ def test_a_win_over_cut_lists_must_hold_with_all_cut_alike(run, rate, expected):
 
 
 @pytest.mark.parametrize(("rate", "expected"), [(0.4, "cannot tell"), (0.95, "better")])
+def test_a_win_over_rows_that_a_join_doubled_must_hold_without_the_copies(run, rate, expected):
+    a = lists(1, 0.4)
+    report, claim, _ = run(a.loc[a.index.repeat(2)], lists(2, rate))
+    assert "repeated-items" in [threat.name for threat in report.results.threats]
+    assert claim.verdict == expected
+
+
+def test_copies_with_one_score_count_once(run):
+    a = lists(1, 0.4).assign(score=lambda rows: -rows.index)
+    report, claim, _ = run(a.loc[a.index.repeat(2)], lists(2, 0.4))
+    assert (report.results.threats, claim.estimate) == ([], run(a, lists(2, 0.4))[1].estimate)
+
+
+@pytest.mark.parametrize(("rate", "expected"), [(0.4, "cannot tell"), (0.95, "better")])
 def test_a_cut_of_some_users_lists_is_made_in_the_others_too(run, rate, expected):
     a = lists(1, 0.4)
     report, claim, _ = run(a[(a.user % 3 == 0) | (a.index % LENGTH < 3)], lists(2, rate))

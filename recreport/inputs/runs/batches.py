@@ -137,10 +137,8 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
             written = ordering.sort_within(key if role == "rank" else descending(key), offsets)
             columns = {name: column[written] for name, column in columns.items()}
         tied = ordering.neighbours(np.equal, columns[role], offsets)
-        if (
-            role == "rank"
-            and tied.any()
-            and (_are_copies(tied, columns["item"]) or _are_merged_lists(tied, offsets))
+        if tied.any() and (
+            _are_copies(tied, columns["item"]) or (role == "rank" and _are_merged_lists(tied, offsets))
         ):
             columns, offsets = _without_copies(columns, tied, offsets, rows.label, rules.time_column)
         elif tied.any():
@@ -188,7 +186,7 @@ def _floats(values: np.ndarray | None) -> np.ndarray | None:
 
 
 def _are_copies(tied: ordering.Mask, item: Codes) -> bool:
-    """Whether only an item's own copies share its rank, as when a few users or a top 5 were saved again."""
+    """Whether only an item's own copies share its rank or score, as when a few users were saved again."""
     return bool((item[1:][tied] == item[:-1][tied]).all())
 
 
