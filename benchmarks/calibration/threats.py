@@ -13,7 +13,9 @@ from numpy.random import Generator
 
 from benchmarks.calibration.runner import Cell, Rate, Table
 from recreport import stats
+from recreport.analyses import analyse
 from recreport.analyses.cut_lists import cut_depths, partial_cut_depths
+from recreport.analyses.findings import Findings
 from recreport.data import PLAIN, Codes, Corpus, Floats, Interactions, Lists, Truth
 from recreport.errors import UserError
 from recreport.evidence.gathering import gather
@@ -26,11 +28,16 @@ from recreport.logs.leaks import sign_of_leak
 from recreport.metrics.reduce import reduce_run
 from recreport.online.snapshots import is_running_total
 from recreport.pages.sample_ratio import ALARM
+from recreport.results import Results
 from recreport.stats.allocation import keeps_clusters_whole, steady_split
 from recreport.stats.units import log_amounts, unit_factor
 from recreport.study import make_study
 from recreport.support.cache import Cache
 from recreport.support.ragged import offsets_of
+from recreport.user_studies.analyses.assignment import add_assignment_threats
+from recreport.user_studies.analyses.position import add_order_threats
+from recreport.user_studies.analyses.user_study import add_comparisons
+from recreport.user_studies.evidence.gathering import gather_answers
 
 FALSE_ALARM = Rate("False alarm", at_most=2)
 CAUGHT = Rate("Caught")
@@ -234,6 +241,62 @@ def truth_is_late(rng: Generator, earlier: int = 0, later: int = 0) -> bool:
         return bool(later)  # A question about the periods' order is no alarm, and no wrong verdict either.
 
 
+def ratings_threaten(
+    rng: Generator,
+    name: str,
+    raters: int = 20,
+    items: int = 10,
+    lean: float = 0,
+    share: float = 0.5,
+    skew: float = 0,
+    both: bool = False,
+) -> bool:
+    """Raters differ in leniency, and with a `skew` in how much they rate.
+
+    Each item comes from one system, or with `both` from each. `lean` sends B to the lenient raters or,
+    with `both`, puts it first.
+    """
+    sizes = np.ceil(items * rng.lognormal(-(skew**2) / 2, skew, raters)).astype(int).clip(max=20 * items)
+    rater, item = np.repeat(np.arange(raters), sizes), np.concatenate([np.arange(size) for size in sizes])
+    leniency = rng.normal(0, 0.7, raters)
+    if both:
+        rater, item, is_new = np.tile(rater, 2), np.tile(item, 2), np.repeat([False, True], len(rater))
+    else:
+        is_new = rng.random(len(rater)) < share + lean * np.sign(leniency[rater])
+        is_new[:4] = False, True, False, True
+    order = rng.random(len(rater)) - both * is_new * (rng.random(raters) < lean)[rater]
+    ratings = {
+        "rater": rater,
+        "item": item,
+        "system": np.where(is_new, "B", "A"),
+        "rating": rng.normal(3 + leniency[rater], 0.8).round().clip(1, 5),
+        "order": order.argsort().argsort() + 1,
+    }
+    study = make_study({"user-study": {"ratings": pa.table(ratings)}, "min-group-size": 1})
+    gathered = gather_answers(gather(study, Cache.locate()))
+    assert gathered
+    answers = gathered.answers
+    out = Findings("user-study", study, Results())
+    out.define(question.measure for question in answers.questions)
+    add_comparisons(out, answers)
+    add_order_threats(out, answers)
+    add_assignment_threats(out, answers, "rating")
+    return any(threat.name == name for threat in out.results.threats)
+
+
+def loses_to_empty_lists(
+    rng: Generator, cases: int, empty: tuple[float, float], necessity: tuple[float, float] = (0.3, 0.6)
+) -> bool:
+    """Whether a difference in necessity that chance cannot explain loses its verdict."""
+    explainers = {}
+    for name, lost, needed in zip("AB", empty, necessity, strict=True):
+        items = np.where(rng.random(cases) < lost, "", np.where(rng.random(cases) < needed, "b|c", "a|b"))
+        columns = {"user": np.arange(cases), "explained": ["a"] * cases, "condition": ["without"] * cases}
+        explainers[name] = {"counterfactuals": pa.table({**columns, "items": items})}
+    evidence = gather(make_study({"explanations": explainers}), Cache.locate())
+    return any(claim.threats for claim in analyse(evidence, ["explanation-counterfactual"]).claims())
+
+
 def _table(title: str, check: Callable[..., bool], *cells: tuple[Rate, str, dict[str, Any]]) -> Table:
     def outcome(rate: Rate, options: dict[str, Any], rng: Generator) -> dict[Rate, float]:
         return {rate: options.get("check", check)(rng, **{k: v for k, v in options.items() if k != "check"})}
@@ -285,6 +348,38 @@ def _of_judges() -> list[Table]:
             _faulty("15% are 0, among 1 to 5", a=good, b=good, share=0.15),
             _faulty("The same where 1 is not rare", a=fair, b=fair, share=0.15),
             _faulty("15% are 0, among 0 to 100", a=percent, b=percent, share=0.15),
+        ),
+    ]
+
+
+def _of_explanations() -> list[Table]:
+    return [
+        _table(
+            "uneven-assignment",
+            partial(ratings_threaten, name="uneven-assignment"),
+            _sound("20 raters, dealt at random"),
+            _sound("5 raters", raters=5),
+            _sound("One system gets a tenth", share=0.1, raters=40),
+            _sound("A few raters do most", skew=1.5, raters=40, items=5),
+            _faulty("Lenient raters get 80% from one system", lean=0.3, raters=40),
+        ),
+        _table(
+            "position-bias: ratings",
+            partial(ratings_threaten, name="position-bias", both=True),
+            _sound("12 raters, in random order", raters=12),
+            _sound("100 raters of one item", raters=100, items=1),
+            _sound("A few raters do most", skew=1.5, raters=40, items=5),
+            _faulty("All 12 raters meet one system first", lean=1, raters=12),
+            _faulty("80% of 60 do", lean=0.6, raters=60, items=2),
+        ),
+        _table(
+            "missing-lists: a counterfactual verdict is withheld",
+            loses_to_empty_lists,
+            _sound("2% are empty, 30 cases", cases=30, empty=(0.02, 0.02)),
+            _sound("2% are empty, 100 cases", cases=100, empty=(0.02, 0.02)),
+            _sound("3% are empty, 500 cases", cases=500, empty=(0.03, 0.03), necessity=(0.3, 0.4)),
+            _lookalike("15% are truly empty, 100 cases", cases=100, empty=(0.15, 0.15)),
+            _faulty("Equal; 30% of one’s calls fail", cases=300, empty=(0, 0.3), necessity=(0.3, 0.3)),
         ),
     ]
 
@@ -401,4 +496,4 @@ def _of_lists() -> list[Table]:
 
 
 def tables() -> list[Table]:
-    return [*_of_judges(), *_of_experiments(), *_of_logs(), *_of_lists()]
+    return [*_of_judges(), *_of_explanations(), *_of_experiments(), *_of_logs(), *_of_lists()]

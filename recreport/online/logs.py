@@ -24,6 +24,7 @@ from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.placeholders import refuse_placeholders
+from recreport.inputs.recurring import refuse_without_users
 from recreport.inputs.roles import Role, Schema, column_called, fold, listed
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, join, open_with_roles, read_columns
@@ -32,7 +33,7 @@ from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, rea
 from recreport.online.conversions import with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
-from recreport.online.rows import refuse_mixed_rows, refuse_totals, refuse_without_users, without_duplicates
+from recreport.online.rows import refuse_mixed_rows, refuse_totals, without_duplicates
 from recreport.online.settings import Online
 from recreport.online.snapshots import refuse_running_totals
 from recreport.online.times import DAY, entry_times, moments, refuse_rows_before_entry

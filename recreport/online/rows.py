@@ -11,7 +11,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.filters import FILLED
 from recreport.inputs.money import count_currencies, is_converted, names_currency
-from recreport.inputs.roles import IGNORED, Role, fold
+from recreport.inputs.roles import Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.settings import Online
@@ -40,7 +40,6 @@ _LOAD_STAMP = re.compile(
 _MOST_CHOICES = 6
 _HEAD = 10_000
 _LEAST_AMOUNTS = 10
-_LEAST_IDS = 20
 
 
 def refuse_totals(table: Table, source: Source, settings: Online) -> None:
@@ -57,24 +56,6 @@ def refuse_totals(table: Table, source: Source, settings: Online) -> None:
                 {"It holds the users' ids": {"columns": {"user": name}}},
                 source,
             )
-
-
-def refuse_without_users(source: Source, label: str, spare: pa.Table, *, of_impressions: bool) -> None:
-    """Ask whose rows these are, if users may recur. Taken as independent, they make chance look clear."""
-    rows = np.random.default_rng(0).permutation(spare.num_rows)[: 10 * _HEAD]
-    flat = [field.name for field in spare.schema if not pa.types.is_nested(field.type)]
-    distinct = {name: len(pc.unique(spare[name].take(rows))) for name in flat}
-    recurring = [name for name in flat if _LEAST_IDS <= distinct[name] < len(rows)]
-    if "user" in map(fold, source.columns) or not (recurring or of_impressions):
-        return
-    likeliest = sorted(recurring, key=lambda name: -distinct[name])[:_MOST_CHOICES]
-    readings = {f"'{name}' holds the users' ids": name for name in likeliest}
-    readings["No user has more than one row"] = IGNORED
-    raise ask(
-        f"{label} has no user column. If users have several rows, intervals need their ids.",
-        {words: {"columns": {"user": name}} for words, name in readings.items()},
-        source,
-    )
 
 
 def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:

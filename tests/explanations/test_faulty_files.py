@@ -279,6 +279,55 @@ def test_failed_calls_are_no_necessity(third, expected):
     assert next(iter(recreport.evaluate(explanations=systems).claims)).verdict == expected
 
 
+@pytest.mark.parametrize("failure", ["", "Error: timed out, retry {}", "timeout", "-1"])
+def test_page_one_states_no_share_that_failed_calls_inflated(failure):
+    lists = logged([items.format(n) for n in range(30) for items in ("1|3", "2|3", failure)])
+    summary = " ".join(recreport.evaluate(explanations={"A": lists, "B": lists}).summary)
+    assert "33% of" in summary and "are empty" in summary and "67%" not in summary
+
+
+def test_accepted_empty_lists_count():
+    systems = {"A": logged(["1|3", "2|3", ""] * 30)}
+    summary = recreport.evaluate(explanations=systems, accept={"missing-lists": "No history."}).summary
+    assert "67% of 90 cases" in summary[0]
+
+
+@pytest.mark.parametrize(
+    ("own", "random", "expected"),
+    [("", "1|3", "cannot tell"), ("2|3", "1|3", "better"), ("1|3", "", "cannot tell")],
+)
+def test_failed_calls_do_not_beat_the_control(own, random, expected):
+    lists = logged(["1|3", own] * 45)["counterfactuals"]
+    control = lists[lists.condition == "without"].assign(
+        condition="without-random", items=["1|3", random] * 45
+    )
+    (claim,) = recreport.evaluate(explanations={"A": {"counterfactuals": pd.concat([lists, control])}}).claims
+    assert claim.verdict == expected
+
+
+def test_users_under_another_name_are_asked_about(written, truth):
+    table = beginnings(truth, [5, 9] * 30).drop(columns=["user", "item"]).assign(traveller=np.arange(60) // 3)
+    with pytest.raises(UserError, match="'traveller' holds the users' ids"):
+        written(TEXT, explanations={"A": table, "B": table})
+    rows = {
+        user: written(TEXT, explanations={"A": {"frame": table, "columns": {"user": user}}, "B": table}).row(
+            "rouge-l", "mean", "B"
+        )
+        for user in ("traveller", "none")
+    }
+    assert rows["traveller"].low != rows["none"].low
+
+
+def test_columns_that_cannot_be_users_raise_no_question(written, truth):
+    some = np.arange(60) // 2
+    table = beginnings(truth, [7] * 60).drop(columns="user")
+    table = table.assign(item=some, title=some + 100, sample=range(60), bleu=np.roll(some, 1) / 37)
+    systems = {"A": table.assign(tokens=np.roll(some, 1)), "B": table.assign(tokens=np.roll(some, 3))}
+    written(TEXT, explanations=systems)
+    stacked = pd.concat([own.assign(system=name) for name, own in systems.items()], ignore_index=True)
+    written(TEXT, explanations=stacked)
+
+
 @pytest.mark.parametrize("original", ["tensor([1, 2])", "[(1, 0.9), (2, 0.5)]"])
 def test_lists_of_more_than_ids_are_named(original):
     with pytest.raises(UserError, match="was read as an id"):

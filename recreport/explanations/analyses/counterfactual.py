@@ -27,7 +27,11 @@ from recreport.explanations.settings import Explainer, ExplanationStudy
 from recreport.results import Threat
 
 Score = TypeVar("Score")
-_LEAST_EMPTY_GAP = 0.05
+_LEAST_EMPTY = 0.05
+_REMEDY = (
+    "Log any failed calls again. If the model had nothing to recommend, "
+    "say so under `accept: {missing-lists: REASON}`."
+)
 
 declare_statistics("tested", "not-recommended", "ignores-inputs", "fidelity")
 
@@ -98,33 +102,42 @@ def _add_counts(out: Findings, system: str, test: Probes) -> None:
 def _check_empty_lists(out: Findings, logged: Mapping[str, Probes]) -> None:
     """A call that failed is logged as an empty list too, and would count as the item leaving."""
     for condition, measure in (("without", "pn"), ("only", "ps")):
-        empty = {
-            system: float(np.mean([not probe.lists[condition] for probe in test.probes]))
-            for system, test in logged.items()
-            if test.probes and condition in test.probes[0].lists
-        }
+        empty, of_control = _empty_shares(logged, condition), _empty_shares(logged, condition + RANDOM)
         for more, fewer in permutations(empty, 2):
-            if (gap := empty[more] - empty[fewer]) < _LEAST_EMPTY_GAP:
-                continue
-            # A harmonic mean moves by at most twice as much as one of its parts.
-            rows = [
-                row._replace(low=row.low - reach, high=row.high + reach)
-                for name, statistic, reach in ((measure, "mean", gap), ("fns", "corpus", 2 * gap))
-                for row in out.rows(f"{statistic}-difference", measure=name)
-                if {row.system, row.versus} == {more, fewer}
-            ]
-            finding = (
-                f"{empty[more]:.0%} of {more}'s lists for '{condition}' are empty, "
-                f"against {empty[fewer]:.0%} of {fewer}'s"
-            )
-            remedy = (
-                "Log any failed calls again. If the model had nothing to recommend, "
-                "say so under `accept: {missing-lists: REASON}`."
-            )
-            threat = Threat(
-                "missing-lists", finding, remedy, [measure, "fns"], [more, fewer], only_between=True
-            )
-            out.threaten(replace(threat, rechecked=rows))
+            if empty[more] - empty[fewer] >= _LEAST_EMPTY:
+                finding = (
+                    f"{empty[more]:.0%} of {more}'s lists for '{condition}' are empty, "
+                    f"against {empty[fewer]:.0%} of {fewer}'s"
+                )
+                _threaten(out, finding, measure, [more, fewer], empty[more] - empty[fewer])
+        for system, own in empty.items():
+            control = of_control.get(system, 0)
+            if (most := max(own, control)) >= _LEAST_EMPTY:
+                name = condition if own >= control else condition + RANDOM
+                finding = f"{most:.0%} of {system}'s lists for '{name}' are empty, as when calls fail"
+                _threaten(out, finding, measure, [system, CONTROL], own - control)
+
+
+def _empty_shares(logged: Mapping[str, Probes], condition: str) -> dict[str, float]:
+    return {
+        system: float(np.mean([not probe.lists[condition] for probe in test.probes]))
+        for system, test in logged.items()
+        if test.probes and condition in test.probes[0].lists
+    }
+
+
+def _threaten(out: Findings, finding: str, measure: str, pair: list[str], gap: float) -> None:
+    """The first of the pair has `gap` more empty lists, which raise necessity and lower sufficiency."""
+    bias, rows = gap if measure == "pn" else -gap, []
+    # A harmonic mean moves by at most twice as much as one of its parts.
+    for name, statistic, reach in ((measure, "mean", bias), ("fns", "corpus", 2 * bias)):
+        for row in out.rows(f"{statistic}-difference", measure=name):
+            if {row.system, row.versus} == set(pair):
+                shift = -reach if row.system == pair[0] else reach
+                rows.append(row._replace(low=row.low + min(shift, 0), high=row.high + max(shift, 0)))
+    out.threaten(
+        Threat("missing-lists", finding, _REMEDY, [measure, "fns"], pair, only_between=True, rechecked=rows)
+    )
 
 
 def _add_controls(out: Findings, aligned: AlignedScores) -> None:

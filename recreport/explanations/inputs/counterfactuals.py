@@ -1,16 +1,19 @@
 """What a model logs of itself: lists under altered inputs, explainable pairs, and its aspects' words."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.errors import UserError, nearest
 from recreport.explanations.data import CONDITIONS, Probe, Probes
 from recreport.explanations.inputs.files import open_table
+from recreport.explanations.inputs.markers import NO_TEXT
 from recreport.inputs.cells import id_cells, list_cells
+from recreport.inputs.ids import is_text
 from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
 from recreport.inputs.scenarios import scenario_codes
 from recreport.inputs.table import Table
@@ -31,6 +34,7 @@ _SPELLINGS = {fold(name): name for name in CONDITIONS} | {
     "necessityrandom": "without-random",
     "sufficiencyrandom": "only-random",
 }
+_LEAST_FAILURES = 3
 _EXPLAINABLE = Schema(
     [USER, ITEM], [Role("score", ("explainability", "explainable"), ("weight", "value"))], nested=True
 )
@@ -46,7 +50,7 @@ _ASPECTS = Schema(
 def read_counterfactuals(source: Source, top: int) -> Probes:
     """Return the test that a file of logged lists describes, with each list cut to its `top`.
 
-    A row holds one item of a list, or a whole list. A blank item is an empty list.
+    A row holds one item of a list, or a whole list. A blank item or an error message is an empty list.
     """
     file = open_table(source, _LOGGED)
     table = file.table
@@ -57,6 +61,9 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
         id_cells(table, role).to_pylist() for role in ("user", "explained", "condition")
     )
     cells = list_cells(table, "item").to_pylist()
+    if is_text(table.column("item").type):
+        failed = pc.match_substring_regex(table.text("item"), NO_TEXT).to_pylist()
+        cells = [[] if has_failed else cell for cell, has_failed in zip(cells, failed, strict=True)]
     order = np.arange(len(table))
     if by := next((role for role in ("rank", "score") if role in table), None):
         values = table.numbers(by, blanks=True)
@@ -82,6 +89,7 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
         raise UserError(f"{table.label} has no lists for the conditions 'without' or 'only'.")
     if "original" in logged and not any(case[2] in own.get("original", ()) for case, own in lists.items()):
         _refuse_unread_lists(table, cells)
+    _empty_failures([ranked for own in lists.values() for ranked in own.values()], set(items))
     probes = []
     for (at, user, item), by_condition in sorted(lists.items()):
         if missing := sorted(logged - by_condition.keys()):
@@ -95,6 +103,17 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
     return Probes(
         probes, "logged lists", not_recommended=len(lists) - len(probes), readings=[file.describe()]
     )
+
+
+def _empty_failures(lists: list[list[str]], explained: set[str]) -> None:
+    """Among longer lists, a value that recurs but only ever alone, such as `timeout` or −1, is no item."""
+    alone = Counter(ranked[0] for ranked in lists if len(ranked) == 1)
+    if 2 * alone.total() > len(lists):
+        return
+    items = explained.union(*(ranked for ranked in lists if len(ranked) > 1))
+    for ranked in lists:
+        if len(ranked) == 1 and alone[ranked[0]] >= _LEAST_FAILURES and ranked[0] not in items:
+            ranked.clear()
 
 
 def _refuse_unread_lists(table: Table, cells: list[list[str]]) -> None:

@@ -7,7 +7,13 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.explanations.data import ExplainedPairs
+from recreport.inputs.words import MISSING
 
+NO_TEXT = (
+    rf"(?i:{MISSING})|^(?i:\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
+    r"|^[\w.]+(?:Error|Exception)[:(]|^Traceback \(most recent"
+)
+"""What a program writes in place of a text that it does not have."""
 ANSWER_STARTS = (
     r"</think(?:ing)?>|\[/inst\]|<\|assistant\|>|<start_of_turn>model"
     r"|<\|(?:im_start|start_header_id)\|>assistant"

@@ -29,7 +29,7 @@ from recreport.explanations.inputs.files import (
     open_explanations,
     read_vocabulary,
 )
-from recreport.explanations.inputs.markers import without_markers
+from recreport.explanations.inputs.markers import NO_TEXT, without_markers
 from recreport.explanations.inputs.provenance import (
     named_judges,
     refuse_different_judges,
@@ -46,6 +46,7 @@ from recreport.explanations.inputs.scores import (
     unused_scores,
     with_scores,
 )
+from recreport.explanations.inputs.users import refuse_unnamed_users
 from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells, list_cells
@@ -54,7 +55,6 @@ from recreport.inputs.matching import match
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.spare import spare_head
 from recreport.inputs.table import Table
-from recreport.inputs.words import MISSING
 from recreport.study import Source
 from recreport.support import limits
 
@@ -63,11 +63,6 @@ _TRUTHS = ("reference", "true-features", "requested-feature")
 _PARTS = ("evidence", "paths", "features")
 _MAY_BE_RATINGS = ("prediction", "predicted", "output", "target", "truth", "groundtruth", "real", "gold")
 _TEXTS = ("text", "reference")
-_NO_TEXT = (
-    rf"(?i:{MISSING})|^(?i:\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
-    r"|^[\w.]+(?:Error|Exception)[:(]|^Traceback \(most recent"
-)
-"""What a program writes in place of a text that it does not have."""
 _PRINTED_TEXTS = r"""^\[\s*(?:'[^']*\s[^']*'|"[^"]*\s[^"]*")\s*,\s*["']"""
 
 
@@ -75,12 +70,12 @@ def read_explanations(
     explainers: Mapping[str, Explainer], options: ExplanationOptions
 ) -> ExplainedPairs | None:
     """Return every system's explanations, lined up by pair, or None where no system has a file."""
-    sheets, judges, readings, unused = {}, {}, [], []
+    sheets, files, judges, readings, unused = {}, {}, {}, [], []
     needs_rating = "sentiment" in options.models
     schema = with_scores(EXPLANATIONS, options.supplied, needs_rating)
     for name, explainer in explainers.items():
         for system, sheet, file in _systems_in(explainer.table, name, schema) if explainer.table else ():
-            sheets[system] = merge_parts(sheet)
+            sheets[system], files[system] = merge_parts(sheet), file
             readings.append(f"{system}'s explanations from {file.describe()}")
             unused += unused_scores(file)
             if options.supplied:
@@ -95,6 +90,7 @@ def read_explanations(
         refuse_mixed_scales(tables, SCORE_PREFIX + name)
         stated += [name] * states_scale(tables, SCORE_PREFIX + name)
     rows = align_by_pair(everyone) if all(sheet.has_ids for sheet in everyone) else align_by_row(everyone)
+    refuse_unnamed_users(list(zip(everyone, files.values(), strict=True)))
     aligned = list(zip(everyone, rows, strict=True))
     shared = {role: agreed_column(aligned, role) for role in ("user", "item")}
     vocabulary = facts = rating = None
@@ -236,7 +232,7 @@ def _text(table: Table, role: str) -> pa.Array:
         table.fail(row, role, f"the text is longer than the limit of {TEXT_CHARACTERS:,} characters")
     if role == "reference":
         _refuse_several_references(table, column, text)
-    return pc.if_else(pc.match_substring_regex(text, _NO_TEXT), None, text)
+    return pc.if_else(pc.match_substring_regex(text, NO_TEXT), None, text)
 
 
 def _refuse_several_references(table: Table, column: pa.Array, text: pa.Array) -> None:

@@ -10,7 +10,7 @@ from recreport.render.figures import Figure
 from recreport.render.page import display
 from recreport.render.tables.columns import column
 from recreport.render.tables.model import Table
-from recreport.results import Claim, Row
+from recreport.results import Claim, Row, Threat
 
 CONTROL = "random explanation"
 """What a system's explanations are compared with, in place of another system."""
@@ -47,6 +47,8 @@ class Share:
     """The same for random explanations, if there was a control."""
     gain: Claim | None
     """That the two differ."""
+    doubt: Threat | None
+    """The empty lists for which the shares are not stated, if there are many."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,12 @@ class CounterfactualPage(ScoresPage[CounterfactualFacts], section="explanation-c
         if (mean := self.row(measure=measure, statistic="mean", system=system)) is None:
             return None
         gain = self.claim(mean, statistic="mean-difference", versus=CONTROL)
-        return Share(mean, self.row(mean, measure=measure + RANDOM), gain)
+        doubt = next((one for one in self._doubts if system in one.systems and measure in one.measures), None)
+        return Share(mean, self.row(mean, measure=measure + RANDOM), gain, doubt)
+
+    @cached_property
+    def _doubts(self) -> list[Threat]:
+        return [one for one in self.results.threats if CONTROL in one.systems and not one.accepted]
 
     def tested_count(self, system: str) -> float:
         """Return how many of a system's explanations were tested."""
@@ -95,6 +102,8 @@ class CounterfactualPage(ScoresPage[CounterfactualFacts], section="explanation-c
             )
         else:
             caption += " No random control was logged."
+        if self._doubts:
+            caption += " An empty list counts as the item leaving, so failed calls may distort these shares."
         lines = self.system_lines(_MEASURES)
         return self.table(self.section, lines, by=["system"], columns=columns, caption=caption)
 

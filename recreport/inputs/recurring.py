@@ -1,0 +1,33 @@
+"""A table with no user column, in which users may recur under another name."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.inputs.asking import ask
+from recreport.inputs.roles import IGNORED, fold
+from recreport.study import Source
+
+_SAMPLE = 100_000
+_LEAST_IDS = 20
+_MOST_CHOICES = 6
+
+
+def refuse_without_users(
+    source: Source, label: str, spare: pa.Table, *, of_impressions: bool = False
+) -> None:
+    """Ask whose rows these are, if users may recur. Taken as independent, they make chance look clear."""
+    rows = np.random.default_rng(0).permutation(spare.num_rows)[:_SAMPLE]
+    flat = [field.name for field in spare.schema if not pa.types.is_nested(field.type)]
+    distinct = {name: len(pc.unique(spare[name].take(rows))) for name in flat}
+    recurring = [name for name in flat if _LEAST_IDS <= distinct[name] < len(rows)]
+    if "user" in map(fold, source.columns) or not (recurring or of_impressions):
+        return
+    likeliest = sorted(recurring, key=lambda name: -distinct[name])[:_MOST_CHOICES]
+    readings = {f"'{name}' holds the users' ids": name for name in likeliest}
+    readings["No user has more than one row"] = IGNORED
+    raise ask(
+        f"{label} has no user column. If users have several rows, intervals need their ids.",
+        {words: {"columns": {"user": name}} for words, name in readings.items()},
+        source,
+    )
