@@ -21,6 +21,7 @@ from recreport.errors import UserError
 from recreport.evidence.gathering import gather
 from recreport.evidence.misfiled import misfiled_systems
 from recreport.evidence.trials import Trial
+from recreport.evidence.upside_down import reversed_systems
 from recreport.explanations.analyses.threats import failure_codes, scale_tops
 from recreport.logs.completeness import sign_of_missing_rows
 from recreport.logs.impressions import Impressions, Requests
@@ -213,6 +214,17 @@ def is_misfiled(
     full = np.full(users, LENGTH)
     trial = trial_of(items, relevant, {"A": (draw[kind](), full), "B": (good, full)})
     return bool(misfiled_systems(trial, ["A"]))
+
+
+def is_reversed(rng: Generator, top: float, bottom: float, users: int = 400) -> bool:
+    """A's chance of a hit runs from `top` to `bottom` down its lists, and B's from 0.2 to 0.02."""
+    relevant = np.tile(np.arange(LENGTH, dtype=np.int32), (users, 1))
+
+    def run(*ends: float) -> tuple[Codes, Codes]:
+        is_hit = rng.random(relevant.shape) < np.geomspace(ends[0], ends[1], LENGTH)
+        return np.where(is_hit, relevant, relevant + LENGTH), np.full(users, LENGTH)
+
+    return bool(reversed_systems(trial_of(relevant, LENGTH, {"A": run(top, bottom), "B": run(0.2, 0.02)})))
 
 
 PERIODS = (
@@ -485,6 +497,15 @@ def _of_lists() -> list[Table]:
             _faulty("400 users", kind="misfiled"),
             _faulty("100 users", kind="misfiled", users=100),
             _faulty("One test item each", kind="misfiled", relevant=1),
+        ),
+        _table(
+            "wrong-lists: upside down",
+            is_reversed,
+            _sound("Good items in no order", top=0.1, bottom=0.1),
+            _sound("The same, 30 users", top=0.1, bottom=0.1, users=30),
+            _sound("A rating predictor with obscure items first", top=0.001, bottom=0.04),
+            _faulty("400 users", top=0.02, bottom=0.2),
+            _faulty("100 users", top=0.02, bottom=0.2, users=100),
         ),
         _table(
             "late-truth",

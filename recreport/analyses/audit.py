@@ -17,6 +17,7 @@ from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.evidence.trials import Trial
+from recreport.evidence.upside_down import hits_by_half, looks_reversed
 from recreport.metrics import Metric, Run, gini
 from recreport.pages.audit import AUDIT, DATA, TOP, AuditFacts, CheckFacts, ListFacts
 from recreport.stats import Design
@@ -166,12 +167,10 @@ def _too_shallow(lengths: dict[str, int], primary: Metric) -> list[str]:
 
 def _add_halves(out: Findings, system: str, run: Run) -> bool:
     """Add the share of a run's hits in the lower half of its lists, and return whether it looks reversed."""
-    side = 2 * run.hits.rank - (run.length[run.hits.list] + 1)
-    upper, lower = int((side < 0).sum()), int((side > 0).sum())
+    upper, lower = hits_by_half(run)
     if upper + lower:
         out.add(AUDIT, "hits-in-lower-half", lower / (upper + lower), upper + lower, system=system)
-    # Four standard errors, so that a random ranking is never taken for a reversed one.
-    return bool(lower - upper > max(4 * np.sqrt(upper + lower), 0.2 * (upper + lower)))
+    return looks_reversed(upper, lower)
 
 
 def _add_overlap(out: Findings, trial: Trial, observations: Observations) -> None:

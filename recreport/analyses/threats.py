@@ -28,6 +28,7 @@ from recreport.evidence.sampling import (
     signs_of_restriction,
 )
 from recreport.evidence.trials import RunFiles, Trial
+from recreport.evidence.upside_down import reversed_systems, turned_over
 from recreport.inputs.corpus import is_in_train
 from recreport.results import Results, Row, Threat
 from recreport.stats.drift import drift
@@ -52,7 +53,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     checks = [_identical]
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
-        checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items]
+        checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items, _upside_down]
     else:
         checks += [_missing_scores, _different_units]
     for check in checks:
@@ -398,6 +399,21 @@ def _wrong_lists(evidence: Evidence, observations: Observations) -> Iterator[Thr
         finding = f"the lists of {' and '.join(misfiled[:3])} suit some users, but not those whom they name"
         remedy = "Check that their user ids are the data’s own, and not row numbers or internal indices."
         yield _threat(observations, "wrong-lists", finding, remedy, misfiled)
+
+
+def _upside_down(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    trials, trained = evidence.trials, evidence.study.trained_systems
+    found = [[name for name in reversed_systems(trial) if name not in trained] for trial in trials]
+    if not (systems := list(dict.fromkeys(name for names in found for name in names))):
+        return
+    finding = (
+        f"the lists of {' and '.join(systems[:3])} find far more relevant items at the bottom than at the top"
+    )
+    remedy = "Save them with the best item first, or give a distance as `rank` under `columns`."
+    threat = _threat(observations, "wrong-lists", finding, remedy, systems)
+    turned = score_trials(list(map(turned_over, trials, found)), evidence.metrics, observations.paired)
+    rechecked = recheck(evidence, observations, observations.values | turned)
+    yield replace(threat, measures=[*threat.measures, EXPOSURE], rechecked=rechecked)
 
 
 def _relevant_pairs(trials: Sequence[Trial]) -> int:

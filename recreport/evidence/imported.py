@@ -1,6 +1,7 @@
 """Scores that were measured elsewhere."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,9 +31,19 @@ def read_imported(study: Study, source: Source) -> Scores:
         source, users=study.users, requests=study.requests, paired=paired, attributes=grouped_by
     )
     if study.paired:
-        return with_seeds_lined_up(scores)
+        measures = sorted(scores.measures, key=lambda name: _describes_users(scores, name))
+        return with_seeds_lined_up(replace(scores, measures=measures))
     scores = within_plan(scores, study.allocation)
     return with_blanks_read(scores, _chosen(study, scores.measures), study.blank_outcomes, source.label)
+
+
+def _describes_users(scores: Scores, column: str) -> bool:
+    """Whether a column is no known metric and is the same under every system, as a history's length is."""
+    if len(scores.systems) < 2 or direction_of_score(column) is not None:
+        return False
+    values = np.array([_over_scenarios(scores, system, column) for system in scores.systems])
+    is_shared = (~np.isnan(values)).sum(axis=0) > 1
+    return bool(is_shared.any() and (np.fmin.reduce(values) == np.fmax.reduce(values))[is_shared].all())
 
 
 def imported_values(

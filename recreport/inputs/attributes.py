@@ -23,10 +23,13 @@ from recreport.inputs.roles import TIME_WORDS, TIMESTAMP, Schema, fold
 from recreport.inputs.schemas import GENRE_FLAGS, REQUESTS
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.words import NULL_MARKS
 from recreport.study import Source
 from recreport.support.spelling import one_spelling
 
 _THOUSANDS = r"^-?[1-9]\d{0,2}(([, ]\d{3})+([.,]\d+)?|(\.\d{3})+,\d+)$"
+# In this case only, since Nan may be an author and NA a region.
+_DUMPED_BLANKS = pa.array([*NULL_MARKS, "NULL", "null", "nan", "NaN"])
 _LISTS = {"genres", "categories", "tags"}
 
 
@@ -143,6 +146,9 @@ def request_attributes(
 def _tidy(values: pa.ChunkedArray, name: str, single: bool) -> pa.ChunkedArray:
     """Values that look the same are the same. Where an id has one value, `4,5` is a number and no list."""
     values = pc.replace_substring(composed(values), "\xa0", " ")
+    if not single:
+        # Otherwise all the items of no provider would make one large provider.
+        values = pc.if_else(pc.is_in(values, _DUMPED_BLANKS), None, values)
     if not single and pc.all(pc.match_substring_regex(values, r"^\[.*\]$")).as_py():
         return as_text(pc.binary_join(split_lists(values.combine_chunks()), "|"))
     if fold(name) in _LISTS and not pc.any(pc.match_substring(values, "|")).as_py():

@@ -8,7 +8,7 @@ from recreport.inputs.words import MISSING, YES_AND_NO
 
 NUMBER_LIKE = (
     r"(?i)^([-+−]?(\d{1,3}([.,\x{a0} ]\d{3})+([.,]\d+)?|\d*[.,]?\d+)(e[-+]?\d+)?\s?%?"
-    r"|true|false|yes|no|-?inf)$"
+    r"|true|false|yes|no|-?inf|(tensor|np\.float\d+)\(-?[\d.]+(e[-+]?\d+)?(,[^()]*)?\))$"
 )
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2},\d{3}$"
@@ -16,6 +16,7 @@ _COMMA_GROUPS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 _SPELLINGS = {
     "−": "-",
+    r"^(?:tensor|np\.float\d+)\(([^,()\[]*)(?:,[^()]*)?\)$": r"\1",
     r"(\d)[\s'’](\d{3})": r"\1\2",
     r"^#\s?(\d+)$|^(\d+)(?:st|nd|rd|th)$": r"\1\2",
     MISSING: "nan",

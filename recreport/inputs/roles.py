@@ -12,6 +12,9 @@ IGNORED = "none"
 """In the `columns:` setting: no column has this role, whatever its name."""
 SUBMISSION_NAMES = ("prediction", "predictions", "predicteditems", "labels", "groundtruth")
 """What competitions call the column that holds each user's list."""
+RECOMMENDED_NAMES = (*SUBMISSION_NAMES[:3], "recs", "recommendations", "recommendeditems", "ranking")
+HELD_OUT_NAMES = ("labels", "groundtruth", "target", "targetitem")
+"""With the last, what tells a system's list from the truth in a file that holds both."""
 Rows = Sequence[Sequence[str]]
 
 

@@ -246,6 +246,11 @@ def read_series(table: Table, numeric: list[str]) -> dict[tuple[str, str], tuple
         table, numeric = replace(table, roles=table.roles | {"value": numeric[0]}), []
     if "value" in table:
         numeric = [table.roles["value"], *([] if "measure" in table else numeric)]
+    if not numeric and (nested := [one.name for one in table.data.schema if pa.types.is_nested(one.type)]):
+        raise UserError(
+            f"{table.label} has lists or records under {listed(nested, 3)}, where numbers should be. "
+            "Save a record for each system and user, or for each system and data set."
+        )
     if not numeric:
         raise UserError(
             f"{table.label} has no column of numbers; its columns are {listed(table.data.column_names)}. "

@@ -17,6 +17,7 @@ from recreport.inputs.filters import FILLED, keep_rows
 from recreport.inputs.formats.gathering import gather_lists
 from recreport.inputs.formats.nested import explode
 from recreport.inputs.formats.opening import open_sheet, reading
+from recreport.inputs.formats.rival_lists import ask_about_rival_lists
 from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
@@ -164,7 +165,9 @@ def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, st
     sheet = keep_rows(sheet, {name: values for name, values in source.where.items() if name not in lists})
     with reading(sheet.label):
         sheet = gather_lists(sheet, source, schema)
-        sheet, roles = explode(sheet, _find_roles(sheet, schema, source), source, schema)
+        roles = _find_roles(sheet, schema, source)
+        ask_about_rival_lists(sheet, roles, source, schema)
+        sheet, roles = explode(sheet, roles, source, schema)
     return keep_rows(sheet, of_items), roles
 
 

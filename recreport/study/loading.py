@@ -184,6 +184,8 @@ def _checked(settings: Mapping[str, Any], folder: Path, needs_lists: bool) -> St
 def _similar_file(missing: Path) -> str:
     if "*" in missing.name:
         return f". To read a system from each file, write '{missing.name.replace('*', '{system}', 1)}'."
+    if unknown := re.search(r"\{(fold|split|rep|run|model|method|data)\}", str(missing)):
+        return f". In place of {unknown[0]}, write {{system}}, {{seed}}, {{repetition}} or {{dataset}}."
     names = {file.name.lower(): file.name for file in missing.parent.glob("*")}
     close = get_close_matches(missing.name.lower(), names, n=1, cutoff=0.8)
     return f". Did you mean '{names[close[0]]}'?" if close else ""

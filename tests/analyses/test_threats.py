@@ -249,3 +249,16 @@ def test_no_gate_passes_while_the_latest_lists_have_no_truth(written, judged, ex
         gates=GATE,
     )
     assert report.pages["gates"].facts.verdict == expected
+
+
+def test_a_win_over_lists_that_are_upside_down_is_withheld(run):
+    def best_first(seed, rate):
+        table = lists(seed, rate)
+        return table.iloc[np.lexsort((table.item != table.user, table.user))]
+
+    a, b = best_first(1, 0.5), best_first(2, 0.5)
+    assert not run(a, b, metrics=["rr"])[0].results.threats
+    _, claim, gate = run(a[::-1], b, metrics=["rr"])
+    assert (names(claim), gate) == (["wrong-lists"], "inconclusive")
+    # Neither way up would these lists match the other's.
+    assert run(best_first(1, 0.3)[::-1], best_first(2, 0.7), metrics=["rr"])[1].verdict == "better"

@@ -5,7 +5,10 @@ import json
 import pytest
 
 from recreport.errors import UserError
+from recreport.evidence.imported import read_imported
+from recreport.inputs.datasets import read_means
 from recreport.inputs.scores import read_scores
+from recreport.study import make_study
 
 USERS = range(12)
 TRUTH = "user,item\n" + "".join(f"{user},{item}\n" for user in USERS for item in "abc")
@@ -84,3 +87,73 @@ def test_numbered_sides_of_a_split_are_asked_about(read, source, name):
 def test_lists_may_have_their_users_in_an_index_that_counts(read, source):
     text = ",0,1,2\n0,b,a,c\n1,b,c,a\n"
     assert read(TRUTH, source(text, format="lists")).lists() == {"0": "b a c", "1": "b c a"}
+
+
+def dump(**fields):
+    return "".join(json.dumps({"user_id": user, **fields}) + "\n" for user in USERS)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_file_may_hold_both_the_truth_and_the_lists(read, source, step):
+    fields = [("ground_truth", [1, 2]), ("predictions", [5, 1, 9])]
+    both = source(dump(**dict(fields[::step])), "both.jsonl")
+    assert read(both, both).mean("rr") == 0.5
+
+
+@pytest.mark.parametrize("target", [{"item_id": "a"}, {"ground_truth": ["a", "b"]}, {"labels": "a1 b1"}])
+def test_held_out_items_are_not_taken_for_the_list(read, source, target):
+    text = dump(**target, topk=["x", "a"])
+    with pytest.raises(UserError, match="could hold the recommended items"):
+        read(TRUTH, source(text, "run.jsonl"))
+    assert read(TRUTH, source(text, "run.jsonl", columns={"item": "topk"})).mean("rr") == 0.5
+
+
+@pytest.mark.parametrize("target", [{"target": 1}, {"test": [1, 2]}])
+def test_the_list_is_not_taken_for_the_truth(read, source, target):
+    with pytest.raises(UserError, match="could hold the held-out items"):
+        read(source(dump(recs=[5, 1], **target), "both.jsonl"))
+
+
+@pytest.mark.parametrize(
+    "fields", [{"items": ["a"], "history": [1, 2]}, {"item": "a", "rank": 1, "tags": [1]}]
+)
+def test_other_lists_beside_a_clear_one_need_no_setting(read, source, fields):
+    assert read(TRUTH, source(dump(**fields), "run.jsonl")).mean("rr") == 1
+
+
+def test_a_dumped_blank_is_no_provider(read):
+    corpus = read(TRUTH, items="item,artist\na,\\N\nb,NULL\nc,Nan\n").corpus
+    assert corpus.item_attributes["artist"].to_pylist() == [None, None, "Nan"]
+
+
+def test_lists_of_a_sweep_are_not_asked_about_as_an_order(read):
+    rows = [
+        f"{u},{item},{at / 9},{alpha}\n"
+        for u in USERS
+        for alpha in (0.1, 0.5)
+        for at, item in enumerate("abc")
+    ]
+    with pytest.raises(UserError, match="a list for each 'alpha'"):
+        read(TRUTH, "user,item,score,alpha\n" + "".join(rows))
+
+
+@pytest.mark.parametrize("cell", ["tensor(0.25)", "tensor(2.5e-01, device='cuda:0')", "np.float32(0.25)"])
+def test_a_printed_tensor_is_its_number(source, cell):
+    scores = read_scores(source(f'user,A\n1,"{cell}"\n2,"{cell}"\n'))
+    assert next(iter(scores.scenarios.values())).values["A", "score"].tolist() == [0.25, 0.25]
+
+
+def test_scores_nested_too_deeply_say_how_to_save_them(source):
+    with pytest.raises(UserError, match="Save a record for each system"):
+        read_scores(source(json.dumps({"A": {"ndcg": [0.1, 0.2]}, "B": {"ndcg": [0.2, 0.3]}}), "s.json"))
+
+
+def test_a_users_covariate_does_not_lead(source):
+    rows = "".join(f"{system},{u},{u + 5},{u / (20 + at)}\n" for at, system in enumerate("AB") for u in USERS)
+    study = make_study({"scores": source("model,user,hist_len,ndcg\n" + rows).path})
+    assert read_imported(study, study.scores).measures == ["ndcg", "hist_len"]
+
+
+def test_a_trackers_runtime_does_not_lead(source):
+    means = read_means(source("Runtime,dataset,model,test/ndcg\n9,X,A,.1\n7,X,B,.2\n8,Y,A,.1\n6,Y,B,.2\n"))
+    assert means.measures == ["test/ndcg", "Runtime"]

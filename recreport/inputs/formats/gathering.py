@@ -25,7 +25,15 @@ from recreport.inputs.formats.sheet import (
 from recreport.inputs.formats.whole_rows import LIST, as_cells, read_matrix, row_lists
 from recreport.inputs.ids import is_list, is_text
 from recreport.inputs.numbers import BadNumber, as_numbers
-from recreport.inputs.roles import ITEM_NAMES, SUBMISSION_NAMES, Schema, column_called, fold, listed
+from recreport.inputs.roles import (
+    HELD_OUT_NAMES,
+    ITEM_NAMES,
+    SUBMISSION_NAMES,
+    Schema,
+    column_called,
+    fold,
+    listed,
+)
 from recreport.study import Source
 
 PAIR_NUMBER = "number"
@@ -66,7 +74,7 @@ def gather_lists(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     if (item := _item_column(sheet, source)) is None:
         if numbered := _numbered(sheet, source):
             return _gathered(sheet, {}, numbered)
-        if (item := _submitted_lists(sheet, source)) is None:
+        if (item := _submitted_lists(sheet, source, schema)) is None:
             return sheet
         sheet = replace(sheet, roles=sheet.roles | {"item": item})
     return _with_pairs_apart(sheet, item, source, schema) if _holds_pairs(sheet, item) else sheet
@@ -110,10 +118,17 @@ def _item_column(sheet: Sheet, source: Source) -> str | None:
     return next((name for name in sheet.names if fold(name) in ITEM_NAMES), None)
 
 
-def _submitted_lists(sheet: Sheet, source: Source) -> str | None:
+def _submitted_lists(sheet: Sheet, source: Source, schema: Schema) -> str | None:
     """In a competition's submission a `prediction` is a user's items, and no score."""
     free = [name for name in sheet.names if name not in source.columns.values()]
-    name = next((name for name in free if fold(name) in SUBMISSION_NAMES), None)
+    names = [name for name in free if fold(name) in SUBMISSION_NAMES]
+    # Beside predictions, `labels` may only mark which of them were right, so a truth is asked about it.
+    own = [
+        name
+        for name in names
+        if (fold(name) not in HELD_OUT_NAMES if schema.ranked else fold(name) == "groundtruth")
+    ]
+    name = next(iter(own or names), None)
     if name is None or len(sheet.names) == 2 or is_list(sheet.types.get(name, pa.string())):
         return name
     head = sheet.head()

@@ -53,7 +53,12 @@ class RunFile:
     def __init__(self, source: Source) -> None:
         sheet, roles = open_with_roles(source, RUN)
         self._source, self._sheet, self.label = source, sheet, sheet.label
-        self._roles = without_idle_seed(sheet, ordering_roles(sheet, roles, source), source)
+        try:
+            self._roles = without_idle_seed(sheet, ordering_roles(sheet, roles, source), source)
+        except UserError:
+            # A number that tells lists apart also looks like a rival to their order.
+            refuse_merged_lists(sheet, roles, source)
+            raise
         refuse_merged_lists(sheet, self._roles, source)
         self._scratch: list[TemporaryDirectory[str]] = []
         self._rules = Rules(

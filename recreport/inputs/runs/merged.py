@@ -13,7 +13,7 @@ from recreport.study import Source
 
 _ROLE_WORDS = {
     "period": (*TIME_WORDS, "generated", "snapshot", "batch"),
-    "system": ("version", "model", "variant", "experiment", "run"),
+    "system": ("version", "model", "variant", "experiment", "run", "alpha", "lambda", "epoch", "checkpoint"),
 }
 _LEAST_LIST_LENGTH = 3
 

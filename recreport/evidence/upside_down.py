@@ -1,0 +1,43 @@
+"""Lists that were saved with their best item last, as the tail of an `argsort` is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recreport.evidence.trials import Trial
+from recreport.metrics import Run
+
+
+def hits_by_half(run: Run) -> tuple[int, int]:
+    """Return how many hits lie in the upper half of their lists, and how many in the lower."""
+    side = 2 * run.hits.rank - (run.length[run.hits.list] + 1)
+    return int((side < 0).sum()), int((side > 0).sum())
+
+
+def looks_reversed(upper: int, lower: int) -> bool:
+    # Four standard errors, so that a random ranking is never taken for a reversed one.
+    return bool(lower - upper > max(4 * np.sqrt(upper + lower), 0.2 * (upper + lower)))
+
+
+def reversed_systems(trial: Trial) -> list[str]:
+    """Return the systems whose lists look reversed, and would be competitive the other way up.
+
+    A rating predictor also does worst at the top, where it puts obscure items, but finds little anywhere.
+    """
+    halves = {system: hits_by_half(run) for system, run in trial.runs.items()}
+    best = max(upper for upper, _ in halves.values())
+    return [system for system, own in halves.items() if looks_reversed(*own) and own[1] > best / 3]
+
+
+def turned_over(trial: Trial, systems: list[str]) -> Trial:
+    """Return the trial with the hits of these systems counted from the end of each list."""
+
+    def turn(run: Run) -> Run:
+        old = run.hits
+        order = np.lexsort((-old.rank, old.list))
+        rank = (run.length[old.list] + 1 - old.rank).astype(old.rank.dtype)
+        return replace(
+            run, hits=replace(old, rank=rank[order], grade=old.grade[order], entry=old.entry[order])
+        )
+
+    return replace(trial, runs=trial.runs | {system: turn(trial.runs[system]) for system in systems})
