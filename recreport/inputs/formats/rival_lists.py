@@ -1,4 +1,4 @@
-"""Evaluation scripts save each user's held-out items beside their list, and either could pass for the other."""
+"""Scripts save each user's held-out items beside their list, and either could pass for the other."""
 
 import pyarrow as pa
 
