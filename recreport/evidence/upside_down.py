@@ -7,6 +7,8 @@ import numpy as np
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run
 
+_LEAST_LENGTH, _MOST_SEEN = 5, 0.1
+
 
 def hits_by_half(run: Run) -> tuple[int, int]:
     """Return how many hits lie in the upper half of their lists, and how many in the lower."""
@@ -26,7 +28,16 @@ def reversed_systems(trial: Trial) -> list[str]:
     """
     halves = {system: hits_by_half(run) for system, run in trial.runs.items()}
     best = max(upper for upper, _ in halves.values())
-    return [system for system, own in halves.items() if looks_reversed(*own) and own[1] > best / 3]
+    return [
+        system
+        for system, own in halves.items()
+        if looks_reversed(*own) and own[1] > best / 3 and not _has_another_cause(trial.runs[system])
+    ]
+
+
+def _has_another_cause(run: Run) -> bool:
+    """One pinned slot can fill the upper half of a short list, and training items that of any list."""
+    return bool(run.length.max() < _LEAST_LENGTH or run.counts["seen_items"] > _MOST_SEEN * run.length.sum())
 
 
 def turned_over(trial: Trial, systems: list[str]) -> Trial:

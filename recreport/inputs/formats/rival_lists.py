@@ -18,6 +18,9 @@ def ask_about_rival_lists(sheet: Sheet, roles: dict[str, str], source: Source, s
         return
     item, spare = roles["item"], [name for name in sheet.names if name not in roles.values()]
     is_misnamed = fold(item) in (HELD_OUT_NAMES if schema.ranked else RECOMMENDED_NAMES)
+    if is_misnamed and not schema.ranked:
+        # `target` also names a grade, but a list of recommendations has no single grade.
+        spare += [name for name in roles.values() if fold(name) in HELD_OUT_NAMES and name != item]
     if not spare or not (is_misnamed or schema.ranked) or not (head := sheet.head()):
         return
     rivals = [name for name in spare if name in head.column_names and _holds_lists(head[name])]
