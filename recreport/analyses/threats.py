@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from recreport.analyses import breakdowns, common
 from recreport.analyses.cut_lists import cut_alike, cut_depths, looks_past, partial_cut_depths
+from recreport.analyses.failure_codes import failure_threat
 from recreport.analyses.findings import Findings
 from recreport.analyses.uneven_truth import thinned, uneven_steps
 from recreport.analyses.units import different_units
@@ -32,6 +33,7 @@ from recreport.evidence.upside_down import reversed_systems, turned_over
 from recreport.inputs.corpus import is_in_train
 from recreport.results import Results, Row, Threat
 from recreport.stats.drift import drift
+from recreport.stats.stray_codes import stray_codes
 from recreport.study import Study
 from recreport.support.arrays import Floats
 from recreport.support.seeds import generator
@@ -55,7 +57,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
         checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items, _upside_down]
     else:
-        checks += [_missing_scores, _different_units]
+        checks += [_missing_scores, _different_units, _failure_codes]
     for check in checks:
         for threat in check(evidence, evidence.observations):
             out.threaten(threat)
@@ -236,6 +238,17 @@ def _different_units(evidence: Evidence, observations: Observations) -> Iterator
     """A log's systems all weigh the same column."""
     if not evidence.study.weighs_a_log:
         yield from different_units(observations)
+
+
+def _failure_codes(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A log's values are weighted, so a code cannot be seen among them."""
+    for measure in () if evidence.study.weighs_a_log else observations.measures:
+        own = observations.of(measure)
+        if codes := stray_codes(own.values()):
+            is_code = {system: np.isin(values, codes) for system, values in own.items()}
+            blanked = {(name, measure.name): np.where(is_code[name], np.nan, own[name]) for name in own}
+            threat = failure_threat(measure, codes, [system for system in own if is_code[system].any()])
+            yield replace(threat, rechecked=recheck(evidence, observations, observations.values | blanked))
 
 
 def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

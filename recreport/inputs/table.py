@@ -22,7 +22,7 @@ from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.placeholders import without_total
-from recreport.inputs.roles import Schema, assign, without_type
+from recreport.inputs.roles import USER, Schema, assign, without_type
 from recreport.inputs.words import MISSING
 from recreport.study import Source
 from recreport.support.threads import in_threads
@@ -155,10 +155,12 @@ class Places:
 
 def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, str]]:
     sheet = open_sheet(source, schema)
+    # In a table with no users, `Total` may be the name of a measure or a data set.
+    if schema.nested or any(map(USER.has_name, sheet.names)):
+        sheet = without_total(sheet)
     if not schema.nested:
         sheet = keep_rows(sheet, source.where)
         return sheet, _find_roles(sheet, schema, source)
-    sheet = without_total(sheet)
     # A list that runs parallel to the items can be filtered only once each item has a row.
     lists = {name for name, kind in sheet.types.items() if is_list(kind)}
     of_items = {name: values for name, values in source.where.items() if name in lists}

@@ -60,6 +60,7 @@ THREATS = (
     "unbalanced-covariate",
     "reversed-judge",
     "failure-codes",
+    "cancelled-orders",
     "different-scales",
     "uneven-response",
     "uneven-assignment",

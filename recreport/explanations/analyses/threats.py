@@ -1,12 +1,14 @@
 """Faults in the explanations' files that could reverse a comparison."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pyarrow.compute as pc
 from scipy.special import bdtrc
 
+from recreport.analyses.failure_codes import failure_threat
 from recreport.analyses.findings import Findings
 from recreport.analyses.threats import recheck
 from recreport.data import Floats
@@ -19,13 +21,13 @@ from recreport.explanations.evidence.measures import UNCONTROLLED
 from recreport.explanations.measures.supplied import MODEL_SCORED
 from recreport.inputs.ids import UNKNOWN, positions
 from recreport.results import Measure, Threat
+from recreport.stats.stray_codes import CODES, stray_codes
 
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
-_CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)
 """What programs write in place of a score that they could not get."""
 _SCALE_TOPS = (1, 5, 10)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
-_ZEROS_PER_LOW, _ALARM, _FEW_AT_FOOT = 3, 0.001, 15
+_ZEROS_PER_LOW, _ALARM = 3, 0.001
 
 
 def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
@@ -162,46 +164,24 @@ def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Itera
         if not (codes := failure_codes(list(doubtful.values()), measure.label.endswith(MODEL_SCORED))):
             continue
         is_code = {system: np.isin(values, codes) for system, values in doubtful.items()}
-        example = "0" if codes == [0] else "−1 or 99"
         blanked = {(system, measure.name): np.where(is_code[system], np.nan, own[system]) for system in own}
         again = recheck(evidence, observations, observations.values | blanked)
         unclear = {row[1:7] for row in out.rows("mean-difference") if row.low <= 0 <= row.high}
         # Codes can hide a difference as well as make one. With no rechecked row, it gets no verdict.
         again = [row for row in again if not (row[1:7] in unclear and (row.low > 0 or row.high < 0))]
-        yield Threat(
-            "failure-codes",
-            f"{measure.label} holds a stray value such as {example}, which may be a code for a failure",
-            "Leave a failure blank. If it is a real score, say so under `accept: {failure-codes: REASON}`.",
-            [measure.name],
-            [system for system in own if is_code[system].any()],
-            rechecked=again,
-        )
+        systems = [system for system in own if is_code[system].any()]
+        yield replace(failure_threat(measure, codes, systems), rechecked=again)
 
 
 def failure_codes(columns: Sequence[Floats], is_judged: bool) -> list[float]:
     """Return the values among these systems' scores that may stand for a failure."""
-    return _codes_among(columns) + [0.0] * (is_judged and _zeros_among(columns))
-
-
-def _codes_among(columns: Iterable[Floats]) -> list[float]:
-    """The usual codes that are the only negative values, or many times the greatest of the others."""
-    values, counts = np.unique(np.concatenate(list(columns)), return_counts=True)
-    is_code = np.isin(values, _CODES)
-    others = values[~is_code & ~np.isnan(values)]
-    # With only two other levels, −1 is as likely the foot of a scale.
-    if len(others) < 3:
-        return []
-    # A small sample from a scale of −2 to 2 may lack its lowest score.
-    if values[~np.isnan(values)].tolist() == [-1, 0, 1, 2] and counts[0] < min(counts[1], _FEW_AT_FOOT):
-        return []
-    is_below = (values < 0) & (others[0] >= 0)
-    return list(values[is_code & (is_below | (np.abs(values) > 5 * np.abs(others).max()))])
+    return stray_codes(columns) + [0.0] * (is_judged and _zeros_among(columns))
 
 
 def _zeros_among(columns: Sequence[Floats]) -> bool:
     """Whether 0 stands apart from a judge's scale. Real zeros come with other low scores."""
     scores = np.concatenate(columns)
-    scores = scores[~np.isnan(scores) & ~np.isin(scores, _CODES)]
+    scores = scores[~np.isnan(scores) & ~np.isin(scores, CODES)]
     if len(np.unique(scores)) < 4 or scores.min() != 0:
         return False
     # A system that mostly scores 0 is simply poor.
@@ -223,7 +203,7 @@ def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
         if not measure.label.endswith(MODEL_SCORED) or measure.name in content.pairs.on_stated_scale:
             continue
         own = observations.of(measure)
-        scores = {name: values[~np.isnan(values) & ~np.isin(values, _CODES)] for name, values in own.items()}
+        scores = {name: values[~np.isnan(values) & ~np.isin(values, CODES)] for name, values in own.items()}
         beyond: dict[tuple[str, int, float], list[str]] = {}
         for low, high in permutations([system for system in scores if len(scores[system])], 2):
             if tops := scale_tops(scores[low], scores[high]):

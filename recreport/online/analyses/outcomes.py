@@ -28,6 +28,7 @@ from recreport.online.analyses.balance import (
     check_entries,
     check_responses,
 )
+from recreport.online.analyses.doubtful_rows import check_doubtful_rows
 from recreport.online.analyses.launch import add_days, add_steps
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
@@ -92,6 +93,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     _add_adjustments(out, experiment)
     for threat in different_units(experiment.own):
         out.threaten(threat)
+    check_doubtful_rows(out, experiment, log, lambda other: observe(other, baseline, study))
     if log.over_time:
         add_steps(out, pooled)
         add_days(out, pooled, protected)

@@ -1,0 +1,76 @@
+"""Rows whose outcome may not be what it seems: cancelled orders, and codes for a failure."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from recreport.analyses import common
+from recreport.analyses.failure_codes import failure_threat
+from recreport.analyses.findings import Findings
+from recreport.data import Floats
+from recreport.inputs.filters import is_blank, plain_spelling
+from recreport.inputs.roles import fold
+from recreport.inputs.words import NO
+from recreport.online.evidence import OnlineExperiment
+from recreport.online.logs import Log
+from recreport.results import Results, Row, Threat
+from recreport.stats.stray_codes import stray_codes
+
+Observer = Callable[[Log], OnlineExperiment]
+_UNDONE = "cancell?ed|refunded|returned|voided|charged?_?back"
+_FLAG = re.compile(f"(is|was)?(order)?({_UNDONE}|refund)(at|on|date|flag)?")
+_STATUS = re.compile("(order|payment|financial|transaction|booking)?(status|state)")
+_UNPAID = f"^({_UNDONE}|void|failed|declined)$"
+_SALES = ("conversion", "revenue")
+_REMEDY = "Set their outcomes to 0, or say why they count under `accept: {cancelled-orders: REASON}`."
+
+
+def check_doubtful_rows(out: Findings, experiment: OnlineExperiment, log: Log, observe: Observer) -> None:
+    """Record the threats, each with the differences that the log would give without its doubtful values."""
+    measures = dict(zip(log.outcomes, experiment.pooled.measures, strict=True))
+
+    def recheck(changed: dict[str, Floats]) -> list[Row]:
+        again = Findings("threats", out.study, Results())
+        pooled = observe(replace(log, outcomes=log.outcomes | changed)).pooled
+        for name in changed:
+            common.add_mean_differences(again, pooled, measures[name])
+        return again.results.rows.all()
+
+    sales = {name: log.outcomes[name] for name in _SALES if name in log.outcomes}
+    for column, is_undone in _undone_orders(log.spare) if sales and log.spare else ():
+        # A status that mostly marks users who bought nothing is that of their accounts.
+        kept = {
+            name: np.where(is_undone & (values > 0), 0, values)
+            for name, values in sales.items()
+            if 2 * np.count_nonzero(values[is_undone] > 0) > np.count_nonzero(is_undone)
+        }
+        if kept:
+            finding = f"'{column}' marks some of the orders that were counted as cancelled or unpaid"
+            names = [measures[name].name for name in kept]
+            out.threaten(
+                Threat("cancelled-orders", finding, _REMEDY, names, log.arms, rechecked=recheck(kept))
+            )
+
+    for name, values in log.outcomes.items():
+        if name not in log.denominators and (codes := stray_codes([values])):
+            is_code = np.isin(values, codes)
+            arms = [log.arms[at] for at in np.unique(log.arm[is_code])]
+            rechecked = recheck({name: np.where(is_code, np.nan, values)})
+            out.threaten(replace(failure_threat(measures[name], codes, arms), rechecked=rechecked))
+
+
+def _undone_orders(spare: pa.Table) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    """Each column that can say that an order was undone, and the rows of which it says so."""
+    for name in spare.column_names:
+        is_flag, is_status = _FLAG.fullmatch(fold(name)), _STATUS.fullmatch(fold(name))
+        if (is_flag or is_status) and not pa.types.is_nested(spare[name].type):
+            cells = plain_spelling(spare[name].combine_chunks()).fill_null("")
+            if is_flag:
+                yield name, ~(is_blank(cells) | np.asarray(pc.is_in(cells, pa.array([*NO, "0.0", "0.00"]))))
+            else:
+                yield name, np.asarray(pc.match_substring_regex(cells, _UNPAID))

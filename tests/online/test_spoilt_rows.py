@@ -1,0 +1,77 @@
+"""Cancelled orders, codes for a failure, deleted rows and a spreadsheet's total."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+USER = np.arange(600)
+IS_NEW, BOUGHT = USER % 2 == 1, USER < 200
+EXTRA = IS_NEW & (USER >= 450)
+
+
+def log(**columns):
+    return pd.DataFrame({"user": USER, "arm": np.where(IS_NEW, "new", "control"), **columns})
+
+
+def verdict(written, table, measure="revenue", **settings):
+    report = written(["online"], online=table, **settings)
+    row = report.row(f"online:{measure}", "mean-difference", "new", versus="control")
+    return report.results.claim(row).verdict
+
+
+@pytest.mark.parametrize(
+    ("column", "mark", "rest"),
+    [("order_status", "CANCELED", None), ("is_refunded", True, False), ("cancelled_at", "2026-05-01", None)],
+)
+def test_a_gain_in_cancelled_orders_gets_no_verdict(written, column, mark, rest):
+    bought = BOUGHT | EXTRA
+    table = log(converted=bought, revenue=bought * (20.0 + USER % 7), **{column: np.where(EXTRA, mark, rest)})
+    assert verdict(written, table) == verdict(written, table, "conversion") == "cannot tell"
+    assert verdict(written, table, accept={"cancelled-orders": "We are paid anyway."}) == "better"
+
+
+@pytest.mark.parametrize("is_cancelled", [USER < 20, USER >= 400], ids=["both arms", "of accounts"])
+def test_a_real_gain_outlasts_cancellations(written, is_cancelled):
+    status = np.where(is_cancelled, "cancelled", "fine")
+    assert verdict(written, log(revenue=(BOUGHT | EXTRA) * (20.0 + USER % 7), status=status)) == "better"
+
+
+def test_every_order_may_be_cancelled(written):
+    table = log(revenue=EXTRA * (20.0 + USER % 7), status=np.where(EXTRA, "cancelled", None))
+    assert verdict(written, table) == "cannot tell"
+
+
+@pytest.mark.parametrize(
+    ("failed", "saved", "expected"),
+    [(EXTRA, 0, "cannot tell"), (IS_NEW, 0, "cannot tell"), (USER < 6, 40, "better")],
+)
+def test_a_code_for_a_failure_is_no_short_wait(written, failed, saved, expected):
+    latency = np.where(failed, -1, 100 + USER // 2 % 50 - saved * IS_NEW)
+    assert verdict(written, log(latency=latency), "latency") == expected
+
+
+def test_deleted_rows_are_not_counted_unasked(written):
+    with pytest.raises(UserError, match="may have been deleted"):
+        written(["online"], online=log(revenue=20.0 + USER % 7, _fivetran_deleted=EXTRA))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_last_row_of_totals_is_no_user(written, tmp_path, suffix):
+    table, path = log(revenue=20.0 + IS_NEW + USER // 2), tmp_path / f"log.{suffix}"
+    table.loc[len(table)] = ["Grand Total", None, table.revenue.sum()]
+    (table.to_csv if suffix == "csv" else table.to_excel)(path, index=False)
+    row = written(["online"], online=str(path)).row(
+        "online:revenue", "mean-difference", "new", versus="control"
+    )
+    assert row.value == pytest.approx(1)
+
+
+def test_a_code_among_imported_scores_decides_nothing(written):
+    wait = 100.0 + USER % 50
+    scores = pd.DataFrame({"user": USER, "A": wait, "B": np.where(EXTRA, -1, wait[::-1])})
+    scores = scores.melt("user", var_name="system", value_name="latency")
+    report = written(["estimates"], scores=scores)
+    claim = report.results.claim(report.row("latency", "mean-difference", "B", versus="A"))
+    assert claim.is_significant and claim.verdict == "cannot tell"
