@@ -104,8 +104,9 @@ def sparkline_table(
         # A percentile next to zero would otherwise set the digits of a table with no mean.
         columns.append(column(header, statistic, like="mean"))
     columns.append(column("SD", "sd"))
-    if extremes:
-        columns += [column("Min", "min"), column("Max", "max")]
+    for end in ["min", "max"] * extremes:
+        if any(row and row.has_value for row in (report.row(mean, statistic=end) for mean in means)):
+            columns.append(column(end.title(), end))
     places = ["median", *(f"p{level:g}" for level in report.study.percentiles), *["min", "max"] * extremes]
     stored = (report.row(mean, statistic=place) for mean in means for place in places)
     if any(row and row.n and not row.has_value for row in stored):

@@ -144,3 +144,9 @@ def test_exposure_is_tabulated_against_the_baseline(written, example):
         )
     assert "no test of Held by top tenth" in report.pages["exposure"].overview.caption
     assert "Popularity lift" in report.displays["health"].caption.partition("no test of")[2]
+
+
+def test_an_extreme_has_a_column_only_where_enough_people_share_it(written, long):
+    clipped = {name: np.maximum(values, 0.35) for name, values in scores(A=1, B=1.2).items()}
+    header = written(scores=long(clipped)).displays["summary"].header
+    assert "Min" in header and "Max" not in header
