@@ -12,13 +12,13 @@ from recreport.inputs.asking import ask
 from recreport.inputs.datasets import (
     datasets_in,
     joined_means,
+    open_results,
     read_means,
     read_means_by_column,
     read_means_on,
 )
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.scores import SCORES
-from recreport.inputs.table import open_with_roles
 from recreport.inputs.words import SPREAD, TALLY
 from recreport.metrics import parse_metric
 from recreport.study import Source, Study
@@ -73,7 +73,7 @@ def _means_of_each(study: Study) -> Scores | None:
     """Return the means of the data sets that a study lists, unless each has lists or users' scores."""
     parts = {}
     for name, own in study.datasets.items():
-        if own.scores and "user" not in open_with_roles(own.scores, SCORES)[1]:
+        if own.scores and "user" not in open_results(own.scores)[1]:
             try:
                 if means := _means_of_one(narrowed(own)):
                     parts[name] = means

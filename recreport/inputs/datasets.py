@@ -17,11 +17,17 @@ from recreport.inputs.formats.opening import open_sheet
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.headings import with_dataset_column, with_seed_column
 from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures
+from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
 from recreport.inputs.scores import SCORES, read_series
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.inputs.training_runs import ask_about_stages, ask_about_unfinished, ask_about_zeros
+from recreport.inputs.training_runs import (
+    ask_about_stages,
+    ask_about_unfinished,
+    ask_about_zeros,
+    is_from_tracker,
+)
 from recreport.inputs.words import SIDES_OF_A_SPLIT
 from recreport.study import Source
 
@@ -47,6 +53,16 @@ def _names(table: Table) -> list[str]:
     return list(pc.unique(table.text("dataset")).to_pylist())
 
 
+def open_results(source: Source) -> tuple[Sheet, dict[str, str]]:
+    """Open a table that may hold means. A tracker's `User` is the author who started the run."""
+    sheet, columns = open_with_roles(source, SCORES)
+    if "user" in columns and "user" not in source.columns and is_from_tracker(sheet):
+        people = pc.unique(read_columns(sheet, {"user": columns["user"]}, []).text("user"))
+        if len(people) < _FEWEST_USERS:
+            columns = {role: name for role, name in columns.items() if role != "user"}
+    return sheet, columns
+
+
 def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tuple[Table, Sheet]:
     """Read every column. A record of results, such as RecBole's `test_result`, gives one for each field."""
     table = read_columns(sheet, columns, sheet.names)
@@ -58,7 +74,7 @@ def read_means(source: Source) -> Scores | None:
 
     The units of the result are the data sets. Returns None for a file that has a row for each user.
     """
-    sheet, columns = open_with_roles(source, SCORES)
+    sheet, columns = open_results(source)
     if "dataset" not in columns or columns.keys() & {"user", "request"}:
         return None
     table, sheet = _read_results(source, sheet, columns)
@@ -67,7 +83,7 @@ def read_means(source: Source) -> Scores | None:
 
 def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], bool]) -> Scores | None:
     """Read a table of ranking metrics with a row for each system or run, and no column for its data set."""
-    sheet, columns = open_with_roles(source, SCORES)
+    sheet, columns = open_results(source)
     if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
         return None
     table, sheet = _read_results(source, sheet, columns)
@@ -114,7 +130,7 @@ def read_means_by_column(
 
     `are_datasets` decides, from the names of the columns and whether the rows name the measure.
     """
-    sheet, columns = open_with_roles(source, SCORES)
+    sheet, columns = open_results(source)
     if "system" not in columns or columns.keys() - {"system", "measure"}:
         return None
     keys = read_columns(sheet, columns, []).data.unify_dictionaries()
@@ -168,6 +184,7 @@ def _means_in(
                 "the system already has a value for this data set. If the rows are runs, name the column "
                 "that tells them apart, as in `columns: {seed: run}`. If they are users, give them ids",
             )
+    ask_about_protocols(table, source, {measure for _, measure in series})
     ask_about_zeros(table, sheet, source, series)
     units: dict[Scenario, ScoredUnits] = {
         one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios or [PLAIN]

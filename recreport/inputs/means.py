@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import SETTING, without_summaries_of_runs
+from recreport.inputs.training_runs import SETTING, TIME_TAKEN, without_summaries_of_runs
 from recreport.inputs.words import CENTRE, SPREAD, TRAINING, VALIDATION
 
 # These match names without case, spaces or punctuation.
@@ -22,8 +22,6 @@ _ABOUT_A_RUN = re.compile(
     f"(params|config)?({SETTING})|"
     r"(global)?step|timestamp|(experiment|run|job|gpu)id|validscorebigger"
 )
-_TIME_TAKEN = ("runtime", "duration")
-"""What trackers note of every run, ahead of its metrics."""
 _NOT_ON_TEST = re.compile(rf"(?i)(^|[\W_])({'|'.join(TRAINING | VALIDATION)})[\W_]")
 _MARKS = {
     r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
@@ -79,7 +77,7 @@ def columns_of_measures(table: Table) -> list[str]:
     """Return the numbers that are no settings of a run. Those on test data come first, as the first leads."""
     numeric = list(filter(table.is_numeric, table.others))
     measures = [name for name in numeric if not _ABOUT_A_RUN.fullmatch(fold(name))] or numeric
-    return sorted(measures, key=lambda name: (fold(name) in _TIME_TAKEN, bool(_NOT_ON_TEST.search(name))))
+    return sorted(measures, key=lambda name: (fold(name) in TIME_TAKEN, bool(_NOT_ON_TEST.search(name))))
 
 
 def columns_of_means(table: Table) -> list[str]:

@@ -23,6 +23,7 @@ from recreport.inputs.matching import plain_names
 from recreport.inputs.money import refuse_currencies
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.placeholders import refuse_placeholders
+from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import Role, Schema, fold, listed, without_type
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
@@ -127,6 +128,7 @@ def read_scores(
     starts = np.r_[0, np.cumsum([len(distinct) for distinct in keys])]
     unit += starts[scenario]
     aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
+    ask_about_protocols(table, source, {measure for _, measure in series})
     audit["blank_scores"] = sum(int(np.isnan(values).sum()) for _, values in series.values())
     assigned = {} if paired else {system: np.zeros(starts[-1], bool) for system in systems}
     for (system, _), (rows, values) in series.items() if assigned else ():

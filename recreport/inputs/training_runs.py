@@ -22,8 +22,10 @@ _UNFINISHED = re.compile(r"crashed|failed|fail|killed|running|aborted|cancell?ed
 _STEP = re.compile(r"(global)?step|iter(ation)?")
 _VARIANT = re.compile(r"variant|ablation|config|setting")
 SETTING = "|".join(["lr|learningrate|batchsize|weightdecay|dropout", *map(fold, CUTOFF.names)])
-_SPLIT = "|".join(["phase|stage", *map(fold, SPLIT.names)])
-_STAGE = re.compile(f"epoch|checkpoint|ckpt|{_SPLIT}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
+SIDE = "|".join(["phase|stage", *map(fold, SPLIT.names)])
+_STAGE = re.compile(f"epoch|checkpoint|ckpt|{SIDE}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
+TIME_TAKEN = ("runtime", "duration")
+"""What trackers note of every run, ahead of its metrics."""
 _MOST_CHOICES = 4
 _LEAST_LEVEL = 0.005
 """Below this, a run's mean could well be 0 by chance or by rounding."""
@@ -61,6 +63,12 @@ def codes_of(table: Table, *roles: str) -> np.ndarray:
         own = table.text(role).fill_null("").dictionary_encode()
         codes = np.unique(codes * len(own.dictionary) + np.asarray(own.indices), return_inverse=True)[1]
     return codes
+
+
+def is_from_tracker(sheet: Sheet) -> bool:
+    """Whether the rows are runs as W&B and MLflow export them, each with its state and the time it took."""
+    names = list(map(fold, sheet.names))
+    return any(map(_STATE.fullmatch, names)) and any(name in TIME_TAKEN for name in names)
 
 
 def ask_about_unfinished(table: Table, source: Source) -> None:

@@ -1,0 +1,80 @@
+"""Columns that say how scores were measured, and show that systems were not measured alike."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow.compute as pc
+
+from recreport.errors import UserError
+from recreport.inputs.asking import ask
+from recreport.inputs.filters import is_blank, plain_spelling
+from recreport.inputs.roles import CUTOFF, fold
+from recreport.inputs.table import Table
+from recreport.inputs.training_runs import SIDE, codes_of
+from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
+from recreport.study import Source
+
+# These match without case, spaces or punctuation.
+_TRACKED = re.compile(r"^(params|config)")
+_NEGATIVES = r"(n|num)?neg(ative)?s?(sample)?s?(num)?"
+_PROTOCOL = re.compile(
+    r"(eval(uation)?|test)(args)?(mode|protocol|setting)|protocol|split(ting)?(method|strategy)|"
+    rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?users"
+)
+_SLACK = 1.05
+"""Tools differ a little in whom they count, and 99 negatives are as hard as 100."""
+_USUAL_NEGATIVES = ("99", "999")
+"""With the test item these make a round list. Other numbers of negatives may be for training."""
+
+
+def ask_about_protocols(table: Table, source: Source, measures: Iterable[str]) -> None:
+    """A score at another cutoff, on another split or among fewer candidates is no rival to the rest."""
+    if "system" not in table:
+        return
+    # Beside `ndcg@10`, a `k` is a model's neighbours or factors.
+    lacks_cutoff = any(re.fullmatch(RANKING_METRIC, name) and not name[-1].isdigit() for name in measures)
+    for name in table.others:
+        if fold(name) in map(fold, source.where) or not _is_protocol(table, name, lacks_cutoff):
+            continue
+        cells = table.text(name)
+        filled = table.rows_where(~is_blank(cells))
+        if not len(filled) or not (rows := _unlike_rows(filled, name)):
+            continue
+        first, second = (f"'{filled.text(name)[row]}' for {filled.text('system')[row]}" for row in rows)
+        cause = (
+            f"{table.label}: '{name}' is {first} and {second}, so they do not seem to have been measured "
+            "alike. Measure every system in the same way."
+        )
+        if len(filled) < len(table):
+            # `where` cannot keep a blank.
+            raise UserError(f"{cause} If they were, remove that column.")
+        raise ask(cause, {"They were": {"where": {name: pc.unique(cells).to_pylist()}}}, source)
+
+
+def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
+    plain = _TRACKED.sub("", fold(name))
+    if CUTOFF.has_name(plain):
+        return lacks_cutoff
+    if re.fullmatch(SIDE, plain) or re.fullmatch(_NEGATIVES, plain):
+        values = pc.unique(plain_spelling(table.text(name))).to_pylist()
+        return not {*SIDES_OF_A_SPLIT, *_USUAL_NEGATIVES}.isdisjoint(values)
+    return bool(_PROTOCOL.fullmatch(plain))
+
+
+def _unlike_rows(table: Table, name: str) -> tuple[int, int] | None:
+    """Two systems' rows for the same data set and user, where one's values all lie above the other's."""
+    task = codes_of(table, "dataset", "measure", "repetition", "period", "user", "request")
+    system, cells = codes_of(table, "system"), plain_spelling(table.text(name))
+    is_numeric = pc.all(pc.ascii_is_decimal(cells)).as_py()
+    value = np.asarray(cells.cast("float64") if is_numeric else cells.dictionary_encode().indices)
+    runs, run = np.unique(task << 32 | system, return_inverse=True)
+    low, high = np.full(len(runs), np.inf), np.full(len(runs), -np.inf)
+    np.minimum.at(low, run, value)
+    np.maximum.at(high, run, value)
+    least = np.full(task.max() + 1, np.inf)
+    np.minimum.at(least, task, high[run])
+    if not (is_above := low[run] > least[task] * (_SLACK if is_numeric else 1)).any():
+        return None
+    above = int(is_above.argmax())
+    return int(np.argmax((task == task[above]) & (high[run] == least[task]))), above

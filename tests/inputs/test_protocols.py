@@ -1,0 +1,57 @@
+"""Scores that were not measured alike are not compared, and a model's own settings raise no question."""
+
+import pytest
+
+from recreport.errors import UserError
+from recreport.inputs.datasets import read_means
+from recreport.inputs.scores import read_scores
+
+READERS = [("dataset", read_means), ("user", read_scores)]
+
+
+def table(unit, column, old, new, metric="ndcg"):
+    rows = (f"{system},{at},0.2,{own}\n" for system, own in (("Old", old), ("New", new)) for at in range(12))
+    return f"model,{unit},{metric},{column}\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(("unit", "reader"), READERS)
+@pytest.mark.parametrize(
+    ("column", "old", "new"),
+    [
+        ("topk", "10", "20"),
+        ("eval_negatives", "all", "100"),
+        ("split", "test", "valid"),
+        ("params.eval_mode", "full", "uni100"),
+        ("num_negatives", "99", "999"),
+        ("n_test_users", "3100", "6040"),
+    ],
+)
+def test_systems_measured_in_different_ways_are_asked_about(source, unit, reader, column, old, new):
+    text = table(unit, column, old, new)
+    with pytest.raises(UserError, match=f"'{column}' is '{old}' for Old and '{new}' for New"):
+        reader(source(text))
+    assert reader(source(text, where={column: [old, new]})).systems == ["Old", "New"]
+
+
+@pytest.mark.parametrize(("unit", "reader"), READERS)
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("k", 50, 64, "ndcg@10"),
+        ("k", "", 10),
+        ("k", 10, 10),
+        ("eval_negatives", -1, -1),
+        ("num_negatives", 1, 4),
+        ("eval_negatives", 99, 100),
+        ("n_users", 6038, 6040),
+        ("split", "Test", "test"),
+        ("stage", "retrieval", "rerank"),
+    ],
+)
+def test_harmless_differences_are_not(source, unit, reader, case):
+    assert reader(source(table(unit, *case))).systems == ["Old", "New"]
+
+
+def test_data_sets_may_each_have_their_own_protocol(source):
+    text = "model,dataset,ndcg,eval_mode\nOld,A,.1,full\nNew,A,.2,full\nOld,B,.5,uni100\nNew,B,.6,uni100\n"
+    assert read_means(source(text + "Big,A,.3,full\n")).systems == ["Old", "New", "Big"]
