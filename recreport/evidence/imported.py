@@ -31,17 +31,22 @@ def read_imported(study: Study, source: Source) -> Scores:
         source, users=study.users, requests=study.requests, paired=paired, attributes=grouped_by
     )
     if study.paired:
-        measures = sorted(scores.measures, key=lambda name: _describes_users(scores, name))
+        measures = sorted(scores.measures, key=lambda name: _is_no_outcome(scores, name))
         return with_seeds_lined_up(replace(scores, measures=measures))
     scores = within_plan(scores, study.allocation)
     return with_blanks_read(scores, _chosen(study, scores.measures), study.blank_outcomes, source.label)
 
 
-def _describes_users(scores: Scores, column: str) -> bool:
-    """Whether a column is no known metric and is the same under every system, as a history's length is."""
+def _is_no_outcome(scores: Scores, column: str) -> bool:
+    """Whether a column is no known metric, and describes only the user or only the system.
+
+    A history's length is the same under every system, and a model's size is the same for every user.
+    """
     if len(scores.systems) < 2 or direction_of_score(column) is not None:
         return False
     values = np.array([_over_scenarios(scores, system, column) for system in scores.systems])
+    if not (np.fmin.reduce(values, axis=1) < np.fmax.reduce(values, axis=1)).any():
+        return True
     is_shared = (~np.isnan(values)).sum(axis=0) > 1
     return bool(is_shared.any() and (np.fmin.reduce(values) == np.fmax.reduce(values))[is_shared].all())
 
