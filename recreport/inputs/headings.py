@@ -35,9 +35,10 @@ def refuse_seeds_as_systems(names: Iterable[str]) -> None:
         rests = [rest for rest, _ in split.values()]
         system = max(rests, key=rests.count)
         runs = [name for name in split if split[name][0] == system]
+        path = _SEED.sub(lambda found: found[0].replace(found[1], "{seed}"), runs[0], count=1)
         raise UserError(
             f"The systems {listed(runs, 3)} seem to be seeds of one. Give it once, with `{{seed}}` in its "
-            f"path, as in `{system or 'NAME'}: {runs[0].replace(split[runs[0]][1], '{seed}')}.csv`, or with "
+            f"path, as in `{system or 'NAME'}: {path}.csv`, or with "
             "a `seed` column. To compare them as systems, leave 'seed' out of their names."
         )
 

@@ -7,6 +7,7 @@ import pytest
 from recreport.errors import UserError
 from recreport.evidence.imported import read_imported
 from recreport.inputs.datasets import read_means
+from recreport.inputs.headings import refuse_seeds_as_systems
 from recreport.inputs.scores import read_scores
 from recreport.study import make_study
 
@@ -157,3 +158,29 @@ def test_a_users_covariate_does_not_lead(source):
 def test_a_trackers_runtime_does_not_lead(source):
     means = read_means(source("Runtime,dataset,model,test/ndcg\n9,X,A,.1\n7,X,B,.2\n8,Y,A,.1\n6,Y,B,.2\n"))
     assert means.measures == ["test/ndcg", "Runtime"]
+
+
+def test_a_trackers_user_is_the_author(source):
+    text = "User,State,Runtime,model,dataset,ndcg\nann,finished,9,BPR,A,0.1\nbo,finished,8,Ours,A,0.2\n"
+    means = read_means(source(text))
+    assert (means.user_ids.to_pylist(), means.systems, means.measures[0]) == (["A"], ["BPR", "Ours"], "ndcg")
+
+
+def test_a_models_size_does_not_lead_its_users_scores(source):
+    rows = (f"M{size},{user},{size},{user / size}\n" for size in (32, 64) for user in USERS)
+    given = source("model,user,emb_size,mine\n" + "".join(rows))
+    assert read_imported(make_study({"scores": given}), given).measures == ["mine", "emb_size"]
+
+
+@pytest.mark.parametrize(("column", "role"), [("run", "seed"), ("trial", "seed"), ("split", "repetition")])
+def test_a_models_runs_are_not_merged_into_one_list(read, column, role):
+    rows = (
+        f"M,{u},{item},{at + n / 9},{n}\n" for u in USERS for n in (0, 1) for at, item in enumerate("abc")
+    )
+    with pytest.raises(UserError, match=f"columns: {{{role}: {column}}}"):
+        read(TRUTH, f"model,user,item,score,{column}\n" + "".join(rows))
+
+
+def test_only_the_seed_of_a_name_becomes_a_placeholder():
+    with pytest.raises(UserError, match=r": BPR_seed=\{seed\}_e=50\.csv"):
+        refuse_seeds_as_systems(["BPR_seed=0_e=50", "BPR_seed=1_e=50"])

@@ -12,6 +12,9 @@ from recreport.inputs.table import open_with_roles, read_columns
 from recreport.study import Source
 
 _ROLE_WORDS = {
+    # Of two roles for one word, the later serves if it is free.
+    "seed": ("seed", "run", "trial", "repeat", "replicate", "restart", "iteration"),
+    "repetition": ("split", "fold"),
     "period": (*TIME_WORDS, "generated", "snapshot", "batch"),
     "system": ("version", "model", "variant", "experiment", "run", "alpha", "lambda", "epoch", "checkpoint"),
 }
