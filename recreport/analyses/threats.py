@@ -31,6 +31,7 @@ from recreport.evidence.sampling import (
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.evidence.upside_down import reversed_systems, turned_over
 from recreport.inputs.corpus import is_in_train
+from recreport.inputs.runs.ties import Ties
 from recreport.results import Results, Row, Threat
 from recreport.stats.drift import drift
 from recreport.stats.stray_codes import stray_codes
@@ -41,7 +42,8 @@ from recreport.support.tasks import HERE
 
 # Below these shares a fault is only counted in the audit.
 _LEAST_LEAKED, _LEAST_WITHOUT_LIST, _LEAST_WITHOUT_SCORE, _LEAST_SEEN = 0.001, 0.005, 0.1, 0.005
-_LEAST_UNSERVED, _LEAST_REPEATED = 0.05, 0.005
+_LEAST_UNSERVED, _LEAST_REPEATED, _LEAST_TIED = 0.05, 0.005, 0.25
+_LEAST_ZEROS = 10
 EXPOSURE = "exposure"
 """The measure of how lists spread attention over the catalogue, which needs no truth."""
 _LEAST_TO_SKEW_EXPOSURE = 0.1
@@ -56,6 +58,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
         checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items, _upside_down]
+        checks += [_tied_scores]
     else:
         checks += [_missing_scores, _different_units, _failure_codes]
     for check in checks:
@@ -264,9 +267,14 @@ def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[
         rows &= has_run
         shares[system] = float(np.mean((rows & ~unserved)[has_run]))
     # A system may have fewer repetitions or periods than another without having lost anybody.
-    if users := observations.design.count_users(len(observations)):
+    only_seeds = evidence.scores and not any(
+        one.repetition or one.period for one in evidence.scores.scenarios
+    )
+    if not only_seeds and (users := observations.design.count_users(len(observations))):
         shares = {system: min(share, 1 - known[system] / users) for system, share in shares.items()}
-    if not (lacking := [system for system, share in shares.items() if share >= _LEAST_WITHOUT_SCORE]):
+    zeroless = _without_zeros(observations)
+    least = {system: _LEAST_WITHOUT_LIST if system in zeroless else _LEAST_WITHOUT_SCORE for system in shares}
+    if not (lacking := [system for system, share in shares.items() if share >= least[system]]):
         return
     filled = dict(observations.values)
     for measure in observations.measures:
@@ -282,6 +290,12 @@ def _missing_scores(evidence: Evidence, observations: Observations) -> Iterator[
         observations, "missing-scores", finding, "Score every system on the same people.", lacking
     )
     yield replace(threat, rechecked=recheck(evidence, observations, filled))
+
+
+def _without_zeros(observations: Observations) -> set[str]:
+    """The systems that never score 0 although another often does, as when only rows with a hit were saved."""
+    zeros = {name: np.count_nonzero(own == 0) for name, own in observations.of(observations.primary).items()}
+    return {name for name, count in zeros.items() if not count and max(zeros.values()) >= _LEAST_ZEROS}
 
 
 def _seen_items(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -315,6 +329,28 @@ def _repeated_items(evidence: Evidence, observations: Observations) -> Iterator[
     )
 
 
+def _tied_scores(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """Where rounded or saturated scores are all that orders a file, item ids stand in for the lost order."""
+    study, trials = evidence.study, evidence.trials
+    if study.ties or not observations.pairs:
+        return
+    shares = _item_shares(trials, "tied_positions")
+    systems = [
+        system
+        for system, share in shares.items()
+        if share >= _LEAST_TIED
+        and system not in study.trained_systems
+        and any(trial.runs[system].counts["ordered_by_score"] for trial in trials)
+    ]
+    if not systems:
+        return
+    worst = max(systems, key=shares.__getitem__)
+    finding = f"{_percent(shares[worst])} of the items that {worst} lists have tied scores and no rank"
+    remedy = "Export ranks, or scores at full precision. If the ties are the system’s own, set ties: random."
+    threat = _threat(observations, "tied-scores", finding, remedy, systems)
+    yield replace(threat, rechecked=_read_again(evidence, observations, systems, study, ties=Ties("best")))
+
+
 def _read_again(
     evidence: Evidence,
     observations: Observations,
@@ -322,10 +358,17 @@ def _read_again(
     study: Study,
     *,
     drop_repeats: bool = False,
+    ties: Ties | None = None,
 ) -> list[Row]:
     """Recheck with these systems' lists read another way."""
     again = [
-        replace(one, sources={name: one.sources[name] for name in systems}, runs={})
+        replace(
+            one,
+            sources={name: one.sources[name] for name in systems},
+            runs={},
+            readings={},
+            ties=ties or one.ties,
+        )
         for one in evidence.trials
     ]
     reduce_trials(study, again, RunFiles(), HERE, drop_repeats=drop_repeats)

@@ -49,6 +49,7 @@ THREATS = (
     "late-truth",
     "cut-lists",
     "repeated-items",
+    "tied-scores",
     "different-candidates",
     "other-split",
     "wrong-lists",

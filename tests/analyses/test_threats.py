@@ -262,3 +262,36 @@ def test_a_win_over_lists_that_are_upside_down_is_withheld(run):
     assert (names(claim), gate) == (["wrong-lists"], "inconclusive")
     # Neither way up would these lists match the other's.
     assert run(best_first(1, 0.3)[::-1], best_first(2, 0.7), metrics=["rr"])[1].verdict == "better"
+
+
+@pytest.mark.parametrize(
+    ("ties", "rate", "expected"),
+    [(None, 0.4, "cannot tell"), (None, 0.9, "better"), ("random", 0.4, "better")],
+)
+def test_a_win_over_saturated_scores_must_hold_however_the_ties_fall(run, ties, rate, expected):
+    def best_first(seed, rate):
+        return lists(seed, rate).sort_values(["user", "item"])
+
+    # One score in each list is below the rest, and is not written last.
+    a = best_first(1, 0.4).assign(score=np.tile([1, 0.5, *[1] * (LENGTH - 2)], USERS))
+    settings = {"metrics": ["rr"]} | ({"ties": ties} if ties else {})
+    report, claim, _ = run(a, best_first(2, rate).assign(rank=np.tile(range(LENGTH), USERS)), **settings)
+    assert [threat.name for threat in report.results.threats] == ([] if ties else ["tied-scores"])
+    assert claim.verdict == expected
+
+
+@pytest.mark.parametrize(("by_value", "expected"), [(True, ["missing-scores"]), (False, [])])
+def test_a_few_missing_scores_matter_if_they_are_the_zeros(written, by_value, expected):
+    rng = np.random.default_rng(0)
+    a, b = (rng.random(USERS) * (rng.random(USERS) > 0.07) for _ in range(2))
+    b[b == 0 if by_value else rng.random(USERS) < 0.07] = np.nan
+    report = written(ONLY, scores=pd.DataFrame({"user": range(USERS), "A": a, "B": b}))
+    assert [threat.name for threat in report.results.threats] == expected
+
+
+def test_users_lost_under_one_seed_count_although_another_has_them(written):
+    rng = np.random.default_rng(0)
+    scores = pd.DataFrame({"user": np.tile(range(USERS), 4), "seed": np.repeat(range(4), USERS)})
+    scores["A"], scores["B"] = rng.random((2, len(scores)))
+    scores.loc[scores.B < 0.2, "B"] = np.nan
+    assert [threat.name for threat in written(ONLY, scores=scores).results.threats] == ["missing-scores"]

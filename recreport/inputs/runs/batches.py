@@ -149,6 +149,8 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
             else:
                 if rules.ties.rule == "random":
                     place = draw_lots(rows.item_lots()[item], np.repeat(requests, np.diff(offsets))[at])
+                elif rules.ties.rule == "best":
+                    place = 1 - _are_relevant(np.repeat(requests, np.diff(offsets))[at], item, truth)
                 elif rules.ties.rule == "written":
                     place = at if written is None else written[at]
                 else:

@@ -44,7 +44,12 @@ from recreport.support import limits
 from recreport.support.threads import in_threads
 
 _LABELS = ("system", "repetition", "seed", "period")
-_TIE_WORDS = {"random": "at random", "written": "as written", "id": "by item id descending"}
+_TIE_WORDS = {
+    "best": "at their best",
+    "random": "at random",
+    "written": "as written",
+    "id": "by item id descending",
+}
 
 
 class RunFile:

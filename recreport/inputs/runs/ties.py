@@ -23,7 +23,8 @@ _LEAST_CHANCE = 1e-4
 class Ties:
     """A study's `ties` setting, with the seed that random ties are drawn from."""
 
-    rule: Literal["random", "written"] | None = None
+    rule: Literal["random", "written", "best"] | None = None
+    """`best` puts relevant items first. No study can set it: it bounds what ties may have cost."""
     seed: int = 0
 
 
