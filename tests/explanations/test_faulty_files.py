@@ -140,6 +140,7 @@ def test_a_whole_review_is_hidden_even_with_a_stock_opening(written, truth):
         "<|im_start|>user\nWhy?<|im_end|><|im_start|>assistant\n",
         "<|start_header_id|>assistant<|end_header_id|>",
         "[INST] Why? [/INST] ",
+        "**Explanation:** ",
     ],
 )
 def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, before):
@@ -148,7 +149,25 @@ def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, b
     assert report.row("rouge-l", "mean", "A").value == pytest.approx(2 / 3)
 
 
-@pytest.mark.parametrize("text", ['{"role": "assistant", "content": "Fine"}', "▁a ▁fine ▁po ol"])
+@pytest.mark.parametrize(
+    "text", ["Write home about it", "4 5 6 7 are its best rooms", "You are a fan: go", "B's inn"]
+)
+def test_prose_that_resembles_a_wrapper_is_scored(written, truth, text):
+    assert written(TEXT, explanations={"A": truth.assign(text=text)}).row("empty", "mean", "A").value == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"role": "assistant", "content": "Fine"}',
+        "▁a ▁fine ▁po ol",
+        "tensor([464, 5933, 318, 13])",
+        "content='Fine' additional_kwargs={}",
+        "ChatCompletionMessage(content='Fine')",
+        "b'Fine'",
+        "Explain why they like it.\nAnswer: Fine",
+    ],
+)
 def test_undecoded_output_is_refused(written, truth, text):
     with pytest.raises(UserError, match="what a reader would see"):
         written(TEXT, explanations={"A": truth.assign(text=text)})

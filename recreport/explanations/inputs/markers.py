@@ -18,6 +18,7 @@ ANSWER_STARTS = (
     r"</think(?:ing)?>|\[/inst\]|<\|assistant\|>|<start_of_turn>model"
     r"|<\|(?:im_start|start_header_id)\|>assistant"
 )
+_LABEL = r"(?:explanation|answer|response|assistant|output)[*\s]*:[*\s]*"
 _LEFT_OUT = {
     # Reasoning that was cut off before its end has no answer.
     "a chat model's prompt and reasoning": rf"(?is)^.*(?:{ANSWER_STARTS})|<think(?:ing)?>.*",
@@ -25,10 +26,14 @@ _LEFT_OUT = {
     "a decoder's markers, such as those of padding,": (
         r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"
     ),
+    "labels such as 'Explanation:'": rf"(?i)^[#*\s]*{_LABEL}",
 }
 _UNDECODED = {
     "JSON": r"""^(?:```(?:json)?\s*)?\[?\s*\{\s*["']\w+["']\s*:""",
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
+    "a tokenizer's ids": r"^(?:\w+\()?[\[\s]*\d+(?:[,\s]+\d+){3}[\d,\s]*(?:$|\])",
+    "printed Python objects": r"""^\[?(?:\w+\()*\w+=['"\[]|^b['"]""",
+    "a prompt followed by its answer": rf"(?is)\b(?:write|explain|generate|you are an?)\b.*\b{_LABEL}\S",
 }
 _LEAST_UNDECODED = 0.5
 
