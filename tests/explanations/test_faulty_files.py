@@ -59,6 +59,11 @@ def test_a_win_must_hold_without_the_copied_references(written, truth, lengths, 
     assert verdict(written(TEXT, explanations=systems)) == expected
 
 
+def test_a_reference_inside_a_longer_text_is_a_copy(written, truth):
+    systems = {"A": beginnings(truth, [5] * 60), "B": truth.assign(text="Go, as " + truth.reference + " too")}
+    assert verdict(written(TEXT, explanations=systems)) == "cannot tell"
+
+
 def test_the_answer_says_when_a_stock_text_wins(written, truth):
     truth = truth.assign(reference="we liked it here " + truth.reference)
     systems = {"A": truth.assign(text="no"), "B": truth.assign(text="we liked it here")}

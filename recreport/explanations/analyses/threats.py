@@ -58,9 +58,10 @@ def _copied_references(evidence: Evidence, content: Content) -> Iterator[Threat]
     copied, shares = {}, {}
     for system, scored in aligned.scores.items():
         if "rouge-l" in scored.each:
-            is_copy = (
-                is_unique & (scored.each["rouge-l"] == 1) & (scored.each["length"] >= LEAST_COPIED_WORDS)
-            )
+            # A long text can hold a review's words in order by chance, but not all of its word pairs too.
+            is_whole = (scored.each["rouge-l-recall"] == 1) & (scored.each["rouge-2-recall"] == 1)
+            shared_words = np.rint(scored.each["rouge-l-precision"] * scored.each["length"])
+            is_copy = is_unique & is_whole & (shared_words >= LEAST_COPIED_WORDS)
             if (share := is_copy[~np.isnan(scored.each["rouge-l"])].mean()) >= _LEAST_COPIED:
                 copied[system], shares[system] = at_rows(is_copy, aligned.rows[system]) == 1, share
     if not copied:
