@@ -28,6 +28,8 @@ class Explanations:
     scores: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     """The columns that the study names as measures, by their names in lower case."""
     audit: Counter[str] = field(default_factory=Counter)
+    failed: NDArray[np.bool_] | None = None
+    """Whether an error message stood in place of the text."""
 
     @property
     def parts(self) -> pa.Array | None:

@@ -356,3 +356,25 @@ def test_columns_that_cannot_be_users_raise_no_question(written, truth):
 def test_lists_of_more_than_ids_are_named(original):
     with pytest.raises(UserError, match="was read as an id"):
         recreport.evaluate(explanations={"A": logged(["2"] * 20, original)})
+
+
+@pytest.mark.parametrize(
+    ("length", "failure", "expected"),
+    [(5, "Error code: 429", "cannot tell"), (9, "Error code: 429", "better"), (5, "", "better")],
+)
+def test_a_win_must_hold_without_the_error_messages(written, truth, length, failure, expected):
+    first = beginnings(truth, [4, 5, 6] * 20)
+    first = first.assign(text=first.text.mask(truth.index % 4 == 0, failure))
+    second = beginnings(truth, [length, length + 1, length - 1] * 20)
+    assert verdict(written(TEXT, explanations={"A": first, "B": second})) == expected
+
+
+def test_scores_that_were_not_parsed_are_asked_about(written, truth):
+    table = beginnings(truth, [7] * 60).assign(score=[4, 1] * 30, parse_ok=[True, False] * 30)
+    options = {"judges": {"score": "A model"}}
+    with pytest.raises(UserError, match="'parse_ok' marks scores"):
+        written(TEXT, explanations={"A": table}, explanation_options=options)
+    parsed = {"A": {"table": {"frame": table, "where": {"parse_ok": "true"}}}}
+    assert (
+        written(TEXT, explanations=parsed, explanation_options=options).row("score", "mean", "A").value == 4
+    )

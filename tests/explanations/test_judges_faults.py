@@ -42,3 +42,15 @@ def test_zeros_apart_from_the_scale_are_failures_unless_the_text_is_empty(claim)
     assert "stray value such as 0" in claim(a, b).reason
     assert claim(a, b, text=np.where(fails, "", "a quiet room")).verdict == "better"
     assert claim(scores(0, 1.5, 1.5, 0), b).verdict == "better"
+
+
+def test_zeros_are_failures_where_another_system_stops_at_one(claim):
+    a, b = np.where(np.arange(PAIRS) % 4 == 0, 0, scores(0, 3, 1)), scores(1, 3, 1)
+    assert "stray value such as 0" in claim(a, b).reason
+
+
+def test_marks_for_empty_explanations_win_nothing(claim):
+    fails = np.arange(PAIRS) % 3 == 0
+    a, b = np.where(fails, 5, scores(0, 3, 1)), scores(1, 3, 1)
+    assert claim(a, b).verdict == "worse"
+    assert "credit to empty explanations of A" in claim(a, b, text=np.where(fails, "", "a room")).reason

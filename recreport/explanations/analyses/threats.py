@@ -1,6 +1,6 @@
 """Faults in the explanations' files that could reverse a comparison."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 
@@ -20,11 +20,11 @@ from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.measures import UNCONTROLLED
 from recreport.explanations.measures.supplied import MODEL_SCORED
 from recreport.inputs.ids import UNKNOWN, positions
-from recreport.results import Measure, Threat
+from recreport.results import Measure, Row, Threat
 from recreport.stats.stray_codes import CODES, stray_codes
 
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
-"""What programs write in place of a score that they could not get."""
+_LEAST_LOW = 5
 _SCALE_TOPS = (1, 5, 10)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
@@ -36,6 +36,8 @@ def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
         *_copied_references(evidence, content),
         *_missing_pairs(out, evidence, content),
         *_blank_scores(evidence, content),
+        *_judged_blanks(evidence, content),
+        *_failed_calls(out, evidence, content),
         *_failure_codes(out, evidence, content),
         *_different_scales(evidence, content),
     ):
@@ -149,6 +151,66 @@ def _blank_scores(evidence: Evidence, content: Content) -> Iterator[Threat]:
         )
 
 
+def _judged_blanks(evidence: Evidence, content: Content) -> Iterator[Threat]:
+    """A judge that finds no fault in an empty explanation rewards a system for failing."""
+    observations = content.aligned.observations
+    for measure in filter(measures_quality, _supplied(content)):
+        if not measure.label.endswith(MODEL_SCORED):
+            continue
+        least, lowered = _worst_score(observations, measure), {}
+        for system, values in observations.of(measure).items():
+            is_empty = observations.values[system, "empty"] == 1
+            # A file with no texts at all has left them out.
+            if (is_empty & (measure.sign * (values - least) > 0)).any() and not is_empty[
+                ~np.isnan(values)
+            ].all():
+                lowered[system, measure.name] = np.where(is_empty & ~np.isnan(values), least, values)
+        if systems := [system for system, _ in lowered]:
+            yield Threat(
+                "failure-codes",
+                f"{measure.label} gives credit to empty explanations of {systems[0]}",
+                "Give those the worst score, or say why not under `accept: {failure-codes: REASON}`.",
+                [measure.name],
+                systems,
+                rechecked=recheck(evidence, observations, observations.values | lowered),
+            )
+
+
+def _failed_calls(out: Findings, evidence: Evidence, content: Content) -> Iterator[Threat]:
+    """An error message scores 0, but a rate limit or an outage says nothing of the explainer."""
+    aligned = content.aligned
+    failed = {
+        name: at_rows(system.failed.astype(float), aligned.rows[name]) == 1
+        for name, system in content.pairs.systems.items()
+        if system.failed is not None and system.failed.any()
+    }
+    if not failed:
+        return
+    clean = {
+        (system, measure): np.where(failed.get(system, False), np.nan, values)
+        for (system, measure), values in aligned.observations.values.items()
+    }
+    worst = max(failed, key=lambda system: failed[system].sum())
+    yield Threat(
+        "failure-codes",
+        f"some of {worst}'s explanations are error messages, which score 0",
+        "Generate those again. If they are the system's own failures, "
+        "say so under `accept: {failure-codes: REASON}`.",
+        _scores_of_quality(content),
+        list(failed),
+        rechecked=_without_codes(out, evidence, aligned.observations, clean) + out.rows("control-difference"),
+    )
+
+
+def _without_codes(
+    out: Findings, evidence: Evidence, observations: Observations, values: Mapping[tuple[str, str], Floats]
+) -> list[Row]:
+    again = recheck(evidence, observations, values)
+    unclear = {row[1:7] for row in out.rows("mean-difference") if row.low <= 0 <= row.high}
+    # Codes can hide a difference as well as make one. With no rechecked row, it gets no verdict.
+    return [row for row in again if not (row[1:7] in unclear and (row.low > 0 or row.high < 0))]
+
+
 def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Iterator[Threat]:
     """A −1 or 99 among scores of 1 to 5 would be averaged as one of them."""
     observations = content.aligned.observations
@@ -166,10 +228,7 @@ def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Itera
             continue
         is_code = {system: np.isin(values, codes) for system, values in doubtful.items()}
         blanked = {(system, measure.name): np.where(is_code[system], np.nan, own[system]) for system in own}
-        again = recheck(evidence, observations, observations.values | blanked)
-        unclear = {row[1:7] for row in out.rows("mean-difference") if row.low <= 0 <= row.high}
-        # Codes can hide a difference as well as make one. With no rechecked row, it gets no verdict.
-        again = [row for row in again if not (row[1:7] in unclear and (row.low > 0 or row.high < 0))]
+        again = _without_codes(out, evidence, observations, observations.values | blanked)
         systems = [system for system in own if is_code[system].any()]
         yield replace(failure_threat(measure, codes, systems), rechecked=again)
 
@@ -188,8 +247,18 @@ def _zeros_among(columns: Sequence[Floats]) -> bool:
     # A system that mostly scores 0 is simply poor.
     if any(2 * np.count_nonzero(own == 0) > np.count_nonzero(~np.isnan(own)) for own in columns):
         return False
-    zeros, low = np.count_nonzero(scores == 0), np.count_nonzero((scores > 0) & (scores <= _foot(scores)))
-    return bool(zeros >= _ZEROS_PER_LOW * low and bdtrc(zeros - 1, zeros + low, 0.5) < _ALARM)
+    top = _foot(scores)
+    counts = [(int((own == 0).sum()), int(((own > 0) & (own <= top)).sum())) for own in columns]
+    zeros, low = map(sum, zip(*counts, strict=True))
+    if zeros >= _ZEROS_PER_LOW * low and _outnumbers(zeros, low):
+        return True
+    # A system that often reaches the foot of the scale, and never 0, shows where the scale starts.
+    starts_above = any(not zeros and low >= _LEAST_LOW for zeros, low in counts)
+    return starts_above and any(_outnumbers(*own) for own in counts)
+
+
+def _outnumbers(zeros: int, low: int) -> bool:
+    return bool(zeros > low and bdtrc(zeros - 1, zeros + low, 0.5) < _ALARM)
 
 
 def _foot(scores: Floats) -> float:

@@ -9,10 +9,11 @@ from recreport.errors import UserError
 from recreport.explanations.data import ExplainedPairs
 from recreport.inputs.words import MISSING
 
-NO_TEXT = (
-    rf"(?i:{MISSING})|^(?i:\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
+ERROR = (
+    r"^(?i:\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
     r"|^[\w.]+(?:Error|Exception)[:(]|^Traceback \(most recent"
 )
+NO_TEXT = f"(?i:{MISSING})|{ERROR}"
 """What a program writes in place of a text that it does not have."""
 ANSWER_STARTS = (
     r"</think(?:ing)?>|\[/inst\]|<\|assistant\|>|<start_of_turn>model"

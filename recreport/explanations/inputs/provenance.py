@@ -14,11 +14,15 @@ from recreport.inputs.filters import FILLED
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import read_columns
-from recreport.inputs.words import TRAINING
+from recreport.inputs.words import NO, TRAINING, YES
 
 _SPLIT = r"(data|dataset)?(split|set|subset|partition|phase|stage)"
 _PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
 _JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
+_PARSED = (
+    r"(is|used)?(judge|score)?(parsed?|parsing|fallback|(judge|score)(?=ok|success|fail|error))"
+    r"(ok|success|fail|failed|failure|error|used)?"
+)
 _LEAST_PROMPT_WORDS = 5
 _LEAST_ECHOED = 0.1
 _MOST_JUDGES = 10
@@ -44,6 +48,23 @@ def refuse_training_rows(file: OpenedFile) -> None:
             options = {f"Only '{side}'": [side] for side in held_out[:3]} | {"Keep them all": [FILLED]}
             readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
             raise ask(f"{file.table.label}: '{name}' marks some rows as training.", readings, file.source)
+
+
+def refuse_unparsed_scores(file: OpenedFile) -> None:
+    """Ask which rows count where a judge's answer was not always read, since a default then stands in."""
+    if file.sheet is None:
+        return
+    settled = set(map(fold, [*file.source.where, *file.table.roles.values()]))
+    for name in file.sheet.names:
+        if re.fullmatch(_PARSED, fold(name)) and fold(name) not in settled:
+            flags = sorted(pc.unique(read_columns(file.sheet, {}, [name]).text(name)).drop_null().to_pylist())
+            if len(flags) > 1 and set(map(fold, flags)) <= YES | NO:
+                options = {f"Only those with '{flag}'": [flag] for flag in flags} | {
+                    "Keep them all": [FILLED]
+                }
+                readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
+                cause = f"{file.table.label}: '{name}' marks scores that the judge may not have given."
+                raise ask(cause, readings, file.source)
 
 
 def refuse_echoed_prompts(file: OpenedFile) -> None:

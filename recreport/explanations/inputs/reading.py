@@ -29,12 +29,13 @@ from recreport.explanations.inputs.files import (
     open_explanations,
     read_vocabulary,
 )
-from recreport.explanations.inputs.markers import NO_TEXT, without_markers
+from recreport.explanations.inputs.markers import ERROR, NO_TEXT, without_markers
 from recreport.explanations.inputs.provenance import (
     named_judges,
     refuse_different_judges,
     refuse_echoed_prompts,
     refuse_training_rows,
+    refuse_unparsed_scores,
 )
 from recreport.explanations.inputs.scores import (
     RATING,
@@ -79,6 +80,7 @@ def read_explanations(
             readings.append(f"{system}'s explanations from {file.describe()}")
             unused += unused_scores(file)
             if options.supplied:
+                refuse_unparsed_scores(file)
                 judges[system] = named_judges(file, system)
     refuse_different_judges(judges)
     if not sheets:
@@ -208,6 +210,8 @@ def _sheet(table: Table, tokenized: bool = False) -> PairRows:
             columns[role] = table.text(role)
         else:
             columns[role] = list_cells(table, role, "|;\n" if role == "paths" else "|;,，、")
+    if "text" in columns:
+        columns["failed"] = pc.match_substring_regex(table.text("text"), ERROR)
     if "weights" in columns:
         columns["weights"] = _weights(table, columns)
     return PairRows(table, columns, np.arange(len(table)), tokenized)
@@ -304,6 +308,8 @@ def _explanations(sheet: PairRows, rows: Codes, reviewed_rating: Floats | None) 
     numbers = _numbers(sheet, rows)
     rating = numbers.pop(RATING.name, reviewed_rating)
     scores = {role.removeprefix(SCORE_PREFIX): values for role, values in numbers.items()}
+    if "failed" in sheet.columns:
+        columns["failed"] = np.asarray(take_known(sheet.columns["failed"], rows).fill_null(False))
     return Explanations(
         rows != UNKNOWN, **columns, rating=rating, scores=scores, audit=+Counter(repeated_pairs=repeated)
     )
