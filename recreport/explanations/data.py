@@ -30,6 +30,8 @@ class Explanations:
     audit: Counter[str] = field(default_factory=Counter)
     failed: NDArray[np.bool_] | None = None
     """Whether an error message stood in place of the text."""
+    file_row: NDArray[np.integer] | None = None
+    """Where the pair stands among the system's rows, as they were written."""
 
     @property
     def parts(self) -> pa.Array | None:

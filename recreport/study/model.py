@@ -60,6 +60,7 @@ THREATS = (
     "position-bias",
     "unbalanced-covariate",
     "reversed-judge",
+    "mismatched-explanations",
     "failure-codes",
     "cancelled-orders",
     "different-scales",

@@ -378,3 +378,27 @@ def test_scores_that_were_not_parsed_are_asked_about(written, truth):
     assert (
         written(TEXT, explanations=parsed, explanation_options=options).row("score", "mean", "A").value == 4
     )
+
+
+@pytest.mark.parametrize(("start", "shift"), [(0, 1), (0, -1), (30, 1)])
+def test_texts_that_slipped_a_row_lose_nothing(written, truth, start, shift):
+    table = beginnings(truth, [5, 7] * 30).assign(item=range(60)).sample(frac=1, random_state=0)
+    slipped = table.assign(text=[*table.text[:start], *np.roll(table.text[start:], shift)])
+    assert verdict(written(TEXT, explanations={"A": slipped, "B": table})) == "cannot tell"
+    unrelated = table.assign(text=np.roll(table.text, 9))
+    assert verdict(written(TEXT, explanations={"A": unrelated, "B": table})) == "better"
+
+
+@pytest.mark.parametrize(
+    ("features", "expected"),
+    [
+        (["0|1", "2"], "cannot tell"),
+        (["pool spa", "gym"], "cannot tell"),
+        (["[('pool', 0.9), ('spa', 0.1)]", "[('gym', 1.0)]"], "cannot tell"),
+        (["gym", "pool|bar"], "better"),
+    ],
+)
+def test_features_must_be_written_as_the_true_ones(written, truth, features, expected):
+    table = truth.drop(columns="reference").assign(true_features=["pool|spa", "gym"] * 30)
+    systems = {"A": table.assign(features=features * 30), "B": table.assign(features=["pool", "gym"] * 30)}
+    assert verdict(written(TEXT, explanations=systems)) == expected

@@ -14,6 +14,7 @@ from recreport.analyses.threats import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.explanations.analyses.mismatch import mismatches
 from recreport.explanations.data import LEAST_COPIED_WORDS, measures_quality
 from recreport.explanations.evidence.aligned import at_rows
 from recreport.explanations.evidence.content import Content
@@ -34,6 +35,7 @@ def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
     """Record the threats to the automatic measures. Call this after the controls are added."""
     for threat in (
         *_copied_references(evidence, content),
+        *mismatches(content.pairs, _scores_of_quality(content)),
         *_missing_pairs(out, evidence, content),
         *_blank_scores(evidence, content),
         *_judged_blanks(evidence, content),

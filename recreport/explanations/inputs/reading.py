@@ -311,5 +311,10 @@ def _explanations(sheet: PairRows, rows: Codes, reviewed_rating: Floats | None) 
     if "failed" in sheet.columns:
         columns["failed"] = np.asarray(take_known(sheet.columns["failed"], rows).fill_null(False))
     return Explanations(
-        rows != UNKNOWN, **columns, rating=rating, scores=scores, audit=+Counter(repeated_pairs=repeated)
+        rows != UNKNOWN,
+        **columns,
+        file_row=rows,
+        rating=rating,
+        scores=scores,
+        audit=+Counter(repeated_pairs=repeated),
     )

@@ -1,0 +1,91 @@
+"""Explanations that do not line up with the truth, and so score at chance however good they are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy.special import stdtr
+
+from recreport.data import Codes
+from recreport.explanations.data import ExplainedPairs, Explanations
+from recreport.explanations.measures.features import find_features
+from recreport.explanations.measures.overlap import overlap, rouge
+from recreport.explanations.measures.scores import Lexicon
+from recreport.explanations.measures.tokens import tokenize
+from recreport.results import Threat
+
+_NAME = "mismatched-explanations"
+_ACCEPT = f"or say why not under `accept: {{{_NAME}: REASON}}`."
+_SHIFTS = (-1, 1)
+_STARTS = (0, 0.25, 0.5, 0.75, 0.9)
+"""Where in a file the rows may have slipped, as they do after one answer is lost."""
+_MOST_ROWS, _LEAST_ROWS, _ALARM = 2000, 20, 1e-4
+_LEAST_RECURRING, _MOST_KNOWN = 0.5, 0.05
+
+
+def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
+    """Yield the threats to these measures of quality."""
+    lexicon = Lexicon(pairs)
+    of_features = [name for name in measures if name.startswith("feature-") or name == "fmr"]
+    for name, system in pairs.systems.items():
+        if has_slipped(pairs, system):
+            finding = f"{name}'s texts fit the references of the next or previous row better than their own"
+            yield Threat(_NAME, finding, f"Put each text in its own pair's row, {_ACCEPT}", measures, [name])
+        if has_other_names(lexicon, system):
+            finding = f"{name}'s features are not written as the true ones are"
+            remedy = f"Give their names alone, as `pool|spa`, {_ACCEPT}"
+            yield Threat(_NAME, finding, remedy, of_features, [name])
+
+
+def has_slipped(pairs: ExplainedPairs, system: Explanations) -> bool:
+    """Whether, from some row of their file on, texts are clearly nearer to a neighbouring row's reference."""
+    if pairs.reference is None or system.text is None or system.file_row is None:
+        return False
+    order = np.flatnonzero(system.given)
+    order = order[np.argsort(system.file_row[order])]
+    places = np.arange(1, len(order) - 1, len(order) // _MOST_ROWS + 1)
+    for shift in _SHIFTS:
+        own, other = order[places], order[places + shift]
+        is_fair = _are_strangers(pairs, own, other)
+        own, other = own[is_fair], other[is_fair]
+        if len(own) < _LEAST_ROWS:
+            continue
+        text, *references = tokenize(
+            pairs.tokenizer, system.text.take(own), pairs.reference.take(own), pairs.reference.take(other)
+        )
+        near, far = (rouge(overlap(text, one))["rouge-1"] for one in references)
+        for start in _STARTS:
+            gain = (far - near)[int(start * len(own)) :]
+            if len(gain) >= _LEAST_ROWS and gain.mean() > 0:
+                t = gain.mean() * np.sqrt(len(gain)) / max(gain.std(ddof=1), 1e-12)
+                if stdtr(len(gain) - 1, -t) < _ALARM:
+                    return True
+    return False
+
+
+def _are_strangers(pairs: ExplainedPairs, own: Codes, other: Codes) -> np.ndarray:
+    """A system may fairly echo the last review by its user or of its item, and any text beats a blank."""
+    assert pairs.reference is not None
+    is_fair = pc.and_(pairs.reference.take(own).is_valid(), pairs.reference.take(other).is_valid())
+    for ids in pairs.user, pairs.item:
+        if ids is not None and len(pc.unique(ids)) > 1:
+            is_fair = pc.and_(is_fair, pc.not_equal(ids.take(own), ids.take(other)).fill_null(True))
+    return np.asarray(is_fair)
+
+
+def has_other_names(lexicon: Lexicon, system: Explanations) -> bool:
+    """Whether the listed features are hardly ever anybody's true ones, or mostly several run together."""
+    if system.features is None or (true := lexicon.true) is None:
+        return False
+    listed = lexicon.features(system.features, None)
+    assert listed is not None
+    if min(len(listed.code), len(true.code)) < _LEAST_ROWS:
+        return False
+    counts = np.bincount(true.code, minlength=len(lexicon.names))
+    # Where true features seldom recur, a poor system can miss them all.
+    if (counts[true.code] > 1).mean() < _LEAST_RECURRING:
+        return False
+    is_known = counts[listed.code] > 0
+    within = find_features(lexicon.names, lexicon.names.filter(counts > 0), lexicon.explained.tokenizer)
+    joined = (within.sizes[listed.code] > 1) & ~is_known
+    return bool(is_known.mean() < _MOST_KNOWN or joined.sum() > is_known.sum() / 2)
