@@ -64,3 +64,12 @@ def test_swapped_sides_must_be_written_as_shown():
     with pytest.raises(UserError, match="'swapped' says that sides were swapped"):
         first_claim(preferences=table.assign(choice=["A", "B"] * 20))
     assert first_claim(preferences=table.assign(choice="Y")).verdict == "better"
+
+
+@pytest.mark.parametrize("column", ["date", "SubmitTime"])
+def test_groups_that_answered_in_turn_are_not_compared(crossed, column):
+    groups = crossed.assign(rater=crossed.system + crossed.rater.astype(str))
+    in_turn = {column: np.where(groups.system == "Y", "2026-06-01", "2026-02-01")}
+    assert "rated at different times" in first_claim(ratings=groups.assign(**in_turn)).reason
+    for dates in np.where(crossed.rater % 2, "2026-06-01", "2026-02-01"), "2026-06-01", "01/02/2026":
+        assert first_claim(ratings=groups.assign(**{column: dates})).verdict == "better"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr
 
 from recreport import stats
 from recreport.analyses.findings import Findings
@@ -16,6 +16,8 @@ from recreport.user_studies.inputs.long import Kind, key_codes
 
 _LEAST_SHARED = 0.5
 """With fewer answers from those who met both systems, the design is taken to be one of separate groups."""
+_LEAST_APART = 0.95
+"""The share of pairs of raters, one from each group, that must be in the same order of time."""
 _REMEDY = (
     "Have the same raters judge both systems on the same items. If chance dealt them out, "
     "say so under `accept: {uneven-assignment: REASON}`."
@@ -33,10 +35,39 @@ def add_assignment_threats(out: Findings, answers: Answers, kind: Kind) -> None:
         ):
             pair = [answers.systems.index(system) for system in (row.system, row.versus)]
             both = asked.take(np.flatnonzero(np.isin(asked.system, pair)))
+            if _ran_apart(both, both.system == pair[0]):
+                out.threaten(_threat_of_time(row))
             for factor in ("rater", "item", "user"):
                 if threat := _threat(row, both, factor, both.system == pair[0]):
                     out.threaten(threat)
                     break
+
+
+def _ran_apart(answers: Answers, is_system: NDArray[np.bool_]) -> bool:
+    """Whether one system's raters nearly all came before the other's, which chance would not arrange."""
+    time, starts = answers.table["time"].to_numpy(), []
+    for side in is_system, ~is_system:
+        rows = np.flatnonzero(side & ~np.isnan(time))
+        rows = rows[np.argsort(time[rows])]
+        starts.append(np.sort(time[rows][np.unique(answers.rater[rows], return_index=True)[1]]))
+    ours, theirs = starts
+    if not (len(ours) and len(theirs)):
+        return False
+    # The Mann-Whitney test, where a tie counts half.
+    later = (theirs.searchsorted(ours, "left") + theirs.searchsorted(ours, "right")).mean() / 2 / len(theirs)
+    error = np.sqrt((len(ours) + len(theirs) + 1) / (12 * len(ours) * len(theirs)))
+    return bool(max(later, 1 - later) >= _LEAST_APART and 2 * ndtr(-abs(later - 0.5) / error) < ALARM)
+
+
+def _threat_of_time(row: Row) -> Threat:
+    finding = f"{row.system} and {row.versus} were rated at different times, so their raters may differ too"
+    remedy = (
+        "Deal raters out at random within one period. If the groups are comparable, "
+        "say so under `accept: {uneven-assignment: REASON}`."
+    )
+    return Threat(
+        "uneven-assignment", finding, remedy, [row.measure], [row.system, row.versus], only_between=True
+    )
 
 
 def _threat(row: Row, answers: Answers, factor: str, is_system: NDArray[np.bool_]) -> Threat | None:

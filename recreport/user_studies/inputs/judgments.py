@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from recreport.errors import UserError, nearest
 from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
+from recreport.inputs.interactions import read_times
 from recreport.inputs.roles import Role, Schema, fold, listed
-from recreport.inputs.spare import is_id, varying_numbers
+from recreport.inputs.spare import holds_times, is_id, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
@@ -51,6 +53,7 @@ _SCHEMAS: dict[Kind, Schema] = {
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
 _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
 _ORDER = r"(display|presentation|shown|trial)?(order|position)"
+_WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|age|gender|sex|education)(number|num|no|index)?"
     rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{_ORDER}"
@@ -119,6 +122,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         orders = (name for name in table.others if re.fullmatch(_ORDER, fold(name)))
         for places in list(varying_numbers(table, orders).values())[:1]:
             keys["place"] = pa.array(places, from_pandas=True)
+        if (times := _times(table)) is not None:
+            keys["time"] = times
 
     columns = list((_columns_by_system if in_headings else _answer_columns)(table, kind, settings))
     by_column = any(one.rater for one in columns)
@@ -166,6 +171,16 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     judgments = replace(judgments, negated=frozenset(negated))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
+
+
+def _times(table: Table) -> pa.Array | None:
+    """When each row was answered. Times serve only a check, so those that cannot be read stop nothing."""
+    names = [*{"timestamp"} & table.roles.keys(), *(n for n in table.others if re.fullmatch(_WHEN, fold(n)))]
+    for name in names:
+        with suppress(UserError):
+            if holds_times(table, name):
+                return pa.array(read_times(table, name), pa.float64())
+    return None
 
 
 def _columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_AnswerColumn]:

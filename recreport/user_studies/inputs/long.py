@@ -22,7 +22,7 @@ class Judgments:
     answers: pa.Table
     """`KEYS` and `text`, empty where unknown, and `value`. `detail` tells apart explanations that share
     the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie.
-    `place` is where the explanation came in the order shown, or null."""
+    `place` is where the explanation came in the order shown, and `time` when it was judged, or null."""
     blanks: pa.Table
     """The same, for what a rater was asked and did not answer."""
     scale: Scale
@@ -39,8 +39,8 @@ def long_form(values: Floats, **keys: Any) -> pa.Table:
     """Answers with their keys, each a column or one text for all."""
     given = {key: keys.get(key, "") for key in (*KEYS, "text")}
     columns = {k: pa.repeat(v, len(values)) if isinstance(v, str) else v for k, v in given.items()}
-    place = keys.get("place", pa.nulls(len(values), pa.float64()))
-    return pa.table({**columns, "place": place, "value": values})
+    numbers = {key: keys.get(key, pa.nulls(len(values), pa.float64())) for key in ("place", "time")}
+    return pa.table({**columns, **numbers, "value": values})
 
 
 def key_codes(columns: pa.Table, *keys: str) -> Codes:
