@@ -73,3 +73,18 @@ def test_groups_that_answered_in_turn_are_not_compared(crossed, column):
     assert "rated at different times" in first_claim(ratings=groups.assign(**in_turn)).reason
     for dates in np.where(crossed.rater % 2, "2026-06-01", "2026-02-01"), "2026-06-01", "01/02/2026":
         assert first_claim(ratings=groups.assign(**{column: dates})).verdict == "better"
+
+
+def test_codes_that_run_against_their_labels_are_asked_about(crossed):
+    words = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    table = crossed.assign(trust_label=words[crossed.trust - 1])
+    assert first_claim(ratings=table, questions=["trust"]).verdict == "better"
+    table = table.assign(trust=6 - table.trust)
+    with pytest.raises(UserError, match="run against the words in 'trust_label'"):
+        first_claim(ratings=table, questions=["trust"])
+    assert first_claim(ratings=table, questions=["trust_label"]).estimate.value > 0
+
+
+def test_a_wider_scale_is_no_cure_where_only_one_system_needs_it(crossed):
+    with pytest.raises(UserError, match="only some systems have such answers, as Y does"):
+        first_claim(ratings=crossed.assign(trust=crossed.trust + 2 * (crossed.system == "Y")))

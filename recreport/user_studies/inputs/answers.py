@@ -75,13 +75,51 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
         _refuse_seven_points(table, column)
     if not _numbered_labels(scale):
         _refuse_reversed(table, column, scale)
+    _refuse_second_scale(table, column, scale)
 
     def meaning(text: str) -> float | None:
         point = level(text, scale)
         is_blank = text in _UNANSWERED or _NO_OPINION.fullmatch(fold(text))
         return nan if point is None and is_blank else point
 
-    return _translated(table, column, meaning, expected)
+    values = _translated(table, column, meaning, expected)
+    _refuse_contrary_labels(table, column, scale, values)
+    return values
+
+
+def _refuse_second_scale(table: Table, column: str, scale: Scale) -> None:
+    """Where only some systems have numbers beyond the scale, a wider `scale:` would hide the fault."""
+    if "system" not in table or not table.is_numeric(column):
+        return
+    typed, systems = table.text(column), table.text("system")
+    numbers = (text for text in pc.unique(typed).drop_null().to_pylist() if text.isdecimal())
+    beyond = pa.array([text for text in numbers if level(text, scale) is None], typed.type)
+    theirs = pc.unique(systems.filter(pc.is_in(typed, beyond)))
+    if 0 < len(theirs) < len(pc.unique(systems.filter(typed.is_valid()))):
+        row = pc.index(pc.is_in(typed, beyond), True).as_py()
+        table.fail(
+            row,
+            column,
+            f"'{typed[row]}' is not a whole number from {scale.low} to {scale.high}, and only some systems "
+            f"have such answers, as {systems[row]} does. Check that all were rated and coded on one scale "
+            "before you set `scale:`",
+        )
+
+
+def _refuse_contrary_labels(table: Table, column: str, scale: Scale, values: Floats) -> None:
+    """A survey tool numbers the choices as they were listed, so its 1 may be "Strongly agree"."""
+    name = table.roles.get(column, column)
+    for other in table.others:
+        if not re.fullmatch(rf"{re.escape(fold(name))}(label|text|choice|answer)s?", fold(other)):
+            continue
+        worded = [level(text, scale) if text else None for text in table.text(other).to_pylist()]
+        sums = np.array(worded, float) + values
+        known = ~np.isnan(sums)
+        if len(np.unique(values[known])) > 1 and (sums[known] == scale.low + scale.high).all():
+            raise UserError(
+                f"{table.label}: the numbers in '{name}' run against the words in '{other}'. "
+                f"To go by the words, set `questions: [{other}]`. To go by the numbers, remove '{other}'."
+            )
 
 
 def _refuse_reversed(table: Table, column: str, scale: Scale) -> None:
