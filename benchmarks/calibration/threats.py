@@ -22,7 +22,10 @@ from recreport.evidence.gathering import gather
 from recreport.evidence.misfiled import misfiled_systems
 from recreport.evidence.trials import Trial
 from recreport.evidence.upside_down import reversed_systems
+from recreport.explanations.analyses.mismatch import has_other_names, has_slipped
 from recreport.explanations.analyses.threats import failure_codes, scale_tops
+from recreport.explanations.data import ExplainedPairs, Explanations
+from recreport.explanations.measures.scores import Lexicon
 from recreport.logs.completeness import sign_of_missing_rows
 from recreport.logs.impressions import Impressions, Requests
 from recreport.logs.leaks import sign_of_leak
@@ -253,6 +256,27 @@ def truth_is_late(rng: Generator, earlier: int = 0, later: int = 0) -> bool:
         return bool(later)  # A question about the periods' order is no alarm, and no wrong verdict either.
 
 
+def is_mismatched(
+    rng: Generator,
+    pairs: int = 300,
+    skill: float = 0.4,
+    words: int = 50,
+    size: int = 8,
+    slipped: float = 0,
+    ids: bool = False,
+) -> bool:
+    """Words follow Zipf's law and are the features too. `skill` is the chance of each true word."""
+    chance = 1 / np.arange(1, words + 1)
+    true, other = rng.choice(words, (2, pairs, size), p=chance / chance.sum())
+    own, start = np.where(rng.random(true.shape) < skill, true, other), int(pairs * (1 - slipped))
+    own[start:] = np.roll(own[start:], 1, axis=0)
+    listed, truth = ([[f"w{word}" for word in row] for row in side] for side in (own + words * ids, true))
+    text, reference = (pa.array(map(" ".join, side)) for side in (listed, truth))
+    system = Explanations(np.ones(pairs, bool), text, pa.array(listed), file_row=np.arange(pairs))
+    explained = ExplainedPairs({"A": system}, reference=reference, true_features=pa.array(truth))
+    return has_slipped(explained, system) or has_other_names(Lexicon(explained), system)
+
+
 def ratings_threaten(
     rng: Generator,
     name: str,
@@ -262,17 +286,20 @@ def ratings_threaten(
     share: float = 0.5,
     skew: float = 0,
     both: bool = False,
+    apart: bool = False,
 ) -> bool:
     """Raters differ in leniency, and with a `skew` in how much they rate.
 
     Each item comes from one system, or with `both` from each. `lean` sends B to the lenient raters or,
-    with `both`, puts it first.
+    with `both`, puts it first. With `apart`, each rater meets one system, and `lean` delays B's raters.
     """
     sizes = np.ceil(items * rng.lognormal(-(skew**2) / 2, skew, raters)).astype(int).clip(max=20 * items)
     rater, item = np.repeat(np.arange(raters), sizes), np.concatenate([np.arange(size) for size in sizes])
     leniency = rng.normal(0, 0.7, raters)
     if both:
         rater, item, is_new = np.tile(rater, 2), np.tile(item, 2), np.repeat([False, True], len(rater))
+    elif apart:
+        is_new = (rng.permutation(raters) < share * raters)[rater]
     else:
         is_new = rng.random(len(rater)) < share + lean * np.sign(leniency[rater])
         is_new[:4] = False, True, False, True
@@ -283,6 +310,9 @@ def ratings_threaten(
         "system": np.where(is_new, "B", "A"),
         "rating": rng.normal(3 + leniency[rater], 0.8).round().clip(1, 5),
         "order": order.argsort().argsort() + 1,
+        "timestamp": (
+            1.7e9 + 86400 * (rng.exponential(1, raters)[rater] + 30 * apart * lean * is_new)
+        ).astype(int),
     }
     study = make_study({"user-study": {"ratings": pa.table(ratings)}, "min-group-size": 1})
     gathered = gather_answers(gather(study, Cache.locate()))
@@ -351,6 +381,8 @@ def _of_judges() -> list[Table]:
             _sound("0 to 5, with a large gain", a=(1.5, 1.5, 0, 5), b=good),
             _sound("0 to 5, 30 pairs", a=(2, 2, 0, 5), b=good, size=30),
             _sound("0 to 5, nearly always 0", a=(0, 0.5, 0, 5), b=good),
+            _sound("0 to 5, erratic against steady", a=(1.5, 2, 0, 5), b=(3, 1, 0, 5)),
+            _sound("0 to 5, poor against fair", a=(0.8, 1, 0, 5), b=(2.5, 0.8, 0, 5)),
             _sound("0 to 3", a=(1, 1, 0, 3), b=(2, 1, 0, 3)),
             _sound("0 to 100, often at either end", a=(50, 40, 0, 100), b=percent),
             _sound("−2 to 2, 30 pairs: the verdict is withheld", check=loses_to_codes),
@@ -374,6 +406,20 @@ def _of_explanations() -> list[Table]:
             _sound("One system gets a tenth", share=0.1, raters=40),
             _sound("A few raters do most", skew=1.5, raters=40, items=5),
             _faulty("Lenient raters get 80% from one system", lean=0.3, raters=40),
+            _sound("Separate groups of 5", apart=True, raters=10),
+            _sound("Separate groups of 6 and 54", apart=True, raters=60, share=0.1),
+            _faulty("Groups of 15, a month apart", apart=True, raters=30, lean=1),
+        ),
+        _table(
+            "mismatched-explanations",
+            is_mismatched,
+            _sound("A fair system"),
+            _sound("One at chance", skill=0),
+            _sound("The same, 30 pairs", skill=0, pairs=30),
+            _sound("The same, one rare word each", skill=0, pairs=60, words=5000, size=1),
+            _faulty("All rows slipped", slipped=1),
+            _faulty("The last third did", slipped=0.33),
+            _faulty("Features as ids", ids=True),
         ),
         _table(
             "position-bias: ratings",

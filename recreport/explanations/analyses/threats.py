@@ -254,9 +254,9 @@ def _zeros_among(columns: Sequence[Floats]) -> bool:
     zeros, low = map(sum, zip(*counts, strict=True))
     if zeros >= _ZEROS_PER_LOW * low and _outnumbers(zeros, low):
         return True
-    # A system that often reaches the foot of the scale, and never 0, shows where the scale starts.
-    starts_above = any(not zeros and low >= _LEAST_LOW for zeros, low in counts)
-    return starts_above and any(_outnumbers(*own) for own in counts)
+    # A system that reaches the foot about as often, and never 0, shows where the scale starts.
+    lows = max((low for zeros, low in counts if not zeros), default=0)
+    return any(lows >= max(_LEAST_LOW, low / 2) and _outnumbers(zeros, low) for zeros, low in counts)
 
 
 def _outnumbers(zeros: int, low: int) -> bool:
