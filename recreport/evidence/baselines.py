@@ -1,19 +1,44 @@
 """Which system the others are compared with, in each kind of evidence that a study has."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from recreport.errors import UserError, nearest
 from recreport.evidence.observations import Observations
 from recreport.inputs.roles import fold
-from recreport.study import Study
+from recreport.study import Source, Study
 
 CONTROLS = ("control", "baseline", "before", "pre", "none", "noexplanation", "noexplanations")
+_INCUMBENTS = {
+    "control",
+    "ctrl",
+    "baseline",
+    "old",
+    "current",
+    "existing",
+    "legacy",
+    "production",
+    "prod",
+    "stable",
+    "champion",
+}
 
 
 def control_among(arms: Sequence[str]) -> str | None:
     """Return the arm whose name says that it is the control, if there is one."""
     return next((arm for name in CONTROLS for arm in arms if fold(arm) == name), None)
+
+
+def incumbent_among(arms: Sequence[str]) -> str | None:
+    """Return the control, or else the one whose name says that it was there first. For names in no order."""
+    named = [arm for arm in arms if _INCUMBENTS.intersection(re.findall("[a-z]+", arm.lower()))]
+    return control_among(arms) or (named[0] if len(named) == 1 else None)
+
+
+def evident_baseline(study: Study, systems: Sequence[str]) -> str | None:
+    """Return the baseline that the names of lists or scores show, unless the study lists them in order."""
+    return incumbent_among(systems) if study.scores or isinstance(study.systems, Source) else None
 
 
 def choose_baseline(

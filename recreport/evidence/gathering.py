@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from recreport.data import Codes, Corpus, Floats, Scenario, ScoredUnits, Scores, Truth
 from recreport.errors import UserError
-from recreport.evidence.baselines import about_proposed, check_baseline, choose_baseline, control_among
+from recreport.evidence.baselines import about_proposed, check_baseline, choose_baseline, evident_baseline
 from recreport.evidence.datasets import find_datasets
 from recreport.evidence.directions import directed
 from recreport.evidence.exporting import per_user_table
@@ -261,7 +261,7 @@ def _observe(
         systems,
         values,
         Design(study.confidence, _users(scenarios), repetition, seed),
-        choose_baseline(study, systems, default=control_among(systems) if study.scores else None),
+        choose_baseline(study, systems, default=evident_baseline(study, systems)),
         study.paired,
         study.comparisons == "all",
         list(scenarios),

@@ -159,3 +159,23 @@ def test_a_limit_on_a_paired_difference_allows_for_unseen_losses(written, long):
     (gate,) = report.pages["gates"].facts.gates
     assert gate.deciding.low > -0.005
     assert gate.verdict == "inconclusive"
+
+
+def test_a_margin_that_no_loss_could_exceed_is_refused(written, scores):
+    with pytest.raises(UserError, match=r"no loss could fail the gate. For 0.5 percent, write 0.5%"):
+        written(
+            ONLY, scores=scores, higher_is_better=["gain"], gates=[{"no-worse-than": "Old", "margin": 0.5}]
+        )
+
+
+def test_the_order_of_a_files_rows_does_not_choose_a_gates_baseline(written):
+    truth = pd.DataFrame({"user": range(100), "item": range(100)})
+
+    def verdict(worse, better, **settings):
+        lists = [truth.assign(model=worse, item=truth.item // 4 * 4), truth.assign(model=better)]
+        settings |= {"systems": pd.concat(lists), "gates": [{"better-than": "baseline"}]}
+        return written(ONLY, truth=truth, **settings).pages["gates"].facts.verdict
+
+    assert verdict("challenger", "champion") == verdict("v8", "v7", baseline="v7") == "fail"
+    with pytest.raises(UserError, match="which system is the baseline"):
+        verdict("v8", "v7")

@@ -1,6 +1,5 @@
 """Online experiments: what users did in each arm."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from recreport.analyses.ranking import PER_USER
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.sample_ratio import add_sample_ratio
 from recreport.analyses.units import different_units
-from recreport.evidence.baselines import check_baseline, choose_baseline, control_among
+from recreport.evidence.baselines import check_baseline, choose_baseline, control_among, incumbent_among
 from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -45,19 +44,6 @@ declare_statistics(
     *("outside-plan", "blank-as-zero", "blank-outcomes"),
     *("cap", "users-capped", "variance-removed"),
 )
-_INCUMBENTS = {
-    "control",
-    "ctrl",
-    "baseline",
-    "old",
-    "current",
-    "existing",
-    "legacy",
-    "production",
-    "prod",
-    "stable",
-    "champion",
-}
 _FIRST_BY_CUSTOM = ("a", "off", *sorted(NO))
 
 
@@ -73,7 +59,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     log = read_log(settings)
     out.say_how_read(log.readings)
     check_baseline(study, log.arms, settings.baseline, "online")
-    evident = log.control or control_among(log.arms) or _incumbent(log, settings)
+    evident = log.control or (control_among if isinstance(settings.log, dict) else incumbent_among)(log.arms)
     baseline = choose_baseline(study, log.arms, settings.baseline, evident)
     is_ordered = isinstance(settings.log, dict) or baseline.casefold() in _FIRST_BY_CUSTOM
     observe_by = partial(observe, log, baseline, study)
@@ -130,12 +116,6 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         is_baseline_guessed=not is_ordered and baseline not in (settings.baseline, study.baseline, evident),
         deciding_users=list(deciding_users(pooled, amounts, experiment.without)),
     )
-
-
-def _incumbent(log: Log, settings: Online) -> str | None:
-    """The one arm of a column whose name says that it was there first. Such arms have no order to go by."""
-    named = [arm for arm in log.arms if _INCUMBENTS.intersection(re.findall("[a-z]+", arm.lower()))]
-    return named[0] if len(named) == 1 and not isinstance(settings.log, dict) else None
 
 
 def _with_study_settings(settings: Online, study: Study, has_rankings: bool) -> Online:

@@ -13,7 +13,7 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.results import Claim, Results, Row
-from recreport.review.analyses.matching import covered_rows, require_direction
+from recreport.review.analyses.matching import covered_rows, refuse_guessed_baseline, require_direction
 from recreport.review.pages.gates import GateFacts, GateResult, Outcome
 from recreport.review.pages.monitoring import MonitoringFacts
 from recreport.review.settings import Gate, ReviewStudy, as_number
@@ -72,6 +72,8 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
     name = gate.name or _in_words(gate, rows, out.results)
     least, most = _limits(gate, rows[0], out.results)
     _refuse_out_of_range(gate, rows[0], evidence, out.results)
+    _refuse_idle_margin(gate, rows, out)
+    refuse_guessed_baseline(gate, rows[0], evidence, out.results)
     if gate.scenario is None and (monitoring := out.facts_of("monitoring", MonitoringFacts)):
         # Good weeks in the past must not carry a release that has since gone wrong.
         latest = [out.row(row, scenario=list(monitoring.periods.values())[-1]) for row in rows]
@@ -214,6 +216,22 @@ def _refuse_out_of_range(gate: Gate, row: Row, evidence: Evidence, results: Resu
                 f"'{key}' is {_spelled(amount)}, but '{row.statistic}' of {row.measure} lies between "
                 f"{bounds[0]:g} and {bounds[1]:g}.{advice}"
             )
+
+
+def _refuse_idle_margin(gate: Gate, rows: list[Row], out: Findings) -> None:
+    """A margin that a system scoring 0 would stay within was most likely meant as a percentage."""
+    measure = out.results.measures.get(rows[0].measure)
+    if not (gate.no_worse_than and measure and measure.higher_is_better and measure.bounds[0] == 0):
+        return
+    if rows[0].statistic != "mean-difference" or not (margin := as_number(gate.margin)):
+        return
+    means = [out.row(row, statistic="mean", system=row.versus, versus="") for row in rows]
+    # Where no loss is in question, the margin decides nothing.
+    if any(row.low < 0 for row in rows) and all(mean and 0 < mean.value <= margin for mean in means):
+        raise UserError(
+            f"'margin' is {margin:g}, which is at least {rows[0].versus}'s whole mean {measure.label}, so "
+            f"no loss could fail the gate. For {margin:g} percent, write {margin:g}%."
+        )
 
 
 def _spelled(amount: float | str) -> str:

@@ -5,8 +5,8 @@ from recreport.analyses.registry import Part, section
 from recreport.evidence.gathering import Evidence
 from recreport.inputs.asking import ask
 from recreport.online.pages.outcomes import OnlineFacts
-from recreport.review.analyses.matching import covered_rows
-from recreport.review.settings import Gate, ReviewStudy
+from recreport.review.analyses.matching import covered_rows, names_a_system
+from recreport.review.settings import ReviewStudy
 
 
 # Conclusions that are read earlier run later, so the gates have by then refused any that match nothing.
@@ -19,13 +19,8 @@ def online_baseline(evidence: Evidence, out: Findings) -> None:
         if (gate := written.for_dataset(out.study.dataset) if out.study.dataset else written) is None:
             continue
         row = covered_rows(gate, evidence, out.results)[0]
-        if row.measure in facts.about.metrics and row.system and not _names_an_arm(gate):
+        if row.measure in facts.about.metrics and row.system and not names_a_system(gate):
             raise ask(
                 f"Gate {number} depends on which arm is the control, and their names do not say.",
                 {f"{arm} is the control": {"baseline": arm} for arm in facts.about.systems},
             )
-
-
-def _names_an_arm(gate: Gate) -> bool:
-    """Whether the gate itself says which arm it judges, or which it compares with."""
-    return any(name and name.casefold() != "baseline" for name in (gate.rival, gate.versus, gate.system))
