@@ -239,7 +239,11 @@ def _refuse_varying(table: Table, name: str, order: Order, is_first: np.ndarray)
 def _check_depth(table: Table, examination: list[float], position: Codes, order: Order) -> None:
     if (is_beyond := position >= len(examination)).any():
         row = int(np.arange(len(table))[order][is_beyond].min())
-        table.fail(row, "position", f"'examination' has values for only {len(examination)} positions")
+        problem = f"'examination' has values for only {len(examination)} positions"
+        # Few requests reach the top position if only some clients count from 0.
+        if position.max() == len(examination) and np.sum(position == 0) < np.sum(position == 1):
+            problem += ". Some requests seem to count positions from 0 and others from 1, so count them alike"
+        table.fail(row, "position", problem)
 
 
 def _outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
