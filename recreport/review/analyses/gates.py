@@ -226,8 +226,8 @@ def _refuse_idle_margin(gate: Gate, rows: list[Row], out: Findings) -> None:
     if rows[0].statistic != "mean-difference" or not (margin := as_number(gate.margin)):
         return
     means = [out.row(row, statistic="mean", system=row.versus, versus="") for row in rows]
-    # Where no loss is in question, the margin decides nothing.
-    if any(row.low < 0 for row in rows) and all(mean and 0 < mean.value <= margin for mean in means):
+    # A baseline that is itself near 0 is no reason to stop, unless a clear loss would pass.
+    if any(row.high < 0 for row in rows) and all(mean and 0 < mean.value <= margin for mean in means):
         raise UserError(
             f"'margin' is {margin:g}, which is at least {rows[0].versus}'s whole mean {measure.label}, so "
             f"no loss could fail the gate. For {margin:g} percent, write {margin:g}%."
