@@ -34,6 +34,7 @@ from recreport.online.snapshots import is_running_total
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results
 from recreport.stats.allocation import keeps_clusters_whole, steady_split
+from recreport.stats.outages import silent_parts
 from recreport.stats.units import log_amounts, unit_factor
 from recreport.study import make_study
 from recreport.support.cache import Cache
@@ -97,6 +98,17 @@ def split_changes(rng: Generator, users: int, early: float, late: float, burst: 
     """Users enter over 14 days, and with a `burst` above 1 mostly on the first."""
     day = np.floor(14 * rng.random(users) ** burst)
     return steady_split(rng.random(users) < np.where(day < 7, early, late), day) < ALARM
+
+
+def has_outage(
+    rng: Generator, arms: tuple[int, int], rate: float, decay: float = 1, sd: float = 0, lost: int = 0
+) -> bool:
+    """The first arm's rate falls by `decay` a day. `sd` varies the days' sizes and effects."""
+    sizes = rng.poisson(np.outer(arms, rng.lognormal(0, sd, 14)))
+    rates = rate * np.array([decay ** np.arange(14) * rng.lognormal(0, sd / 5, 14), np.ones(14)])
+    rates[0, 14 - lost :] = 0
+    counts = rng.binomial(sizes, rates.clip(max=1))
+    return any(silent_parts(counts[::way], sizes[::way], ALARM / 2, is_ordered=True).any() for way in (1, -1))
 
 
 def is_clustered(rng: Generator, users: int, values: int, share: float, by_cluster: bool = False) -> bool:
@@ -462,6 +474,17 @@ def _of_experiments() -> list[Table]:
             _sound("10%, most on the first day", users=1000, early=0.1, late=0.1, burst=8),
             _faulty("From 10% to 50% of 1,000", users=1000, early=0.1, late=0.5),
             _faulty("From 45% to 55% of 5,000", users=5000, early=0.45, late=0.55),
+        ),
+        _table(
+            "lost-data",
+            has_outage,
+            _sound("15 users a day", arms=(15, 15), rate=0.3),
+            _sound("A canary of 1%", arms=(50, 5000), rate=0.05),
+            _sound("Rare purchases", arms=(1000, 1000), rate=0.003),
+            _sound("Heavy-tailed days", arms=(200, 200), rate=0.1, sd=2),
+            _sound("One arm fades by a third a day", arms=(500, 500), rate=0.2, decay=0.67),
+            _faulty("A day of 50 buyers an arm", arms=(500, 500), rate=0.1, lost=1),
+            _faulty("Three days of 20 buyers an arm", arms=(200, 200), rate=0.1, lost=3),
         ),
         _table(
             "assigned-in-clusters",

@@ -35,8 +35,8 @@ from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
 from recreport.online.rows import refuse_mixed_rows, refuse_totals, without_duplicates
 from recreport.online.settings import Online
-from recreport.online.snapshots import refuse_running_totals
-from recreport.online.times import DAY, entry_times, moments, refuse_rows_before_entry
+from recreport.online.snapshots import refuse_running_totals, refuse_subtotals
+from recreport.online.times import DAY, days_of_rows, entry_times, moments, refuse_rows_before_entry
 from recreport.study import Source
 from recreport.support import limits
 from recreport.support.spelling import one_spelling
@@ -90,6 +90,8 @@ class Log:
     """The arm that is true in a column such as `is_control`."""
     spare: pa.Table | None = None
     """The columns that have no role and are no outcome."""
+    day_of_row: Floats | None = None
+    """When each row of a random split happened, in whole days."""
     shrinkage: dict[str, Floats] = field(default_factory=dict)
     """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
 
@@ -105,6 +107,7 @@ def read_log(settings: Online) -> Log:
             refuse_placeholders(table.ids("user"), "user", table.roles["user"], sources[name])
         refuse_mixed_rows(table, sources[name], settings)
         refuse_rows_before_entry(table, sources[name])
+        refuse_subtotals(table, sources[name])
         tables[name] = with_timed_conversion(without_duplicates(table, settings), settings)
         opened[name] = opened[name][0], tables[name].roles
     first = next(iter(tables.values()))
@@ -209,6 +212,7 @@ def read_log(settings: Online) -> Log:
         None if over_time else entry_times(list(tables.values())),
         _flagged_control(first, arms),
         spare,
+        None if over_time else days_of_rows(list(tables.values())),
     )
 
 

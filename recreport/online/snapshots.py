@@ -1,4 +1,4 @@
-"""Rows that hold each user's total so far, which would be counted again on every later day."""
+"""Rows that hold a user's total, so far or in all, which would count their other rows again."""
 
 from collections.abc import Iterable
 
@@ -6,8 +6,11 @@ import numpy as np
 
 from recreport.data import Codes, Floats
 from recreport.inputs.asking import ask
+from recreport.inputs.filters import FILLED, is_blank
+from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
-from recreport.online.times import row_times
+from recreport.online.times import event_columns, row_times
+from recreport.study import Source
 
 _MOST_ROWS = 100_000
 _LEAST_CARRIED, _LEAST_RISES = 20, 10
@@ -45,3 +48,27 @@ def is_running_total(user: Codes, time: Floats, values: Floats) -> bool:
         return False
     # A few fixed prices may well recur, as a subscription's does.
     return bool(max((rises & is_carried).sum(), len(np.unique(after[rises]))) >= _LEAST_RISES)
+
+
+def refuse_subtotals(table: Table, source: Source) -> None:
+    """Stop if each user's rows with no time add up to their other rows, as `GROUP BY ROLLUP` writes them."""
+    if "user" not in table or len(table.ids("user").distinct) == len(table):
+        return
+    for column in event_columns(table):
+        if fold(column) in map(fold, source.where) or not (undated := is_blank(table.text(column))).any():
+            continue
+        user = table.ids("user").recode()
+        for name in filter(
+            table.is_numeric, [*filter(table.__contains__, ("click", "revenue")), *table.others]
+        ):
+            values = np.nan_to_num(table.numbers(name, blanks=True))
+            total, parts = (np.bincount(user, values * rows) for rows in (undated, ~undated))
+            # With a single dated row, any attribute of the user would pass for a total.
+            is_sum = (total != 0) & (np.bincount(user, (values != 0) & ~undated) > 1)
+            if is_sum.sum() >= _LEAST_RISES and np.allclose(total, parts, rtol=1e-3, atol=0.01):
+                raise ask(
+                    f"In {table.label}, the rows with a blank '{column}' hold the sum of their user's other "
+                    "rows, which would count twice.",
+                    {"Leave those rows out": {"where": {column: [FILLED]}}},
+                    source,
+                )

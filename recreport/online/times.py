@@ -55,6 +55,16 @@ def row_times(table: Table) -> Floats | None:
     return found[1] if found else None
 
 
+def days_of_rows(tables: list[Table]) -> Floats | None:
+    """Return the day on which each row happened. None if that is unknown."""
+    days = []
+    for table in tables:
+        if (times := row_times(table)) is None:
+            return None
+        days.append(times // DAY if times.min() > _LEAST_TIME else times // 1)
+    return np.concatenate(days)
+
+
 def refuse_rows_before_entry(table: Table, source: Source) -> None:
     """Stop if rows are from before their user was assigned, as when a join to the events has no bound."""
     if "user" not in table or not (entry := _first_readable(table, _columns_like(table, _ENTRY))):

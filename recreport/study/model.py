@@ -41,6 +41,7 @@ SCHEDULER_VARIABLE = "RECREPORT_SCHEDULER"
 THREATS = (
     "sample-ratio",
     "changing-split",
+    "lost-data",
     "assigned-in-clusters",
     "leaked-truth",
     "missing-lists",

@@ -130,7 +130,9 @@ def test_a_ramp_up_is_a_threat_even_if_the_arms_end_even(written, column, early,
 
 def test_an_arm_that_keeps_users_longer_is_no_ramp_up(written):
     log = days()
-    assert not written(ONLY, online=log[(log.arm == "new") | (log.ds == "2026-05-01")]).results.threats
+    assert not written(
+        ONLY, online=log[(log.arm == "new") | (log.ds == "2026-05-01") | (log.user < 20)]
+    ).results.threats
 
 
 @pytest.mark.parametrize("stray", ["new.", "\uff4e\uff45\uff57"])

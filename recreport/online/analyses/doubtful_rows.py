@@ -1,7 +1,7 @@
-"""Rows whose outcome may not be what it seems: cancelled orders, and codes for a failure."""
+"""Rows whose outcome may not be what it seems: lost data, cancelled orders, and codes for a failure."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from recreport.data import Floats
 from recreport.inputs.filters import is_blank, plain_spelling
 from recreport.inputs.roles import fold
 from recreport.inputs.words import NO
+from recreport.online.analyses.outages import outages
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
 from recreport.results import Results, Row, Threat
@@ -28,18 +29,34 @@ _STATUS = re.compile("(order|payment|financial|transaction|booking)?(status|stat
 _UNPAID = f"^({_UNDONE}|void|failed|declined)$"
 _SALES = ("conversion", "revenue")
 _REMEDY = "Set their outcomes to 0, or say why they count under `accept: {cancelled-orders: REASON}`."
+_RELOAD = "Check that it was tracked and loaded there, or leave those rows out of every arm with `where`."
 
 
-def check_doubtful_rows(out: Findings, experiment: OnlineExperiment, log: Log, observe: Observer) -> None:
+def check_doubtful_rows(
+    out: Findings, experiment: OnlineExperiment, log: Log, observe: Observer, groups: Collection[str]
+) -> None:
     """Record the threats, each with the differences that the log would give without its doubtful values."""
     measures = dict(zip(log.outcomes, experiment.pooled.measures, strict=True))
 
     def recheck(changed: dict[str, Floats]) -> list[Row]:
         again = Findings("threats", out.study, Results())
-        pooled = observe(replace(log, outcomes=log.outcomes | changed)).pooled
+        denominators = {
+            name: bottom * ~np.isnan(changed[name]) if name in changed else bottom
+            for name, bottom in log.denominators.items()
+        }
+        pooled = observe(replace(log, outcomes=log.outcomes | changed, denominators=denominators)).pooled
         for name in changed:
             common.add_mean_differences(again, pooled, measures[name])
         return again.results.rows.all()
+
+    found: set[tuple[str, bytes]] = set()
+    for finding, lost, arm, rows in () if log.over_time else outages(_without_statuses(log), groups):
+        # Two columns may mark the same rows.
+        if lost := [name for name in lost if (name, rows.tobytes()) not in found]:
+            found.update((name, rows.tobytes()) for name in lost)
+            rechecked = recheck({name: np.where(rows, np.nan, log.outcomes[name]) for name in lost})
+            names = [measures[name].name for name in lost]
+            out.threaten(Threat("lost-data", finding, _RELOAD, names, [arm], rechecked=rechecked))
 
     sales = {name: log.outcomes[name] for name in _SALES if name in log.outcomes}
     for column, is_undone in _undone_orders(log.spare) if sales and log.spare else ():
@@ -62,6 +79,13 @@ def check_doubtful_rows(out: Findings, experiment: OnlineExperiment, log: Log, o
             arms = [log.arms[at] for at in np.unique(log.arm[is_code])]
             rechecked = recheck({name: np.where(is_code, np.nan, values)})
             out.threaten(replace(failure_threat(measures[name], codes, arms), rechecked=rechecked))
+
+
+def _without_statuses(log: Log) -> Log:
+    """A status may follow from the outcome, so it is no group in which tracking could fail."""
+    if not log.spare:
+        return log
+    return replace(log, spare=log.spare.drop_columns([name for name, _ in _undone_orders(log.spare)]))
 
 
 def _undone_orders(spare: pa.Table) -> Iterator[tuple[str, NDArray[np.bool_]]]:

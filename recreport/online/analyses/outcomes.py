@@ -79,7 +79,8 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     _add_adjustments(out, experiment)
     for threat in different_units(experiment.own):
         out.threaten(threat)
-    check_doubtful_rows(out, experiment, log, lambda other: observe(other, baseline, study))
+    grouped_by = {name for names in settings.groups for name in names}
+    check_doubtful_rows(out, experiment, log, lambda other: observe(other, baseline, study), grouped_by)
     if log.over_time:
         add_steps(out, pooled)
         add_days(out, pooled, protected)

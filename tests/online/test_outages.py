@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+ONLY = ["online"]
+
+
+def log(gain=0.0):
+    """Each of 400 users pays on each of 6 days, and the arms' users pay alike but for `gain`."""
+    user, day = np.divmod(np.arange(2400), 6)
+    return pd.DataFrame(
+        {
+            "user": user,
+            "arm": np.where(user % 2, "new", "control"),
+            "date": [f"2026-05-0{one + 1}" for one in day],
+            "device": np.where(user // 2 % 4, "web", "ios"),
+            "revenue": 10.0 + (user // 2 + day) % 5 + gain * (user % 2),
+        }
+    )
+
+
+def threats(report):
+    return [threat.name for threat in report.results.threats]
+
+
+@pytest.mark.parametrize("gain", [0, 5])
+@pytest.mark.parametrize("lost", ["date == '2026-05-06'", "date == '2026-05-03'", "device == 'ios'"])
+@pytest.mark.parametrize("has_rows", [True, False])
+def test_a_verdict_must_hold_without_what_one_arm_lost(written, gain, lost, has_rows):
+    rows = log(gain)
+    is_lost = rows.eval(f"arm == 'control' and {lost}")
+    rows = rows.assign(revenue=rows.revenue * ~is_lost) if has_rows else rows[~is_lost]
+    report = written(ONLY, online={"log": rows, "groups": ["device"]})
+    assert threats(report) == ["lost-data"]
+    assert report.results.threats[0].rechecked[0].value == pytest.approx(gain * (6 if "ios" in lost else 5))
+    assert ("new is better" in report.text("summary").replace("*", "")) == bool(gain)
+
+
+def test_a_day_that_every_arm_lacks_and_an_arms_own_label_are_no_threat(written):
+    rows = log().query("date != '2026-05-03'").assign(build=lambda rows: rows.arm + rows.device)
+    assert not threats(written(ONLY, online=rows))
+
+
+def test_subtotals_are_not_added_to_their_parts(written):
+    totals = log().groupby(["user", "arm"], as_index=False).revenue.sum()
+    rows = pd.concat([log(), totals])
+    with pytest.raises(UserError, match="blank 'date' hold the sum"):
+        written(ONLY, online=rows)
+    report = written(ONLY, online={"log": {"frame": rows, "where": {"date": "(filled)"}}})
+    assert report.row("online:revenue", "mean", "new").value == pytest.approx(72)
+    written(ONLY, online=pd.concat([log(), totals.assign(revenue=3)]))
