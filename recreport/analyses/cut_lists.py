@@ -32,6 +32,20 @@ def partial_cut_depths(trial: Trial) -> dict[str, int]:
     return depths
 
 
+def thinned_depths(trial: Trial) -> dict[str, int]:
+    """Return the length of the short lists of each system whose ranks, unlike another's, show lost rows."""
+    runs = {system: run for system, run in trial.runs.items() if len(run.length)}
+    shares = {system: run.counts["lists_skipping_ranks"] / len(run.length) for system, run in runs.items()}
+    least = max(_LEAST_CUT_SHARE, 2 * min(shares.values(), default=0))
+    depths = {
+        system: int(np.quantile(run.length, _LEAST_CUT_SHARE))
+        for system, run in runs.items()
+        if shares[system] >= least
+    }
+    usual = max((float(np.median(run.length)) for run in runs.values()), default=0)
+    return {system: depth for system, depth in depths.items() if depth < usual}
+
+
 def _piled_length(run: Run) -> int | None:
     """The one length of nearly all the shorter lists. Those that ran out of items have many lengths."""
     if not len(run.length) or run.length.min() == run.length.max():

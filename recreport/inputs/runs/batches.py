@@ -51,6 +51,8 @@ class Grouped:
     """For each item code, its id's place in the order of text, or if the argument is true, of numbers."""
     item_lots: Callable[[], np.ndarray]
     """For each item code, a random number."""
+    blanks: Codes
+    """The item codes that stand for a blank."""
 
 
 def choose_order(rows: Grouped, rules: Rules) -> tuple[Grouped, str]:
@@ -158,11 +160,20 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
                 order = np.arange(offsets[-1])
                 order[at] = at[np.argsort((tie << 32) + place)]
                 columns = {name: column[order] for name, column in columns.items()}
+    if role == "rank":
+        audit["lists_skipping_ranks"] = _count_skipping(columns["rank"], offsets)
     if rules.rival_orders and ordering.neighbours(np.greater, columns["score"], offsets).any():
         raise rules.rival_orders
     item, audit["repeats"] = ordering.mark_repeats(columns["item"], offsets)
     score, sd = (_floats(columns.get(role)) for role in ("score", "score-sd"))
     return Lists(requests, offsets, item, score, sd, +audit), lean
+
+
+def _count_skipping(rank: np.ndarray, offsets: Codes) -> int:
+    """How many of these sorted lists lack rows between their ends. Ranks such as 10, 20, 30 lack none."""
+    span = rank[offsets[1:] - 1].astype(np.float64) - rank[offsets[:-1]]
+    count = int(np.count_nonzero(span >= np.diff(offsets)))
+    return count if count and (np.diff(rank) == 1).any() else 0
 
 
 def _are_relevant(request: Codes, item: Codes, truth: Truth) -> ordering.Mask:

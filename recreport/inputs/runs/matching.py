@@ -6,10 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import Codes, Corpus, Truth
+from recreport.data import REPEAT, Codes, Corpus, Lists, Truth
 from recreport.errors import UserError
 from recreport.inputs.ids import UNKNOWN, Ids, positions, sample
+from recreport.inputs.runs.ordering import neighbours
 from recreport.inputs.table import Table
+from recreport.inputs.words import NULL_WORDS
+
+_LEAST_TWINS = 5
 
 
 def match_requests(table: Table, corpus: Corpus, truth: Truth) -> tuple[Codes, Counter[str]]:
@@ -96,3 +100,39 @@ def check_common_items(names: pa.Array, code: Codes, corpus: Corpus, label: str)
         f"{label} and the truth have no item in common: it has {sample(names)}, "
         f"and the truth has {sample(corpus.item_ids.take(np.unique(truths[0].item[:100])))}."
     )
+
+
+def refuse_respelled_items(names: pa.Array, code: Codes, corpus: Corpus, label: str) -> None:
+    """Refuse a run whose unknown items are mostly known ones in another case, or with other leading zeros."""
+    unknown = names.filter(code >= len(corpus.item_ids))
+    if len(unknown) < _LEAST_TWINS:
+        return
+    theirs, ours = (pc.utf8_ltrim(pc.utf8_lower(ids), "0") for ids in (unknown, corpus.item_ids))
+    twin = pc.index_in(theirs, ours)
+    twins = len(twin) - twin.null_count
+    # Where known ids differ only in these ways, those ways do tell items apart.
+    if twins >= max(_LEAST_TWINS, len(unknown) / 2) and len(pc.unique(ours)) == len(ours):
+        written, meant = unknown.filter(twin.is_valid()), corpus.item_ids.take(twin.drop_null())
+        raise UserError(
+            f"{label} spells {twins:,} items differently from the other files, so they would earn nothing: "
+            f"it has {sample(written)} for {sample(meant)}. Spell each one way."
+        )
+
+
+def blank_items(names: pa.Array, code: Codes, corpus: Corpus) -> Codes:
+    """The codes of a run's words for a blank, such as NULL, unless another file has such an item."""
+    is_unknown = code >= len(corpus.item_ids)
+    is_word = pc.is_in(pc.utf8_lower(names.filter(is_unknown)), pa.array(sorted(NULL_WORDS)))
+    return code[is_unknown][np.asarray(is_word)]
+
+
+def refuse_lost_items(lists: Lists, blanks: Codes, label: str) -> None:
+    """Refuse a blank above a real item. At a list's end it is only padding."""
+    if not len(blanks):
+        return
+    is_blank = np.isin(lists.item, blanks) | (lists.item == REPEAT)
+    if (neighbours(np.less, is_blank, lists.offsets) & (lists.item[:-1] != REPEAT)).any():
+        raise UserError(
+            f"{label} has items such as NULL in the middle of its lists, as when a join loses ids. "
+            "Restore them, or remove those rows if the lists were served without them."
+        )

@@ -14,7 +14,15 @@ from recreport.inputs.columns import Column, Columns
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.runs import ordering
 from recreport.inputs.runs.batches import Grouped, Rules, batches, choose_order
-from recreport.inputs.runs.matching import check_common_items, match_items, match_requests, no_common_users
+from recreport.inputs.runs.matching import (
+    blank_items,
+    check_common_items,
+    match_items,
+    match_requests,
+    no_common_users,
+    refuse_lost_items,
+    refuse_respelled_items,
+)
 from recreport.inputs.runs.stretches import MATCHED, NUMBERS, Block, Stretch, by_role
 from recreport.inputs.runs.ties import item_lots
 from recreport.support import limits
@@ -42,6 +50,7 @@ class Part:
         if self.first:
             audit["ordered_by_" + ("rank" if "rank" in self.roles else rule)] = 1
         for batch in batches(rows, rule, self.rules, truth):
+            refuse_lost_items(batch, rows.blanks, self.label)
             yield replace(batch, audit=batch.audit + audit)
             audit = Counter()
 
@@ -77,6 +86,7 @@ class Part:
             raise no_common_users(keys, corpus, truth)
         if self.first:
             check_common_items(names, code, corpus, self.label)
+            refuse_respelled_items(names, code, corpus, self.label)
         # Requests that the truth does not tell apart are several lists for their user.
         dividers = ["sample", "request"] if truth.request_ids is None and "user" in self.roles else ["sample"]
         key, request_of = _list_keys(request, [keys.ids(role) for role in dividers if role in keys])
@@ -112,7 +122,9 @@ class Part:
             by_code[code] = item_lots(names, self.rules.ties.seed)
             return by_code
 
-        return Grouped(self.label, key, offsets, columns, id_rank, lots), audit
+        return Grouped(
+            self.label, key, offsets, columns, id_rank, lots, blank_items(names, code, corpus)
+        ), audit
 
 
 def _list_keys(request: Codes, dividers: Sequence[Ids]) -> tuple[Codes, Codes | None]:

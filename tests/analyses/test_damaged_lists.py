@@ -1,0 +1,32 @@
+"""Lists that lost items or rows on their way out of a warehouse."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport import UserError
+
+USER, RANK = np.divmod(np.arange(1000), 10)
+WHOLE = pd.DataFrame({"user": USER, "item": (1 + (USER + RANK) % 100).astype(str), "rank": RANK + 1})
+TRUTH = WHOLE[RANK == USER % 7][["user", "item"]]
+
+
+@pytest.fixture
+def run(written):
+    def study(old, **settings):
+        systems = {"Old": old, "New": WHOLE}
+        return written(["estimates", "threats"], truth=TRUTH, systems=systems, **settings)
+
+    return study
+
+
+def test_a_blank_item_is_padding_only_at_the_end_of_a_list(run):
+    with pytest.raises(UserError, match="NULL in the middle"):
+        run(WHOLE.assign(item=WHOLE.item.mask(RANK == 2, "NULL")))
+    report = run(WHOLE.assign(item=WHOLE.item.mask(RANK > 7, "NULL")), metrics=["hit@10"])
+    assert report.row("hit@10", "mean", "Old").value == 1
+
+
+def test_items_that_only_some_rows_pad_with_zeros_are_refused(run):
+    with pytest.raises(UserError, match=r"spells \d+ items differently"):
+        run(WHOLE.assign(item=WHOLE.item.mask(USER < 30, "00" + WHOLE.item)))
