@@ -164,7 +164,11 @@ def test_a_limit_on_a_paired_difference_allows_for_unseen_losses(written, long):
 def test_a_margin_that_no_loss_could_exceed_is_refused(written, scores):
     with pytest.raises(UserError, match=r"no loss could fail the gate. For 0.5 percent, write 0.5%"):
         written(
-            ONLY, scores=scores, higher_is_better=["gain"], gates=[{"no-worse-than": "Old", "margin": 0.5, "group": "plan=small"}]
+            ONLY,
+            scores=scores,
+            higher_is_better=["gain"],
+            user_groups=["plan"],
+            gates=[{"no-worse-than": "Old", "margin": 0.5, "group": "plan=small"}],
         )
 
 
