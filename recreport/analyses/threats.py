@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recreport.analyses import breakdowns, common
-from recreport.analyses.cut_lists import cut_alike, cut_depths, looks_past, partial_cut_depths
+from recreport.analyses.cut_lists import cut_alike, cut_depths, looks_past, partial_cut_depths, thinned_depths
 from recreport.analyses.failure_codes import failure_threat
 from recreport.analyses.findings import Findings
 from recreport.analyses.uneven_truth import thinned, uneven_steps
@@ -58,7 +58,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
         checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items, _upside_down]
-        checks += [_tied_scores]
+        checks += [_tied_scores, _skipped_ranks]
     else:
         checks += [_missing_scores, _different_units, _failure_codes]
     for check in checks:
@@ -235,6 +235,16 @@ def _cut_lists(evidence: Evidence, observations: Observations) -> Iterator[Threa
     alike = score_trials([cut_alike(trial) for trial in evidence.trials], deeper, observations.paired)
     rechecked = recheck(evidence, observations, observations.values | alike)
     yield replace(threat, measures=[metric.name for metric in deeper], rechecked=rechecked)
+
+
+def _skipped_ranks(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """There is no recheck: cutting the others short would keep their best rows, which these may have lost."""
+    depths = {system: depth for trial in evidence.trials for system, depth in thinned_depths(trial).items()}
+    for system, depth in depths.items():
+        if deeper := [metric.name for metric in evidence.metrics if looks_past(metric, depth)]:
+            finding = f"many lists of {system} skip ranks, so rows were removed after ranking"
+            remedy = "Export every row, or filter all systems alike before their lists are cut."
+            yield replace(_threat(observations, "cut-lists", finding, remedy, [system]), measures=deeper)
 
 
 def _different_units(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

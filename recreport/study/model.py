@@ -132,7 +132,9 @@ class Study(Settings):
 
     simulated: bool = Field(False, description="Say on page one that the input files are not real data.")
 
-    baseline: Name | None = Field(None, description="By default the first system, or a control in `scores`.")
+    baseline: Name | None = Field(
+        None, description="By default the first system, or a file's evident control."
+    )
     proposed: Name | None = Field(
         None,
         description="The method that the report is about. The baseline is then by default the strongest.",

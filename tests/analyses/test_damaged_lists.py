@@ -30,3 +30,11 @@ def test_a_blank_item_is_padding_only_at_the_end_of_a_list(run):
 def test_items_that_only_some_rows_pad_with_zeros_are_refused(run):
     with pytest.raises(UserError, match=r"spells \d+ items differently"):
         run(WHOLE.assign(item=WHOLE.item.mask(USER < 30, "00" + WHOLE.item)))
+
+
+def test_lost_rows_withhold_a_verdict_but_ranks_in_tens_do_not(run):
+    thinned = WHOLE[np.random.default_rng(0).random(len(WHOLE)) > 0.3]
+    threats = run(thinned, metrics=["hit@10"]).results.threats
+    assert ("cut-lists", []) in [(one.name, one.rechecked) for one in threats]
+    for sound, metric in (thinned, "hit@2"), (thinned.assign(rank=10 * thinned["rank"]), "hit@10"):
+        assert "cut-lists" not in [one.name for one in run(sound, metrics=[metric]).results.threats]
