@@ -18,6 +18,7 @@ from recreport.analyses.uneven_truth import thinned, uneven_steps
 from recreport.analyses.units import different_units
 from recreport.evidence.auditing import count_without_list, rows_out_of_seeds
 from recreport.evidence.chance import is_named_random, shifted_systems, systems_at_chance
+from recreport.evidence.foresight import clairvoyant_systems
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.misfiled import misfiled_systems
@@ -58,7 +59,7 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     if evidence.trials:
         checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
         checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items, _upside_down]
-        checks += [_tied_scores, _skipped_ranks]
+        checks += [_tied_scores, _skipped_ranks, _trained_on_test]
     else:
         checks += [_missing_scores, _different_units, _failure_codes]
     for check in checks:
@@ -155,6 +156,14 @@ def _leak(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     ]
     clean = score_within(trials, kept, evidence.metrics, observations.paired)
     yield replace(threat, rechecked=recheck(evidence, observations, clean))
+
+
+def _trained_on_test(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    found = dict.fromkeys(name for trial in evidence.trials for name in clairvoyant_systems(trial))
+    if systems := [name for name in found if name not in evidence.study.trained_systems]:
+        finding = f"the lists of {' and '.join(systems[:3])} open with nearly all of their users’ test items"
+        remedy = "Check that no test row was in training. An oracle needs `accept: {leaked-truth: REASON}`."
+        yield _threat(observations, "leaked-truth", finding, remedy, systems)
 
 
 def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

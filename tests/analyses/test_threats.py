@@ -45,6 +45,20 @@ def test_a_sound_study_has_no_threat(run):
     assert (report.results.threats, claim.verdict, gate) == ([], "better", "pass")
 
 
+def test_lists_that_open_with_nearly_every_new_test_item_get_no_verdict(run):
+    def on_top(share):
+        table = lists(2, 0)
+        return table.assign(
+            item=table.item.mask((table.index % LENGTH == 0) & (table.user < share * USERS), table.user)
+        )
+
+    train = TRUTH.assign(item=ITEMS)
+    _, claim, gate = run(lists(1, 0.3), on_top(0.97), train=train)
+    assert (names(claim), gate) == (["leaked-truth"], "inconclusive")
+    for weaker, stronger in (lists(1, 0.3), on_top(0.7)), (on_top(0.6), on_top(0.97)):
+        assert run(weaker, stronger, train=train)[1].verdict == "better"
+
+
 def test_a_gain_that_is_only_on_leaked_pairs_is_no_gain(run):
     leaked = np.arange(USERS) < 150
     train = pd.concat([TRUTH[leaked], TRUTH.assign(item=ITEMS - 1)])

@@ -1,0 +1,34 @@
+"""Lists that know the test items too well, as those of a model that was trained on them do."""
+
+import numpy as np
+
+from recreport.evidence.trials import Trial
+from recreport.metrics import Run
+
+_LEAST_USERS, _LEAST_ITEMS = 30, 100
+_NEARLY_ALL = 0.9
+
+
+def clairvoyant_systems(trial: Trial) -> list[str]:
+    """Return the systems whose lists open with nearly all the test items, where another's have under half.
+
+    Replays can be foreseen that well, so this needs a training set that shows the items to be new to users.
+    """
+    truth = trial.truth
+    if trial.train is None or truth.audit["truth_in_train"] > (1 - _NEARLY_ALL) * len(truth.item):
+        return []
+    if len(truth) < _LEAST_USERS or trial.corpus.catalogue_size < _LEAST_ITEMS:
+        return []
+    shares = {system: _share_on_top(trial, run) for system, run in trial.runs.items()}
+    # Where every system does well, the task is easy.
+    rivals = [share for share in shares.values() if share < _NEARLY_ALL]
+    if not rivals or max(rivals) >= _NEARLY_ALL / 2:
+        return []
+    return [system for system, share in shares.items() if share >= _NEARLY_ALL]
+
+
+def _share_on_top(trial: Trial, run: Run) -> float:
+    """R-precision, pooled over the lists."""
+    relevant = np.diff(trial.truth.offsets)[run.request]
+    on_top = np.count_nonzero(run.hits.rank <= relevant[run.hits.list])
+    return float(on_top / max(np.minimum(relevant, run.length).sum(), 1))
