@@ -37,6 +37,8 @@ def datasets(evidence: Evidence, out: Findings) -> dict[str, str] | None:
         return None
     study, means = evidence.study, evidence.means
     parts = dict(_published(evidence, means, out)) if means else _analysed(study, evidence.cache)
+    if not means:
+        _refuse_copies(parts)
     for name, part in parts.items():
         out.results.include(name, part)
     outlines = [part.study for part in parts.values()]
@@ -59,6 +61,18 @@ def datasets(evidence: Evidence, out: Findings) -> dict[str, str] | None:
         raise UserError("datasets: no data set has lists or scores to compare.")
     out.offer(Outline("data set", metrics, metrics[0], systems, baseline=study.baseline or systems[0]))
     return None if means else {}
+
+
+def _refuse_copies(parts: dict[str, Results]) -> None:
+    """One data set under several names would count as several wins."""
+    names: dict[frozenset[tuple[object, ...]], str] = {}
+    for name, part in parts.items():
+        found = frozenset((*row[:7], row.value, row.n) for row in part.rows.all() if row.has_value)
+        if found and (first := names.setdefault(found, name)) != name:
+            raise UserError(
+                f"The data sets {first} and {name} agree in every result, so they seem to have the same "
+                "files. Check their paths, or leave one out."
+            )
 
 
 def _as_written(part: Results) -> list[str]:

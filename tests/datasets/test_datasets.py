@@ -1,5 +1,7 @@
 """One study of several data sets."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,6 +44,12 @@ def test_each_data_set_has_the_means_of_its_own_runs(written, paper):
         (True, False, True),
     ]
     assert last[3].text == "–" and last[2].strong and not last[4].marked and last[5].text.startswith("−")
+
+
+def test_one_data_set_under_two_names_is_refused(written, paper, tmp_path):
+    shutil.copytree(tmp_path / "A", tmp_path / "D")
+    with pytest.raises(UserError, match="A and D agree in every result"):
+        written(**paper[0])
 
 
 def test_a_data_set_gives_what_it_would_alone_and_survives_storage(written, paper, tmp_path):
