@@ -21,8 +21,9 @@ def run(written):
 
 
 def test_a_blank_item_is_padding_only_at_the_end_of_a_list(run):
-    with pytest.raises(UserError, match="NULL in the middle"):
-        run(WHOLE.assign(item=WHOLE.item.mask(RANK == 2, "NULL")))
+    for rank, blank in (2, "NULL"), (0, "[PAD]"):
+        with pytest.raises(UserError, match="NULL above real items"):
+            run(WHOLE.assign(item=WHOLE.item.mask(rank == RANK, blank)))
     report = run(WHOLE.assign(item=WHOLE.item.mask(RANK > 7, "NULL")), metrics=["hit@10"])
     assert report.row("hit@10", "mean", "Old").value == 1
 

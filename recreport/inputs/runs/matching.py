@@ -14,6 +14,8 @@ from recreport.inputs.table import Table
 from recreport.inputs.words import NULL_WORDS
 
 _LEAST_TWINS = 5
+_NO_ITEM = sorted({*NULL_WORDS, "pad", "[pad]", "<pad>"})
+"""A cell of `[PAD]` is read as a list that holds `PAD`."""
 
 
 def match_requests(table: Table, corpus: Corpus, truth: Truth) -> tuple[Codes, Counter[str]]:
@@ -122,7 +124,7 @@ def refuse_respelled_items(names: pa.Array, code: Codes, corpus: Corpus, label: 
 def blank_items(names: pa.Array, code: Codes, corpus: Corpus) -> Codes:
     """The codes of a run's words for a blank, such as NULL, unless another file has such an item."""
     is_unknown = code >= len(corpus.item_ids)
-    is_word = pc.is_in(pc.utf8_lower(names.filter(is_unknown)), pa.array(sorted(NULL_WORDS)))
+    is_word = pc.is_in(pc.utf8_lower(names.filter(is_unknown)), pa.array(_NO_ITEM))
     return code[is_unknown][np.asarray(is_word)]
 
 
@@ -133,6 +135,6 @@ def refuse_lost_items(lists: Lists, blanks: Codes, label: str) -> None:
     is_blank = np.isin(lists.item, blanks) | (lists.item == REPEAT)
     if (neighbours(np.less, is_blank, lists.offsets) & (lists.item[:-1] != REPEAT)).any():
         raise UserError(
-            f"{label} has items such as NULL in the middle of its lists, as when a join loses ids. "
-            "Restore them, or remove those rows if the lists were served without them."
+            f"{label} has [PAD] or NULL above real items in its lists, as when a model ranks its padding or a "
+            "join loses ids. Restore them, or remove those rows if the lists were served without them."
         )
