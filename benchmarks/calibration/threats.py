@@ -28,6 +28,7 @@ from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.measures.scores import Lexicon
 from recreport.logs.completeness import sign_of_missing_rows
 from recreport.logs.impressions import Impressions, Requests
+from recreport.logs.joins import shares_responses
 from recreport.logs.leaks import sign_of_leak
 from recreport.metrics.reduce import reduce_run
 from recreport.online.snapshots import is_running_total
@@ -158,6 +159,28 @@ def lacks_rows(
         "", owners, position, pa.array([]), position, {"click": click[kept]}, {}, None, None, None, ""
     )
     return bool(sign_of_missing_rows(log))
+
+
+def responses_recur(
+    rng: Generator,
+    users: int = 300,
+    visits: int = 2,
+    rate: float = 0.2,
+    decay: float = 1,
+    joined: bool = False,
+) -> bool:
+    """At each visit a user sees the same five items in a new order, and clicks the liked ones they notice."""
+    item = np.argsort(rng.random((users, visits, 5)), axis=2)
+    user, place = np.indices(item.shape)[[0, 2]]
+    click = (rng.random((users, 5)) < rate)[user, item] & (rng.random(item.shape) < (place + 1.0) ** -decay)
+    if joined:
+        pair = 5 * user + item
+        click = np.isin(pair, pair[click])
+    owners = Requests(offsets_of(np.full(users * visits, 5)), user[..., 0].ravel(), None, None, {}, None)
+    outcomes = {"click": click.ravel()}
+    return shares_responses(
+        Impressions("", owners, item.ravel(), pa.array([]), place.ravel(), outcomes, {}, None, None, None, "")
+    )
 
 
 def score_leaks(
@@ -525,6 +548,16 @@ def _of_logs() -> list[Table]:
             _faulty("Half of the unclicked rows are dropped", kind="sampled", share=0.5),
             _faulty("A fifth are, of 5 slots", kind="sampled", share=0.2, slots=5),
             _faulty("Cut at the last click", kind="cut"),
+        ),
+        _table(
+            "shared-responses",
+            responses_recur,
+            _sound("30 users", users=30),
+            _sound("Rare clicks", users=1000, rate=0.01),
+            _sound("Five users with 20 visits", users=5, visits=20),
+            _sound("Hardly any position bias", users=50, decay=0.2),
+            _faulty("300 users", joined=True),
+            _faulty("Rare clicks of 2,000", users=2000, rate=0.01, joined=True),
         ),
         _table(
             "leaked-truth: a log’s score",

@@ -23,6 +23,8 @@ from recreport.support.seeds import generator
 
 UNSEEN = -1
 _BLOCK = 2**20
+_CLEAR = 3
+"""In standard errors."""
 _RANK = re.compile(r"^(rank|position)(?!.*score|er)|(rank|ranking|position|pos|slot)$")
 
 
@@ -36,13 +38,30 @@ def request_blocks(log: Impressions) -> Iterator[tuple[Codes, Codes]]:
 
 
 def refuse_rank_as_score(log: Impressions, column: str, system: str) -> None:
-    """Refuse a score column that is named and filled as ranks are, since it would be read upside down."""
+    """Refuse a score column that holds ranks, since it would be read upside down."""
     # Tied items may share the mean of their ranks, which can end in a half.
     if _RANK.search(fold(column)) and not (log.columns[column] % 0.5).any():
         raise UserError(
             f"'{column}' looks like a rank, but a score puts its highest value first. If the lowest comes "
             f"first, write `{system}: {{rank: {column}}}`. Otherwise rename the column."
         )
+    if _counts_down_the_responses(log, log.columns[column]):
+        raise UserError(
+            f"'{column}' numbers the items of each request, and the low numbers get more responses, but a "
+            f"score puts its highest value first. If it is a rank, write `{system}: {{rank: {column}}}`. "
+            "Otherwise give the scores themselves."
+        )
+
+
+def _counts_down_the_responses(log: Impressions, values: np.ndarray) -> bool:
+    """Whether the values are 1, 2, 3… or 0, 1, 2… in every request, and clearly lower on its responses."""
+    sizes, first = log.requests.sizes.astype(np.float64), values.min()
+    middle = first + (sizes - 1) / 2
+    if first not in (0, 1) or not np.array_equal(log.requests.total(values), middle * sizes):
+        return False
+    responded = next(iter(log.outcomes.values())) != 0
+    offset = (values - log.requests.spread(middle))[responded]
+    return bool(offset.sum() < -_CLEAR * np.sqrt(np.square(offset).sum()))
 
 
 def fillers_by_score(log: Impressions, column: str, ties: Ties, *, lowest_first: bool = False) -> Codes:

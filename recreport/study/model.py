@@ -58,6 +58,7 @@ THREATS = (
     "logged-clicks",
     "poor-overlap",
     "missing-impressions",
+    "shared-responses",
     "position-bias",
     "unbalanced-covariate",
     "reversed-judge",

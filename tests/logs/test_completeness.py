@@ -72,3 +72,16 @@ def test_tied_ranks_are_not_taken_for_scores(written, shown):
     ranked = shown.assign(new_rank=shown.new.round(1).groupby(shown.user).rank())
     with pytest.raises(UserError, match="looks like a rank"):
         threats(written, ranked, systems={"Old": "logged", "New": {"score": "new_rank"}})
+
+
+def test_ranks_are_told_from_scores_by_where_the_responses_are(written, shown):
+    with pytest.raises(UserError, match="numbers the items of each request"):
+        threats(written, shown.assign(new=shown.position))
+    assert not threats(written, shown.assign(new=shown.position.map({1: 4, 2: 5, 3: 3, 4: 2, 5: 1})))
+
+
+def test_clicks_that_were_joined_by_user_and_item_are_a_threat(written, shown):
+    twice = shown.assign(request=shown.user, user=shown.user // 2, item=(shown.position + shown.user) % 5)
+    assert not threats(written, twice)
+    joined = twice.assign(click=twice.groupby(["user", "item"]).click.transform("max"))
+    assert threats(written, joined) == ["shared-responses"]

@@ -12,7 +12,7 @@ from recreport.analyses.threats import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.logs import completeness, leaks
+from recreport.logs import completeness, joins, leaks
 from recreport.logs.analyses.position_bias import add_position_bias
 from recreport.logs.analyses.prediction import add_prediction_quality
 from recreport.logs.examination import FREE_POSITIONS, fit_patience
@@ -46,9 +46,11 @@ def log(evidence: Evidence, out: Findings) -> LogFacts | None:
     for system in weighed.overlap.sums:
         _add_overlap_threats(out, evidence, weighed, system)
     moving = [system for system, policy in weighed.policies.items() if policy.moves_outcomes]
+    measures = [measure.name for measure in observations.measures]
     if moving and (sign := completeness.sign_of_missing_rows(weighed.log)):
-        measures = [measure.name for measure in observations.measures]
         out.threaten(Threat(completeness.THREAT, sign, completeness.REMEDY, measures, moving))
+    if moving and joins.shares_responses(weighed.log):
+        out.threaten(Threat(joins.THREAT, joins.FINDING, joins.REMEDY, measures, moving))
     _add_examination(out, observations, weighed)
     is_assumed = weighed.correction.kind == "assumed" and observations.is_weighted
     if observations.is_weighted:
