@@ -135,6 +135,6 @@ def refuse_lost_items(lists: Lists, blanks: Codes, label: str) -> None:
     is_blank = np.isin(lists.item, blanks) | (lists.item == REPEAT)
     if (neighbours(np.less, is_blank, lists.offsets) & (lists.item[:-1] != REPEAT)).any():
         raise UserError(
-            f"{label} has [PAD] or NULL above real items in its lists, as when a model ranks its padding or a "
-            "join loses ids. Restore them, or remove those rows if the lists were served without them."
+            f"{label} has [PAD] or NULL above real items in its lists, as when a model ranks its padding or "
+            "a join loses ids. Restore them, or remove those rows if the lists were served without them."
         )
