@@ -12,9 +12,10 @@ from recreport.evidence.directions import bare_name, directed, direction_of_scor
 from recreport.evidence.hooks import is_taken
 from recreport.evidence.measuring import measure_of
 from recreport.evidence.seeds import with_seeds_lined_up
+from recreport.evidence.swapped_metrics import refuse_swapped_metrics
 from recreport.evidence.weighted import WeightedScores
 from recreport.inputs import read_scores
-from recreport.metrics import parse_metric
+from recreport.metrics import Metric, parse_metric
 from recreport.results import Measure
 from recreport.study import Source, Study
 
@@ -58,6 +59,8 @@ def imported_values(
     if isinstance(scores, WeightedScores):
         keys = [(system, name) for name in scores.measures for system in scores.systems]
         return scores.definitions, {key: _over_scenarios(scores, *key) for key in keys}
+    metrics = {column: metric for column in scores.measures if (metric := _metric(study, column))}
+    refuse_swapped_metrics(scores, metrics, are_means)
     measures, values = [], {}
     for column, name in _chosen(study, scores.measures).items():
         key = PREFIX + name if is_taken(study, name) else name
@@ -128,8 +131,12 @@ def _chosen(study: Study, columns: list[str]) -> dict[str, str]:
 
 
 def _known(study: Study, name: str) -> Measure | None:
+    return measure_of(metric) if (metric := _metric(study, name)) else None
+
+
+def _metric(study: Study, name: str) -> Metric | None:
     try:
-        return measure_of(parse_metric(bare_name(name), patience=study.patience))
+        return parse_metric(bare_name(name), patience=study.patience)
     except UserError:
         return None
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import PLAIN, Scenario, ScoredUnits, Scores
+from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.describing import describe, some_of
@@ -26,6 +27,7 @@ from recreport.inputs.training_runs import (
     ask_about_stages,
     ask_about_unfinished,
     ask_about_zeros,
+    codes_of,
     is_from_tracker,
 )
 from recreport.inputs.words import SIDES_OF_A_SPLIT
@@ -160,11 +162,7 @@ def _means_in(
 ) -> Scores | None:
     names = _names(table)
     dataset = np.asarray(pc.index_in(table.text("dataset"), pa.array(names, pa.string())))
-    spellings: dict[str, str] = {}
-    for place, name in enumerate(names):
-        if (usual := spellings.setdefault(name.casefold(), name)) != name:
-            problem = f"'{name}' seems to be '{usual}'. Spell them alike"
-            table.fail(int(np.argmax(dataset == place)), "dataset", problem)
+    _refuse_two_spellings(table, names, dataset)
     numeric = columns_of_measures(table) if "system" in table else columns_of_means(table)
     series = read_series(table, numeric)
     scenarios, scenario = scenario_codes(table)
@@ -200,6 +198,17 @@ def _means_in(
     columns = {role: name for role, name in table.roles.items() if name in sheet.names}
     reading = describe(source, sheet, columns, *remarks, rest="")
     return Scores(systems, measures, units, pa.array(names, pa.string()), readings={"scores": reading})
+
+
+def _refuse_two_spellings(table: Table, names: list[str], dataset: Codes) -> None:
+    """`ML-1M` and `ml1m` are one data set if they divide the runs between them."""
+    run = codes_of(table, "system", "measure", "seed", "repetition")
+    for (first, usual), (second, name) in combinations(enumerate(names), 2):
+        if name.casefold() == usual.casefold() or (
+            fold(name) == fold(usual) and not np.isin(run[dataset == first], run[dataset == second]).any()
+        ):
+            problem = f"'{name}' seems to be '{usual}'. Spell them alike"
+            table.fail(int(np.argmax(dataset == second)), "dataset", problem)
 
 
 def _with_cutoffs(table: Table) -> Table:

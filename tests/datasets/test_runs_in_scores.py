@@ -103,6 +103,25 @@ def test_a_run_on_another_scale_is_refused(written, runs, users, factor, message
             written(scores=scores)
 
 
+@pytest.mark.parametrize("pair", [(METRIC, "hr@10"), ("recall@10", "recall@20")])
+def test_metrics_under_each_others_headings_are_refused(written, runs, users, pair):
+    low, high = pair
+    for table in runs, users:
+        scores = table.assign(**{low: table[METRIC], high: 1.5 * table[METRIC]})
+        written(scores=scores)
+        is_ours = scores.model == "Ours"
+        scores.loc[is_ours, [low, high]] = scores.loc[is_ours, [high, low]].to_numpy()
+        with pytest.raises(UserError, match=f"The {low} of Ours is well above its {high}"):
+            written(scores=scores)
+
+
+def test_two_spellings_do_not_divide_a_data_sets_systems(written, runs):
+    assert knn(written(scores=runs.replace({"A": "C", "B": "C++"})), "C") == pytest.approx(0.11)
+    runs.loc[runs.dataset == "A", "dataset"] = ["ML-1M"] * 3 + ["ml1m"] * 3
+    with pytest.raises(UserError, match="'ml1m' seems to be 'ML-1M'"):
+        written(scores=runs)
+
+
 def test_a_data_set_has_one_spelling(written, runs):
     runs.loc[:2, "dataset"] = "a"
     with pytest.raises(UserError, match="'A' seems to be 'a'"):
