@@ -63,10 +63,8 @@ def shifted_systems(trial: Trial) -> Iterator[tuple[str, int]]:
 
     Such lists can be well above chance, since items with neighbouring ids are often alike in popularity.
     """
-    ids = trial.corpus.item_ids.cast(pa.string())
-    if not pc.all(pc.match_substring_regex(ids, r"^\d{1,18}$")).as_py():
+    if (numbers := _numbers(trial.corpus.item_ids)) is None:
         return
-    numbers = ids.cast(pa.int64())
     tops = {system: top_lists(trial, run) for system, run in trial.runs.items()}
     hits = {system: len(find_hits(lists, trial.truth).rank) for system, lists in tops.items()}
     for step in 1, -1:
@@ -75,13 +73,42 @@ def shifted_systems(trial: Trial) -> Iterator[tuple[str, int]]:
             is_known = (lists.item >= 0) & (lists.item < len(neighbours))
             moved = np.where(is_known, neighbours.take(lists.item, mode="clip"), REPEAT)
             own, shifted = hits[system], len(find_hits(replace(lists, item=moved), trial.truth).rank)
-            # Four standard errors of the difference between two counts.
-            is_clear = shifted - own > 4 * np.sqrt(shifted + own)
             # A real system may be below chance, and then any shift would help it.
             relevant = np.diff(trial.truth.offsets)[lists.request]
             by_chance = np.repeat(relevant, np.diff(lists.offsets))[is_known].sum() / len(neighbours)
-            if is_clear and shifted > max(2 * own, _SKILL * by_chance, max(hits.values()) / 3):
+            if _is_far_more(shifted, own) and shifted > max(_SKILL * by_chance, max(hits.values()) / 3):
                 yield system, step
+
+
+def suits_neighbours(trial: Trial, run: Run) -> bool:
+    """Whether lists become far better with 1 or −1 added to their user ids."""
+    truth = trial.truth
+    if truth.request_ids is not None or (numbers := _numbers(trial.corpus.user_ids.take(truth.user))) is None:
+        return False
+    lists, relevant = top_lists(trial, run), np.diff(truth.offsets)
+    for step in 1, -1:
+        neighbour = pc.index_in(pc.add(numbers, step), numbers).fill_null(-1).to_numpy()
+        # The same lists count both ways.
+        kept = take_lists(lists, np.flatnonzero(neighbour[lists.request] >= 0))
+        moved = replace(kept, request=neighbour[kept.request])
+        own, shifted = (np.bincount(find_hits(one, truth).list, minlength=len(kept)) for one in (kept, moved))
+        # Lists are counted, as one neighbour with many relevant items could supply all the hits.
+        if _is_far_more(int((shifted > own).sum()), int((own > shifted).sum())) and (
+            (shifted / np.maximum(relevant[moved.request], 1)).sum()
+            > _PERSONAL * (own / np.maximum(relevant[kept.request], 1)).sum()
+        ):
+            return True
+    return False
+
+
+def _numbers(ids: pa.Array) -> pa.Array | None:
+    ids = ids.cast(pa.string())
+    return ids.cast(pa.int64()) if pc.all(pc.match_substring_regex(ids, r"^\d{1,18}$")).as_py() else None
+
+
+def _is_far_more(count: int, other: int) -> bool:
+    """Whether one count is over twice another, and by four standard errors of their difference."""
+    return bool(count > 2 * other and count - other > 4 * np.sqrt(count + other))
 
 
 def _depth(trial: Trial) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from recreport.data import Codes, Floats, Interactions, Lists
-from recreport.evidence.chance import over_other_users, top_lists
+from recreport.evidence.chance import over_other_users, suits_neighbours, top_lists
 from recreport.evidence.trials import Trial
 from recreport.support import ragged
 
@@ -21,10 +21,13 @@ _ALIKE = 0.75, 1.2
 
 def misfiled_systems(trial: Trial, suspects: list[str]) -> list[str]:
     """Return those of the suspects whose lists follow tastes, but not those of their own users."""
-    # By the test items alone, a real model that keeps seen items can look the same.
-    if trial.train is None:
-        return []
-    return [system for system in suspects if _is_misfiled(trial, trial.train, system)]
+    return [
+        system
+        for system in suspects
+        if suits_neighbours(trial, trial.runs[system])
+        # By the test items alone, a real model that keeps seen items can look misfiled.
+        or (trial.train is not None and _is_misfiled(trial, trial.train, system))
+    ]
 
 
 def _is_misfiled(trial: Trial, train: Interactions, system: str) -> bool:

@@ -20,6 +20,8 @@ _HASHES = 2**20
 _BY_CHANCE = 1e-4
 _LEAST_SORTED_LISTS = 10
 _FIRST_LISTS = 1000
+_LEAST_BLOCK = 5
+"""Scores in no order rise about every second row, and those of sorted blocks far more rarely."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,29 @@ def choose_order(rows: Grouped, rules: Rules) -> tuple[Grouped, str]:
         steps = np.r_[False, ordering.neighbours(np.greater, score, rows.offsets)]
         if _is_beyond_chance(1 + np.add.reduceat(steps, rows.offsets[:-1], dtype=int)):
             raise rules.rising_scores
+    if _LEAST_BLOCK * rises < len(score):
+        _refuse_appended_lists(score, rows)
     return rows, "score"
+
+
+def _refuse_appended_lists(score: np.ndarray, rows: Grouped) -> None:
+    """Stop where a list's sorted scores start over and give its items other scores, as a rerun's do.
+
+    Sorting would blend the two runs into a list that neither gave.
+    """
+    rises = np.r_[False, ordering.neighbours(np.greater, score, rows.offsets)]
+    restarts = np.add.reduceat(rises, rows.offsets[:-1], dtype=int)
+    in_blocks = (restarts > 0) & (_LEAST_BLOCK * (restarts + 1) <= np.diff(rows.offsets))
+    items, rescored = rows.columns["item"][:], 0
+    for at in np.flatnonzero(in_blocks)[:_FIRST_LISTS]:
+        own = np.arange(rows.offsets[at], rows.offsets[at + 1])
+        own = own[~np.isin(items[own], rows.blanks)]
+        rescored += len(set(zip(items[own], score[own], strict=True))) > len(set(items[own]))
+    if rescored >= _LEAST_SORTED_LISTS:
+        raise UserError(
+            f"{rows.label} has lists that start over and give the same items other scores, as when a rerun "
+            "is appended to the file. Keep one list for each user, or add a `seed` or `sample` column."
+        )
 
 
 def _is_beyond_chance(lengths: Codes) -> bool:
@@ -148,6 +172,7 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
             audit["tied_positions"], item = len(at), columns["item"][at]
             if rules.ties.rule is None and rule == "rows_and_score":
                 lean = lean_of(tie, _are_relevant(np.repeat(requests, np.diff(offsets))[at], item, truth))
+                audit["ties_sorted_by_id"] = len(at) * _ties_follow_ids(item, tie, rows)
             else:
                 if rules.ties.rule == "random":
                     place = draw_lots(rows.item_lots()[item], np.repeat(requests, np.diff(offsets))[at])
@@ -167,6 +192,14 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
     item, audit["repeats"] = ordering.mark_repeats(columns["item"], offsets)
     score, sd = (_floats(columns.get(role)) for role in ("score", "score-sd"))
     return Lists(requests, offsets, item, score, sd, +audit), lean
+
+
+def _ties_follow_ids(item: Codes, tie: Codes, rows: Grouped) -> bool:
+    """Whether every tie is written in the order of its ids, as after a sort by score and then by item."""
+    same = tie[1:] == tie[:-1]
+    steps = (np.diff(rows.id_rank(as_numbers)[item])[same] for as_numbers in (False, True))
+    is_sorted = any((step >= 0).all() or (step <= 0).all() for step in steps)
+    return is_sorted and _is_beyond_chance(np.bincount(tie)[:_FIRST_LISTS])
 
 
 def _count_skipping(rank: np.ndarray, offsets: Codes) -> int:
