@@ -4,6 +4,7 @@ Each cell calls the check itself. Where a threat has a recheck, an alarm need no
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from recreport.data import PLAIN, Codes, Corpus, Floats, Interactions, Lists, Tr
 from recreport.errors import UserError
 from recreport.evidence.gathering import gather
 from recreport.evidence.misfiled import misfiled_systems
+from recreport.evidence.other_split import systems_hiding_tests
 from recreport.evidence.trials import Trial
 from recreport.evidence.upside_down import reversed_systems
 from recreport.explanations.analyses.mismatch import has_other_names, has_slipped
@@ -252,6 +254,45 @@ def is_misfiled(
     full = np.full(users, LENGTH)
     trial = trial_of(items, relevant, {"A": (draw[kind](), full), "B": (good, full)})
     return bool(misfiled_systems(trial, ["A"]))
+
+
+def hides_tests(
+    rng: Generator,
+    kind: str,
+    users: int = 400,
+    relevant: int = 5,
+    has_train: bool = True,
+    power: float = 4,
+    insight: float = 0,
+) -> bool:
+    """B knows the users' tastes and this split. A `power` says how strictly lists follow those tastes.
+
+    With `insight`, B is A's list headed by a test item for that share of users.
+    """
+    popular = np.tile(1 / np.arange(10, 10 + ITEMS, dtype=np.float32), (users, 1))
+    liked = popular * np.where(np.arange(ITEMS) % TASTES == rng.integers(TASTES, size=(users, 1)), 10, 1)
+    items = rng.permuted(best_first(rng, liked, relevant + 15), axis=1)
+
+    def lists(weights: Floats, seen: Codes, factor: float = 1e-9) -> Codes:
+        weights = weights**power
+        np.put_along_axis(weights, seen, factor * np.take_along_axis(weights, seen, axis=1), axis=1)
+        return best_first(rng, weights, LENGTH)
+
+    train, none = items[:, relevant:], items[:, :0]
+    draw: dict[str, Callable[[], tuple[Codes, Codes]]] = {
+        "popular": lambda: (lists(popular, none), lists(liked, train)),
+        "backfilled": lambda: (lists(popular, none), lists(popular, items[:, :1], 1e9)),
+        "unfiltered": lambda: (lists(liked, none), lists(liked, train)),
+        "memorised": lambda: (lists(liked, train, 30), lists(liked, train, 30)),
+        "other": lambda: (lists(liked, rng.permuted(items, axis=1)[:, relevant:]), lists(liked, train)),
+    }
+    (a, b), full = draw[kind](), np.full(users, LENGTH)
+    if insight:
+        is_known = (rng.random(users) < insight) & (a != items[:, :1]).all(axis=1)
+        b = np.where(is_known[:, None], np.c_[items[:, :1], a[:, :-1]], a)
+    trial = trial_of(items, relevant, {"A": (a, full), "B": (b, full)})
+    trial.runs["A"].counts["seen_items"] = sum(np.isin(*own).sum() for own in zip(a, train, strict=True))
+    return bool(systems_hiding_tests(trial if has_train else replace(trial, train=None), ["A"]))
 
 
 def is_reversed(rng: Generator, top: float, bottom: float, users: int = 400) -> bool:
@@ -599,6 +640,17 @@ def _of_lists() -> list[Table]:
             _faulty("400 users", kind="misfiled"),
             _faulty("100 users", kind="misfiled", users=100),
             _faulty("One test item each", kind="misfiled", relevant=1),
+        ),
+        _table(
+            "other-split",
+            hides_tests,
+            _sound("Popular items", kind="popular", has_train=False),
+            _sound("Popular items, which a far better system fills up with", kind="backfilled"),
+            _sound("One system keeps seen items; 40 users", kind="unfiltered", users=40),
+            _sound("Both favour seen items; no training set", kind="memorised", has_train=False),
+            _sound("A hybrid adds a few hits to lists that keep seen items", kind="unfiltered", insight=0.1),
+            _faulty("400 users", kind="other"),
+            _faulty("One test item each; no training set", kind="other", relevant=1, has_train=False),
         ),
         _table(
             "wrong-lists: upside down",

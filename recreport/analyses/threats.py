@@ -23,6 +23,7 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.misfiled import misfiled_systems
 from recreport.evidence.observations import Observations
+from recreport.evidence.other_split import systems_hiding_tests
 from recreport.evidence.periods import both_periods, periods_of, steps_of
 from recreport.evidence.reduction import reduce_trials
 from recreport.evidence.sampling import (
@@ -57,7 +58,8 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
         return
     checks = [_identical]
     if evidence.trials:
-        checks += [_leak, _missing_lists, _seen_items, _other_split, _restricted_candidates, _logged_clicks]
+        checks += [_leak, _missing_lists, _hidden_tests, _seen_items, _other_split]
+        checks += [_restricted_candidates, _logged_clicks]
         checks += [_wrong_lists, _uneven_truth, _late_truth, _cut_lists, _repeated_items, _upside_down]
         checks += [_tied_scores, _skipped_ranks, _trained_on_test]
     else:
@@ -353,13 +355,16 @@ def _tied_scores(evidence: Evidence, observations: Observations) -> Iterator[Thr
     study, trials = evidence.study, evidence.trials
     if study.ties or not observations.pairs:
         return
-    shares = _item_shares(trials, "tied_positions")
+    shares, sorted_by_id = _item_shares(trials, "tied_positions"), _item_shares(trials, "ties_sorted_by_id")
     systems = [
         system
         for system, share in shares.items()
         if share >= _LEAST_TIED
         and system not in study.trained_systems
-        and any(trial.runs[system].counts["ordered_by_score"] for trial in trials)
+        and (
+            sorted_by_id[system] >= _LEAST_TIED
+            or any(trial.runs[system].counts["ordered_by_score"] for trial in trials)
+        )
     ]
     if not systems:
         return
@@ -421,6 +426,22 @@ def _other_split(evidence: Evidence, observations: Observations) -> Iterator[Thr
             "Make them from this split's files. If they were, and keep those rows, set filter-seen: true."
         )
         yield _threat(observations, "other-split", finding, remedy, outside)
+
+
+def _hidden_tests(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """Without a fingerprint, or once seen items are dropped, another split shows only in what is left out."""
+    trials, trained = evidence.trials, evidence.study.trained_systems
+    if not (observations.paired and observations.pairs):
+        return
+    outside = [name for name in trials[0].runs if name not in trained]
+    found = dict.fromkeys(name for trial in trials for name in systems_hiding_tests(trial, outside))
+    if systems := list(found):
+        finding = (
+            f"the lists of {' and '.join(systems[:3])} agree with another system’s except on the test items, "
+            "as when lists were made for another split"
+        )
+        remedy = "Train every system on the same split, and check how the folds are numbered."
+        yield _threat(observations, "other-split", finding, remedy, systems)
 
 
 def _restricted_candidates(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

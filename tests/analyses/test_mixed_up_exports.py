@@ -46,3 +46,18 @@ def test_a_rerun_is_not_blended_with_the_lists_before_it(threats):
 def test_user_ids_that_are_one_off_need_no_training_set_to_be_seen(threats, step):
     old = lists(2)
     assert "wrong-lists" in threats(old.assign(user=old.user + step))
+
+
+@pytest.mark.parametrize("has_train", [True, False])
+def test_lists_of_another_split_hide_the_test_items(threats, has_train):
+    settings = {"train": pairs(HISTORY[:, 5:]), "filter_seen": True} if has_train else {}
+    assert "other-split" in threats(lists(2, seen=HISTORY[:, :20]), **settings)
+    assert "other-split" not in threats(lists(2, seen=HISTORY[:, :0]), **settings)
+
+
+def test_ties_that_a_sort_put_in_order_of_id_have_lost_their_order(threats):
+    rounded = lists(2).assign(score=lambda rows: rows.score // 3)
+    assert threats(rounded.sort_values(["user", "score", "item"], ascending=[True, False, True])) == [
+        "tied-scores"
+    ]
+    assert threats(rounded, ties="written") == []
