@@ -402,3 +402,32 @@ def test_features_must_be_written_as_the_true_ones(written, truth, features, exp
     table = truth.drop(columns="reference").assign(true_features=["pool|spa", "gym"] * 30)
     systems = {"A": table.assign(features=features * 30), "B": table.assign(features=["pool", "gym"] * 30)}
     assert verdict(written(TEXT, explanations=systems)) == expected
+
+
+def test_texts_that_a_token_limit_cut_off_are_asked_about(written, truth):
+    table = beginnings(truth, [7, 2] * 30).assign(finish_reason=["stop", "length"] * 30)
+    with pytest.raises(UserError, match="50% of the texts were cut off"):
+        written(TEXT, explanations={"A": table})
+    whole = {"table": {"frame": table, "where": {"finish_reason": "stop"}}}
+    assert written(TEXT, explanations={"A": whole}).row("length", "mean", "A").value == 7
+
+
+def test_scores_under_different_rubrics_are_not_compared(written, truth):
+    table = beginnings(truth, [7] * 60).assign(score=[3, 4] * 30, judge_model="large", judge_prompt="v1")
+    systems = {"A": table, "B": table.assign(judge_prompt="v2")}
+    with pytest.raises(UserError, match="Use one judging prompt"):
+        written(TEXT, explanations=systems, explanation_options={"judges": {"score": "A model"}})
+
+
+def test_copies_of_rows_without_ids_are_no_new_evidence(written, truth):
+    table = beginnings(truth, [7] * 60)[["text", "reference"]]
+    with pytest.raises(UserError, match="50% of the explanations repeat an earlier row"):
+        written(TEXT, explanations={"A": pd.concat([table, table])})
+
+
+@pytest.mark.parametrize(("wrong", "expected"), [(0, "cannot tell"), (6, "better")])
+def test_features_that_are_always_right_were_copied(written, truth, wrong, expected):
+    table = truth[["user", "item"]].assign(true_features=["pool", "spa", "gym"] * 20)
+    features = table.true_features.mask(table.index < wrong, "bar")
+    systems = {"A": table.assign(features="pool"), "B": table.assign(features=features)}
+    assert verdict(written(TEXT, explanations=systems)) == expected

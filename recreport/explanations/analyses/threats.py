@@ -1,5 +1,6 @@
 """Faults in the explanations' files that could reverse a comparison."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
@@ -25,6 +26,7 @@ from recreport.results import Measure, Row, Threat
 from recreport.stats.stray_codes import CODES, stray_codes
 
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
+_LEAST_PERFECT, _LEAST_FEATURE_PAIRS, _MOST_GUESSED = 0.99, 30, 0.5
 _LEAST_LOW = 5
 _SCALE_TOPS = (1, 5, 10)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
@@ -35,6 +37,7 @@ def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
     """Record the threats to the automatic measures. Call this after the controls are added."""
     for threat in (
         *_copied_references(evidence, content),
+        *_copied_features(content),
         *mismatches(content.pairs, _scores_of_quality(content)),
         *_missing_pairs(out, evidence, content),
         *_blank_scores(evidence, content),
@@ -83,6 +86,29 @@ def _copied_references(evidence: Evidence, content: Content) -> Iterator[Threat]
         list(copied),
         rechecked=recheck(evidence, aligned.observations, clean),
     )
+
+
+def _copied_features(content: Content) -> Iterator[Threat]:
+    """No one foresees every feature that a user will name, so such a system was handed them."""
+    truth = content.pairs.true_features
+    if truth is None:
+        return
+    sets = Counter(frozenset(one) for one in truth.to_pylist() if one)
+    # Where most pairs have the same features, a guess is enough.
+    if sets.total() < _LEAST_FEATURE_PAIRS or max(sets.values()) > _MOST_GUESSED * sets.total():
+        return
+    for system, scored in content.aligned.scores.items():
+        f1 = scored.each.get("feature-f1", np.empty(0))
+        f1 = f1[~np.isnan(f1)]
+        if len(f1) >= _LEAST_FEATURE_PAIRS and (f1 == 1).mean() >= _LEAST_PERFECT:
+            yield Threat(
+                "leaked-truth",
+                f"{system}'s features are nearly always exactly the true ones",
+                "Check that the right column is read as the features. If the system is an oracle, "
+                "say so under `accept: {leaked-truth: REASON}`.",
+                [name for name in _scores_of_quality(content) if name.startswith(("feature-", "fmr"))],
+                [system],
+            )
 
 
 def _missing_pairs(out: Findings, evidence: Evidence, content: Content) -> Iterator[Threat]:

@@ -6,6 +6,7 @@ from itertools import combinations
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
+from recreport.explanations.data import LEAST_COPIED_WORDS, ExplainedPairs
 from recreport.explanations.inputs.files import OpenedFile
 from recreport.explanations.inputs.markers import ANSWER_STARTS
 from recreport.inputs.asking import ask
@@ -19,12 +20,17 @@ from recreport.inputs.words import NO, TRAINING, YES
 _SPLIT = r"(data|dataset)?(split|set|subset|partition|phase|stage)"
 _PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
 _JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
+_RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
+_ENDING = r"(finish|stop|done)reason"
+_CUT_OFF = {"length", "maxtokens", "maxoutputtokens", "contentfilter"}
 _PARSED = (
     r"(is|used)?(judge|score)?(parsed?|parsing|fallback|(judge|score)(?=ok|success|fail|error))"
     r"(ok|success|fail|failed|failure|error|used)?"
 )
 _LEAST_PROMPT_WORDS = 5
 _LEAST_ECHOED = 0.1
+_LEAST_CUT_OFF = 0.02
+_LEAST_REPEATED = 0.25
 _MOST_JUDGES = 10
 
 
@@ -48,6 +54,34 @@ def refuse_training_rows(file: OpenedFile) -> None:
             options = {f"Only '{side}'": [side] for side in held_out[:3]} | {"Keep them all": [FILLED]}
             readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
             raise ask(f"{file.table.label}: '{name}' marks some rows as training.", readings, file.source)
+
+
+def refuse_cut_off_texts(file: OpenedFile) -> None:
+    """Ask which rows count where a token limit or a filter ended the texts, and not their generator."""
+    for name, cells in _spare_texts(file, _ENDING).items():
+        endings = set(filter(None, cells))
+        cut = {ending for ending in endings if fold(ending) in _CUT_OFF}
+        share = sum(cell in cut for cell in cells) / max(1, len(cells))
+        if share >= _LEAST_CUT_OFF and fold(name) not in map(fold, file.source.where):
+            options = {"Leave those out": sorted(endings - cut), "Keep them all": [FILLED]}
+            readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items() if kept}
+            cause = f"{file.table.label}: '{name}' says that {share:.0%} of the texts were cut off."
+            raise ask(cause, readings, file.source)
+
+
+def refuse_repeated_rows(pairs: ExplainedPairs) -> None:
+    """Stop where rows with no user repeat each other, since each copy would count as fresh evidence."""
+    texts = [own.text.to_pylist() for own in pairs.systems.values() if own.text is not None]
+    if pairs.user is not None or pairs.reference is None or not texts:
+        return
+    # People do write the same few words.
+    rows = zip(pairs.reference.fill_null("").to_pylist(), *texts, strict=True)
+    long = [row for row in rows if len(row[0].split()) >= LEAST_COPIED_WORDS]
+    if (share := (len(long) - len(set(long))) / len(pairs)) >= _LEAST_REPEATED:
+        raise UserError(
+            f"{share:.0%} of the explanations repeat an earlier row's text and reference, and would count as "
+            "new evidence. Remove the copies, or add the columns `user` and `item`."
+        )
 
 
 def refuse_unparsed_scores(file: OpenedFile) -> None:
@@ -91,9 +125,9 @@ def _is_echo(prompt: str, text: str) -> bool:
     return text.startswith(prompt) and not re.search(ANSWER_STARTS, text, re.IGNORECASE)
 
 
-def named_judges(file: OpenedFile, system: str) -> frozenset[str]:
-    """Return the judges that a file names on one system's rows."""
-    table, columns = file.table, _spare_texts(file, _JUDGE).values()
+def _named(file: OpenedFile, system: str, pattern: str) -> frozenset[str]:
+    """The names that such columns hold on one system's rows."""
+    table, columns = file.table, _spare_texts(file, pattern).values()
     is_own = [True] * len(table)
     if columns and "system" in table and len(pc.unique(table.text("system"))) > 1:
         is_own = pc.equal(id_cells(table, "system"), system).to_pylist()
@@ -102,12 +136,15 @@ def named_judges(file: OpenedFile, system: str) -> frozenset[str]:
     return frozenset(cell for cells in few for cell, own in zip(cells, is_own, strict=True) if own and cell)
 
 
-def refuse_different_judges(judges: dict[str, frozenset[str]]) -> None:
-    """Stop where two systems have no judge in common, since one judge may simply be more lenient."""
-    named = [(system, names) for system, names in judges.items() if names]
-    for (system, own), (other, theirs) in combinations(named, 2):
-        if not set(map(fold, own)) & set(map(fold, theirs)):
-            raise UserError(
-                f"{system} was scored by '{min(own)[:40]}' and {other} by '{min(theirs)[:40]}', so their "
-                "scores cannot be compared. Use one judge, or spell it one way."
-            )
+def refuse_different_judges(files: dict[str, OpenedFile]) -> None:
+    """Stop where two systems have no judge or no rubric in common, since one may simply be more lenient."""
+    for what, pattern in ("judge", _JUDGE), ("judging prompt", _RUBRIC):
+        named = [
+            (system, names) for system, file in files.items() if (names := _named(file, system, pattern))
+        ]
+        for (system, own), (other, theirs) in combinations(named, 2):
+            if not set(map(fold, own)) & set(map(fold, theirs)):
+                raise UserError(
+                    f"{system} was scored by '{min(own)[:40]}' and {other} by '{min(theirs)[:40]}', so their "
+                    f"scores cannot be compared. Use one {what}, or spell it one way."
+                )

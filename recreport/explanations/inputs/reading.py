@@ -31,9 +31,10 @@ from recreport.explanations.inputs.files import (
 )
 from recreport.explanations.inputs.markers import ERROR, NO_TEXT, without_markers
 from recreport.explanations.inputs.provenance import (
-    named_judges,
+    refuse_cut_off_texts,
     refuse_different_judges,
     refuse_echoed_prompts,
+    refuse_repeated_rows,
     refuse_training_rows,
     refuse_unparsed_scores,
 )
@@ -71,7 +72,7 @@ def read_explanations(
     explainers: Mapping[str, Explainer], options: ExplanationOptions
 ) -> ExplainedPairs | None:
     """Return every system's explanations, lined up by pair, or None where no system has a file."""
-    sheets, files, judges, readings, unused = {}, {}, {}, [], []
+    sheets, files, readings, unused = {}, {}, [], []
     needs_rating = "sentiment" in options.models
     schema = with_scores(EXPLANATIONS, options.supplied, needs_rating)
     for name, explainer in explainers.items():
@@ -81,8 +82,8 @@ def read_explanations(
             unused += unused_scores(file)
             if options.supplied:
                 refuse_unparsed_scores(file)
-                judges[system] = named_judges(file, system)
-    refuse_different_judges(judges)
+    if options.supplied:
+        refuse_different_judges(files)
     if not sheets:
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
@@ -130,6 +131,7 @@ def read_explanations(
         list(dict.fromkeys(unused)),
         stated,
     )
+    refuse_repeated_rows(pairs)
     # Text that is split only at white space is scored token for token, as its authors' code does.
     return pairs if pairs.tokenizer == "whitespace" else without_markers(pairs)
 
@@ -144,6 +146,7 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
     file = open_explanations(source, schema)
     _refuse_rival_text(file)
     refuse_training_rows(file)
+    refuse_cut_off_texts(file)
     refuse_echoed_prompts(file)
     table = file.table
     # A `prediction` or `target` may be a rating rather than a text.
