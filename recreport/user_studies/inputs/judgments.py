@@ -24,6 +24,7 @@ from recreport.user_studies.inputs import answers, headings
 from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
 from recreport.user_studies.inputs.screening import (
     PRACTICE_OR_CONSENT,
+    refuse_false_raters,
     refuse_unapplied_swaps,
     refuse_unscreened,
 )
@@ -104,6 +105,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     filters = set(map(fold, source.where)) - set(map(fold, settings.questions))
     table = replace(table, data=table.data.drop_columns([n for n in table.others if fold(n) in filters]))
     who = next((role for role in ("rater", "user") if role in table), None)
+    if who:
+        refuse_false_raters(table, who)
     row_names = pc.binary_join_element_wise(
         table.label, pa.array(np.arange(len(table))).cast(pa.string()), " "
     )

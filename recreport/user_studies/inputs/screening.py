@@ -15,26 +15,32 @@ from recreport.study import Source
 
 _STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|state)")
 _TURNED_DOWN = {"rejected", "returned", "timedout", "screenedout", "disqualified", "excluded", "spam"}
-_STAGE = re.compile(r"(trial|block|task|round|item)(type|kind|name)?|phase|stage|part|type")
-_REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training)(trial|block|round)?s?\d*")
-PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup)(trial)?|(informed)?consent(ed|given)?"
+_STAGE = re.compile(
+    r"(trial|block|task|round|item)(type|kind|name)?|(study)?(phase|stage)|part|type|wave|batch"
+)
+_REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training|pilot)(trial|block|round|study)?s?\d*")
+_RATER_KIND = re.compile(r"(rater|annotator|judge|participant|respondent)(type|kind|source)")
+_MACHINES = {"llm", "ai", "model", "bot", "synthetic", "simulated"}
+PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup|pilot)(trial)?|(informed)?consent(ed|given)?"
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
     rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}"
 )
 _SWAP = re.compile(r"(is|was|sides?|order)?(swap|swapped|flip|flipped|reversed)(sides?|order)?")
+_SUMMARIES = {"mean", "average", "median", "stdev", "total"}
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
 
 def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> None:
-    """Ask which rows count, where some are marked as rejected, as practice or as failing a check."""
+    """Ask which rows count, where some are marked as rejected, practice, a model's or failing a check."""
     settled = set(map(fold, [*source.where, *questions]))
     for name in table.others:
-        is_status = _STATUS.fullmatch(fold(name)) or _STAGE.fullmatch(fold(name))
+        is_status = any(kind.fullmatch(fold(name)) for kind in (_STATUS, _STAGE, _RATER_KIND))
         if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name))):
             continue
         values = sorted(pc.unique(table.text(name)).drop_null().to_pylist())
-        kept = [one for one in values if not (fold(one) in _TURNED_DOWN or _REHEARSAL.fullmatch(fold(one)))]
+        unwanted = _MACHINES if _RATER_KIND.fullmatch(fold(name)) else _TURNED_DOWN
+        kept = [one for one in values if not (fold(one) in unwanted or _REHEARSAL.fullmatch(fold(one)))]
         if is_status and 0 < len(kept) < len(values):
             options = {"Leave those out": kept}
         elif not is_status and len(values) > 1 and set(map(fold, values)) <= _PASS_OR_FAIL:
@@ -44,6 +50,17 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
         options["Keep them all"] = [FILLED]
         readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
         raise ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
+
+
+def refuse_false_raters(table: Table, role: str) -> None:
+    """Stop where a spreadsheet's summary, or an address typed a second way, would count as a rater."""
+    typed = table.text(role).fill_null("").to_pylist()
+    first: dict[str, str] = {}
+    for row, one in enumerate(typed):
+        if one.lower() in _SUMMARIES:
+            table.fail(row, role, f"'{one}' is a summary and not a rater. Remove such rows")
+        if "@" in one and first.setdefault(one.lower(), one) != one:
+            table.fail(row, role, "an earlier row has this address in another letter case. Spell it one way")
 
 
 def refuse_unapplied_swaps(table: Table, first: pa.Array, second: pa.Array) -> None:
