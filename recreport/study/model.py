@@ -68,6 +68,7 @@ THREATS = (
     "different-scales",
     "uneven-response",
     "uneven-assignment",
+    "careless-raters",
     "self-selection",
 )
 

@@ -88,3 +88,51 @@ def test_codes_that_run_against_their_labels_are_asked_about(crossed):
 def test_a_wider_scale_is_no_cure_where_only_one_system_needs_it(crossed):
     with pytest.raises(UserError, match="only some systems have such answers, as Y does"):
         first_claim(ratings=crossed.assign(trust=crossed.trust + 2 * (crossed.system == "Y")))
+
+
+@pytest.fixture
+def groups():
+    """Two groups of 40 raters, with 12 items each and no true difference."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"rater": np.arange(960) // 12, "item": np.arange(960) % 12})
+    trust = likert(rng, 3 + rng.normal(0, 0.4, 80)[table.rater])
+    return table.assign(system=np.where(table.rater % 2, "Y", "X"), trust=trust)
+
+
+def test_a_win_that_unvarying_raters_made_is_withheld(groups):
+    careless = groups.assign(trust=groups.trust.mask(groups.rater % 4 == 1, 5))
+    assert "never varied" in first_claim(ratings=careless).reason
+    with_merit = careless.assign(trust=(careless.trust + (groups.system == "Y")).clip(upper=5))
+    assert first_claim(ratings=with_merit).verdict == "better"
+
+
+def test_raters_who_give_up_on_one_system_are_missed(groups):
+    is_y, mean = groups.system == "Y", groups.groupby("rater").trust.transform("mean")
+    left = groups[~(is_y & (mean < 3)) | (groups["item"] == 0)]
+    assert [threat.name for threat in first_claim(ratings=left).threats] == ["uneven-response"]
+    shorter_by_design = groups[~is_y | (groups["item"] < 6)]
+    assert not first_claim(ratings=shorter_by_design).threats
+
+
+@pytest.mark.parametrize(
+    ("column", "odd", "usual"),
+    [("phase", "Pilot", "main"), ("is_pilot", "yes", "no"), ("rater_type", "LLM", "human")],
+)
+def test_pilots_and_models_are_asked_about(crossed, column, odd, usual):
+    table = crossed.assign(**{column: np.where(crossed.rater < 5, odd, usual)})
+    with pytest.raises(UserError, match=f"'{column}' marks responses that may not count"):
+        first_claim(ratings=table)
+    assert first_claim(ratings={"frame": table, "where": {column: usual}}).estimate.n == 150
+
+
+def test_an_address_in_two_cases_is_not_two_raters(crossed):
+    table = crossed.assign(rater="Rater" + crossed.rater.astype(str) + "@example.org")
+    assert first_claim(ratings=table).verdict == "better"
+    with pytest.raises(UserError, match="another letter case"):
+        first_claim(ratings=table.assign(rater=table.rater.mask(table["item"] > 2, table.rater.str.lower())))
+
+
+def test_a_spreadsheets_mean_is_no_rater(crossed):
+    table = crossed.assign(rater=crossed.rater.astype(str).replace("29", "Mean"))
+    with pytest.raises(UserError, match="'Mean' is a summary"):
+        first_claim(ratings=table)

@@ -12,7 +12,7 @@ from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.leaks import would_leak
 from recreport.groups import group_by
-from recreport.results import Claim, Results, Verdict
+from recreport.results import Claim, Results, Threat, Verdict
 from recreport.stats.agreement import Agreement, agreement, majority, outliers
 from recreport.stats.crossed import CORRELATION, crossed_jackknife
 from recreport.stats.design import compact
@@ -60,7 +60,32 @@ def raters(evidence: Evidence, out: Findings) -> RaterFacts | None:
         if without and question in kept.by_question:
             _add_agreement(out, question, kept.by_question[question], scenario=WITHOUT_OUTLIERS)
     _add_make_up(out, gathered)
+    add_careless_threats(out, answers, flags.unvarying)
     return RaterFacts(without)
+
+
+def add_careless_threats(out: Findings, answers: Answers, is_unvarying: NDArray[np.bool_]) -> None:
+    """Record a threat to each clear difference that raters who never vary their answer have made."""
+    kept = answers.take(np.flatnonzero(~is_unvarying[answers.rater]))
+    if not 0 < len(kept) < len(answers):
+        return
+    again = replace(out, results=Results(measures=out.results.measures, study=out.results.study))
+    for claim in add_comparisons(again, kept):
+        row = claim.estimate
+        whole = out.claim(row)
+        # Any rater's absence can tip a close call, so the estimate must also move beyond chance.
+        if whole and whole.is_clear and not (claim.is_clear or row.low <= whole.estimate.value <= row.high):
+            out.threaten(
+                Threat(
+                    "careless-raters",
+                    f"{row.system}'s gap to {row.versus} rests on raters who never varied their answer",
+                    "Leave those raters out. If they meant it, "
+                    "say so under `accept: {careless-raters: REASON}`.",
+                    [row.measure],
+                    [row.system, row.versus],
+                    only_between=True,
+                )
+            )
 
 
 def _would_expose_outliers(out: Findings, gathered: UserStudyEvidence, flagged: NDArray[np.bool_]) -> bool:

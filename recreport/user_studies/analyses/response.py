@@ -18,6 +18,7 @@ from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.gathering import UserStudyEvidence
 from recreport.user_studies.inputs.long import Kind, key_codes
 
+_LEAST_FINISHED, _LEAST_FINISHED_IN_GROUP = 0.5, 0.2
 _REMEDY = (
     "Collect the missing answers. If the design or chance left them out, "
     "say so under `accept: {uneven-response: REASON}`."
@@ -51,14 +52,32 @@ def _among_partners(own: Observations, values: dict[str, Floats]) -> Response:
 
 
 def _among_those_asked(blanks: pa.Table, question: Question, asked: Answers) -> Response:
-    """Groups of raters may differ in size by design, so only blanks count as missing."""
+    """Groups of raters may differ in size by design, so only blanks and abandoned tasks count as missing."""
     spellings = [one for one in pc.unique(blanks["question"]).to_pylist() if fold(one) == fold(question.name)]
     is_own = pc.is_in(blanks["question"], pa.array(spellings, pa.string()))
     blanks = blanks.filter(pc.and_(is_own, pc.equal(blanks["kind"], question.kind)))
     table = pa.concat_tables(one.select(["rater", "system"]) for one in (asked.table, blanks))
+    table = pa.concat_tables([table, _abandoned(table)])
     answered = np.arange(len(table)) < len(asked)
     response = {one: np.where(pc.equal(table["system"], one), answered, np.nan) for one in asked.systems}
     return response, stats.Design(asked.design.confidence, key_codes(table, "rater"))
+
+
+def _abandoned(asked: pa.Table) -> pa.Table:
+    """A row for each task that a rater never reached, where each has one system and most finish."""
+    rater = key_codes(asked, "rater")
+    _, first, tasks = np.unique(rater, return_index=True, return_counts=True)
+    system, due = key_codes(asked, "system")[first], tasks.max()
+    is_separate = key_codes(asked, "rater", "system").max() == rater.max()
+    # A group in which few reach that number may have been set fewer.
+    finished = np.bincount(system, tasks == due) / np.maximum(1, np.bincount(system))
+    if (
+        not is_separate
+        or np.mean(tasks == due) < _LEAST_FINISHED
+        or finished.min() < _LEAST_FINISHED_IN_GROUP
+    ):
+        return asked.slice(0, 0)
+    return asked.take(np.repeat(first, due - tasks))
 
 
 def _without(own: Observations, measure: str, system: str, is_trimmed: NDArray[np.bool_]) -> Observations:
