@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.random import Generator
 
+import recreport
 from benchmarks.calibration.runner import Cell, Rate, Table
 from recreport import stats
 from recreport.analyses import analyse
@@ -402,6 +403,23 @@ def ratings_threaten(
     return any(threat.name == name for threat in out.results.threats)
 
 
+def groups_threaten(
+    rng: Generator, raters: int = 60, share: float = 0.5, mean: float = 3, quits: float = 0.2, fault: str = ""
+) -> bool:
+    """Each rater meets one system, of which B is better. With a `fault`, half of B's raters have it."""
+    is_new = rng.permutation(raters) < share * raters
+    is_faulty = is_new & (rng.random(raters) < 0.5)
+    gives_up = (rng.random(raters) < quits) | (is_faulty & (fault == "quitting"))
+    sizes = np.where(gives_up, rng.integers(1, 6, raters), 12)
+    rater, item = np.repeat(np.arange(raters), sizes), np.concatenate([np.arange(size) for size in sizes])
+    level = mean + rng.normal(0, 0.5, raters) + (0 if fault else 0.8) * is_new
+    rating = rng.normal(level[rater], 0.7).round().clip(1, 5)
+    rating[is_faulty[rater] & (fault == "unvarying")] = 5
+    ratings = {"rater": rater, "item": item, "system": np.where(is_new[rater], "B", "A"), "rating": rating}
+    evaluation = recreport.evaluate(user_study={"ratings": pa.table(ratings)}, min_group_size=1)
+    return any(claim.threats for claim in evaluation.claims)
+
+
 def loses_to_empty_lists(
     rng: Generator, cases: int, empty: tuple[float, float], necessity: tuple[float, float] = (0.3, 0.6)
 ) -> bool:
@@ -485,6 +503,16 @@ def _of_explanations() -> list[Table]:
             _sound("Separate groups of 5", apart=True, raters=10),
             _sound("Separate groups of 6 and 54", apart=True, raters=60, share=0.1),
             _faulty("Groups of 15, a month apart", apart=True, raters=30, lean=1),
+        ),
+        _table(
+            "uneven-response and careless-raters: separate groups",
+            groups_threaten,
+            _sound("Groups of 6", raters=12),
+            _sound("Groups of 6 and 54", share=0.1),
+            _sound("Few give up", quits=0.02),
+            _sound("Answers at the top of the scale", mean=4.1),
+            _faulty("Half of one group gives up", quits=0, fault="quitting"),
+            _faulty("Half of one group always gives 5", quits=0, fault="unvarying"),
         ),
         _table(
             "mismatched-explanations",
