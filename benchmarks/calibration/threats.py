@@ -37,7 +37,7 @@ from recreport.metrics.reduce import reduce_run
 from recreport.online.snapshots import is_running_total
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results
-from recreport.stats.allocation import keeps_clusters_whole, steady_split
+from recreport.stats.allocation import keeps_clusters_whole, same_mix, steady_split
 from recreport.stats.outages import silent_parts
 from recreport.stats.units import log_amounts, unit_factor
 from recreport.study import make_study
@@ -102,6 +102,12 @@ def split_changes(rng: Generator, users: int, early: float, late: float, burst: 
     """Users enter over 14 days, and with a `burst` above 1 mostly on the first."""
     day = np.floor(14 * rng.random(users) ** burst)
     return steady_split(rng.random(users) < np.where(day < 7, early, late), day) < ALARM
+
+
+def mix_differs(rng: Generator, arms: tuple[int, int], values: int, tilt: float = 1) -> bool:
+    """The values' sizes are skewed, and by `tilt` more so in the second arm."""
+    arm = np.repeat([0, 1], arms)
+    return same_mix((values * rng.random(len(arm)) ** (3 * tilt**arm)).astype(int), arm) < ALARM
 
 
 def has_outage(
@@ -566,6 +572,14 @@ def _of_experiments() -> list[Table]:
             _sound("10%, most on the first day", users=1000, early=0.1, late=0.1, burst=8),
             _faulty("From 10% to 50% of 1,000", users=1000, early=0.1, late=0.5),
             _faulty("From 45% to 55% of 5,000", users=5000, early=0.45, late=0.55),
+        ),
+        _table(
+            "uneven-assignment: an experiment’s mix of users",
+            mix_differs,
+            _sound("Arms of 30", arms=(30, 30), values=3),
+            _sound("A canary of 1%, in 50 countries", arms=(50, 5000), values=50),
+            _sound("Arms of 2,000, in 50 countries", arms=(2000, 2000), values=50),
+            _faulty("79% against 89% of 1,000 on one device", arms=(1000, 1000), values=2, tilt=2),
         ),
         _table(
             "lost-data",

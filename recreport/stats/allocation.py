@@ -62,3 +62,39 @@ def keeps_clusters_whole(cluster: np.ndarray, arm: np.ndarray) -> bool:
     counts = np.array([np.bincount(cluster[arm == one], minlength=len(sizes)) for one in range(len(shares))])
     apart = 1 - (counts * (counts - 1)).sum(axis=0)[sizes > 1] / (shared * (shared - 1))
     return bool(apart.mean() <= _MOST_APART * (1 - shares @ shares))
+
+
+def same_mix(value: np.ndarray, arm: np.ndarray) -> float:
+    """Return the p-value of Pearson's test that all arms have the same mix of some value, such as a device.
+
+    Values too rare for the test count as one. If no value is in two arms, they are the arms' own labels.
+    """
+    from scipy.stats import chi2_contingency
+
+    counts = _cross(value, arm)
+    if (np.count_nonzero(counts, axis=1) < 2).all():
+        return 1.0
+    least = _LEAST_EXPECTED * len(arm) / counts.sum(axis=0).min()
+    is_rare = counts.sum(axis=1) < least
+    counts = np.vstack([counts[~is_rare], counts[is_rare].sum(axis=0)])
+    counts = counts[counts.sum(axis=1) >= least]
+    return float(chi2_contingency(counts).pvalue) if len(counts) > 1 else 1.0
+
+
+def beyond_same_mix(value: np.ndarray, arm: np.ndarray, seed: int) -> np.ndarray:
+    """Return which users to leave out, at random, so that all arms have the same mix of values."""
+    counts = _cross(value, arm)
+    shares = counts.sum(axis=0) / len(arm)
+    due = np.rint((counts / shares).min(axis=1, keepdims=True) * shares).ravel()
+    cell = value.astype(np.int64) * len(shares) + arm
+    order = np.lexsort((np.random.default_rng(seed).random(len(cell)), cell))
+    place = np.empty(len(cell), np.int64)
+    place[order] = np.arange(len(cell)) - np.searchsorted(cell[order], cell[order])
+    return np.asarray(place >= due[cell])
+
+
+def _cross(value: np.ndarray, arm: np.ndarray) -> np.ndarray:
+    """The users with each value, in a column for each arm."""
+    arms = int(arm.max()) + 1
+    cell = value.astype(np.int64) * arms + arm
+    return np.bincount(cell, minlength=(int(value.max()) + 1) * arms).reshape(-1, arms)

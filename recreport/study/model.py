@@ -41,6 +41,7 @@ SCHEDULER_VARIABLE = "RECREPORT_SCHEDULER"
 THREATS = (
     "sample-ratio",
     "changing-split",
+    "several-arms",
     "lost-data",
     "assigned-in-clusters",
     "leaked-truth",

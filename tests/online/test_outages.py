@@ -33,7 +33,7 @@ def test_a_verdict_must_hold_without_what_one_arm_lost(written, gain, lost, has_
     is_lost = rows.eval(f"arm == 'control' and {lost}")
     rows = rows.assign(revenue=rows.revenue * ~is_lost) if has_rows else rows[~is_lost]
     report = written(ONLY, online={"log": rows, "groups": ["device"]})
-    assert threats(report) == ["lost-data"]
+    assert threats(report) == ["lost-data", *["uneven-assignment"] * ("ios" in lost and not has_rows)]
     assert report.results.threats[0].rechecked[0].value == pytest.approx(gain * (6 if "ios" in lost else 5))
     assert ("new is better" in report.text("summary").replace("*", "")) == bool(gain)
 

@@ -1,19 +1,32 @@
-"""Whether the arms are alike in covariates, times of entry and response, as a random split makes them."""
+"""Whether the arms are alike in traits, covariates, entry and response, as a random split makes them."""
+
+import re
+from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recreport import stats
+from recreport.analyses import common
 from recreport.analyses.clusters import check_clusters
 from recreport.analyses.findings import Findings
 from recreport.analyses.response import check_response
+from recreport.inputs.roles import fold
+from recreport.online.analyses.outages import labels_of
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
-from recreport.results import Threat
-from recreport.stats.allocation import steady_split
+from recreport.results import Results, Row, Threat
+from recreport.stats.allocation import beyond_same_mix, same_mix, steady_split
 from recreport.stats.sequential import always_valid_p
 from recreport.support.arrays import distinct_codes
+
+# Any other column, such as a plan or a status, may be an effect of the arm.
+_TRAIT = re.compile(
+    "(user|geo)?(device|platform|os|browser|country|region|locale|gender)(type|category|name|code)?|usertype"
+)
+_LEAST_STEADY = 0.9
 
 
 def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
@@ -62,6 +75,49 @@ def check_assignment(out: Findings, experiment: OnlineExperiment, log: Log) -> N
     """Record a threat if some column of the log or of its users was assigned whole."""
     spare = dict(zip(log.spare.column_names, log.spare.columns, strict=True)) if log.spare else {}
     check_clusters(out, experiment.pooled, experiment.arm, spare | log.attributes, experiment.log_row)
+
+
+def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Collection[str]) -> None:
+    """Record a threat for each of the study's groups, and each usual trait, in which the arms differ."""
+    traits = dict(labels_of(log, lambda name: name in groups or bool(_TRAIT.fullmatch(fold(name)))))
+    arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
+    for name, of_rows in traits.items():
+        value = of_rows[experiment.log_row]
+        # What changes from row to row, such as the page, describes no user.
+        if np.mean(value[experiment.unit] == of_rows) < _LEAST_STEADY:
+            continue
+        p = same_mix(value, arm)
+        if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM / len(traits):
+            finding = f"the arms' users differ in '{name}' (p < {ALARM}), so the split may not be random"
+            remedy = (
+                f"Check how users were assigned and logged. If the arm itself changes '{name}', "
+                "say so under `accept: {uneven-assignment: REASON}`."
+            )
+            again = _differences_without(out, experiment, beyond_same_mix(value, arm, out.study.seed))
+            out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms, rechecked=again))
+
+
+def check_crossings(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat if some users are in several arms. If most are, that is the design."""
+    if log.user is None:
+        return
+    user = log.user[experiment.log_row]
+    arms_of_user = np.bincount(user)
+    if 0 < np.count_nonzero(arms_of_user > 1) < np.count_nonzero(arms_of_user == 1):
+        finding = "some users are in more than one arm, and what they did may count for the wrong one"
+        remedy = "Give each user the arm to which they were first assigned."
+        measures = [measure.name for measure in experiment.pooled.measures]
+        again = _differences_without(out, experiment, arms_of_user[user] > 1)
+        out.threaten(Threat("several-arms", finding, remedy, measures, log.arms, rechecked=again))
+
+
+def _differences_without(
+    out: Findings, experiment: OnlineExperiment, is_left_out: NDArray[np.bool_]
+) -> list[Row]:
+    again, rest = Findings("threats", out.study, Results()), experiment.without(is_left_out)
+    for measure in rest.measures:
+        common.add_mean_differences(again, rest, measure)
+    return again.results.rows.all()
 
 
 def check_responses(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

@@ -1,6 +1,6 @@
 """Data that one arm lost: a day that was not loaded, or a platform on which an outcome was not tracked."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +29,19 @@ def outages(log: Log, groups: Collection[str]) -> Iterator[Outage]:
     """Find them by day, and by each column with few values. Only the study's `groups` must hold every arm."""
     if log.day_of_row is not None:
         yield from _outages_by(log, np.unique(log.day_of_row, return_inverse=True)[1], None, True)
+    for name, part in labels_of(log):
+        yield from _outages_by(log, part, name, name in groups)
+
+
+def labels_of(log: Log, is_wanted: Callable[[str], bool] = bool) -> Iterator[tuple[str, Codes]]:
+    """Yield each column of the log or of its users that has few values, with a code for each row."""
     spare = dict(zip(log.spare.column_names, log.spare.columns, strict=True)) if log.spare else {}
     for name, column in (spare | log.attributes).items():
         is_label = not (pa.types.is_nested(column.type) or pa.types.is_temporal(column.type))
-        if is_label and len(column) and not pa.types.is_null(column.type):
+        if is_wanted(name) and is_label and len(column) and not pa.types.is_null(column.type):
             cells = encode(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
             if 1 < len(cells.dictionary) <= _MOST_VALUES:
-                yield from _outages_by(log, np.asarray(cells.indices), name, name in groups)
+                yield name, np.asarray(cells.indices)
 
 
 def _outages_by(log: Log, part: Codes, column: str | None, needs_rows: bool) -> Iterator[Outage]:

@@ -24,7 +24,9 @@ from recreport.inputs.words import NO
 from recreport.online.analyses.balance import (
     check_assignment,
     check_covariates,
+    check_crossings,
     check_entries,
+    check_mix,
     check_responses,
 )
 from recreport.online.analyses.doubtful_rows import check_doubtful_rows
@@ -88,6 +90,8 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         check_responses(out, experiment, log)
         check_entries(out, experiment, log)
         check_assignment(out, experiment, log)
+        check_mix(out, experiment, log, grouped_by)
+        check_crossings(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.

@@ -1,0 +1,55 @@
+"""Arms that hold different kinds of users, or the same users."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+def users(gain=0.0):
+    """People pay 10 more on iOS, which has 75% of the new arm and 25% of the other."""
+    user = np.arange(800)
+    is_new = user % 2 == 1
+    is_ios = (user // 2 % 4 == 0) != is_new
+    return pd.DataFrame(
+        {
+            "user": user,
+            "arm": np.where(is_new, "new", "control"),
+            "device": np.where(is_ios, "ios", "web"),
+            "revenue": 5.0 + user // 8 % 5 + 10 * is_ios + gain * is_new,
+        }
+    )
+
+
+def judged(written, rows, **settings):
+    report = written(["online"], online={"log": rows, **settings})
+    difference = report.row("online:revenue", "mean-difference", "new", versus="control")
+    return report.results.threats, report.results.claim(difference).verdict
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(0, "cannot tell"), (8, "better")])
+def test_a_verdict_must_hold_between_arms_with_the_same_mix(written, gain, verdict):
+    (threat,), found = judged(written, users(gain))
+    assert (threat.name, found) == ("uneven-assignment", verdict)
+    assert threat.rechecked[0].value == pytest.approx(gain, abs=0.3)
+
+
+def test_a_column_that_the_arm_may_change_counts_only_as_a_group(written):
+    rows = users().rename(columns={"device": "plan"})
+    assert judged(written, rows) == ([], "better")
+    assert judged(written, rows, groups=["plan"])[1] == "cannot tell"
+    assert judged(written, rows.assign(platform=rows.arm)) == ([], "better")
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(0, "cannot tell"), (8, "better")])
+def test_a_verdict_must_hold_without_the_users_in_several_arms(written, gain, verdict):
+    user = np.arange(800)
+    rows = users()[["user", "arm"]].assign(revenue=5.0 + user // 2 % 5 + gain * (user % 2))
+    crossed = rows[:80:2].assign(arm="new", revenue=30.0)
+    (threat,), found = judged(written, pd.concat([rows, crossed]))
+    assert (threat.name, found) == ("several-arms", verdict)
+    assert threat.rechecked[0].value == pytest.approx(gain)
+
+
+def test_everyone_may_be_in_both_arms(written):
+    rows = users(8).drop(columns="device")
+    assert judged(written, rows.assign(user=rows.user // 2)) == ([], "better")
