@@ -31,7 +31,9 @@ def with_timed_conversion(table: Table, settings: Online) -> Table:
         return table
     if happened.all():
         table.fail(
-            0, name, "every row has this time. Export the users who did not convert too, with it blank"
+            0,
+            name,
+            "every row has a time. Export the users who did not convert too, with it blank, not 1970-01-01",
         )
     refuse_times_before_entry(converts, name)
     data = table.data.set_column(

@@ -16,6 +16,7 @@ from recreport.inputs.roles import Role, column_called, fold
 from recreport.inputs.table import Table, join
 
 _MOST_EVENTS = 20
+_MOST_STRAYS = 0.01
 
 
 def with_absent_users(table: Table, users: Attributes, arm_role: Role) -> Table:
@@ -28,6 +29,7 @@ def with_absent_users(table: Table, users: Attributes, arm_role: Role) -> Table:
     ]
     of_rows = users.of(logged_users)
     for name in names:
+        _refuse_other_arms(table, logged_arms, pc.utf8_lower(of_rows[name]), f"'{name}' in {users.label}")
         # A `group` that holds other values than the arms is an ordinary attribute.
         if (pc.mean(pc.equal(pc.utf8_lower(of_rows[name]), logged_arms)).as_py() or 0) <= 0.5:
             continue
@@ -48,6 +50,19 @@ def with_absent_users(table: Table, users: Attributes, arm_role: Role) -> Table:
             place=lambda row: table.place(row) if row < len(table) else users.label,
         )
     return table
+
+
+def _refuse_other_arms(table: Table, logged: pa.Array, assigned: pa.Array, column: str) -> None:
+    """Stop if users are logged only in another of the arms than the one that they were assigned."""
+    user = table.ids("user").recode()
+    is_assigned = np.bincount(user, np.asarray(pc.is_in(assigned, pc.unique(logged)))) > 0
+    agrees = np.bincount(user, np.asarray(pc.equal(assigned, logged).fill_null(False))) > 0
+    count, known = np.count_nonzero(is_assigned & ~agrees), np.count_nonzero(is_assigned)
+    if 2 * known > len(is_assigned) and count > _MOST_STRAYS * known:
+        raise UserError(
+            f"{table.label} and {column} give {count:,} of {known:,} users different arms. Give each user "
+            "the arm to which they were assigned in both files, or remove that column if it means another."
+        )
 
 
 def impression_rows(table: Table, setting: Mapping[str, Sequence[str]]) -> Floats:

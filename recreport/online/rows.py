@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots
-from recreport.inputs.filters import FILLED
+from recreport.inputs.filters import FILLED, is_blank
+from recreport.inputs.ids import encode
 from recreport.inputs.money import count_currencies, is_converted, names_currency
-from recreport.inputs.roles import Role, fold
+from recreport.inputs.roles import ITEM, RANK, Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.settings import Online
@@ -34,12 +35,15 @@ _MIXTURES = (
 )
 _HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
 _ROW_ID = re.compile("(event|order|transaction|row)(uu)?id")
+_ORDER_ID = re.compile("(order|transaction)(uu)?id")
+_IMPRESSION_ID = re.compile("impression(uu)?id")
 _LOAD_STAMP = re.compile(
     r"_(fivetran|airbyte|sdc|dlt)_.*|_?(etl|dbt)_.*|_?(batch|load)_id|_?(load|ingest|sync|export)ed_(at|on)"
 )
 _MOST_CHOICES = 6
 _HEAD = 10_000
 _LEAST_AMOUNTS = 10
+_MOST_REPEATED = 0.01
 
 
 def refuse_totals(table: Table, source: Source, settings: Online) -> None:
@@ -114,7 +118,12 @@ def without_duplicates(table: Table, settings: Online) -> Table:
     elif len(table.ids("user").distinct) < len(table):
         _refuse_copies(table)
     if _compares_revenue(table, settings):
-        _refuse_repeated_revenue(table)
+        _refuse_repeated_revenue(table, table.ids("user").recode(), "of a user's rows", "user")
+    for name in (name for name in table.others if not pa.types.is_nested(table.data[name].type)):
+        if _ORDER_ID.fullmatch(fold(name)) and _compares_revenue(table, settings):
+            _refuse_repeated_revenue(table, _owners(table, [name]), f"rows of one '{name}'", "order")
+        elif _IMPRESSION_ID.fullmatch(fold(name)) and "click" in table and "impressions" not in table:
+            _refuse_repeated_clicks(table, name)
     return table
 
 
@@ -138,19 +147,44 @@ def _refuse_copies(table: Table) -> None:
             )
 
 
-def _refuse_repeated_revenue(table: Table) -> None:
-    """Stop if each user's rows all hold one amount, as after a join. A few fixed prices may well recur."""
-    user = table.ids("user").recode()
-    recurs = np.bincount(user)[user] > 1
+def _refuse_repeated_revenue(table: Table, owner: Codes, rows: str, each: str) -> None:
+    """Stop if each owner's rows all hold one amount, as after a join. A few fixed prices may well recur."""
+    recurs = np.bincount(owner)[owner] > 1
     amounts = table.text("revenue").filter(recurs).fill_null("").dictionary_encode()
     if len(amounts.dictionary) > _LEAST_AMOUNTS and not varies_within(
-        user[recurs], np.asarray(amounts.indices)
+        owner[recurs], np.asarray(amounts.indices)
     ):
         raise ask(
-            f"In {table.label}, '{table.roles['revenue']}' is the same on all of a user's rows. If a join "
-            "repeated their total, it would count several times, so export one row for each user.",
+            f"In {table.label}, '{table.roles['revenue']}' is the same on all {rows}. If a join "
+            f"repeated their total, it would count several times, so export one row for each {each}.",
             {"Each row is a payment of its own": {"online": {"duplicates": "keep"}}},
         )
+
+
+def _refuse_repeated_clicks(table: Table, name: str) -> None:
+    """Stop if only the clicked impressions recur, as when a join gives each of two clicks a row."""
+    clicks = table.numbers("click", blanks=True)
+    if (clicks > 1).any():
+        return
+    items = [other for other in table.others if ITEM.has_name(other) or RANK.has_name(other)]
+    impression = _owners(table, [name, *items])
+    clicked, others = (np.bincount(impression, rows) for rows in (clicks > 0, ~(clicks > 0)))
+    again = int(clicked.sum()) - np.count_nonzero(clicked)
+    if again > _MOST_REPEATED * clicked.sum() and others.max() <= 1:
+        raise ask(
+            f"In {table.label}, {again:,} clicks repeat an '{name}' that was already clicked, which would "
+            "raise the click-through. Export one click at most for each impression.",
+            {"Each is an event of its own": {"online": {"duplicates": "keep"}}},
+        )
+
+
+def _owners(table: Table, names: list[str]) -> Codes:
+    """A code that a user's rows share if they agree in these columns. A row whose first is blank is alone."""
+    owner = table.ids("user").recode().astype(np.int64)
+    for name in (name for name in names if not pa.types.is_nested(table.data[name].type)):
+        cells = encode(table.text(name))
+        owner = np.unique(owner * len(cells.dictionary) + np.asarray(cells.indices), return_inverse=True)[1]
+    return np.where(is_blank(table.text(names[0])), len(table) + np.arange(len(table)), owner)
 
 
 def _distinct_rows(table: Table, rows: int, key: list[str] | None = None) -> Codes:

@@ -1,0 +1,55 @@
+"""Logs that a join has spoilt, or that disagree with their table of users."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+
+def shown():
+    row = np.arange(1200)
+    return pd.DataFrame(
+        {
+            "user": row // 6,
+            "arm": np.where(row // 6 % 2, "new", "control"),
+            "impression_id": row,
+            "line": 1,
+            "click": (row % 3 == 0).astype(int),
+        }
+    )
+
+
+def mean(written, rows, measure, **settings):
+    return written(["online"], online={"log": rows, **settings}).row(f"online:{measure}", "mean", "new").value
+
+
+def test_a_second_click_on_an_impression_is_not_counted_unasked(written):
+    rows = shown()
+    twice = pd.concat([rows, rows[rows.click == 1].assign(line=2)])
+    with pytest.raises(UserError, match="400 clicks repeat an 'impression_id'"):
+        mean(written, twice, "click-through")
+    assert mean(written, twice, "click-through", duplicates="keep") == pytest.approx(1 / 2)
+    slates = rows.assign(impression_id=rows.user, line=rows.index)
+    assert mean(written, slates, "click-through") == pytest.approx(1 / 3)
+
+
+def test_an_orders_total_is_not_counted_for_each_of_its_lines(written):
+    rows = shown().assign(revenue=lambda rows: rows.click * (5.0 + rows.index % 47))
+    rows = rows.assign(order_id=rows.impression_id.where(rows.click == 1))
+    rows = rows.drop(columns=["click", "impression_id"]).assign(line=rows.index)
+    lines = rows[rows.revenue > 0].assign(line=-1)
+    with pytest.raises(UserError, match="same on all rows of one 'order_id'"):
+        mean(written, pd.concat([rows, lines]), "revenue")
+    own = pd.concat([rows, lines.assign(revenue=1.0)])
+    assert mean(written, own, "revenue") == pytest.approx(own[own.arm == "new"].revenue.sum() / 100)
+
+
+@pytest.mark.parametrize("swapped", [200, 20])
+def test_the_log_and_the_users_must_agree_on_the_arms(written, swapped):
+    users = shown()[::6][["user", "arm"]]
+    assert mean(written, shown(), "click-through", users=users) == pytest.approx(1 / 3)
+    other = users.arm.map({"new": "control", "control": "new"})
+    users = users.assign(arm=users.arm.where(users.user >= swapped, other))
+    with pytest.raises(UserError, match=f"give {swapped} of 200 users different arms"):
+        mean(written, shown(), "click-through", users=users)
