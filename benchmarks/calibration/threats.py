@@ -39,7 +39,7 @@ from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results
 from recreport.stats.allocation import keeps_clusters_whole, same_mix, steady_split
 from recreport.stats.outages import silent_parts
-from recreport.stats.units import log_amounts, unit_factor
+from recreport.stats.units import log_amounts, parts_in_other_units, unit_factor
 from recreport.study import make_study
 from recreport.support.cache import Cache
 from recreport.support.ragged import offsets_of
@@ -96,6 +96,13 @@ def has_units(
     new = unit * gain * rng.lognormal(3, sd, rng.binomial(arms[0], rate * gain))
     x, y = log_amounts(new), log_amounts(rng.lognormal(3, sd, rng.binomial(arms[1], rate)))
     return bool(unit_factor(x, y) or unit_factor(y, x))
+
+
+def days_have_units(rng: Generator, orders: int, share: float = 0.5, sd: float = 2, unit: float = 1) -> bool:
+    """One arm's amounts are multiplied by `unit` on the first of 50 days."""
+    day, is_new = rng.integers(0, 50, orders), rng.random(orders) < share
+    paid = rng.lognormal(3, sd, orders) * np.where(is_new & (day == 0), unit, 1)
+    return any(parts_in_other_units(paid, day, own).any() for own in (is_new, ~is_new))
 
 
 def split_changes(rng: Generator, users: int, early: float, late: float, burst: float = 1) -> bool:
@@ -562,6 +569,9 @@ def _of_experiments() -> list[Table]:
             _sound("Three times as many pay three times as much", arms=(300, 300), rate=0.03, sd=2, gain=3),
             _faulty("Cents; 5% of 1,000 pay", arms=(1000, 1000), rate=0.05, unit=100),
             _faulty("Cents; 1% pay, heavy-tailed", arms=(1000, 1000), rate=0.01, sd=2, unit=100),
+            _sound("50 days of 15 heavy-tailed orders", check=days_have_units, orders=750),
+            _sound("50 days of 100, a canary of 5%", check=days_have_units, orders=5000, share=0.05),
+            _faulty("Cents on one day of 30 orders", check=days_have_units, orders=1500, sd=1, unit=100),
         ),
         _table(
             "changing-split",

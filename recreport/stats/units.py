@@ -26,3 +26,14 @@ def unit_factor(high: Floats, low: Floats) -> float | None:
     variance = (len(high) * high.var() + len(low) * low.var()) / freedom
     least = gap + stdtrit(freedom, _ALARM) * np.sqrt(variance * (1 / len(high) + 1 / len(low)))
     return float(np.exp(gap)) if gap > np.log(_LEAST_FACTOR) and least > np.log(_SURE_FACTOR) else None
+
+
+def parts_in_other_units(values: Floats, part: np.ndarray, is_own: np.ndarray) -> np.ndarray:
+    """Return for each part, such as a day, whether an arm's own amounts in it dwarf those of the rest."""
+    is_apart = np.zeros(int(part.max()) + 1, bool)
+    paid = np.flatnonzero(values > 0)
+    paid = paid[np.argsort(part[paid], kind="stable")]
+    for at, rows in enumerate(np.split(paid, np.searchsorted(part[paid], np.arange(1, len(is_apart))))):
+        own, rest = (log_amounts(values[rows[side]]) for side in (is_own[rows], ~is_own[rows]))
+        is_apart[at] = unit_factor(own, rest) is not None
+    return is_apart

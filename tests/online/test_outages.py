@@ -51,3 +51,20 @@ def test_subtotals_are_not_added_to_their_parts(written):
     report = written(ONLY, online={"log": {"frame": rows, "where": {"date": "(filled)"}}})
     assert report.row("online:revenue", "mean", "new").value == pytest.approx(72)
     written(ONLY, online=pd.concat([log(), totals.assign(revenue=3)]))
+
+
+@pytest.mark.parametrize("where", ["date == '2026-05-06'", "device == 'ios'"])
+def test_a_verdict_must_hold_without_the_part_that_one_arm_has_in_cents(written, where):
+    rows = log()
+    rows.loc[rows.eval(f"arm == 'new' and {where}"), "revenue"] *= 100
+    report = written(ONLY, online=rows)
+    assert threats(report) == ["different-scales"]
+    assert report.results.threats[0].rechecked[0].value == pytest.approx(0)
+    assert "Cannot tell" in report.text("summary")
+
+
+def test_a_day_on_which_one_arm_logged_only_clicks_is_lost(written):
+    rows = log().assign(click=lambda rows: (rows.revenue == 10).astype(int)).drop(columns="revenue")
+    report = written(ONLY, online=rows.query("arm == 'control' or click == 1 or date != '2026-05-03'"))
+    assert threats(report) == ["lost-data"]
+    assert report.results.threats[0].rechecked[0].value == pytest.approx(0)

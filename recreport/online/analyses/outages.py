@@ -1,4 +1,4 @@
-"""Data that one arm lost: a day that was not loaded, or a platform on which an outcome was not tracked."""
+"""Days or platforms on which one arm's data was not loaded, not tracked, or tracked in another unit."""
 
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from recreport.data import Codes
 from recreport.inputs.ids import encode
+from recreport.inputs.money import names_amount
 from recreport.online.logs import Log
 from recreport.pages.sample_ratio import ALARM
 from recreport.stats.outages import silent_parts
+from recreport.stats.units import parts_in_other_units
 from recreport.support.arrays import distinct_codes
 
 _MOST_VALUES = 50
@@ -23,14 +25,20 @@ class Outage(NamedTuple):
     arm: str
     rows: NDArray[np.bool_]
     """Those of every arm, in the days or groups that one arm lost."""
+    threat: str = "lost-data"
 
 
 def outages(log: Log, groups: Collection[str]) -> Iterator[Outage]:
     """Find them by day, and by each column with few values. Only the study's `groups` must hold every arm."""
+    for column, part in _partitions(log):
+        yield from _outages_by(log, part, column, column is None or column in groups)
+        yield from _other_units(log, part, column)
+
+
+def _partitions(log: Log) -> Iterator[tuple[str | None, Codes]]:
     if log.day_of_row is not None:
-        yield from _outages_by(log, np.unique(log.day_of_row, return_inverse=True)[1], None, True)
-    for name, part in labels_of(log):
-        yield from _outages_by(log, part, name, name in groups)
+        yield None, np.unique(log.day_of_row, return_inverse=True)[1]
+    yield from labels_of(log)
 
 
 def labels_of(log: Log, is_wanted: Callable[[str], bool] = bool) -> Iterator[tuple[str, Codes]]:
@@ -55,16 +63,35 @@ def _outages_by(log: Log, part: Codes, column: str | None, needs_rows: bool) -> 
         return np.bincount(own, minlength=arms * parts).reshape(arms, parts)
 
     present = users(np.ones(len(cell), bool))
-    tests = [("rows", list(log.outcomes), present, np.ones_like(present))] if needs_rows else []
+    tests = (
+        [("has hardly any rows", list(log.outcomes), present, np.ones_like(present))] if needs_rows else []
+    )
     for name, values in log.outcomes.items():
         measured = users(~is_blank) if (is_blank := np.isnan(values)).any() else present
-        tests.append((name, [name], users(np.nan_to_num(values) != 0), measured))
-    for what, outcomes, *tables in tests:
+        tests.append((f"records hardly any '{name}'", [name], users(np.nan_to_num(values) != 0), measured))
+        if 2 * np.count_nonzero(is_zero := values == 0) > len(values):
+            tests.append((f"has hardly any rows without '{name}'", [name], users(is_zero), measured))
+    for fault, outcomes, *tables in tests:
         for at, arm in enumerate(log.arms):
             counts, sizes = (np.array([one[at], one.sum(axis=0) - one[at]]) for one in tables)
             is_silent = silent_parts(counts, sizes, ALARM / arms, is_ordered=column is None)
-            if lost := int(is_silent.sum()):
-                where = f"for {lost} of the values of '{column}'" if column else f"on {lost} of the days"
-                fault = "has hardly any rows" if tables[0] is present else f"records hardly any '{what}'"
-                finding = f"{arm} {fault} {where}, unlike the rest of the log"
+            if is_silent.any():
+                finding = f"{arm} {fault} {_where(is_silent, column)}, unlike the rest of the log"
                 yield Outage(finding, outcomes, arm, is_silent[part])
+
+
+def _other_units(log: Log, part: Codes, column: str | None) -> Iterator[Outage]:
+    for name in filter(names_amount, log.outcomes):
+        for at, arm in enumerate(log.arms):
+            is_apart = parts_in_other_units(log.outcomes[name], part, log.arm == at)
+            if is_apart.any():
+                finding = (
+                    f"'{name}' is many times as high for {arm} as for the rest {_where(is_apart, column)}, "
+                    "as when it is in cents or another currency"
+                )
+                yield Outage(finding, [name], arm, is_apart[part], "different-scales")
+
+
+def _where(is_found: NDArray[np.bool_], column: str | None) -> str:
+    count = is_found.sum()
+    return f"for {count} of the values of '{column}'" if column else f"on {count} of the days"
