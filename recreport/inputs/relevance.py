@@ -89,6 +89,8 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
 
     label, relevant = _agreed_label(table, known, numeric, source, threshold)
     chosen = {known[label].name: label} if label else {}
+    if label and known[label] is WEIGHT and not SCORE.has_name(label):
+        _refuse_returns(table, label, source)
     leaves_rows_out = relevant is not None and not relevant.all()
     if spare and (relevant is None or relevant.any()):
         counted = table if relevant is None else table.rows_where(relevant)
@@ -99,6 +101,22 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
                 refuse_mixed_rows(counted, name, source, chosen, by_shape)
     used = dict.fromkeys((keys | chosen).values())
     return replace(table, data=table.data.select(list(used)), roles=keys | chosen)
+
+
+def _refuse_returns(table: Table, name: str, source: Source) -> None:
+    """Ask if negative counts undo positive ones. Of a repeated pair, only the highest would count."""
+    counts = np.nan_to_num(table.numbers(name, blanks=True))
+    if not ((counts < 0).any() and "user" in table and "item" in table):
+        return
+    user, item = (table.ids(role).recode().astype(np.int64) for role in ("user", "item"))
+    pair = np.unique(user << 32 | item, return_inverse=True)[1]
+    if undone := np.count_nonzero((np.bincount(pair, counts) <= 0) & (np.bincount(pair, counts > 0) > 0)):
+        raise ask(
+            f"In {table.label}, a negative '{name}' takes back {undone:,} of the pairs, as a return does. "
+            "To leave them out, export each user's sum for each item.",
+            {"They are still relevant": {"columns": {"weight": name}}},
+            source,
+        )
 
 
 def _as_flags(table: Table, name: str) -> pa.Array | None:
