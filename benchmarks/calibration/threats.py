@@ -33,6 +33,8 @@ from recreport.logs.completeness import sign_of_missing_rows
 from recreport.logs.impressions import Impressions, Requests
 from recreport.logs.joins import shares_responses
 from recreport.logs.leaks import sign_of_leak
+from recreport.logs.positions import appeal_rises
+from recreport.logs.weighting import Correction
 from recreport.metrics.reduce import reduce_run
 from recreport.online.snapshots import is_running_total
 from recreport.pages.sample_ratio import ALARM
@@ -197,6 +199,18 @@ def responses_recur(
     return shares_responses(
         Impressions("", owners, item.ravel(), pa.array([]), place.ravel(), outcomes, {}, None, None, None, "")
     )
+
+
+def positions_misfit(
+    rng: Generator, requests: int = 1000, rate: float = 0.2, bias: float = 1, given: float = 1, top: float = 1
+) -> bool:
+    """Items are in random order, and `top` scales the first one's appeal. Examination is truly 1/k^bias."""
+    place = np.tile(np.arange(10), requests)
+    chance = rate * np.where(place, 1, top) * np.repeat(rng.lognormal(-0.5, 1, requests), 10)
+    click = 1.0 * (rng.random(len(place)) < chance / (place + 1) ** bias)
+    owners = Requests(10 * np.arange(requests + 1), np.arange(requests), None, None, {}, None)
+    log = Impressions("", owners, place, pa.array([]), place, {"click": click}, {}, None, None, None, "")
+    return appeal_rises(log, Correction("given", np.arange(1.0, 11) ** -given))
 
 
 def score_leaks(
@@ -651,6 +665,14 @@ def _of_logs() -> list[Table]:
             _sound("Hardly any position bias", users=50, decay=0.2),
             _faulty("300 users", joined=True),
             _faulty("Rare clicks of 2,000", users=2000, rate=0.01, joined=True),
+        ),
+        _table(
+            "position-bias: responses that do not fit",
+            positions_misfit,
+            _sound("A random order, 30 requests", requests=30),
+            _sound("Rare clicks, steep examination", rate=0.01, bias=2, given=2),
+            _sound("Nobody clicks a pinned first item", requests=5000, top=0),
+            _faulty("Positions only number the rows", bias=0),
         ),
         _table(
             "leaked-truth: a log’s score",

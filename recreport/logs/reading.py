@@ -16,9 +16,10 @@ from recreport.inputs.asking import ask
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.bots import marking_columns, refuse_bots
 from recreport.inputs.describing import describe, is_index
+from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
-from recreport.inputs.ids import Ids, sorted_ids
+from recreport.inputs.ids import Ids, encode, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold
@@ -27,6 +28,7 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.logs.impressions import Impressions, Requests
 from recreport.logs.propensities import PROPENSITY_ROLES, chances, meaning_of_propensity
 from recreport.logs.settings import LogStudy
+from recreport.study import Source
 from recreport.study.policy import Policy
 from recreport.support import limits
 from recreport.support.tasks import workers
@@ -34,6 +36,7 @@ from recreport.support.tasks import workers
 POSITION = Role("position", ("rank",), ("pos", "slot", "display_position", "item_position"))
 RANDOMISED = Role("randomised", ("randomized", "is_randomised", "is_randomized", "shuffled", "is_shuffled"))
 LOG = Schema([roles.ITEM, POSITION], [roles.USER, roles.REQUEST, roles.PERIOD, RANDOMISED, *PROPENSITY_ROLES])
+_RANKER = replace(roles.SYSTEM, fallbacks=(*roles.SYSTEM.fallbacks, "ranker", "policy"))
 _MOST_CHOICES = 6
 _LEAST_TO_JUDGE = 20
 
@@ -57,7 +60,9 @@ def read_log(study: LogStudy) -> Impressions:
     sheet, columns_by_role = open_with_roles(source, LOG)
     named = _named_columns(study, sheet.names, columns_by_role, sheet.label)
     wanted = [*named.outcomes, *named.numbers.values(), *named.attributes]
-    others = list(dict.fromkeys([*wanted, *marking_columns(sheet.names)]))
+    settled = set(map(fold, [*wanted, *source.where, *columns_by_role.values()]))
+    rankers = [name for name in sheet.names if _RANKER.has_name(name) and fold(name) not in settled]
+    others = list(dict.fromkeys([*wanted, *marking_columns(sheet.names), *rankers]))
     if local_amounts(named.outcomes):
         others += [name for name in sheet.names if names_currency(name) and name not in others]
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
@@ -70,6 +75,8 @@ def read_log(study: LogStudy) -> Impressions:
     position, top = _positions(table)
     requests, order = _requests(table, position, named.attributes)
     position = position[order]
+    for name in rankers:
+        _refuse_several_rankers(table, name, requests, order, source)
     for name in named.probabilities:
         chances(table, name, may_be_zero=True)
 
@@ -234,6 +241,21 @@ def _refuse_varying(table: Table, name: str, order: Order, is_first: np.ndarray)
     if (differs := ~is_first[1:] & (value[1:] != value[:-1])).any():
         row = int(np.arange(len(table))[order][differs.argmax() + 1])
         table.fail(row, name, "the study groups by this column, but it changes within a request")
+
+
+def _refuse_several_rankers(
+    table: Table, name: str, requests: Requests, order: Order, source: Source
+) -> None:
+    """The logged system would be a blend of them. A name that varies within requests is an item's source."""
+    cells = encode(table.text(name))
+    codes, kinds = np.asarray(cells.indices)[order], sorted(filter(None, cells.dictionary.to_pylist()))
+    if len(kinds) > 1 and (requests.spread(codes[requests.offsets[:-1]]) == codes).all():
+        readings = {f"Only '{one}'": [one] for one in kinds[:_MOST_CHOICES]} | {"Their blend": [FILLED]}
+        raise ask(
+            f"In {table.label}, '{name}' names {len(kinds):,} rankers, which would count as one system.",
+            {words: {"where": {name: kept}} for words, kept in readings.items()},
+            source,
+        )
 
 
 def _check_depth(table: Table, examination: list[float], position: Codes, order: Order) -> None:

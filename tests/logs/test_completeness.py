@@ -85,3 +85,20 @@ def test_clicks_that_were_joined_by_user_and_item_are_a_threat(written, shown):
     assert not threats(written, twice)
     joined = twice.assign(click=twice.groupby(["user", "item"]).click.transform("max"))
     assert threats(written, joined) == ["shared-responses"]
+
+
+def test_responses_must_fit_the_positions(written, shown):
+    numbered = shown.assign(position=(shown.position + shown.user) % 5 + 1)
+    for frame in shown.assign(position=6 - shown.position), numbered:
+        assert threats(written, frame) == ["position-bias"]
+
+
+def test_several_rankers_are_not_one_logged_system_unasked(written, shown):
+    mixed = shown.assign(ranker=np.where(shown.user % 2, "live", "random"))
+    with pytest.raises(UserError, match="'ranker' names 2 rankers"):
+        threats(written, mixed)
+    report = written(["estimates"], log={"frame": mixed, "where": {"ranker": "live"}}, **STUDY)
+    assert report.row("log:click", "mean", "Old").value == pytest.approx(
+        mixed.click[shown.user % 2 == 1].sum() / 300
+    )
+    assert not threats(written, shown.assign(model=np.where(shown.position % 2, "knn", "popular")))

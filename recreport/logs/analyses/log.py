@@ -12,7 +12,7 @@ from recreport.analyses.threats import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
-from recreport.logs import completeness, joins, leaks
+from recreport.logs import completeness, joins, leaks, positions
 from recreport.logs.analyses.position_bias import add_position_bias
 from recreport.logs.analyses.prediction import add_prediction_quality
 from recreport.logs.examination import FREE_POSITIONS, fit_patience
@@ -49,6 +49,8 @@ def log(evidence: Evidence, out: Findings) -> LogFacts | None:
     measures = [measure.name for measure in observations.measures]
     if moving and (sign := completeness.sign_of_missing_rows(weighed.log)):
         out.threaten(Threat(completeness.THREAT, sign, completeness.REMEDY, measures, moving))
+    elif moving and positions.appeal_rises(weighed.log, weighed.correction):
+        out.threaten(Threat(positions.THREAT, positions.FINDING, positions.REMEDY, measures, moving))
     if moving and joins.shares_responses(weighed.log):
         out.threaten(Threat(joins.THREAT, joins.FINDING, joins.REMEDY, measures, moving))
     _add_examination(out, observations, weighed)
