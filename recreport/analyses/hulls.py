@@ -7,10 +7,11 @@ import numpy as np
 from recreport.results import Row
 
 
-def hulls(rows: list[Row]) -> list[Row]:
+def hulls(rows: list[Row], *, are_exhaustive: bool = False) -> list[Row]:
     """For each estimate, a row whose interval holds the intervals of all its versions.
 
-    A difference that is unclear in some version gets none, since its size is then anyone's guess.
+    A difference that is unclear in some version gets none, since its size is then anyone's guess, unless
+    the versions `are_exhaustive`.
     """
     alike = defaultdict(list)
     for row in rows:
@@ -21,7 +22,7 @@ def hulls(rows: list[Row]) -> list[Row]:
             float(np.min([row.low for row in versions])),
             float(np.max([row.high for row in versions])),
         )
-        if versions[0].versus and low <= 0 <= high:
+        if versions[0].versus and low <= 0 <= high and not are_exhaustive:
             low = high = np.nan
         widest.append(versions[0]._replace(low=low, high=high))
     return widest

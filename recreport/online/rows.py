@@ -15,6 +15,7 @@ from recreport.inputs.money import count_currencies, is_converted, names_currenc
 from recreport.inputs.roles import ITEM, RANK, Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
+from recreport.online.columns import outcome_names
 from recreport.online.settings import Online
 from recreport.online.times import event_columns
 from recreport.study import Source
@@ -119,10 +120,13 @@ def without_duplicates(table: Table, settings: Online) -> Table:
         _refuse_copies(table)
     if _compares_revenue(table, settings):
         _refuse_repeated_revenue(table, table.ids("user").recode(), "of a user's rows", "user")
-    for name in (name for name in table.others if not pa.types.is_nested(table.data[name].type)):
-        if _ORDER_ID.fullmatch(fold(name)) and _compares_revenue(table, settings):
+    flat = [name for name in table.others if not pa.types.is_nested(table.data[name].type)]
+    for name in flat if _compares_revenue(table, settings) else ():
+        if _ORDER_ID.fullmatch(fold(name)):
             _refuse_repeated_revenue(table, _owners(table, [name]), f"rows of one '{name}'", "order")
-        elif _IMPRESSION_ID.fullmatch(fold(name)) and "click" in table and "impressions" not in table:
+    compared = outcome_names(table, settings, settings.outcomes) or table.roles
+    for name in flat if "click" in compared and "click" in table and "impressions" not in table else ():
+        if _IMPRESSION_ID.fullmatch(fold(name)):
             _refuse_repeated_clicks(table, name)
     return table
 

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import recreport
+
 
 def users(gain=0.0):
     """People pay 10 more on iOS, which has 75% of the new arm and 25% of the other."""
@@ -41,15 +43,22 @@ def test_a_column_that_the_arm_may_change_counts_only_as_a_group(written):
 
 
 @pytest.mark.parametrize(("gain", "verdict"), [(0, "cannot tell"), (8, "better")])
-def test_a_verdict_must_hold_without_the_users_in_several_arms(written, gain, verdict):
+def test_a_verdict_must_hold_whichever_arm_shared_users_belong_to(written, gain, verdict):
     user = np.arange(800)
     rows = users()[["user", "arm"]].assign(revenue=5.0 + user // 2 % 5 + gain * (user % 2))
     crossed = rows[:80:2].assign(arm="new", revenue=30.0)
     (threat,), found = judged(written, pd.concat([rows, crossed]))
     assert (threat.name, found) == ("several-arms", verdict)
-    assert threat.rechecked[0].value == pytest.approx(gain)
+    assert gain - 0.3 < threat.rechecked[0].low < gain
 
 
 def test_everyone_may_be_in_both_arms(written):
     rows = users(8).drop(columns="device")
     assert judged(written, rows.assign(user=rows.user // 2)) == ([], "better")
+
+
+def test_a_few_users_in_both_arms_leave_a_safe_margin_met():
+    rows = users()[["user", "arm"]].assign(revenue=5.0 + np.arange(800) // 2 % 5)
+    log = pd.concat([rows, rows[:10:2].assign(arm="new")])
+    (gate,) = recreport.evaluate(online=log, gates=[{"no-worse-than": "control", "margin": "5%"}]).gates
+    assert gate.verdict == "pass"

@@ -63,6 +63,12 @@ def test_a_verdict_must_hold_without_the_part_that_one_arm_has_in_cents(written,
     assert "Cannot tell" in report.text("summary")
 
 
+def test_cents_are_found_by_the_day_of_assignment(written):
+    rows = log().assign(user=range(2400)).rename(columns={"date": "assigned_at"})
+    rows.loc[rows.eval("arm == 'new' and assigned_at == '2026-05-06'"), "revenue"] *= 100
+    assert threats(written(ONLY, online=rows)) == ["different-scales"]
+
+
 def test_a_day_on_which_one_arm_logged_only_clicks_is_lost(written):
     rows = log().assign(click=lambda rows: (rows.revenue == 10).astype(int)).drop(columns="revenue")
     report = written(ONLY, online=rows.query("arm == 'control' or click == 1 or date != '2026-05-03'"))

@@ -10,6 +10,7 @@ from recreport import stats
 from recreport.analyses import common
 from recreport.analyses.clusters import check_clusters
 from recreport.analyses.findings import Findings
+from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
 from recreport.inputs.roles import fold
 from recreport.online.analyses.outages import labels_of
@@ -107,7 +108,10 @@ def check_crossings(out: Findings, experiment: OnlineExperiment, log: Log) -> No
         finding = "some users are in more than one arm, and what they did may count for the wrong one"
         remedy = "Give each user the arm to which they were first assigned."
         measures = [measure.name for measure in experiment.pooled.measures]
-        again = _differences_without(out, experiment, arms_of_user[user] > 1)
+        # They may belong to any one arm. Only leaving them out could rob that arm of its best users.
+        left_out = ((arms_of_user[user] > 1) & (experiment.arm != at) for at in range(len(log.arms)))
+        versions = [row for rows in left_out for row in _differences_without(out, experiment, rows)]
+        again = hulls(versions, are_exhaustive=True)
         out.threaten(Threat("several-arms", finding, remedy, measures, log.arms, rechecked=again))
 
 

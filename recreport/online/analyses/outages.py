@@ -11,6 +11,7 @@ from recreport.data import Codes
 from recreport.inputs.ids import encode
 from recreport.inputs.money import names_amount
 from recreport.online.logs import Log
+from recreport.online.times import DAY
 from recreport.pages.sample_ratio import ALARM
 from recreport.stats.outages import silent_parts
 from recreport.stats.units import parts_in_other_units
@@ -33,6 +34,8 @@ def outages(log: Log, groups: Collection[str]) -> Iterator[Outage]:
     for column, part in _partitions(log):
         yield from _outages_by(log, part, column, column is None or column in groups)
         yield from _other_units(log, part, column)
+    if log.day_of_row is None and log.entered is not None:
+        yield from _other_units(log, np.unique(log.entered // DAY, return_inverse=True)[1], None)
 
 
 def _partitions(log: Log) -> Iterator[tuple[str | None, Codes]]:
