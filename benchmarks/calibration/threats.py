@@ -16,8 +16,8 @@ import recreport
 from benchmarks.calibration.runner import Cell, Rate, Table
 from recreport import stats
 from recreport.analyses import analyse
-from recreport.analyses.cut_lists import cut_depths, partial_cut_depths
 from recreport.analyses.findings import Findings
+from recreport.analyses.threats.cut_lists import cut_depths, partial_cut_depths
 from recreport.data import PLAIN, Codes, Corpus, Floats, Interactions, Lists, Truth
 from recreport.errors import UserError
 from recreport.evidence.gathering import gather

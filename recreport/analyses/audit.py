@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from recreport import stats
-from recreport.analyses.cut_lists import looks_past
 from recreport.analyses.extremes import least_people
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.analyses.threats import identical_systems
+from recreport.analyses.threats.checking import identical_systems
+from recreport.analyses.threats.cut_lists import looks_past
 from recreport.data import Codes, Floats, Lists, Truth
 from recreport.data.lists import take_lists
 from recreport.evidence.auditing import CHECKS, Count, count_lists, count_scores, reading_lines, runs_by_truth

@@ -8,7 +8,7 @@ from recreport.analyses.common import outline
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_evidence
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.analyses.threats import add_threats
+from recreport.analyses.threats.checking import add_threats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.group_names import plain_group_names
 from recreport.metrics import NOTATION

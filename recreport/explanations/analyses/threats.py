@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy.special import bdtrc
 
-from recreport.analyses.failure_codes import failure_threat
 from recreport.analyses.findings import Findings
-from recreport.analyses.threats import recheck
+from recreport.analyses.threats.failure_codes import failure_threat
+from recreport.analyses.threats.rechecking import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations

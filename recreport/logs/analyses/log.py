@@ -8,7 +8,7 @@ import numpy as np
 from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.analyses.threats import recheck
+from recreport.analyses.threats.rechecking import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations

@@ -9,7 +9,7 @@ from recreport import stats
 from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.registry import declare_statistics
-from recreport.analyses.threats import recheck
+from recreport.analyses.threats.rechecking import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.logs.pages.log import LEAST_BIAS, MOST_BIAS, BiasRange

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.analyses import common
-from recreport.analyses.failure_codes import failure_threat
 from recreport.analyses.findings import Findings
+from recreport.analyses.threats.failure_codes import failure_threat
 from recreport.data import Floats
 from recreport.inputs.filters import is_blank, plain_spelling
 from recreport.inputs.roles import fold

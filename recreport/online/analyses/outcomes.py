@@ -14,7 +14,7 @@ from recreport.analyses.privacy import count_people, note_changes
 from recreport.analyses.ranking import PER_USER
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.analyses.sample_ratio import add_sample_ratio
-from recreport.analyses.units import different_units
+from recreport.analyses.threats.units import different_units
 from recreport.evidence.baselines import check_baseline, choose_baseline, control_among, incumbent_among
 from recreport.evidence.disclosure import USER_MEANS
 from recreport.evidence.gathering import Evidence

@@ -1,0 +1,1 @@
+"""Faults in a study's lists or scores that could reverse a comparison."""
