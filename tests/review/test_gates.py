@@ -183,3 +183,20 @@ def test_the_order_of_a_files_rows_does_not_choose_a_gates_baseline(written):
     assert verdict("challenger", "champion") == verdict("v8", "v7", baseline="v7") == "fail"
     with pytest.raises(UserError, match="which system is the baseline"):
         verdict("v8", "v7")
+
+
+def test_a_gate_on_every_group_does_not_pass_where_the_truth_lacks_one(written):
+    user = np.arange(600)
+    truth = pd.DataFrame({"user": user, "item": user % 50})
+    systems = {
+        name: truth.assign(item=(user + (user % step == 0)) % 50) for name, step in (("A", 2), ("B", 9))
+    }
+    users = pd.DataFrame({"user": user, "plan": np.array(["free", "paid", "team"])[user // 200]})
+    study = {"train": truth.assign(item=99), "users": users, "user_groups": ["plan"], "systems": systems}
+
+    def verdict(tested, group):
+        report = written(ONLY, truth=truth[:tested], gates={"better-than": "A", "group": group}, **study)
+        return report.results.sections["gates"]["verdict"]
+
+    assert (verdict(600, "every"), verdict(400, "plan=paid")) == ("pass", "pass")
+    assert (verdict(400, "every"), verdict(400, "plan")) == ("inconclusive", "inconclusive")

@@ -13,7 +13,12 @@ from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.errors import UserError
 from recreport.evidence.gathering import Evidence
 from recreport.results import Claim, Results, Row
-from recreport.review.analyses.matching import covered_rows, refuse_guessed_baseline, require_direction
+from recreport.review.analyses.matching import (
+    covered_rows,
+    grouping_with_untested_group,
+    refuse_guessed_baseline,
+    require_direction,
+)
 from recreport.review.pages.gates import GateFacts, GateResult, Outcome
 from recreport.review.pages.monitoring import MonitoringFacts
 from recreport.review.settings import Gate, ReviewStudy, as_number
@@ -82,10 +87,13 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
             ", pooled and in the latest period" if all(latest) else " (no result for the latest period alone)"
         )
     standings = [_standing(gate, out.results.claim(row), least, most, _unseen_loss(row, out)) for row in rows]
+    weakest = min(standings, key=lambda standing: (standing.outcome.rank, standing.room))
+    if weakest.outcome is Outcome.PASS and (grouping := grouping_with_untested_group(gate, evidence)):
+        obstacle = f"one of the groups by {grouping} has no user in the truth"
+        standings.append(weakest := weakest._replace(outcome=Outcome.INCONCLUSIVE, obstacle=obstacle))
     counts = Counter(standing.outcome for standing in standings)
     for outcome in Outcome:
-        out.add("gate", f"rows-{outcome}", counts[outcome], len(rows), scenario=f"gate={number}")
-    weakest = min(standings, key=lambda standing: (standing.outcome.rank, standing.room))
+        out.add("gate", f"rows-{outcome}", counts[outcome], len(standings), scenario=f"gate={number}")
     return GateResult(
         name,
         weakest.outcome,
@@ -94,7 +102,7 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
         weakest.claim.estimate,
         weakest.claim.test if _is_doubted(weakest.claim) else None,
         weakest.obstacle,
-        len(rows),
+        len(standings),
         counts[weakest.outcome],
     )
 

@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+import numpy as np
+
 from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import evident_baseline
 from recreport.evidence.directions import how_to_direct, is_named
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.imported import PREFIX
 from recreport.groups.grouping import OTHER
+from recreport.groups.levels import MISSING, levels
 from recreport.inputs.asking import ask
 from recreport.metrics import parse_metric
 from recreport.results import Measure, Results, Row
@@ -27,6 +30,8 @@ _RELATIVE = {
 }
 """What a gate in percent reads in place of each statistic."""
 _EXPLANATIONS = "explanations:"
+_EVERY = ("every", "all")
+_LEAST_DUE = 10
 
 
 def _unknown_measure(gate: Gate, evidence: Evidence, rows: Sequence[Row]) -> str | None:
@@ -141,7 +146,7 @@ def _measure(gate: Gate, evidence: Evidence, results: Results) -> str:
 
 def _groups(typed: str, rows: list[Row], groupings: dict[str, list[str]], planned: list[str]) -> set[str]:
     """What `every` or a grouping's name stands for. Some rows, such as the worst group's, carry that name."""
-    if typed.casefold() in ("every", "all"):
+    if typed.casefold() in _EVERY:
         names = planned or list(groupings)
     else:
         names = _named(typed, list(groupings), literally=True)
@@ -152,6 +157,25 @@ def _groups(typed: str, rows: list[Row], groupings: dict[str, list[str]], planne
         return set()
     # Items' groupings are known only by their rows, and a few people may have been pooled with a group.
     return {*_named(f"{typed}=*", list(present)), *_named(f"{typed} or {OTHER}", list(present))}
+
+
+def grouping_with_untested_group(gate: Gate, evidence: Evidence) -> str | None:
+    """Return a user attribute for all of whose groups the gate asks, although the truth lacks a large one."""
+    if not (gate.group and evidence.trials) or (corpus := evidence.trials[0].corpus).user_attributes is None:
+        return None
+    planned, attributes = evidence.planned_groupings, corpus.user_attributes
+    covered = planned if gate.group.casefold() in _EVERY else _named(gate.group, planned, literally=True)
+    for name in (name for name in covered if name in attributes.column_names):
+        labels, level = levels(name, attributes[name].combine_chunks())
+        is_tested = np.zeros(len(level), bool)
+        for trial in evidence.trials:
+            is_tested[trial.truth.user] = True
+        due = np.bincount(level, minlength=len(labels)) * is_tested.mean()
+        due[level[is_tested]] = 0
+        # A sample of test users may miss a small group by chance, and users with no value are no group.
+        if any(count >= _LEAST_DUE and label != MISSING for label, count in zip(labels, due, strict=True)):
+            return name
+    return None
 
 
 def require_direction(measure: Measure | None) -> None:
