@@ -54,3 +54,12 @@ def test_marks_for_empty_explanations_win_nothing(claim):
     a, b = np.where(fails, 5, scores(0, 3, 1)), scores(1, 3, 1)
     assert claim(a, b).verdict == "worse"
     assert "credit to empty explanations of A" in claim(a, b, text=np.where(fails, "", "a room")).reason
+
+
+def test_a_share_of_few_claims_is_often_zero(claim):
+    rng = np.random.default_rng(0)
+    claims = rng.integers(1, 5, PAIRS)
+    poor, good = (rng.binomial(claims, rate) / claims for rate in (0.7, 0.8))
+    assert claim(poor, good).verdict == "better"
+    failing = np.where(np.arange(PAIRS) % 4, rng.choice([2 / 3, 0.75, 1], PAIRS), 0)
+    assert "stray value such as 0" in claim(failing, rng.choice([2 / 3, 0.75, 1], PAIRS)).reason

@@ -31,6 +31,7 @@ _LEAST_LOW = 5
 _SCALE_TOPS = (1, 5, 10)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
+_MOST_PARTS, _ROUNDING = 12, 0.0051
 
 
 def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
@@ -275,6 +276,11 @@ def _zeros_among(columns: Sequence[Floats]) -> bool:
     # A system that mostly scores 0 is simply poor.
     if any(2 * np.count_nonzero(own == 0) > np.count_nonzero(~np.isnan(own)) for own in columns):
         return False
+    if _are_small_fractions(np.unique(scores)):
+        # The share of one or two claims that hold is 0 or at least a half.
+        return any(
+            _outnumbers(int((own == 0).sum()), int(((own > 0) & (own <= 0.5)).sum())) for own in columns
+        )
     top = _foot(scores)
     counts = [(int((own == 0).sum()), int(((own > 0) & (own <= top)).sum())) for own in columns]
     zeros, low = map(sum, zip(*counts, strict=True))
@@ -292,6 +298,15 @@ def _outnumbers(zeros: int, low: int) -> bool:
 def _foot(scores: Floats) -> float:
     """The top of the scale's lowest quarter, which takes in its first step where it has whole ones."""
     return max(float(scores.max()) / 4, 0.0 if (scores % 1).any() else 1.0)
+
+
+def _are_small_fractions(values: Floats) -> bool:
+    """Whether these are shares of a few things. Only thirds tell those from scores in tenths."""
+    if values.max() != 1 or len(values) > _MOST_PARTS**2:
+        return False
+    parts = np.arange(1, _MOST_PARTS + 1)[:, None]
+    fits = np.abs(values - np.rint(values * parts) / parts) < _ROUNDING
+    return bool(fits.any(axis=0).all() and (np.abs(values - 2 / 3) < _ROUNDING).any())
 
 
 def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
