@@ -63,3 +63,10 @@ def test_a_share_of_few_claims_is_often_zero(claim):
     assert claim(poor, good).verdict == "better"
     failing = np.where(np.arange(PAIRS) % 4, rng.choice([2 / 3, 0.75, 1], PAIRS), 0)
     assert "stray value such as 0" in claim(failing, rng.choice([2 / 3, 0.75, 1], PAIRS)).reason
+
+
+def test_a_short_rubric_is_not_stretched_to_five(claim):
+    poor = np.arange(PAIRS) % 2
+    assert claim(poor, scores(1, 1.5, 0.8, 0, 2)).verdict == "better"
+    assert claim(poor, scores(1, 2.5, 1)).verdict == "cannot tell"
+    assert claim(np.sign(np.arange(PAIRS) % 5), scores(1, 1.5, 0.8, 0, 2)).verdict == "cannot tell"

@@ -28,7 +28,7 @@ from recreport.stats.stray_codes import CODES, stray_codes
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
 _LEAST_PERFECT, _LEAST_FEATURE_PAIRS, _MOST_GUESSED = 0.99, 30, 0.5
 _LEAST_LOW = 5
-_SCALE_TOPS = (1, 5, 10)
+_SCALE_TOPS, _SHORT_RUBRIC = (1, 5, 10), (0, 1, 2, 3)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
 _MOST_PARTS, _ROUNDING = 12, 0.0051
@@ -345,4 +345,7 @@ def scale_tops(low: Floats, high: Floats) -> tuple[int, float] | None:
     is_capped = (low > 0.9 * top).sum() >= max(_LEAST_AT_TOP, 0.15 * len(low))
     if not (is_capped or np.median(high) > 2 * top):
         return None
+    if high.min() == 0 and np.isin(high, _SHORT_RUBRIC).all():
+        # Marks of 0, 1 and 2 are a rubric of their own, and not the foot of a scale to 5.
+        return top, float(high.max())
     return top, next((one for one in (*_SCALE_TOPS, 100) if high.max() <= one), float(high.max()))
