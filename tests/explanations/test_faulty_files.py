@@ -431,3 +431,14 @@ def test_features_that_are_always_right_were_copied(written, truth, wrong, expec
     features = table.true_features.mask(table.index < wrong, "bar")
     systems = {"A": table.assign(features="pool"), "B": table.assign(features=features)}
     assert verdict(written(TEXT, explanations=systems)) == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "primary", "expected"),
+    [("text", "fmr", "better"), ("text", "feature-f1", "cannot tell"), ("features", "fmr", "cannot tell")],
+)
+def test_a_generator_may_always_name_the_requested_feature(written, truth, column, primary, expected):
+    asked = ["pool", "spa", "gym"] * 20
+    table = truth[["user", "item"]].assign(true_features=asked, requested_feature=asked)
+    systems = {"A": table.assign(**{column: "pool"}), "B": table.assign(**{column: asked})}
+    assert verdict(written(TEXT, explanations=systems, explanation_options={"primary": primary})) == expected

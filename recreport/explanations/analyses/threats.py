@@ -102,12 +102,15 @@ def _copied_features(content: Content) -> Iterator[Threat]:
         f1 = scored.each.get("feature-f1", np.empty(0))
         f1 = f1[~np.isnan(f1)]
         if len(f1) >= _LEAST_FEATURE_PAIRS and (f1 == 1).mean() >= _LEAST_PERFECT:
+            # A text that names the feature it was asked for has earned its FMR.
+            is_listed = content.pairs.systems[system].features is not None
+            doubted = ("feature-", "fmr") if is_listed else ("feature-",)
             yield Threat(
                 "leaked-truth",
                 f"{system}'s features are nearly always exactly the true ones",
                 "Check that the right column is read as the features. If the system is an oracle, "
                 "say so under `accept: {leaked-truth: REASON}`.",
-                [name for name in _scores_of_quality(content) if name.startswith(("feature-", "fmr"))],
+                [name for name in _scores_of_quality(content) if name.startswith(doubted)],
                 [system],
             )
 
