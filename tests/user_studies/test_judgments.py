@@ -106,6 +106,7 @@ def test_bad_files_are_refused_with_the_line(read, text, kind, message):
     [
         "Timestamp,Email Address,system,trust\n2026-01-01,1,X,4\n2026-01-01,1,Y,2\n2026-01-02,2,X,5\n",
         "ResponseId,condition,trust\nResponse ID,condition,I trust it\n1,X,4\n1,Y,2\n2,X,5\n",
+        "rater,list,rank,rt,response_time_ms,system,trust\n1,1,2,830,95,X,4\n1,1,1,912,70,Y,2\n2,2,1,77,81,X,5\n",
         "rater,trial,gender,attention_check,survey_id,system,trust\n1,1,2,3,1,X,4\n1,2,2,3,1,Y,2\n2,1,1,3,1,X,5\n",
     ],
 )

@@ -56,7 +56,8 @@ _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|hi
 _ORDER = r"(display|presentation|shown|trial)?(order|position)"
 _WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
 _ABOUT_THE_SITTING = re.compile(
-    r"(trial|block|round|wave|batch|page|step|order|version|group|age|gender|sex|education)(number|num|no|index)?"
+    r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education)"
+    r"(number|num|no|index)?|(rt|timeelapsed|(response|reaction)time)(ms|s|sec|seconds)?"
     rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{_ORDER}"
     # The records of Label Studio, Prolific and LimeSurvey.
     r"|leadtime|timetaken|totalapprovals|lastpage|seed"
