@@ -51,6 +51,7 @@ _LOW_WORDS = re.compile(
 )
 _HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
+_DECIMAL = re.compile(r"-?\d+(?:[.,]\d+)?")
 _STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
 """A rating as Label Studio exports it to CSV."""
 _VOTES = dict.fromkeys([*YES, "+1", "+", "up", "upvote", "like", "👍"], 1.0) | dict.fromkeys(
@@ -71,6 +72,11 @@ _SIDES = (
 
 def ratings(table: Table, column: str, scale: Scale) -> Floats:
     expected = f"a whole number from {scale.low} to {scale.high}. Set `scale:`, or name the `questions:`"
+    if _has_fractions(table, column, scale):
+        expected = (
+            "a whole number, as one rating must be. If the column is a mean or no rating, name the single "
+            "`questions:`. If raters could give fractions, multiply the answers and `scale:` to whole numbers"
+        )
     if not scale.labels and (scale.low, scale.high) == (1, 5):
         _refuse_seven_points(table, column)
     if not _numbered_labels(scale):
@@ -85,6 +91,13 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
     values = _translated(table, column, meaning, expected)
     _refuse_contrary_labels(table, column, scale, values)
     return values
+
+
+def _has_fractions(table: Table, column: str, scale: Scale) -> bool:
+    """Whether the numbers fit the scale but fall between its points, so that no other `scale:` helps."""
+    typed = pc.unique(table.text(column)).drop_null().to_pylist()
+    numbers = [float(text.replace(",", ".")) for text in typed if _DECIMAL.fullmatch(text)]
+    return any(one % 1 for one in numbers) and all(scale.low <= one <= scale.high for one in numbers)
 
 
 def _refuse_second_scale(table: Table, column: str, scale: Scale) -> None:
