@@ -69,7 +69,7 @@ def _audit_lists(out: Findings, evidence: Evidence) -> ListFacts:
         corpus.catalogue_is_partial,
         bool(truth.audit["truth_weights_ignored"]),
         {system: _order_of(run) for system, run in runs.items()},
-        [system for system, run in runs.items() if _add_halves(out, system, run)],
+        [system for system, run in runs.items() if _add_halves(out, trials[0], system, run)],
         _too_shallow(_add_lengths(out, trials), primary),
         bool(primary.cutoff),
         described.scenario.label if described else "",
@@ -165,12 +165,12 @@ def _too_shallow(lengths: dict[str, int], primary: Metric) -> list[str]:
     return [system for system, length in lengths.items() if length < depth and looks_past(primary, length)]
 
 
-def _add_halves(out: Findings, system: str, run: Run) -> bool:
+def _add_halves(out: Findings, trial: Trial, system: str, run: Run) -> bool:
     """Add the share of a run's hits in the lower half of its lists, and return whether it looks reversed."""
     upper, lower = hits_by_half(run)
     if upper + lower:
         out.add(AUDIT, "hits-in-lower-half", lower / (upper + lower), upper + lower, system=system)
-    return looks_reversed(upper, lower)
+    return looks_reversed(trial, run)
 
 
 def _add_overlap(out: Findings, trial: Trial, observations: Observations) -> None:

@@ -12,6 +12,7 @@ from scipy.special import gammaincinv
 
 from recreport.data import Codes, Lists, Truth
 from recreport.data.lists import REPEAT, take_lists
+from recreport.evidence.training_order import favours_well_rated
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run
 from recreport.metrics.reduce import SAMPLE_DEPTH, find_hits
@@ -164,13 +165,15 @@ def over_other_users(trial: Trial, run: Run) -> Lift:
 
 
 def _is_blind(trial: Trial, run: Run) -> bool:
-    """Return whether lists follow neither popularity nor their users.
+    """Return whether lists follow neither popularity, nor ratings, nor their users.
 
-    A real system with few hits does one of the two. A rating predictor, for one, favours obscure items.
+    A real system with few hits does one of these. A rating predictor favours obscure or well-rated items.
     """
     items, _ = _top_items(trial, run)
     if not len(items):
         return True
+    if favours_well_rated(trial, top_lists(trial, run)):
+        return False
     size = trial.corpus.catalogue_size
     tested = _tested(trial.truth, size)
     popularity = np.bincount(trial.train.item, minlength=size)[:size] if trial.train else tested

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recreport.evidence.training_order import falls_in_popularity, falls_in_rating
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run
 
@@ -16,9 +17,14 @@ def hits_by_half(run: Run) -> tuple[int, int]:
     return int((side < 0).sum()), int((side > 0).sum())
 
 
-def looks_reversed(upper: int, lower: int) -> bool:
+def looks_reversed(trial: Trial, run: Run) -> bool:
+    upper, lower = hits_by_half(run)
     # Four standard errors, so that a random ranking is never taken for a reversed one.
-    return bool(lower - upper > max(4 * np.sqrt(upper + lower), 0.2 * (upper + lower)))
+    if lower - upper <= max(4 * np.sqrt(upper + lower), 0.2 * (upper + lower)):
+        return False
+    # The most popular or best rated first is the right way up, even where the test items are other ones.
+    lists = run.sample
+    return lists is None or not (falls_in_popularity(trial, lists) or falls_in_rating(trial, lists))
 
 
 def reversed_systems(trial: Trial) -> list[str]:
@@ -30,8 +36,8 @@ def reversed_systems(trial: Trial) -> list[str]:
     best = max(upper for upper, _ in halves.values())
     return [
         system
-        for system, own in halves.items()
-        if looks_reversed(*own) and own[1] > best / 3 and not _has_another_cause(trial.runs[system])
+        for system, run in trial.runs.items()
+        if halves[system][1] > best / 3 and looks_reversed(trial, run) and not _has_another_cause(run)
     ]
 
 
