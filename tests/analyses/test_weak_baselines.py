@@ -56,3 +56,10 @@ def test_lists_in_the_order_of_training_are_the_right_way_up(threats, by):
     assert threats(weak, strong, truth, train(standing)) == []
     standing[top] = standing[top[::-1]]
     assert threats(weak, strong, truth, train(standing)) == ["wrong-lists"]
+
+
+def test_an_oracle_is_asked_about_once(threats):
+    rng = np.random.default_rng(0)
+    drawn = np.array([rng.permutation(ITEMS)[:60] for _ in EVERYONE])
+    truth, train = drawn[:, :30], training(np.full(ITEMS, 2))
+    assert threats(drawn[:, 25:55], truth, truth, train) == ["leaked-truth"]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from recreport.analyses.threats.rechecking import read_again, recheck
 from recreport.analyses.threats.stating import EXPOSURE, as_percent, item_shares, threat_to
 from recreport.evidence.chance import is_named_random, shifted_systems, systems_at_chance
+from recreport.evidence.foresight import clairvoyant_systems
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials
 from recreport.evidence.misfiled import misfiled_systems
@@ -74,8 +75,10 @@ def _restricted_candidates(evidence: Evidence, observations: Observations) -> It
         # Two such systems need not have ranked the same candidates as each other, either.
         finding = f"the lists of {' and '.join(strays[:3])} hold items outside the sampled candidates"
         yield threat_to(observations, "different-candidates", finding, remedy, strays)
+    # An oracle holds every relevant item whatever it ranked, and `leaked-truth` already asks about it.
+    oracles = set(clairvoyant_systems(trial)) - set(evidence.study.trained_systems)
     for systems, sign in signs_of_restriction(evidence, trial):
-        if 0 < len(systems) < len(trial.runs):
+        if len(systems) < len(trial.runs) and set(systems) - oracles:
             finding = f"the lists of {' and '.join(systems[:3])} {sign}, and other systems’ do not"
             threat = threat_to(observations, "different-candidates", finding, remedy, systems)
             yield replace(threat, only_across=True, measures=[*threat.measures, EXPOSURE])
