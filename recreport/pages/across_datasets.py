@@ -112,6 +112,16 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
                 standing["better" if lead > 0 else "worse" if lead < 0 else "level"].append(name)
         return standing
 
+    @property
+    def lone_means(self) -> list[Row]:
+        """Where a table of means has one data set, its means on the primary measure, the best first."""
+        if not self.facts.is_published or len(self.by_dataset) != 1:
+            return []
+        (report,) = self.by_dataset.values()
+        sign = self.results.measures[self.primary].sign if self.is_directed(self.primary) else 1
+        means = [row for row in report.rows("mean", measure=self.primary) if row.system in self.facts.systems]
+        return sorted(means, key=lambda row: -sign * row.value)
+
     def _ranks(self, measure: str) -> list[Row]:
         return sorted(self.rows("mean-rank", measure=measure), key=lambda row: row.value)
 

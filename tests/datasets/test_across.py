@@ -150,6 +150,14 @@ def test_a_table_is_read_as_a_paper_prints_it(written, tmp_path, is_long):
     assert "a better one on B" in summary and "ties with the strongest on C" in summary
 
 
+@pytest.mark.parametrize(("metric", "best"), [("ndcg@10", "KNN"), ("rmse", "Pop")])
+def test_means_on_one_data_set_name_the_best_and_claim_no_test(written, metric, best):
+    table = pd.DataFrame({"dataset": "Films", "model": ["Pop", "KNN", "Ours"], metric: [0.1, 0.3, 0.2]})
+    summary = written(scores=table, proposed="Ours").text("summary")
+    assert f"{best} has the best mean" in summary and "That of Ours is 0.2" in summary
+    assert "no difference can be tested" in summary and "data sets" not in summary
+
+
 def test_percentages_beside_fractions_are_refused(written, means):
     with pytest.raises(UserError, match="mix percentages with fractions"):
         written(scores=means.assign(d=100 * means.d).reset_index(), metrics="ndcg@10")
