@@ -36,7 +36,12 @@ def _count_with_gaps(log: Impressions) -> int:
     offsets = log.requests.offsets
     first, last = place[log.position[offsets[:-1]]], place[log.position[offsets[1:] - 1]]
     span = last - first + 1
-    return int(np.count_nonzero((span - log.requests.sizes >= np.maximum(2, span / 5)) | (first == 1)))
+    # Requests whose positions are counted differently would also end differently.
+    is_whole = (span == log.requests.sizes) & (last == last.max())
+    lacks_top = first == 1
+    if all(is_whole[own].sum() >= (1 - _MOST_WITH_GAPS) * own.sum() for own in (first == 0, lacks_top)):
+        lacks_top[:] = False
+    return int(np.count_nonzero((span - log.requests.sizes >= np.maximum(2, span / 5)) | lacks_top))
 
 
 def _ends_at_responses(log: Impressions) -> bool:

@@ -38,7 +38,8 @@ def test_short_lists_later_pages_and_an_adverts_slot_are_no_threat(written, show
     short = shown[shown.position <= 2 + shown.user % 4]
     paged = shown.assign(position=shown.position + 5 * (shown.user % 2))
     one_lost = shown[shown.position != 2 + shown.user % 3]
-    for frame in shown, short, paged, shown[shown.position != 3], one_lost:
+    advert_on_top = shown[(shown.position > 1) | (shown.user % 5 > 0)]
+    for frame in shown, short, paged, shown[shown.position != 3], one_lost, advert_on_top:
         assert not threats(written, frame)
 
 
