@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs.asking import ask
+from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import IGNORED, fold
 from recreport.study import Source
 
@@ -21,6 +22,7 @@ def refuse_without_users(
     flat = [field.name for field in spare.schema if not pa.types.is_nested(field.type)]
     distinct = {name: len(pc.unique(spare[name].take(rows))) for name in flat}
     recurring = [name for name in flat if _LEAST_IDS <= distinct[name] < len(rows)]
+    recurring = [name for name in recurring if not _holds_fractions(spare[name].take(rows))]
     if "user" in map(fold, source.columns) or not (recurring or of_impressions):
         return
     likeliest = sorted(recurring, key=lambda name: -distinct[name])[:_MOST_CHOICES]
@@ -31,3 +33,10 @@ def refuse_without_users(
         {words: {"columns": {"user": name}} for words, name in readings.items()},
         source,
     )
+
+
+def _holds_fractions(column: pa.ChunkedArray) -> bool:
+    try:
+        return bool((np.modf(as_numbers(column))[0] > 0).any())
+    except BadNumber:
+        return False

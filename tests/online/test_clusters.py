@@ -62,3 +62,9 @@ def test_impressions_with_no_ids_are_asked_about_and_users_totals_are_not(writte
         log.rename(columns={"click": "converted"}),
     ):
         assert "Each is taken as one user" in written(["online"], online=given).text("summary")
+
+
+def test_fractions_are_not_offered_as_users_ids(written):
+    log = pd.DataFrame({"arm": ["control", "new"] * 50, "converted": [0, 0, 1, 1] * 25})
+    report = written(["online"], online=log.assign(churn_risk=np.arange(100) // 2 / 100))
+    assert "Each is taken as one user" in report.text("summary")
