@@ -106,7 +106,8 @@ def read_log(settings: Online) -> Log:
         if "user" in table:
             refuse_placeholders(table.ids("user"), "user", table.roles["user"], sources[name])
         refuse_mixed_rows(table, sources[name], settings)
-        refuse_rows_before_entry(table, sources[name])
+        if not settings.launch:
+            refuse_rows_before_entry(table, sources[name])
         refuse_subtotals(table, sources[name])
         tables[name] = with_timed_conversion(without_duplicates(table, settings), settings)
         opened[name] = opened[name][0], tables[name].roles
@@ -209,7 +210,7 @@ def read_log(settings: Online) -> Log:
         caps,
         settings.planned_users,
         summed,
-        None if over_time else entry_times(list(tables.values())),
+        None if over_time else entry_times(list(tables.values()), attributes, ARM),
         _flagged_control(first, arms),
         spare,
         None if over_time else days_of_rows(list(tables.values())),

@@ -11,14 +11,16 @@ from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells
 from recreport.inputs.filters import FILLED
+from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.interactions import read_times
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.study import Source
 
 DAY = 86_400
 _LEAST_TIME = 1e8
+_BATCH = 600
 WHEN = "(at|on|date|day|time|datetime|timestamp|ts|dt|ds)(utc)?"
 _ENTRY = re.compile(f"(first)?(assign|expos|enrol|enter|entry|bucket|allocat)[a-z]*{WHEN}|firstexposure")
 _EVENT = re.compile(f"(event|activity|log|metric|session|order)?{WHEN}")
@@ -39,14 +41,26 @@ def event_columns(table: Table) -> list[str]:
     return [*filter(None, [table.roles.get("timestamp")]), *_columns_like(table, _EVENT)]
 
 
-def entry_times(tables: list[Table]) -> Floats | None:
-    """Return for each row a time whose least, for a user, is when they entered. None if that is unknown."""
+def entry_times(tables: list[Table], attributes: dict[str, pa.Array], arm: Role) -> Floats | None:
+    """Return for each row a time whose least, for a user, is when they entered. None if that is unknown.
+
+    A table of assignments knows best, since an arm may change how soon its users first act.
+    """
+    if any(map(arm.has_name, attributes)):
+        assigned = Table("users", pa.table(attributes), {}, RowPlace("users"))
+        if found := _first_readable(assigned, _columns_like(assigned, _ENTRY)):
+            return found[1]
     times = []
     for table in tables:
         if not (found := _first_readable(table, [*_columns_like(table, _ENTRY), *event_columns(table)])):
             return None
         times.append(found[1])
     return np.concatenate(times)
+
+
+def is_one_batch(entered: Floats) -> bool:
+    """Whether everyone entered within minutes, so that the times only say in what order they were written."""
+    return bool(entered.min() > _LEAST_TIME and np.ptp(entered) < _BATCH)
 
 
 def row_times(table: Table) -> Floats | None:

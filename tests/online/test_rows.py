@@ -141,3 +141,24 @@ def test_a_stray_spelling_is_no_arm_of_its_own(written, stray):
     log.loc[1, "arm"] = stray
     with pytest.raises(UserError, match="Spell each one way"):
         written(ONLY, online=log)
+
+
+def test_arms_that_were_written_one_after_the_other_are_no_ramp_up(written):
+    log = buyers().assign(assigned_at=["2026-05-04 09:00:02", "2026-05-04 09:00:07"] * 50)
+    assert not written(ONLY, online=log).results.threats
+
+
+def test_an_arm_whose_users_act_sooner_is_no_ramp_up_if_their_assignment_is_dated(written):
+    log = buyers().assign(date=[f"2026-05-05 {8 if user % 2 else 17}:00" for user in range(100)])
+    (threat,) = written(ONLY, online=log).results.threats
+    assert "assigned_at" in threat.remedy
+    users = log[["user", "arm"]].assign(assigned_at=["2026-05-01"] * 50 + ["2026-05-02"] * 50)
+    assert not written(ONLY, online={"log": log, "users": users}).results.threats
+    members = users.drop(columns="arm").rename(columns={"assigned_at": "enrolled_at"})
+    assert written(ONLY, online={"log": log, "users": members}).results.threats
+
+
+def test_a_launch_needs_the_rows_from_before_users_were_enrolled(written):
+    log = days().rename(columns={"ds": "date"}).assign(enrolled_at="2026-05-02")
+    report = written(ONLY, online={"log": log, "launch": "2026-05-02"})
+    assert gain(report, new="after", old="before") == pytest.approx(-1.5)

@@ -16,6 +16,7 @@ from recreport.inputs.roles import fold
 from recreport.online.analyses.outages import labels_of
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
+from recreport.online.times import is_one_batch
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results, Row, Threat
@@ -54,7 +55,7 @@ def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
 
 def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
     """Record a threat if the split changed as users came in, since early and late users differ."""
-    if log.entered is None:
+    if log.entered is None or is_one_batch(log.entered):
         return
     user = np.arange(len(log.arm)) if log.user is None else log.user.astype(np.int64)
     entry = np.full(int(user.max()) + 1, np.inf)
@@ -67,7 +68,10 @@ def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None
             f"the arms' shares of new users changed over time (p < {ALARM}), as in a ramp-up, "
             "so they may not hold comparable users"
         )
-        remedy = "Keep only the users who entered while the split stayed the same."
+        remedy = (
+            "If the log does not say when users were assigned, add that as 'assigned_at', since an arm may "
+            "make them act sooner. If the split did change, keep only the users of one stage."
+        )
         measures = [measure.name for measure in experiment.pooled.measures]
         out.threaten(Threat("changing-split", finding, remedy, measures, log.arms))
 
