@@ -34,9 +34,8 @@ def check_clusters(
     one_each = slice(None) if users is None else np.unique(users, return_index=True)[1]
     nested = {}
     for name, column in columns.items():
-        # The items and prices that a user gets are effects of their arm.
-        if not (ITEM.has_name(name) or names_price(name) or pa.types.is_nested(column.type)):
-            cluster = _clusters(column.take(at[one_each]))
+        if may_be_clusters(name, column):
+            cluster = clusters_of(column.take(at[one_each]))
             if keeps_clusters_whole(cluster, arm[one_each]):
                 nested[name] = cluster if users is None else cluster[users]
     if not nested:
@@ -56,7 +55,12 @@ def check_clusters(
     out.threaten(replace(threat, rechecked=list(again.results.rows.all())))
 
 
-def _clusters(column: pa.Array | pa.ChunkedArray) -> Codes:
+def may_be_clusters(name: str, column: pa.Array | pa.ChunkedArray) -> bool:
+    """The items and prices that a user gets are effects of their arm."""
+    return not (ITEM.has_name(name) or names_price(name) or pa.types.is_nested(column.type))
+
+
+def clusters_of(column: pa.Array | pa.ChunkedArray) -> Codes:
     """A code for each value. Each blank is a cluster of its own."""
     values = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     codes = np.asarray(encode(values).indices).astype(np.int64)

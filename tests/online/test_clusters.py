@@ -64,7 +64,29 @@ def test_impressions_with_no_ids_are_asked_about_and_users_totals_are_not(writte
         assert "Each is taken as one user" in written(["online"], online=given).text("summary")
 
 
+def test_what_served_a_row_is_no_cluster_but_a_day_that_was_assigned_whole_is(written):
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"user": np.arange(4000) // 8, "slot": rng.integers(4, size=4000)})
+    log["arm"] = np.where(log["user"] % 2, "new", "control")
+    log["click"] = rng.random(4000) < 0.1 + 0.1 * (log["user"] % 2)
+    report = written(["online"], online=log.assign(retriever=log["arm"] + log["slot"].astype(str)))
+    assert is_clear(report)
+    assert not report.results.threats
+    log["shift"] = rng.integers(12, size=4000)
+    report = written(["online"], online=log.assign(arm=np.where(log["shift"] % 2, "new", "control")))
+    assert "assigned-in-clusters" in [threat.name for threat in report.results.threats]
+
+
 def test_fractions_are_not_offered_as_users_ids(written):
     log = pd.DataFrame({"arm": ["control", "new"] * 50, "converted": [0, 0, 1, 1] * 25})
     report = written(["online"], online=log.assign(churn_risk=np.arange(100) // 2 / 100))
     assert "Each is taken as one user" in report.text("summary")
+
+
+def test_sessions_or_impressions_may_be_assigned_one_by_one(written):
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"user": np.arange(4000) // 8, "session_id": np.arange(4000) // 2})
+    log = log.assign(hour=rng.integers(24, size=4000), click=rng.random(4000) < 0.2)
+    for is_new in rng.random(4000) < 0.5, (rng.random(2000) < 0.5).repeat(2):
+        arm = np.where(is_new, "new", "control")
+        assert not written(["online"], online=log.assign(arm=arm)).results.threats

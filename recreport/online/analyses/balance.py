@@ -2,25 +2,29 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.clusters import check_clusters
+from recreport.analyses.clusters import check_clusters, clusters_of, may_be_clusters
 from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
+from recreport.data import Codes
+from recreport.inputs.ids import encode
 from recreport.inputs.roles import fold
 from recreport.online.analyses.outages import labels_of
-from recreport.online.evidence import OnlineExperiment
+from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log
 from recreport.online.times import is_one_batch
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results, Row, Threat
-from recreport.stats.allocation import beyond_same_mix, same_mix, steady_split
+from recreport.stats.allocation import beyond_same_mix, keeps_clusters_whole, same_mix, steady_split
 from recreport.stats.sequential import always_valid_p
 from recreport.support.arrays import distinct_codes
 
@@ -29,6 +33,7 @@ _TRAIT = re.compile(
     "(user|geo)?(device|platform|os|browser|country|region|locale|gender)(type|category|name|code)?|usertype"
 )
 _LEAST_STEADY = 0.9
+_MOST_ARMS_EACH = 1.05
 
 
 def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
@@ -79,7 +84,43 @@ def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None
 def check_assignment(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
     """Record a threat if some column of the log or of its users was assigned whole."""
     spare = dict(zip(log.spare.column_names, log.spare.columns, strict=True)) if log.spare else {}
-    check_clusters(out, experiment.pooled, experiment.arm, spare | log.attributes, experiment.log_row)
+    columns = spare | log.attributes
+    if log.user is not None:
+        # Had the values that users move between been assigned whole, those users would be in several arms.
+        if len(experiment.arm) < _MOST_ARMS_EACH * len(distinct_codes(log.user)):
+            columns = {name: own for name, own in columns.items() if not _is_passing(own, experiment)}
+        elif _check_switchback(out, log, log.user, spare, experiment.pooled.baseline):
+            return
+    check_clusters(out, experiment.pooled, experiment.arm, columns, experiment.log_row)
+
+
+def _check_switchback(
+    out: Findings, log: Log, user: Codes, columns: dict[str, pa.ChunkedArray], baseline: str
+) -> bool:
+    """Where users pass through windows or stores that were assigned whole, each visit stands for a user."""
+    values = {name: clusters_of(own) for name, own in columns.items() if may_be_clusters(name, own)}
+    for name, value in sorted(values.items(), key=lambda pair: int(pair[1].max())):
+        key = (value * (int(user.max()) + 1) + user) * len(log.arms) + log.arm
+        _, first, visit = np.unique(key, return_index=True, return_inverse=True)
+        # A session holds one user, for whom the intervals allow already.
+        is_shared = len(distinct_codes(key // len(log.arms))) > len(distinct_codes(value))
+        if is_shared and keeps_clusters_whole(value[first], log.arm[first]):
+            visits = observe(replace(log, user=visit), baseline, out.study)
+            check_clusters(out, visits.pooled, visits.arm, {name: columns[name]}, visits.log_row)
+            return True
+    return False
+
+
+def _is_passing(column: pa.Array | pa.ChunkedArray, experiment: OnlineExperiment) -> bool:
+    """Whether most users have several values, as of the shelf or the model that served a row."""
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+        return False
+    cells = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    value, is_filled = np.asarray(encode(cells).indices), np.asarray(cells.is_valid())
+    unit = experiment.unit[is_filled]
+    one_value = np.empty(len(experiment.arm), value.dtype)
+    one_value[unit] = value[is_filled]
+    return 2 * len(distinct_codes(unit[one_value[unit] != value[is_filled]])) > len(experiment.arm)
 
 
 def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Collection[str]) -> None:
