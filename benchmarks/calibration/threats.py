@@ -277,7 +277,11 @@ def is_misfiled(
         "unfiltered": lambda: best_first(rng, liked**2, LENGTH),
         "themes": lambda: good[rng.integers(7, size=users)],
         "personal": lambda: good,
+        "drawn": lambda: best_first(rng, popular, LENGTH),
         "misfiled": lambda: rng.permutation(good),
+        "renumbered": lambda: np.argsort(np.argsort(-np.log(popular[0]) - rng.gumbel(size=ITEMS))).astype(
+            np.int32
+        )[good],
     }
     full = np.full(users, LENGTH)
     trial = trial_of(items, relevant, {"A": (draw[kind](), full), "B": (good, full)})
@@ -702,10 +706,11 @@ def _of_lists() -> list[Table]:
             _faulty("A fifth are cut at 5", users=100, kind="cut", share=0.2),
         ),
         _table(
-            "wrong-lists: other users’ ids",
+            "wrong-lists: other users’ or items’ ids",
             is_misfiled,
             _sound("Popular items", kind="popular"),
             _sound("Popular for some, random for others", kind="mixed"),
+            _sound("Items drawn by popularity", kind="drawn"),
             _sound("A weak model", kind="weak"),
             _sound("A model of faint tastes that keeps seen items", kind="unfiltered", liking=2),
             _sound("Seven themes in rotation", kind="themes"),
@@ -714,6 +719,7 @@ def _of_lists() -> list[Table]:
             _faulty("400 users", kind="misfiled"),
             _faulty("100 users", kind="misfiled", users=100),
             _faulty("One test item each", kind="misfiled", relevant=1),
+            _faulty("Items numbered as they were met", kind="renumbered"),
         ),
         _table(
             "other-split",

@@ -1,7 +1,7 @@
-"""Lists that were made for some of the users, but are filed under the ids of others.
+"""Lists that were made for some users and items, but are filed under the ids of others.
 
-Such lists still follow popularity, so they are well above chance. What gives them away is that each suits
-some users far better than the rest, and its own user is not among those.
+Such lists may still follow popularity, and so be well above chance: a framework numbers items as it meets
+them, and popular ones come early. What gives them away is that they vary, yet know nothing of their users.
 """
 
 from itertools import pairwise
@@ -11,16 +11,18 @@ from scipy import sparse
 
 from recreport.data import Codes, Floats, Interactions, Lists
 from recreport.evidence.chance import over_other_users, suits_neighbours, top_lists
+from recreport.evidence.training_order import favours_well_rated
 from recreport.evidence.trials import Trial
 from recreport.support import ragged
 
 _LEAST_LISTS, _LEAST_COHERENCE, _STANDARD_ERRORS = 50, 0.05, 4
+_FAR_BEHIND, _MUCH_SHARED = 4, 1 / 3
 _ALIKE = 0.75, 1.2
 """Multiples of the matches that a list would have with any other user."""
 
 
 def misfiled_systems(trial: Trial, suspects: list[str]) -> list[str]:
-    """Return those of the suspects whose lists follow tastes, but not those of their own users."""
+    """Return those of the suspects whose lists vary, but not with the tastes of their own users."""
     return [
         system
         for system in suspects
@@ -37,32 +39,53 @@ def _is_misfiled(trial: Trial, train: Interactions, system: str) -> bool:
     # A few lists in rotation, such as an editor's themes, are not meant to suit their users.
     if len(distinct) < max(_LEAST_LISTS, len(lists) / 2):
         return False
-    first, second = _matches(trial, train, lists)
+    odd, even = _halves(trial, lists)
+    histories = _histories(trial, train, lists).T.tocsr()
+    first, second = (odd @ histories).toarray(), (even @ histories).toarray()
     matches = first + second
     # A model lists far more of its own user's history than of another's, or else none of it.
     of_history = np.trace(matches) / max(np.trace(_expected(matches)), 1)
-    if not (_ALIKE[0] < of_history < _ALIKE[1] and _is_coherent(first, second)):
+    if not (_ALIKE[0] < of_history < _ALIKE[1] and over_other_users(trial, run).low < _ALIKE[1]):
         return False
-    return over_other_users(trial, run).low < _ALIKE[1]
+    if _is_coherent(first, second):
+        return True
+    if not _is_far_behind(trial, system) or favours_well_rated(trial, lists):
+        return False
+    # Under other item ids, lists suit no history. Unlike random draws, they still resemble some other lists
+    # more than the rest, or else share many of their items, as a popular list less each history does.
+    others = (odd + even).T.tocsr()
+    first, second = ((half @ others).toarray() * (1 - np.eye(len(lists))) for half in (odd, even))
+    return _is_coherent(first, second) or (first + second).sum() > _MUCH_SHARED * len(lists) * others.sum()
 
 
-def _matches(trial: Trial, train: Interactions, lists: Lists) -> tuple[Floats, Floats]:
-    """For the odd ranks and the even, how many items each list shares with each list's user's history."""
-    owner, offsets = trial.truth.user[lists.request], train.user_offsets(len(trial.corpus.user_ids))
-    sizes, shape = offsets[owner + 1] - offsets[owner], (len(lists), len(trial.corpus.item_ids))
+def _is_far_behind(trial: Trial, system: str) -> bool:
+    hits = {
+        name: np.count_nonzero(run.hits.rank <= 10) / max(len(run.length), 1)
+        for name, run in trial.runs.items()
+    }
+    return bool(_FAR_BEHIND * hits[system] < max(hits.values()))
 
-    def matrix(row: Codes, item: Codes) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(len(row)), (row, item)), shape=shape)
 
-    each = np.arange(len(lists))
-    tastes = matrix(each.repeat(sizes), train.item[ragged.spans(offsets[owner], sizes)]).T.tocsr()
-    row, is_odd = each.repeat(np.diff(lists.offsets)), ragged.position_of(lists.offsets) % 2 == 1
-    is_known = (lists.item >= 0) & (lists.item < shape[1])
-    first, second = (
-        (matrix(row[half], lists.item[half]) @ tastes).toarray()
-        for half in (is_known & is_odd, is_known & ~is_odd)
+def _halves(trial: Trial, lists: Lists) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """The items at each list's odd ranks, and those at its even ones."""
+    row, is_odd = ragged.row_of(lists.offsets), ragged.position_of(lists.offsets) % 2 == 0
+    is_known = (lists.item >= 0) & (lists.item < len(trial.corpus.item_ids))
+    odd, even = (
+        _matrix(trial, lists, row[half], lists.item[half]) for half in (is_known & is_odd, is_known & ~is_odd)
     )
-    return first, second
+    return odd, even
+
+
+def _histories(trial: Trial, train: Interactions, lists: Lists) -> sparse.csr_array:
+    """The training items of each list's user."""
+    owner, offsets = trial.truth.user[lists.request], train.user_offsets(len(trial.corpus.user_ids))
+    sizes = offsets[owner + 1] - offsets[owner]
+    items = train.item[ragged.spans(offsets[owner], sizes)]
+    return _matrix(trial, lists, np.arange(len(lists)).repeat(sizes), items)
+
+
+def _matrix(trial: Trial, lists: Lists, row: Codes, item: Codes) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(row)), (row, item)), shape=(len(lists), len(trial.corpus.item_ids)))
 
 
 def _expected(matches: Floats) -> Floats:

@@ -188,7 +188,33 @@ def test_lists_under_other_users_ids_are_named(run):
     study = {"truth": liked[::2], "train": liked[1::2]}
     assert not run(a, b, **study)[0].results.threats
     _, claim, _ = run(a.assign(user=rng.permutation(USERS)[a.user]), b, **study)
-    assert names(claim) == ["wrong-lists"] and "not those whom they name" in claim.reason
+    assert names(claim) == ["wrong-lists"] and "do not suit the users whom they name" in claim.reason
+
+
+def test_lists_under_item_ids_in_order_of_appearance_are_named(run, real_data):
+    ratings = pd.read_csv(real_data("ml-100k") / "u.data", sep="\t", usecols=[0, 1], names=["user", "item"])
+    truth = ratings.groupby("user").sample(frac=0.2, random_state=0)
+    train = ratings.drop(truth.index)
+    seen = pd.crosstab(train.user, train.item).astype(float)
+    together = seen.T @ seen
+
+    def best(scores):
+        rows = scores.mask(seen > 0).stack().dropna().rename("score").reset_index()
+        return rows.sort_values("score", ascending=False, kind="stable").groupby("user").head(20)
+
+    size = np.sqrt(seen.sum())
+    near, popular = best(seen @ together.div(size, axis=0).div(size, axis=1)), best(0 * seen + seen.sum())
+    index = {item: at for at, item in enumerate(train.item.unique(), 1)}
+    study = {
+        "truth": truth,
+        "train": train,
+        "metrics": ["ndcg@10"],
+        "gates": [{"better-than": "A"}],
+        "ties": "random",
+    }
+    assert run(popular, near, **study)[1].verdict == "better"
+    for own in near, popular:
+        assert "wrong-lists" in names(run(own.assign(item=own.item.map(index)), near, **study)[1])
 
 
 def test_a_real_system_that_lists_obscure_items_is_simply_worse(run):

@@ -104,8 +104,8 @@ def _wrong_lists(evidence: Evidence, observations: Observations) -> Iterator[Thr
         yield threat_to(observations, "wrong-lists", finding, remedy, blind)
     # The latest period is the one that gates judge.
     if misfiled := misfiled_systems(trials[-1], [name for name in suspects if name not in (*steps, *blind)]):
-        finding = f"the lists of {' and '.join(misfiled[:3])} suit some users, but not those whom they name"
-        remedy = "Check that their user ids are the data’s own, and not row numbers or internal indices."
+        finding = f"the lists of {' and '.join(misfiled[:3])} vary, but do not suit the users whom they name"
+        remedy = "Check that their user and item ids are the data’s own, and not a framework’s indices."
         yield threat_to(observations, "wrong-lists", finding, remedy, misfiled)
 
 
