@@ -122,6 +122,16 @@ class AcrossPage(Page[AcrossFacts], section="across-datasets"):
         means = [row for row in report.rows("mean", measure=self.primary) if row.system in self.facts.systems]
         return sorted(means, key=lambda row: -sign * row.value)
 
+    @property
+    def lone_leaders(self) -> list[Row]:
+        return [row for row in self.lone_means if row.value == self.lone_means[0].value]
+
+    @property
+    def lone_rivals(self) -> list[Row]:
+        """The runner-up, and the proposed system if it is further behind."""
+        rest = self.lone_means[len(self.lone_leaders) :]
+        return rest[:1] + [row for row in rest[1:] if row.system == self.facts.proposed]
+
     def _ranks(self, measure: str) -> list[Row]:
         return sorted(self.rows("mean-rank", measure=measure), key=lambda row: row.value)
 
