@@ -155,6 +155,26 @@ def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, b
 
 
 @pytest.mark.parametrize(
+    ("around", "extra_words"),
+    [
+        ("Sure! Here's a short explanation for the user:\n\n{}", 0),
+        ("Here is the explanation: {}\n\nLet me know if you want it shorter!", 0),
+        ('<p class="why">{}<br/>&nbsp;</p>', 0),
+        ("<explanation>{}</explanation>", 0),
+        (r"\n\n{}\n\nI hope this helps.", 0),
+        ("Here is why it suits you: {}", 6),
+        ("Here is a film beyond explanation. Cast: {}", 7),
+        ("{} <a mile away> R&B", 5),
+        ("{}. Let me know if not", 5),
+    ],
+)
+def test_remarks_and_markup_are_not_words_but_prose_is(written, truth, around, extra_words):
+    plain = beginnings(truth, [7] * 60)
+    report = written(TEXT, explanations={"A": plain.assign(text=plain.text.map(around.format))})
+    assert report.row("length", "mean", "A").value == 7 + extra_words
+
+
+@pytest.mark.parametrize(
     "text", ["Write home about it", "4 5 6 7 are its best rooms", "You are a fan: go", "B's inn"]
 )
 def test_prose_that_resembles_a_wrapper_is_scored(written, truth, text):

@@ -1,5 +1,6 @@
 """What a language model writes besides its answer, which would count as words that no review has."""
 
+import html
 from dataclasses import replace
 
 import pyarrow as pa
@@ -20,6 +21,14 @@ ANSWER_STARTS = (
     r"|<\|(?:im_start|start_header_id)\|>assistant"
 )
 _LABEL = r"(?:explanation|answer|response|assistant|output)[*\s]*:[*\s]*"
+# Only an opening that speaks of the explanation itself: "Here is why you will like it:" is part of one.
+_OPENING = (
+    r"^(?:(?:sure|certainly|of course|absolutely|okay)[!,.]\s*)?"
+    r"here(?:['’]s| is| are)\b[^:.!\n]{0,60}\bexplanations?\b[^:.!\n]{0,120}:[*\s]*"
+)
+_CLOSING = r"\n\s*(?:let me know if|(?:i )?hope (?:this|that) helps|would you like me to)\b[^\n]*$"
+_TAGS = r"</?(?:p|br|b|i|em|strong|ul|ol|li|div|span|a|h\d|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
+_ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _LEFT_OUT = {
     # Reasoning that was cut off before its end has no answer.
     "a chat model's prompt and reasoning": rf"(?is)^.*(?:{ANSWER_STARTS})|<think(?:ing)?>.*",
@@ -27,6 +36,8 @@ _LEFT_OUT = {
     "a decoder's markers, such as those of padding,": (
         r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"
     ),
+    "tags such as '<br>'": f"(?i){_TAGS}",
+    "a chat model's opening and closing remarks": f"(?i){_OPENING}|{_CLOSING}",
     "labels such as 'Explanation:'": rf"(?i)^[#*\s]*{_LABEL}",
 }
 _UNDECODED = {
@@ -46,6 +57,7 @@ def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
     def cleaned(texts: pa.Array | None, owner: str) -> pa.Array | None:
         if texts is None:
             return None
+        texts = _unescaped(texts)
         for what, pattern in _LEFT_OUT.items():
             if pc.any(pc.match_substring_regex(texts, pattern)).as_py():
                 readings.append(f"{what} are left out of {owner}")
@@ -58,6 +70,14 @@ def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
     }
     reference = cleaned(pairs.reference, "the references")
     return replace(pairs, systems=systems, reference=reference, readings=readings)
+
+
+def _unescaped(texts: pa.Array) -> pa.Array:
+    """An escaped line break would join its `n` to the next word, and `&amp;` would be a word."""
+    texts = pc.replace_substring_regex(texts, r"(?:\\r)?\\n", "\n")
+    if not pc.any(pc.match_substring_regex(texts, _ENTITY)).as_py():
+        return texts
+    return pa.array([text and html.unescape(text) for text in texts.to_pylist()], texts.type)
 
 
 def _refuse_undecoded(texts: pa.Array, owner: str) -> None:
