@@ -198,6 +198,22 @@ def test_undecoded_output_is_refused(written, truth, text):
         written(TEXT, explanations={"A": truth.assign(text=text)})
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I'm sorry, but I can't help with that.", "cannot tell"),
+        ("As an AI language model, I cannot provide a recommendation.", "cannot tell"),
+        ("I can't help but love it", "better"),
+        ("Sorry, but I cannot recommend it", "better"),
+    ],
+)
+def test_a_win_does_not_rest_on_refusals(written, truth, text, expected):
+    plain = beginnings(truth, [5, 6, 7] * 20)
+    refusing = plain.assign(text=plain.text.mask(plain.index % 4 == 0, text))
+    other = beginnings(truth, [6, 7, 5] * 20)
+    assert verdict(written(TEXT, explanations={"A": refusing, "B": other})) == expected
+
+
 def test_repeated_rows_are_not_blamed_on_the_other_system(written, truth):
     systems = {"A": beginnings(truth, [5] * 60), "B": pd.concat([beginnings(truth, [6, 7] * 30)] * 2)}
     assert "B explains some pairs more often than A" in written(TEXT, explanations=systems).text("summary")

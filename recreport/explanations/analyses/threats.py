@@ -225,7 +225,7 @@ def _failed_calls(out: Findings, evidence: Evidence, content: Content) -> Iterat
     worst = max(failed, key=lambda system: failed[system].sum())
     yield Threat(
         "failure-codes",
-        f"some of {worst}'s explanations are error messages, which score 0",
+        f"some of {worst}'s explanations are error messages or refusals, which score 0",
         "Generate those again. If they are the system's own failures, "
         "say so under `accept: {failure-codes: REASON}`.",
         _scores_of_quality(content),
