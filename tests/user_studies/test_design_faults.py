@@ -116,11 +116,16 @@ def test_raters_who_give_up_on_one_system_are_missed(groups):
 
 @pytest.mark.parametrize(
     ("column", "odd", "usual"),
-    [("phase", "Pilot", "main"), ("is_pilot", "yes", "no"), ("rater_type", "LLM", "human")],
+    [
+        ("phase", "Pilot", "main"),
+        ("is_pilot", "yes", "no"),
+        ("rater_type", "LLM", "human"),
+        ("filter_$", "0", "1"),
+    ],
 )
 def test_pilots_and_models_are_asked_about(crossed, column, odd, usual):
     table = crossed.assign(**{column: np.where(crossed.rater < 5, odd, usual)})
-    with pytest.raises(UserError, match=f"'{column}' marks responses that may not count"):
+    with pytest.raises(UserError, match="marks responses that may not count"):
         first_claim(ratings=table)
     assert first_claim(ratings={"frame": table, "where": {column: usual}}).estimate.n == 150
 

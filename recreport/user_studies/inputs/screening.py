@@ -25,6 +25,8 @@ PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup|pilot)(trial)?|(informed)?conse
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
     rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}"
+    # SPSS saves the cases that it leaves out, with 0 in `filter_$`.
+    r"|filter"
 )
 _SWAP = re.compile(r"(is|was|sides?|order)?(swap|swapped|flip|flipped|reversed)(sides?|order)?")
 _SUMMARIES = {"mean", "average", "median", "stdev", "total"}
