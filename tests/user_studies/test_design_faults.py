@@ -141,3 +141,11 @@ def test_a_spreadsheets_mean_is_no_rater(crossed):
     table = crossed.assign(rater=crossed.rater.astype(str).replace("29", "Mean"))
     with pytest.raises(UserError, match="'Mean' is a summary"):
         first_claim(ratings=table)
+
+
+def test_answers_in_unknown_words_lead_to_the_scale(crossed):
+    words = ["Not at all", "Slightly", "Moderately", "Very", "Extremely"]
+    table = crossed.assign(trust=[words[int(point) - 1] for point in crossed.trust])
+    with pytest.raises(UserError, match="under `scale:`"):
+        first_claim(ratings=table)
+    assert first_claim(ratings=table, scale=words).estimate == first_claim(ratings=crossed).estimate

@@ -235,6 +235,8 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_
         )
     if not candidates:
         hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
+        if kind == "rating" and not named:
+            hint += " If the answers are words, list them from the least to the most under `scale:`."
         raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
     stems = Counter(_stem(name) for name in candidates if _stem(name) != name)
     numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
