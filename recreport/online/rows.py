@@ -1,6 +1,7 @@
 """Rows that should not be added up unasked: totals, copies, and those of bots or other experiments."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.columns import outcome_names
 from recreport.online.settings import Online
-from recreport.online.times import event_columns
+from recreport.online.times import event_columns, is_to_the_second
 from recreport.study import Source
 
 _EXPERIMENT = Role(
@@ -36,6 +37,8 @@ _MIXTURES = (
 )
 _HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
 _ROW_ID = re.compile("(event|order|transaction|row)(uu)?id")
+_EVENT_ID = re.compile("event(uu)?id")
+_SENDING = re.compile("(sent|received)(at|on|time)")
 _ORDER_ID = re.compile("(order|transaction)(uu)?id")
 _IMPRESSION_ID = re.compile("impression(uu)?id")
 _LOAD_STAMP = re.compile(
@@ -45,6 +48,7 @@ _MOST_CHOICES = 6
 _HEAD = 10_000
 _LEAST_AMOUNTS = 10
 _MOST_REPEATED = 0.01
+_MOST_COINCIDING = 0.001
 
 
 def refuse_totals(table: Table, source: Source, settings: Online) -> None:
@@ -115,7 +119,8 @@ def without_duplicates(table: Table, settings: Online) -> Table:
     if "user" not in table or settings.duplicates == "keep":
         return table
     if settings.duplicates == "drop":
-        table = table.rows_where(np.isin(np.arange(len(table)), _distinct_rows(table, len(table))))
+        firsts = _distinct_rows(table, len(table), _recorded(table))
+        table = table.rows_where(np.isin(np.arange(len(table)), firsts))
     elif len(table.ids("user").distinct) < len(table):
         _refuse_copies(table)
     if _compares_revenue(table, settings):
@@ -131,18 +136,47 @@ def without_duplicates(table: Table, settings: Online) -> Table:
     return table
 
 
-def _refuse_copies(table: Table) -> None:
+def _recorded(table: Table) -> list[str]:
+    """The columns in which copies agree. An event with an id of its own may be sent again at a later time."""
+    names = {*table.roles.values(), *table.others}
+    for name in table.others:
+        if _EVENT_ID.fullmatch(fold(name)) and not pa.types.is_nested(table.data[name].type):
+            cells = table.text(name)
+            # An id that many rows share is a kind of event, or a concert.
+            if 2 * len(pc.unique(cells)) >= len(table) and not is_blank(cells).any():
+                return [one for one in names - {*event_columns(table)} if not _SENDING.fullmatch(fold(one))]
+    return list(names)
+
+
+def _keys_within_user(table: Table) -> Iterator[list[str]]:
+    """The columns that might tell a user's rows apart."""
     ids = [name for name in table.others if _ROW_ID.fullmatch(fold(name))]
-    for within in ([], *([name] for name in (*ids, *event_columns(table)))):
+    yield from ([], *([name] for name in (*ids, *event_columns(table))))
+    # A list's items share one time. Within a day or a minute, an item may well be shown twice.
+    if slots := _slot_columns(table):
+        yield from ([name, *slots] for name in event_columns(table) if is_to_the_second(table, name))
+
+
+def _slot_columns(table: Table) -> list[str]:
+    return [name for name in table.others if ITEM.has_name(name) or RANK.has_name(name)]
+
+
+def _refuse_copies(table: Table) -> None:
+    recorded = _recorded(table)
+    for within in _keys_within_user(table):
         key = [table.roles["user"], *within]
         # The head of most logs shows that a key has unlike rows, which spares a pass over the rest.
-        if len(_distinct_rows(table, _HEAD)) > len(_distinct_rows(table, _HEAD, key)):
+        if len(_distinct_rows(table, _HEAD, recorded)) > len(_distinct_rows(table, _HEAD, key)):
             continue
         keys = len(_distinct_rows(table, len(table), key))
-        if (copies := len(table) - keys) and len(_distinct_rows(table, len(table))) == keys:
+        # A very busy user may by chance be shown an item twice in a second.
+        by_chance = _MOST_COINCIDING * len(table) if len(within) > 1 else 0
+        if (copies := len(table) - keys) > by_chance and len(
+            _distinct_rows(table, len(table), recorded)
+        ) == keys:
             each = "".join(f" and '{name}'" for name in within)
             raise ask(
-                f"{table.label} has one row for each user{each}, apart from {copies:,} exact "
+                f"{table.label} has one row for each user{each}, apart from {copies:,} "
                 f"{'copy' if copies == 1 else 'copies'}.",
                 {
                     "They were written twice, so count them once": {"online": {"duplicates": "drop"}},
@@ -170,8 +204,7 @@ def _refuse_repeated_clicks(table: Table, name: str) -> None:
     clicks = table.numbers("click", blanks=True)
     if (clicks > 1).any():
         return
-    items = [other for other in table.others if ITEM.has_name(other) or RANK.has_name(other)]
-    impression = _owners(table, [name, *items])
+    impression = _owners(table, [name, *_slot_columns(table)])
     clicked, others = (np.bincount(impression, rows) for rows in (clicks > 0, ~(clicks > 0)))
     again = int(clicked.sum()) - np.count_nonzero(clicked)
     if again > _MOST_REPEATED * clicked.sum() and others.max() <= 1:
@@ -191,11 +224,11 @@ def _owners(table: Table, names: list[str]) -> Codes:
     return np.where(is_blank(table.text(names[0])), len(table) + np.arange(len(table)), owner)
 
 
-def _distinct_rows(table: Table, rows: int, key: list[str] | None = None) -> Codes:
-    """The first of each set, among the first `rows`, that agrees in `key` or else in all that it records."""
+def _distinct_rows(table: Table, rows: int, key: list[str]) -> Codes:
+    """The first of each set, among the first `rows`, that agrees in `key`."""
     names = [
         name
-        for name in key or {*table.roles.values(), *table.others}
+        for name in key
         if not (pa.types.is_nested(table.data[name].type) or _LOAD_STAMP.fullmatch(name.lower()))
     ]
     keys = {str(at): table.data[name][:rows] for at, name in enumerate(names)}

@@ -41,6 +41,12 @@ def event_columns(table: Table) -> list[str]:
     return [*filter(None, [table.roles.get("timestamp")]), *_columns_like(table, _EVENT)]
 
 
+def is_to_the_second(table: Table, name: str) -> bool:
+    """Return whether a column holds times, and finer ones than whole minutes."""
+    found = _first_readable(table, [name])
+    return bool(found and found[1].min() > _LEAST_TIME and (found[1] % 60).any())
+
+
 def entry_times(tables: list[Table], attributes: dict[str, pa.Array], arm: Role) -> Floats | None:
     """Return for each row a time whose least, for a user, is when they entered. None if that is unknown.
 

@@ -53,3 +53,45 @@ def test_the_log_and_the_users_must_agree_on_the_arms(written, swapped):
     users = users.assign(arm=users.arm.where(users.user >= swapped, other))
     with pytest.raises(UserError, match=f"give {swapped} of 200 users different arms"):
         mean(written, shown(), "click-through", users=users)
+
+
+def timed(step):
+    """Each user sees two lists of the same three items, `step` apart, and clicks the first of each."""
+    rows = shown().drop(columns=["impression_id", "line"]).assign(item_id=lambda rows: rows.index % 3)
+    return rows.assign(timestamp=pd.Timestamp("2026-05-01") + rows.index // 3 % 2 * pd.Timedelta(step))
+
+
+def test_copies_are_found_where_a_lists_items_share_their_time(written):
+    rows = timed("7s")
+    assert mean(written, rows, "click-through") == pytest.approx(1 / 3)
+    twice = pd.concat([rows, rows[rows.click == 1]])
+    with pytest.raises(UserError, match="'timestamp' and 'item_id', apart from 400 copies"):
+        mean(written, twice, "click-through")
+    assert mean(written, twice, "click-through", duplicates="drop") == pytest.approx(1 / 3)
+
+
+def test_an_item_may_be_shown_twice_in_a_day(written):
+    assert mean(written, timed("0s"), "click-through") == pytest.approx(1 / 3)
+
+
+def test_an_event_that_was_sent_again_later_is_a_copy(written):
+    rows = timed("7s").assign(event_id=range(1200), received_at="2026-05-01")
+    again = rows[rows.click == 1].assign(timestamp=pd.Timestamp("2026-05-01 01:00"), received_at="2026-05-02")
+    twice = pd.concat([rows, again])
+    with pytest.raises(UserError, match="'event_id', apart from 400 copies"):
+        mean(written, twice, "click-through")
+    assert mean(written, twice, "click-through", duplicates="drop") == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("duplicates", [{}, {"duplicates": "drop"}])
+@pytest.mark.parametrize("has_blanks", [False, True])
+def test_rows_at_other_times_are_no_copies_without_an_id_of_their_own(written, duplicates, has_blanks):
+    rows = timed("7s").assign(timestamp=pd.date_range("2026-05-01", periods=1200, freq="s"))
+    ids = rows.index.where(rows.click == 0) if has_blanks else rows.click
+    rows = rows.drop(columns="item_id").assign(event_id=ids)
+    assert mean(written, rows, "click-through", **duplicates) == pytest.approx(1 / 3)
+
+
+def test_one_item_twice_in_a_second_may_be_chance(written):
+    rows = timed("7s")
+    assert mean(written, pd.concat([rows, rows[:1]]), "click-through") == pytest.approx(1 / 3)

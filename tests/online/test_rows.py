@@ -18,7 +18,7 @@ def gain(report, measure="online:revenue", new="new", old="control"):
 
 def test_copies_of_users_rows_are_not_added_up_unasked(written):
     log = pd.concat([buyers(), buyers()[1:2]])
-    with pytest.raises(UserError, match="1 exact copy"):
+    with pytest.raises(UserError, match="1 copy"):
         written(ONLY, online=log)
     for reading, expected in ("drop", 0), ("keep", 0.1):
         assert gain(written(ONLY, online={"log": log, "duplicates": reading})) == pytest.approx(expected)
@@ -63,7 +63,7 @@ def days():
 @pytest.mark.parametrize("stamp", ["monday", "tuesday"])
 def test_a_day_that_was_loaded_twice_is_not_added_up_unasked(written, stamp):
     log = pd.concat([days().assign(_loaded_at="monday"), days()[1:100:2].assign(_loaded_at=stamp)])
-    with pytest.raises(UserError, match="each user and 'ds', apart from 50 exact copies"):
+    with pytest.raises(UserError, match="each user and 'ds', apart from 50 copies"):
         written(ONLY, online=log)
     assert gain(written(ONLY, online={"log": log, "duplicates": "drop"})) == pytest.approx(0)
 
