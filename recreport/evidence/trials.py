@@ -10,6 +10,7 @@ from recreport.evidence.seeds import Slot, seed_slots
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
 from recreport.inputs.runs.merged import refuse_merged_periods
+from recreport.inputs.runs.splits import refuse_merged_splits, refuse_seeds_across_splits
 from recreport.inputs.runs.ties import Ties
 from recreport.metrics import Run
 from recreport.study import Source, Study
@@ -96,6 +97,8 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
         corpus.audit["users_outside_plan"] = count_users(strays)
     if corpus.of_topics and any(files[source].suggests_people for source in given.values()):
         corpus = replace(corpus, of_topics=False)
+    if study.truth is not None:
+        _refuse_mixed_splits(study.truth, corpus, given, files)
     truth_of = {scenario: scenario for scenario in corpus.truths}
     if list(corpus.truths) == [PLAIN]:
         # Repeated runs on one truth differ only in their seeds.
@@ -137,6 +140,14 @@ def _refuse_lists_for_one_split(
                 f"The study has {len(splits)} splits, and the lists of {name} do not say which they were "
                 "made for. Give them a repetition column, or a path such as `lists-{repetition}.csv`."
             )
+
+
+def _refuse_mixed_splits(truth: Source, corpus: Corpus, given: dict[str, Source], files: RunFiles) -> None:
+    if any(scenario.repetition for scenario in corpus.truths):
+        for source in given.values():
+            refuse_seeds_across_splits(source, files[source].scenarios, corpus.truths)
+    elif any(one.is_repeated for source in given.values() for one in files[source].scenarios):
+        refuse_merged_splits(truth)
 
 
 def _only(source: Source | None) -> dict[Scenario, Source]:

@@ -11,7 +11,7 @@ from recreport.inputs.spare import holds_times, is_id, spare_head
 from recreport.inputs.table import open_with_roles, read_columns
 from recreport.study import Source
 
-_ROLE_WORDS = {
+ROLE_WORDS = {
     # Of two roles for one word, the later serves if it is free.
     "seed": ("seed", "run", "trial", "repeat", "replicate", "restart", "iteration"),
     "repetition": ("split", "fold"),
@@ -31,7 +31,7 @@ def refuse_merged_lists(sheet: Sheet, roles: dict[str, str], source: Source) -> 
     settled = {*roles, *named_roles(source.columns, RUN, sheet.label)}
     suspects = {
         name: role
-        for role, words in _ROLE_WORDS.items()
+        for role, words in ROLE_WORDS.items()
         for name in head.others
         if role not in settled and not set(words_of(name)).isdisjoint(words)
     }
