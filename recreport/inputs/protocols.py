@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
@@ -11,7 +12,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.filters import is_blank, plain_spelling
 from recreport.inputs.roles import CUTOFF, fold
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import SIDE, codes_of
+from recreport.inputs.training_runs import SETTING, SIDE, codes_of
 from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
 from recreport.study import Source
 
@@ -20,7 +21,7 @@ _TRACKED = re.compile(r"^(params|config)")
 _NEGATIVES = r"(n|num)?neg(ative)?s?(sample)?s?(num)?"
 _PROTOCOL = re.compile(
     r"(eval(uation)?|test)(args)?(mode|protocol|setting)|protocol|split(ting)?(method|strategy)|"
-    rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?users"
+    rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?(users|items)"
 )
 _SLACK = 1.05
 """Tools differ a little in whom they count, and 99 negatives are as hard as 100."""
@@ -35,21 +36,48 @@ def ask_about_protocols(table: Table, source: Source, measures: Iterable[str]) -
     # Beside `ndcg@10`, a `k` is a model's neighbours or factors.
     lacks_cutoff = any(re.fullmatch(RANKING_METRIC, name) and not name[-1].isdigit() for name in measures)
     for name in table.others:
-        if fold(name) in map(fold, source.where) or not _is_protocol(table, name, lacks_cutoff):
+        is_protocol = _is_protocol(table, name, lacks_cutoff)
+        is_setting = "seed" in table and re.fullmatch(SETTING, _TRACKED.sub("", fold(name)))
+        if fold(name) in map(fold, source.where) or not (is_protocol or is_setting):
             continue
         cells = table.text(name)
         filled = table.rows_where(~is_blank(cells))
-        if not len(filled) or not (rows := _unlike_rows(filled, name)):
+        if not len(filled) or not (problem := (_unlike_systems if is_protocol else _sweep)(filled, name)):
             continue
-        first, second = (f"'{filled.text(name)[row]}' for {filled.text('system')[row]}" for row in rows)
-        cause = (
-            f"{table.label}: '{name}' is {first} and {second}, so they do not seem to have been measured "
-            "alike. Measure every system in the same way."
-        )
+        cause = f"{table.label}: '{name}' is {problem}"
         if len(filled) < len(table):
             # `where` cannot keep a blank.
             raise UserError(f"{cause} If they were, remove that column.")
         raise ask(cause, {"They were": {"where": {name: pc.unique(cells).to_pylist()}}}, source)
+
+
+def _unlike_systems(table: Table, name: str) -> str | None:
+    if not (rows := _unlike_rows(table, name)):
+        return None
+    first, second = (f"'{table.text(name)[row]}' for {table.text('system')[row]}" for row in rows)
+    return (
+        f"{first} and {second}, so they do not seem to have been measured alike. "
+        "Measure every system in the same way."
+    )
+
+
+def _sweep(table: Table, name: str) -> str | None:
+    """The mean of a search's trials understates a system. Each data set or split may have its own setting."""
+    series = codes_of(table, "system", "dataset", "measure", "repetition", "period", "user", "request")
+    cells = table.text(name)
+    try:
+        values = np.asarray(cells.cast("float64"))
+    except pa.ArrowInvalid:
+        values = np.asarray(cells.dictionary_encode().indices)
+    first = np.unique(series, return_index=True)[1][series]
+    seed = codes_of(table, "seed")
+    if not (differs := (values != values[first]) & (seed != seed[first])).any():
+        return None
+    row = int(differs.argmax())
+    return (
+        f"'{cells[first[row]]}' and '{cells[row]}' for seeds of {table.text('system')[row]}, so they do not "
+        "seem to have been runs of one model. Keep only those of the setting to report."
+    )
 
 
 def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:

@@ -24,6 +24,7 @@ def table(unit, column, old, new, metric="ndcg"):
         ("params.eval_mode", "full", "uni100"),
         ("num_negatives", "99", "999"),
         ("n_test_users", "3100", "6040"),
+        ("n_items", "3125", "3706"),
     ],
 )
 def test_systems_measured_in_different_ways_are_asked_about(source, unit, reader, column, old, new):
@@ -44,6 +45,7 @@ def test_systems_measured_in_different_ways_are_asked_about(source, unit, reader
         ("num_negatives", 1, 4),
         ("eval_negatives", 99, 100),
         ("n_users", 6038, 6040),
+        ("n_items", 3706, 3707),
         ("split", "Test", "test"),
         ("stage", "retrieval", "rerank"),
     ],
@@ -55,3 +57,32 @@ def test_harmless_differences_are_not(source, unit, reader, case):
 def test_data_sets_may_each_have_their_own_protocol(source):
     text = "model,dataset,ndcg,eval_mode\nOld,A,.1,full\nNew,A,.2,full\nOld,B,.5,uni100\nNew,B,.6,uni100\n"
     assert read_means(source(text + "Big,A,.3,full\n")).systems == ["Old", "New", "Big"]
+
+
+def seeded(unit, rates):
+    rows = (
+        f"{system},{at},{seed},0.2{seed},{rate}\n"
+        for system, own in (("Old", rates), ("New", ["0.5", "0.5"]))
+        for seed, rate in enumerate(own)
+        for at in range(12)
+    )
+    return f"model,{unit},seed,ndcg@10,params.lr\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(("unit", "reader"), READERS)
+def test_a_search_is_not_averaged_as_seeds(source, unit, reader):
+    text = seeded(unit, ["0.1", "0.001"])
+    with pytest.raises(UserError, match=r"is '0.1' and '0.001' for seeds of Old"):
+        reader(source(text))
+    assert reader(source(text, where={"params.lr": ["0.1", "0.001", "0.5"]})).systems == ["Old", "New"]
+
+
+@pytest.mark.parametrize(("unit", "reader"), READERS)
+@pytest.mark.parametrize("rates", [["0.1", "0.1"], ["1e-3", "0.001"], ["", ""], ["auto", "auto"]])
+def test_systems_may_each_have_their_own_setting(source, unit, reader, rates):
+    assert reader(source(seeded(unit, rates))).systems == ["Old", "New"]
+
+
+def test_data_sets_may_each_have_their_own_setting(source):
+    text = "model,dataset,seed,ndcg,lr\nOld,A,1,.1,.1\nOld,A,2,.2,.1\nOld,B,1,.5,.01\nOld,B,2,.6,.01\n"
+    assert read_means(source(text)).systems == ["Old"]
