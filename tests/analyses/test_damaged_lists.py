@@ -21,16 +21,17 @@ def run(written):
 
 
 def test_a_blank_item_is_padding_only_at_the_end_of_a_list(run):
-    for rank, blank in (2, "NULL"), (0, "[PAD]"):
+    for rank, blank in (2, "NULL"), (0, "[PAD]"), (3, "-1"):
         with pytest.raises(UserError, match="NULL above real items"):
             run(WHOLE.assign(item=WHOLE.item.mask(rank == RANK, blank)))
     report = run(WHOLE.assign(item=WHOLE.item.mask(RANK > 7, "NULL")), metrics=["hit@10"])
     assert report.row("hit@10", "mean", "Old").value == 1
 
 
-def test_items_that_only_some_rows_pad_with_zeros_are_refused(run):
+@pytest.mark.parametrize("prefix", ["00", "SKU_"])
+def test_items_that_only_some_rows_write_with_a_prefix_are_refused(run, prefix):
     with pytest.raises(UserError, match=r"spells \d+ items differently"):
-        run(WHOLE.assign(item=WHOLE.item.mask(USER < 30, "00" + WHOLE.item)))
+        run(WHOLE.assign(item=WHOLE.item.mask(USER < 30, prefix + WHOLE.item)))
 
 
 def test_lost_rows_withhold_a_verdict_but_ranks_in_tens_do_not(run):

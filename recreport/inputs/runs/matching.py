@@ -14,7 +14,8 @@ from recreport.inputs.table import Table
 from recreport.inputs.words import NULL_WORDS
 
 _LEAST_TWINS = 5
-_NO_ITEM = sorted({*NULL_WORDS, "pad", "[pad]", "<pad>"})
+_PREFIX = r"^((sku|item|product|movie|id)[_:-]?)?0*"
+_NO_ITEM = sorted({*NULL_WORDS, "-1", "pad", "[pad]", "<pad>"})
 """A cell of `[PAD]` is read as a list that holds `PAD`."""
 
 
@@ -105,11 +106,16 @@ def check_common_items(names: pa.Array, code: Codes, corpus: Corpus, label: str)
 
 
 def refuse_respelled_items(names: pa.Array, code: Codes, corpus: Corpus, label: str) -> None:
-    """Refuse a run whose unknown items are mostly known ones in another case, or with other leading zeros."""
+    """Refuse a run whose unknown items are mostly known ones with another case, prefix or leading zeros."""
     unknown = names.filter(code >= len(corpus.item_ids))
     if len(unknown) < _LEAST_TWINS:
         return
-    theirs, ours = (pc.utf8_ltrim(pc.utf8_lower(ids), "0") for ids in (unknown, corpus.item_ids))
+    # Only beside plain numbers is a prefix, as in sku_12, sure to be no part of the id.
+    prefix = _PREFIX if pc.all(pc.ascii_is_decimal(corpus.item_ids)).as_py() else "^0+"
+    theirs, ours = (
+        pc.replace_substring_regex(pc.utf8_lower(ids), prefix, "", max_replacements=1)
+        for ids in (unknown, corpus.item_ids)
+    )
     twin = pc.index_in(theirs, ours)
     twins = len(twin) - twin.null_count
     # Where known ids differ only in these ways, those ways do tell items apart.
@@ -135,6 +141,7 @@ def refuse_lost_items(lists: Lists, blanks: Codes, label: str) -> None:
     is_blank = np.isin(lists.item, blanks) | (lists.item == REPEAT)
     if (neighbours(np.less, is_blank, lists.offsets) & (lists.item[:-1] != REPEAT)).any():
         raise UserError(
-            f"{label} has [PAD] or NULL above real items in its lists, as when a model ranks its padding or "
-            "a join loses ids. Restore them, or remove those rows if the lists were served without them."
+            f"{label} has −1, [PAD] or NULL above real items in its lists, as when a model ranks its "
+            "padding or a join loses ids. Restore them, or remove those rows if "
+            "the lists were served without them."
         )
