@@ -173,7 +173,8 @@ def test_a_win_over_another_data_sets_lists_is_withheld(run, written):
 @pytest.mark.parametrize(("step", "way"), [(1, "lower"), (-1, "higher")])
 def test_item_ids_that_are_off_by_one_are_named(run, step, way):
     truth, other, good = tastes()
-    _, claim, _ = run(other.assign(item=other.item + step), good, truth=truth)
+    # An id of −1 would be refused outright.
+    _, claim, _ = run(other.assign(item=(other.item + step) % ITEMS), good, truth=truth)
     assert names(claim) == ["wrong-lists"] and claim.reason.endswith(f"were one {way}")
 
 

@@ -142,6 +142,6 @@ def refuse_lost_items(lists: Lists, blanks: Codes, label: str) -> None:
     if (neighbours(np.less, is_blank, lists.offsets) & (lists.item[:-1] != REPEAT)).any():
         raise UserError(
             f"{label} has −1, [PAD] or NULL above real items in its lists, as when a model ranks its "
-            "padding or a join loses ids. Restore them, or remove those rows if "
+            "padding, a join loses ids or they are one too low. Restore them, or remove those rows if "
             "the lists were served without them."
         )
