@@ -1,11 +1,11 @@
 """Signs in the training set that lists with few hits, or few at the top, are still what their system made."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from recreport.data import Codes, Floats, Interactions, Lists
 from recreport.evidence.trials import Trial
 from recreport.support.memo import per_object
+from recreport.support.ragged import row_of
 
 _WELL_RATED = 0.8
 """Items that have nothing to do with the ratings have a mean percentile near 0.5."""
@@ -40,6 +40,8 @@ def falls_in_popularity(trial: Trial, lists: Lists) -> bool:
 
 @per_object
 def _rating_percentiles(train: Interactions, size: int) -> Floats:
+    from scipy.stats import rankdata
+
     percentiles = np.full(size, np.nan)
     if train.grade is not None:
         counts, sums = (np.bincount(train.item, weights, size)[:size] for weights in (None, train.grade))
@@ -54,5 +56,5 @@ def _of_entries(values: Floats, items: Codes) -> Floats:
 
 def _steps(values: Floats, lists: Lists) -> Floats:
     """The change in the items' values from each rank to the next, within lists."""
-    owner = np.repeat(np.arange(len(lists)), np.diff(lists.offsets))
+    owner = row_of(lists.offsets)
     return np.diff(_of_entries(values, lists.item))[np.diff(owner) == 0]

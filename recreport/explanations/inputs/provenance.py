@@ -71,11 +71,11 @@ def refuse_cut_off_texts(file: OpenedFile) -> None:
 
 def refuse_repeated_rows(pairs: ExplainedPairs) -> None:
     """Stop where rows with no user repeat each other, since each copy would count as fresh evidence."""
-    texts = [own.text.to_pylist() for own in pairs.systems.values() if own.text is not None]
+    texts = [own.text for own in pairs.systems.values() if own.text is not None]
     if pairs.user is not None or pairs.reference is None or not texts:
         return
     # People do write the same few words.
-    rows = zip(pairs.reference.fill_null("").to_pylist(), *texts, strict=True)
+    rows = zip(pairs.reference.fill_null("").to_pylist(), *(own.to_pylist() for own in texts), strict=True)
     long = [row for row in rows if len(row[0].split()) >= LEAST_COPIED_WORDS]
     if (share := (len(long) - len(set(long))) / len(pairs)) >= _LEAST_REPEATED:
         raise UserError(
