@@ -95,6 +95,10 @@ class Log:
     shrinkage: dict[str, Floats] = field(default_factory=dict)
     """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
 
+    @property
+    def spare_columns(self) -> dict[str, pa.ChunkedArray]:
+        return dict(zip(self.spare.column_names, self.spare.columns, strict=True)) if self.spare else {}
+
 
 def read_log(settings: Online) -> Log:
     """Read and check the files of an experiment's log, with its users' attributes."""

@@ -123,15 +123,14 @@ def without_duplicates(table: Table, settings: Online) -> Table:
         table = table.rows_where(np.isin(np.arange(len(table)), firsts))
     elif len(table.ids("user").distinct) < len(table):
         _refuse_copies(table)
+    flat = [name for name in table.others if not pa.types.is_nested(table.data[name].type)]
     if _compares_revenue(table, settings):
         _refuse_repeated_revenue(table, table.ids("user").recode(), "of a user's rows", "user")
-    flat = [name for name in table.others if not pa.types.is_nested(table.data[name].type)]
-    for name in flat if _compares_revenue(table, settings) else ():
-        if _ORDER_ID.fullmatch(fold(name)):
+        for name in (name for name in flat if _ORDER_ID.fullmatch(fold(name))):
             _refuse_repeated_revenue(table, _owners(table, [name]), f"rows of one '{name}'", "order")
     compared = outcome_names(table, settings, settings.outcomes) or table.roles
-    for name in flat if "click" in compared and "click" in table and "impressions" not in table else ():
-        if _IMPRESSION_ID.fullmatch(fold(name)):
+    if "click" in compared and "click" in table and "impressions" not in table:
+        for name in (name for name in flat if _IMPRESSION_ID.fullmatch(fold(name))):
             _refuse_repeated_clicks(table, name)
     return table
 

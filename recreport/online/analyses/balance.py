@@ -83,21 +83,19 @@ def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None
 
 def check_assignment(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
     """Record a threat if some column of the log or of its users was assigned whole."""
-    spare = dict(zip(log.spare.column_names, log.spare.columns, strict=True)) if log.spare else {}
-    columns = spare | log.attributes
+    columns = log.spare_columns | log.attributes
     if log.user is not None:
         # Had the values that users move between been assigned whole, those users would be in several arms.
         if len(experiment.arm) < _MOST_ARMS_EACH * len(distinct_codes(log.user)):
             columns = {name: own for name, own in columns.items() if not _is_passing(own, experiment)}
-        elif _check_switchback(out, log, log.user, spare, experiment.pooled.baseline):
+        elif _check_switchback(out, log, log.user, experiment.pooled.baseline):
             return
     check_clusters(out, experiment.pooled, experiment.arm, columns, experiment.log_row)
 
 
-def _check_switchback(
-    out: Findings, log: Log, user: Codes, columns: dict[str, pa.ChunkedArray], baseline: str
-) -> bool:
+def _check_switchback(out: Findings, log: Log, user: Codes, baseline: str) -> bool:
     """Where users pass through windows or stores that were assigned whole, each visit stands for a user."""
+    columns = log.spare_columns
     values = {name: clusters_of(own) for name, own in columns.items() if may_be_clusters(name, own)}
     for name, value in sorted(values.items(), key=lambda pair: int(pair[1].max())):
         key = (value * (int(user.max()) + 1) + user) * len(log.arms) + log.arm

@@ -46,8 +46,7 @@ def _partitions(log: Log) -> Iterator[tuple[str | None, Codes]]:
 
 def labels_of(log: Log, is_wanted: Callable[[str], bool] = bool) -> Iterator[tuple[str, Codes]]:
     """Yield each column of the log or of its users that has few values, with a code for each row."""
-    spare = dict(zip(log.spare.column_names, log.spare.columns, strict=True)) if log.spare else {}
-    for name, column in (spare | log.attributes).items():
+    for name, column in (log.spare_columns | log.attributes).items():
         is_label = not (pa.types.is_nested(column.type) or pa.types.is_temporal(column.type))
         if is_wanted(name) and is_label and len(column) and not pa.types.is_null(column.type):
             cells = encode(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
