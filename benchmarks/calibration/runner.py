@@ -5,7 +5,6 @@ import pkgutil
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -57,10 +56,10 @@ class Table:
     cells: Sequence[Cell]
 
 
-def families() -> dict[str, Callable[[], list[Table]]]:
+def families(package: str = "benchmarks.calibration") -> dict[str, Callable[[], list[Table]]]:
     """Return each family's `tables` function, by the name of its module."""
-    names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-    modules = {name: importlib.import_module(f"{__package__}.{name}") for name in names if name != "__main__"}
+    names = [module.name for module in pkgutil.iter_modules(importlib.import_module(package).__path__)]
+    modules = {name: importlib.import_module(f"{package}.{name}") for name in names if name != "__main__"}
     return {name: module.tables for name, module in modules.items() if hasattr(module, "tables")}
 
 

@@ -1,0 +1,83 @@
+"""Checks of a judge's scores."""
+
+import numpy as np
+from numpy.random import Generator
+
+from benchmarks.calibration.runner import Table
+from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
+from recreport import stats
+from recreport.data import Floats
+from recreport.explanations.analyses.threats import failure_codes, scale_tops
+
+Scale = tuple[float, float, int, int]
+"""A judge's mean and sd, and the least and the most that it gives."""
+
+
+def judged(rng: Generator, scale: Scale, size: int) -> Floats:
+    return rng.normal(*scale[:2], size).round().clip(*scale[2:])
+
+
+def is_clear_win(x: Floats, y: Floats) -> bool:
+    return stats.mean_contrast(x, y, stats.Design(0.95), paired=True).interval(0.05).low > 0
+
+
+def loses_to_scales(rng: Generator, low: Scale, high: Scale, size: int = 200) -> bool:
+    """Whether a clear win of `high` fails the recheck on the other reading of `low`'s scale."""
+    x, y = judged(rng, low, size), judged(rng, high, size)
+    tops = scale_tops(x, y)
+    return tops is not None and not is_clear_win(y, x * tops[1] / tops[0])
+
+
+def has_codes(rng: Generator, a: Scale, b: Scale, size: int = 200, code: int = 0, share: float = 0) -> bool:
+    failing = np.where(rng.random(size) < share, code, judged(rng, a, size))
+    return bool(failure_codes([failing, judged(rng, b, size)], is_judged=True))
+
+
+def loses_to_codes(rng: Generator) -> bool:
+    """In a small sample with no −2, a real −1 looks like a code. That matters if the recheck fails."""
+    scores = np.array([judged(rng, (mean, 1, -2, 2), 30) for mean in (1, 0)])
+    if not (codes := failure_codes(list(scores), is_judged=True)):
+        return False
+    return is_clear_win(*scores) and not is_clear_win(*np.where(np.isin(scores, codes), np.nan, scores))
+
+
+def counts_have_codes(rng: Generator) -> bool:
+    return bool(failure_codes(list(rng.lognormal(1, 1.2, (2, 200)).round()), is_judged=False))
+
+
+def tables() -> list[Table]:
+    good, fair, percent = (4.2, 0.7, 1, 5), (3.5, 1, 1, 5), (80, 10, 0, 100)
+    poor = (0.3, 0.4, 0, 1)
+    return [
+        table(
+            "different-scales: a judge’s verdict is withheld",
+            loses_to_scales,
+            sound("0 or 1 against 4 of 5", low=poor, high=good),
+            sound("The same, 30 pairs", low=poor, high=good, size=30),
+            sound("4 against 80 of 100", low=(4, 2, 0, 100), high=percent),
+            sound("2 against 8 of 10", low=(2, 0.8, 1, 10), high=(8, 1, 1, 10)),
+            sound("4 against 7 of 10, 30 pairs", low=(4, 1.2, 1, 10), high=(7, 1.5, 1, 10), size=30),
+            lookalike("The same, rarely over 5", low=(3.8, 0.8, 1, 10), high=(7, 1, 1, 10), size=60),
+            faulty("Equal, out of 5 and of 10", low=good, high=(8.3, 1.4, 1, 10)),
+            faulty("Equal, out of 5 and of 100", low=fair, high=(70, 20, 1, 100)),
+        ),
+        table(
+            "failure-codes",
+            has_codes,
+            sound("1 to 5", a=fair, b=good),
+            sound("0 to 5, with a large gain", a=(1.5, 1.5, 0, 5), b=good),
+            sound("0 to 5, 30 pairs", a=(2, 2, 0, 5), b=good, size=30),
+            sound("0 to 5, nearly always 0", a=(0, 0.5, 0, 5), b=good),
+            sound("0 to 5, erratic against steady", a=(1.5, 2, 0, 5), b=(3, 1, 0, 5)),
+            sound("0 to 5, poor against fair", a=(0.8, 1, 0, 5), b=(2.5, 0.8, 0, 5)),
+            sound("0 to 3", a=(1, 1, 0, 3), b=(2, 1, 0, 3)),
+            sound("0 to 100, often at either end", a=(50, 40, 0, 100), b=percent),
+            sound("−2 to 2, 30 pairs: the verdict is withheld", check=loses_to_codes),
+            sound("Heavy-tailed counts", check=counts_have_codes),
+            faulty("2% are −1", a=fair, b=fair, code=-1, share=0.02),
+            faulty("2% are 99", a=fair, b=fair, code=99, share=0.02),
+            faulty("15% are 0, among 1 to 5", a=good, b=good, share=0.15),
+            faulty("The same where 1 is not rare", a=fair, b=fair, share=0.15),
+            faulty("15% are 0, among 0 to 100", a=percent, b=percent, share=0.15),
+        ),
+    ]

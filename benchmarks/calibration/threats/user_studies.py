@@ -1,0 +1,122 @@
+"""Checks of who rated what in a user study."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.random import Generator
+
+import recreport
+from benchmarks.calibration.runner import Table
+from benchmarks.calibration.threats.cells import faulty, sound, table
+from recreport.analyses.findings import Findings
+from recreport.evidence.gathering import gather
+from recreport.results import Results
+from recreport.study import make_study
+from recreport.support.cache import Cache
+from recreport.user_studies.analyses.assignment import add_assignment_threats
+from recreport.user_studies.analyses.position import add_order_threats
+from recreport.user_studies.analyses.user_study import add_comparisons
+from recreport.user_studies.evidence.gathering import gather_answers
+
+
+def ratings_threaten(
+    rng: Generator,
+    name: str,
+    raters: int = 20,
+    items: int = 10,
+    lean: float = 0,
+    share: float = 0.5,
+    skew: float = 0,
+    both: bool = False,
+    apart: bool = False,
+) -> bool:
+    """Raters differ in leniency, and with a `skew` in how much they rate.
+
+    Each item comes from one system, or with `both` from each. `lean` sends B to the lenient raters or,
+    with `both`, puts it first. With `apart`, each rater meets one system, and `lean` delays B's raters.
+    """
+    sizes = np.ceil(items * rng.lognormal(-(skew**2) / 2, skew, raters)).astype(int).clip(max=20 * items)
+    rater, item = np.repeat(np.arange(raters), sizes), np.concatenate([np.arange(size) for size in sizes])
+    leniency = rng.normal(0, 0.7, raters)
+    if both:
+        rater, item, is_new = np.tile(rater, 2), np.tile(item, 2), np.repeat([False, True], len(rater))
+    elif apart:
+        is_new = (rng.permutation(raters) < share * raters)[rater]
+    else:
+        is_new = rng.random(len(rater)) < share + lean * np.sign(leniency[rater])
+        is_new[:4] = False, True, False, True
+    order = rng.random(len(rater)) - both * is_new * (rng.random(raters) < lean)[rater]
+    ratings = {
+        "rater": rater,
+        "item": item,
+        "system": np.where(is_new, "B", "A"),
+        "rating": rng.normal(3 + leniency[rater], 0.8).round().clip(1, 5),
+        "order": order.argsort().argsort() + 1,
+        "timestamp": (
+            1.7e9 + 86400 * (rng.exponential(1, raters)[rater] + 30 * apart * lean * is_new)
+        ).astype(int),
+    }
+    study = make_study({"user-study": {"ratings": pa.table(ratings)}, "min-group-size": 1})
+    gathered = gather_answers(gather(study, Cache.locate()))
+    assert gathered
+    answers = gathered.answers
+    out = Findings("user-study", study, Results())
+    out.define(question.measure for question in answers.questions)
+    add_comparisons(out, answers)
+    add_order_threats(out, answers)
+    add_assignment_threats(out, answers, "rating")
+    return any(threat.name == name for threat in out.results.threats)
+
+
+def groups_threaten(
+    rng: Generator, raters: int = 60, share: float = 0.5, mean: float = 3, quits: float = 0.2, fault: str = ""
+) -> bool:
+    """Each rater meets one system, of which B is better. With a `fault`, half of B's raters have it."""
+    is_new = rng.permutation(raters) < share * raters
+    is_faulty = is_new & (rng.random(raters) < 0.5)
+    gives_up = (rng.random(raters) < quits) | (is_faulty & (fault == "quitting"))
+    sizes = np.where(gives_up, rng.integers(1, 6, raters), 12)
+    rater, item = np.repeat(np.arange(raters), sizes), np.concatenate([np.arange(size) for size in sizes])
+    level = mean + rng.normal(0, 0.5, raters) + (0 if fault else 0.8) * is_new
+    rating = rng.normal(level[rater], 0.7).round().clip(1, 5)
+    rating[is_faulty[rater] & (fault == "unvarying")] = 5
+    ratings = {"rater": rater, "item": item, "system": np.where(is_new[rater], "B", "A"), "rating": rating}
+    evaluation = recreport.evaluate(user_study={"ratings": pa.table(ratings)}, min_group_size=1)
+    return any(claim.threats for claim in evaluation.claims)
+
+
+def tables() -> list[Table]:
+    return [
+        table(
+            "uneven-assignment",
+            partial(ratings_threaten, name="uneven-assignment"),
+            sound("20 raters, dealt at random"),
+            sound("5 raters", raters=5),
+            sound("One system gets a tenth", share=0.1, raters=40),
+            sound("A few raters do most", skew=1.5, raters=40, items=5),
+            faulty("Lenient raters get 80% from one system", lean=0.3, raters=40),
+            sound("Separate groups of 5", apart=True, raters=10),
+            sound("Separate groups of 6 and 54", apart=True, raters=60, share=0.1),
+            faulty("Groups of 15, a month apart", apart=True, raters=30, lean=1),
+        ),
+        table(
+            "uneven-response and careless-raters: separate groups",
+            groups_threaten,
+            sound("Groups of 6", raters=12),
+            sound("Groups of 6 and 54", share=0.1),
+            sound("Few give up", quits=0.02),
+            sound("Answers at the top of the scale", mean=4.1),
+            faulty("Half of one group gives up", quits=0, fault="quitting"),
+            faulty("Half of one group always gives 5", quits=0, fault="unvarying"),
+        ),
+        table(
+            "position-bias: ratings",
+            partial(ratings_threaten, name="position-bias", both=True),
+            sound("12 raters, in random order", raters=12),
+            sound("100 raters of one item", raters=100, items=1),
+            sound("A few raters do most", skew=1.5, raters=40, items=5),
+            faulty("All 12 raters meet one system first", lean=1, raters=12),
+            faulty("80% of 60 do", lean=0.6, raters=60, items=2),
+        ),
+    ]
