@@ -48,7 +48,8 @@ def agreement(unit: Codes, rater: Codes, level: Codes, levels: int) -> Agreement
 
     def corrected(observed: Floats, chance: Floats, distance: Floats) -> float:
         expected = (chance * distance).sum() / chance.sum()
-        return float(1 - (observed * distance).sum() / observed.sum() / expected)
+        # Raters who each keep to one level, and share it with their partners, cannot differ by chance.
+        return float(1 - (observed * distance).sum() / observed.sum() / expected) if expected > 0 else nan
 
     steps = np.abs(np.subtract.outer(np.arange(levels), np.arange(levels))).astype(np.float64)
     differs = np.sign(steps)

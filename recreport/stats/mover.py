@@ -84,10 +84,11 @@ class PooledShape:
     @cached_property
     def _tails(self) -> dict[int, tuple[float, Tail]]:
         """By direction, where a tail starts and the tail. One of low values is mirrored."""
-        if not (skewness := self._moments[0]):
+        least, most = self.levels.min(), self.levels.max()
+        # Where all users have one mean, any skewness is that of rounding errors.
+        if not (skewness := self._moments[0]) or least == most:
             return {}
         # Gains and losses around zero have a tail on each side.
-        least, most = self.levels.min(), self.levels.max()
         is_signed = min(-least, most) > 1e-9 * (most - least)
         tails = {}
         for sign in (1, -1) if is_signed else (1 if skewness > 0 else -1,):
