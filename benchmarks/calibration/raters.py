@@ -24,7 +24,7 @@ from recreport.stats.agreement import agreement
 from recreport.stats.crossed import CORRELATION, crossed_jackknife, spearman
 from recreport.support.arrays import Codes, Floats
 from recreport.support.seeds import generator
-from recreport.user_studies.analyses.user_study import preferred_share
+from recreport.user_studies.analyses.comparisons import preferred_share
 from recreport.user_studies.evidence.factors import Factors
 
 SCALE = (1.0, 5.0)

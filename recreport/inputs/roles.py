@@ -46,6 +46,8 @@ class Schema:
     """Names the columns of a file with no header from its first rows. Without it, a header is needed."""
     nested: bool = False
     """Whether a row may hold a whole list of items."""
+    records: Sequence[str] = ()
+    """Columns with no role that the reader needs, even where a layout would hide them."""
 
     @property
     def roles(self) -> list[Role]:

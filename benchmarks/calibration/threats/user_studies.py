@@ -8,15 +8,15 @@ from numpy.random import Generator
 
 import recreport
 from benchmarks.calibration.runner import Table
-from benchmarks.calibration.threats.cells import faulty, sound, table
+from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.analyses.findings import Findings
 from recreport.evidence.gathering import gather
 from recreport.results import Results
 from recreport.study import make_study
 from recreport.support.cache import Cache
 from recreport.user_studies.analyses.assignment import add_assignment_threats
+from recreport.user_studies.analyses.comparisons import add_comparisons
 from recreport.user_studies.analyses.position import add_order_threats
-from recreport.user_studies.analyses.user_study import add_comparisons
 from recreport.user_studies.evidence.gathering import gather_answers
 
 
@@ -86,6 +86,36 @@ def groups_threaten(
     return any(claim.threats for claim in evaluation.claims)
 
 
+def loses_to_doubts(
+    rng: Generator,
+    raters: int = 60,
+    share: float = 0.5,
+    gain: float = 1,
+    spread: float = 0.5,
+    pace: float = 1,
+    bots: float = 0,
+    hasty: float = 0,
+) -> bool:
+    """Each rater meets one system. Times are log-normal, and B's are multiplied by `pace`.
+
+    `bots` of the raters are honest but have a low reCAPTCHA score. `hasty` of B's rush, and give 4 or 5.
+    """
+    is_new, rater = rng.permutation(raters) < share * raters, np.repeat(np.arange(raters), 8)
+    is_hasty = is_new & (rng.random(raters) < hasty)
+    level = np.where(is_hasty, 4.6, 2.6 + gain * is_new + rng.normal(0, 0.4, raters))
+    seconds = rng.lognormal(6, spread, raters) * pace**is_new * np.where(is_hasty, 0.05, 1)
+    ratings = {
+        "rater": rater,
+        "item": np.tile(np.arange(8), raters),
+        "system": np.where(is_new[rater], "B", "A"),
+        "rating": rng.normal(level[rater], 0.7).round().clip(1, 5),
+        "duration": seconds[rater],
+        "Q_RecaptchaScore": np.where(rng.random(raters) < bots, 0.3, 0.9)[rater],
+    }
+    evaluation = recreport.evaluate(user_study={"ratings": pa.table(ratings)}, min_group_size=1)
+    return any(threat.name == "careless-raters" for claim in evaluation.claims for threat in claim.threats)
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -109,6 +139,18 @@ def tables() -> list[Table]:
             sound("Answers at the top of the scale", mean=4.1),
             faulty("Half of one group gives up", quits=0, fault="quitting"),
             faulty("Half of one group always gives 5", quits=0, fault="unvarying"),
+        ),
+        table(
+            "careless-raters: the export’s records withhold a verdict",
+            loses_to_doubts,
+            sound("Timed groups of 30"),
+            sound("Timed groups of 8", raters=16),
+            sound("Timed groups of 10 and 50", share=1 / 6),
+            sound("Heavy-tailed times", spread=1.2),
+            sound("One system takes a fifth of the time", pace=0.2),
+            sound("5% score low on reCAPTCHA", bots=0.05),
+            lookalike("The same, with a gain that is barely clear", bots=0.05, gain=0.3),
+            faulty("Equal; 40% of one group rush and rate high", gain=0, hasty=0.4),
         ),
         table(
             "position-bias: ratings",

@@ -87,7 +87,7 @@ def _read_qualtrics(sheet: Sheet, source: Source, schema: Schema) -> Sheet | Non
         return None
     # Progress, duration and the like are numbers, and would be taken for answers.
     hidden = set(map(fold, _QUALTRICS_RECORDS.split())) - set(
-        map(fold, [*source.columns.values(), *source.where])
+        map(fold, [*source.columns.values(), *source.where, *schema.records])
     )
     names = [name for name in sheet.names if fold(name) not in hidden]
     responses = without_first_rows(sheet, extra_rows, sheet.names)

@@ -12,12 +12,12 @@ from recreport.evidence.disclosure import Breakdown
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.leaks import would_leak
 from recreport.groups import group_by
-from recreport.results import Claim, Results, Threat, Verdict
-from recreport.stats.agreement import Agreement, agreement, majority, outliers
+from recreport.results import Claim, Results, Verdict
+from recreport.stats.agreement import Agreement, agreement, majority
 from recreport.stats.crossed import CORRELATION, crossed_jackknife
 from recreport.stats.design import compact
 from recreport.support.seeds import generator
-from recreport.user_studies.analyses.user_study import add_comparisons
+from recreport.user_studies.analyses.comparisons import add_comparisons
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.factors import Factors
 from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
@@ -42,12 +42,7 @@ def raters(evidence: Evidence, out: Findings) -> RaterFacts | None:
     """Measure the raters' agreement, find the outliers among them, and compare again without those."""
     if (gathered := evidence.derived(gather_answers)) is None or gathered.audit["unnamed_raters"]:
         return None
-    answers = gathered.answers
-    # Without an item or a text, the same answer to one system may be about different explanations.
-    unit = answers.unit if gathered.names_explanations else np.arange(len(answers))
-    flags = outliers(
-        answers.question, unit, answers.rater, answers.value, answers.typed, 1 - out.study.confidence
-    )
+    answers, flags = gathered.answers, gathered.outliers
     for name in _RATER_COUNTS:
         out.add(COUNTS, f"{name}-raters", getattr(flags, name).sum())
     kept = answers.take(np.flatnonzero(~flags.flagged[answers.rater]))
@@ -60,32 +55,7 @@ def raters(evidence: Evidence, out: Findings) -> RaterFacts | None:
         if without and question in kept.by_question:
             _add_agreement(out, question, kept.by_question[question], scenario=WITHOUT_OUTLIERS)
     _add_make_up(out, gathered)
-    add_careless_threats(out, answers, flags.unvarying)
     return RaterFacts(without)
-
-
-def add_careless_threats(out: Findings, answers: Answers, is_unvarying: NDArray[np.bool_]) -> None:
-    """Record a threat to each clear difference that raters who never vary their answer have made."""
-    kept = answers.take(np.flatnonzero(~is_unvarying[answers.rater]))
-    if not 0 < len(kept) < len(answers):
-        return
-    again = replace(out, results=Results(measures=out.results.measures, study=out.results.study))
-    for claim in add_comparisons(again, kept):
-        row = claim.estimate
-        whole = out.claim(row)
-        # Any rater's absence can tip a close call, so the estimate must also move beyond chance.
-        if whole and whole.is_clear and not (claim.is_clear or row.low <= whole.estimate.value <= row.high):
-            out.threaten(
-                Threat(
-                    "careless-raters",
-                    f"{row.system}'s gap to {row.versus} rests on raters who never varied their answer",
-                    "Leave those raters out. If they meant it, "
-                    "say so under `accept: {careless-raters: REASON}`.",
-                    [row.measure],
-                    [row.system, row.versus],
-                    only_between=True,
-                )
-            )
 
 
 def _would_expose_outliers(out: Findings, gathered: UserStudyEvidence, flagged: NDArray[np.bool_]) -> bool:

@@ -13,20 +13,20 @@ from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes, note_people
 from recreport.analyses.registry import Part, declare_statistics, section
-from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.features import hooks
-from recreport.results import Claim, Outline, Row
+from recreport.results import Outline
 from recreport.support.redacting import hide_users
 from recreport.user_studies.analyses.assignment import add_assignment_threats
+from recreport.user_studies.analyses.careless import add_careless_threats
+from recreport.user_studies.analyses.comparisons import SCORED, add_comparisons
 from recreport.user_studies.analyses.position import add_order_threats, add_position_threats
 from recreport.user_studies.analyses.response import add_response_threats
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
 from recreport.user_studies.inputs.long import Kind, key_codes
-from recreport.user_studies.pages.user_study import COUNTS, NO_PREFERENCE, RatedText, UserStudyFacts
+from recreport.user_studies.pages.user_study import COUNTS, RatedText, UserStudyFacts
 
-SCORED: tuple[Kind, ...] = ("rating", "vote")
 _MOST_BARS = 11
 _TAG = re.compile(r"""</?[a-zA-Z](?:"[^"]*"|'[^']*'|[^<>"'])*>""")
 _EXCERPT = 100
@@ -57,6 +57,7 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
     for kind in SCORED:
         add_response_threats(out, gathered, kind)
         add_assignment_threats(out, answers, kind)
+    add_careless_threats(out, gathered)
     for question, asked in answers.by_question.items():
         _add_shares(out, question, asked)
     outlines = _add_spreads_and_groups(out, gathered)
@@ -133,44 +134,6 @@ def _offer(out: Findings, answers: Answers, outlines: dict[Kind, Outline]) -> No
         # A preference is reported for any pair, and the other answers only against the baseline.
         baseline = by_kind[question.kind].baseline if question.kind in outlines else None
         out.nominate(test for test in tests if baseline in (None, test.versus))
-
-
-def add_comparisons(out: Findings, answers: Answers, **keys: str) -> list[Claim]:
-    """Add means, differences and preferences, and return their claims, the first question's first.
-
-    That question is one family of tests, and the others are another.
-    """
-    tests: list[Row] = []
-    for kind in SCORED:
-        if (observations := answers.observations(kind, [], out.study.comparisons == "all")) is not None:
-            for measure in observations.measures:
-                common.add_means(out, observations, measure, **keys)
-                tests += common.add_mean_differences(out, observations, measure, **keys)
-    for question, asked in answers.by_question.items():
-        for pair, side in asked.by_system() if question.kind == "preference" else ():
-            tests.append(
-                out.add_tested(
-                    question.measure.name,
-                    "preference",
-                    preferred_share(side.value, side.design),
-                    test="t-test-p",
-                    null=NO_PREFERENCE,
-                    **pair,
-                    **keys,
-                )
-            )
-    primary = answers.questions[0].measure.name
-    first = [test for test in tests if test.measure == primary]
-    others = [test for test in tests if test.measure != primary]
-    out.adjust(first, "primary question")
-    out.adjust(others, "secondary questions")
-    return [out.results.claim(test) for test in first + others]
-
-
-def preferred_share(wins: Floats, design: stats.Design) -> stats.Estimate:
-    """Return the mean of choices that are 1 for a win and a half for a tie, tested against a half."""
-    net = stats.mean_difference(2 * wins - 1, design, stats.UNIT)
-    return replace(net, value=(1 + net.value) / 2, low=(1 + net.low) / 2, high=(1 + net.high) / 2)
 
 
 def _level_names(question: Question) -> dict[str, str]:

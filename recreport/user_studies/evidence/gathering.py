@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from recreport.groups import Grouping, group_by
 from recreport.inputs.ids import natural_order, positions
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import fold
+from recreport.stats.agreement import Outliers, outliers
 from recreport.study import Source, Study
 from recreport.support import limits
 from recreport.user_studies.evidence.answers import Answers, Question
@@ -63,6 +65,15 @@ class UserStudyEvidence:
     """A line for each file that says how it was read."""
     blanks: pa.Table
     """What raters left blank, with the columns of `Judgments.answers`."""
+
+    @cached_property
+    def outliers(self) -> Outliers:
+        """The raters who never vary their answer, or are out of line with the others."""
+        answers = self.answers
+        # Without an item or a text, the same answer to one system may be about different explanations.
+        unit = answers.unit if self.names_explanations else np.arange(len(answers))
+        alpha = 1 - answers.design.confidence
+        return outliers(answers.question, unit, answers.rater, answers.value, answers.typed, alpha)
 
 
 def read_user_study(study: Study, settings: UserStudy, known_systems: list[str]) -> UserStudyEvidence | None:

@@ -21,6 +21,7 @@ from recreport.inputs.spare import holds_times, is_id, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
+from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, doubts, is_record
 from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
 from recreport.user_studies.inputs.screening import (
     PRACTICE_OR_CONSENT,
@@ -57,10 +58,10 @@ _ORDER = r"(display|presentation|shown|trial)?(order|position)"
 _WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education)"
-    r"(number|num|no|index)?|(rt|timeelapsed|(response|reaction)time)(ms|s|sec|seconds)?"
+    r"(number|num|no|index)?|timeelapsed(ms|s|sec|seconds)?"
     rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{_ORDER}"
-    # The records of Label Studio, Prolific and LimeSurvey.
-    r"|leadtime|timetaken|totalapprovals|lastpage|seed"
+    # The records of Prolific and LimeSurvey.
+    r"|totalapprovals|lastpage|seed"
 )
 """Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
 
@@ -79,7 +80,7 @@ class _AnswerColumn(NamedTuple):
 
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
-    sheet, column_of = open_with_roles(source, _SCHEMAS[kind])
+    sheet, column_of = open_with_roles(source, replace(_SCHEMAS[kind], records=QUALTRICS_RECORDS))
     # Mechanical Turk puts `Input.` before the columns that it was given.
     given = {name.removeprefix("Input."): name for name in sheet.names if name.startswith("Input.")}
     for role in _SCHEMAS[kind].optional:
@@ -140,6 +141,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         keys["detail"] = row_names
     # With no word of who answered, each row is a rater of its own.
     people = id_cells(table, who) if who else row_names
+    keys["doubt"] = doubts(table, people, [table.roles.get(one.name, one.name) for one in columns])
     parts = []
     for column, question, rater, system, item in columns:
         keys |= {key: value for key, value in (("system", system), ("item", item)) if value}
@@ -159,7 +161,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
                 "that tells them apart with `columns:` (system, user, item or explanation-id)",
             )
     read = {table.roles.get(one.name, one.name) for one in columns}
-    unread = [name for name in table.others if name not in read and table.is_numeric(name)]
+    spare = (name for name in table.others if name not in (*read, *QUALTRICS_RECORDS))
+    unread = list(filter(table.is_numeric, spare))
     audit = Counter(
         unnamed_raters=not (who or by_column),
         own_recommendations=who == "user" and not by_column,
@@ -277,7 +280,12 @@ def _possible_questions(table: Table) -> list[str]:
     """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
     # Mechanical Turk marks its answers, among many columns of numbers about the task.
     names = [name for name in table.others if name.startswith("Answer.")] or table.others
-    return [name for name in names if not (is_id(name) or _ABOUT_THE_SITTING.fullmatch(fold(name)))]
+    names = [name for name in names if name not in QUALTRICS_RECORDS]
+    return [
+        name
+        for name in names
+        if not (is_id(name) or is_record(name) or _ABOUT_THE_SITTING.fullmatch(fold(name)))
+    ]
 
 
 def _names_are_raters(table: Table, names: list[str], settings: UserStudy) -> bool:

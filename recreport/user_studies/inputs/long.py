@@ -22,7 +22,8 @@ class Judgments:
     answers: pa.Table
     """`KEYS` and `text`, empty where unknown, and `value`. `detail` tells apart explanations that share
     the rest. A preference is 1 for `system`, which was shown first, 0 for `versus` and a half for a tie.
-    `place` is where the explanation came in the order shown, and `time` when it was judged, or null."""
+    `place` is where the explanation came in the order shown, and `time` when it was judged, or null.
+    `doubt` names a column of the file that casts doubt on the rater, or is empty."""
     blanks: pa.Table
     """The same, for what a rater was asked and did not answer."""
     scale: Scale
@@ -37,7 +38,7 @@ class Judgments:
 
 def long_form(values: Floats, **keys: Any) -> pa.Table:
     """Answers with their keys, each a column or one text for all."""
-    given = {key: keys.get(key, "") for key in (*KEYS, "text")}
+    given = {key: keys.get(key, "") for key in (*KEYS, "text", "doubt")}
     columns = {k: pa.repeat(v, len(values)) if isinstance(v, str) else v for k, v in given.items()}
     numbers = {key: keys.get(key, pa.nulls(len(values), pa.float64())) for key in ("place", "time")}
     return pa.table({**columns, **numbers, "value": values})

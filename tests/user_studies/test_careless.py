@@ -1,0 +1,70 @@
+"""Raters whom the export itself marks as doubtful."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recreport
+
+MARKS = [
+    ("Duration (in seconds)", 9, 400),
+    ("WorkTimeInSeconds", 2, 40),
+    ("Q_RecaptchaScore", 0.1, 0.5),
+    ("Q_RelevantIDFraudScore", 60, 0),
+    ("DistributionChannel", "preview", "anonymous"),
+    ("is_author", True, False),
+    ("is_staff", 1, 0),
+    ("role", "Co-author", "student"),
+]
+
+
+def first_claim(table, **settings):
+    return next(iter(recreport.evaluate(user_study={"ratings": table, **settings}).claims))
+
+
+def panel(gain):
+    """The first 12 of 40 raters favour Y. The others cancel each other out, but for the `gain`."""
+    rows = [(rater, item, system) for rater in range(40) for item in range(6) for system in "XY"]
+    table = pd.DataFrame(rows, columns=["rater", "item", "system"])
+    is_y = table.system == "Y"
+    honest = 2 + (table.rater + is_y + table["item"] // 4) % 2 + gain * is_y
+    return table.assign(trust=np.where(table.rater < 12, 1 + 3 * is_y + table["item"] % 2, honest))
+
+
+@pytest.mark.parametrize(("column", "odd", "usual"), MARKS)
+def test_a_verdict_must_hold_without_the_marked_raters(column, odd, usual):
+    mark = {column: np.where(panel(0).rater < 12, odd, usual)}
+    assert f"look doubtful by '{column}'" in first_claim(panel(0).assign(**mark)).reason
+    assert first_claim(panel(1).assign(**mark)).verdict == "better"
+
+
+def test_a_mark_that_everyone_has_is_the_design():
+    assert first_claim(panel(0).assign(is_staff=True, duration=9)).verdict == "better"
+
+
+def test_a_system_that_is_quick_for_everyone_has_no_speeders():
+    table = panel(0).query("(rater % 4 == 0) == (system == 'X')")
+    assert not first_claim(table.assign(duration=np.where(table.system == "X", 30, 300))).exposures
+
+
+def test_qualtrics_records_are_seen_and_are_no_questions(tmp_path):
+    table = panel(0).rename(columns={"rater": "ResponseId"})
+    table.insert(0, "Q_RecaptchaScore", np.where(table.ResponseId < 12, 0.1, 1))
+    pd.concat([pd.DataFrame([{name: name for name in table}]), table]).to_csv(tmp_path / "q.csv", index=False)
+    claim = first_claim(tmp_path / "q.csv")
+    assert (claim.estimate.measure, claim.verdict) == ("rating:trust", "cannot tell")
+
+
+def test_marks_count_where_no_rater_is_named():
+    table = panel(0).assign(is_author=lambda table: table.rater < 12).drop(columns=["rater", "item"])
+    assert "look doubtful" in first_claim(table).reason
+
+
+def test_unvarying_raters_who_reverse_a_clear_result_do_not_decide_it():
+    table = panel(0).query("(rater % 2 == 0) == (system == 'X')")
+    honest = np.where(table.system == "X", 2 + table["item"] % 3, 1 + table["item"] % 3)
+    table = pd.concat([table.assign(trust=honest), table.query("system == 'Y'").assign(trust=5)])
+    crowd = [table.query("trust == 5").assign(rater=lambda rows, n=n: rows.rater + 100 * n) for n in (1, 2)]
+    table = pd.concat([table.query("trust < 5"), *crowd]).query("rater < 220")
+    table = pd.concat([table.assign(item=table["item"] + 6 * n) for n in range(3)])
+    assert "never varied" in first_claim(table).reason
