@@ -11,6 +11,8 @@ from pydantic_core import to_jsonable_python
 
 from recreport.study.base import Settings
 from recreport.study.complete import CompleteStudy
+from recreport.study.policy import Policy
+from recreport.study.source import Source
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,25 +29,61 @@ def nested_settings(annotation):
         yield from nested_settings(part)
 
 
+TOPICS = {
+    "truth": "Data and systems",
+    "baseline": "Comparisons",
+    "metrics": "Metrics and groups",
+    "confidence": "Statistics",
+    "plugins": "Building the report",
+    "item-groups": "Further analyses",
+}
+"""The top-level setting that opens each topic."""
+MOST_INLINE = 4
+"""A mapping with no more keys than this is listed in its parent's table."""
+BY_NAME = ("about", "models")
+"""Those of them that are given once for each system or task."""
+
+
+def setting_line(key, field):
+    assert field.description, f"{key} needs a description"
+    default = None if field.is_required() or field.default_factory else field.default
+    if default not in (None, [], {}, ()) and not isinstance(default, Settings):
+        key += ": " + json.dumps(to_jsonable_python(default)).replace('"', "")
+    required = " (required)" if field.is_required() else ""
+    return f"| `{key}`{required} | {field.description.replace('|', '&#124;')} |"
+
+
+def heading(title):
+    return ["", f"## {title}", "", "| Key | Meaning |", "|---|---|"]
+
+
 def settings_reference():
-    titles, waiting, lines = {CompleteStudy: "Settings"}, [(CompleteStudy, "")], []
-    while waiting:
-        model, prefix = waiting.pop(0)
-        lines += ["", f"## {titles[model]}", "", "| Key | Default | Meaning |", "|---|---|---|"]
+    seen, waiting, lines = {Source}, [(Source, "")], []
+
+    def add_keys(model, path="", prefix=""):
         for name, field in model.model_fields.items():
-            if name == "frame":
+            is_inherited = model is not Source and issubclass(model, Source) and name in Source.model_fields
+            if name == "frame" or is_inherited:
                 continue
-            key = name.replace("_", "-")
-            assert field.description, f"{model.__name__}.{name} needs a description"
-            default = None if field.is_required() or field.default_factory else field.default
-            shown = "required" if field.is_required() else ""
-            if default not in (None, [], {}, ()) and not isinstance(default, Settings):
-                shown = "`" + json.dumps(to_jsonable_python(default)).replace('"', "") + "`"
-            lines.append(f"| `{key}` | {shown} | {field.description.replace('|', '&#124;')} |")
+            key = prefix + name.replace("_", "-")
+            if model is CompleteStudy and key in TOPICS:
+                lines.extend(heading(TOPICS[key]))
+            lines.append(setting_line(key, field))
             for inner in nested_settings(field.annotation):
-                if inner not in titles:
-                    titles[inner] = "Any file" if inner.__name__ == "Source" else f"Under `{prefix}{key}`"
-                    waiting.append((inner, f"{prefix}{key}."))
+                if inner in seen:
+                    continue
+                seen.add(inner)
+                if len(inner.model_fields) <= MOST_INLINE:
+                    add_keys(inner, path, f"{key}.NAME." if key in BY_NAME else f"{key}.")
+                else:
+                    waiting.append((inner, f"{path}.{key}".lstrip(".")))
+
+    add_keys(CompleteStudy)
+    while waiting:
+        model, path = waiting.pop(0)
+        title = f"Under `{path}`" + (", with a `log`" if model is Policy else "")
+        lines.extend(heading("Any file" if model is Source else title))
+        add_keys(model, path)
     return "\n".join(lines) + "\n"
 
 

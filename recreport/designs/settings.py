@@ -15,7 +15,7 @@ class Alternative(Settings):
     """Another way to run the experiment. What it leaves out stays as in the study."""
 
     split: Split | None = Field(None, description="A split in place of the study's.")
-    threshold: float | None = Field(None, description="A least relevant grade in place of the study's.")
+    threshold: float | None = Field(None, description="A `threshold` in place of the study's.")
 
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:

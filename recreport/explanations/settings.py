@@ -22,7 +22,7 @@ class Explainer(Settings):
 
     table: Source | None = Field(None, description="A table of explanations, or a `generated.txt`.")
     history: bool = Field(False, description="Explain the LensKit system of this name by history items.")
-    simulated: Writer | None = Field(None, description="A template writer over the simulated reviews.")
+    simulated: Writer | None = Field(None, description="Which template writer explains simulated data.")
     model: Any = Field(None, description="A model to ask again: `module.name`, or from Python the object.")
     module: Source | None = Field(None, description="The file that holds `model`, if not beside the study.")
     reads: Annotated[list[Source], BeforeValidator(as_list)] | None = Field(
@@ -134,8 +134,7 @@ class ExplanationOptions(Settings):
 
     primary: Name | None = Field(
         None,
-        description="The automatic measure that leads; by default the first available. "
-        "Rankings or ratings still give page one's answer.",
+        description="The main automatic measure; by default the first available.",
     )
     baseline: Name | None = Field(None, description="The explainer to compare with; by default the study's.")
     reviews: Source | None = Field(None, description="User, item, and the reference or the true features.")
@@ -162,7 +161,7 @@ class ExplanationOptions(Settings):
     explainable_above: float | None = Field(
         None,
         ge=0,
-        description="The share of neighbours (0.25) or the score (0) that explainable items exceed.",
+        description="An item is explainable above this share of neighbours (0.25), or this score (0).",
     )
     sample: int = Field(500, ge=1, le=100_000, description="How many pairs a model is asked again about.")
     size: int = Field(3, ge=1, le=100, description="How many history items make an explanation.")

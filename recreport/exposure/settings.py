@@ -28,14 +28,15 @@ class Exposure(Settings):
     )
     stop: Probability | None = Field(
         None,
-        description="A cascade's chance of stopping on a relevant item; by default ERR's, from the grade.",
+        description="A cascade's chance of stopping on a hit; by default 0.5, or ERR's with `graded`.",
     )
     graded: bool = Field(False, description="Whether the ideal policy puts higher grades first.")
     candidates: Literal["catalogue", "judged", "relevant"] = Field(
-        "catalogue", description="The items among which the ideal policy shares out exposure."
+        "catalogue",
+        description="What the ideal policy may show: the `catalogue`, or only `judged` or `relevant` items.",
     )
     membership: Literal["fractional", "full"] = Field(
-        "fractional", description="Whether an item in m groups counts 1/m or 1 in each."
+        "fractional", description="An item in m groups counts 1/m in each, or 1 with `full`."
     )
     targets: dict[Name, TargetShares] = Field(
         {}, description="For an item or provider attribute, each group's due share, or a file of them."

@@ -19,8 +19,7 @@ class Log(Source):
     examination: Chances = Field([], description="The chance that each position is looked at, from the top.")
     propensity: Literal["placement", "examination"] | None = Field(
         None,
-        description="Whether the propensity column is the chance that the item was put in its position, "
-        "or that the position is looked at.",
+        description="Whether the propensity column holds chances of `placement` or of `examination`.",
     )
     randomised: bool = Field(False, description="Whether every request's items were shown in random order.")
     predicted: dict[Name, Name] = Field(
@@ -37,7 +36,9 @@ class Log(Source):
 class LogStudy(Study):
     """A study with an impression log. Beside a truth, the log serves only to fit patience."""
 
-    log: Log | None = Field(None, description="A log of request, user, item, position and outcomes.")
+    log: Log | None = Field(
+        None, description="An [impression log](logs.md). It also takes the keys of any file."
+    )
     outcomes: Names = Field([], description="The log's columns to compare. The first is the primary outcome.")
 
     @classmethod

@@ -74,7 +74,7 @@ class Online(Settings):
         description="Which rows are impressions, where clicks have rows of their own: `{event: impression}`.",
     )
     duplicates: Literal["drop", "keep"] | None = Field(
-        None, description="Whether a user's identical rows count once, or each time."
+        None, description="Whether to `drop` or `keep` copies of a user's row."
     )
     launch: datetime | None = Field(None, description="Compare the rows before this moment with the rest.")
     users: Source | None = Field(None, description="A row of attributes for each user.")

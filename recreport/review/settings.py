@@ -56,7 +56,9 @@ class Gate(Settings):
     system: Name | None = Field(
         None, description="By default the proposed one, or else all but the baseline."
     )
-    versus: Name | None = Field(None, description="For a limit on a comparison; by default the baseline.")
+    versus: Name | None = Field(
+        None, description="The other system in a limited comparison; by default the baseline."
+    )
     group: Name | None = Field(
         None, description="One group (`gender=F`), every group of a grouping (`gender`), or `every`."
     )

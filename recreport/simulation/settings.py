@@ -24,7 +24,12 @@ Range = Annotated[
 class Simulation(Settings):
     """Try the study's LensKit systems in worlds where every preference is known."""
 
-    runs: int = Field(20, ge=0, le=limits.REPETITIONS, description="How many worlds; 0 for power alone.")
+    runs: int = Field(
+        20,
+        ge=0,
+        le=limits.REPETITIONS,
+        description="How many worlds to simulate; 0 gives only the power analysis.",
+    )
     users: int = Field(500, ge=100, description="Users in each world.")
     items: int = Field(1000, ge=100, description="Items in each world.")
     fit: bool = Field(False, description="Match the activity and popularity of the study's training set.")

@@ -97,7 +97,9 @@ Percentiles = Annotated[list[Annotated[float, Field(gt=0, lt=100)]], BeforeValid
 class Study(Settings):
     """The core's settings. Each feature adds its own in a subclass, and `complete.py` joins those."""
 
-    truth: Source | None = Field(None, description="Held-out user, item and optional grade.")
+    truth: Source | None = Field(
+        None, description="The held-out interactions: user, item and optional grade."
+    )
     train: Source | None = Field(None, description="The interactions that the systems were trained on.")
     users: Source | None = Field(None, description="A row of attributes for each user.")
     items: Source | None = Field(None, description="A row of attributes for each item: the catalogue.")
@@ -107,7 +109,7 @@ class Study(Settings):
     )
     scores: Source | None = Field(None, description="Values measured elsewhere, in place of lists.")
     data: Data | None = Field(None, description="Interactions to split and train on, in place of `truth`.")
-    prepare: Filters | None = Field(None, description="Filters by rating and k-core, applied before `split`.")
+    prepare: Filters | None = Field(None, description="How to filter `data` before it is split.")
     split: Split | None = Field(None, description="How to hold out test rows from `data`.")
     fingerprint: Names = Field(
         [], description="What `recreport split` printed for the split on which outside lists were made."
@@ -126,7 +128,7 @@ class Study(Settings):
 
     datasets: dict[Name, Any] = Field(
         {},
-        description="[Several data sets](datasets.md) by name, each with any settings over those at the top.",
+        description="[Several data sets](datasets.md) by name, each with its own settings.",
     )
     """Once loaded, each value is that data set's whole `Study`."""
     dataset: Name | None = Field(
@@ -136,7 +138,7 @@ class Study(Settings):
     simulated: bool = Field(False, description="Say on page one that the input files are not real data.")
 
     baseline: Name | None = Field(
-        None, description="By default the first system, or a file's evident control."
+        None, description="The system to compare with; by default the first, or an evident control."
     )
     proposed: Name | None = Field(
         None,
@@ -147,7 +149,9 @@ class Study(Settings):
         {}, description="For each parameter, the system at each value: `{size: {32: Small, 64: Ours}}`."
     )
     table: MainTable | None = Field(None, description="How the paper's main table prints its means.")
-    comparisons: Literal["baseline", "all"] = Field("baseline", description="Which pairs to compare.")
+    comparisons: Literal["baseline", "all"] = Field(
+        "baseline", description="Which pairs of systems to compare."
+    )
     paired: bool = Field(True, description="False when the systems are A/B arms, each with its own users.")
     metrics: Names = Field(
         ["rbp", "ndcg@10", "rr"],
@@ -157,21 +161,27 @@ class Study(Settings):
     higher_is_better: Names = Field([], description="The measures for which higher is better.")
     lower_is_better: Names = Field([], description="The measures for which lower is better.")
     cutoff: int | None = Field(None, ge=1, description="The cutoff for metrics that name none.")
-    threshold: float | None = Field(None, description="The least relevant grade; by default any above 0.")
+    threshold: float | None = Field(
+        None, description="The lowest grade that counts as relevant; by default any above 0 does."
+    )
     ties: Literal["random", "written"] | None = Field(
-        None, description="How items with the same score fall: at random from `seed`, or as written."
+        None, description="How to order items with equal scores: `random` or `written`."
     )
     patience: Share = Field(0.8, description="The browsing model's chance of looking at the next item.")
     filter_seen: bool = Field(False, description="Drop each user's training items from their lists.")
 
-    user_groups: Groupings = Field([], description="User attributes to break down by; a list intersects.")
+    user_groups: Groupings = Field(
+        [], description="User attributes to group by. `[gender, age]` within the list crosses two."
+    )
     request_groups: Groupings = Field([], description="Request attributes to break down by.")
     bins: Bins = Field(default_factory=Bins, description="Where to cut user activity and item popularity.")
     min_group_size: int = Field(
         10, ge=1, description="Smaller groups are merged; a smaller study gets no report."
     )
 
-    percentiles: Percentiles = Field([10, 90], max_length=9, description="Shown beside the median.")
+    percentiles: Percentiles = Field(
+        [10, 90], max_length=9, description="The percentiles to show beside the median."
+    )
     confidence: Share = Field(0.95, description="The level of every interval; tests use 1 minus this.")
     correction: Literal["holm", "bonferroni", "bh", "none"] = Field(
         "holm", description="How p-values are adjusted within a family of claims."
@@ -180,9 +190,13 @@ class Study(Settings):
         {},
         description="Threats that should not withhold a verdict, each with a reason that the report prints.",
     )
-    resamples: int = Field(10_000, ge=100, le=limits.RESAMPLES, description="Draws for resampling methods.")
-    tie_margin: float = Field(0.001, ge=0, description="A user whose score moves no more than this is tied.")
-    risk_alpha: float = Field(1.0, ge=0, description="URisk and TRisk weigh a loss 1 + this times a gain.")
+    resamples: int = Field(
+        10_000, ge=100, le=limits.RESAMPLES, description="How many draws the resampling methods make."
+    )
+    tie_margin: float = Field(
+        0.001, ge=0, description="A user whose score moves no more than this is neither helped nor hurt."
+    )
+    risk_alpha: float = Field(1.0, ge=0, description="The extra weight that URisk and TRisk give to losses.")
     seed: int = Field(42, ge=0, description="The source of all randomness.")
 
     allocation: Allocation = Field({}, description="With `paired: false`, each arm's planned share of users.")

@@ -21,7 +21,7 @@ class Policy(Settings):
     probability: Name | None = Field(
         None, description="The column with its chance of putting the logged item in the logged position."
     )
-    lists: Source | None = Field(None, description="Its lists, where it also has `predicted`.")
+    lists: Source | None = Field(None, description="The system's lists, if you also give `predicted`.")
     predicted: dict[Name, Name] = Field(
         {}, description="For each outcome, the column with its predicted value in this slot under the policy."
     )

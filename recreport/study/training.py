@@ -99,7 +99,7 @@ class LensKitSystem(Settings):
         {}, description="Values of `config` keys. The best combination on validation data is tested."
     )
     aim: Literal["mean", "worse-half"] = Field(
-        "mean", description="What the grid's winner is best at: the mean of all users, or of the worse half."
+        "mean", description="Whether to tune for all users' `mean`, or for the `worse-half`."
     )
     file: Source | None = Field(None, description="The pipeline file, or the module that holds the scorer.")
 
@@ -187,11 +187,11 @@ class Split(Settings):
 
     method: Literal["random", "last", "time", "file", "cold-users", "cold-items"] = Field(
         "random",
-        description="Each user's random or last rows, all rows from a time, a file, or whole users or items.",
+        description="Which [kind of split](training.md#splits) to make.",
     )
     holdout: Amount = Field(
         0.2,
-        description="A count or share: of each user's rows, of all rows for `time`, or of the cold ones.",
+        description="How much to hold out, as a count or a share.",
     )
     validation: Amount | None = Field(
         None, description="How much more to hold out in the same way, for tuning. No system trains on it."

@@ -102,7 +102,9 @@ class Uncertainty(Settings):
         None, description="Redraw each score from its standard deviation, and rerank."
     )
     shards: int | None = Field(None, ge=2, le=20, description="Split the items into this many shards.")
-    draws: int = Field(100, ge=10, le=MOST_DRAWS, description="Scenarios for each source that is random.")
+    draws: int = Field(
+        100, ge=10, le=MOST_DRAWS, description="How many scenarios to draw for each random source."
+    )
     solid: float = Field(
         0.9, gt=0.5, le=1, description="A solid finding holds in this share of every source's scenarios."
     )

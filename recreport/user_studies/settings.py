@@ -50,7 +50,7 @@ class UserStudy(Settings):
     sheets: Source | None = Field(None, description="The folder of `recreport sheets`, once filled in.")
     ideal: Source | None = Field(None, description="The text or features that raters find ideal.")
     raters: Source | None = Field(None, description="A row of attributes for each rater.")
-    rater_groups: Groupings = Field([], description="Rater attributes to break down by; a list intersects.")
+    rater_groups: Groupings = Field([], description="Rater attributes to group by, as in `user-groups`.")
     questions: Annotated[dict[Name, Perspective | None], BeforeValidator(_without_perspectives)] = Field(
         {}, description="The questions to read, the primary one first, each with its perspective if you like."
     )
@@ -59,14 +59,14 @@ class UserStudy(Settings):
     )
     lower_is_better: Names = Field([], description="Questions where a low rating or down-vote is good.")
     systems: Names = Field(
-        [], description="The systems in order, baseline first, also where headings name them: `trust [Ours]`."
+        [], description="The systems, baseline first. Headings such as `trust [Ours]` need this."
     )
     scale: Scale = Field(Scale(), description="The lowest and highest rating, or the answers' labels.")
     numbered_columns: Literal["raters", "questions", "items"] | None = Field(
-        None, description="What tells `trust_1` from `trust_2`, where the file leaves that unclear."
+        None, description="Whether `trust_1` and `trust_2` are two `raters`, `questions` or `items`."
     )
     choices: Literal["names", "sides"] | None = Field(
-        None, description="What a preference of A or B means, where the systems are also called so."
+        None, description="Whether answers A and B are systems' `names`, or the `sides` shown."
     )
     baseline: Name | None = Field(None, description="The system to compare with, if not the study's.")
     simulated: bool = Field(False, description="Say on page one that no person gave these answers.")
