@@ -17,7 +17,7 @@ from recreport.evidence.observations import Observations
 from recreport.inputs.ids import encode
 from recreport.inputs.roles import ITEM
 from recreport.inputs.vocabulary import names_price
-from recreport.results import Results, Threat
+from recreport.results import Results, Row, Threat
 from recreport.stats.allocation import keeps_clusters_whole
 
 THREAT = "assigned-in-clusters"
@@ -41,10 +41,6 @@ def check_clusters(
     if not nested:
         return
     name = min(nested, key=lambda name: len(np.unique(nested[name])))
-    again = Findings("threats", out.study, Results())
-    by_cluster = replace(observations, design=replace(observations.design, user=nested[name]))
-    for measure in observations.measures:
-        common.add_mean_differences(again, by_cluster, measure)
     finding = (
         f"everyone with the same '{name}' is in the same arm, "
         "so those seem to have been assigned whole, and they are fewer than the users"
@@ -52,7 +48,16 @@ def check_clusters(
     remedy = f"Assign more values of '{name}' to each arm, or assign users one by one."
     measures = [measure.name for measure in observations.measures]
     threat = Threat(THREAT, finding, remedy, measures, observations.systems, only_between=True)
-    out.threaten(replace(threat, rechecked=list(again.results.rows.all())))
+    out.threaten(replace(threat, rechecked=differences_by(out, observations, nested[name])))
+
+
+def differences_by(out: Findings, observations: Observations, cluster: Codes) -> list[Row]:
+    """Return the mean differences with these clusters as the units."""
+    again = Findings("threats", out.study, Results())
+    by_cluster = replace(observations, design=replace(observations.design, user=cluster))
+    for measure in observations.measures:
+        common.add_mean_differences(again, by_cluster, measure)
+    return again.results.rows.all()
 
 
 def may_be_clusters(name: str, column: pa.Array | pa.ChunkedArray) -> bool:

@@ -65,10 +65,10 @@ def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -
     """
     caps: dict[str, Cap] = {}
     if log.caps:
-        log, caps = with_caps(log, _units(log, log.arm)[1])
+        log, caps = with_caps(log, units_in(log, log.arm)[1])
     group = np.zeros(len(log.arm), np.int64) if by is None else by.codes.astype(np.int64)
     cell = group * len(log.arms) + log.arm
-    member, unit = _units(log, cell)
+    member, unit = units_in(log, cell)
     cell, arm = cell[member], log.arm[member]
     outcomes = {name: totals_of(log, name, unit) for name in log.outcomes}
     totals = {outcome.measure.name: outcome for outcome in outcomes.values()}
@@ -112,8 +112,8 @@ def observe(log: Log, baseline: str, study: Study, by: Grouping | None = None) -
     )
 
 
-def _units(log: Log, cell: Codes) -> tuple[Codes, Codes]:
-    """One row of the log for each unit in each cell, and each row's unit."""
+def units_in(log: Log, cell: Codes) -> tuple[Codes, Codes]:
+    """Return one row of the log for each unit in each cell, and each row's unit."""
     key = cell.astype(np.int64)
     for codes in (np.arange(len(key)) if log.user is None else log.user, log.day):
         key = key if codes is None else key * (int(codes.max()) + 1) + codes.astype(np.int64)

@@ -6,6 +6,7 @@ import numpy as np
 
 _MOST_SPANS, _LEAST_EXPECTED = 10, 10
 _LEAST_DIVIDED, _MOST_APART = 5.5, 0.1
+_BY_CHANCE = 1e-6
 
 
 def sample_ratio(counts: Sequence[int], planned: Sequence[float]) -> float:
@@ -62,6 +63,29 @@ def keeps_clusters_whole(cluster: np.ndarray, arm: np.ndarray) -> bool:
     counts = np.array([np.bincount(cluster[arm == one], minlength=len(sizes)) for one in range(len(shares))])
     apart = 1 - (counts * (counts - 1)).sum(axis=0)[sizes > 1] / (shared * (shared - 1))
     return bool(apart.mean() <= _MOST_APART * (1 - shares @ shares))
+
+
+def turns_of_arms(day: np.ndarray, arm: np.ndarray, user: np.ndarray | None) -> np.ndarray | None:
+    """Return each row's stretch of days in a row with one arm, or None unless the arms took turns.
+
+    A few users may stray into another arm's day. A split by user must be all but unable to give such days.
+    """
+    day = np.unique(day, return_inverse=True)[1]
+    # Each user counts once, on any one of their days, since their days all have their arm.
+    rows = np.arange(len(day))
+    if user is not None:
+        rows = np.full(int(user.max()) + 1, -1)
+        rows[user] = np.arange(len(day))
+        rows = rows[rows >= 0]
+    counts = _cross(day, arm)
+    leader = counts.argmax(axis=1)
+    shares = counts.sum(axis=0) / len(arm)
+    if np.mean(leader[day] != arm) > _MOST_APART / 2 * (1 - shares @ shares):
+        return None
+    sizes = np.bincount(day[rows])
+    if np.log((shares[:, None] ** sizes[sizes > 0]).sum(axis=0)).sum() > np.log(_BY_CHANCE):
+        return None
+    return np.asarray(np.cumsum(np.diff(leader, prepend=leader[0]) != 0)[day])
 
 
 def same_mix(value: np.ndarray, arm: np.ndarray) -> float:

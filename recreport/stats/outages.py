@@ -1,10 +1,16 @@
-"""Days or groups in which one arm is all but silent, while the others are not."""
+"""Days or groups in which one arm has far less than its due, while the others do not."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import betainc
+
+from recreport.support.arrays import Floats, quotient
 
 _MOST_LEFT = 0.05
 _NEAREST = 3
+_MOST_IN_A_DIP, _SURELY_UNDER = 1 / 2, 2 / 3
 
 
 def silent_parts(
@@ -35,3 +41,48 @@ def silent_parts(
         if own < _MOST_LEFT * odds(part, others, 0) * rest and p < level / len(parts):
             return is_silent
     return np.zeros_like(is_silent)
+
+
+class Tally(NamedTuple):
+    """An outcome's sums, each with a line for each arm and a column for each part."""
+
+    total: Floats
+    out_of: np.ndarray
+    variance: Floats
+    """That of the total, between users."""
+
+    @classmethod
+    def of(cls, top: Floats, bottom: Floats, cell: np.ndarray, arms: int, parts: int) -> Self:
+        """Add up users' own totals. `cell` is each one's arm times `parts`, plus their part."""
+        total, out_of = (np.bincount(cell, one, arms * parts) for one in (top, bottom))
+        residuals = top - quotient(total, out_of, 0.0)[cell] * bottom
+        variance = np.bincount(cell, residuals**2, arms * parts)
+        # A few users who happen to be alike show less than their share of the spread.
+        variance += quotient(
+            np.bincount(cell, top**2, arms * parts), np.bincount(cell, None, arms * parts), 0.0
+        )
+        return cls(*(one.reshape(arms, parts) for one in (total, out_of, variance)))
+
+
+def sunken_parts(tally: Tally, arm: int, level: float) -> NDArray[np.bool_]:
+    """Return the parts in which an arm has under half of its due, if one is surely under two thirds.
+
+    Its due is the other arms' rate there, times what it has of their rate in the other parts. It must also
+    be well under their rate itself, or a gain elsewhere would look like a loss.
+    """
+    is_shared = (tally.out_of[arm] > 0) & (tally.out_of.sum(axis=0) > tally.out_of[arm])
+    total, out_of, variance = (np.array([one[arm], one.sum(axis=0) - one[arm]]) * is_shared for one in tally)
+    exposure = quotient(out_of[0], out_of[1], 0.0)
+    even, even_variance = total[1] * exposure, variance[1] * exposure**2
+    own_elsewhere, even_elsewhere = total[0].sum() - total[0], even.sum() - even
+    usual = quotient(own_elsewhere, even_elsewhere, 0.0)
+    is_sunken: NDArray[np.bool_] = total[0] < np.minimum(_MOST_IN_A_DIP * usual, _SURELY_UNDER) * even
+    # One standard error against the finding allows for the error in the other parts' totals.
+    error = quotient(variance[0].sum() - variance[0], own_elsewhere**2, 0.0)
+    error += quotient(even_variance.sum() - even_variance, even_elsewhere**2, 0.0)
+    odds = np.minimum(_SURELY_UNDER * usual * np.exp(-np.sqrt(error.clip(0))), 1) * exposure
+    # Totals are counted in lumps of a typical user's size, so that one large spender is one event.
+    lump = quotient(variance, total, 0.0).max(axis=0)
+    own, rest = total[:, is_sunken] / lump[is_sunken]
+    p = betainc(rest, own + 1, 1 / (1 + odds[is_sunken]))
+    return is_sunken & bool((p < level / len(is_sunken)).any())

@@ -90,3 +90,16 @@ def test_sessions_or_impressions_may_be_assigned_one_by_one(written):
     for is_new in rng.random(4000) < 0.5, (rng.random(2000) < 0.5).repeat(2):
         arm = np.where(is_new, "new", "control")
         assert not written(["online"], online=log.assign(arm=arm)).results.threats
+
+
+@pytest.mark.parametrize(("days_a_turn", "gain", "stands"), [(1, 0, False), (1, 20, True), (7, 20, False)])
+def test_arms_that_took_turns_by_date_count_their_turns(written, days_a_turn, gain, stands):
+    user, day = np.divmod(np.arange(1400), 14)
+    is_new = day // days_a_turn % 2 == 1
+    revenue = 20 + day % 5 + (day == 3) * 4 + user % 3 + gain * is_new
+    log = pd.DataFrame({"user": user, "arm": np.where(is_new, "new", "control"), "revenue": revenue})
+    report = written(["online"], online=log.assign(date=[f"2026-05-{one + 1:02}" for one in day]))
+    (threat,) = report.results.threats
+    assert threat.name == "assigned-in-clusters"
+    assert f"in {14 // days_a_turn} turns" in threat.finding
+    assert is_clear(report) == stands

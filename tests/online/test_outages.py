@@ -74,3 +74,31 @@ def test_a_day_on_which_one_arm_logged_only_clicks_is_lost(written):
     report = written(ONLY, online=rows.query("arm == 'control' or click == 1 or date != '2026-05-03'"))
     assert threats(report) == ["lost-data"]
     assert report.results.threats[0].rechecked[0].value == pytest.approx(0)
+
+
+@pytest.mark.parametrize("gain", [0, 5])
+@pytest.mark.parametrize("lost", ["date == '2026-05-03'", "device == 'ios'"])
+@pytest.mark.parametrize("has_rows", [True, False])
+def test_a_verdict_must_hold_without_the_part_of_which_one_arm_lost_most(written, gain, lost, has_rows):
+    rows = log(gain)
+    is_lost = rows.eval(f"arm == 'control' and {lost}") & ((rows.user // 8 + rows.index % 6) % 6 > 0)
+    rows = rows.assign(revenue=rows.revenue * ~is_lost) if has_rows else rows[~is_lost]
+    report = written(ONLY, online=rows)
+    assert threats(report)[0] == "lost-data"
+    assert report.results.threats[0].rechecked[0].value == pytest.approx(gain * (6 if "ios" in lost else 5))
+    assert ("new is better" in report.text("summary").replace("*", "")) == (
+        bool(gain) and len(threats(report)) == 1
+    )
+
+
+def test_a_fair_gain_on_one_platform_alone_stands(written):
+    rows = log()
+    rows.loc[rows.eval("arm == 'new' and device == 'ios'"), "revenue"] *= 1.6
+    assert not threats(written(ONLY, online=rows))
+
+
+def test_rows_lost_throughout_are_not_called_a_ramp_up(written):
+    rows = log()
+    kept = (rows.arm == "control") | (np.random.default_rng(0).random(len(rows)) < 0.6)
+    (threat,) = written(ONLY, online=rows[kept]).results.threats
+    assert "the users of new have fewer rows" in threat.finding

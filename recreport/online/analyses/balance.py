@@ -1,39 +1,25 @@
-"""Whether the arms are alike in traits, covariates, entry and response, as a random split makes them."""
+"""Whether the arms are alike in traits, covariates and response, as a random split makes them."""
 
-import re
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from recreport import stats
 from recreport.analyses import common
-from recreport.analyses.clusters import check_clusters, clusters_of, may_be_clusters
 from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
-from recreport.data import Codes
-from recreport.inputs.ids import encode
-from recreport.inputs.roles import fold
-from recreport.online.analyses.outages import labels_of
-from recreport.online.evidence import OnlineExperiment, observe
+from recreport.online.analyses.labels import is_trait, labels_of
+from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
-from recreport.online.times import is_one_batch
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results, Row, Threat
-from recreport.stats.allocation import beyond_same_mix, keeps_clusters_whole, same_mix, steady_split
+from recreport.stats.allocation import beyond_same_mix, same_mix
 from recreport.stats.sequential import always_valid_p
-from recreport.support.arrays import distinct_codes
 
-# Any other column, such as a plan or a status, may be an effect of the arm.
-_TRAIT = re.compile(
-    "(user|geo)?(device|platform|os|browser|country|region|locale|gender)(type|category|name|code)?|usertype"
-)
 _LEAST_STEADY = 0.9
-_MOST_ARMS_EACH = 1.05
 
 
 def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
@@ -58,72 +44,9 @@ def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
             out.threaten(Threat("unbalanced-covariate", finding, remedy, [name], pooled.systems))
 
 
-def check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
-    """Record a threat if the split changed as users came in, since early and late users differ."""
-    if log.entered is None or is_one_batch(log.entered):
-        return
-    user = np.arange(len(log.arm)) if log.user is None else log.user.astype(np.int64)
-    entry = np.full(int(user.max()) + 1, np.inf)
-    np.minimum.at(entry, user, log.entered)
-    is_first, arms = log.entered == entry[user], len(log.arms)
-    person, arm = np.divmod(distinct_codes(user[is_first] * arms + log.arm[is_first]), arms)
-    p = steady_split(arm, entry[person])
-    if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM:
-        finding = (
-            f"the arms' shares of new users changed over time (p < {ALARM}), as in a ramp-up, "
-            "so they may not hold comparable users"
-        )
-        remedy = (
-            "If the log does not say when users were assigned, add that as 'assigned_at', since an arm may "
-            "make them act sooner. If the split did change, keep only the users of one stage."
-        )
-        measures = [measure.name for measure in experiment.pooled.measures]
-        out.threaten(Threat("changing-split", finding, remedy, measures, log.arms))
-
-
-def check_assignment(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
-    """Record a threat if some column of the log or of its users was assigned whole."""
-    columns = log.spare_columns | log.attributes
-    if log.user is not None:
-        # Had the values that users move between been assigned whole, those users would be in several arms.
-        if len(experiment.arm) < _MOST_ARMS_EACH * len(distinct_codes(log.user)):
-            columns = {name: own for name, own in columns.items() if not _is_passing(own, experiment)}
-        elif _check_switchback(out, log, log.user, experiment.pooled.baseline):
-            return
-    check_clusters(out, experiment.pooled, experiment.arm, columns, experiment.log_row)
-
-
-def _check_switchback(out: Findings, log: Log, user: Codes, baseline: str) -> bool:
-    """Where users pass through windows or stores that were assigned whole, each visit stands for a user."""
-    columns = log.spare_columns
-    values = {name: clusters_of(own) for name, own in columns.items() if may_be_clusters(name, own)}
-    for name, value in sorted(values.items(), key=lambda pair: int(pair[1].max())):
-        key = (value * (int(user.max()) + 1) + user) * len(log.arms) + log.arm
-        _, first, visit = np.unique(key, return_index=True, return_inverse=True)
-        # A session holds one user, for whom the intervals allow already.
-        is_shared = len(distinct_codes(key // len(log.arms))) > len(distinct_codes(value))
-        if is_shared and keeps_clusters_whole(value[first], log.arm[first]):
-            visits = observe(replace(log, user=visit), baseline, out.study)
-            check_clusters(out, visits.pooled, visits.arm, {name: columns[name]}, visits.log_row)
-            return True
-    return False
-
-
-def _is_passing(column: pa.Array | pa.ChunkedArray, experiment: OnlineExperiment) -> bool:
-    """Whether most users have several values, as of the shelf or the model that served a row."""
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
-        return False
-    cells = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    value, is_filled = np.asarray(encode(cells).indices), np.asarray(cells.is_valid())
-    unit = experiment.unit[is_filled]
-    one_value = np.empty(len(experiment.arm), value.dtype)
-    one_value[unit] = value[is_filled]
-    return 2 * len(distinct_codes(unit[one_value[unit] != value[is_filled]])) > len(experiment.arm)
-
-
 def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Collection[str]) -> None:
     """Record a threat for each of the study's groups, and each usual trait, in which the arms differ."""
-    traits = dict(labels_of(log, lambda name: name in groups or bool(_TRAIT.fullmatch(fold(name)))))
+    traits = dict(labels_of(log, lambda name: name in groups or is_trait(name)))
     arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
     for name, of_rows in traits.items():
         value = of_rows[experiment.log_row]

@@ -33,7 +33,13 @@ _RELOAD = "Check how it was tracked and loaded there, or leave those rows out of
 
 
 def check_doubtful_rows(
-    out: Findings, experiment: OnlineExperiment, log: Log, observe: Observer, groups: Collection[str]
+    out: Findings,
+    experiment: OnlineExperiment,
+    log: Log,
+    observe: Observer,
+    groups: Collection[str],
+    *,
+    is_steady: bool,
 ) -> None:
     """Record the threats, each with the differences that the log would give without its doubtful values."""
     measures = dict(zip(log.outcomes, experiment.pooled.measures, strict=True))
@@ -52,7 +58,8 @@ def check_doubtful_rows(
     found: set[tuple[str, bytes]] = set()
     # What holds for a whole arm need not be said of each of its parts.
     known = {(threat.name, measure) for threat in out.results.threats for measure in threat.measures}
-    for finding, lost, arm, rows, kind in () if log.over_time else outages(_without_statuses(log), groups):
+    suspects = () if log.over_time else outages(_without_statuses(log), groups, is_steady=is_steady)
+    for finding, lost, arm, rows, kind in suspects:
         lost = [name for name in lost if (kind, measures[name].name) not in known]
         # Two columns may mark the same rows.
         if lost := [name for name in lost if (name, rows.tobytes()) not in found]:

@@ -1,23 +1,23 @@
 """Days or platforms on which one arm's data was not loaded, not tracked, or tracked in another unit."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from recreport.data import Codes
-from recreport.inputs.ids import encode
 from recreport.inputs.money import names_amount
+from recreport.online.analyses.labels import is_trait, labels_of
+from recreport.online.evidence import units_in
 from recreport.online.logs import Log
 from recreport.online.times import DAY
+from recreport.online.totals import totals_of
 from recreport.pages.sample_ratio import ALARM
-from recreport.stats.outages import silent_parts
+from recreport.stats.allocation import turns_of_arms
+from recreport.stats.outages import Tally, silent_parts, sunken_parts
 from recreport.stats.units import parts_in_other_units
 from recreport.support.arrays import distinct_codes
-
-_MOST_VALUES = 50
 
 
 class Outage(NamedTuple):
@@ -29,11 +29,20 @@ class Outage(NamedTuple):
     threat: str = "lost-data"
 
 
-def outages(log: Log, groups: Collection[str]) -> Iterator[Outage]:
-    """Find them by day, and by each column with few values. Only the study's `groups` must hold every arm."""
+def outages(log: Log, groups: Collection[str], *, is_steady: bool) -> Iterator[Outage]:
+    """Find them by day, and by each column with few values. Only the study's `groups` must hold every arm.
+
+    Unless the split `is_steady`, an arm may well have far fewer rows on some days.
+    """
     for column, part in _partitions(log):
-        yield from _outages_by(log, part, column, column is None or column in groups)
-        yield from _other_units(log, part, column)
+        needs_rows = column in groups if column else turns_of_arms(part, log.arm, log.user) is None
+        found = [*_outages_by(log, part, column, needs_rows), *_other_units(log, part, column)]
+        yield from found
+        # Tracking goes by day and platform. In any other group, an arm may well double an outcome.
+        if column is None or is_trait(column):
+            explained = {name for outage in found for name in outage.outcomes}
+            unexplained = [name for name in log.outcomes if name not in explained]
+            yield from _dips(log, part, column, unexplained, counts_rows=is_steady)
     if log.day_of_row is None and log.entered is not None:
         yield from _other_units(log, np.unique(log.entered // DAY, return_inverse=True)[1], None)
 
@@ -42,16 +51,6 @@ def _partitions(log: Log) -> Iterator[tuple[str | None, Codes]]:
     if log.day_of_row is not None:
         yield None, np.unique(log.day_of_row, return_inverse=True)[1]
     yield from labels_of(log)
-
-
-def labels_of(log: Log, is_wanted: Callable[[str], bool] = bool) -> Iterator[tuple[str, Codes]]:
-    """Yield each column of the log or of its users that has few values, with a code for each row."""
-    for name, column in (log.spare_columns | log.attributes).items():
-        is_label = not (pa.types.is_nested(column.type) or pa.types.is_temporal(column.type))
-        if is_wanted(name) and is_label and len(column) and not pa.types.is_null(column.type):
-            cells = encode(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
-            if 1 < len(cells.dictionary) <= _MOST_VALUES:
-                yield name, np.asarray(cells.indices)
 
 
 def _outages_by(log: Log, part: Codes, column: str | None, needs_rows: bool) -> Iterator[Outage]:
@@ -80,6 +79,42 @@ def _outages_by(log: Log, part: Codes, column: str | None, needs_rows: bool) -> 
             if is_silent.any():
                 finding = f"{arm} {fault} {_where(is_silent, column)}, unlike the rest of the log"
                 yield Outage(finding, outcomes, arm, is_silent[part])
+
+
+def _dips(
+    log: Log, part: Codes, column: str | None, outcomes: list[str], *, counts_rows: bool
+) -> Iterator[Outage]:
+    """Find the parts in which an arm has some of an outcome or of its rows, but under half of its due."""
+    if not outcomes:
+        return
+    parts, arms = int(part.max()) + 1, len(log.arms)
+    cell = log.arm.astype(np.int64) * parts + part
+    member, unit = units_in(log, cell)
+    tests = [
+        (f"'{name}'", [name], *totals_of(log, name, unit)[1:])
+        for name in outcomes
+        if not (log.outcomes[name] < 0).any()
+    ]
+    tallies = [
+        (what, own, Tally.of(top, bottom, cell[member], arms, parts)) for what, own, top, bottom in tests
+    ]
+    if counts_rows:
+        rows = np.bincount(unit).astype(np.float64)
+        tally = Tally.of(rows, np.ones_like(rows), cell[member], arms, parts)
+        if column is None:
+            # Those who have no row on a day count too, so the rows are out of all of an arm's users.
+            users = np.bincount(log.arm[units_in(log, log.arm)[0]])[:, None]
+            squares = np.bincount(cell[member], rows**2, arms * parts).reshape(arms, parts)
+            tally = Tally(tally.total, np.broadcast_to(users, squares.shape), squares)
+        tallies.append(("rows", outcomes, tally))
+    for what, own, tally in tallies:
+        for at, arm in enumerate(log.arms):
+            if (is_sunken := sunken_parts(tally, at, ALARM / arms)).any():
+                finding = (
+                    f"{arm} has under half of the expected {what} {_where(is_sunken, column)}, "
+                    "unlike the rest of the log, as when tracking fails"
+                )
+                yield Outage(finding, own, arm, is_sunken[part])
 
 
 def _other_units(log: Log, part: Codes, column: str | None) -> Iterator[Outage]:

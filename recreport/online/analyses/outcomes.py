@@ -21,11 +21,10 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.groups import group_by
 from recreport.inputs.words import NO
+from recreport.online.analyses.assignment import check_assignment
 from recreport.online.analyses.balance import (
-    check_assignment,
     check_covariates,
     check_crossings,
-    check_entries,
     check_mix,
     check_responses,
 )
@@ -37,7 +36,7 @@ from recreport.online.pages.outcomes import COUNTS, OnlineFacts
 from recreport.online.privacy import protect_experiment
 from recreport.online.settings import Online, OnlineStudy
 from recreport.pages.sample_ratio import SampleRatioFacts
-from recreport.results import Measure
+from recreport.results import Measure, Results
 from recreport.stats.sequential import level_of_look
 from recreport.study import Study
 
@@ -82,14 +81,18 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     for threat in different_units(experiment.own):
         out.threaten(threat)
     grouped_by = {name for names in settings.groups for name in names}
-    check_doubtful_rows(out, experiment, log, lambda other: observe(other, baseline, study), grouped_by)
+    # What is wrong with the assignment is known first, but said last, since lost rows can look like it.
+    of_assignment = Findings("threats", study, Results())
+    is_steady = not log.over_time and check_assignment(of_assignment, experiment, log)
+    observe_other = partial(observe, baseline=baseline, study=study)
+    check_doubtful_rows(out, experiment, log, observe_other, grouped_by, is_steady=is_steady)
+    for threat in of_assignment.results.threats:
+        out.threaten(threat)
     if log.over_time:
         add_steps(out, pooled)
         add_days(out, pooled, protected)
     else:
         check_responses(out, experiment, log)
-        check_entries(out, experiment, log)
-        check_assignment(out, experiment, log)
         check_mix(out, experiment, log, grouped_by)
         check_crossings(out, experiment, log)
     for grouping in groupings:

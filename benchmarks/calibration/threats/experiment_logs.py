@@ -1,0 +1,125 @@
+"""Checks that need an experiment's rows, with their users and times."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.random import Generator
+
+from benchmarks.calibration.runner import FALSE_CLEAR, Table
+from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
+from recreport.analyses import analyse
+from recreport.evidence.gathering import gather
+from recreport.results import Results
+from recreport.study import make_study
+from recreport.support.cache import Cache
+
+DAYS, START = 14, 1_777_593_600
+
+
+def analysed(columns: dict[str, Any], is_new: np.ndarray, share: float = 0.5) -> Results:
+    log = pa.table(columns | {"arm": np.where(is_new, "new", "control")})
+    online = {"log": log, "duplicates": "keep", "allocation": {"control": 1 - share, "new": share}}
+    return analyse(gather(make_study({"online": online, "min-group-size": 1}), Cache.locate()), ["online"])
+
+
+def has_threat(results: Results, name: str) -> bool:
+    return any(threat.name == name for threat in results.threats)
+
+
+def has_dip(
+    rng: Generator,
+    users: int = 1500,
+    share: float = 0.5,
+    rate: float = 0.15,
+    skew: float = 0.5,
+    spend: float = 0,
+    gain: float = 1,
+    on_ios: float = 1,
+    on_days: float = 1,
+    novelty: float = 1,
+    rows_kept: float = 1,
+) -> bool:
+    """Users differ in appetite, and by `skew` in activity. `spend` is the sd of their log amounts, if any.
+
+    The new arm's rate is multiplied by `gain`, by `on_ios` on one of three devices, by `on_days` on two days,
+    and at first by `novelty`. On those two days it keeps `rows_kept` of its rows.
+    """
+    user = np.repeat(np.arange(users), np.ceil(rng.lognormal(2.3 - skew**2 / 2, skew, users)).astype(int))
+    is_new, device = (rng.permutation(users) < share * users)[user], rng.integers(3, size=users)[user]
+    day = rng.integers(DAYS, size=len(user))
+    is_hit = day // 2 == 3
+    effect = gain * np.where(device, 1, on_ios) * np.where(is_hit, on_days, 1) * novelty ** (0.7**day)
+    click = rng.random(len(user)) < rate * rng.gamma(2, 0.5, users)[user] * np.where(is_new, effect, 1)
+    outcome = {"revenue": click * rng.lognormal(3, spend, users)[user]} if spend else {"click": 1 * click}
+    columns = {"user": user, "timestamp": START + 86400 * day, "device": device, **outcome}
+    kept = ~(is_new & is_hit) | (rng.random(len(user)) < rows_kept)
+    results = analysed({name: own[kept] for name, own in columns.items()}, is_new[kept], share)
+    return has_threat(results, "lost-data")
+
+
+def switchback(
+    rng: Generator, unit: str, users: int = 300, hours: int = 12, gain: float = 1, sd: float = 0.3
+) -> Results:
+    """Each `unit` gets an arm at random. Windows of `hours` differ by `sd` in their log rate."""
+    session = np.repeat(np.arange(4 * users), rng.integers(1, 6, 4 * users))
+    user = (users * rng.random(4 * users) ** 2).astype(int)[session]
+    time = rng.integers(DAYS * 86400, size=4 * users)[session]
+    window, windows = time // (3600 * hours), DAYS * 24 // hours
+    owner = {"user": user, "session": session, "row": np.arange(len(user))}.get(unit, window)
+    is_new = rng.permutation(int(owner.max()) + 1)[owner] % 2 == 1
+    chance = 0.2 * rng.lognormal(0, sd, windows)[window] * np.where(is_new, gain, 1)
+    columns = {"user": user, "session_id": session, "click": 1 * (rng.random(len(user)) < chance)}
+    return analysed(
+        columns | {"timestamp": START + time} | ({"window": window} if hours < 24 else {}), is_new
+    )
+
+
+def seems_switched(rng: Generator, **options: Any) -> bool:
+    return has_threat(switchback(rng, **options), "assigned-in-clusters")
+
+
+def is_clear(rng: Generator, **options: Any) -> bool:
+    claims = switchback(rng, "window", **options).claims()
+    return any(claim.is_clear for claim in claims if claim.estimate.statistic == "mean-difference")
+
+
+def tables() -> list[Table]:
+    return [
+        table(
+            "lost-data: part of a day or a platform",
+            has_dip,
+            sound("60 users", users=60),
+            sound("A canary of 2%", users=2500, share=0.02),
+            sound("Rare clicks", rate=0.004),
+            sound("A few users have most rows", users=600, skew=1.8),
+            sound("Heavy-tailed revenue, a tenth in one arm", spend=2, share=0.1),
+            sound("Clicks are halved everywhere", gain=0.5),
+            sound("A gain of 40% on one device alone", on_ios=1.4),
+            sound("A gain of 60% that wears off", novelty=1.6),
+            lookalike("Clicks truly triple on one device alone", on_ios=3),
+            faulty("One device loses 80% of its clicks", on_ios=0.2),
+            faulty("One device of 5,000 users loses 60%", users=5000, on_ios=0.4),
+            faulty("Two days lose 80% of their clicks", users=3000, on_days=0.2),
+            faulty("Two days lose 70% of their rows", rows_kept=0.3),
+        ),
+        table(
+            "assigned-in-clusters: switchbacks",
+            seems_switched,
+            sound("Users are assigned", unit="user"),
+            sound("The same, 12 users", unit="user", users=12, hours=1),
+            sound("Sessions are assigned", unit="session"),
+            sound("The same, in hours that few share", unit="session", users=30, hours=1),
+            sound("Impressions are assigned", unit="row", hours=24),
+            faulty("Half days are assigned", unit="window"),
+            faulty("Days are assigned, with only a timestamp", unit="window", hours=24),
+        ),
+        table(
+            "A switchback’s verdict is clear",
+            is_clear,
+            (FALSE_CLEAR, "No effect, half days", {}),
+            (FALSE_CLEAR, "No effect, windows of two hours", {"hours": 2, "sd": 0.6}),
+            (FALSE_CLEAR, "No effect, days", {"hours": 24}),
+            faulty("Clicks double, windows of two hours", gain=2, hours=2),
+        ),
+    ]
