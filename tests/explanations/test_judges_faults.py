@@ -70,3 +70,14 @@ def test_a_short_rubric_is_not_stretched_to_five(claim):
     assert claim(poor, scores(1, 1.5, 0.8, 0, 2)).verdict == "better"
     assert claim(poor, scores(1, 2.5, 1)).verdict == "cannot tell"
     assert claim(np.sign(np.arange(PAIRS) % 5), scores(1, 1.5, 0.8, 0, 2)).verdict == "cannot tell"
+
+
+def test_sevens_past_a_gap_are_codes(claim):
+    a, b = scores(0, 3.5, 1), np.where(np.arange(PAIRS) % 5 == 0, 7, scores(0, 3.5, 1))
+    assert "stray value such as 7" in claim(a, b).reason
+    assert claim(a, scores(1, 4.5, 1.2, most=7)).verdict == "better"
+
+
+def test_a_win_must_hold_if_one_system_counts_from_zero(claim):
+    assert "count from 0 for A" in claim(scores(0, 3.3, 1.2) - 1, scores(1, 3.3, 1.2)).reason
+    assert claim(scores(0, 3.3, 1.2) - 1, scores(1, 4.2, 1.2)).verdict == "better"

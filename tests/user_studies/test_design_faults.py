@@ -149,3 +149,24 @@ def test_answers_in_unknown_words_lead_to_the_scale(crossed):
     with pytest.raises(UserError, match="under `scale:`"):
         first_claim(ratings=table)
     assert first_claim(ratings=table, scale=words).estimate == first_claim(ratings=crossed).estimate
+
+
+@pytest.mark.parametrize(("merit", "expected"), [(0, "cannot tell"), (30, "better")])
+def test_a_win_must_hold_without_untouched_sliders(crossed, merit, expected):
+    slider = 40 + 10 * ((crossed.rater + crossed["item"]) % 4) + merit * (crossed.system == "Y")
+    untouched = (crossed.system == "X") & (crossed["item"] == crossed.rater % 6)
+    table = crossed.assign(trust=slider.mask(untouched, 0))
+    assert first_claim(ratings=table, scale=[0, 100]).verdict == expected
+
+
+def test_a_wider_scale_does_not_make_a_code_a_rating(crossed):
+    table = crossed.assign(trust=likert(np.random.default_rng(0), np.full(360, 3.8)))
+    table.loc[(table.system == "Y") & (table["item"] == table.rater % 6), "trust"] = 7
+    with pytest.raises(UserError, match="code for no answer"):
+        first_claim(ratings=table)
+    assert "stray value such as 7" in first_claim(ratings=table, scale=[1, 7]).reason
+
+
+def test_ratings_from_zero_beside_ratings_from_one(crossed):
+    table = crossed.assign(trust=(crossed.rater + crossed["item"]) % 5 + (crossed.system == "Y"))
+    assert "count from 0 for X" in first_claim(ratings=table, scale=[0, 5]).reason

@@ -7,7 +7,8 @@ from benchmarks.calibration.runner import Table
 from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport import stats
 from recreport.data import Floats
-from recreport.explanations.analyses.threats import failure_codes, scale_tops
+from recreport.explanations.analyses.threats import failure_codes
+from recreport.stats.rating_scales import is_zero_based, scale_tops
 
 Scale = tuple[float, float, int, int]
 """A judge's mean and sd, and the least and the most that it gives."""
@@ -26,6 +27,12 @@ def loses_to_scales(rng: Generator, low: Scale, high: Scale, size: int = 200) ->
     x, y = judged(rng, low, size), judged(rng, high, size)
     tops = scale_tops(x, y)
     return tops is not None and not is_clear_win(y, x * tops[1] / tops[0])
+
+
+def loses_to_origins(rng: Generator, low: Scale, high: Scale, size: int = 200) -> bool:
+    """Whether a clear win of `high` fails the recheck in which `low` counts from 0."""
+    x, y = judged(rng, low, size), judged(rng, high, size)
+    return is_zero_based(x, y) and not is_clear_win(y, x + 1)
 
 
 def has_codes(rng: Generator, a: Scale, b: Scale, size: int = 200, code: int = 0, share: float = 0) -> bool:
@@ -58,8 +65,20 @@ def tables() -> list[Table]:
             sound("2 against 8 of 10", low=(2, 0.8, 1, 10), high=(8, 1, 1, 10)),
             sound("4 against 7 of 10, 30 pairs", low=(4, 1.2, 1, 10), high=(7, 1.5, 1, 10), size=30),
             lookalike("The same, rarely over 5", low=(3.8, 0.8, 1, 10), high=(7, 1, 1, 10), size=60),
+            faulty("Its twin: out of 5 and of 10", low=(3.8, 0.8, 1, 5), high=(7, 1, 1, 10), size=60),
             faulty("Equal, out of 5 and of 10", low=good, high=(8.3, 1.4, 1, 10)),
             faulty("Equal, out of 5 and of 100", low=fair, high=(70, 20, 1, 100)),
+        ),
+        table(
+            "different-scales: 0 to 4 beside 1 to 5",
+            loses_to_origins,
+            sound("0 to 5, half a point apart", low=(2.2, 1, 0, 5), high=(2.7, 1, 0, 5)),
+            sound("The same, 30 pairs", low=(2.2, 1, 0, 5), high=(2.7, 1, 0, 5), size=30),
+            lookalike("0 to 5, a point apart", low=(2, 0.95, 0, 5), high=(3, 0.95, 0, 5), size=300),
+            sound("The same, widely spread, 30 pairs", low=(2, 1.4, 0, 5), high=(3, 1.4, 0, 5), size=30),
+            sound("0 to 10, a point apart", low=(4.5, 2, 0, 10), high=(5.5, 2, 0, 10)),
+            faulty("Equal, around the middle", low=(2, 1, 0, 4), high=(3, 1, 1, 5), size=300),
+            faulty("Equal, and widely spread", low=(2.5, 1.3, 0, 4), high=(3.5, 1.3, 1, 5)),
         ),
         table(
             "failure-codes",
@@ -70,11 +89,15 @@ def tables() -> list[Table]:
             sound("0 to 5, nearly always 0", a=(0, 0.5, 0, 5), b=good),
             sound("0 to 5, erratic against steady", a=(1.5, 2, 0, 5), b=(3, 1, 0, 5)),
             sound("0 to 5, poor against fair", a=(0.8, 1, 0, 5), b=(2.5, 0.8, 0, 5)),
+            sound("1 to 7, rarely over 5", a=(3.5, 1, 1, 7), b=(4, 1, 1, 7)),
+            sound("1 to 7, widely spread, 30 pairs", a=(4, 3, 1, 7), b=(5, 3, 1, 7), size=30),
+            sound("1 to 10, far apart", a=(3.5, 0.7, 1, 10), b=(7, 0.2, 1, 10)),
             sound("0 to 3", a=(1, 1, 0, 3), b=(2, 1, 0, 3)),
             sound("0 to 100, often at either end", a=(50, 40, 0, 100), b=percent),
             sound("−2 to 2, 30 pairs: the verdict is withheld", check=loses_to_codes),
             sound("Heavy-tailed counts", check=counts_have_codes),
             faulty("2% are −1", a=fair, b=fair, code=-1, share=0.02),
+            faulty("10% are 7, among 1 to 5", a=fair, b=fair, code=7, share=0.1),
             faulty("2% are 99", a=fair, b=fair, code=99, share=0.02),
             faulty("15% are 0, among 1 to 5", a=good, b=good, share=0.15),
             faulty("The same where 1 is not rare", a=fair, b=fair, share=0.15),

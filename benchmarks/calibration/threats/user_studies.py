@@ -116,6 +116,27 @@ def loses_to_doubts(
     return any(threat.name == "careless-raters" for claim in evaluation.claims for threat in claim.threats)
 
 
+def loses_to_scale(
+    rng: Generator,
+    scale: tuple[int, int],
+    raters: int = 30,
+    mean: float = 0.5,
+    gain: float = 0.15,
+    spread: float = 0.15,
+    heaped: float = 0,
+    untouched: float = 0,
+) -> bool:
+    """`mean`, `gain` and `spread` are shares of the scale. `heaped` of the raters use its ends and middle."""
+    rater, item, is_new = np.indices((raters, 6, 2)).reshape(3, -1)
+    level = rng.normal(mean + gain * is_new + rng.normal(0, spread, raters)[rater], spread).clip(0, 1)
+    level = np.where((rng.random(raters) < heaped)[rater], (2 * level).round() / 2, level)
+    level[(is_new == 0) & (rng.random(len(level)) < untouched)] = 0
+    rating = np.interp(level, (0, 1), scale).round()
+    ratings = pa.table({"rater": rater, "item": item, "system": np.where(is_new, "B", "A"), "rating": rating})
+    evaluation = recreport.evaluate(user_study={"ratings": ratings, "scale": scale}, min_group_size=1)
+    return any(claim.threats for claim in evaluation.claims)
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -151,6 +172,17 @@ def tables() -> list[Table]:
             sound("5% score low on reCAPTCHA", bots=0.05),
             lookalike("The same, with a gain that is barely clear", bots=0.05, gain=0.3),
             faulty("Equal; 40% of one group rush and rate high", gain=0, hasty=0.4),
+        ),
+        table(
+            "failure-codes and different-scales: raters’ verdict is withheld",
+            partial(loses_to_scale, scale=(0, 100)),
+            sound("Sliders"),
+            sound("Sliders, often pushed to 0", mean=0.25, spread=0.25),
+            sound("Sliders, half of the raters use three points", heaped=0.5, spread=0.2),
+            sound("0 to 5, 6 raters", scale=(0, 5), raters=6, mean=0.4, gain=0.2),
+            sound("0 to 5, 30 raters", scale=(0, 5), mean=0.4, gain=0.2),
+            sound("1 to 7, half of the raters use three points", scale=(1, 7), heaped=0.5, raters=10),
+            faulty("Equal; 25% of one system’s sliders are untouched", mean=0.7, gain=0, untouched=0.25),
         ),
         table(
             "position-bias: ratings",

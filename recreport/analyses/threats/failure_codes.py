@@ -1,17 +1,33 @@
-"""The threat of a code for a failure, such as −1, that was averaged as a measurement."""
+"""The threats of codes that were averaged as measurements: −1 for a failure, or 0 for a first point."""
 
 from collections.abc import Sequence
 
 from recreport.results import Measure, Threat
 
+_MOST_NAMED = 12
+
 
 def failure_threat(measure: Measure, codes: Sequence[float], systems: Sequence[str]) -> Threat:
     """Return the threat to the `systems` whose values hold the codes. The caller rechecks it."""
-    example = "0" if list(codes) == [0] else "−1 or 99"
+    # A code on or just past a rating scale is a point that many gave, and so is no one's own value.
+    example = f"{codes[0]:g}" if 0 <= codes[0] <= _MOST_NAMED else "−1 or 99"
     return Threat(
         "failure-codes",
         f"{measure.label} holds a stray value such as {example}, which may be a code for a failure",
         "Leave a failure blank. If it is a real value, say so under `accept: {failure-codes: REASON}`.",
         [measure.name],
         list(systems),
+    )
+
+
+def zero_based_threat(measure: Measure, low: str, high: str) -> Threat:
+    """Return the threat that `low`'s scores count from 0, and `high`'s from 1. The caller rechecks it."""
+    return Threat(
+        "different-scales",
+        f"{measure.label} seems to count from 0 for {low}, but from 1 for {high}",
+        "Put every system's scores on one scale. If they are, "
+        "say so under `accept: {different-scales: REASON}`.",
+        [measure.name],
+        [low, high],
+        only_between=True,
     )

@@ -7,10 +7,9 @@ from itertools import permutations
 
 import numpy as np
 import pyarrow.compute as pc
-from scipy.special import bdtrc
 
 from recreport.analyses.findings import Findings
-from recreport.analyses.threats.failure_codes import failure_threat
+from recreport.analyses.threats.failure_codes import failure_threat, zero_based_threat
 from recreport.analyses.threats.rechecking import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
@@ -23,15 +22,11 @@ from recreport.explanations.evidence.measures import UNCONTROLLED
 from recreport.explanations.measures.supplied import MODEL_SCORED
 from recreport.inputs.ids import UNKNOWN, positions
 from recreport.results import Measure, Row, Threat
+from recreport.stats.rating_scales import codes_past_top, is_zero_based, scale_tops, zeros_stand_apart
 from recreport.stats.stray_codes import CODES, stray_codes
 
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
 _LEAST_PERFECT, _LEAST_FEATURE_PAIRS, _MOST_GUESSED = 0.99, 30, 0.5
-_LEAST_LOW = 5
-_SCALE_TOPS, _SHORT_RUBRIC = (1, 5, 10), (0, 1, 2, 3)
-_LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
-_ZEROS_PER_LOW, _ALARM = 3, 0.001
-_MOST_PARTS, _ROUNDING = 12, 0.0051
 
 
 def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
@@ -267,49 +262,8 @@ def _failure_codes(out: Findings, evidence: Evidence, content: Content) -> Itera
 
 def failure_codes(columns: Sequence[Floats], is_judged: bool) -> list[float]:
     """Return the values among these systems' scores that may stand for a failure."""
-    return stray_codes(columns) + [0.0] * (is_judged and _zeros_among(columns))
-
-
-def _zeros_among(columns: Sequence[Floats]) -> bool:
-    """Whether 0 stands apart from a judge's scale. Real zeros come with other low scores."""
-    scores = np.concatenate(columns)
-    scores = scores[~np.isnan(scores) & ~np.isin(scores, CODES)]
-    if len(np.unique(scores)) < 4 or scores.min() != 0:
-        return False
-    # A system that mostly scores 0 is simply poor.
-    if any(2 * np.count_nonzero(own == 0) > np.count_nonzero(~np.isnan(own)) for own in columns):
-        return False
-    if _are_small_fractions(np.unique(scores)):
-        # The share of one or two claims that hold is 0 or at least a half.
-        return any(
-            _outnumbers(int((own == 0).sum()), int(((own > 0) & (own <= 0.5)).sum())) for own in columns
-        )
-    top = _foot(scores)
-    counts = [(int((own == 0).sum()), int(((own > 0) & (own <= top)).sum())) for own in columns]
-    zeros, low = map(sum, zip(*counts, strict=True))
-    if zeros >= _ZEROS_PER_LOW * low and _outnumbers(zeros, low):
-        return True
-    # A system that reaches the foot about as often, and never 0, shows where the scale starts.
-    lows = max((low for zeros, low in counts if not zeros), default=0)
-    return any(lows >= max(_LEAST_LOW, low / 2) and _outnumbers(zeros, low) for zeros, low in counts)
-
-
-def _outnumbers(zeros: int, low: int) -> bool:
-    return bool(zeros > low and bdtrc(zeros - 1, zeros + low, 0.5) < _ALARM)
-
-
-def _foot(scores: Floats) -> float:
-    """The top of the scale's lowest quarter, which takes in its first step where it has whole ones."""
-    return max(float(scores.max()) / 4, 0.0 if (scores % 1).any() else 1.0)
-
-
-def _are_small_fractions(values: Floats) -> bool:
-    """Whether these are shares of a few things. Only thirds tell those from scores in tenths."""
-    if values.max() != 1 or len(values) > _MOST_PARTS**2:
-        return False
-    parts = np.arange(1, _MOST_PARTS + 1)[:, None]
-    fits = np.abs(values - np.rint(values * parts) / parts) < _ROUNDING
-    return bool(fits.any(axis=0).all() and (np.abs(values - 2 / 3) < _ROUNDING).any())
+    on_scale = codes_past_top(columns) + [0.0] * zeros_stand_apart(columns) if is_judged else []
+    return stray_codes(columns) + on_scale
 
 
 def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
@@ -322,7 +276,11 @@ def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
         scores = {name: values[~np.isnan(values) & ~np.isin(values, CODES)] for name, values in own.items()}
         beyond: dict[tuple[str, int, float], list[str]] = {}
         for low, high in permutations([system for system in scores if len(scores[system])], 2):
-            if tops := scale_tops(scores[low], scores[high]):
+            if is_zero_based(scores[low], scores[high]):
+                raised = observations.values | {(low, measure.name): own[low] + 1}
+                threat = zero_based_threat(measure, low, high)
+                yield replace(threat, rechecked=recheck(evidence, observations, raised))
+            elif tops := scale_tops(scores[low], scores[high]):
                 beyond.setdefault((low, *tops), []).append(high)
         for (low, top, other_top), highs in beyond.items():
             # A system that is behind on either reading is simply poor.
@@ -337,18 +295,3 @@ def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
                 only_between=True,
                 rechecked=recheck(evidence, observations, observations.values | stretched),
             )
-
-
-def scale_tops(low: Floats, high: Floats) -> tuple[int, float] | None:
-    """Return the top of a usual scale at which `low` stops, and `high`'s, if much of that lies beyond."""
-    top = next((top for top in _SCALE_TOPS if low.max() <= top), None)
-    if top is None or low.min() == low.max() or (high > top).mean() < _LEAST_ABOVE_TOP:
-        return None
-    # Scores that are merely poor thin out towards their highest, and do not pile up at it.
-    is_capped = (low > 0.9 * top).sum() >= max(_LEAST_AT_TOP, 0.15 * len(low))
-    if not (is_capped or np.median(high) > 2 * top):
-        return None
-    if high.min() == 0 and np.isin(high, _SHORT_RUBRIC).all():
-        # Marks of 0, 1 and 2 are a rubric of their own, and not the foot of a scale to 5.
-        return top, float(high.max())
-    return top, next((one for one in (*_SCALE_TOPS, 100) if high.max() <= one), float(high.max()))

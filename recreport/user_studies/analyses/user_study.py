@@ -22,6 +22,7 @@ from recreport.user_studies.analyses.careless import add_careless_threats
 from recreport.user_studies.analyses.comparisons import SCORED, add_comparisons
 from recreport.user_studies.analyses.position import add_order_threats, add_position_threats
 from recreport.user_studies.analyses.response import add_response_threats
+from recreport.user_studies.analyses.scales import add_scale_threats
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.gathering import UserStudyEvidence, gather_answers
 from recreport.user_studies.inputs.long import Kind, key_codes
@@ -58,6 +59,7 @@ def user_study(evidence: Evidence, out: Findings) -> UserStudyFacts | None:
         add_response_threats(out, gathered, kind)
         add_assignment_threats(out, answers, kind)
     add_careless_threats(out, gathered)
+    add_scale_threats(out, answers)
     for question, asked in answers.by_question.items():
         _add_shares(out, question, asked)
     outlines = _add_spreads_and_groups(out, gathered)

@@ -71,7 +71,10 @@ _SIDES = (
 
 
 def ratings(table: Table, column: str, scale: Scale) -> Floats:
-    expected = f"a whole number from {scale.low} to {scale.high}. Set `scale:`, or name the `questions:`"
+    expected = (
+        f"a whole number from {scale.low} to {scale.high}. If it is a code for no answer, such as "
+        '"don\'t know", leave those cells blank. Otherwise set `scale:`, or name the `questions:`'
+    )
     if _has_fractions(table, column, scale):
         expected = (
             "a whole number, as one rating must be. If the column is a mean or no rating, name the single "
@@ -115,7 +118,7 @@ def _refuse_second_scale(table: Table, column: str, scale: Scale) -> None:
             column,
             f"'{typed[row]}' is not a whole number from {scale.low} to {scale.high}, and only some systems "
             f"have such answers, as {systems[row]} does. Check that all were rated and coded on one scale "
-            "before you set `scale:`",
+            "before you set `scale:`, and leave a code for no answer blank",
         )
 
 
