@@ -33,6 +33,7 @@ class Redactor:
     least_authors: int
     """A passage that is in the reviews of this many users is nobody's own."""
     _verdicts: dict[str, bool] = field(default_factory=dict)
+    _stock: dict[str, bool] = field(default_factory=dict)
 
     def redact(self, text: str, user: str = "") -> str:
         """Return the text without users' ids and, unless users may be quoted, without their words."""
@@ -54,6 +55,7 @@ class Redactor:
         gaps = [text[before[2] : after[1]] for before, after in pairwise(tokens)]
         starts = [0, *(at for at, gap in enumerate(gaps, 1) if _SENTENCE_END.search(gap)), len(words)]
         spans = [*self._passages(words), *self._short_reviews(words), *self._short_sentences(words, starts)]
+        spans += self._fragments(words)
         pieces, end = [], 0
         for first, after in sorted(spans):
             start = tokens[first][1]
@@ -66,11 +68,7 @@ class Redactor:
         if (size := min(len(words), _PASSAGE)) < LEAST_COPIED_WORDS:
             return []
         passages = ["".join(words[at : at + size]) for at in range(len(words) - size + 1)]
-        # One pass over all the reviews finds the few that hold any of the passages.
-        rows = pc.indices_nonzero(pc.match_substring_regex(self._reviews, "|".join(passages)))
-        reviews = self._reviews.take(rows)
-        authors = rows if self.pairs.user is None else self.pairs.user.take(rows)
-        counts = [len(authors.filter(pc.match_substring(reviews, one)).unique()) for one in passages]
+        counts, reviews = self._count_authors_of_each(passages)
         letters = "".join(words)
         whole = [review for review in reviews.to_pylist() if review in letters]
         spans = []
@@ -106,6 +104,24 @@ class Redactor:
             and self._is_personal("".join(words[first:after]))
         ]
 
+    def _fragments(self, words: list[str]) -> list[tuple[int, int]]:
+        """The shortest runs of words that are in a few people's reviews, wherever they stand in a sentence.
+
+        A run that is made of stock pairs of words, but for its last word, matches some review by chance.
+        """
+        size, is_stock = _LEAST_IN_SENTENCE, [self._is_stock(list(pair)) for pair in pairwise(words)]
+        starts = [at for at in range(len(words) - size + 1) if not all(is_stock[at : at + size - 2])]
+        runs = ["".join(words[at : at + size]) for at in starts]
+        counts = self._count_authors_of_each(runs)[0] if runs else []
+        return [(at, at + size) for at, n in zip(starts, counts, strict=True) if 0 < n < self.least_authors]
+
+    def _count_authors_of_each(self, passages: list[str]) -> tuple[list[int], pa.Array]:
+        """How many people wrote each passage, and the reviews that hold any, from one pass over them all."""
+        rows = pc.indices_nonzero(pc.match_substring_regex(self._reviews, "|".join(passages)))
+        reviews = self._reviews.take(rows)
+        authors = rows if self.pairs.user is None else self.pairs.user.take(rows)
+        return [len(authors.filter(pc.match_substring(reviews, one)).unique()) for one in passages], reviews
+
     def _is_personal(self, passage: str) -> bool:
         # Each count is a pass over all the reviews, and cases repeat their phrases.
         if passage not in self._verdicts:
@@ -113,12 +129,16 @@ class Redactor:
         return self._verdicts[passage]
 
     def _count_authors(self, passage: str) -> int:
-        rows = pc.indices_nonzero(pc.match_substring(self._reviews, passage))
+        return self._count_authors_in(pc.indices_nonzero(pc.match_substring(self._reviews, passage)))
+
+    def _count_authors_in(self, rows: pa.Array) -> int:
         return len(rows if self.pairs.user is None else self.pairs.user.take(rows).unique())
 
     def _is_stock(self, words: list[str]) -> bool:
-        holders = pc.match_substring(self._reviews[:_REVIEWS_FOR_STOCK], "".join(words))
-        return bool(pc.sum(holders, min_count=0).as_py() >= self.least_authors)
+        if (phrase := "".join(words)) not in self._stock:
+            rows = pc.indices_nonzero(pc.match_substring(self._reviews[:_REVIEWS_FOR_STOCK], phrase))
+            self._stock[phrase] = self._count_authors_in(rows) >= self.least_authors
+        return self._stock[phrase]
 
 
 def _letters(texts: pa.Array) -> pa.Array:
