@@ -41,6 +41,17 @@ def evident_baseline(study: Study, systems: Sequence[str]) -> str | None:
     return incumbent_among(systems) if study.scores or isinstance(study.systems, Source) else None
 
 
+def is_baseline_guessed(study: Study, systems: Sequence[str]) -> bool:
+    """Return whether neither the study nor the names settle which of its lists or scores is the baseline."""
+    if study.baseline or study.proposed or len(systems) < 2:
+        return False
+    if (evident := evident_baseline(study, systems)) is None:
+        # The order of one file's rows, or of a folder's files, does not say which system is the current one.
+        return isinstance(study.systems, Source)
+    # A word within a name cannot overrule the order: `prod_v2` may well be the successor of `v1`.
+    return evident != systems[0] and fold(evident) not in (*CONTROLS, *_INCUMBENTS)
+
+
 def choose_baseline(
     study: Study, systems: Sequence[str], own: str | None = None, default: str | None = None
 ) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from recreport.errors import UserError, nearest
-from recreport.evidence.baselines import evident_baseline
+from recreport.evidence.baselines import is_baseline_guessed
 from recreport.evidence.directions import how_to_direct, is_named
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.imported import PREFIX
@@ -17,7 +17,6 @@ from recreport.inputs.asking import ask
 from recreport.metrics import parse_metric
 from recreport.results import Measure, Results, Row
 from recreport.review.settings import Gate
-from recreport.study import Source
 
 _DIRECTED = re.compile(
     r"helped|hurt|superiority|[ut]risk|worst-group|group-utility|share-favourable|probability-(better|worse)"
@@ -192,12 +191,11 @@ def names_a_system(gate: Gate) -> bool:
 
 
 def refuse_guessed_baseline(gate: Gate, row: Row, evidence: Evidence, results: Results) -> None:
-    """The order of one file's rows, or of a folder's files, does not say which system is the current one."""
-    study, about = evidence.study, results.outline_of(row.measure)
-    if not (isinstance(study.systems, Source) and about is results.study and row.system):
+    """A gate that took the candidate for the baseline would pass a loss."""
+    about, observations = results.outline_of(row.measure), evidence.observations
+    if not (observations and about is results.study and row.system):
         return
-    is_known = study.baseline or study.proposed or evident_baseline(study, about.systems)
-    if len(about.systems) > 1 and not (is_known or names_a_system(gate)):
+    if is_baseline_guessed(evidence.study, observations.systems) and not names_a_system(gate):
         raise ask(
             "it depends on which system is the baseline, and their names do not say.",
             {f"{system} is the baseline": {"baseline": system} for system in about.systems},
