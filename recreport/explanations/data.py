@@ -59,6 +59,10 @@ class ExplainedPairs:
     """The columns of numbers that the study does not name as measures."""
     on_stated_scale: list[str] = field(default_factory=list)
     """The scores that every system writes as `4/5` or the like, by their names in lower case."""
+    judges: frozenset[str] = frozenset()
+    """The models that the files name as having scored the explanations."""
+    generators: dict[str, frozenset[str]] = field(default_factory=dict)
+    """For each system, the models that its file names as having written them."""
 
     def __len__(self) -> int:
         return len(next(iter(self.systems.values())).given)

@@ -63,6 +63,7 @@ THREATS = (
     "position-bias",
     "unbalanced-covariate",
     "reversed-judge",
+    "self-judging",
     "mismatched-explanations",
     "failure-codes",
     "cancelled-orders",

@@ -34,7 +34,8 @@ def test_a_donor_is_another_user_of_the_same_group_and_serves_once(rows):
 def test_the_controls_tell_generic_from_specific_from_personal(written):
     truth = reviews([f"i{n % 30}" for n in range(90)])
     texts = {"Generic": "good", "Item": "good " + truth["item"], "Personal": truth.reference}
-    report = written(SECTIONS, explanations={name: truth.assign(text=text) for name, text in texts.items()})
+    systems = {name: truth.assign(text=text) for name, text in texts.items()}
+    report = written(SECTIONS, explanations=systems, accept={"leaked-truth": "Personal is an oracle."})
 
     def beaten(system):
         claims = report.pages["explanation-text"].clear(

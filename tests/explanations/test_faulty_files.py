@@ -20,8 +20,8 @@ def truth():
     return pd.DataFrame({"user": users, "item": "inn", "reference": list(map(" ".join, words))})
 
 
-def beginnings(truth, lengths):
-    texts = [" ".join(text.split()[:size]) for text, size in zip(truth.reference, lengths, strict=True)]
+def endings(truth, lengths):
+    texts = [" ".join(text.split()[14 - size :]) for text, size in zip(truth.reference, lengths, strict=True)]
     return truth.assign(text=texts)
 
 
@@ -30,7 +30,7 @@ def verdict(report):
 
 
 def test_a_decoders_markers_are_not_words(written, truth):
-    plain = beginnings(truth, [7] * 60)
+    plain = endings(truth, [7] * 60)
     systems = {"A": plain, "B": plain.assign(text="<s>" + plain.text + "</s> <pad> [PAD]<|endoftext|>")}
     assert written(TEXT, explanations=systems).row("rouge-l", "mean", "B").value == pytest.approx(2 / 3)
     as_written = written(TEXT, explanations=systems, explanation_options={"tokenizer": "whitespace"})
@@ -38,13 +38,13 @@ def test_a_decoders_markers_are_not_words(written, truth):
 
 
 def test_text_beside_a_prediction_may_be_the_review(written, truth):
-    table = beginnings(truth, [7] * 60).rename(columns={"text": "prediction", "reference": "text"})
+    table = endings(truth, [7] * 60).rename(columns={"text": "prediction", "reference": "text"})
     with pytest.raises(UserError, match="text: prediction, reference: text"):
         written(TEXT, explanations={"A": table})
 
 
 def test_a_system_that_leaves_out_its_failures_does_not_win(written, truth):
-    systems = {"A": beginnings(truth, [5] * 60), "B": beginnings(truth, [7, 7, 1] * 20)}
+    systems = {"A": endings(truth, [5] * 60), "B": endings(truth, [7, 7, 1] * 20)}
     systems["B"] = systems["B"][truth.index % 3 < 2]
     report = written(TEXT, explanations=systems)
     assert verdict(report) == "cannot tell"
@@ -55,12 +55,12 @@ def test_a_system_that_leaves_out_its_failures_does_not_win(written, truth):
 
 @pytest.mark.parametrize(("lengths", "expected"), [([14, 4, 6], "cannot tell"), ([14, 9, 10], "better")])
 def test_a_win_must_hold_without_the_copied_references(written, truth, lengths, expected):
-    systems = {"A": beginnings(truth, [5] * 60), "B": beginnings(truth, lengths * 20)}
+    systems = {"A": endings(truth, [5] * 60), "B": endings(truth, lengths * 20)}
     assert verdict(written(TEXT, explanations=systems)) == expected
 
 
 def test_a_reference_inside_a_longer_text_is_a_copy(written, truth):
-    systems = {"A": beginnings(truth, [5] * 60), "B": truth.assign(text="Go, as " + truth.reference + " too")}
+    systems = {"A": endings(truth, [5] * 60), "B": truth.assign(text="Go, as " + truth.reference + " too")}
     assert verdict(written(TEXT, explanations=systems)) == "cannot tell"
 
 
@@ -71,7 +71,7 @@ def test_the_answer_says_when_a_stock_text_wins(written, truth):
 
 
 def test_a_score_with_no_direction_asks_for_one(written, truth):
-    table = beginnings(truth, [5] * 60).assign(wit=range(60))
+    table = endings(truth, [5] * 60).assign(wit=range(60))
     options = {"measures": ["wit"], "primary": "wit"}
     summary = written(TEXT, explanations={"A": table}, explanation_options=options).text("summary")
     assert "does not say which way is better on Wit" in summary
@@ -119,7 +119,7 @@ def test_a_programs_word_for_nothing_is_an_empty_explanation(written, truth):
     ("other", "is_read"), [("3 / 5", True), ("3", True), ("6/10", False), ("0.6", False)]
 )
 def test_scores_out_of_five(written, truth, other, is_read):
-    table = beginnings(truth, [5] * 60)
+    table = endings(truth, [5] * 60)
     systems = {"A": table.assign(wit=["4/5", "2/5", "3 out of 5", ""] * 15), "B": table.assign(wit=other)}
     study = {"explanations": systems, "explanation_options": {"measures": ["wit"]}}
     if is_read:
@@ -149,7 +149,7 @@ def test_a_whole_review_is_hidden_even_with_a_stock_opening(written, truth):
     ],
 )
 def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, before):
-    plain = beginnings(truth, [7] * 60)
+    plain = endings(truth, [7] * 60)
     report = written(TEXT, explanations={"A": plain.assign(text=before + plain.text)})
     assert report.row("rouge-l", "mean", "A").value == pytest.approx(2 / 3)
 
@@ -169,7 +169,7 @@ def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, b
     ],
 )
 def test_remarks_and_markup_are_not_words_but_prose_is(written, truth, around, extra_words):
-    plain = beginnings(truth, [7] * 60)
+    plain = endings(truth, [7] * 60)
     report = written(TEXT, explanations={"A": plain.assign(text=plain.text.map(around.format))})
     assert report.row("length", "mean", "A").value == 7 + extra_words
 
@@ -208,19 +208,19 @@ def test_undecoded_output_is_refused(written, truth, text):
     ],
 )
 def test_a_win_does_not_rest_on_refusals(written, truth, text, expected):
-    plain = beginnings(truth, [5, 6, 7] * 20)
+    plain = endings(truth, [5, 6, 7] * 20)
     refusing = plain.assign(text=plain.text.mask(plain.index % 4 == 0, text))
-    other = beginnings(truth, [6, 7, 5] * 20)
+    other = endings(truth, [6, 7, 5] * 20)
     assert verdict(written(TEXT, explanations={"A": refusing, "B": other})) == expected
 
 
 def test_repeated_rows_are_not_blamed_on_the_other_system(written, truth):
-    systems = {"A": beginnings(truth, [5] * 60), "B": pd.concat([beginnings(truth, [6, 7] * 30)] * 2)}
+    systems = {"A": endings(truth, [5] * 60), "B": pd.concat([endings(truth, [6, 7] * 30)] * 2)}
     assert "B explains some pairs more often than A" in written(TEXT, explanations=systems).text("summary")
 
 
 def scored(written, truth, first, second, sections=TEXT, **options):
-    table = beginnings(truth, [5] * 60)
+    table = endings(truth, [5] * 60)
     return written(
         sections,
         explanations={"A": table.assign(quality=first), "B": table.assign(quality=second)},
@@ -286,14 +286,14 @@ def test_several_references_are_not_scored_as_one(written, truth, written_as):
 
 
 def test_a_short_review_inside_a_longer_text_is_hidden(written, truth):
-    reviews = beginnings(truth, [8, 11] * 30).text
+    reviews = endings(truth, [8, 11] * 30).text
     table = truth.assign(reference=reviews, text="One guest said: " + np.roll(reviews, 1) + ". Go there now!")
     cases = written(["explanation-cases"], explanations={"A": table}).text("explanation-cases")
     assert "said: (words from a user’s review). Go" in cases.replace("\\", "") and "said: w" not in cases
 
 
 def test_scores_that_state_their_scale_may_lie_far_apart(written, truth):
-    table = beginnings(truth, [5] * 60)
+    table = endings(truth, [5] * 60)
     systems = {"A": table.assign(wit=["0/5", "1/5"] * 30), "B": table.assign(wit=["4/5", "5/5", "4/5"] * 20)}
     options = {"judges": {"wit": "Llama"}, "primary": "wit"}
     report = written(TEXT, explanations=systems, explanation_options=options, higher_is_better=["wit"])
@@ -301,7 +301,7 @@ def test_scores_that_state_their_scale_may_lie_far_apart(written, truth):
 
 
 def test_training_rows_are_asked_about(written, truth):
-    table = beginnings(truth, [7] * 60).assign(split=["train", "test"] * 30)
+    table = endings(truth, [7] * 60).assign(split=["train", "test"] * 30)
     with pytest.raises(UserError, match="'split' marks some rows as training"):
         written(TEXT, explanations={"A": table})
     held_out = {"table": {"frame": table, "where": {"split": "test"}}}
@@ -309,14 +309,14 @@ def test_training_rows_are_asked_about(written, truth):
 
 
 def test_an_echoed_prompt_is_not_scored(written, truth):
-    table = beginnings(truth, [7] * 60).assign(prompt="Say why they would like it.")
+    table = endings(truth, [7] * 60).assign(prompt="Say why they would like it.")
     with pytest.raises(UserError, match="begins with its 'prompt'"):
         written(TEXT, explanations={"A": table.assign(text=table.prompt + " " + table.text)})
     assert written(TEXT, explanations={"A": table}).row("length", "mean", "A").value == 7
 
 
 def test_scores_of_different_judges_are_not_compared(written, truth):
-    table = beginnings(truth, [7] * 60).assign(score=[3, 4] * 30, judge_model="large")
+    table = endings(truth, [7] * 60).assign(score=[3, 4] * 30, judge_model="large")
     options = {"judges": {"score": "A model"}}
     written(TEXT, explanations={"A": table, "B": table}, explanation_options=options)
     with pytest.raises(UserError, match="A was scored by 'large' and B by 'small'"):
@@ -366,7 +366,7 @@ def test_failed_calls_do_not_beat_the_control(own, random, expected):
 
 
 def test_users_under_another_name_are_asked_about(written, truth):
-    table = beginnings(truth, [5, 9] * 30).drop(columns=["user", "item"]).assign(traveller=np.arange(60) // 3)
+    table = endings(truth, [5, 9] * 30).drop(columns=["user", "item"]).assign(traveller=np.arange(60) // 3)
     with pytest.raises(UserError, match="'traveller' holds the users' ids"):
         written(TEXT, explanations={"A": table, "B": table})
     rows = {
@@ -380,7 +380,7 @@ def test_users_under_another_name_are_asked_about(written, truth):
 
 def test_columns_that_cannot_be_users_raise_no_question(written, truth):
     some = np.arange(60) // 2
-    table = beginnings(truth, [7] * 60).drop(columns="user")
+    table = endings(truth, [7] * 60).drop(columns="user")
     table = table.assign(item=some, title=some + 100, sample=range(60), bleu=np.roll(some, 1) / 37)
     systems = {"A": table.assign(tokens=np.roll(some, 1)), "B": table.assign(tokens=np.roll(some, 3))}
     written(TEXT, explanations=systems)
@@ -399,14 +399,14 @@ def test_lists_of_more_than_ids_are_named(original):
     [(5, "Error code: 429", "cannot tell"), (9, "Error code: 429", "better"), (5, "", "better")],
 )
 def test_a_win_must_hold_without_the_error_messages(written, truth, length, failure, expected):
-    first = beginnings(truth, [4, 5, 6] * 20)
+    first = endings(truth, [4, 5, 6] * 20)
     first = first.assign(text=first.text.mask(truth.index % 4 == 0, failure))
-    second = beginnings(truth, [length, length + 1, length - 1] * 20)
+    second = endings(truth, [length, length + 1, length - 1] * 20)
     assert verdict(written(TEXT, explanations={"A": first, "B": second})) == expected
 
 
 def test_scores_that_were_not_parsed_are_asked_about(written, truth):
-    table = beginnings(truth, [7] * 60).assign(score=[4, 1] * 30, parse_ok=[True, False] * 30)
+    table = endings(truth, [7] * 60).assign(score=[4, 1] * 30, parse_ok=[True, False] * 30)
     options = {"judges": {"score": "A model"}}
     with pytest.raises(UserError, match="'parse_ok' marks scores"):
         written(TEXT, explanations={"A": table}, explanation_options=options)
@@ -418,7 +418,7 @@ def test_scores_that_were_not_parsed_are_asked_about(written, truth):
 
 @pytest.mark.parametrize(("start", "shift"), [(0, 1), (0, -1), (30, 1)])
 def test_texts_that_slipped_a_row_lose_nothing(written, truth, start, shift):
-    table = beginnings(truth, [5, 7] * 30).assign(item=range(60)).sample(frac=1, random_state=0)
+    table = endings(truth, [5, 7] * 30).assign(item=range(60)).sample(frac=1, random_state=0)
     slipped = table.assign(text=[*table.text[:start], *np.roll(table.text[start:], shift)])
     assert verdict(written(TEXT, explanations={"A": slipped, "B": table})) == "cannot tell"
     unrelated = table.assign(text=np.roll(table.text, 9))
@@ -441,7 +441,7 @@ def test_features_must_be_written_as_the_true_ones(written, truth, features, exp
 
 
 def test_texts_that_a_token_limit_cut_off_are_asked_about(written, truth):
-    table = beginnings(truth, [7, 2] * 30).assign(finish_reason=["stop", "length"] * 30)
+    table = endings(truth, [7, 2] * 30).assign(finish_reason=["stop", "length"] * 30)
     with pytest.raises(UserError, match="50% of the texts were cut off"):
         written(TEXT, explanations={"A": table})
     whole = {"table": {"frame": table, "where": {"finish_reason": "stop"}}}
@@ -449,14 +449,14 @@ def test_texts_that_a_token_limit_cut_off_are_asked_about(written, truth):
 
 
 def test_scores_under_different_rubrics_are_not_compared(written, truth):
-    table = beginnings(truth, [7] * 60).assign(score=[3, 4] * 30, judge_model="large", judge_prompt="v1")
+    table = endings(truth, [7] * 60).assign(score=[3, 4] * 30, judge_model="large", judge_prompt="v1")
     systems = {"A": table, "B": table.assign(judge_prompt="v2")}
     with pytest.raises(UserError, match="Use one judging prompt"):
         written(TEXT, explanations=systems, explanation_options={"judges": {"score": "A model"}})
 
 
 def test_copies_of_rows_without_ids_are_no_new_evidence(written, truth):
-    table = beginnings(truth, [7] * 60)[["text", "reference"]]
+    table = endings(truth, [7] * 60)[["text", "reference"]]
     with pytest.raises(UserError, match="50% of the explanations repeat an earlier row"):
         written(TEXT, explanations={"A": pd.concat([table, table])})
 

@@ -9,6 +9,7 @@ from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.analyses import analyse
 from recreport.evidence.gathering import gather
 from recreport.explanations.analyses.mismatch import has_other_names, has_slipped
+from recreport.explanations.analyses.openings import shares_openings
 from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.measures.scores import Lexicon
 from recreport.study import make_study
@@ -36,6 +37,20 @@ def is_mismatched(
     return has_slipped(explained, system) or has_other_names(Lexicon(explained), system)
 
 
+def has_openings(
+    rng: Generator, pairs: int = 300, skill: float = 0.4, words: int = 50, stock: int = 0, given: int = 0
+) -> bool:
+    """All texts open with `stock` fixed words. The system is `given` the next few, and guesses the rest."""
+    chance = 1 / np.arange(1, words + 1)
+    true, other = rng.choice(words, (2, pairs, 14), p=chance / chance.sum())
+    true[:, :stock] = 0
+    own = np.where((rng.random(true.shape) < skill) | (np.arange(14) < stock + given), true, other)
+    texts, references = (
+        pa.array(" ".join(f"w{word}" for word in row) for row in side) for side in (own, true)
+    )
+    return shares_openings(texts, references)
+
+
 def loses_to_empty_lists(
     rng: Generator, cases: int, empty: tuple[float, float], necessity: tuple[float, float] = (0.3, 0.6)
 ) -> bool:
@@ -61,6 +76,18 @@ def tables() -> list[Table]:
             faulty("All rows slipped", slipped=1),
             faulty("The last third did", slipped=0.33),
             faulty("Features as ids", ids=True),
+        ),
+        table(
+            "leaked-truth: a reference’s first words",
+            has_openings,
+            sound("A fair generator"),
+            sound("A strong one, 20 pairs", skill=0.7, pairs=20),
+            sound("All open with six stock words", stock=6),
+            sound("The same, 30 pairs", stock=6, pairs=30),
+            sound("One word after those is given", stock=6, given=1),
+            sound("One that foresees 70% of the words after those", stock=6, skill=0.7, pairs=30),
+            faulty("Three words are given", given=3),
+            faulty("Three more than the stock ones", stock=6, given=3),
         ),
         table(
             "missing-lists: a counterfactual verdict is withheld",

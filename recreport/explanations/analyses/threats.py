@@ -15,6 +15,8 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.explanations.analyses.mismatch import mismatches
+from recreport.explanations.analyses.openings import leaked_openings
+from recreport.explanations.analyses.self_judging import self_judging
 from recreport.explanations.data import LEAST_COPIED_WORDS, measures_quality
 from recreport.explanations.evidence.aligned import at_rows
 from recreport.explanations.evidence.content import Content
@@ -33,6 +35,7 @@ def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
     """Record the threats to the automatic measures. Call this after the controls are added."""
     for threat in (
         *_copied_references(evidence, content),
+        *leaked_openings(evidence, content, _scores_of_quality(content)),
         *_copied_features(content),
         *mismatches(content.pairs, _scores_of_quality(content)),
         *_missing_pairs(out, evidence, content),
@@ -41,6 +44,7 @@ def add_threats(out: Findings, evidence: Evidence, content: Content) -> None:
         *_failed_calls(out, evidence, content),
         *_failure_codes(out, evidence, content),
         *_different_scales(evidence, content),
+        *self_judging(evidence, content),
     ):
         out.threaten(threat)
 

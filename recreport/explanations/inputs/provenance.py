@@ -1,6 +1,7 @@
 """Columns that say how explanations were made or judged, where that would spoil their scores."""
 
 import re
+from dataclasses import replace
 from itertools import combinations
 
 import pyarrow.compute as pc
@@ -20,6 +21,7 @@ from recreport.inputs.words import NO, TRAINING, YES
 _SPLIT = r"(data|dataset)?(split|set|subset|partition|phase|stage)"
 _PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
 _JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
+_GENERATOR = r"(generator|generation|gen|writer|base)?(model|llm)(name|id)?|generator|generatedby|backbone"
 _RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
 _ENDING = r"(finish|stop|done)reason"
 _CUT_OFF = {"length", "maxtokens", "maxoutputtokens", "contentfilter"}
@@ -148,3 +150,14 @@ def refuse_different_judges(files: dict[str, OpenedFile]) -> None:
                     f"{system} was scored by '{min(own)[:40]}' and {other} by '{min(theirs)[:40]}', so their "
                     f"scores cannot be compared. Use one {what}, or spell it one way."
                 )
+
+
+def with_models(pairs: ExplainedPairs, files: dict[str, OpenedFile]) -> ExplainedPairs:
+    """Return the pairs with the models that their files name as judges and as generators."""
+    judges = frozenset(name for system, file in files.items() for name in _named(file, system, _JUDGE))
+    generators = {system: _named(file, system, _GENERATOR) for system, file in files.items()}
+    for system, file in files.items():
+        # In a file of one system, `model` is read as the system's column, whatever the study calls it.
+        if "system" in file.table and len(names := pc.unique(id_cells(file.table, "system"))) == 1:
+            generators[system] |= set(names.to_pylist())
+    return replace(pairs, judges=judges, generators=generators)

@@ -37,6 +37,7 @@ from recreport.explanations.inputs.provenance import (
     refuse_repeated_rows,
     refuse_training_rows,
     refuse_unparsed_scores,
+    with_models,
 )
 from recreport.explanations.inputs.scores import (
     RATING,
@@ -132,6 +133,7 @@ def read_explanations(
         stated,
     )
     refuse_repeated_rows(pairs)
+    pairs = with_models(pairs, files) if options.judges else pairs
     # Text that is split only at white space is scored token for token, as its authors' code does.
     return pairs if pairs.tokenizer == "whitespace" else without_markers(pairs)
 
