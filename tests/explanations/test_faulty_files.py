@@ -37,6 +37,13 @@ def test_a_decoders_markers_are_not_words(written, truth):
     assert as_written.row("length", "mean", "B").value == 9
 
 
+def test_page_one_counts_the_trimmed_texts(written, truth):
+    plain = endings(truth, [7] * 60)
+    tagged = plain.assign(text=plain.text.mask(plain.index < 15, "Answer: <b>" + plain.text + "</b>"))
+    report = written(TEXT, explanations={"A": plain, "B": tagged})
+    assert "remarks: 15 for B." in report.text("summary")
+
+
 def test_text_beside_a_prediction_may_be_the_review(written, truth):
     table = endings(truth, [7] * 60).rename(columns={"text": "prediction", "reference": "text"})
     with pytest.raises(UserError, match="text: prediction, reference: text"):
@@ -165,6 +172,13 @@ def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, b
         ("Here is why it suits you: {}", 6),
         ("Here is a film beyond explanation. Cast: {}", 7),
         ("{} <a mile away> R&B", 5),
+        ('{} as in "The <b> Side" <b>', 5),
+        ("{} as in “No </think> Twice”", 5),
+        ('{} she wrote "Go early.\nHope this helps"', 7),
+        ('<think>"Hm" </think>{} as in "Use <eos>"<eos>', 4),
+        ('{} as in "<i>Heat</i>" and "one<br>two"', 6),
+        ('"{} <eos>"', 0),
+        ('<think>a 5" screen</think> {} 6"', 1),
         ("{}. Let me know if not", 5),
     ],
 )

@@ -26,7 +26,7 @@ _WITH_SPREAD = (
     *("entailment", "fact-entailment"),
 )
 
-declare_statistics("given", "empty", "missing", "repeated", "vocabulary")
+declare_statistics("given", "empty", "missing", "repeated", "trimmed", "vocabulary")
 
 
 @section("explanation-text", Part.EXPLANATIONS)
@@ -79,6 +79,7 @@ def _add_counts(out: Findings, content: Content) -> None:
             "empty": np.nansum(content.aligned.scores[name].each["empty"]),
             "missing": (len(content.pairs) - given) * content.same_pairs,
             "repeated": system.audit["repeated_pairs"],
+            "trimmed": system.audit["trimmed_texts"],
         }
         for statistic, count in counts.items():
             out.add("explanations", statistic, count, system=name)

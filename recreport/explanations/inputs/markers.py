@@ -1,8 +1,11 @@
 """What a language model writes besides its answer, which would count as words that no review has."""
 
 import html
+import re
+from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -48,6 +51,9 @@ _LEFT_OUT = {
     "a chat model's opening and closing remarks": f"(?i){_OPENING}|{_CLOSING}",
     "labels such as 'Explanation:'": rf"(?i)^[#*\s]*{_LABEL}",
 }
+# An apostrophe or an inch mark opens no quotation, and neither does the value of a tag's attribute.
+_QUOTED = re.compile(r"""(?<![^\s(\[*])(?:"[^"]{1,400}"|“[^“”]{1,400}”|‘[^‘’]{1,400}’|'[^']{1,400}')(?!\w)""")
+_SURE_MARKUP = re.compile(rf"(?i)(?=</|<br){_TAGS}")
 _UNDECODED = {
     "JSON": r"""^(?:```(?:json)?\s*)?\[?\s*\{\s*["']\w+["']\s*:""",
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
@@ -62,22 +68,49 @@ def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
     """Return the pairs with only the answers in their texts, and stop where those are still wrapped."""
     readings = list(pairs.readings)
 
-    def cleaned(texts: pa.Array | None, owner: str) -> pa.Array | None:
+    def cleaned(texts: pa.Array | None, owner: str) -> tuple[pa.Array | None, Counter[str]]:
         if texts is None:
-            return None
-        texts = _unescaped(texts)
+            return None, Counter()
+        texts, trimmed = _unescaped(texts), np.zeros(len(texts), bool)
         for what, pattern in _LEFT_OUT.items():
-            if pc.any(pc.match_substring_regex(texts, pattern)).as_py():
-                readings.append(f"{what} are left out of {owner}")
-                texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, pattern, " "))
+            shorter = _without(texts, pattern)
+            if (changed := np.asarray(pc.not_equal(shorter, texts).fill_null(False))).any():
+                readings.append(f"{what} are left out of {changed.sum():,} of {owner}")
+            texts, trimmed = shorter, trimmed | changed
         _refuse_undecoded(texts, owner)
-        return texts
+        return texts, Counter(trimmed_texts=int(trimmed.sum()))
 
-    systems = {
-        name: replace(own, text=cleaned(own.text, f"{name}'s texts")) for name, own in pairs.systems.items()
-    }
-    reference = cleaned(pairs.reference, "the references")
+    systems = {}
+    for name, own in pairs.systems.items():
+        text, audit = cleaned(own.text, f"{name}'s texts")
+        systems[name] = replace(own, text=text, audit=own.audit + audit)
+    reference, _ = cleaned(pairs.reference, "the references")
     return replace(pairs, systems=systems, reference=reference, readings=readings)
+
+
+def _without(texts: pa.Array, pattern: str) -> pa.Array:
+    """The texts without the pattern's matches, except where those are quoted."""
+    matches = pc.match_substring_regex(texts, pattern).fill_null(False)
+    if not pc.any(matches).as_py():
+        return texts
+    found = texts.filter(matches)
+    shorter = pc.utf8_trim_whitespace(pc.replace_substring_regex(found, pattern, " "))
+    # Only the few texts with quotation marks need to be looked at one by one.
+    quoting = pc.match_substring_regex(found, r"""(?:^|[\s(\[*])["“‘']""")
+    careful = [_outside_quotes(text, pattern) for text in found.filter(quoting).to_pylist()]
+    shorter = pc.replace_with_mask(shorter, quoting, pa.array(careful, texts.type))
+    return pc.replace_with_mask(texts, matches, shorter)
+
+
+def _outside_quotes(text: str, pattern: str) -> str:
+    def hidden(quoted: re.Match[str]) -> str:
+        # Marks around the whole text quote no one, and a line break or a closing tag is never a word.
+        is_open = quoted[0] == text.strip() or _SURE_MARKUP.search(quoted[0])
+        return quoted[0] if is_open else "_" * len(quoted[0])
+
+    cuts = [at for match in re.finditer(pattern, _QUOTED.sub(hidden, text)) for at in match.span()]
+    kept = zip([0, *cuts[1::2]], [*cuts[::2], len(text)], strict=True)
+    return " ".join(text[start:end] for start, end in kept).strip() if cuts else text
 
 
 def _unescaped(texts: pa.Array) -> pa.Array:

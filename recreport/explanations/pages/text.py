@@ -137,7 +137,7 @@ class TextPage(ScoresPage[TextFacts], section="explanation-text"):
         return min(sizes), max(sizes)
 
     def counts(self, statistic: str) -> list[Row]:
-        """Return the counts of "empty", "missing" or "repeated" explanations of the systems that have any."""
+        """Return the counts, such as of "empty" or "trimmed" explanations, of the systems that have any."""
         return [row for row in self.rows(statistic, measure="explanations") if row.value]
 
     @property
