@@ -35,7 +35,8 @@ def test_the_controls_tell_generic_from_specific_from_personal(written):
     truth = reviews([f"i{n % 30}" for n in range(90)])
     texts = {"Generic": "good", "Item": "good " + truth["item"], "Personal": truth.reference}
     systems = {name: truth.assign(text=text) for name, text in texts.items()}
-    report = written(SECTIONS, explanations=systems, accept={"leaked-truth": "Personal is an oracle."})
+    settings = {"explanations": systems, "accept": {"leaked-truth": "Personal is an oracle."}}
+    report = written(SECTIONS, **settings)
 
     def beaten(system):
         claims = report.pages["explanation-text"].clear(
@@ -55,8 +56,7 @@ def test_the_controls_tell_generic_from_specific_from_personal(written):
     assert report.pages["evidence-map"].measured == ["effectiveness"]
 
     ratings = truth[["user", "item"]].assign(system="Item", rater=truth.user, helpfulness=[1, 3, 5] * 30)
-    explanations = {name: truth.assign(text=text) for name, text in texts.items()}
-    rated = written(SECTIONS, explanations=explanations, user_study={"ratings": ratings, "scale": [1, 5]})
+    rated = written(SECTIONS, **settings, user_study={"ratings": ratings, "scale": [1, 5]})
     for summary in (" ".join(one.text("summary").split()) for one in (report, rated)):
         assert "and another user’s for the same item; Item clearly beats" in summary
         assert "and a constant one; Generic does not clearly beat any control." in summary
