@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
+import pyarrow as pa
+
 from recreport import stats
 from recreport.analyses.directions import settle_directions
 from recreport.analyses.findings import Findings
@@ -135,6 +137,8 @@ def analyse(evidence: Evidence, only: Sequence[str] | None = None) -> Results:
         with one_blas_thread():
             for one in stage:
                 _run(one, evidence, results)
+                # The gaps that a section leaves in the heap seldom fit the next one's columns.
+                pa.default_memory_pool().release_unused()
                 ticker.say(f"computed the section '{one.name}'")
 
     run(one for one in sections if not one.concludes)

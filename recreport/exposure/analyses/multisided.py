@@ -81,10 +81,9 @@ def _add_item_groups(
 ) -> dict[str, tuple[Floats, Floats]]:
     """Returns each grouping's exposure and ideal, as tables of replicates × user groups × item groups."""
     add = partial(pool.add, MULTISIDED, bounds=POSITIVE, system=exposure.system)
-    given, due = expected.group_exposure(exposure.run, name).astype(float), exposure.target.by_group(groups)
-    own = given - due
-    np.square(own, out=own)
-    own_and_one = np.column_stack([own @ (groups.sizes**-2.0 / len(groups.sizes)), np.ones(len(own))])
+    given, due = expected.group_exposure(exposure.run, name), exposure.target.by_group(groups)
+    own = expected.on_groups(given, due, 1 / groups.sizes).loss / len(groups.sizes)
+    own_and_one = np.column_stack([own, np.ones(len(own))])
 
     def of_blocks(excess: Floats, requests: Floats) -> list[float]:
         return list(map(expected.multisided, excess / groups.sizes, requests))

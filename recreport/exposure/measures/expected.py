@@ -107,13 +107,15 @@ def group_exposure(run: Run, name: str) -> Floats:
     return run.value(f"groups {name}", 0)
 
 
-def on_groups(exposure: Floats, target: Floats) -> ExpectedExposure:
+def on_groups(exposure: Floats, target: Floats, weights: Floats | float = 1.0) -> ExpectedExposure:
+    """The measures from tables of requests by groups, after each group's column is multiplied by a weight."""
+
     def dot(first: Floats, second: Floats) -> Floats:
         return np.einsum("ij,ij->i", first, second)
 
     measures = np.empty((3, len(target)))
     for rows in (slice(start, start + _BLOCK_ROWS) for start in range(0, len(target), _BLOCK_ROWS)):
-        given, due = exposure[rows].astype(np.float64), target[rows]
+        given, due = exposure[rows].astype(np.float64) * weights, target[rows] * weights
         measures[:, rows] = dot(excess := given - due, excess), dot(given, given), dot(given, due)
     return ExpectedExposure(*measures)
 

@@ -1,5 +1,6 @@
 """The exposure that an ideal policy gives: items sorted by grade, and shuffled within a grade."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,9 @@ from recreport.metrics.ideal import ideal_run
 from recreport.metrics.membership import Membership
 from recreport.metrics.ranking import chance_to_reach, exponential_gain
 from recreport.support.memo import per_object
-from recreport.support.ragged import offsets_of, position_of, row_sums
+from recreport.support.ragged import blocks_of, offsets_of, position_of, row_sums
+
+_BLOCK_ENTRIES = 2**17
 
 
 @dataclass(frozen=True)
@@ -83,22 +86,23 @@ class Target:
     def _amounts(self) -> tuple[Floats, Floats]:
         truth, patience = self.truth, self.browsing.patience
         sizes, position = np.diff(truth.offsets), position_of(truth.offsets)
-        entry = ideal_run(truth).hits.entry if self.browsing.graded else np.arange(len(position))
+        entry = ideal_run(truth).hits.entry if self.browsing.graded else slice(None)
         ranks = np.arange(sizes.max(initial=0))
         seen = np.where(self.slots(ranks + 1) > ranks, patience**ranks, 0)[position]
         reach_others = patience**sizes
         if (stop := self.browsing.stop_chances(truth)) is not None:
-            reach = chance_to_reach(position, stop[entry])
+            stop = stop[entry]
+            reach = chance_to_reach(position, stop)
             seen *= reach
             last = truth.offsets[1:] - 1
-            reach_others *= np.where(sizes > 0, reach[last] * (1 - stop[entry[last]]), 1)
+            reach_others *= np.where(sizes > 0, reach[last] * (1 - stop[last]), 1)
 
         starts_tie = position == 0
         if self.browsing.graded:
             starts_tie |= np.diff(truth.grade[entry], prepend=0) != 0
-        tie = np.cumsum(starts_tie) - 1
-        relevant = np.empty(len(entry))
-        relevant[entry] = (np.bincount(tie, seen) / np.bincount(tie))[tie]
+        ties = np.append(np.flatnonzero(starts_tie), len(seen))
+        relevant = np.empty(len(seen))
+        relevant[entry] = np.repeat(row_sums(seen, ties) / np.diff(ties), np.diff(ties))
         left = self.slots(sizes + self.other_count) - self.slots(sizes)
         return relevant, reach_others * geometric_sum(patience, left) / np.maximum(self.other_count, 1)
 
@@ -107,28 +111,33 @@ class Target:
         """For each request, what every catalogue item gets at least."""
         return self.other if self.browsing.candidates == "catalogue" else np.zeros(len(self.truth))
 
-    def _above_floor(self) -> list[tuple[Codes, Codes, Floats]]:
-        """Sparse tables of (offsets by request, item, amount) that complete the target."""
+    def _above_floor(self) -> Iterator[tuple[slice, Codes, Codes, Floats]]:
+        """What completes the target, in blocks of requests: their rows, offsets, items and amounts."""
         truth, judged = self.truth, judged_candidates(self.truth, self.browsing)
         judged_offsets = offsets_of(np.bincount(judged.user, minlength=len(truth)))
-        return [
-            (truth.offsets, truth.item, self.relevant - np.repeat(self._floor, np.diff(truth.offsets))),
-            (judged_offsets, judged.item, self.other[judged.user]),
-        ]
+        tables = (
+            (truth.offsets, truth.item, self.relevant, self._floor),
+            (judged_offsets, judged.item, self.other[judged.user], np.zeros(len(truth))),
+        )
+        for offsets, item, amount, floor in tables:
+            for first, stop in blocks_of(offsets, _BLOCK_ENTRIES):
+                own, entries = offsets[first : stop + 1], slice(offsets[first], offsets[stop])
+                above = amount[entries] - np.repeat(floor[first:stop], np.diff(own))
+                yield slice(first, stop), own - own[0], item[entries], above
 
     def by_label(self, label: Codes, count: int) -> Floats:
         """For each label of requests, each catalogue item's summed target."""
         width = self.catalogue_size + 1
         table = np.repeat(np.bincount(label, self._floor, count), width)
-        for offsets, item, amount in self._above_floor():
-            np.add.at(table, np.repeat(label * width, np.diff(offsets)) + np.minimum(item, width - 1), amount)
+        for rows, offsets, item, amount in self._above_floor():
+            cell = np.repeat(label[rows] * width, np.diff(offsets)) + np.minimum(item, width - 1)
+            np.add.at(table, cell, amount)
         return table.reshape(count, width)[:, :-1]
 
     @per_object
     def by_group(self, groups: Membership) -> Floats:
         """For each request, each item group's target."""
         table = np.outer(self._floor, groups.sizes)
-        for offsets, item, amount in self._above_floor():
-            if len(item):
-                table += groups.by_row(offsets, item, amount)
+        for rows, offsets, item, amount in self._above_floor():
+            table[rows] += groups.by_row(offsets, item, amount)
         return table
