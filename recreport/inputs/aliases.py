@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import special
 
 from recreport.inputs.roles import fold
 
@@ -74,7 +73,10 @@ def _chance_of_overlap(numbers: np.ndarray, users: np.ndarray) -> float:
     # Two long runs of numbers that start together match a little more often than their neighbours do.
     if matches < 1.2 * chance * len(numbers):
         return 1.0
-    return float(special.bdtrc(matches - 1, len(numbers), chance))
+    # Loading SciPy would add a quarter to the start of `recreport score`.
+    from scipy.special import bdtrc
+
+    return float(bdtrc(matches - 1, len(numbers), chance))
 
 
 def _are_drawn_from(numbers: np.ndarray, users: np.ndarray) -> bool:

@@ -103,6 +103,16 @@ def test_an_edited_report_is_never_overwritten(tmp_path):
     assert (tmp_path / "report-edited-1.qmd").read_text().endswith("My conclusions.")
 
 
+def test_scoring_files_imports_no_library_that_only_reports_need(tmp_path):
+    (tmp_path / "truth.csv").write_text("user,item\n1,10\n2,20\n")
+    (tmp_path / "run.csv").write_text("user,item,rank\n1,10,1\n2,10,1\n")
+    command = ["-X", "importtime", "-m", "recreport", "score", "--truth", "truth.csv", "--run", "A=run.csv"]
+    ran = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in ran.stderr.splitlines()}
+    assert "pyarrow" in imported
+    assert not imported & {"scipy", "matplotlib", "jinja2"}
+
+
 def test_a_render_with_nothing_to_compute_imports_no_numerical_library():
     code = "import sys, recreport.cli, recreport.build.staging; print({'numpy', 'pyarrow'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
