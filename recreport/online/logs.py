@@ -113,7 +113,7 @@ def read_log(settings: Online) -> Log:
         if not settings.launch:
             refuse_rows_before_entry(table, sources[name])
         refuse_subtotals(table, sources[name])
-        tables[name] = with_timed_conversion(without_duplicates(table, settings), settings)
+        tables[name] = with_timed_conversion(without_duplicates(table, sources[name], settings), settings)
         opened[name] = opened[name][0], tables[name].roles
     first = next(iter(tables.values()))
     for table in tables.values():

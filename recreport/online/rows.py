@@ -114,15 +114,20 @@ def _refuse_currencies(table: Table, name: str, source: Source, settings: Online
         )
 
 
-def without_duplicates(table: Table, settings: Online) -> Table:
+def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
     """Return the table as `duplicates` says. Without it, ask where rows have a key but for copies."""
     if "user" not in table or settings.duplicates == "keep":
         return table
-    if settings.duplicates == "drop":
-        firsts = _distinct_rows(table, len(table), _recorded(table))
+    event_id = _event_id(table, source)
+    if settings.duplicates:
+        firsts = _distinct_rows(
+            table, len(table), _recorded(table, is_timed=settings.duplicates == "drop" or not event_id)
+        )
         table = table.rows_where(np.isin(np.arange(len(table)), firsts))
+        if event_id and settings.duplicates == "drop":
+            _refuse_resent(table, event_id, source)
     elif len(table.ids("user").distinct) < len(table):
-        _refuse_copies(table)
+        _refuse_copies(table, event_id)
     flat = [name for name in table.others if not pa.types.is_nested(table.data[name].type)]
     if _compares_revenue(table, settings):
         _refuse_repeated_revenue(table, table.ids("user").recode(), "of a user's rows", "user")
@@ -135,16 +140,33 @@ def without_duplicates(table: Table, settings: Online) -> Table:
     return table
 
 
-def _recorded(table: Table) -> list[str]:
-    """The columns in which copies agree. An event with an id of its own may be sent again at a later time."""
-    names = {*table.roles.values(), *table.others}
-    for name in table.others:
+def _event_id(table: Table, source: Source) -> str | None:
+    """The column that may give each event an id of its own, unless `where` says that it does not."""
+    for name in (name for name in table.others if fold(name) not in map(fold, source.where)):
         if _EVENT_ID.fullmatch(fold(name)) and not pa.types.is_nested(table.data[name].type):
             cells = table.text(name)
             # An id that many rows share is a kind of event, or a concert.
             if 2 * len(pc.unique(cells)) >= len(table) and not is_blank(cells).any():
-                return [one for one in names - {*event_columns(table)} if not _SENDING.fullmatch(fold(one))]
-    return list(names)
+                return name
+    return None
+
+
+def _recorded(table: Table, *, is_timed: bool) -> list[str]:
+    """The columns in which copies agree. An event that was sent again may differ in its times."""
+    names = {*table.roles.values(), *table.others}
+    times = {*event_columns(table), *(name for name in names if _SENDING.fullmatch(fold(name)))}
+    return list(names if is_timed else names - times)
+
+
+def _refuse_resent(table: Table, name: str, source: Source) -> None:
+    """Stop if rows differ only in time, since their id may be a concert's that a user came back to."""
+    if again := len(table) - len(_distinct_rows(table, len(table), _recorded(table, is_timed=False))):
+        raise ask(
+            f"In {table.label}, {again:,} of the rows repeat an '{name}' and differ only in time. If events "
+            "were sent again, count them once with `duplicates: resent`. Otherwise say so.",
+            {"It names something that a user can come back to": {"where": {name: [FILLED]}}},
+            source,
+        )
 
 
 def _keys_within_user(table: Table) -> Iterator[list[str]]:
@@ -160,8 +182,8 @@ def _slot_columns(table: Table) -> list[str]:
     return [name for name in table.others if ITEM.has_name(name) or RANK.has_name(name)]
 
 
-def _refuse_copies(table: Table) -> None:
-    recorded = _recorded(table)
+def _refuse_copies(table: Table, event_id: str | None) -> None:
+    recorded = _recorded(table, is_timed=not event_id)
     for within in _keys_within_user(table):
         key = [table.roles["user"], *within]
         # The head of most logs shows that a key has unlike rows, which spares a pass over the rest.
@@ -174,11 +196,13 @@ def _refuse_copies(table: Table) -> None:
             _distinct_rows(table, len(table), recorded)
         ) == keys:
             each = "".join(f" and '{name}'" for name in within)
+            is_exact = len(_distinct_rows(table, len(table), _recorded(table, is_timed=True))) == keys
+            once = "drop" if is_exact else "resent"
             raise ask(
                 f"{table.label} has one row for each user{each}, apart from {copies:,} "
                 f"{'copy' if copies == 1 else 'copies'}.",
                 {
-                    "They were written twice, so count them once": {"online": {"duplicates": "drop"}},
+                    "They were written twice, so count them once": {"online": {"duplicates": once}},
                     "Each is an event of its own": {"online": {"duplicates": "keep"}},
                 },
             )

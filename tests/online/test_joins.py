@@ -78,9 +78,18 @@ def test_an_event_that_was_sent_again_later_is_a_copy(written):
     rows = timed("7s").assign(event_id=range(1200), received_at="2026-05-01")
     again = rows[rows.click == 1].assign(timestamp=pd.Timestamp("2026-05-01 01:00"), received_at="2026-05-02")
     twice = pd.concat([rows, again])
-    with pytest.raises(UserError, match="'event_id', apart from 400 copies"):
+    with pytest.raises(UserError, match=r"'event_id', apart from 400 copies(?s:.*)duplicates: resent"):
         mean(written, twice, "click-through")
-    assert mean(written, twice, "click-through", duplicates="drop") == pytest.approx(1 / 3)
+    assert mean(written, twice, "click-through", duplicates="resent") == pytest.approx(1 / 3)
+
+
+def test_a_return_to_a_concert_is_not_dropped_unasked(written):
+    rows = timed("7s").assign(event_id=range(1200))
+    twice = pd.concat([rows, rows[rows.click == 1].assign(timestamp=pd.Timestamp("2026-05-01 01:00"))])
+    with pytest.raises(UserError, match="400 of the rows repeat an 'event_id'"):
+        mean(written, twice, "click-through", duplicates="drop")
+    source = {"frame": pd.concat([twice, rows[:9]]), "where": {"event_id": "(filled)"}}
+    assert mean(written, source, "click-through", duplicates="drop") == pytest.approx(1 / 2)
 
 
 @pytest.mark.parametrize("duplicates", [{}, {"duplicates": "drop"}])
