@@ -16,6 +16,7 @@ from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.bots import refuse_bots
+from recreport.inputs.controls import flagged_control
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.headings import with_seed_column, with_system_column
 from recreport.inputs.ids import Ids, sorted_ids
@@ -88,6 +89,8 @@ def read_scores(
     numbers = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
     numeric = [name for name in numbers if not _holds_ids(table, name)]
     refuse_bots(table, source, attributes)
+    if paired is False:
+        flagged_control(table, "system", source)
     series = read_series(table, numeric)
     refuse_currencies(table, (measure for _, measure in series))
     systems = list(dict.fromkeys(system for system, _ in series))

@@ -20,6 +20,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.assignment import planned_arms
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.cells import id_cells
+from recreport.inputs.controls import flagged_control
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import refuse_near_twins
@@ -116,6 +117,7 @@ def read_log(settings: Online) -> Log:
         tables[name] = with_timed_conversion(without_duplicates(table, sources[name], settings), settings)
         opened[name] = opened[name][0], tables[name].roles
     first = next(iter(tables.values()))
+    flagged = flagged_control(first, "arm", sources[""]) if "" in tables and not settings.launch else None
     for table in tables.values():
         for role in ("user", "impressions"):
             if (role in table) != (role in first):
@@ -215,7 +217,7 @@ def read_log(settings: Online) -> Log:
         settings.planned_users,
         summed,
         None if over_time else entry_times(list(tables.values()), attributes, ARM),
-        _flagged_control(first, arms),
+        flagged or _flagged_control(first, arms),
         spare,
         None if over_time else days_of_rows(list(tables.values())),
     )

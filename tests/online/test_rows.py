@@ -162,3 +162,25 @@ def test_a_launch_needs_the_rows_from_before_users_were_enrolled(written):
     log = days().rename(columns={"ds": "date"}).assign(enrolled_at="2026-05-02")
     report = written(ONLY, online={"log": log, "launch": "2026-05-02"})
     assert gain(report, new="after", old="before") == pytest.approx(-1.5)
+
+
+@pytest.mark.parametrize("flag", ["is_control", "is_treatment"])
+def test_a_flag_that_contradicts_the_arms_is_asked_about(written, flag):
+    log = buyers()
+    agrees = (log.arm == "control") == (flag == "is_control")
+    assert gain(written(ONLY, online=log.assign(**{flag: agrees}))) == 0
+    swapped = log.assign(**{flag: ~agrees})
+    for study in {"online": swapped}, {"scores": swapped, "paired": False}:
+        with pytest.raises(UserError, match=f"'{flag}' and 'arm' disagree"):
+            written(ONLY, **study)
+    assert gain(written(ONLY, online={"log": {"frame": swapped, "where": {flag: "(filled)"}}})) == 0
+
+
+def test_a_flag_beside_the_arms_names_the_baseline(written):
+    log = buyers("B", "A")
+    assert gain(written(ONLY, online=log.assign(is_control=log.arm == "B")), new="A", old="B") == 0
+
+
+def test_some_in_the_new_arm_may_go_untreated(written):
+    log = buyers()
+    assert gain(written(ONLY, online=log.assign(treated=(log.arm == "new") & (log.index % 3 > 0)))) == 0
