@@ -7,6 +7,7 @@ import numpy as np
 _MOST_SPANS, _LEAST_EXPECTED = 10, 10
 _LEAST_DIVIDED, _MOST_APART = 5.5, 0.1
 _BY_CHANCE = 1e-6
+_MOST_EXTREME, _LEAST_TIMES_MEDIAN, _MOST_IN_OTHERS = 0.1, 4, 0.2
 
 
 def sample_ratio(counts: Sequence[int], planned: Sequence[float]) -> float:
@@ -86,6 +87,33 @@ def turns_of_arms(day: np.ndarray, arm: np.ndarray, user: np.ndarray | None) -> 
     if np.log((shares[:, None] ** sizes[sizes > 0]).sum(axis=0)).sum() > np.log(_BY_CHANCE):
         return None
     return np.asarray(np.cumsum(np.diff(leader, prepend=leader[0]) != 0)[day])
+
+
+def extremes_of_one_arm(activity: np.ndarray, arm: np.ndarray, level: float) -> np.ndarray:
+    """Return the few most active users if one arm has nearly all of them, and chance cannot explain that.
+
+    Two things must be chance: their arm, and how far the least of them is above the next user. The latter
+    is judged by a tail as heavy as any with a mean, in which the top `k` are all `g` times the next with
+    probability `g**-k`. The two are independent, and Fisher's method joins them.
+    """
+    from scipy.stats import binom
+
+    is_extreme = np.zeros(len(arm), bool)
+    active = np.flatnonzero(activity > 0)
+    if not (most := int(_MOST_EXTREME * len(active))):
+        return is_extreme
+    top = active[np.argsort(-activity[active], kind="stable")[: most + 1]]
+    count, values = np.arange(1, most + 1), activity[top]
+    is_apart = (values[:-1] >= _LEAST_TIMES_MEDIAN * np.median(activity[active])) & (values[:-1] > values[1:])
+    best = level / np.log2(2 * most)
+    for at, share in enumerate(np.bincount(arm) / len(arm)):
+        own = np.cumsum(arm[top[:-1]] == at)
+        is_lopsided = (count - own) * share <= _MOST_IN_OTHERS * own * (1 - share)
+        both = np.maximum(binom.sf(own - 1, count, share) * (values[1:] / values[:-1]) ** count, 1e-300)
+        p = np.where(is_apart & is_lopsided, both * (1 - np.log(both)), 1)
+        if p.min() < best:
+            best, is_extreme = p.min(), np.isin(np.arange(len(arm)), top[: p.argmin() + 1])
+    return is_extreme
 
 
 def same_mix(value: np.ndarray, arm: np.ndarray) -> float:

@@ -43,6 +43,7 @@ THREATS = (
     "changing-split",
     "several-arms",
     "lost-data",
+    "extreme-users",
     "assigned-in-clusters",
     "leaked-truth",
     "missing-lists",

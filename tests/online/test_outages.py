@@ -102,3 +102,16 @@ def test_rows_lost_throughout_are_not_called_a_ramp_up(written):
     kept = (rows.arm == "control") | (np.random.default_rng(0).random(len(rows)) < 0.6)
     (threat,) = written(ONLY, online=rows[kept]).results.threats
     assert "the users of new have fewer rows" in threat.finding
+
+
+@pytest.mark.parametrize("gain", [0, 1])
+def test_a_verdict_must_hold_without_one_arms_bots(written, gain):
+    user = np.arange(1000)
+    is_new, is_bot = user % 2 == 1, (user < 24) & (user % 2 == 0)
+    rows = pd.DataFrame({"user": user, "arm": np.where(is_new, "new", "control")})
+    rows = rows.assign(impressions=np.where(is_bot, 400, 10), clicks=np.where(is_bot, 0, 2 + gain * is_new))
+    report = written(ONLY, online=rows)
+    assert threats(report) == ["extreme-users"]
+    assert report.results.threats[0].rechecked[0].value == pytest.approx(gain / 10)
+    assert ("new is better" in report.text("summary").replace("*", "")) == bool(gain)
+    assert not threats(written(ONLY, online=rows.assign(impressions=np.where(user < 24, 400, 10))))

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.calibration.runner import Table
-from benchmarks.calibration.threats.cells import faulty, sound, table
+from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.online.snapshots import is_running_total
 from recreport.pages.sample_ratio import ALARM
-from recreport.stats.allocation import keeps_clusters_whole, same_mix, steady_split
+from recreport.stats.allocation import extremes_of_one_arm, keeps_clusters_whole, same_mix, steady_split
 from recreport.stats.outages import silent_parts
 from recreport.stats.units import log_amounts, parts_in_other_units, unit_factor
 
@@ -56,6 +56,23 @@ def is_clustered(rng: Generator, users: int, values: int, share: float, by_clust
     cluster = (values * rng.random(users) ** 2).astype(int)
     arm = (rng.permutation(values) < share * values)[cluster] if by_cluster else rng.random(users) < share
     return keeps_clusters_whole(cluster, arm.astype(int))
+
+
+def has_extremes(
+    rng: Generator,
+    users: int = 2000,
+    share: float = 0.5,
+    tail: float = 0,
+    gain: float = 1,
+    bots: int = 0,
+    times: float = 15,
+    in_both: bool = False,
+) -> bool:
+    """Activity is log-normal, or Pareto with this `tail`. Bots have about `times` the median."""
+    is_new = rng.permutation(users) < share * users
+    rows = 5 * (1 + rng.pareto(tail, users)) if tail else rng.lognormal(2, 0.7, users)
+    rows[np.flatnonzero(is_new | in_both)[:bots]] = times * np.median(rows) * rng.lognormal(0, 0.2, bots)
+    return bool(extremes_of_one_arm(np.ceil(rows * np.where(is_new, gain, 1)), 1 * is_new, ALARM).any())
 
 
 def looks_cumulative(
@@ -127,6 +144,20 @@ def tables() -> list[Table]:
             faulty("8 cities", users=2000, values=8, share=0.5, by_cluster=True),
             faulty("A tenth of 40 stores", users=2000, values=40, share=0.1, by_cluster=True),
             faulty("Households", users=500, values=400, share=0.5, by_cluster=True),
+        ),
+        table(
+            "extreme-users",
+            has_extremes,
+            sound("60 users", users=60),
+            sound("A tail as heavy as Zipf’s", tail=1),
+            sound("The same, with 95% in one arm", tail=1, share=0.95),
+            sound("The same, with a canary of 1%", tail=1, share=0.01),
+            sound("Everyone is 30% more active in one arm", users=20_000, gain=1.3),
+            sound("40 power users, assigned at random", bots=40, in_both=True),
+            lookalike("6 of them", bots=6, times=50, in_both=True),
+            lookalike("Everyone is twice as active in one arm", users=20_000, gain=2),
+            faulty("25 bots at 15 times the median", bots=25),
+            faulty("6 bots at 100 times", bots=6, times=100),
         ),
         table(
             "Running totals",

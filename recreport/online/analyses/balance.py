@@ -16,7 +16,7 @@ from recreport.online.logs import Log
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results, Row, Threat
-from recreport.stats.allocation import beyond_same_mix, same_mix
+from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, same_mix
 from recreport.stats.sequential import always_valid_p
 
 _LEAST_STEADY = 0.9
@@ -62,6 +62,21 @@ def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Col
             )
             again = _differences_without(out, experiment, beyond_same_mix(value, arm, out.study.seed))
             out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms, rechecked=again))
+
+
+def check_extremes(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat if one arm has nearly all of the few users with the most impressions or clicks."""
+    columns = [log.impressions, *([np.nan_to_num(log.outcomes["click"])] if "click" in log.outcomes else [])]
+    is_extreme = np.logical_or.reduce(
+        [extremes_of_one_arm(np.bincount(experiment.unit, one), experiment.arm, ALARM) for one in columns]
+    )
+    if is_extreme.any():
+        arm = log.arms[np.bincount(experiment.arm[is_extreme]).argmax()]
+        finding = f"a few users are far more active than the rest, as bots are, and nearly all are in {arm}"
+        remedy = "Leave bots out, or say why these count under `accept: {extreme-users: REASON}`."
+        measures = [measure.name for measure in experiment.pooled.measures]
+        again = _differences_without(out, experiment, is_extreme)
+        out.threaten(Threat("extreme-users", finding, remedy, measures, log.arms, rechecked=again))
 
 
 def check_crossings(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

@@ -25,6 +25,7 @@ from recreport.online.analyses.assignment import check_assignment
 from recreport.online.analyses.balance import (
     check_covariates,
     check_crossings,
+    check_extremes,
     check_mix,
     check_responses,
 )
@@ -98,6 +99,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         check_responses(out, experiment, log)
         check_mix(out, experiment, log, grouped_by)
         check_crossings(out, experiment, log)
+        check_extremes(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
