@@ -1,12 +1,14 @@
 """When an experiment's rows happened, and when their users entered it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.data import Floats
+from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells
@@ -24,6 +26,12 @@ _BATCH = 600
 WHEN = "(at|on|date|day|time|datetime|timestamp|ts|dt|ds)(utc)?"
 _ENTRY = re.compile(f"(first)?(assign|expos|enrol|enter|entry|bucket|allocat)[a-z]*{WHEN}|firstexposure")
 _EVENT = re.compile(f"(event|activity|log|metric|session|order)?{WHEN}")
+_WINDOW = "(attribution|conversion|observation|measurement)window|observation|observed|followup"
+_WINDOW_LENGTH = re.compile(
+    f"({_WINDOW}|window)(length|size|days|hours|weeks)|(attribution|conversion|observation)window"
+    "|(days|hours|weeks)(observed|tracked|in(test|experiment))"
+)
+_WINDOW_END = re.compile(f"({_WINDOW}|window)(end|until|through)({WHEN})?|end{WHEN}")
 _SNAPSHOT = re.compile(f"(snapshot|report|partition|asof){WHEN}|asof")
 
 
@@ -81,8 +89,34 @@ def days_of_rows(tables: list[Table]) -> Floats | None:
     for table in tables:
         if (times := row_times(table)) is None:
             return None
-        days.append(times // DAY if times.min() > _LEAST_TIME else times // 1)
+        days.append(_in_days(times))
     return np.concatenate(days)
+
+
+def observation_windows(columns: dict[str, pa.Array], arms: int) -> Iterator[tuple[str, Floats]]:
+    """Yield each column that says how long, or until which day, a row's user was observed."""
+    table = Table("log", pa.table(columns), {}, RowPlace("log"))
+    for name in _columns_like(table, _WINDOW_LENGTH):
+        if table.is_numeric(name):
+            with suppress(UserError):
+                yield name, table.numbers(name)
+    for name in _columns_like(table, _WINDOW_END):
+        # A bare end date may be a subscription's, unless each arm has just one.
+        if (found := _first_readable(table, [name])) and (
+            not fold(name).startswith("end") or len(np.unique(found[1])) <= arms
+        ):
+            yield name, _in_days(found[1])
+
+
+def days_since_entry(user: Codes, entered: Floats, day: Floats) -> Codes:
+    """Return how many days after its user entered each row happened."""
+    entry = np.full(int(user.max()) + 1, np.inf)
+    np.minimum.at(entry, user, _in_days(entered))
+    return np.unique(day - entry[user], return_inverse=True)[1]
+
+
+def _in_days(times: Floats) -> Floats:
+    return times // DAY if times.min() > _LEAST_TIME else times // 1
 
 
 def refuse_rows_before_entry(table: Table, source: Source) -> None:

@@ -43,6 +43,7 @@ THREATS = (
     "changing-split",
     "several-arms",
     "lost-data",
+    "uneven-windows",
     "extreme-users",
     "assigned-in-clusters",
     "leaked-truth",

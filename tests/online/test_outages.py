@@ -115,3 +115,23 @@ def test_a_verdict_must_hold_without_one_arms_bots(written, gain):
     assert report.results.threats[0].rechecked[0].value == pytest.approx(gain / 10)
     assert ("new is better" in report.text("summary").replace("*", "")) == bool(gain)
     assert not threats(written(ONLY, online=rows.assign(impressions=np.where(user < 24, 400, 10))))
+
+
+@pytest.mark.parametrize(
+    ("column", "short", "long"), [("window_days", 7, 14), ("end_date", "2026-05-07", "2026-05-14")]
+)
+def test_arms_that_were_observed_for_different_times_get_no_verdict(written, column, short, long):
+    rows = log(5)
+    report = written(ONLY, online=rows.assign(**{column: np.where(rows.arm == "new", long, short)}))
+    assert threats(report) == ["uneven-windows"]
+    assert "Cannot tell" in report.text("summary")
+    assert not threats(written(ONLY, online=rows.assign(**{column: np.where(rows.user < 99, long, short)})))
+
+
+def test_a_shorter_window_shows_in_the_days_since_entry(written):
+    rows = log()
+    since, entry = rows.index % 6, rows.user // 2 % 20
+    rows["date"] = pd.Timestamp("2026-05-01") + pd.to_timedelta(entry + since, "D")
+    report = written(ONLY, online=rows[(rows.arm == "new") | (since < 4)])
+    assert threats(report) == ["uneven-windows"]
+    assert report.results.threats[0].rechecked[0].value == pytest.approx(0)

@@ -58,6 +58,30 @@ def has_dip(
     return has_threat(results, "lost-data")
 
 
+def windows_differ(
+    rng: Generator,
+    users: int = 600,
+    share: float = 0.5,
+    stay: tuple[float, float] = (10, 10),
+    window: int = DAYS,
+    is_stated: bool = False,
+) -> bool:
+    """Users enter over two weeks, and each arm's `stay` so many days. The control's `window` may be short."""
+    is_new, entry = rng.permutation(users) < share * users, rng.integers(DAYS, size=users)
+    length = np.minimum(np.where(is_new, DAYS, window), 20 - entry)
+    user = np.repeat(np.arange(users), 1 if is_stated else rng.geometric(0.15, users))
+    since = rng.exponential(np.take(stay, 1 * is_new[user])).astype(int) * (np.diff(user, prepend=-1) == 0)
+    columns = {
+        "user": user,
+        "assigned_at": START + 86400 * entry[user],
+        "revenue": rng.lognormal(3, 1, len(user)) * (rng.random(len(user)) < 0.3),
+    }
+    columns |= {"window_days": length} if is_stated else {"timestamp": START + 86400 * (entry[user] + since)}
+    kept = since < length[user]
+    results = analysed({name: own[kept] for name, own in columns.items()}, is_new[user][kept], share)
+    return has_threat(results, "uneven-windows")
+
+
 def switchback(
     rng: Generator, unit: str, users: int = 300, hours: int = 12, gain: float = 1, sd: float = 0.3
 ) -> Results:
@@ -102,6 +126,16 @@ def tables() -> list[Table]:
             faulty("One device of 5,000 users loses 60%", users=5000, on_ios=0.4),
             faulty("Two days lose 80% of their clicks", users=3000, on_days=0.2),
             faulty("Two days lose 70% of their rows", rows_kept=0.3),
+        ),
+        table(
+            "uneven-windows",
+            windows_differ,
+            sound("60 users", users=60),
+            sound("A canary of 2%", users=2000, share=0.02),
+            sound("One arm keeps users half as long again", users=2000, stay=(2, 3)),
+            sound("A column gives each user’s window", is_stated=True),
+            faulty("It gives 7 days against 14", is_stated=True, window=7),
+            faulty("Rows stop 7 days after entry, against 14", window=7, users=1000),
         ),
         table(
             "assigned-in-clusters: switchbacks",

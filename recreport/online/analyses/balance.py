@@ -11,12 +11,14 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
 from recreport.online.analyses.labels import is_trait, labels_of
+from recreport.online.analyses.outages import SAME_WINDOW, WINDOWS
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
+from recreport.online.times import observation_windows
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Results, Row, Threat
-from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, same_mix
+from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, same_mix, steady_split
 from recreport.stats.sequential import always_valid_p
 
 _LEAST_STEADY = 0.9
@@ -62,6 +64,21 @@ def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Col
             )
             again = _differences_without(out, experiment, beyond_same_mix(value, arm, out.study.seed))
             out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms, rechecked=again))
+
+
+def check_windows(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat if a column says that the arms' users were observed for different lengths of time."""
+    arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
+    for name, of_rows in observation_windows(log.spare_columns | log.attributes, len(log.arms)):
+        window = np.full(len(arm), -np.inf)
+        np.maximum.at(window, experiment.unit, of_rows)
+        p = steady_split(arm, window)
+        if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM:
+            finding = f"the arms differ in '{name}', so they were observed for different lengths of time"
+            beyond = beyond_same_mix(np.unique(window, return_inverse=True)[1], arm, out.study.seed)
+            again = [] if beyond.all() else _differences_without(out, experiment, beyond)
+            out.threaten(Threat(WINDOWS, finding, SAME_WINDOW, measures, log.arms, rechecked=again))
+            return
 
 
 def check_extremes(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

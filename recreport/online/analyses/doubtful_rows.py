@@ -29,7 +29,6 @@ _STATUS = re.compile("(order|payment|financial|transaction|booking)?(status|stat
 _UNPAID = f"^({_UNDONE}|void|failed|declined)$"
 _SALES = ("conversion", "revenue")
 _REMEDY = "Set their outcomes to 0, or say why they count under `accept: {cancelled-orders: REASON}`."
-_RELOAD = "Check how it was tracked and loaded there, or leave those rows out of every arm with `where`."
 
 
 def check_doubtful_rows(
@@ -59,14 +58,14 @@ def check_doubtful_rows(
     # What holds for a whole arm need not be said of each of its parts.
     known = {(threat.name, measure) for threat in out.results.threats for measure in threat.measures}
     suspects = () if log.over_time else outages(_without_statuses(log), groups, is_steady=is_steady)
-    for finding, lost, arm, rows, kind in suspects:
+    for finding, lost, arm, rows, kind, remedy in suspects:
         lost = [name for name in lost if (kind, measures[name].name) not in known]
         # Two columns may mark the same rows.
         if lost := [name for name in lost if (name, rows.tobytes()) not in found]:
             found.update((name, rows.tobytes()) for name in lost)
             rechecked = recheck({name: np.where(rows, np.nan, log.outcomes[name]) for name in lost})
             names = [measures[name].name for name in lost]
-            out.threaten(Threat(kind, finding, _RELOAD, names, [arm], rechecked=rechecked))
+            out.threaten(Threat(kind, finding, remedy, names, [arm], rechecked=rechecked))
 
     sales = {name: log.outcomes[name] for name in _SALES if name in log.outcomes}
     for column, is_undone in _undone_orders(log.spare) if sales and log.spare else ():

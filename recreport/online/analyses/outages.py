@@ -11,13 +11,17 @@ from recreport.inputs.money import names_amount
 from recreport.online.analyses.labels import is_trait, labels_of
 from recreport.online.evidence import units_in
 from recreport.online.logs import Log
-from recreport.online.times import DAY
+from recreport.online.times import DAY, days_since_entry
 from recreport.online.totals import totals_of
 from recreport.pages.sample_ratio import ALARM
 from recreport.stats.allocation import turns_of_arms
 from recreport.stats.outages import Tally, silent_parts, sunken_parts
 from recreport.stats.units import parts_in_other_units
 from recreport.support.arrays import distinct_codes
+
+WINDOWS = "uneven-windows"
+SAME_WINDOW = "Count each user's outcomes over the same length of time in every arm."
+_RELOAD = "Check how it was tracked and loaded there, or leave those rows out of every arm with `where`."
 
 
 class Outage(NamedTuple):
@@ -27,6 +31,7 @@ class Outage(NamedTuple):
     rows: NDArray[np.bool_]
     """Those of every arm, in the days or groups that one arm lost."""
     threat: str = "lost-data"
+    remedy: str = _RELOAD
 
 
 def outages(log: Log, groups: Collection[str], *, is_steady: bool) -> Iterator[Outage]:
@@ -37,6 +42,8 @@ def outages(log: Log, groups: Collection[str], *, is_steady: bool) -> Iterator[O
     for column, part in _partitions(log):
         needs_rows = column in groups if column else turns_of_arms(part, log.arm, log.user) is None
         found = [*_outages_by(log, part, column, needs_rows), *_other_units(log, part, column)]
+        if column is None and is_steady and not found:
+            found = list(_cut_windows(log))
         yield from found
         # Tracking goes by day and platform. In any other group, an arm may well double an outcome.
         if column is None or is_trait(column):
@@ -79,6 +86,22 @@ def _outages_by(log: Log, part: Codes, column: str | None, needs_rows: bool) -> 
             if is_silent.any():
                 finding = f"{arm} {fault} {_where(is_silent, column)}, unlike the rest of the log"
                 yield Outage(finding, outcomes, arm, is_silent[part])
+
+
+def _cut_windows(log: Log) -> Iterator[Outage]:
+    """Where users enter on different days, a shorter window shows only in the days since each one's entry."""
+    if log.user is None or log.entered is None or log.day_of_row is None:
+        return
+    since = days_since_entry(log.user, log.entered, log.day_of_row)
+    for outage in _outages_by(log, since, None, needs_rows=True):
+        # An arm may well bring users back on one day, as with a reminder. A window ends for good.
+        is_late = since > since[~outage.rows].max()
+        if 2 * is_late.sum() > outage.rows.sum():
+            finding = (
+                f"the records of {outage.arm} stop sooner after a user's entry than those of the rest, "
+                "as when it was observed for less time"
+            )
+            yield Outage(finding, outage.outcomes, outage.arm, is_late, WINDOWS, SAME_WINDOW)
 
 
 def _dips(

@@ -28,6 +28,7 @@ from recreport.online.analyses.balance import (
     check_extremes,
     check_mix,
     check_responses,
+    check_windows,
 )
 from recreport.online.analyses.doubtful_rows import check_doubtful_rows
 from recreport.online.analyses.launch import add_days, add_steps
@@ -100,6 +101,8 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         check_mix(out, experiment, log, grouped_by)
         check_crossings(out, experiment, log)
         check_extremes(out, experiment, log)
+    if is_steady:
+        check_windows(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
