@@ -11,6 +11,9 @@ REMEDY = (
 )
 _MOST_WITH_GAPS, _CLEARLY_MORE = 0.05, 0.025
 _ALARM = 0.001
+_LEAST_DUE_WITHOUT = 30
+ONLY_CLICKED = "every request has a response, as when those with none were left out, which raises every level"
+KEEP_ALL = "Export the requests with no response too."
 
 
 def sign_of_missing_rows(log: Impressions) -> str | None:
@@ -25,6 +28,18 @@ def sign_of_missing_rows(log: Impressions) -> str | None:
     if _ends_at_responses(log):
         return "the shorter requests tend to end on a response, as when a log is cut at the last click"
     return None
+
+
+def lacks_quiet_requests(log: Impressions) -> bool:
+    """Return whether every request has a response, although so many have just one that some should have none.
+
+    Among Poisson counts with a mean of `m`, none is `1 / m` times as common as one.
+    """
+    if log.clicks is None or log.requests.sizes.max() < 2:
+        return False
+    clicks = log.requests.total(log.outcomes[log.clicks])
+    singles = np.count_nonzero(clicks == 1)
+    return bool(clicks.min() > 0 and singles / clicks.mean() > _LEAST_DUE_WITHOUT)
 
 
 def _count_with_gaps(log: Impressions) -> int:

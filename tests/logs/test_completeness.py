@@ -103,3 +103,15 @@ def test_several_rankers_are_not_one_logged_system_unasked(written, shown):
         mixed.click[shown.user % 2 == 1].sum() / 300
     )
     assert not threats(written, shown.assign(model=np.where(shown.position % 2, "knn", "popular")))
+
+
+def test_a_log_of_clicked_requests_alone_gives_an_order_but_no_levels(written, shown):
+    clicked = shown[shown.groupby("user").click.transform("max") == 1]
+    log = {"frame": clicked.assign(new=clicked.position + 0.5), "examination": [1, 0.9, 0.8, 0.7, 0.6]}
+    gates = [{"at-least": 0.5}]
+    report = written(log=log, **STUDY, gates=gates)
+    assert [threat.name for threat in report.results.threats] == ["missing-impressions"]
+    summary = report.text("summary").replace("*", "")
+    assert "New is worse" in summary
+    assert "inconclusive" in summary
+    assert "cannot say by how much" in summary

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from benchmarks.calibration.runner import Table
 from benchmarks.calibration.threats.cells import faulty, sound, table
 from recreport.data import Floats
-from recreport.logs.completeness import sign_of_missing_rows
+from recreport.logs.completeness import lacks_quiet_requests, sign_of_missing_rows
 from recreport.logs.impressions import Impressions, Requests
 from recreport.logs.joins import shares_responses
 from recreport.logs.leaks import sign_of_leak
@@ -31,6 +31,7 @@ def lacks_rows(
         "": ~is_lost,
         "short": place < rng.zipf(1.5, (requests, 1)),
         "advert": place != rng.integers(2, slots, (requests, 1)),
+        "clicked": np.broadcast_to(click.any(axis=1, keepdims=True), click.shape),
         "sampled": ~is_lost | (click > 0),
         "cut": place <= (place * click).max(axis=1, keepdims=True).clip(1),
     }[kind]
@@ -39,7 +40,7 @@ def lacks_rows(
     log = Impressions(
         "", owners, position, pa.array([]), position, {"click": click[kept]}, {}, None, None, None, ""
     )
-    return bool(sign_of_missing_rows(log))
+    return bool(sign_of_missing_rows(log)) or lacks_quiet_requests(log)
 
 
 def responses_recur(
@@ -105,6 +106,9 @@ def tables() -> list[Table]:
             faulty("Half of the unclicked rows are dropped", kind="sampled", share=0.5),
             faulty("A fifth are, of 5 slots", kind="sampled", share=0.2, slots=5),
             faulty("Cut at the last click", kind="cut"),
+            sound("Most requests have a click", requests=60, rate=0.4),
+            sound("Nearly all do", rate=0.9),
+            faulty("Only requests with a click are kept", kind="clicked"),
         ),
         table(
             "shared-responses",

@@ -25,6 +25,7 @@ from recreport.stats.sweep import prior_points
 UNSEEN_EARNS = 5
 """In the recheck, a slot that the log never shows earns this many times the log's rate."""
 _LARGEST_WEIGHTS = 10
+_LEAST_SHARE_LOGGED = 0.01
 
 declare_statistics(
     *("ips", "snips", "doubly-robust", "naive", "effective-n", "largest-weight", "largest-weights-share"),
@@ -53,6 +54,12 @@ def log(evidence: Evidence, out: Findings) -> LogFacts | None:
         out.threaten(Threat(positions.THREAT, positions.FINDING, positions.REMEDY, measures, moving))
     if moving and joins.shares_responses(weighed.log):
         out.threaten(Threat(joins.THREAT, joins.FINDING, joins.REMEDY, measures, moving))
+    if completeness.lacks_quiet_requests(weighed.log):
+        # A request with no response earns every system 0, so leaving those out keeps the systems' order.
+        diluted = {key: _LEAST_SHARE_LOGGED * values for key, values in observations.values.items()}
+        words = completeness.THREAT, completeness.ONLY_CLICKED, completeness.KEEP_ALL
+        again = recheck(evidence, observations, diluted)
+        out.threaten(Threat(*words, measures, observations.systems, rechecked=again))
     _add_examination(out, observations, weighed)
     is_assumed = weighed.correction.kind == "assumed" and observations.is_weighted
     if observations.is_weighted:
