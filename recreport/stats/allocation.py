@@ -7,7 +7,7 @@ import numpy as np
 _MOST_SPANS, _LEAST_EXPECTED = 10, 10
 _LEAST_DIVIDED, _MOST_APART = 5.5, 0.1
 _BY_CHANCE = 1e-6
-_MOST_EXTREME, _LEAST_TIMES_MEDIAN, _MOST_IN_OTHERS = 0.1, 4, 0.2
+_MOST_EXTREME, _LEAST_TIMES_TYPICAL, _MOST_IN_OTHERS = 0.1, 8, 0.2
 
 
 def sample_ratio(counts: Sequence[int], planned: Sequence[float]) -> float:
@@ -102,9 +102,13 @@ def extremes_of_one_arm(activity: np.ndarray, arm: np.ndarray, level: float) -> 
     active = np.flatnonzero(activity > 0)
     if not (most := int(_MOST_EXTREME * len(active))):
         return is_extreme
-    top = active[np.argsort(-activity[active], kind="stable")[: most + 1]]
-    count, values = np.arange(1, most + 1), activity[top]
-    is_apart = (values[:-1] >= _LEAST_TIMES_MEDIAN * np.median(activity[active])) & (values[:-1] > values[1:])
+    # Each arm has its own scale, since it may make everyone more active. The noise only breaks ties.
+    logs = np.log(activity[active] * np.random.default_rng(0).uniform(0.9, 1.1, len(active)))
+    own_arm = arm[active]
+    logs -= (np.bincount(own_arm, logs) / np.bincount(own_arm).clip(1))[own_arm]
+    order = np.argsort(-logs)[: most + 1]
+    top, count, values = active[order], np.arange(1, most + 1), np.exp(logs[order])
+    is_apart = values[:-1] >= _LEAST_TIMES_TYPICAL
     best = level / np.log2(2 * most)
     for at, share in enumerate(np.bincount(arm) / len(arm)):
         own = np.cumsum(arm[top[:-1]] == at)

@@ -67,12 +67,16 @@ def has_extremes(
     bots: int = 0,
     times: float = 15,
     in_both: bool = False,
+    rate: float = 0,
 ) -> bool:
-    """Activity is log-normal, or Pareto with this `tail`. Bots have about `times` the median."""
+    """Rows are log-normal or have a Pareto `tail`, and bots `times` the median. A `rate` counts clicks."""
     is_new = rng.permutation(users) < share * users
     rows = 5 * (1 + rng.pareto(tail, users)) if tail else rng.lognormal(2, 0.7, users)
     rows[np.flatnonzero(is_new | in_both)[:bots]] = times * np.median(rows) * rng.lognormal(0, 0.2, bots)
-    return bool(extremes_of_one_arm(np.ceil(rows * np.where(is_new, gain, 1)), 1 * is_new, ALARM).any())
+    rows *= np.where(is_new, gain, 1)
+    return bool(
+        extremes_of_one_arm(rng.poisson(rate * rows) if rate else np.ceil(rows), 1 * is_new, ALARM).any()
+    )
 
 
 def looks_cumulative(
@@ -155,7 +159,8 @@ def tables() -> list[Table]:
             sound("Everyone is 30% more active in one arm", users=20_000, gain=1.3),
             sound("40 power users, assigned at random", bots=40, in_both=True),
             lookalike("6 of them", bots=6, times=50, in_both=True),
-            lookalike("Everyone is twice as active in one arm", users=20_000, gain=2),
+            sound("Everyone is twice as active in one arm", users=20_000, gain=2),
+            sound("Rare clicks rise by 30%", users=20_000, gain=1.3, rate=0.05),
             faulty("25 bots at 15 times the median", bots=25),
             faulty("6 bots at 100 times", bots=6, times=100),
         ),
