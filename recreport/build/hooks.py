@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from recreport.build.manifest import checksum
-from recreport.build.publishing import publish_staged, stamp_file
+from recreport.build.publishing import copy_edited_documents, publish_staged, stamp_file
 from recreport.build.turns import end_turn, quarto_process, take_turn
 from recreport.errors import UserError
 from recreport.support.cache import Cache
@@ -75,6 +75,7 @@ def pre_render() -> None:
         supplement = stage(project, document, build, pages[document], early_output)
         # Once Quarto has replaced the documents, it is too late to refuse.
         supplement.check_room(_output() / document.parent)
+        copy_edited_documents(document, _output() / document.parent)
 
 
 def post_render() -> None:

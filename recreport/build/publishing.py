@@ -3,6 +3,7 @@
 This runs after every render, so it loads no study and imports little.
 """
 
+import glob
 import json
 import os
 import shutil
@@ -24,7 +25,7 @@ from recreport.build.manifest import (
     read_inventory,
 )
 from recreport.build.project import is_searched_for_inputs
-from recreport.build.replacing import move_all
+from recreport.build.replacing import move_all, name_for_edited
 from recreport.build.succession import Succession, in_the_way
 from recreport.support.cache import Cache, digest, write_atomically
 from recreport.support.progress import say
@@ -134,6 +135,17 @@ def check_documents(study: Path, output: Path, names: Iterable[str], cache: Cach
     for name in names:
         if name not in ours and os.path.lexists(output / name):
             raise in_the_way(output / name)
+
+
+def copy_edited_documents(study: Path, output: Path) -> None:
+    """Keep a copy of each document that was edited since its build, since Quarto replaces it unasked."""
+    for name, built in read_inventory(_folder_of(study, output)).documents.items():
+        if built is None or not (file := output / name).is_file():
+            continue
+        copies = output.glob(f"{glob.escape(file.stem)}-edited-*{file.suffix}")
+        if checksum(file) not in {built, *map(checksum, filter(Path.is_file, copies))}:
+            shutil.copy2(file, kept := name_for_edited(file))
+            say(f"kept your edited {name} as {kept.name}")
 
 
 def _folder_of(study: Path, output: Path) -> Path:

@@ -50,16 +50,33 @@ def test_an_idle_preview_loses_its_turn(tmp_path, monkeypatch):
         assert not waiting.is_alive() and preview.poll() is None
 
 
-def test_a_study_that_fails_in_quarto_leaves_the_others_their_supplements(tmp_path, command):
+def write_project(folder, **section_of_study):
     parts = (TEMPLATES / "project" / "project.yml", TEMPLATES / "quarto" / "format.yml")
-    (tmp_path / "_quarto.yml").write_text("\n".join(part.read_text() for part in parts))
-    install_extension(tmp_path)
-    (reports := tmp_path / "reports").mkdir()
+    (folder / "_quarto.yml").write_text("\n".join(part.read_text() for part in parts))
+    install_extension(folder)
+    (reports := folder / "reports").mkdir()
     pd.DataFrame({"user": range(20), "A": [n / 20 for n in range(20)]}).to_csv(reports / "s.csv", index=False)
-    for name, section in (("a", "estimates"), ("b", "absent")):
+    for name, section in section_of_study.items():
         settings = "recreport: {scores: s.csv, sections: [estimates]}"
         placeholder = f'::: {{.recreport section="{section}"}}\n:::'
         (reports / f"{name}.qmd").write_text(f"---\ntitle: T\n{settings}\n---\n\n{placeholder}\n")
+
+
+def test_an_edited_document_outlives_the_next_render(tmp_path, command):
+    write_project(tmp_path, a="estimates")
+    output = tmp_path / "_output" / "reports"
+    command("quarto", "render", "--to", "docx", cwd=tmp_path)
+    (output / "a.docx").write_text("With my comments")
+    # The first render leaves the edited file in place, and the second replaces it.
+    for format in ("html", "docx"):
+        command("quarto", "render", "--to", format, cwd=tmp_path)
+    assert sorted(file.name for file in output.glob("a[-.]*x")) == ["a-edited-1.docx", "a.docx"]
+    assert (output / "a-edited-1.docx").read_text() == "With my comments"
+    assert (output / "a.docx").read_bytes().startswith(b"PK")
+
+
+def test_a_study_that_fails_in_quarto_leaves_the_others_their_supplements(tmp_path, command):
+    write_project(tmp_path, a="estimates", b="absent")
     failed = command("quarto", "render", "--to", "html", cwd=tmp_path, check=False)
     assert failed.returncode and "no section 'absent'" in failed.stderr
     output = tmp_path / "_output" / "reports"
