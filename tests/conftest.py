@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import subprocess
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -125,6 +127,24 @@ def command(own_cache, needs):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def readable_text(command):
+    """Text and metadata, without compressed or encoded bytes, in which any short name turns up by chance."""
+
+    def read(file):
+        if file.suffix == ".pdf":
+            readers = [("pdftotext", file, "-"), ("pdfinfo", "-custom", file), ("pdfinfo", "-meta", file)]
+            return "".join(command(*reader).stdout for reader in readers)
+        if file.suffix == ".docx":
+            archive = zipfile.ZipFile(file)
+            return "".join(
+                archive.read(name).decode() for name in archive.namelist() if name.endswith((".xml", ".rels"))
+            )
+        return re.sub(r"base64,[\w+/=]+", "", file.read_text("utf-8"))
+
+    return read
 
 
 @pytest.fixture(scope="session")

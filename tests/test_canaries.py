@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 import recreport
 from recreport.render.figures import Figure
@@ -207,3 +208,54 @@ def test_nothing_published_holds_a_canary(study, kind, tmp_path, capsys, monkeyp
 def test_the_search_finds_each_canary():
     for text in (*(ids[7] for ids in IDS.values()), WORDS[7], "86753.09", "86,753", "8.68e+04"):
         assert leaks(f"up to {text}.", IDS["number"])
+
+
+def saved(settings, folder, name="study"):
+    """The settings with each table saved as a file."""
+    if isinstance(settings, dict):
+        return {key: saved(value, folder, f"{name}-{key}") for key, value in settings.items()}
+    if isinstance(settings, pd.DataFrame):
+        settings.to_csv(folder / f"{name}.csv", index=False)
+        return f"{name}.csv"
+    return settings
+
+
+@pytest.fixture
+def build(tmp_path, command, needs, readable_text):
+    """Builds a study as a user would. Gives what was printed, and the text of every file that appeared."""
+    needs("quarto")
+
+    def run(settings, formats):
+        front_matter = yaml.safe_dump({"title": "T", "recreport": saved(settings, tmp_path)}, sort_keys=False)
+        (tmp_path / "s.qmd").write_text(f"---\n{front_matter}---\n")
+        inputs = set(tmp_path.iterdir())
+        done = command(
+            "recreport", "report", "s.qmd", "-o", "out", "--to", formats, cwd=tmp_path, check=False
+        )
+        files = [file for file in tmp_path.rglob("*") if file.is_file() and file not in inputs]
+        return done, {file.name: readable_text(file) for file in files if file.suffix != ".png"}
+
+    return run
+
+
+def test_no_built_file_holds_a_canary(build):
+    """One study has all kinds of evidence that can stand together, since a build is slow."""
+    ids, rng = IDS["text"], np.random.default_rng(0)
+    done, texts = build(
+        scores(ids, rng)
+        | explanations(ids, rng)
+        | experiment(ids, rng)
+        | user_study(ids, rng)
+        | {"gates": []},
+        "html,pdf",
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Dear (a user)" in texts["s.pdf"] and "output_type" in texts["evaluate.ipynb"]
+    assert not {name: found for name, text in texts.items() if (found := leaks(text, IDS["number"]))}
+
+
+def test_the_ids_in_an_error_reach_no_file(build):
+    study = lists(IDS["text"], np.random.default_rng(0))
+    done, texts = build(study | {"train": pd.DataFrame({"user": ["x", "y"], "item": ["p", "q"]})}, "html")
+    assert done.returncode and "canary" in done.stderr
+    assert not any(leaks(text, IDS["number"]) for text in texts.values())

@@ -177,7 +177,7 @@ def test_the_latex_tables_figures_and_numbers_compile(built, command, tmp_path):
     assert "Page size:       239.76" in command("pdfinfo", paper / "figures" / "group-changes.pdf").stdout
 
 
-def test_no_output_names_a_user_a_folder_an_account_or_a_machine(built, command):
+def test_no_output_names_a_user_a_folder_an_account_or_a_machine(built, readable_text):
     private = [
         r"member\d+x",
         "private-data",
@@ -198,7 +198,7 @@ def test_no_output_names_a_user_a_folder_an_account_or_a_machine(built, command)
         ".csv",
     }
     for file in files:
-        assert not re.search("|".join(private), readable_text(file, command)), file.name
+        assert not re.search("|".join(private), readable_text(file)), file.name
 
 
 def test_the_notebook_shows_each_step_and_runs_again_beside_the_study(built, monkeypatch):
@@ -214,19 +214,6 @@ def test_the_notebook_shows_each_step_and_runs_again_beside_the_study(built, mon
         exec("\n".join(cell.source for cell in cells), names)
     published = pd.read_csv(built / "s-supplement/results.csv")
     assert names["results"]["value"].tolist() == pytest.approx(published["value"].tolist(), nan_ok=True)
-
-
-def readable_text(file, command):
-    """Text and metadata, without compressed or encoded bytes, in which any short name turns up by chance."""
-    if file.suffix == ".pdf":
-        readers = [("pdftotext", file, "-"), ("pdfinfo", "-custom", file), ("pdfinfo", "-meta", file)]
-        return "".join(command(*reader).stdout for reader in readers)
-    if file.suffix == ".docx":
-        archive = zipfile.ZipFile(file)
-        return "".join(
-            archive.read(name).decode() for name in archive.namelist() if name.endswith((".xml", ".rels"))
-        )
-    return re.sub(r"base64,[\w+/=]+", "", file.read_text("utf-8"))
 
 
 def test_results_open_in_a_spreadsheet_as_text(built):
