@@ -12,6 +12,7 @@ from recreport.analyses.registry import Part, analyse, section
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import check_named_systems
+from recreport.evidence.copied_means import refuse_copied_means
 from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import SCALE_GAP, imported_values
@@ -131,6 +132,8 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
     assert means.user_ids is not None
     measures, values = imported_values(evidence.study, means, are_means=True)
     names, metrics = means.user_ids.to_pylist(), [measure.name for measure in measures]
+    ranking = [measure.name for measure in measures if _is_ranking_metric(evidence.study, measure)]
+    refuse_copied_means(names, {key: own for key, own in values.items() if key[1] in ranking})
     for place, name in enumerate(names):
         part = Results(
             measures={measure.name: measure for measure in measures},
@@ -153,11 +156,17 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
         yield name, part
 
 
-def _refuse_mixed_scales(study: Study, dataset: str, measure: Measure, rows: list[Row]) -> None:
-    """Stop where some means of a ranking metric were copied as percentages, and others as fractions."""
+def _is_ranking_metric(study: Study, measure: Measure) -> bool:
     try:
         parse_metric(bare_name(measure.name), patience=study.patience)
     except UserError:
+        return False
+    return True
+
+
+def _refuse_mixed_scales(study: Study, dataset: str, measure: Measure, rows: list[Row]) -> None:
+    """Stop where some means of a ranking metric were copied as percentages, and others as fractions."""
+    if not _is_ranking_metric(study, measure):
         return
     in_order = sorted(rows, key=lambda row: row.value)
     low = [row for row in in_order if row.value <= 1]

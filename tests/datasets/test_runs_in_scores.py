@@ -106,6 +106,7 @@ def test_a_run_on_another_scale_is_refused(written, runs, users, factor, message
 @pytest.mark.parametrize("pair", [(METRIC, "hr@10"), ("recall@10", "recall@20")])
 def test_metrics_under_each_others_headings_are_refused(written, runs, users, pair):
     low, high = pair
+    runs[METRIC] *= 1 + runs.dataset.factorize()[0] / 10
     for table in runs, users:
         scores = table.assign(**{low: table[METRIC], high: 1.5 * table[METRIC]})
         written(scores=scores)

@@ -1,0 +1,52 @@
+"""One system's row of a table of means that was pasted under a second data set."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from recreport.data import Floats
+from recreport.errors import UserError
+from recreport.evidence.chance import is_named_random
+
+_FOR_ONE, _FOR_SEVERAL = 0.001, 0.1
+"""Bounds on the chance over a whole table. For several values, the chance itself is far smaller."""
+_MOST_DIGITS = 12
+_SPREAD, _SPREAD_GIVEN_ONE = 0.3, 0.03
+"""The least share of a value over which it ranges between data sets, before and after one value agrees."""
+
+
+def refuse_copied_means(datasets: Sequence[str], values: Mapping[tuple[str, str], Floats]) -> None:
+    """Stop where a system has the same means on two data sets, to more digits than chance allows.
+
+    `values` are by system and measure, with a value for each data set in each run.
+    """
+    # Among sampled candidates, chance is the same on every data set.
+    systems = [name for name in dict.fromkeys(name for name, _ in values) if not is_named_random(name)]
+    pairs = len(systems) * comb(len(datasets), 2)
+    for system in systems:
+        own = np.concatenate([column for (name, _), column in values.items() if name == system])
+        by_dataset = dict(zip(datasets, own.reshape(-1, len(datasets)).T, strict=True))
+        for (first, x), (second, y) in combinations(by_dataset.items(), 2):
+            both = ~np.isnan(x + y)
+            limit = _FOR_SEVERAL if len(np.unique(x[x + y > 0])) > 1 else _FOR_ONE
+            if (x == y)[both].all() and pairs * _chance_of_agreeing(x[both]) < limit:
+                raise UserError(
+                    f"{system} has the same means on {first} as on {second}, so one set seems to be a copy. "
+                    "Correct it or leave it blank. If both are right, give them more digits."
+                )
+
+
+def _chance_of_agreeing(values: Floats) -> float:
+    """The chance that another data set gives the same values, to the digits that they have."""
+    chance, spread = 1.0, _SPREAD
+    for value in np.unique(values[values > 0])[::-1].tolist():
+        digits = next(
+            (at for at in range(_MOST_DIGITS) if np.isclose(round(value, at), value, 1e-13, 0)), _MOST_DIGITS
+        )
+        # Values crowd together near the top of the scale, be it 1 or 100.
+        room = min(value, abs((1 if value <= 1 else 100) - value))
+        step = 10.0**-digits
+        chance, spread = chance * step / max(spread * room, step), _SPREAD_GIVEN_ONE
+    return chance
