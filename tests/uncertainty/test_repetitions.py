@@ -50,6 +50,9 @@ def test_identical_runs_made_elsewhere_give_back_the_plain_result(report, world)
     again = {
         n: pd.concat([f.assign(repetition=1), f.assign(repetition=2)]) for n, f in world["systems"].items()
     }
+    # Runs that differ in nothing are no repetitions, so a weak system has fewer lists in the second.
+    first = next(iter(world["systems"].values())).groupby("user").head(1)
+    again["Weak"] = pd.concat([first.assign(repetition=1), first[::2].assign(repetition=2)])
     found, plain = report(**world | {"systems": again}), report(**world)
     for statistic in "mean-difference", "gini-difference":
         spread = found.under("repetitions", f"{statistic}-spread")

@@ -74,6 +74,10 @@ def _what_is_lacking(evidence: Evidence, runs: dict[Scenario, Evidence]) -> str:
     least, primary = evidence.study.min_group_size, evidence.observed.primary
     if len(runs) < 2:
         return "split.repetitions, or a repetition column"
+    first, *others = (run.observed.of(primary) for run in runs.values())
+    if all(np.array_equal(own[name], first[name], equal_nan=True) for own in others for name in first):
+        # Copies of one run, or systems with nothing random in them, put no result to a further test.
+        return "runs that differ; these are all the same"
     if any(run.observed.has_fewer(least, primary) for run in runs.values()):
         return f"at least {least} users in each repetition"
     if primary not in evidence.observed.measures_by(RUNS):
