@@ -75,3 +75,5 @@ class Corpus:
     """Whether the users are a search collection's topics, and so not people."""
     readings: dict[str, str] = field(default_factory=dict)
     """How each file was read, in a line, by the setting that names it."""
+    spare_truth_columns: tuple[str, ...] = ()
+    """The truth's columns that have no role."""

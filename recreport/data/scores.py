@@ -40,3 +40,5 @@ class Scores:
     """How each file was read, in a line, by the setting that names it."""
     user_labels: pa.Table | None = None
     """In an experiment, the file's columns of text or ids that have one value for each user."""
+    first_rows: Codes | None = None
+    """For each user, their first row in the file."""

@@ -10,7 +10,7 @@ from recreport.evidence.seeds import Slot, seed_slots
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
 from recreport.inputs.runs.merged import refuse_merged_periods
-from recreport.inputs.runs.splits import refuse_merged_splits, refuse_seeds_across_splits
+from recreport.inputs.runs.splits import refuse_lists_across_splits, refuse_merged_splits
 from recreport.inputs.runs.ties import Ties
 from recreport.metrics import Run
 from recreport.study import Source, Study
@@ -35,6 +35,8 @@ class Trial:
     """How each system's file was read, in a line, filled in by `reduce_trials`."""
     slot: Slot = field(default_factory=lambda: Slot("", {}))
     """Which of each system's seeds this trial holds."""
+    spare_columns: dict[str, list[str]] = field(default_factory=dict)
+    """The columns with no role in each outside system's lists."""
 
     def scenario_of(self, system: str) -> Scenario:
         """Return the scenario as this system's own file names it."""
@@ -115,6 +117,7 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
             {name: given[name] if name in given else made[key].lists[name] for name in names},
             ties=Ties(study.ties, study.seed),
             slot=slot,
+            spare_columns={name: files[source].spare_columns for name, source in given.items()},
         )
         for scenario, key in truth_of.items()
         for slot in _slots(scenario, given, files)
@@ -144,8 +147,10 @@ def _refuse_lists_for_one_split(
 
 def _refuse_mixed_splits(truth: Source, corpus: Corpus, given: dict[str, Source], files: RunFiles) -> None:
     if any(scenario.repetition for scenario in corpus.truths):
-        for source in given.values():
-            refuse_seeds_across_splits(source, files[source].scenarios, corpus.truths)
+        scenarios = {name: files[source].scenarios for name, source in given.items()}
+        is_retrained = any(one.repetition for own in scenarios.values() for one in own)
+        for name, source in given.items():
+            refuse_lists_across_splits(source, scenarios[name], corpus, is_retrained)
     elif any(one.is_repeated for source in given.values() for one in files[source].scenarios):
         refuse_merged_splits(truth)
 

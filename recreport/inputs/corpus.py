@@ -115,6 +115,7 @@ def read_corpus(
         readings={setting: file.reading for setting, file in inputs.items() if file},
         candidates=candidates_in(next(iter(truth_files.values())).table),
         of_topics=not trains and all(holds_topics(file.table) for file in truth_files.values()),
+        spare_truth_columns=next(iter(truth_files.values())).spare_columns,
     )
 
 

@@ -41,6 +41,7 @@ class PairFile:
     """How the file was read, in a line."""
     has_positions: bool = False
     """Whether it says where each item was shown, as a log of impressions does."""
+    spare_columns: tuple[str, ...] = ()
 
     @staticmethod
     def read(
@@ -75,9 +76,9 @@ class PairFile:
         for role, ids in ("user", user), ("item", item):
             refuse_placeholders(ids, role, table.roles[role], source)
         remark = what_counts(table.roles, threshold) if judges else "every row counts as seen"
-        return PairFile(
-            table, user, item, describe(source, sheet, table.roles, remark), _has_positions(sheet, table)
-        )
+        reading = describe(source, sheet, table.roles, remark)
+        spare = tuple(name for name in sheet.names if name not in table.roles.values())
+        return PairFile(table, user, item, reading, _has_positions(sheet, table), spare)
 
     def codes(self, user_ids: pa.Array, item_ids: pa.Array) -> list[Codes]:
         return side_by_side(lambda: self.user.among(user_ids), lambda: self.item.among(item_ids))

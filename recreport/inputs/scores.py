@@ -178,7 +178,11 @@ def read_scores(
     elif known and user_ids is not None:
         known = without_user_ids(known, user_ids)
     labels = None if paired else _own_attributes(table, [n for n in table.others if n not in numeric], user)
-    return Scores(systems, measures, units, user_ids, known, +audit, holds_topics(table), readings, labels)
+    first_rows = np.full(int(user.max()) + 1, len(user))
+    np.minimum.at(first_rows, user, np.arange(len(user)))
+    return Scores(
+        systems, measures, units, user_ids, known, +audit, holds_topics(table), readings, labels, first_rows
+    )
 
 
 def _holds_ids(table: Table, name: str) -> bool:

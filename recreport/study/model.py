@@ -51,6 +51,8 @@ THREATS = (
     "missing-scores",
     "uneven-truth",
     "late-truth",
+    "stale-lists",
+    "copied-runs",
     "cut-lists",
     "repeated-items",
     "tied-scores",

@@ -10,7 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from recreport.analyses.findings import Findings
-from recreport.analyses.threats import of_candidates, of_lists, of_scores, of_truth
+from recreport.analyses.threats import (
+    of_candidates,
+    of_filters,
+    of_lists,
+    of_origins,
+    of_runs,
+    of_scores,
+    of_truth,
+)
 from recreport.analyses.threats.stating import threat_to
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
@@ -21,8 +29,14 @@ def add_threats(out: Findings, evidence: Evidence) -> None:
     """Record every threat to the comparisons of the study's own systems."""
     if evidence.observations is None:
         return
-    of_trials = (*of_truth.CHECKS, *of_lists.CHECKS, *of_candidates.CHECKS)
-    for check in _identical, *(of_trials if evidence.trials else of_scores.CHECKS):
+    of_trials = (
+        *of_truth.CHECKS,
+        *of_lists.CHECKS,
+        *of_candidates.CHECKS,
+        *of_filters.CHECKS,
+        *of_origins.CHECKS,
+    )
+    for check in _identical, *(of_trials if evidence.trials else of_scores.CHECKS), *of_runs.CHECKS:
         for threat in check(evidence, evidence.observations):
             out.threaten(threat)
 

@@ -122,6 +122,10 @@ class RunFile:
         return "request" in self._roles
 
     @property
+    def spare_columns(self) -> list[str]:
+        return [name for name in self._sheet.names if name not in self._roles.values()]
+
+    @property
     def has_scores(self) -> bool:
         return "score" in self._roles
 

@@ -1,11 +1,11 @@
 """Where each seed drew its own split, lists may be scored only on the split that they were made for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow.compute as pc
 
-from recreport.data import Scenario, Truth
+from recreport.data import Corpus, Interactions, Scenario
 from recreport.inputs.asking import ask
 from recreport.inputs.roles import IGNORED, named_roles
 from recreport.inputs.runs.deciding import words_of
@@ -44,13 +44,20 @@ def refuse_merged_splits(truth: Source) -> None:
             raise ask(f"{sheet.label} has other test items for each '{name}'. {_ADVICE}", readings, truth)
 
 
-def refuse_seeds_across_splits(
-    source: Source, own: Sequence[Scenario], truths: Mapping[Scenario, Truth]
+def refuse_lists_across_splits(
+    source: Source, own: Sequence[Scenario], corpus: Corpus, is_retrained: bool
 ) -> None:
-    """Ask if lists with several seeds name no split, where the truth splits the same users several times."""
+    """Ask if lists name no split, where the truth splits the same users several times.
+
+    One split's training rows are then another's test rows. A single run may serve samples of one test set,
+    unless the training sets differ or another system `is_retrained` for each split.
+    """
+    truths = corpus.truths
     splits = {one.repetition for one in truths}
-    seeds = {one.seed for one in own if one.seed}
-    if min(len(splits), len(seeds)) < 2 or any(one.repetition for one in own):
+    if len(splits) < 2 or any(one.repetition for one in own):
+        return
+    has_seeds = len({one.seed for one in own if one.seed}) > 1
+    if not (has_seeds or is_retrained or _trains_differ(corpus)):
         return
     if "repetition" in named_roles(source.columns, RUN, source.label):
         return
@@ -60,9 +67,19 @@ def refuse_seeds_across_splits(
     ]
     # One file can hold the lists of all folds if each has its own users.
     if np.bincount(np.concatenate(users)).max() > 1:
+        runs, each = ("seeds", "every seed") if has_seeds else ("lists", "them")
         raise ask(
-            f"The truth has {len(splits)} splits, and the seeds of {source.label} do not say which they were "
-            f"made for. {_ADVICE} In a file, call the column 'repetition'.",
-            {"Score every seed on every split": {"columns": {"repetition": IGNORED}}},
+            f"The truth has {len(splits)} splits, and the {runs} of {source.label} "
+            f"do not say which they were made for. {_ADVICE} In a file, call the column 'repetition'.",
+            {f"Score {each} on every split": {"columns": {"repetition": IGNORED}}},
             source,
         )
+
+
+def _trains_differ(corpus: Corpus) -> bool:
+    """Whether the splits of some period have different training sets."""
+    first: dict[str, Interactions] = {}
+    return any(
+        not np.array_equal(first.setdefault(scenario.period, train).item, train.item)
+        for scenario, train in corpus.trains.items()
+    )

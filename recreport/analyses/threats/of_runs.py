@@ -1,0 +1,106 @@
+"""Training runs that are copies of each other, or that stopped before the last users."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recreport.analyses.threats.rechecking import recheck
+from recreport.analyses.threats.stating import threat_to
+from recreport.data import Codes, Floats, Scenario
+from recreport.evidence.gathering import Evidence
+from recreport.evidence.observations import Observations
+from recreport.results import Threat
+from recreport.support.arrays import group_rows
+
+_LEAST_CHANGED = 15
+"""Where seeds change fewer values than this, two of them may agree by chance."""
+_BY_CHANCE, _LEAST_STOPPED = 1e-8, 0.05
+
+
+def _rows_by_scenario(observations: Observations) -> list[Codes]:
+    if observations.scenario is None:
+        return [np.arange(len(observations))]
+    return group_rows(observations.scenario, len(observations.scenarios))
+
+
+def _without(
+    evidence: Evidence, observations: Observations, threat: Threat, rows: dict[str, NDArray[np.bool_]]
+) -> Threat:
+    values = {key: np.where(rows.get(key[0], False), np.nan, own) for key, own in observations.values.items()}
+    return replace(threat, rechecked=recheck(evidence, observations, values))
+
+
+def _copied_seeds(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """Copies hide how much a system varies. Where all of its runs agree, it may have nothing random in it."""
+    if not any(scenario.seed for scenario in observations.scenarios):
+        return
+    scenarios, copies = list(zip(observations.scenarios, _rows_by_scenario(observations), strict=True)), {}
+    for system, values in observations.of(observations.primary).items():
+        seen: dict[Scenario, list[Floats]] = {}
+        is_copy, varies = np.zeros(len(values), bool), False
+        for scenario, rows in scenarios:
+            own, earlier = values[rows], seen.setdefault(replace(scenario, seed=""), [])
+            if not (own > 0).any():
+                continue
+            is_copy[rows] = any(np.array_equal(own, run, equal_nan=True) for run in earlier)
+            varies |= any(
+                len(run) == len(own) and np.count_nonzero(np.abs(own - run) > 0) >= _LEAST_CHANGED
+                for run in earlier[:1]
+            )
+            earlier.append(own)
+        if varies and is_copy.any():
+            copies[system] = is_copy
+    if copies:
+        finding = (
+            f"some seeds of {next(iter(copies))} agree for every {observations.unit}, while others differ"
+        )
+        threat = threat_to(observations, "copied-runs", finding, "Give each run once.", list(copies))
+        yield _without(evidence, observations, threat, copies)
+
+
+def stopped_early(values: Floats, rival: Floats) -> int:
+    """Return how many rows at the end are all 0, if that is beyond chance where the rival scores. Else 0."""
+    scored = np.flatnonzero(values > 0)
+    end = int(scored[-1]) + 1 if len(scored) else 0
+    if not end or np.count_nonzero(values[end:] == 0) < _LEAST_STOPPED * len(values):
+        return 0
+    is_easy = (rival > 0) & ~np.isnan(values)
+    hits, before, after = is_easy[scored].sum(), is_easy[:end].sum(), is_easy[end:].sum()
+    # This is the chance that all those hits fall before the end, if the rows are in no order.
+    earlier = np.arange(hits)
+    return len(values) - end if np.prod((before - earlier) / (before + after - earlier)) < _BY_CHANCE else 0
+
+
+def _stopped_jobs(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A job that dies leaves the rest of its array at 0."""
+    if not (observations.paired and evidence.scores and evidence.scores.first_rows is not None):
+        return
+    assert observations.design.user is not None
+    place, columns = (
+        evidence.scores.first_rows[observations.design.user],
+        observations.of(observations.primary),
+    )
+    stopped: dict[str, NDArray[np.bool_]] = {}
+    for rows in _rows_by_scenario(observations):
+        rows = rows[np.argsort(place[rows], kind="stable")]
+        for system, values in columns.items():
+            others = (own for name, own in columns.items() if name != system)
+            count = max((stopped_early(values[rows], own[rows]) for own in others), default=0)
+            # A file that is sorted by a score has its zeros last.
+            if count and not any(_descends(own[rows]) for own in observations.values.values()):
+                stopped.setdefault(system, np.zeros(len(values), bool))[rows[-count:]] = True
+    if stopped:
+        finding = f"{next(iter(stopped))} scores 0 for all of the last {observations.unit}s in the file"
+        remedy = "Check that its job finished, and leave a missing score blank."
+        threat = threat_to(observations, "missing-scores", finding, remedy, list(stopped))
+        yield _without(evidence, observations, threat, stopped)
+
+
+def _descends(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps < 0).any() and not (steps > 0).any())
+
+
+CHECKS = (_copied_seeds, _stopped_jobs)
