@@ -22,10 +22,12 @@ from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.placeholders import without_total
-from recreport.inputs.roles import USER, Schema, assign, without_type
+from recreport.inputs.roles import CONDITION, USER, Schema, assign, fold, named_roles, without_type
 from recreport.inputs.words import MISSING
 from recreport.study import Source
 from recreport.support.threads import in_threads
+
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -181,6 +183,7 @@ def _find_roles(sheet: Sheet, schema: Schema, source: Source) -> dict[str, str]:
         fixed = {role: name for role, name in sheet.roles.items() if name not in taken}
         source = source.model_copy(update={"columns": fixed | source.columns})
     if not sheet.guessed:
+        source = _with_system_column(sheet, schema, source)
         return assign(sheet.names, schema, source.columns, source, partial(_are_copies, sheet))
     chosen = assign(sheet.names, Schema(optional=schema.roles), source.columns, sheet.label)
     known = {role.name for role in schema.roles}
@@ -191,6 +194,28 @@ def _find_roles(sheet: Sheet, schema: Schema, source: Source) -> dict[str, str]:
         if role in known and name not in chosen.values()
     }
     return assign(sheet.names, schema, usual | chosen, sheet.label)
+
+
+def _with_system_column(sheet: Sheet, schema: Schema, source: Source) -> Source:
+    """Take `system` for that role where a rival, such as `model`, is constant or only renames its values."""
+    if CONDITION not in schema.roles or "system" in named_roles(source.columns, schema, sheet.label):
+        return source
+    free = (name for name in sheet.names if name not in source.columns.values())
+    names = [name for name in free if fold(name) in ("system", *CONDITION.aliases)]
+    own = next((name for name in names if fold(name) == "system"), None)
+    if own is None or len(names) < 2:
+        return source
+    data = read_columns(sheet, {}, names).data
+    if any(map(pa.types.is_nested, data.schema.types)):
+        return source
+    cells = pa.table({name: as_text(data[name].combine_chunks()).fill_null("") for name in names})
+    kinds = cells.group_by(names).aggregate([])
+    renames = {len(kinds[name].unique()) for name in names} <= {1, len(kinds)}
+    # In the log of a chat model, `system` is its prompt.
+    is_name = max(map(len, kinds[own].to_pylist())) <= _LONGEST_NAME
+    if not (renames and is_name and len(kinds[own].unique()) > 1):
+        return source
+    return source.model_copy(update={"columns": {"system": own, **source.columns}})
 
 
 def _are_copies(sheet: Sheet, names: Sequence[str]) -> bool:

@@ -84,7 +84,7 @@ def test_preferences_by_name_or_position(read, rows):
     ("text", "kind", "message"),
     [
         ("rater,system,trust\n1,X,4\n2,X,7\n", "rating", "line 3, column 'trust': '7' is not a whole number"),
-        ("rater,system,trust\n1,X,3.5\n", "rating", "line 2.*'3.5' is not.*multiply the answers"),
+        ("rater,system,trust\n1,X,3.3\n", "rating", "line 2.*'3.3' is not.*multiply the answers"),
         ("rater,system,trust\n1,X,4\n1,X,2\n", "rating", "line 3.*already answered"),
         ("rater,system,trust\n1,X,4\n,X,2\n", "rating", "line 3, column 'rater'.*blank"),
         ("rater,system,note\n1,X,fine\n", "rating", "has no ratings"),

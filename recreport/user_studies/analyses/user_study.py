@@ -144,7 +144,7 @@ def _level_names(question: Question) -> dict[str, str]:
         return {"share-down": "Down", "share-up": "Up"}
     if question.kind == "preference":
         return {"share-loses": "Loss", "share-ties": "Tie", "share-wins": "Win"}
-    points = range(question.scale.low, question.scale.high + 1)
+    points = [f"{point:g}" for point in question.points]
     return {
         f"share-{at}": str(name) for at, name in zip(points, question.scale.labels or points, strict=True)
     }

@@ -28,6 +28,8 @@ class Question:
     name: str
     scale: Scale
     higher_is_better: bool | None
+    step: float = 1
+    """How far apart a rating's levels are, which is 0.5 where raters gave half points."""
 
     @property
     def measure(self) -> Measure:
@@ -42,8 +44,12 @@ class Question:
         return Measure(f"{self.kind}:{self.name}", label, higher_is_better=self.higher_is_better)
 
     @property
+    def points(self) -> Floats:
+        return np.arange(self.scale.low, self.scale.high + self.step / 2, self.step)
+
+    @property
     def levels(self) -> int:
-        return {"rating": self.scale.high - self.scale.low + 1, "vote": 2, "preference": 3}[self.kind]
+        return {"rating": len(self.points), "vote": 2, "preference": 3}[self.kind]
 
     def level(self, values: Floats) -> Codes:
         """Answers as whole numbers from 0."""

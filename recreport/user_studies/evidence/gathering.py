@@ -172,12 +172,14 @@ def _questions(
         raise UserError("The user study's files hold no answers: every one is blank.")
     answered: dict[tuple[str, str], Question] = {}
     spelling = {fold(name): name for name in settings.questions}
+    # One figure shows all the ratings, so they share their levels.
+    step = 0.5 if (table.filter(pc.equal(table["kind"], "rating"))["value"].to_numpy() % 1).any() else 1
     for file in files:
         names = pc.unique(file.answers["question"]).to_pylist()
         limits.refuse_over(len(names), limits.SYSTEMS, "questions")
         for name in names:
             kind, folded = file.answers["kind"][0].as_py(), fold(name)
-            asked = Question(kind, spelling.get(folded, name), file.scale, None)
+            asked = Question(kind, spelling.get(folded, name), file.scale, None, step)
             direction = _direction(asked, settings, study, name in file.negated)
             answered.setdefault((kind, folded), replace(asked, higher_is_better=direction))
     for typed in (*settings.questions, *settings.higher_is_better, *settings.lower_is_better):

@@ -77,8 +77,9 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
     )
     if _has_fractions(table, column, scale):
         expected = (
-            "a whole number, as one rating must be. If the column is a mean or no rating, name the single "
-            "`questions:`. If raters could give fractions, multiply the answers and `scale:` to whole numbers"
+            "a whole or a half point, as one rating must be. If the column is a mean or no rating, "
+            "name the single `questions:`. If raters could give other fractions, "
+            "multiply the answers and `scale:` to whole numbers"
         )
     if not scale.labels and (scale.low, scale.high) == (1, 5):
         _refuse_seven_points(table, column)
@@ -87,6 +88,8 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
     _refuse_second_scale(table, column, scale)
 
     def meaning(text: str) -> float | None:
+        if is_half_point(text, scale):
+            return float(text.replace(",", "."))
         point = level(text, scale)
         is_blank = text in _UNANSWERED or _NO_OPINION.fullmatch(fold(text))
         return nan if point is None and is_blank else point
@@ -96,11 +99,19 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
     return values
 
 
+def is_half_point(text: str, scale: Scale) -> bool:
+    """Return whether a number lies midway between two points of a scale that has no labels."""
+    if scale.labels or not _DECIMAL.fullmatch(text):
+        return False
+    number = float(text.replace(",", "."))
+    return number % 1 == 0.5 and scale.low < number < scale.high
+
+
 def _has_fractions(table: Table, column: str, scale: Scale) -> bool:
     """Whether the numbers fit the scale but fall between its points, so that no other `scale:` helps."""
     typed = pc.unique(table.text(column)).drop_null().to_pylist()
     numbers = [float(text.replace(",", ".")) for text in typed if _DECIMAL.fullmatch(text)]
-    return any(one % 1 for one in numbers) and all(scale.low <= one <= scale.high for one in numbers)
+    return any(one % 0.5 for one in numbers) and all(scale.low <= one <= scale.high for one in numbers)
 
 
 def _refuse_second_scale(table: Table, column: str, scale: Scale) -> None:

@@ -49,12 +49,13 @@ def refuse_numbered(label: str, questions: list[str]) -> None:
         )
 
 
+def is_plainly_question(name: str) -> bool:
+    """Whether a heading is a sentence or the name of a quality."""
+    return "?" in name or len(name.split()) > 3 or (name.isalpha() and known_direction(name) is not None)
+
+
 def could_be_raters(headings: list[str]) -> bool:
-    """Whether none of several headings is plainly a question, as a sentence or the name of a quality is."""
-    return len(headings) > 1 and not any(
-        "?" in name or len(name.split()) > 3 or (name.isalpha() and known_direction(name) is not None)
-        for name in headings
-    )
+    return len(headings) > 1 and not any(map(is_plainly_question, headings))
 
 
 def questions_and_raters(headings: list[str]) -> list[tuple[str, str]]:

@@ -60,6 +60,9 @@ _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education)"
     r"(number|num|no|index)?|timeelapsed(ms|s|sec|seconds)?"
     rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{_ORDER}"
+    # A spreadsheet's summary of each row's answers, and the size of its text.
+    r"|mean|average|avg|median|sum|total"
+    r"|(word|char|token)count|(n|num)(words|chars|tokens)"
     # The records of Prolific and LimeSurvey.
     r"|totalapprovals|lastpage|seed"
 )
@@ -269,11 +272,28 @@ def _stem(name: str) -> str:
 
 
 def _rating_columns(table: Table, scale: Scale) -> list[str]:
+    """The columns of ratings, in a file whose questions the study does not name."""
+
     def holds_levels(name: str) -> bool:
         texts = table.text(name)[:1000].drop_null().to_pylist()
-        return 2 * sum(answers.level(text, scale) is not None for text in texts) > len(texts)
+        fits = (
+            answers.level(text, scale) is not None or answers.is_half_point(text, scale) for text in texts
+        )
+        return 2 * sum(fits) > len(texts)
 
-    return [name for name in _possible_questions(table) if table.is_numeric(name) or holds_levels(name)]
+    # A rank is a list's position beside answers, but alone it is the answer.
+    if "rating" not in table and list(map(fold, table.others)) == ["rank"]:
+        return table.others
+    names = [name for name in _possible_questions(table) if table.is_numeric(name) or holds_levels(name)]
+    if not ("system" in table and {"rater", "user"} & table.roles.keys()):
+        # A column may then be a rater's or a system's, and none can be spared.
+        return names
+    # Numbers that are mostly off the scale, such as a price, are spare unless they could be
+    # the primary question.
+    fitting = [name for name in names if holds_levels(name)]
+    if not (fitting and (fitting[0] == names[0] or headings.is_plainly_question(fitting[0]))):
+        return names
+    return [name for name in names if name in fitting or headings.is_plainly_question(_stem(name))]
 
 
 def _possible_questions(table: Table) -> list[str]:

@@ -1,0 +1,59 @@
+"""Sound files with more in them than a tidy one has."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recreport
+from recreport.errors import UserError
+
+
+@pytest.fixture
+def tidy():
+    rows = [(rater, item, system) for rater in range(20) for item in range(6) for system in "XY"]
+    table = pd.DataFrame(rows, columns=["rater", "item", "system"])
+    return table.assign(trust=np.random.default_rng(0).integers(1, 5, len(table)) + (table.system == "Y"))
+
+
+def estimates(table):
+    return [claim.estimate for claim in recreport.evaluate(user_study={"ratings": table}).claims]
+
+
+def test_half_points_are_levels_of_their_own(written, tidy):
+    table = tidy.assign(trust=np.where(tidy["item"] < 3, 3.5, 4), clarity=tidy.trust)
+    report = written(["user-study", "raters"], user_study={"ratings": table})
+    assert report.row("rating:trust", "mean", "X").value == 3.75
+    shares = [report.row("rating:trust", f"share-{point}", "X").value for point in (3, 3.5, 4)]
+    assert shares == [0, 0.5, 0.5]
+
+
+@pytest.mark.parametrize("at", [0, 4])
+@pytest.mark.parametrize(
+    ("name", "values"), [("word_count", [9, 30, 4]), ("mean", [2.5, 3, 4]), ("price", [3, 12, 40])]
+)
+def test_spare_numbers_are_no_questions(tidy, at, name, values):
+    table = tidy.copy()
+    table.insert(at, name, values * 80)
+    assert estimates(table) == estimates(tidy)
+    if name == "word_count":
+        assert estimates(table.rename(columns={"trust": "rating"}))[0].value == estimates(tidy)[0].value
+
+
+@pytest.mark.parametrize("names", [["appeal", "familiarity"], ["trust", "satisfaction"]])
+def test_numbers_off_the_scale_that_may_be_a_question_are_asked_about(tidy, names):
+    table = tidy.drop(columns="trust").assign(**{names[0]: tidy.trust * 20, names[1]: tidy.trust})
+    with pytest.raises(UserError, match=f"column '{names[0]}'"):
+        estimates(table)
+
+
+def test_a_model_column_is_no_rival_unless_it_groups_the_rows_otherwise(tidy):
+    for model in "llama", tidy.system.map({"X": "llama", "Y": "gpt"}):
+        assert estimates(tidy.assign(model=model)[["model", *tidy]]) == estimates(tidy)
+    with pytest.raises(UserError, match="could be the system column"):
+        estimates(tidy.assign(model=tidy["item"] % 2))
+
+
+def test_a_lone_rank_is_the_answer_and_has_no_direction(tidy):
+    is_first = (tidy.system == "Y") == ((tidy.rater + tidy["item"]) % 5 > 0)
+    table = tidy.drop(columns="trust").assign(rank=2 - is_first)
+    assert next(iter(recreport.evaluate(user_study={"ratings": table}).claims)).verdict == "lower"
