@@ -13,7 +13,7 @@ _SCALE_TOPS, _SHORT_RUBRIC, _LIKERT_TOPS = (1, 5, 10), (0, 1, 2, 3), (4, 5, 7, 1
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
 _MOST_PARTS, _ROUNDING = 12, 0.0051
-_LEAST_EXPECTED = 3
+_LEAST_EXPECTED = 2
 
 
 def codes_past_top(columns: Sequence[Floats]) -> list[float]:

@@ -76,7 +76,7 @@ def tables() -> list[Table]:
             sound("The same, 30 pairs", low=(2.2, 1, 0, 5), high=(2.7, 1, 0, 5), size=30),
             lookalike("0 to 5, a point apart", low=(2, 0.95, 0, 5), high=(3, 0.95, 0, 5), size=300),
             sound("The same, widely spread, 30 pairs", low=(2, 1.4, 0, 5), high=(3, 1.4, 0, 5), size=30),
-            sound("0 to 10, a point apart", low=(4.5, 2, 0, 10), high=(5.5, 2, 0, 10)),
+            lookalike("0 to 10, a point apart", low=(4.5, 2, 0, 10), high=(5.5, 2, 0, 10)),
             faulty("Equal, around the middle", low=(2, 1, 0, 4), high=(3, 1, 1, 5), size=300),
             faulty("Equal, and widely spread", low=(2.5, 1.3, 0, 4), high=(3.5, 1.3, 1, 5)),
         ),
