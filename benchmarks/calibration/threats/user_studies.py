@@ -172,6 +172,7 @@ def tables() -> list[Table]:
             sound("5% score low on reCAPTCHA", bots=0.05),
             lookalike("The same, with a gain that is barely clear", bots=0.05, gain=0.3),
             faulty("Equal; 40% of one group rush and rate high", gain=0, hasty=0.4),
+            faulty("The same, with groups of 75", gain=0, hasty=0.4, raters=150),
         ),
         table(
             "failure-codes and different-scales: raters’ verdict is withheld",
@@ -180,7 +181,8 @@ def tables() -> list[Table]:
             sound("Sliders, often pushed to 0", mean=0.25, spread=0.25),
             sound("Sliders, half of the raters use three points", heaped=0.5, spread=0.2),
             sound("0 to 5, 6 raters", scale=(0, 5), raters=6, mean=0.4, gain=0.2),
-            sound("0 to 5, 30 raters", scale=(0, 5), mean=0.4, gain=0.2),
+            sound("0 to 5, half a point apart", scale=(0, 5), mean=0.45, gain=0.1),
+            lookalike("0 to 5, a point apart", scale=(0, 5), mean=0.4, gain=0.2),
             sound("1 to 7, half of the raters use three points", scale=(1, 7), heaped=0.5, raters=10),
             faulty("Equal; 25% of one system’s sliders are untouched", mean=0.7, gain=0, untouched=0.25),
         ),
