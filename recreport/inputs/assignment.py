@@ -10,15 +10,21 @@ import pyarrow.compute as pc
 from recreport.data import PLAIN, Scenario, Truth
 from recreport.errors import UserError, nearest
 from recreport.inputs.asking import ask
+from recreport.inputs.attributes import Attributes
+from recreport.inputs.cells import id_cells
+from recreport.inputs.filters import FILLED
 from recreport.inputs.ids import positions, sample, sorted_ids
 from recreport.inputs.pairs import PairFile, scenario_rows
 from recreport.inputs.roles import fold
 from recreport.inputs.scenarios import serving
+from recreport.inputs.table import Table
+from recreport.study import Source
 from recreport.study.base import BlankOutcomes
 from recreport.support.ragged import offsets_of
 
 Audience = Mapping[Scenario, pa.Table]
 """By scenario, the `user` or `request` ids, or both, for which one arm has a list."""
+_MOST_ABSENT = 0.01
 _MEANINGS = {"zero": "Nothing happened, so it is zero", "missing": "It was not measured, so leave it out"}
 
 
@@ -33,6 +39,25 @@ def planned_arms(arms: Collection[str], allocation: Mapping[str, float]) -> list
 def count_users(audiences: Iterable[Audience]) -> int:
     """Return how many users these arms have, or how many requests where their lists name no user."""
     return len(sorted_ids(table[0].combine_chunks() for own in audiences for table in own.values()))
+
+
+def refuse_unscored_users(scores: Table, users: Attributes, source: Source) -> None:
+    """Ask about users whom a table assigns to an arm and the scores lack, as when those hold only buyers."""
+    if "system" not in scores or source.where:
+        return
+    scored, arms = id_cells(scores, "user"), pc.utf8_lower(id_cells(scores, "system"))
+    of_rows = users.of(scored)
+    for name in users.columns.column_names:
+        if (pc.mean(pc.equal(pc.utf8_lower(of_rows[name]), arms)).as_py() or 0) > 0.5:
+            assigned = users.ids.filter(pc.is_in(pc.utf8_lower(users.columns[name]), pc.unique(arms)))
+            absent = len(assigned) - pc.sum(pc.is_in(assigned, scored)).as_py()
+            if absent > _MOST_ABSENT * len(assigned):
+                raise ask(
+                    f"'{name}' in {users.label} assigns {absent:,} users who have no row in {scores.label}. "
+                    "To leave out those who did nothing can reverse the result, so give them rows.",
+                    {"They never met their arm": {"where": {scores.roles["system"]: [FILLED]}}},
+                    source,
+                )
 
 
 def _reading(setting: BlankOutcomes, names: list[str]) -> str | None:

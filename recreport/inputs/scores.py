@@ -14,6 +14,7 @@ from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
+from recreport.inputs.assignment import refuse_unscored_users
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.controls import flagged_control
@@ -175,6 +176,8 @@ def read_scores(
         user_table = read_attributes(users, USERS)
         known, audit = user_table.of(user_ids), audit + user_table.count_missing(user_ids, "user")
         readings["users"] = user_table.reading
+        if not paired:
+            refuse_unscored_users(table, user_table, source)
     elif known and user_ids is not None:
         known = without_user_ids(known, user_ids)
     labels = None if paired else _own_attributes(table, [n for n in table.others if n not in numeric], user)

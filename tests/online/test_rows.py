@@ -184,3 +184,12 @@ def test_a_flag_beside_the_arms_names_the_baseline(written):
 def test_some_in_the_new_arm_may_go_untreated(written):
     log = buyers()
     assert gain(written(ONLY, online=log.assign(treated=(log.arm == "new") & (log.index % 3 > 0)))) == 0
+
+
+def test_scores_of_buyers_alone_are_asked_about_where_the_users_show_the_rest(written):
+    everyone = buyers()
+    study = {"only": ["estimates"], "users": everyone[["user", "arm"]], "paired": False}
+    written(scores=everyone, **study)
+    with pytest.raises(UserError, match=f"'arm' in .* assigns {len(everyone) - 60} users who have no row"):
+        written(scores=(some := everyone.sample(60, random_state=0)), **study)
+    written(scores={"frame": some, "where": {"arm": "(filled)"}}, **study)
