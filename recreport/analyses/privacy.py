@@ -27,7 +27,7 @@ def count_people(out: Findings, observations: Observations, measures: Sequence[M
 
 
 def note_changes(out: Findings, observations: Observations) -> None:
-    """Have the report say what was aligned, pooled, rounded or withheld of these protected observations."""
+    """Have the report say what was aligned, pooled or withheld of these protected observations."""
     disclosure = observations.disclosure
     out.results.privacy_changes += [
         *(
@@ -36,7 +36,6 @@ def note_changes(out: Findings, observations: Observations) -> None:
         ),
         *(PrivacyChange("pooled", breakdown=breakdown) for breakdown in disclosure.pooled),
         *(PrivacyChange("withheld", measure, breakdown) for measure, breakdown in disclosure.withheld),
-        *(PrivacyChange("rounded", measure) for measure in disclosure.rounded),
     ]
 
 

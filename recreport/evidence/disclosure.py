@@ -49,6 +49,4 @@ class Disclosure:
     set_aside: dict[str, int] = field(default_factory=dict)
     """For each measure that was aligned, how many people had a value left out."""
     unaligned: dict[tuple[str, str], Floats] = field(default_factory=dict)
-    """The aligned or rounded columns as they were, for a study that exports each user's values."""
-    rounded: list[str] = field(default_factory=list)
-    """The measures in which a dominant person's value was rounded up."""
+    """The aligned columns as they were, for a study that exports each user's values."""

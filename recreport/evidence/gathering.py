@@ -13,7 +13,6 @@ from recreport.errors import UserError
 from recreport.evidence.baselines import about_proposed, check_baseline, choose_baseline, evident_baseline
 from recreport.evidence.datasets import find_datasets
 from recreport.evidence.directions import directed
-from recreport.evidence.dominance import with_dominant_rounded
 from recreport.evidence.exporting import per_user_table
 from recreport.evidence.groupings import make_groupings
 from recreport.evidence.hooks import check_features, is_taken, tallies_for
@@ -222,7 +221,6 @@ def _protected(evidence: Evidence, observations: Observations) -> Evidence:
     """The evidence with these observations as they may be published."""
     planned = evidence.planned_groupings
     observations = protect(observations, evidence.study.min_group_size, planned, not evidence.of_topics)
-    observations = with_dominant_rounded(observations)
     groupings = [one for one in observations.groupings if one.name in planned or len(one) > 1]
     return replace(evidence, observations=replace(observations, groupings=groupings))
 

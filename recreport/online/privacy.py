@@ -7,13 +7,11 @@ from functools import reduce
 import numpy as np
 
 from recreport.evidence.disclosure import USER_MEANS, Breakdown
-from recreport.evidence.dominance import rounding_factors
 from recreport.evidence.leaks import would_leak
 from recreport.evidence.observations import Observations
 from recreport.evidence.privacy import protect
 from recreport.groups import Grouping, regrouped
 from recreport.online.evidence import OnlineExperiment
-from recreport.online.logs import Log
 from recreport.stats.design import crossed
 from recreport.support.arrays import quotient
 
@@ -45,18 +43,3 @@ def protect_experiment(
                 withheld.append((measure.name, USER_MEANS))
     protected = replace(protected, disclosure=replace(protected.disclosure, withheld=withheld))
     return protected, list(map(regrouped, groupings, before, protected.groupings))
-
-
-def round_dominant_users(
-    log: Log, experiment: OnlineExperiment, groupings: list[Grouping], least: int
-) -> tuple[Log, list[str]]:
-    """Return the log with each dominant user's outcomes rounded up, and the measures that this changed."""
-    parts = [grouping.codes[experiment.log_row] for grouping in groupings]
-    outcomes, rounded = dict(log.outcomes), []
-    for name, measure in zip(log.outcomes, experiment.own.measures, strict=True):
-        # The study's own cap already hides how far anyone stands out.
-        factors = None if name in log.caps else rounding_factors(experiment.own, measure, parts, least)
-        if factors is not None:
-            outcomes[name] = outcomes[name] * factors[experiment.unit]
-            rounded.append(measure.name)
-    return replace(log, outcomes=outcomes), rounded

@@ -16,15 +16,10 @@ class PrivacyPage(Page[None], section="privacy"):
         """Page one must say so if the primary measure's means leave some values out."""
         return next((change for change in self.aligned if change.measure == self.study.primary), None)
 
-    @property
-    def rounded(self) -> list[str]:
-        """The measures whose means are not exactly those of the data, which page one must say."""
-        return [change.measure for change in self.results.privacy_changes if change.kind == "rounded"]
-
     @display
     def changes(self) -> Table | None:
         lines = [self._line(change) for change in self.results.privacy_changes]
-        caption = "What was aligned, pooled, rounded or withheld."
+        caption = "What was aligned, pooled or withheld."
         return self.text_table("privacy", ["What", "Change", "Effect"], lines, caption=caption)
 
     def _line(self, change: PrivacyChange) -> list[str]:
@@ -32,9 +27,6 @@ class PrivacyPage(Page[None], section="privacy"):
             return [change.breakdown, "Pooled", "Some are only shown together"]
         if change.kind == "withheld":
             return [self.label(change.measure), "Withheld", f"Not given by {change.breakdown}"]
-        if change.kind == "rounded":
-            effect = "A value that the mean and its spread would reveal counts as up to 42% larger"
-            return [self.label(change.measure), "Rounded", effect]
         if change.kind == "percentiles":
             effect = "A group’s percentile, or its interval, that would point at a few people"
             return [self.label(change.measure), "Widened or withheld", effect]

@@ -27,7 +27,7 @@ _ABSOLUTE = {
 class PrivacyChange:
     """Something that was done so that no subtraction of published means describes a few people."""
 
-    kind: Literal["aligned", "pooled", "withheld", "percentiles", "rounded"]
+    kind: Literal["aligned", "pooled", "withheld", "percentiles"]
     measure: str = ""
     breakdown: str = ""
     people: int = 0

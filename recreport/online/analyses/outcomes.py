@@ -35,10 +35,10 @@ from recreport.online.analyses.launch import add_days, add_steps
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
 from recreport.online.pages.outcomes import COUNTS, OnlineFacts
-from recreport.online.privacy import protect_experiment, round_dominant_users
+from recreport.online.privacy import protect_experiment
 from recreport.online.settings import Online, OnlineStudy
 from recreport.pages.sample_ratio import SampleRatioFacts
-from recreport.results import Measure, PrivacyChange, Results
+from recreport.results import Measure, Results
 from recreport.stats.sequential import level_of_look
 from recreport.study import Study
 
@@ -65,19 +65,16 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     evident = log.control or (control_among if isinstance(settings.log, dict) else incumbent_among)(log.arms)
     baseline = choose_baseline(study, log.arms, settings.baseline, evident)
     is_ordered = isinstance(settings.log, dict) or baseline.casefold() in _FIRST_BY_CUSTOM
-    experiment = observe(log, baseline, study)
+    observe_by = partial(observe, log, baseline, study)
+    experiment = observe_by()
+    pooled = experiment.pooled
+    out.define(pooled.measures)
+    count_people(out, pooled)
 
     rows, arms = np.arange(len(log.arm)), [log.arm == at for at in range(len(log.arms))]
     least = study.min_group_size
     named = (group_by(log.attributes, names, rows, least, log.user, arms) for names in settings.groups)
     distinct = list({grouping.name: grouping for grouping in named}.values())
-    log, rounded = round_dominant_users(log, experiment, distinct, least)
-    out.results.privacy_changes += [PrivacyChange("rounded", measure) for measure in rounded]
-    observe_by = partial(observe, log, baseline, study)
-    experiment = observe_by() if rounded else experiment
-    pooled = experiment.pooled
-    out.define(pooled.measures)
-    count_people(out, pooled)
     protected, groupings = protect_experiment(experiment, observe_by, distinct, least)
     note_changes(out, protected)
 
