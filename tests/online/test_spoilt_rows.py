@@ -60,6 +60,7 @@ def test_deleted_rows_are_not_counted_unasked(written):
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 def test_a_last_row_of_totals_is_no_user(written, tmp_path, suffix):
     table, path = log(revenue=20.0 + IS_NEW + USER // 2), tmp_path / f"log.{suffix}"
+    table = table.astype(object)
     table.loc[len(table)] = ["Grand Total", None, table.revenue.sum()]
     (table.to_csv if suffix == "csv" else table.to_excel)(path, index=False)
     row = written(["online"], online=str(path)).row(
