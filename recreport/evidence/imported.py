@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -62,7 +63,9 @@ def imported_values(
     metrics = {column: metric for column in scores.measures if (metric := _metric(study, column))}
     refuse_swapped_metrics(scores, metrics, are_means)
     measures, values = [], {}
-    for column, name in _chosen(study, scores.measures).items():
+    chosen = _chosen(study, scores.measures)
+    _refuse_two_names(scores, metrics, chosen)
+    for column, name in chosen.items():
         key = PREFIX + name if is_taken(study, name) else name
         for system in scores.systems:
             values[system, key] = _over_scenarios(scores, system, column)
@@ -74,6 +77,23 @@ def imported_values(
         label = known.label if known and known.name == name else name
         measures.append(directed(Measure(key, label, _bounds(everything), higher), study))
     return measures, values
+
+
+def _refuse_two_names(scores: Scores, metrics: dict[str, Metric], chosen: dict[str, str]) -> None:
+    """Stop where two names of one metric divide its values, since either would leave out the other's."""
+
+    def filled(column: str) -> np.ndarray:
+        return ~np.isnan([_over_scenarios(scores, system, column) for system in scores.systems])
+
+    for usual, other in permutations(metrics, 2):
+        if usual in chosen and metrics[usual].name == metrics[other].name:
+            first, second = filled(usual), filled(other)
+            if first.any() and second.any() and not (first & second).any():
+                system = scores.systems[int(second.any(axis=1).argmax())]
+                raise UserError(
+                    f"The scores of {system} have '{other}' where others have '{usual}'. "
+                    "If these were measured alike, put them under one name."
+                )
 
 
 def _refuse_other_scales(scores: Scores, column: str, are_means: bool) -> None:

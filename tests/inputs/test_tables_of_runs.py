@@ -1,0 +1,31 @@
+"""Tables with a row for each training run, as several scripts or a tracker wrote them."""
+
+import pytest
+
+import recreport
+from recreport.errors import UserError
+
+
+@pytest.fixture
+def means(tmp_path):
+    def means(text):
+        (path := tmp_path / "runs.csv").write_text(text)
+        rows = recreport.evaluate(scores=path).results.query("statistic == 'mean'")
+        return dict(rows.drop_duplicates("system")[["system", "value"]].round(6).to_numpy())
+
+    return means
+
+
+@pytest.mark.parametrize("names", ["ndcg@10,NDCG@10", "recall@10,test/recall_at_10", "HR@10,Hit@10"])
+@pytest.mark.parametrize(("unit", "count"), [("seed", 3), ("user", 12)])
+def test_a_metric_under_two_names_is_refused(means, names, unit, count):
+    text = f"model,{unit},{names}\n" + "".join(f"A,{at},0.1,\nB,{at},,0.2\n" for at in range(count))
+    with pytest.raises(UserError, match=f"of B have '{names.split(',')[1]}' where others"):
+        means(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["model,ndcg@10,NDCG@10\nA,0.1,0.11\nB,0.2,\n", "model,ndcg@10,NDCG@10\nA,0.1,\nB,0.2,\n"]
+)
+def test_a_second_name_that_takes_no_values_away_is_kept(means, text):
+    assert means(text) == {"A": 0.1, "B": 0.2}
