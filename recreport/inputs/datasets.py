@@ -24,6 +24,7 @@ from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_
 from recreport.inputs.scores import SCORES, read_series
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import (
+    ask_about_missing_splits,
     ask_about_stages,
     ask_about_unfinished,
     ask_about_zeros,
@@ -184,6 +185,7 @@ def _means_in(
             )
     ask_about_protocols(table, source, {measure for _, measure in series})
     ask_about_zeros(table, sheet, source, series)
+    ask_about_missing_splits(table, source, series)
     units: dict[Scenario, ScoredUnits] = {
         one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios or [PLAIN]
     }

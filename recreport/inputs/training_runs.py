@@ -13,7 +13,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
-from recreport.inputs.words import CENTRE, STATISTIC
+from recreport.inputs.words import CENTRE, RANKING_METRIC, STATISTIC
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
@@ -109,6 +109,36 @@ def ask_about_zeros(
                     # `where` cannot keep a blank, so it would drop the systems that have no seed.
                     raise UserError(f"{cause} If it counts, first fill in every blank '{column}'.")
                 raise ask(cause, {"It counts": {"where": {column: runs.to_pylist()}}}, source)
+
+
+def ask_about_missing_splits(
+    table: Table, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
+) -> None:
+    """Splits differ in how hard they are, so a mean over some is no rival to a mean over others."""
+    if "repetition" not in table:
+        return
+    column, splits = table.roles["repetition"], table.text("repetition").to_pylist()
+    dataset = codes_of(table, "dataset", "period")
+    measures = [measure for _, measure in series]
+    compared = {one for one in measures if re.search(RANKING_METRIC, one)} or {measures[0]}
+    tasks: dict[tuple[str, int], dict[str, set[str]]] = {}
+    for (system, measure), (rows, values) in series.items():
+        for row in rows[~np.isnan(values)].tolist() if measure in compared else ():
+            if not re.fullmatch(CENTRE, fold(splits[row])):
+                tasks.setdefault((measure, dataset[row]), {}).setdefault(system, set()).add(splits[row])
+    for (measure, _), by_system in tasks.items():
+        every = set().union(*by_system.values())
+        for system, own in by_system.items():
+            # Unless they are folds, one repetition is all that a system with nothing random needs.
+            if own != every and (len(own) > 1 or fold(column) == "fold"):
+                cause = (
+                    f"{table.label}: {system} has no {measure} where '{column}' is "
+                    f"{listed(sorted(every - own), 4)}, so the means would cover different splits. "
+                    "Add those values, or leave these splits out for every system."
+                )
+                if "seed" in table:
+                    raise UserError(cause)
+                raise ask(cause, {"They are runs on one split": {"columns": {"seed": column}}}, source)
 
 
 def ask_about_stages(table: Table, source: Source) -> None:

@@ -29,3 +29,22 @@ def test_a_metric_under_two_names_is_refused(means, names, unit, count):
 )
 def test_a_second_name_that_takes_no_values_away_is_kept(means, text):
     assert means(text) == {"A": 0.1, "B": 0.2}
+
+
+@pytest.mark.parametrize("lost", ["", "B,1,\n"])
+def test_means_over_different_folds_are_not_compared(means, lost):
+    with pytest.raises(UserError, match=r"(?s)B has no ndcg@10 where 'fold' is '1'.*seed: fold"):
+        means(f"model,fold,ndcg@10\nA,1,0.1\nA,2,0.3\n{lost}B,2,0.29\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,seed,ndcg@10\nA,1,0.1\nA,2,0.3\nB,2,0.29\n",
+        "model,rep,ndcg@10\nA,1,0.1\nA,2,0.3\nB,1,0.29\n",
+        "model,fold,ndcg@10,seconds\nA,1,0.1,5\nA,2,0.3,6\nB,1,0.28,\nB,2,0.3,7\n",
+        "model,dataset,fold,ndcg@10\nA,X,1,0.1\nA,X,2,0.3\nB,X,1,0.28\nB,X,2,0.3\nA,Y,1,0.15\nB,Y,1,\n",
+    ],
+)
+def test_uneven_runs_on_the_same_splits_are_compared(means, text):
+    assert means(text) == {"A": 0.2, "B": 0.29}
