@@ -13,7 +13,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
-from recreport.inputs.words import CENTRE, RANKING_METRIC, STATISTIC
+from recreport.inputs.words import CENTRE, RANKING_METRIC, STATISTIC, is_missing
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
@@ -26,6 +26,9 @@ SIDE = "|".join(["phase|stage", *map(fold, SPLIT.names)])
 _STAGE = re.compile(f"epoch|checkpoint|ckpt|{SIDE}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
 TIME_TAKEN = ("runtime", "duration")
 """What trackers note of every run, ahead of its metrics."""
+_NUMBERED = re.compile(r"(?i)((seed|fold|run|rep|s)[ _=-]?)?\d+(\.0)?")
+_WORDED = re.compile(r"^\D+$|[ %±(]")
+"""What neither a number nor a tracker's id looks like."""
 _MOST_CHOICES = 4
 _LEAST_LEVEL = 0.005
 """Below this, a run's mean could well be 0 by chance or by rounding."""
@@ -48,7 +51,30 @@ def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
         is_run, series = ~np.isin(cells, summaries), _series_codes(table)
         kept = is_run | (np.isin(cells, centres[:1]) & ~np.isin(series, series[is_run]))
         table, left_out = table.rows_where(kept), left_out + sorted(set(cells[~kept]))
+    for role in filter(table.__contains__, ("seed", "repetition")):
+        _refuse_unnumbered_runs(table, role)
     return table, left_out
+
+
+def _refuse_unnumbered_runs(table: Table, role: str) -> None:
+    """Among a system's numbered runs, one called `best`, `debug` or `95% CI` would be averaged in."""
+    labels = table.text(role)
+    names = [name for name in pc.unique(labels).drop_null().to_pylist() if not is_missing(name)]
+    numbered = list(filter(_NUMBERED.fullmatch, names))
+    worded = [name for name in names if name not in numbered and _WORDED.search(name)]
+    if not (numbered and worded) or "system" not in table:
+        return
+    cells, series = labels.fill_null("").to_numpy(zero_copy_only=False), _series_codes(table)
+    is_numbered, is_worded = np.isin(cells, numbered), np.isin(cells, worded)
+    for own in np.unique(series[is_worded]):
+        if len(set(cells[is_numbered & (series == own)])) > 1:
+            row = int(np.argmax(is_worded & (series == own)))
+            table.fail(
+                row,
+                role,
+                f"'{cells[row]}' stands among the numbered runs of {table.text('system')[row]}. "
+                "If it is a further run, number it. If not, remove it",
+            )
 
 
 def _series_codes(table: Table, *further: str) -> np.ndarray:

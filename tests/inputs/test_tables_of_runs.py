@@ -48,3 +48,18 @@ def test_means_over_different_folds_are_not_compared(means, lost):
 )
 def test_uneven_runs_on_the_same_splits_are_compared(means, text):
     assert means(text) == {"A": 0.2, "B": 0.29}
+
+
+@pytest.mark.parametrize("label", ["best", "debug", "95% CI", "Mean (2 seeds)"])
+def test_a_worded_row_among_numbered_seeds_is_not_averaged_in(means, label):
+    with pytest.raises(UserError, match=r"line 4.*among the numbered runs of A"):
+        means(f"model,seed,ndcg@10\nA,1,0.1\nA,2,0.3\nA,{label},0.02\nB,1,0.29\n")
+
+
+@pytest.mark.parametrize(
+    "seeds",
+    [("1", "2", "3", "fixed"), ("a", "b", "c", "1"), ("1", "2", "3fa9", "-"), ("1", "2", "None", "1")],
+)
+def test_runs_may_have_other_names(means, seeds):
+    text = "model,seed,ndcg@10\nA,{},0.1\nA,{},0.3\nA,{},0.2\nB,{},0.29\n".format(*seeds)
+    assert means(text) == {"A": 0.2, "B": 0.29}
