@@ -6,7 +6,7 @@ from typing import Any
 
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
-from recreport.evidence.directions import known_direction
+from recreport.evidence.directions import bare_name, known_direction
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
 from recreport.inputs.datasets import (
@@ -89,7 +89,7 @@ def _means_of_each(study: Study) -> Scores | None:
 
 def _is_ranking_metric(study: Study, name: str) -> bool:
     try:
-        parse_metric(name, patience=study.patience)
+        parse_metric(bare_name(name), patience=study.patience)
     except UserError:
         return "@" in name
     return True

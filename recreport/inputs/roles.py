@@ -146,8 +146,8 @@ CONDITION = replace(
 """The system, in a file on what people were shown."""
 REPETITION = Role("repetition", ("rep",), ("fold",))
 PERIOD = Role("period")
-SEED = Role("seed", fallbacks=_words("random_seed random_state params.seed"))
-DATASET = Role("dataset", ("dataset_name",), ("params.dataset",))
+SEED = Role("seed", fallbacks=_words("random_seed random_state params.seed config.seed"))
+DATASET = Role("dataset", ("dataset_name",), ("params.dataset", "config.dataset"))
 SPLIT = Role("split", fallbacks=_words("set partition subset eval_set data_split x_label"))
 CUTOFF = Role("cutoff", ("k", "top_k"))
 SCENARIO_ROLES = (REPETITION, PERIOD)

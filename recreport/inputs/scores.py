@@ -47,7 +47,7 @@ SCORES = Schema(
         # MLflow's `params.model` comes before its `run_id`.
         replace(
             roles.SYSTEM,
-            aliases=(*roles.SYSTEM.aliases, "params.model"),
+            aliases=(*roles.SYSTEM.aliases, "params.model", "config.model"),
             fallbacks=(*roles.SYSTEM.fallbacks, "version", "treatment"),
         ),
         roles.REQUEST,

@@ -63,3 +63,15 @@ def test_a_worded_row_among_numbered_seeds_is_not_averaged_in(means, label):
 def test_runs_may_have_other_names(means, seeds):
     text = "model,seed,ndcg@10\nA,{},0.1\nA,{},0.3\nA,{},0.2\nB,{},0.29\n".format(*seeds)
     assert means(text) == {"A": 0.2, "B": 0.29}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "params.model,params.seed,metrics.ndcg_at_10",
+        "config/model,config/seed,ndcg@10",
+        "model,seed,test_ndcg",
+    ],
+)
+def test_a_trackers_headings_give_runs(means, header):
+    assert means(f"{header}\nA,1,0.1\nA,2,0.3\nB,1,0.28\nB,2,0.3\n") == {"A": 0.2, "B": 0.29}
