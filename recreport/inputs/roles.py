@@ -197,6 +197,9 @@ def assign(
         if role.name not in columns and not (role is USER and "request" in columns):
             cause = f"{label} has no {role.name} column; its columns are {listed(names)}."
             free = [name for name in names if name not in columns.values()]
+            if role is ITEM and "score" in columns and set(map(fold, free)) <= set(HELD_OUT_NAMES):
+                # Beside a `target`, it is `pred` that holds the lists.
+                free.insert(0, columns["score"])
             raise _which_column(cause, role, free or names, file)
     return columns
 

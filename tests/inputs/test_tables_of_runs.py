@@ -75,3 +75,9 @@ def test_runs_may_have_other_names(means, seeds):
 )
 def test_a_trackers_headings_give_runs(means, header):
     assert means(f"{header}\nA,1,0.1\nA,2,0.3\nB,1,0.28\nB,2,0.3\n") == {"A": 0.2, "B": 0.29}
+
+
+def test_predictions_beside_targets_are_offered_as_the_items(read):
+    truth, run = "user,item\n1,5\n", 'user,target,pred\n1,[5],"[7, 5]"\n'
+    with pytest.raises(UserError, match="item: pred"):
+        read(truth, run).lists()
