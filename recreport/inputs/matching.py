@@ -3,12 +3,16 @@
 from collections import Counter
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.inputs.filters import plain_spelling
 from recreport.inputs.ids import UNKNOWN, positions, sample
 from recreport.inputs.roles import listed
+
+_LEAST_TWINS = 5
+_PREFIX = r"^((sku|item|product|movie|id)[_:-]?)?0*"
 
 
 def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) -> Codes:
@@ -39,3 +43,24 @@ def refuse_near_twins(names: list[str], what: str) -> None:
                 f"{what} include {alike}, which differ only in letter case, width or a full stop. "
                 "Spell each one way."
             )
+
+
+def refuse_respelled(unknown: pa.Array, known: pa.Array, label: str, what: str) -> None:
+    """Refuse `unknown` ids that are mostly `known` ones with another case, prefix or leading zeros."""
+    if len(unknown) < _LEAST_TWINS:
+        return
+    # Only beside plain numbers is a prefix, as in sku_12, sure to be no part of the id.
+    prefix = _PREFIX if pc.all(pc.ascii_is_decimal(known)).as_py() else "^0+"
+    theirs, ours = (
+        pc.replace_substring_regex(pc.utf8_lower(ids), prefix, "", max_replacements=1)
+        for ids in (unknown, known)
+    )
+    twin = pc.index_in(theirs, ours)
+    twins = len(twin) - twin.null_count
+    # Where known ids differ only in these ways, those ways do tell items apart.
+    if twins >= max(_LEAST_TWINS, len(unknown) / 2) and len(pc.unique(ours)) == len(ours):
+        written, meant = unknown.filter(twin.is_valid()), known.take(twin.drop_null())
+        raise UserError(
+            f"{label} spells {twins:,} {what}s differently from the other files, so they match nothing: "
+            f"it has {sample(written)} for {sample(meant)}. Spell each one way."
+        )

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.inputs.ids import UNKNOWN, is_list, positions, sorted_ids
+from recreport.inputs.matching import refuse_respelled
 from recreport.inputs.roles import listed
 from recreport.inputs.table import Table
 
@@ -78,6 +79,7 @@ def align_by_pair(sheets: list[PairRows]) -> list[Codes]:
     """For each sheet, its row for each pair or `UNKNOWN`. Pairs are in order of user and item."""
     keys = [np.concatenate([sheet.turn for sheet in sheets])]
     for role in "item", "user":
+        _refuse_respelled(sheets, role)
         ids = sorted_ids(sheet.columns[role] for sheet in sheets)
         keys.append(np.concatenate([positions(sheet.columns[role], ids) for sheet in sheets]))
     order = np.lexsort(keys)
@@ -87,6 +89,13 @@ def align_by_pair(sheets: list[PairRows]) -> list[Codes]:
     for row, own in zip(rows, np.split(pair, np.cumsum([len(sheet) for sheet in sheets])), strict=False):
         row[own] = np.arange(len(own))
     return list(rows)
+
+
+def _refuse_respelled(sheets: list[PairRows], role: str) -> None:
+    known = pc.unique(sheets[0].columns[role])
+    for sheet in sheets[1:]:
+        own = pc.unique(sheet.columns[role])
+        refuse_respelled(own.filter(positions(own, known) == UNKNOWN), known, sheet.table.label, role)
 
 
 def align_by_row(sheets: list[PairRows]) -> list[Codes]:

@@ -9,12 +9,11 @@ import pyarrow.compute as pc
 from recreport.data import REPEAT, Codes, Corpus, Lists, Truth
 from recreport.errors import UserError
 from recreport.inputs.ids import UNKNOWN, Ids, positions, sample
+from recreport.inputs.matching import refuse_respelled
 from recreport.inputs.runs.ordering import neighbours
 from recreport.inputs.table import Table
 from recreport.inputs.words import NULL_WORDS
 
-_LEAST_TWINS = 5
-_PREFIX = r"^((sku|item|product|movie|id)[_:-]?)?0*"
 _NO_ITEM = sorted({*NULL_WORDS, "-1", "pad", "[pad]", "<pad>"})
 """A cell of `[PAD]` is read as a list that holds `PAD`."""
 
@@ -107,24 +106,7 @@ def check_common_items(names: pa.Array, code: Codes, corpus: Corpus, label: str)
 
 def refuse_respelled_items(names: pa.Array, code: Codes, corpus: Corpus, label: str) -> None:
     """Refuse a run whose unknown items are mostly known ones with another case, prefix or leading zeros."""
-    unknown = names.filter(code >= len(corpus.item_ids))
-    if len(unknown) < _LEAST_TWINS:
-        return
-    # Only beside plain numbers is a prefix, as in sku_12, sure to be no part of the id.
-    prefix = _PREFIX if pc.all(pc.ascii_is_decimal(corpus.item_ids)).as_py() else "^0+"
-    theirs, ours = (
-        pc.replace_substring_regex(pc.utf8_lower(ids), prefix, "", max_replacements=1)
-        for ids in (unknown, corpus.item_ids)
-    )
-    twin = pc.index_in(theirs, ours)
-    twins = len(twin) - twin.null_count
-    # Where known ids differ only in these ways, those ways do tell items apart.
-    if twins >= max(_LEAST_TWINS, len(unknown) / 2) and len(pc.unique(ours)) == len(ours):
-        written, meant = unknown.filter(twin.is_valid()), corpus.item_ids.take(twin.drop_null())
-        raise UserError(
-            f"{label} spells {twins:,} items differently from the other files, so they would earn nothing: "
-            f"it has {sample(written)} for {sample(meant)}. Spell each one way."
-        )
+    refuse_respelled(names.filter(code >= len(corpus.item_ids)), corpus.item_ids, label, "item")
 
 
 def blank_items(names: pa.Array, code: Codes, corpus: Corpus) -> Codes:
