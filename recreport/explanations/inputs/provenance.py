@@ -23,6 +23,9 @@ _PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
 _JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
 _GENERATOR = r"(generator|generation|gen|writer|base)?(model|llm)(name|id)?|generator|generatedby|backbone"
 _RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
+_CRITERION = (
+    r"(eval|judge|score)?(criterion|criteria|dimension|aspect|perspective|metric|rubric|question)(name)?"
+)
 _ENDING = r"(finish|stop|done)reason"
 _CUT_OFF = {"length", "maxtokens", "maxoutputtokens", "contentfilter"}
 _PARSED = (
@@ -101,6 +104,28 @@ def refuse_unparsed_scores(file: OpenedFile) -> None:
                 readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
                 cause = f"{file.table.label}: '{name}' marks scores that the judge may not have given."
                 raise ask(cause, readings, file.source)
+
+
+def refuse_pooled_criteria(file: OpenedFile) -> None:
+    """Ask which criterion counts where a text has a row for each, since their scores would be averaged."""
+    if "text" not in file.table or not {"user", "item"} & file.table.roles.keys():
+        return
+    for name, cells in _spare_texts(file, _CRITERION).items():
+        criteria = sorted(set(filter(None, cells)))
+        if not 1 < len(criteria) <= _MOST_JUDGES or fold(name) in map(fold, file.source.where):
+            continue
+        keys = [
+            file.table.text(role).to_pylist()
+            for role in ("system", "user", "item", "text")
+            if role in file.table
+        ]
+        texts, judged = set(zip(*keys, strict=True)), set(zip(*keys, cells, strict=True))
+        if len(judged) - len(texts) >= _LEAST_REPEATED * len(texts):
+            options = {f"Only '{one[:40]}'": [one] for one in criteria} | {"Average them": [FILLED]}
+            readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
+            raise ask(
+                f"{file.table.label}: an explanation has a row for each '{name}'.", readings, file.source
+            )
 
 
 def refuse_echoed_prompts(file: OpenedFile) -> None:

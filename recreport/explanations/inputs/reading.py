@@ -34,6 +34,7 @@ from recreport.explanations.inputs.provenance import (
     refuse_cut_off_texts,
     refuse_different_judges,
     refuse_echoed_prompts,
+    refuse_pooled_criteria,
     refuse_repeated_rows,
     refuse_training_rows,
     refuse_unparsed_scores,
@@ -83,6 +84,7 @@ def read_explanations(
             unused += unused_scores(file)
             if options.supplied:
                 refuse_unparsed_scores(file)
+                refuse_pooled_criteria(file)
     if options.supplied:
         refuse_different_judges(files)
     if not sheets:
