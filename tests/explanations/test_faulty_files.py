@@ -492,3 +492,49 @@ def test_a_generator_may_always_name_the_requested_feature(written, truth, colum
     table = truth[["user", "item"]].assign(true_features=asked, requested_feature=asked)
     systems = {"A": table.assign(**{column: "pool"}), "B": table.assign(**{column: asked})}
     assert verdict(written(TEXT, explanations=systems, explanation_options={"primary": primary})) == expected
+
+
+def test_escaped_letters_are_read_as_letters(written, truth):
+    plain = endings(truth.assign(reference=truth.reference.str.replace("w", "é")), [7] * 60)
+    escaped = plain.assign(text=plain.text.str.replace("é", r"\u00e9") + r" \ud83d")
+    report = written(TEXT, explanations={"A": plain, "B": escaped})
+    assert report.row("rouge-l", "mean", "B").value == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("export", "finding"),
+    [
+        (lambda text: text.encode().decode("cp1252"), "garbled letters"),
+        (lambda text: text[:12] + "...", "cut off at 15 characters"),
+        (lambda text: (text * 20).replace(" ", "")[:255], "cut off at 255 characters"),
+        (lambda text: text[:12], None),
+        (lambda text: text[:12] + " SÃO MAÇÃ» âme", None),
+    ],
+)
+def test_texts_that_the_export_damaged_do_not_lose(written, truth, export, finding):
+    plain = endings(truth.assign(reference=truth.reference.str.replace("w", "é")), [7, 8] * 30)
+    report = written(TEXT, explanations={"A": plain, "B": plain.assign(text=plain.text.map(export))})
+    assert verdict(report) == ("cannot tell" if finding else "worse")
+    assert (finding or "") in report.text("summary")
+
+
+def test_a_judges_criteria_are_not_averaged_unasked(written, truth):
+    plain = endings(truth, [7] * 60).assign(wit=2 + truth.index % 2, criterion="faithful")
+    long = pd.concat([plain, plain.assign(wit=5, criterion="brief")])
+    options = {"judges": {"wit": "Llama"}}
+
+    def mean(table):
+        report = written(TEXT, explanations={"A": {"table": table}}, explanation_options=options)
+        return report.row("wit", "mean", "A").value
+
+    with pytest.raises(UserError, match="a row for each 'criterion'"):
+        mean(long)
+    assert mean({"frame": long, "where": {"criterion": "faithful"}}) == 2.5
+    assert mean(plain.assign(criterion=["pool", "spa"] * 30)) == 2.5
+
+
+def test_ids_that_lost_their_zeros_in_one_file_are_named(truth):
+    plain = endings(truth, [7] * 60).assign(user=range(70, 130))
+    padded = plain.assign(user=plain.user.map("{:03}".format))
+    with pytest.raises(UserError, match="spells 30 users differently"):
+        recreport.evaluate(explanations={"A": padded, "B": plain})

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import stdtr
 
@@ -21,13 +22,23 @@ _STARTS = (0, 0.25, 0.5, 0.75, 0.9)
 """Where in a file the rows may have slipped, as they do after one answer is lost."""
 _MOST_ROWS, _LEAST_ROWS, _ALARM = 2000, 20, 1e-4
 _LEAST_RECURRING, _MOST_KNOWN = 0.5, 0.05
+_LEAST_DAMAGED, _LEAST_CUT = 0.1, 10
+_COLUMN_WIDTHS = (255, 256)
+# UTF-8 that was read as Latin-1 or Windows-1252: an accent, a curly quote or dash, and Cyrillic.
+_GARBLED = r"Ã[\x{a0}-\x{bf}]\pL|\p{Ll}Ã|â[€\x{80}]|(?:[ÐÑ][^\x00-\x7f]){2}"
 
 
 def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
     """Yield the threats to these measures of quality."""
     lexicon = Lexicon(pairs)
     of_features = [name for name in measures if name.startswith("feature-") or name == "fmr"]
+    if pairs.reference is not None and is_garbled(pairs.reference):
+        remedy = f"Export them again in their own encoding, {_ACCEPT}"
+        yield Threat(_NAME, "the references have garbled letters", remedy, measures, list(pairs.systems))
     for name, system in pairs.systems.items():
+        if system.text is not None and (damage := _damage(system.text)):
+            remedy = f"Export them as they were generated, {_ACCEPT}"
+            yield Threat(_NAME, f"{name}'s texts {damage}", remedy, measures, [name])
         if has_slipped(pairs, system):
             finding = f"{name}'s texts fit the references of the next or previous row better than their own"
             yield Threat(_NAME, finding, f"Put each text in its own pair's row, {_ACCEPT}", measures, [name])
@@ -35,6 +46,30 @@ def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
             finding = f"{name}'s features are not written as the true ones are"
             remedy = f"Give their names alone, as `pool|spa`, {_ACCEPT}"
             yield Threat(_NAME, finding, remedy, of_features, [name])
+
+
+def _damage(texts: pa.Array) -> str | None:
+    if is_garbled(texts):
+        return "have garbled letters, as from a wrong encoding"
+    width = cut_width(texts)
+    return f"seem to be cut off at {width} characters" if width else None
+
+
+def is_garbled(texts: pa.Array) -> bool:
+    """Whether many texts have the pairs of characters that a wrong encoding makes of one."""
+    return bool((pc.mean(pc.match_substring_regex(texts, _GARBLED)).as_py() or 0) >= _LEAST_DAMAGED)
+
+
+def cut_width(texts: pa.Array) -> int | None:
+    """The length at which many texts stop short, as in a printed data frame or a database's column."""
+    # A stock sentence has one length however often it is given.
+    distinct = pc.unique(texts).drop_null()
+    lengths = pc.utf8_length(distinct)
+    width: int | None = pc.max(lengths).as_py()
+    longest = distinct.filter(pc.equal(lengths, width))
+    ending = r"(?:\.\.\.|…|[\pL,])$" if width in _COLUMN_WIDTHS else r"(?:\.\.\.|…)$"
+    cut = longest.filter(pc.match_substring_regex(longest, ending))
+    return width if len(cut) >= max(_LEAST_CUT, _LEAST_DAMAGED * len(distinct)) else None
 
 
 def has_slipped(pairs: ExplainedPairs, system: Explanations) -> bool:

@@ -1,6 +1,7 @@
 """What a language model writes besides its answer, which would count as words that no review has."""
 
 import html
+import json
 import re
 from collections import Counter
 from dataclasses import replace
@@ -40,6 +41,7 @@ _OPENING = (
 _CLOSING = r"\n\s*(?:let me know if|(?:i )?hope (?:this|that) helps|would you like me to)\b[^\n]*$"
 _TAGS = r"</?(?:p|br|b|i|em|strong|ul|ol|li|div|span|a|h\d|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
 _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
+_ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
 _LEFT_OUT = {
     # Reasoning that was cut off before its end has no answer.
     "a chat model's prompt and reasoning": rf"(?is)^.*(?:{ANSWER_STARTS})|<think(?:ing)?>.*",
@@ -114,11 +116,17 @@ def _outside_quotes(text: str, pattern: str) -> str:
 
 
 def _unescaped(texts: pa.Array) -> pa.Array:
-    """An escaped line break would join its `n` to the next word, and `&amp;` would be a word."""
+    """An escaped line break would join its `n` to the next word, and `&amp;` or `\\u2019` would be a word."""
     texts = pc.replace_substring_regex(texts, r"(?:\\r)?\\n", "\n")
-    if not pc.any(pc.match_substring_regex(texts, _ENTITY)).as_py():
+    if not pc.any(pc.match_substring_regex(texts, f"{_ENTITY}|{_ESCAPED}")).as_py():
         return texts
-    return pa.array([text and html.unescape(text) for text in texts.to_pylist()], texts.type)
+    plain = (text and html.unescape(re.sub(_ESCAPED, _characters, text)) for text in texts.to_pylist())
+    return pa.array(plain, texts.type)
+
+
+def _characters(escapes: re.Match[str]) -> str:
+    # Half of an emoji's pair of escapes is no character.
+    return str(json.loads(f'"{escapes[0]}"')).encode(errors="replace").decode()
 
 
 def _refuse_undecoded(texts: pa.Array, owner: str) -> None:
