@@ -36,3 +36,9 @@ def test_a_large_difference_survives_the_bounds(written):
 def test_groups_of_unequal_size_are_no_threat(written):
     table = ratings(0.4, within=False)
     assert judged(written, table[(table.system == "X") | (table.index < 400)])[0] == "better"
+
+
+def test_a_few_items_do_not_hide_the_gaps(written):
+    table = ratings(0).assign(rater=np.arange(960) // 8, item=np.arange(960) // 2 % 4)
+    kept = (table.system == "X") | (table.trust > 2) | (table["item"] == 0)
+    assert judged(written, table[kept])[0] == "cannot tell"

@@ -86,6 +86,23 @@ def groups_threaten(
     return any(claim.threats for claim in evaluation.claims)
 
 
+def loses_to_gaps(
+    rng: Generator, raters: int = 40, items: int = 6, lost: float = 0.1, spread: float = 0, skipped: float = 0
+) -> bool:
+    """Raters judge both systems and lose answers at random, at rates with this log-normal `spread`.
+
+    They also leave out `skipped` of B's low ratings.
+    """
+    rater, item, is_new = np.indices((raters, items, 2)).reshape(3, -1)
+    level = 3 + rng.normal(0, 0.5, raters)[rater] + rng.normal(0, 0.3, items)[item]
+    rating = rng.normal(level + (0 if skipped else 0.4) * is_new, 0.9).round().clip(1, 5)
+    chance = lost * rng.lognormal(0, spread, raters)[rater] + skipped * is_new * (rating < 3)
+    ratings = pa.table({"rater": rater, "item": item, "system": np.where(is_new, "B", "A"), "rating": rating})
+    kept = ratings.filter(rng.random(len(rater)) >= chance)
+    evaluation = recreport.evaluate(user_study={"ratings": kept}, min_group_size=1)
+    return any(threat.name == "uneven-response" for claim in evaluation.claims for threat in claim.threats)
+
+
 def loses_to_doubts(
     rng: Generator,
     raters: int = 60,
@@ -160,6 +177,16 @@ def tables() -> list[Table]:
             sound("Answers at the top of the scale", mean=4.1),
             faulty("Half of one group gives up", quits=0, fault="quitting"),
             faulty("Half of one group always gives 5", quits=0, fault="unvarying"),
+        ),
+        table(
+            "uneven-response: raters judge both systems",
+            loses_to_gaps,
+            sound("A tenth is lost at random"),
+            sound("The same, 6 raters", raters=6),
+            sound("The same, 3 raters of 60 items", raters=3, items=60),
+            sound("1% is lost", lost=0.01),
+            sound("A few raters lose most", lost=0.05, spread=1.5),
+            faulty("Equal; 70% of one system’s low ratings are skipped", lost=0, skipped=0.7),
         ),
         table(
             "careless-raters: the export’s records withhold a verdict",

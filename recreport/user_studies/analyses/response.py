@@ -48,7 +48,11 @@ def _among_partners(own: Observations, values: dict[str, Floats]) -> Response:
     """Where raters judge both systems, an answer on only one lacks its partner, with a blank or no row."""
     known = {system: ~np.isnan(column) for system, column in values.items()}
     either = np.any(list(known.values()), axis=0)
-    return {system: np.where(either, rows, np.nan) for system, rows in known.items()}, own.design
+    response = {system: np.where(either, rows, np.nan) for system, rows in known.items()}
+    # The gaps bias these very answers. Crossed with a handful of items, no share of them would be clear.
+    factors = (one for one in (own.design.user, own.design.repetition, own.design.seed) if one is not None)
+    widest = max(factors, key=lambda codes: len(np.unique(codes)), default=None)
+    return response, stats.Design(own.design.confidence, widest)
 
 
 def _among_those_asked(blanks: pa.Table, question: Question, asked: Answers) -> Response:
