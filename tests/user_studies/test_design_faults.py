@@ -170,3 +170,18 @@ def test_a_wider_scale_does_not_make_a_code_a_rating(crossed):
 def test_ratings_from_zero_beside_ratings_from_one(crossed):
     table = crossed.assign(trust=(crossed.rater + crossed["item"]) % 5 + (crossed.system == "Y"))
     assert "count from 0 for X" in first_claim(ratings=table, scale=[0, 5]).reason
+
+
+@pytest.mark.parametrize("name", ["source", "recruited_via"])
+def test_each_system_must_not_have_a_pool_of_its_own(crossed, name):
+    apart = crossed[(crossed.rater < 15) == (crossed.system == "Y")]
+    pooled = apart.assign(**{name: np.where(apart.system == "Y", "Students", "Prolific")})
+    with pytest.raises(UserError, match=f"have no '{name}' in common"):
+        first_claim(ratings=pooled)
+    mixed = apart.assign(**{name: np.where(apart.rater % 2, "Students", "Prolific")})
+    for sound in (
+        {"frame": pooled, "where": {name: "(filled)"}},
+        mixed,
+        apart.assign(source=apart.system + " model"),
+    ):
+        assert first_claim(ratings=sound).estimate == first_claim(ratings=apart).estimate

@@ -57,3 +57,34 @@ def test_a_lone_rank_is_the_answer_and_has_no_direction(tidy):
     is_first = (tidy.system == "Y") == ((tidy.rater + tidy["item"]) % 5 > 0)
     table = tidy.drop(columns="trust").assign(rank=2 - is_first)
     assert next(iter(recreport.evaluate(user_study={"ratings": table}).claims)).verdict == "lower"
+
+
+@pytest.mark.parametrize("name", ["Test 2", "{{%PROLIFIC_PID%}}", "${e://Field/id}"])
+def test_a_test_run_is_no_rater(tidy, name):
+    with pytest.raises(UserError, match="looks like a test run"):
+        estimates(tidy.assign(rater=tidy.rater.astype(str).replace("7", name)))
+    assert estimates(tidy.assign(rater=tidy.rater.map("test{:02}".format)))[0].n == 120
+
+
+@pytest.mark.parametrize("cell", [{"trust": 4}, [4, 5], '{"trust": 4}'])
+def test_answers_nested_in_a_cell_are_named(tidy, cell):
+    with pytest.raises(UserError, match="'result' holds several values in a cell"):
+        estimates(tidy.drop(columns="trust").assign(result=[cell] * len(tidy)))
+
+
+def test_arenas_layout_and_worded_sides(tidy):
+    table = pd.DataFrame(
+        {"judge": np.arange(80) // 4, "question_id": np.arange(80) % 4, "model_a": "X", "model_b": "Y"}
+    )
+    table["winner"] = ["Left is better", "B is better", "Right is better", "About the same"] * 20
+    claims = recreport.evaluate(user_study={"preferences": table, "baseline": "X"}).claims
+    assert next(iter(claims)).estimate.value == 0.625
+
+
+def test_prodigys_answers_are_votes(tidy):
+    table = tidy.drop(columns="trust").assign(answer=np.repeat(["accept", "accept", "reject", "ignore"], 60))
+    results = recreport.evaluate(user_study={"votes": table}).results
+    assert results.query("statistic == 'mean'").value.tolist() == pytest.approx([2 / 3, 2 / 3])
+    nested = table[["rater", "answer"]].assign(meta=table[["system", "item"]].to_dict("records"))
+    with pytest.raises(UserError, match="'meta' holds several values in a cell"):
+        recreport.evaluate(user_study={"votes": nested})

@@ -39,7 +39,7 @@ _AGREEMENT = {
     for points in (5, 7)
 }
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
-_BLANKS = {*NULL_WORDS, "-", "skip", "skipped"}
+_BLANKS = {*NULL_WORDS, "-", "skip", "skipped", "ignore", "#null!"}
 _UNANSWERED = {"-99", "-99.0"}
 """What Qualtrics writes for a question that was seen and not answered."""
 _NO_OPINION = re.compile(
@@ -54,8 +54,8 @@ _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
 _DECIMAL = re.compile(r"-?\d+(?:[.,]\d+)?")
 _STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
 """A rating as Label Studio exports it to CSV."""
-_VOTES = dict.fromkeys([*YES, "+1", "+", "up", "upvote", "like", "👍"], 1.0) | dict.fromkeys(
-    [*NO, "-1", "down", "downvote", "dislike", "👎"], 0.0
+_VOTES = dict.fromkeys([*YES, "+1", "+", "up", "upvote", "like", "accept", "👍"], 1.0) | dict.fromkeys(
+    [*NO, "-1", "down", "downvote", "dislike", "reject", "👎"], 0.0
 )
 _SIDES = (
     dict.fromkeys(["a", "1", "first", "left"], 1.0)
@@ -224,7 +224,7 @@ def choices(table: Table, column: str, first: pa.Array, second: pa.Array, meanin
     is_first, is_second = (
         np.asarray(pc.fill_null(pc.equal(typed, pc.utf8_lower(side)), False)) for side in (first, second)
     )
-    sides = _translated(table, column, lambda text: _SIDES.get(text, -1.0), "")
+    sides = _translated(table, column, lambda text: -1.0 if (side := _side(text)) is None else side, "")
     decided = ~np.isnan(sides) & (sides != 0.5)
     named = is_first | is_second
     if not (meaning or named[decided].all() or (named & (sides == -1)).any()):
@@ -244,7 +244,11 @@ def choices(table: Table, column: str, first: pa.Array, second: pa.Array, meanin
 
 def positions(table: Table, column: str) -> Floats:
     """As `choices`, where the answer can only be a position."""
-    return _translated(table, column, _SIDES.get, "A, B or tie")
+    return _translated(table, column, _side, "A, B or tie")
+
+
+def _side(text: str) -> float | None:
+    return _SIDES.get(re.sub(r"^about the | is better$", "", text))
 
 
 def _translated(table: Table, column: str, meaning: Callable[[str], float | None], expected: str) -> Floats:

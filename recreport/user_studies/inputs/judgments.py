@@ -26,6 +26,7 @@ from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, lo
 from recreport.user_studies.inputs.screening import (
     PRACTICE_OR_CONSENT,
     refuse_false_raters,
+    refuse_separate_pools,
     refuse_unapplied_swaps,
     refuse_unscreened,
 )
@@ -40,6 +41,8 @@ RATER = Role(
 TEXT = Role("text", ("explanation", "explanation_text"))
 _QUESTION = Role("question", ("perspective", "aspect", "criterion"))
 _SHARED = [RATER, roles.USER, roles.ITEM, _QUESTION, roles.TIMESTAMP]
+_COMPARED = replace(roles.ITEM, fallbacks=(*roles.ITEM.fallbacks, "question_id"))
+"""In the layout of Chatbot Arena and MT-Bench, a question is what both systems answered."""
 _EXPLANATION = [roles.CONDITION, TEXT, Role("explanation-id")]
 _SCHEMAS: dict[Kind, Schema] = {
     "rating": Schema(optional=[*_SHARED, *_EXPLANATION, Role("rating", (), ("answer", "score", "value"))]),
@@ -49,7 +52,10 @@ _SCHEMAS: dict[Kind, Schema] = {
             Role("first", ("system_a", "model_a", "system_1"), ("a", "left")),
             Role("second", ("system_b", "model_b", "system_2"), ("b", "right")),
         ],
-        [*_SHARED, Role("preference", ("choice", "winner", "preferred"), ("answer",))],
+        [
+            *(_COMPARED if role is roles.ITEM else role for role in _SHARED),
+            Role("preference", ("choice", "winner", "preferred"), ("answer",)),
+        ],
     ),
 }
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
@@ -112,6 +118,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     who = next((role for role in ("rater", "user") if role in table), None)
     if who:
         refuse_false_raters(table, who)
+        if "system" in table:
+            refuse_separate_pools(table, source, who)
     row_names = pc.binary_join_element_wise(
         table.label, pa.array(np.arange(len(table))).cast(pa.string()), " "
     )
@@ -157,6 +165,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         asked = id_cells(table, "question") if "question" in table and kind in table else question
         parts.append(long_form(values, kind=kind, question=asked, rater=rater or people, **keys))
         if (row := first_repeat(parts[-1])) is not None:
+            if not {"system", "first"} & table.roles.keys():
+                _refuse_nested(table)
             table.fail(
                 row,
                 column,
@@ -240,6 +250,7 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_
             _rating_columns(table, settings.scale) if kind == "rating" else _possible_questions(table)
         )
     if not candidates:
+        _refuse_nested(table)
         hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
         if kind == "rating" and not named:
             hint += " If the answers are words, list them from the least to the most under `scale:`."
@@ -267,6 +278,17 @@ def _answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[_
         yield from (_AnswerColumn(name, name) for name in candidates)
 
 
+def _refuse_nested(table: Table) -> None:
+    """A labelling tool may keep all of a task's answers in one cell."""
+    for name in table.others:
+        cells = table.column(name)
+        if pa.types.is_nested(cells.type) or str(cells[0]).startswith(('{"', '[{"')):
+            raise UserError(
+                f"{table.label}: '{name}' holds several values in a cell. Export a flat table, "
+                "with a row for each rater and explanation and a column for each question."
+            )
+
+
 def _stem(name: str) -> str:
     return numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else name
 
@@ -281,6 +303,8 @@ def _rating_columns(table: Table, scale: Scale) -> list[str]:
         )
         return 2 * sum(fits) > len(texts)
 
+    if any(pa.types.is_struct(table.column(name).type) for name in table.others):
+        _refuse_nested(table)
     # A rank is a list's position beside answers, but alone it is the answer.
     if "rating" not in table and list(map(fold, table.others)) == ["rank"]:
         return table.others

@@ -1,6 +1,7 @@
 """Columns that say which responses a survey's owner meant to throw out, or to turn round."""
 
 import re
+from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,6 +31,15 @@ _CHECK = re.compile(
 )
 _SWAP = re.compile(r"(is|was|sides?|order)?(swap|swapped|flip|flipped|reversed)(sides?|order)?")
 _SUMMARIES = {"mean", "average", "median", "stdev", "total"}
+# A preview keeps the placeholder that the recruiting platform would have filled in.
+_TRY_OUT = re.compile(r"(test(ing)?|preview|debug)[\s_-]?\d*|\$?\{.*\}|assignment_id_not_available")
+_POOL = re.compile(
+    r"(recruit(ment|ed)?|rater|participant)(source|platform|pool|via|from)|recruitment|pool|panel|country"
+)
+# These may as well say where an explanation came from, or where it was shown.
+_VAGUE_POOLS = {"source", "platform", "sample", "population"}
+_PLATFORMS = {"prolific", "mturk", "mechanicalturk", "cloudresearch", "sona", "students"}
+_LEAST_POOLED = 5
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
 
@@ -55,14 +65,52 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
 
 
 def refuse_false_raters(table: Table, role: str) -> None:
-    """Stop where a spreadsheet's summary, or an address typed a second way, would count as a rater."""
+    """Stop where a summary, a test run or an address typed a second way would count as a rater."""
     typed = table.text(role).fill_null("").to_pylist()
+    people = set(typed)
+    tests = {one for one in people if _TRY_OUT.fullmatch(one.lower())}
+    # Where most are called so, that is how the study names its raters.
+    if 0 < len(tests) < len(people) / 2:
+        row = min(map(typed.index, tests))
+        table.fail(
+            row, role, f"'{typed[row][:40]}' looks like a test run. Remove such rows, or rename a real rater"
+        )
     first: dict[str, str] = {}
     for row, one in enumerate(typed):
         if one.lower() in _SUMMARIES:
             table.fail(row, role, f"'{one}' is a summary and not a rater. Remove such rows")
         if "@" in one and first.setdefault(one.lower(), one) != one:
             table.fail(row, role, "an earlier row has this address in another letter case. Spell it one way")
+
+
+def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
+    """Stop where two systems' raters were recruited apart, since one pool may simply be more generous."""
+    for name in table.others:
+        if fold(name) in map(fold, source.where) or not (
+            _POOL.fullmatch(fold(name)) or fold(name) in _VAGUE_POOLS
+        ):
+            continue
+        met = pa.table(
+            {"system": table.text("system"), "pool": table.text(name), "who": table.text(who)}
+        ).drop_null()
+        if fold(name) in _VAGUE_POOLS and not _PLATFORMS & set(map(fold, pc.unique(met["pool"]).to_pylist())):
+            continue
+        groups = met.group_by("system", use_threads=False).aggregate(
+            [("pool", "distinct"), ("who", "distinct")]
+        )
+        # Chance can part a few raters who each come from elsewhere.
+        large = [
+            one
+            for one in groups.to_pylist()
+            if len(one["who_distinct"]) >= _LEAST_POOLED * len(one["pool_distinct"])
+        ]
+        for one, other in combinations(large, 2):
+            if not any(set(one[key]) & set(other[key]) for key in ("pool_distinct", "who_distinct")):
+                cause = (
+                    f"{table.label}: the raters of {one['system']} and of {other['system']} have no '{name}' "
+                    "in common, so the pools may differ and not the systems. Mix the pools across systems."
+                )
+                raise ask(cause, {"The pools are comparable": {"where": {name: [FILLED]}}}, source)
 
 
 def refuse_unapplied_swaps(table: Table, first: pa.Array, second: pa.Array) -> None:
