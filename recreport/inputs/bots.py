@@ -1,45 +1,104 @@
-"""Rows marked as deleted, or as those of bots or staff, which no reader of outcomes counts unasked."""
+"""Rows marked as deleted, or as those of bots, staff or testing, which no reader counts unasked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs.asking import ask
-from recreport.inputs.filters import FILLED
+from recreport.inputs.attributes import Attributes
+from recreport.inputs.filters import BLANK, FILLED, is_blank
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
-from recreport.inputs.words import NO
+from recreport.inputs.words import NO, YES
 from recreport.study import Source
 
 _NO_CUSTOMER = re.compile(
-    "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa)(user)?|(is)?testuser"
+    "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa|test)(user)?|(is)?test(user|account)"
 )
 _DELETED = re.compile("(fivetran|is|ab|sdc)?deleted")
+_KIND = re.compile("env|environment|(traffic|account|user|customer|visitor)type")
+_OTHER_KIND = re.compile(
+    "bot|crawler|employee|staff|internal|qa|test|synthetic|staging|sandbox|dev(elopment)?"
+)
+_MOST_KINDS = 20
+
+
+def is_flag(name: str) -> bool:
+    return bool(_NO_CUSTOMER.fullmatch(fold(name)) or _DELETED.fullmatch(fold(name)))
 
 
 def marking_columns(names: Iterable[str]) -> list[str]:
-    return [name for name in names if _NO_CUSTOMER.fullmatch(fold(name)) or _DELETED.fullmatch(fold(name))]
+    """Return the flags such as `is_bot`, and the columns such as `environment` whose values may mark rows."""
+    return [name for name in names if is_flag(name) or _KIND.fullmatch(fold(name))]
 
 
 def refuse_bots(table: Table, source: Source, used: Iterable[str]) -> None:
     """Ask whether marked rows count, unless the study filters by the mark or has it among those `used`."""
+    for name in _unsettled(table.others, source, used):
+        cells = _plain(table.text(name))
+        if (kept := _unmarked(name, cells)) and not _names_arms(table, cells):
+            readings = {"Leave them out": [kind or BLANK for kind in kept], "They count": [FILLED]}
+            if None in kept:
+                readings["They count"].append(BLANK)
+            raise ask(
+                _doubt(table.label, name, cells, kept, "rows"),
+                {words: {"where": {name: kinds}} for words, kinds in readings.items()},
+                source,
+            )
+
+
+def refuse_marked_users(known: Attributes, ids: pa.Array, source: Source, used: Iterable[str]) -> None:
+    """Ask likewise if the table of users marks some of these. Its `where` cannot drop their outcomes."""
+    # Here `is_test` may assign the arms.
+    for name in _unsettled(known.columns.column_names, source, [*used, "is_test"]):
+        cells = _plain(known.of(ids)[name].combine_chunks())
+        if kept := _unmarked(name, cells):
+            raise ask(
+                f"{_doubt(known.label, name, cells, kept, 'users')} To leave them out, remove their rows "
+                "from the log, or join that column to it.",
+                {"They count": {"where": {name: [FILLED, BLANK]}}},
+                source,
+            )
+
+
+def _unsettled(names: Iterable[str], source: Source, used: Iterable[str]) -> Iterator[str]:
     settled = set(map(fold, [*source.where, *used]))
-    for name in marking_columns(table.others):
-        if fold(name) not in settled:
-            _refuse_marked(table, name, source)
+    return (name for name in marking_columns(names) if fold(name) not in settled)
 
 
-def _refuse_marked(table: Table, name: str, source: Source) -> None:
-    cells = pc.utf8_lower(table.text(name))
-    kinds = set(pc.unique(cells).to_pylist())
-    unmarked = kinds & NO
-    if len(kinds) == 2 and len(unmarked) == 1 and None not in kinds:
-        marked = len(cells) - pc.sum(pc.equal(cells, *unmarked)).as_py()
-        doubt = "have been deleted" if _DELETED.fullmatch(fold(name)) else "not be customers'"
-        readings = {"Leave them out": [*unmarked], "They count": [FILLED]}
-        raise ask(
-            f"In {table.label}, '{name}' marks {marked:,} of the rows, which may {doubt}.",
-            {words: {"where": {name: kept}} for words, kept in readings.items()},
-            source,
-        )
+def _plain(cells: pa.Array) -> pa.Array:
+    coded = cells.dictionary_encode()
+    return pc.if_else(is_blank(coded.dictionary), None, pc.utf8_lower(coded.dictionary)).take(coded.indices)
+
+
+def _unmarked(name: str, cells: pa.Array) -> list[str | None]:
+    """The values of the ordinary rows, if there are others. A mark is often left blank on those."""
+    if len(distinct := pc.unique(cells)) > _MOST_KINDS:
+        return []
+    kinds = distinct.sort().to_pylist()
+    if is_flag(name):
+        marks = [kind for kind in kinds if kind and kind not in NO]
+        if len(marks) != 1 or not (marks[0] in YES or NO.intersection(kinds)):
+            return []
+    else:
+        marks = [kind for kind in kinds if kind and _OTHER_KIND.fullmatch(kind)]
+    return [kind for kind in kinds if kind not in marks] if marks else []
+
+
+def _names_arms(table: Table, cells: pa.Array) -> bool:
+    """Whether each arm has one value, as when `is_test` stands for the test arm."""
+    role = next((role for role in ("arm", "system") if role in table), None)
+    if role is None:
+        return False
+    arms = table.text(role)
+    pairs = pa.table({"arm": arms, "mark": cells}).group_by(["arm", "mark"]).aggregate([])
+    return len(pairs) == len(pc.unique(arms)) < len(table)
+
+
+def _doubt(label: str, name: str, cells: pa.Array, kept: list[str | None], what: str) -> str:
+    marked = len(cells) - pc.sum(pc.is_in(cells, pa.array(kept, cells.type))).as_py()
+    customers = "not be customers'" if what == "rows" else "not be customers"
+    doubt = "have been deleted" if _DELETED.fullmatch(fold(name)) else customers
+    return f"In {label}, '{name}' marks {marked:,} of the {what}, which may {doubt}."

@@ -16,6 +16,7 @@ from recreport.inputs.words import MISSING
 
 FILLED = "(filled)"
 """In `where:`, this stands for every value that is not blank."""
+BLANK = "(blank)"
 
 
 def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
@@ -43,13 +44,15 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[RowSu
         for name, values in wanted.items():
             cells = plain_spelling(data[name].combine_chunks())
             matches = np.asarray(pc.is_in(cells, plain_spelling(pa.array(values, pa.string()))))
+            if BLANK in values:
+                matches = matches | is_blank(cells)
             kept &= matches | ~is_blank(cells) if FILLED in values else matches
             seen[name].update(pc.unique(cells).drop_null().to_pylist())
         yield RowSubset(piece, np.flatnonzero(kept))
     # A misspelt value among several would otherwise drop its rows unnoticed.
     for name, values in wanted.items():
         for value in plain_spelling(pa.array(values, pa.string())).drop_null().to_pylist():
-            if value not in seen[name] and value != FILLED:
+            if value not in seen[name] and value not in (FILLED, BLANK):
                 hint = nearest(value, sorted(seen[name]))
                 raise UserError(f"{sheet.label} has no row whose '{name}' is '{value}'. {hint}")
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.bots import refuse_bots
 from recreport.inputs.events import EVENT_COLUMN, MOST_EVENTS, refuse_mixed_rows
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
@@ -79,6 +80,8 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
             and not (name in few and EVENT_COLUMN.has_name(name))
         ]
     table = read_columns(sheet, keys, [*known, *spare])
+    # Here `is_test` is a side of the split.
+    refuse_bots(table, source, ["is_test"])
     for name in lettered:
         if (flags := _as_flags(table, name)) is not None:
             table = replace(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.assignment import planned_arms
 from recreport.inputs.attributes import read_attributes
+from recreport.inputs.bots import refuse_marked_users
 from recreport.inputs.cells import id_cells
 from recreport.inputs.controls import flagged_control
 from recreport.inputs.describing import describe, some_of
@@ -172,11 +174,12 @@ def read_log(settings: Online) -> Log:
         user = ids.among(user_ids := sorted_ids([ids.distinct]))
         unnamed = without_user_ids(pa.table(attributes), user_ids)
         attributes = {name: unnamed[name].combine_chunks() for name in attributes}
-    if known:
+    if known and settings.users:
         if user is None:
             raise UserError(f"{first.label} has no user column, so {known.label} cannot be matched.")
         readings.append(f"online users from {known.reading}")
         audit += known.count_missing(user_ids, "user")
+        refuse_marked_users(known, user_ids, settings.users, chain(*settings.groups))
         columns = known.of(user_ids)
         attributes = {n: columns[n].take(user).combine_chunks() for n in columns.column_names} | attributes
     has_absent_users = "" in tables and len(planned[""]) > logged_rows
@@ -276,7 +279,8 @@ def _refuse_blank_arms(table: Table, source: Source) -> None:
     if is_blank.any() and not is_blank.all():
         arms = pc.unique(cells.filter(~is_blank)).sort().to_pylist()[: limits.SYSTEMS]
         raise ask(
-            f"{table.place(int(is_blank.argmax()))}: the arm is blank, as in {is_blank.sum():,} of the rows.",
+            f"{table.place(int(is_blank.argmax()))}: the arm is blank, as in {is_blank.sum():,} of the rows. "
+            "If a blank repeats the arm above, as in a pivot table, fill it in.",
             {"Those users were in no arm, so leave them out": {"where": {table.roles["arm"]: arms}}},
             source,
         )

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
-from recreport.inputs.bots import marking_columns
+from recreport.inputs.bots import is_flag
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import varying_numbers
 from recreport.inputs.table import Table
@@ -24,7 +24,7 @@ _DURATION = re.compile(
     r"(in)?(ms|s|secs?|seconds|mins?|minutes)?"
 )
 _FLAG = re.compile(
-    r"(is)?(co)?(author|researcher|experimenter|labmember|teammember|preview|speeder)|istest"
+    r"(is)?(co)?(author|researcher|experimenter|labmember|teammember|preview|speeder)"
     r"|q(relevantidduplicate|duplicaterespondent|ballotboxstuffing)"
 )
 # A bare `type` may be that of the explanation, which can name a book's author.
@@ -42,7 +42,7 @@ _LEAST_PACE = 1 / 3
 def is_record(name: str) -> bool:
     """Whether a column is named as one of these records, and so is no question."""
     patterns = (_DURATION, _FLAG, *_DOUBTFUL_SCORES)
-    return any(pattern.fullmatch(fold(name)) for pattern in patterns) or bool(marking_columns([name]))
+    return any(pattern.fullmatch(fold(name)) for pattern in patterns) or is_flag(name)
 
 
 def doubts(table: Table, people: pa.Array, questions: list[str]) -> pa.Array:
@@ -57,7 +57,7 @@ def doubts(table: Table, people: pa.Array, questions: list[str]) -> pa.Array:
 def _marks(table: Table, people: pa.Array, names: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     for name in names:
         folded = fold(name)
-        if _FLAG.fullmatch(folded) or marking_columns([name]):
+        if _FLAG.fullmatch(folded) or is_flag(name):
             yield name, _holds(table, name, re.compile("|".join(YES)))
         elif _KIND.fullmatch(folded):
             yield name, _holds(table, name, _DOUBTFUL_KIND)
