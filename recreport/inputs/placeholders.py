@@ -19,7 +19,9 @@ from recreport.inputs.words import CENTRE, MISSING, NULL_MARKS, TALLY, is_missin
 from recreport.study import Source
 
 _LAST_TOTAL = re.compile(r"\s*(Grand [Tt]otal|Totals?|(GRAND )?TOTAL):?\s*")
-_SUMMARY = whole_cell(f"{CENTRE}|{TALLY}")
+_SUMMARY = whole_cell(rf"{CENTRE}|{TALLY}|\(all\)")
+# A pivot table names a subtotal after its group, as in "control Total".
+_SUBTOTAL = whole_cell(r".+ (sub)?total|(sub)?total:? .+")
 
 
 def without_total(sheet: Sheet) -> Sheet:
@@ -57,10 +59,12 @@ def _placeholders(ids: Ids, role: str) -> list[str]:
     marks = words.filter(pc.is_in(words, pa.array(NULL_MARKS))).to_pylist()
     numbered = len(ids.distinct) - len(words)
     # Among items with ids such as `B07`, a word may well be a title or a code.
+    pattern = f"{MISSING}|{_SUMMARY}"
     if role == "user":
-        words = words.filter(pc.invert(pc.match_substring_regex(words, r"\d")))
+        words = words.filter(pc.match_substring_regex(words, rf"^\D*$|{_SUBTOTAL}"))
         numbered = len(ids.distinct) - len(words)
-    suspects = words.filter(pc.match_substring_regex(words, f"{MISSING}|{_SUMMARY}", ignore_case=True))
+        pattern += f"|{_SUBTOTAL}"
+    suspects = words.filter(pc.match_substring_regex(words, pattern, ignore_case=True))
     stand_out = numbered > len(words) == len(suspects)
     unusual = [word for word in suspects.to_pylist() if stand_out and (role, word) != ("item", "null")]
     return list(dict.fromkeys([*marks, *unusual]))

@@ -84,3 +84,17 @@ def test_users_may_have_a_row_for_each_week(read, source):
         read(truth, users=users.format("free"))
     corpus = read(truth, users=source(users.format("free"), where={"week": "10"})).corpus
     assert corpus.user_attributes["plan"].to_pylist() == ["free", "free"]
+
+
+@pytest.mark.parametrize("label", ["(All)", "control Total", "v2 Total", "Total control"])
+def test_a_pivot_tables_subtotal_is_no_user(read, label):
+    with pytest.raises(UserError, match="summary of other rows"):
+        read(f"user,item\nu1,5\n{label},7\nu2,5\n")
+    assert len(read("user,item\nann,5\nTotal Fitness,7\nbo,5\n").grades()) == 3
+
+
+@pytest.mark.parametrize(
+    "footer", ['"Applied filters:\nday is 3"', "No filters applied", "No filters applied,"]
+)
+def test_power_bis_footer_is_no_row(source, footer):
+    assert read_table(source(f"user,x\n1,4\n2,5\n\n{footer}\n")).numbers("x").tolist() == [4, 5]

@@ -13,9 +13,9 @@ _TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 TRIMMING = (
     r"^\s*([+|]?\s*:?---[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*"
-    r"|Time: [\d.]+ ms( \([\d:.]+\))?)$"
+    r"|Time: [\d.]+ ms( \([\d:.]+\))?|\x22?(Applied filters:[\s\S]*|No filters applied\x22?[,;\s]*))$"
 )
-"""A line that a database's client prints around a table: a rule, the count of rows or the time taken."""
+"""What a database's client or Power BI prints around a table: a rule, a count of rows, a time or filters."""
 _TRIMMING = re.compile(TRIMMING)
 LEVELS = ": "
 """What joins the parts of a heading that stood in several rows."""
