@@ -1,7 +1,7 @@
 """Rows that should not be added up unasked: totals, copies, and those of bots or other experiments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -134,6 +134,8 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
         for name in (name for name in flat if _ORDER_ID.fullmatch(fold(name))):
             _refuse_repeated_revenue(table, _owners(table, [name]), f"rows of one '{name}'", "order")
     compared = outcome_names(table, settings, settings.outcomes) or table.roles
+    if event_id:
+        _refuse_joined_events(table, event_id, compared)
     if "click" in compared and "click" in table and "impressions" not in table:
         for name in (name for name in flat if _IMPRESSION_ID.fullmatch(fold(name))):
             _refuse_repeated_clicks(table, name)
@@ -206,6 +208,20 @@ def _refuse_copies(table: Table, event_id: str | None) -> None:
                     "Each is an event of its own": {"online": {"duplicates": "keep"}},
                 },
             )
+
+
+def _refuse_joined_events(table: Table, event_id: str, compared: Iterable[str]) -> None:
+    """Stop if an event's rows differ only in columns that are not compared, as after a join to many."""
+    key = [table.roles["user"], event_id, *_slot_columns(table)]
+    if (events := len(_distinct_rows(table, len(table), key))) == len(table):
+        return
+    measured = [*table.roles.values(), *event_columns(table), *(n for n in compared if n in table.others)]
+    if len(_distinct_rows(table, len(table), list({*key, *measured}))) == events:
+        raise ask(
+            f"In {table.label}, {len(table) - events:,} of the rows repeat an '{event_id}' with the same "
+            "outcomes. If a join repeated them, they would count several times, so export one row for each.",
+            {"Each is an event of its own": {"online": {"duplicates": "keep"}}},
+        )
 
 
 def _refuse_repeated_revenue(table: Table, owner: Codes, rows: str, each: str) -> None:

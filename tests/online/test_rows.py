@@ -193,3 +193,16 @@ def test_scores_of_buyers_alone_are_asked_about_where_the_users_show_the_rest(wr
     with pytest.raises(UserError, match=f"'arm' in .* assigns {len(everyone) - 60} users who have no row"):
         written(scores=(some := everyone.sample(60, random_state=0)), **study)
     written(scores={"frame": some, "where": {"arm": "(filled)"}}, **study)
+
+
+def test_events_that_a_join_repeated_are_not_added_up_unasked(written):
+    row = np.arange(400)
+    log = pd.DataFrame({"user": row // 4, "event_id": row, "click": row % 4 == 0, "tag": "a"})
+    log["arm"] = np.where(log.user % 2, "new", "control")
+    again = log[log.click & (log.arm == "new")].assign(tag="b")
+    with pytest.raises(UserError, match="50 of the rows repeat an 'event_id'"):
+        written(ONLY, online=pd.concat([log, again]))
+    kept = written(ONLY, online={"log": pd.concat([log, again]), "duplicates": "keep"})
+    assert gain(kept, "online:click-through") == pytest.approx(2 / 5 - 1 / 4)
+    # One event may show several things, which get clicks of their own.
+    assert gain(written(ONLY, online=log.assign(event_id=row // 2, tag=row)), "online:click-through") == 0
