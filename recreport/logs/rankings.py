@@ -80,6 +80,27 @@ def fillers_by_score(log: Impressions, column: str, ties: Ties, *, lowest_first:
     return fillers
 
 
+def tied_share(log: Impressions, column: str) -> float:
+    """Return the share of the pairs of items in a request whose order the column leaves open."""
+    tied = pairs = 0
+    for _, slots in request_blocks(log):
+        values, place = np.sort(log.columns[column][slots], axis=1), np.arange(1, slots.shape[1])
+        run_start = np.maximum.accumulate(np.where(values[:, 1:] == values[:, :-1], 0, place), axis=1)
+        tied += int((place - run_start).sum())
+        pairs += len(slots) * int(place.sum())
+    return tied / max(pairs, 1)
+
+
+def fillers_at_best(log: Impressions, column: str, outcome: np.ndarray, *, lowest_first: bool) -> Codes:
+    """Return the fillers by a column if each tie went to the item with the higher outcome."""
+    fillers = np.empty(len(log), np.int32)
+    for _, slots in request_blocks(log):
+        values = log.columns[column][slots].astype(np.float64)
+        order = np.lexsort((-outcome[slots].astype(np.float64), values if lowest_first else -values))
+        fillers[slots] = np.take_along_axis(slots, order, axis=1)
+    return fillers
+
+
 def fillers_by_lists(log: Impressions, file: RunFile, system: str, ties: Ties) -> tuple[Codes, str]:
     """Return the fillers of a file's lists, and a line on how it was read.
 

@@ -18,7 +18,9 @@ from recreport.logs.analyses.prediction import add_prediction_quality
 from recreport.logs.examination import FREE_POSITIONS, fit_patience
 from recreport.logs.overlap import THREAT
 from recreport.logs.pages.log import COUNTS, EXAMINATION, LogFacts
+from recreport.logs.rankings import fillers_at_best, tied_share
 from recreport.logs.scores import PREFIX, LogScores, WeighedLog
+from recreport.logs.weighting import WeightedPolicy
 from recreport.results import Threat
 from recreport.stats.sweep import prior_points
 
@@ -26,6 +28,7 @@ UNSEEN_EARNS = 5
 """In the recheck, a slot that the log never shows earns this many times the log's rate."""
 _LARGEST_WEIGHTS = 10
 _LEAST_SHARE_LOGGED = 0.01
+_LEAST_TIED_PAIRS = 0.2
 
 declare_statistics(
     *("ips", "snips", "doubly-robust", "naive", "effective-n", "largest-weight", "largest-weights-share"),
@@ -43,7 +46,10 @@ def log(evidence: Evidence, out: Findings) -> LogFacts | None:
     for system in weighed.policies:
         _add_estimators(out, observations, weighed, system)
         add_prediction_quality(out, observations, weighed, system)
-        _add_leak_threat(out, observations, weighed, system)
+        if leak := _leak_threat(observations, weighed, system):
+            out.threaten(leak)
+        else:
+            _add_tie_threat(out, evidence, weighed, system)
     for system in weighed.overlap.sums:
         _add_overlap_threats(out, evidence, weighed, system)
     moving = [system for system, policy in weighed.policies.items() if policy.moves_outcomes]
@@ -116,12 +122,30 @@ def _self_normalised(
     return stats.mean(rate * attention + scale * (ips - rate * covered), design, bounds)
 
 
-def _add_leak_threat(out: Findings, observations: Observations, weighed: WeighedLog, system: str) -> None:
+def _leak_threat(observations: Observations, weighed: WeighedLog, system: str) -> Threat | None:
     log, column = weighed.log, weighed.settings[system].score
     outcome = next(iter(log.outcomes.values()))
     if column and (sign := leaks.sign_of_leak(log.columns[column], outcome, log.position)):
         measures = [measure.name for measure in observations.measures]
-        out.threaten(Threat(leaks.THREAT, f"the score of {system} {sign}", leaks.REMEDY, measures, [system]))
+        return Threat(leaks.THREAT, f"the score of {system} {sign}", leaks.REMEDY, measures, [system])
+    return None
+
+
+def _add_tie_threat(out: Findings, evidence: Evidence, weighed: WeighedLog, system: str) -> None:
+    """Ties are broken at random, so scores that an export rounded make their system look worse."""
+    log, own, observations = weighed.log, weighed.settings[system], evidence.observed
+    column = own.score or own.rank
+    if not column or evidence.study.ties or (share := tied_share(log, column)) < _LEAST_TIED_PAIRS:
+        return
+    values = dict(observations.values)
+    for name, outcome in log.outcomes.items():
+        fillers = fillers_at_best(log, column, outcome, lowest_first=bool(own.rank))
+        policy = WeightedPolicy(log, weighed.correction, fillers, None)
+        values[system, PREFIX + name] = policy.ips(outcome, policy.weights())
+    finding = f"{system} gives {share:.0%} of the pairs of items in a request tied scores"
+    remedy = "Export ranks, or scores at full precision. If the ties are the system’s own, set ties: random."
+    measures, again = [one.name for one in observations.measures], recheck(evidence, observations, values)
+    out.threaten(Threat("tied-scores", finding, remedy, measures, [system], rechecked=again))
 
 
 def _add_overlap_threats(out: Findings, evidence: Evidence, weighed: WeighedLog, system: str) -> None:
