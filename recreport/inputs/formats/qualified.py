@@ -15,8 +15,11 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     That is done only if it reveals the columns that the table needs, and the study uses no longer name.
     """
 
+    # An experiment's log needs its arms unless the study gives them.
+    needed = schema.required or [role for role in schema.optional if role.name == "arm"]
+
     def has_required(names: list[str]) -> bool:
-        return all(any(map(role.has_name, names)) for role in schema.required)
+        return all(any(map(role.has_name, names)) for role in needed)
 
     if sheet.guessed or has_required(sheet.names):
         return sheet
