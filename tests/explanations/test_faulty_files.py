@@ -538,3 +538,13 @@ def test_ids_that_lost_their_zeros_in_one_file_are_named(truth):
     padded = plain.assign(user=plain.user.map("{:03}".format))
     with pytest.raises(UserError, match="spells 30 users differently"):
         recreport.evaluate(explanations={"A": padded, "B": plain})
+
+
+@pytest.mark.parametrize("failure", ["", "Error: rate limit"])
+def test_a_failed_call_is_not_scored_in_place_of_its_retry(written, truth, failure):
+    table = endings(truth, [7] * 60).assign(user=range(60), item=1)
+    failed = table.assign(text=failure)
+    with pytest.raises(UserError, match="as after a retry"):
+        written(TEXT, explanations={"A": pd.concat([failed[:20], table])})
+    samples = pd.concat([failed[:20], table[20:], table])
+    assert written(TEXT, explanations={"A": samples}).row("empty", "mean", "A").value == pytest.approx(1 / 6)

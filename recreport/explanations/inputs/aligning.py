@@ -75,6 +75,26 @@ def merge_parts(sheet: PairRows) -> PairRows:
     return merged
 
 
+def refuse_retries(sheet: PairRows) -> None:
+    """Stop where a failed call has a second row, since the first is the one that would be compared."""
+    if not (sheet.has_ids and "text" in sheet.columns and sheet.turn.any()):
+        return
+    sizes = np.bincount(sheet.pair)[sheet.pair]
+    is_empty = np.asarray(pc.equal(sheet.columns["text"].fill_null(""), ""))
+    # Where every pair has as many rows, they are samples, and one of them may well fail.
+    is_retried = is_empty & (sizes > sizes.min()) & np.isin(sheet.pair, sheet.pair[~is_empty])
+    if "reference" in sheet.columns:
+        # A user may have reviewed an item twice.
+        reference = sheet.columns["reference"]
+        differs = pc.not_equal(reference, reference.take(sheet.pair)).fill_null(False)
+        is_retried &= ~np.isin(sheet.pair, sheet.pair[np.asarray(differs)])
+    if is_retried.any():
+        raise UserError(
+            f"{sheet.place(int(is_retried.argmax()))}: this explanation is empty or failed, but another row "
+            "has one for the same user and item, as after a retry. Keep only the row that counts."
+        )
+
+
 def align_by_pair(sheets: list[PairRows]) -> list[Codes]:
     """For each sheet, its row for each pair or `UNKNOWN`. Pairs are in order of user and item."""
     keys = [np.concatenate([sheet.turn for sheet in sheets])]

@@ -18,6 +18,7 @@ from recreport.explanations.inputs.aligning import (
     align_by_row,
     merge_parts,
     pair_names,
+    refuse_retries,
     take_known,
 )
 from recreport.explanations.inputs.files import (
@@ -80,6 +81,7 @@ def read_explanations(
     for name, explainer in explainers.items():
         for system, sheet, file in _systems_in(explainer.table, name, schema) if explainer.table else ():
             sheets[system], files[system] = merge_parts(sheet), file
+            refuse_retries(sheets[system])
             readings.append(f"{system}'s explanations from {file.describe()}")
             unused += unused_scores(file)
             if options.supplied:
