@@ -88,3 +88,22 @@ def test_prodigys_answers_are_votes(tidy):
     nested = table[["rater", "answer"]].assign(meta=table[["system", "item"]].to_dict("records"))
     with pytest.raises(UserError, match="'meta' holds several values in a cell"):
         recreport.evaluate(user_study={"votes": nested})
+
+
+@pytest.mark.parametrize("name", ["is_test", "is_deleted"])
+def test_rows_marked_as_no_real_answers_are_asked_about(tidy, name):
+    table = pd.concat([tidy.assign(**{name: False}), tidy[:24].assign(rater=tidy.rater + 50, **{name: True})])
+    with pytest.raises(UserError, match=f"'{name}' marks 24"):
+        estimates(table)
+    assert estimates({"frame": table, "where": {name: False}}) == estimates(tidy)
+
+
+def test_a_mark_of_the_test_arm_is_no_test_run(tidy):
+    assert estimates(tidy.assign(is_test=tidy.system == "Y"))[0].value == estimates(tidy)[0].value
+
+
+def test_a_rater_in_two_letter_cases_is_not_two_raters(tidy):
+    with pytest.raises(UserError, match="this rater in another letter case"):
+        estimates(tidy.assign(rater=np.where(tidy["item"] < 3, "p", "P") + tidy.rater.astype(str)))
+    generated = np.where(tidy.rater < 10, "aB", "Ab") + (tidy.rater % 10).astype(str)
+    assert estimates(tidy.assign(rater=generated))[0].value == pytest.approx(estimates(tidy)[0].value)

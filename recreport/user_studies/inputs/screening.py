@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.bots import refuse_bots
 from recreport.inputs.filters import FILLED
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
@@ -44,7 +45,7 @@ _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
 
 def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> None:
-    """Ask which rows count, where some are marked as rejected, practice, a model's or failing a check."""
+    """Ask which rows count, where some are marked as rejected, tests, a model's or failing a check."""
     settled = set(map(fold, [*source.where, *questions]))
     for name in table.others:
         is_status = any(kind.fullmatch(fold(name)) for kind in (_STATUS, _STAGE, _RATER_KIND))
@@ -62,10 +63,13 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
         options["Keep them all"] = [FILLED]
         readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
         raise ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
+    # Staff do give real answers, so their mark only casts doubt on a verdict.
+    staff = (name for name in table.others if re.search("staff|employee|internal", fold(name)))
+    refuse_bots(table, source, [*questions, *staff])
 
 
 def refuse_false_raters(table: Table, role: str) -> None:
-    """Stop where a summary, a test run or an address typed a second way would count as a rater."""
+    """Stop where a summary, a test run or a name typed a second way would count as a rater."""
     typed = table.text(role).fill_null("").to_pylist()
     people = set(typed)
     tests = {one for one in people if _TRY_OUT.fullmatch(one.lower())}
@@ -79,8 +83,12 @@ def refuse_false_raters(table: Table, role: str) -> None:
     for row, one in enumerate(typed):
         if one.lower() in _SUMMARIES:
             table.fail(row, role, f"'{one}' is a summary and not a rater. Remove such rows")
-        if "@" in one and first.setdefault(one.lower(), one) != one:
-            table.fail(row, role, "an earlier row has this address in another letter case. Spell it one way")
+        earlier = first.setdefault(one.lower(), one)
+        # Generated ids can differ in case alone, but then both mix the cases.
+        is_typed = role == "rater" and len(one) > 1 and {one.lower(), one.upper()} & {one, earlier}
+        if earlier != one and ("@" in one or is_typed):
+            what = "address" if "@" in one else "rater"
+            table.fail(row, role, f"an earlier row has this {what} in another letter case. Spell it one way")
 
 
 def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
