@@ -28,7 +28,8 @@ def panel(gain):
     table = pd.DataFrame(rows, columns=["rater", "item", "system"])
     is_y = table.system == "Y"
     honest = 2 + (table.rater + is_y + table["item"] // 4) % 2 + gain * is_y
-    return table.assign(trust=np.where(table.rater < 12, 1 + 3 * is_y + table["item"] % 2, honest))
+    partial = 1 + 3 * is_y + table.rater // 2 ** table["item"] % 2
+    return table.assign(trust=np.where(table.rater < 12, partial, honest))
 
 
 @pytest.mark.parametrize(("column", "odd", "usual"), MARKS)
@@ -68,3 +69,15 @@ def test_unvarying_raters_who_reverse_a_clear_result_do_not_decide_it():
     table = pd.concat([table.query("trust < 5"), *crowd]).query("rater < 220")
     table = pd.concat([table.assign(item=table["item"] + 6 * n) for n in range(3)])
     assert "never varied" in first_claim(table).reason
+
+
+def test_a_verdict_must_hold_without_copies_of_a_rater():
+    assert "repeat another rater's" in first_claim(copied(0)).reason
+    assert first_claim(copied(1)).verdict == "better"
+
+
+def copied(gain):
+    """Twelve raters hand in one sheet, which favours Y."""
+    table = panel(0)
+    honest = np.random.default_rng(0).integers(1, 5, len(table)) + gain * (table.system == "Y")
+    return table.assign(trust=np.where(table.rater < 12, np.resize(table.trust[24:36], len(table)), honest))
