@@ -107,3 +107,16 @@ def test_a_rater_in_two_letter_cases_is_not_two_raters(tidy):
         estimates(tidy.assign(rater=np.where(tidy["item"] < 3, "p", "P") + tidy.rater.astype(str)))
     generated = np.where(tidy.rater < 10, "aB", "Ab") + (tidy.rater % 10).astype(str)
     assert estimates(tidy.assign(rater=generated))[0].value == pytest.approx(estimates(tidy)[0].value)
+
+
+def test_copies_of_an_answer_count_once_and_a_changed_one_is_refused(tidy):
+    assert estimates(pd.concat([tidy, tidy[tidy.trust > 3]])) == estimates(tidy)
+    with pytest.raises(UserError, match="corrected or deleted"):
+        estimates(pd.concat([tidy, tidy[:9].assign(trust=3)]))
+
+
+def test_rows_of_a_question_that_is_not_named_may_hold_anything(tidy):
+    long = tidy.rename(columns={"trust": "answer"}).assign(question="trust").astype({"answer": str})
+    table = pd.concat([long, long[:9].assign(question="comments", answer="Nice")])
+    found = recreport.evaluate(user_study={"ratings": table, "questions": ["trust"]})
+    assert [claim.estimate for claim in found.claims] == estimates(tidy)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.errors import UserError, nearest
 from recreport.inputs import roles
@@ -22,7 +23,14 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
 from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, doubts, is_record
-from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
+from recreport.user_studies.inputs.long import (
+    Judgments,
+    Kind,
+    are_copies,
+    first_repeat,
+    long_form,
+    without_blanks,
+)
 from recreport.user_studies.inputs.screening import (
     PRACTICE_OR_CONSENT,
     refuse_false_raters,
@@ -153,7 +161,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     # With no word of who answered, each row is a rater of its own.
     people = id_cells(table, who) if who else row_names
     keys["doubt"] = doubts(table, people, [table.roles.get(one.name, one.name) for one in columns])
-    parts = []
+    table, is_unasked = _without_unasked(table, kind, settings)
+    parts, copies = [], 0
     for column, question, rater, system, item in columns:
         keys |= {key: value for key, value in (("system", system), ("item", item)) if value}
         if kind == "preference":
@@ -163,14 +172,18 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         else:
             values = answers.ratings(table, column, settings.scale)
         asked = id_cells(table, "question") if "question" in table and kind in table else question
-        parts.append(long_form(values, kind=kind, question=asked, rater=rater or people, **keys))
-        if (row := first_repeat(parts[-1])) is not None:
+        part = long_form(values, kind=kind, question=asked, rater=rater or people, **keys)
+        is_copy = are_copies(part) & ~is_unasked
+        parts.append(part.filter(~(is_copy | is_unasked)))
+        copies += int(is_copy.sum())
+        if (row := first_repeat(part, is_copy)) is not None:
             if not {"system", "first"} & table.roles.keys():
                 _refuse_nested(table)
             table.fail(
                 row,
                 column,
-                "this rater has already answered this. If the explanations differ, name the column "
+                "this rater has already answered this. If one answer was corrected or deleted, keep only "
+                "the row that counts. If the explanations differ, name the column "
                 "that tells them apart with `columns:` (system, user, item or explanation-id)",
             )
     read = {table.roles.get(one.name, one.name) for one in columns}
@@ -185,12 +198,26 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     if by_column:
         # These headings may be the raters' names or ids.
         remarks = [f"answers in {len(read)} columns", "a column for each rater"]
+    remarks += [f"{copies:,} repeated answers counted once"] * (copies > 0)
     reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
     judgments = without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
     negated = (one.question for one in columns if headings.is_negated(sheet.wordings.get(one.name, "")))
     judgments = replace(judgments, negated=frozenset(negated))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
+
+
+def _without_unasked(table: Table, kind: Kind, settings: UserStudy) -> tuple[Table, NDArray[np.bool_]]:
+    """Blank the answers in rows whose question the study does not name, such as comments, and mark them."""
+    if not (settings.questions and kind in table and "question" in table):
+        return table, np.zeros(len(table), bool)
+    named, asked = set(map(fold, settings.questions)), id_cells(table, "question")
+    wanted = [one for one in pc.unique(asked).to_pylist() if fold(one) in named]
+    is_unasked = ~np.asarray(pc.is_in(asked, pa.array(wanted, asked.type))) & bool(wanted)
+    name = table.roles[kind]
+    cells = pc.if_else(is_unasked, None, table.text(kind))
+    data = table.data.set_column(table.data.column_names.index(name), name, cells)
+    return replace(table, data=data), is_unasked
 
 
 def _times(table: Table) -> pa.Array | None:

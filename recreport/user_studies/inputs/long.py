@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
 from recreport.user_studies.settings import Scale
@@ -50,9 +51,18 @@ def key_codes(columns: pa.Table, *keys: str) -> Codes:
     return np.asarray(pc.rank(joined, tiebreaker="dense")).astype(np.int64) - 1
 
 
-def first_repeat(long: pa.Table) -> int | None:
+def are_copies(long: pa.Table) -> NDArray[np.bool_]:
+    """Which rows repeat an earlier answer to the same explanation, as a join or a resend does."""
+    codes = key_codes(long.append_column("typed", long["value"].cast(pa.string())), *KEYS, "typed")
+    # Without these, one rater's rows may be about different explanations.
+    is_copy = np.array(pc.or_(pc.not_equal(long["item"], ""), pc.not_equal(long["detail"], "")))
+    is_copy[np.unique(codes, return_index=True)[1]] = False
+    return is_copy
+
+
+def first_repeat(long: pa.Table, ignored: NDArray[np.bool_] | bool = False) -> int | None:
     """The first row that answers what an earlier row has."""
-    rows = np.flatnonzero(~np.isnan(long["value"].to_numpy()))
+    rows = np.flatnonzero(~(np.isnan(long["value"].to_numpy()) | ignored))
     repeats = np.delete(rows, np.unique(key_codes(long, *KEYS)[rows], return_index=True)[1])
     return int(repeats[0]) if len(repeats) else None
 
