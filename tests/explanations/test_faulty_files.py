@@ -548,3 +548,10 @@ def test_a_failed_call_is_not_scored_in_place_of_its_retry(written, truth, failu
         written(TEXT, explanations={"A": pd.concat([failed[:20], table])})
     samples = pd.concat([failed[:20], table[20:], table])
     assert written(TEXT, explanations={"A": samples}).row("empty", "mean", "A").value == pytest.approx(1 / 6)
+
+
+@pytest.mark.parametrize("form", ["**%d**/5", '```json\n{"reason": "Names 9 things", "score": %d}\n```'])
+def test_a_judges_score_is_taken_from_its_answer(truth, form):
+    table = endings(truth, [7] * 60).assign(llm=[form % 2, form % 5] * 30)
+    found = recreport.evaluate(explanations={"A": table}, explanation_options={"measures": ["llm"]}).results
+    assert found.query("measure == 'llm' and statistic == 'mean'").value.tolist() == [3.5]

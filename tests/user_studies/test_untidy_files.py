@@ -120,3 +120,27 @@ def test_rows_of_a_question_that_is_not_named_may_hold_anything(tidy):
     table = pd.concat([long, long[:9].assign(question="comments", answer="Nice")])
     found = recreport.evaluate(user_study={"ratings": table, "questions": ["trust"]})
     assert [claim.estimate for claim in found.claims] == estimates(tidy)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n: "★" * n + "☆" * (5 - n),
+        lambda n: "⭐" * n,
+        lambda n: {1: "Poor\n1", 5: "Good\n5"}.get(n, str(n)),
+    ],
+)
+def test_stars_and_labelled_ends_are_ratings(tidy, spell):
+    assert estimates(tidy.assign(trust=tidy.trust.map(spell))) == estimates(tidy)
+
+
+def test_labelled_ends_may_not_run_against_their_numbers(tidy):
+    with pytest.raises(UserError, match="runs against its words"):
+        estimates(tidy.assign(trust=tidy.trust.astype(str).replace({"1": "Good\n1", "5": "Poor\n5"})))
+
+
+def test_a_choice_as_label_studio_exports_it(tidy):
+    table = tidy[tidy.system == "X"].drop(columns=["system", "trust"]).assign(first="X", second="Y")
+    table["choice"] = ['{"choices": ["A"]}', '{"choices": ["B"]}', '{"choices": ["B"]}'] * 40
+    claim = next(iter(recreport.evaluate(user_study={"preferences": table}).claims))
+    assert claim.estimate.value == pytest.approx(2 / 3)

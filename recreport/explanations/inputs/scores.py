@@ -1,6 +1,9 @@
 """What only some studies ask of their tables: columns of scores, ratings, and facts about items."""
 
+import json
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +27,7 @@ RATING = Role("rating", ("stars",), ("true_rating", "overall"))
 _OUT_OF = r"\s*(?:/|out of)\s*(?P<top>\d+)$"
 _DRESSED = (
     r"(?i)^[*\s]*(?:(?:final |overall )?(?:score|rating|grade)[*\s]*[:=]|\[result\])?[*\s\[]*"
-    r"(-?\d+(?:[.,]\d+)?(?:\s*(?:/|out of)\s*\d+)?)[*\s\]]*\.?$"
+    r"(-?\d+(?:[.,]\d+)?)[*\]]*(\s*(?:/|out of)\s*\d+)?[*\s\]]*\.?$"
 )
 """A cell that holds one score, as a judge is told to write it: `Score: 4`, `Rating: [[4]]` or `**4**`."""
 _FACTS = Schema([ITEM, Role("facts", ("fact",), ("description", "text", "item_description"))])
@@ -45,7 +48,21 @@ def score_cells(table: Table, role: str) -> Floats:
 
 
 def _bare(table: Table, role: str) -> pa.Array:
-    return pc.replace_substring_regex(table.text(role), _DRESSED, r"\1")
+    cells = table.text(role)
+    if pc.any(pc.match_substring(cells, "{")).as_py():
+        cells = pa.array([cell and _from_json(cell) for cell in cells.to_pylist()], cells.type)
+    return pc.replace_substring_regex(cells, _DRESSED, r"\1\2")
+
+
+def _from_json(cell: str) -> str:
+    """The score in a judge's structured answer, if that has only one."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        fields = json.loads(re.sub(r"^```(?:json)?|```$", "", cell))
+        (score,) = (value for key, value in fields.items() if key.lower() in ("score", "rating", "grade"))
+        # Another number may be the top of the scale, or a second criterion.
+        if score is not None and sum(isinstance(value, int | float) for value in fields.values()) <= 1:
+            return str(score)
+    return cell
 
 
 def refuse_mixed_scales(tables: Sequence[Table], role: str) -> None:

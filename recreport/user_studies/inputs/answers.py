@@ -54,6 +54,11 @@ _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
 _DECIMAL = re.compile(r"-?\d+(?:[.,]\d+)?")
 _STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
 """A rating as Label Studio exports it to CSV."""
+_DRAWN = re.compile(r"([★⭐]+)(☆*)")
+_LABEL_FIRST = re.compile(r"([^\W\d][^\d\n]*)\n\s*(\d+)")
+"""A scale's end as Qualtrics exports it, with the number on a second line."""
+_CHOSEN = re.compile(r'\{"choices": ?\["([^"]+)"\]\}')
+"""A choice as Label Studio exports it."""
 _VOTES = dict.fromkeys([*YES, "+1", "+", "up", "upvote", "like", "accept", "👍"], 1.0) | dict.fromkeys(
     [*NO, "-1", "down", "downvote", "dislike", "reject", "👎"], 0.0
 )
@@ -152,6 +157,7 @@ def _refuse_contrary_labels(table: Table, column: str, scale: Scale, values: Flo
 def _refuse_reversed(table: Table, column: str, scale: Scale) -> None:
     """In `1 - Strongly agree`, the number and the words point opposite ways."""
     typed = pc.unique(table.text(column)).drop_null().to_pylist()
+    typed = typed if scale.labels else [_number_first(text, scale) for text in typed]
     worded = {point: text for text in typed if _NUMBER.fullmatch(text) and (point := level(text, scale))}
     is_sided = {point: text for point, text in worded.items() if "neither" not in text.casefold()}
     low = [point for point, text in is_sided.items() if _LOW_WORDS.search(text)]
@@ -188,9 +194,20 @@ def _refuse_seven_points(table: Table, column: str) -> None:
         )
 
 
+def _number_first(text: str, scale: Scale) -> str:
+    """An answer as `4` or `4 - Agree`, if it has its number in another way."""
+    if stars := _STARS.fullmatch(text):
+        return stars[1]
+    if drawn := _DRAWN.fullmatch(text.replace("\ufe0f", "")):
+        return str(len(drawn[1])) if not drawn[2] or len(drawn[0]) == scale.high else text
+    if worded := _LABEL_FIRST.fullmatch(text):
+        return f"{worded[2]} - {worded[1].strip()}"
+    return text
+
+
 def level(text: str, scale: Scale) -> int | None:
     """The point of the scale that is typed as `4`, `4 - Agree` or `Agree`."""
-    text = stars[1] if (stars := _STARS.fullmatch(text)) else text
+    text = text if scale.labels and not _STARS.fullmatch(text) else _number_first(text, scale)
     labels = {fold(label) or label: at for at, label in enumerate(scale.labels, 1)}
     labels = labels or _AGREEMENT.get((scale.low, scale.high), {})
     if not (number := _NUMBER.fullmatch(text)):
@@ -248,6 +265,7 @@ def positions(table: Table, column: str) -> Floats:
 
 
 def _side(text: str) -> float | None:
+    text = chosen[1] if (chosen := _CHOSEN.fullmatch(text)) else text
     return _SIDES.get(re.sub(r"^about the | is better$", "", text))
 
 
