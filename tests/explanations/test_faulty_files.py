@@ -555,3 +555,9 @@ def test_a_judges_score_is_taken_from_its_answer(truth, form):
     table = endings(truth, [7] * 60).assign(llm=[form % 2, form % 5] * 30)
     found = recreport.evaluate(explanations={"A": table}, explanation_options={"measures": ["llm"]}).results
     assert found.query("measure == 'llm' and statistic == 'mean'").value.tolist() == [3.5]
+
+
+def test_a_blank_first_row_does_not_hide_the_text_of_its_pair(written, truth):
+    table = endings(truth, [7] * 60).assign(user=range(60), item=1, features="pool")
+    rows = pd.concat([table[:20].assign(text="", features=""), table])
+    assert written(TEXT, explanations={"A": rows}).row("length", "mean", "A").value == 7

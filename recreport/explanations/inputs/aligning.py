@@ -62,10 +62,10 @@ def merge_parts(sheet: PairRows) -> PairRows:
     if not sheet.has_ids or not sheet.turn.any():
         return sheet
     lists = [role for role, column in sheet.columns.items() if is_list(column.type)]
-    singles = [column for role, column in sheet.columns.items() if role not in lists]
-    if not lists or any(_differing(column, column.take(sheet.pair)) is not None for column in singles):
+    singles = {role: _first_known(sheet, role) for role in sheet.columns if lists and role not in lists}
+    if not lists or any(_differing(sheet.columns[role], one) is not None for role, one in singles.items()):
         return sheet
-    ordered = sheet.take(np.argsort(sheet.pair, kind="stable"))
+    ordered = replace(sheet, columns=sheet.columns | singles).take(np.argsort(sheet.pair, kind="stable"))
     firsts = np.flatnonzero(ordered.turn == 0)
     merged = ordered.take(firsts)
     for role in lists:
@@ -73,6 +73,15 @@ def merge_parts(sheet: PairRows) -> PairRows:
         offsets = column.offsets.take(np.append(firsts, len(ordered)))
         merged.columns[role] = pa.ListArray.from_arrays(offsets, column.values)
     return merged
+
+
+def _first_known(sheet: PairRows, role: str) -> pa.Array:
+    """For each row, the first value that its pair has. The pair's first row may leave it blank."""
+    known = np.flatnonzero(sheet.columns[role].is_valid())
+    pairs, firsts = np.unique(sheet.pair[known], return_index=True)
+    rows = np.full(len(sheet), UNKNOWN)
+    rows[pairs] = known[firsts]
+    return take_known(sheet.columns[role], rows[sheet.pair])
 
 
 def refuse_retries(sheet: PairRows) -> None:
