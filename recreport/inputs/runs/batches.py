@@ -12,6 +12,7 @@ from recreport.errors import UserError
 from recreport.inputs.columns import Columns
 from recreport.inputs.runs import ordering
 from recreport.inputs.runs.ties import Lean, Ties, draw_lots, lean_of, refuse_leaning
+from recreport.support.ragged import row_of
 from recreport.support.threads import in_threads
 
 BATCH_ROWS = 2**19
@@ -167,7 +168,16 @@ def _finish(rows: Grouped, span: slice, rule: str, rules: Rules, truth: Truth) -
             _are_copies(tied, columns["item"]) or (role == "rank" and _are_merged_lists(tied, offsets))
         ):
             columns, offsets = _without_copies(columns, tied, offsets, rows.label, rules.time_column)
-        elif tied.any():
+            tied = tied[:0]
+        elif tied.any() and len(copies := _copies_among_ties(tied, columns["item"], offsets)):
+            kept = np.delete(np.arange(offsets[-1]), copies)
+            columns, offsets = (
+                {name: one[kept] for name, one in columns.items()},
+                np.searchsorted(kept, offsets),
+            )
+            written = None if written is None else written[kept]
+            tied = ordering.neighbours(np.equal, columns[role], offsets)
+        if tied.any():
             at, tie = ordering.tied_rows(tied)
             audit["tied_positions"], item = len(at), columns["item"][at]
             if rules.ties.rule is None and rule == "rows_and_score":
@@ -234,6 +244,23 @@ def _floats(values: np.ndarray | None) -> np.ndarray | None:
 def _are_copies(tied: ordering.Mask, item: Codes) -> bool:
     """Whether only an item's own copies share its rank or score, as when a few users were saved again."""
     return bool((item[1:][tied] == item[:-1][tied]).all())
+
+
+def _copies_among_ties(tied: ordering.Mask, item: Codes, offsets: Codes) -> Codes:
+    """The later rows of lists that were saved again whole, where different items tie too.
+
+    Among ties, the repeat of a single item may be the system's own. So may those of a list with one score.
+    """
+    follows = np.r_[False, tied]
+    is_doubled = np.logical_and.reduceat(follows | np.r_[tied, False], offsets[:-1])
+    is_doubled &= np.add.reduceat(~follows, offsets[:-1], dtype=int) > 1
+    owner = row_of(offsets)
+    at = np.flatnonzero(is_doubled[owner])
+    pairs = np.cumsum(~follows[at]) << 32 | item[at]
+    _, first, counts = np.unique(pairs, return_index=True, return_counts=True)
+    is_doubled[owner[at[first[counts == 1]]]] = False
+    later = np.delete(at, first)
+    return later[is_doubled[owner[later]]]
 
 
 def _are_merged_lists(tied: ordering.Mask, offsets: Codes) -> bool:

@@ -1,0 +1,34 @@
+"""Lists and scores as an author's own scripts write them: printed, appended or wrapped."""
+
+import pandas as pd
+import pytest
+
+import recreport
+
+USERS = range(1, 13)
+TRUTH = pd.DataFrame({"user": USERS, "item": 30})
+
+
+def rr(run, **settings):
+    return recreport.score(TRUTH, {"A": run}, metrics=["rr"], **settings).select_dtypes(float).iloc[0, 0]
+
+
+def lists(items, scores):
+    rows = [(user, *pair) for user in USERS for pair in zip(items, scores, strict=True)]
+    return pd.DataFrame(rows, columns=["user", "item", "score"])
+
+
+def means(scores, **settings):
+    rows = recreport.evaluate(scores=scores, **settings).results.query("statistic == 'mean'")
+    return dict(rows.drop_duplicates("system")[["system", "value"]].round(6).to_numpy())
+
+
+@pytest.mark.parametrize(("ties", "place"), [(None, 3), ("written", 2)])
+def test_copied_rows_are_dropped_where_other_scores_tie(ties, place):
+    run = lists([10, 30, 40, 20], [0.9, 0.5, 0.5, 0.1])
+    assert rr(pd.concat([run, run]), ties=ties) == pytest.approx(1 / place)
+
+
+@pytest.mark.parametrize("scores", [[1, 1, 1, 1], [0.9, 0.8, 0.5, 0.5]])
+def test_a_repeat_that_may_be_the_systems_own_keeps_its_place(scores):
+    assert rr(lists([10, 10, 30, 20], scores), ties="written") == pytest.approx(1 / 3)
