@@ -32,3 +32,8 @@ def test_copied_rows_are_dropped_where_other_scores_tie(ties, place):
 @pytest.mark.parametrize("scores", [[1, 1, 1, 1], [0.9, 0.8, 0.5, 0.5]])
 def test_a_repeat_that_may_be_the_systems_own_keeps_its_place(scores):
     assert rr(lists([10, 10, 30, 20], scores), ties="written") == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("cell", ["1. 10\n2. 30\n3. 20\n", "1) 10\r\n\r\n2) 30", "- 10\n- 30", "10\n30\n20"])
+def test_the_numbers_of_a_numbered_list_are_no_items(cell):
+    assert rr(pd.DataFrame({"user": USERS, "recommendations": cell})) == pytest.approx(1 / 2)

@@ -19,6 +19,10 @@ SEVERAL_IDS = rf"^{_CODE}([\s,;|]+{_CODE})+[,;|]?$"
 """Ids that each have a digit, which the words of a title do not."""
 ONE_NUMBER = r"^(\d{1,3}[\s,]\d{3}|\d+,0+)$"
 """A whole number as a spreadsheet may write it, which only looks like two ids."""
+_BULLET = r"(?:\d+[.)]|[-*•])[ \t]+"
+_BULLETED = rf"^\s*{_BULLET}\S.*\n\s*{_BULLET}\S"
+_NEXT_BULLET = rf"\s*\n\s*(?:{_BULLET})?"
+"""A language model answers with a numbered line for each item, and those numbers are no items."""
 _LIST_MARKS = b" \t\n,;|[({"
 _NUMPY_VALUE = r"(?:np\.\w+|tensor)\(([^()\[,]*)(?:,[^()]*)?\)"
 _QUOTED = r"""'[^']*'|"[^"]*\""""
@@ -50,6 +54,8 @@ def compound(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 def separator_of(cells: list[str]) -> str:
     """A pattern for what parts the items in these cells."""
     cells = _unwrapped(pa.array(cells, pa.string())).to_pylist()
+    if any(re.match(_BULLETED, cell) for cell in cells):
+        return _NEXT_BULLET
     if any(re.match(r"""\s*[\[({]\s*['"]""", cell) for cell in cells):
         return r"""['"](,\s*|\s+)['"]"""
     text = "".join(cells)
@@ -61,7 +67,10 @@ def separator_of(cells: list[str]) -> str:
 def split_lists(text: pa.Array, separator: str | None = None) -> pa.Array:
     """Lists from text such as `[1, 2]`. Without a pattern for the separator, the first cells show it."""
     separator = separator or separator_of(text.drop_null()[:SAMPLE_ROWS].to_pylist())
-    text = pc.utf8_trim(_inside_brackets(text), " \t\n'\",;|")
+    if separator == _NEXT_BULLET:
+        text = pc.replace_substring_regex(text, rf"^\s*{_BULLET}|\s+$", "")
+    else:
+        text = pc.utf8_trim(_inside_brackets(text), " \t\n'\",;|")
     return pc.split_pattern_regex(pc.if_else(pc.equal(text, ""), None, text), separator)
 
 
