@@ -18,7 +18,11 @@ from recreport.support.threads import in_threads
 UNKNOWN = -1
 NO_IDS = pa.nulls(0, pa.string())
 _STEP = 2**16
-_FORMATTED = r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0|'[-+=@].*)$"
+_PRINTED = r"b'([\w.:@-]+)'|(?:tensor|np\.u?int\d+)\((\d+)(?:, \w+=[^()]*)?\)"
+_FORMATTED = (
+    rf"^(?:{_PRINTED})$|"
+    r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0|'[-+=@].*)$"
+)
 
 
 class LostDigits(Exception):
@@ -65,7 +69,7 @@ def as_text(values: pa.Array) -> pa.Array:
 
 
 def as_ids(values: pa.Array) -> pa.Array:
-    """Text, with ids restored that R, NumPy or a spreadsheet wrote as 1e+05, 1,196 or '-x."""
+    """Text, with ids restored that R, NumPy or a spreadsheet wrote as 1e+05, 1,196, '-x or tensor(7)."""
     text = as_text(values)
     if not is_text(values.type) or not pc.any(found := pc.match_substring_regex(text, _FORMATTED)).as_py():
         return text
@@ -76,6 +80,8 @@ def as_ids(values: pa.Array) -> pa.Array:
 
 
 def _restored(typed: str) -> str:
+    if printed := re.fullmatch(_PRINTED, typed):
+        return printed[1] or printed[2]
     if typed.startswith("'"):
         # The apostrophe keeps a spreadsheet from running the id as a formula. Our own exports add it.
         return typed[1:]

@@ -37,3 +37,9 @@ def test_a_repeat_that_may_be_the_systems_own_keeps_its_place(scores):
 @pytest.mark.parametrize("cell", ["1. 10\n2. 30\n3. 20\n", "1) 10\r\n\r\n2) 30", "- 10\n- 30", "10\n30\n20"])
 def test_the_numbers_of_a_numbered_list_are_no_items(cell):
     assert rr(pd.DataFrame({"user": USERS, "recommendations": cell})) == pytest.approx(1 / 2)
+
+
+@pytest.mark.parametrize("form", ["tensor({})", "tensor({}, device='cuda:0')", "b'{}'", "np.int64({})"])
+def test_ids_as_python_prints_them(form):
+    run = lists([10, 30], [0.9, 0.5])
+    assert rr(run.assign(user=run.user.map(form.format))) == pytest.approx(1 / 2)
