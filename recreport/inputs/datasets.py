@@ -21,7 +21,7 @@ from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
-from recreport.inputs.scores import SCORES, read_series
+from recreport.inputs.scores import SCORES, read_series, without_copies
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import (
     ask_about_missing_splits,
@@ -168,6 +168,7 @@ def _means_in(
     series = read_series(table, numeric)
     scenarios, scenario = scenario_codes(table)
     cell = scenario.astype(np.int64) * len(names) + dataset
+    series, copies = without_copies(series, cell) if "seed" in table else (series, 0)
     tallies = [np.unique(cell[rows], return_counts=True) for rows, _ in series.values()]
     typical = max(np.median(counts) for _, counts in tallies)
     if typical > 1 and (may_be_users or typical >= _FEWEST_USERS):
@@ -195,6 +196,7 @@ def _means_in(
             own.values[key][dataset[rows][share]] = values[share]
     systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
     remarks = ["each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
+    remarks += [f"copies of values left out: {copies:,}"] if copies else []
     if unused := [*left_out, *(name for name in table.others if name not in numeric)]:
         remarks.append(f"unused: {some_of(unused)}")
     columns = {role: name for role, name in table.roles.items() if name in sheet.names}

@@ -31,7 +31,7 @@ from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import ask_about_stages, codes_of, without_summaries_of_runs
-from recreport.inputs.words import CENTRE, STATISTIC, whole_cell
+from recreport.inputs.words import CENTRE, RANKING_METRIC, STATISTIC, whole_cell
 from recreport.study import Source
 from recreport.support import limits
 
@@ -131,6 +131,10 @@ def read_scores(
         keys.append(distinct)
     starts = np.r_[0, np.cumsum([len(distinct) for distinct in keys])]
     unit += starts[scenario]
+    # Rows of clicks or sales may be alike and all count. A user has only one value of a ranking metric.
+    copies = 0
+    if paired and any(re.fullmatch(RANKING_METRIC, measure) for _, measure in series):
+        series, copies = without_copies(series, unit)
     aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
     ask_about_protocols(table, source, {measure for _, measure in series})
     audit["blank_scores"] = sum(int(np.isnan(values).sum()) for _, values in series.values())
@@ -161,6 +165,7 @@ def read_scores(
     measures = list(dict.fromkeys(measure for _, measure in series))
     remarks = [f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
     remarks += [f"summaries of runs left out: {some_of(summaries)}"] if summaries else []
+    remarks += [f"copies of values left out: {copies:,}"] if copies else []
     if user_ids is None:
         remarks.append("rows are paired by their position" if paired else "each row is a user")
     kept = known.column_names if known and not users else []
@@ -309,6 +314,21 @@ def _labelled(table: Table, role: str, rows: Codes) -> dict[str, Codes]:
         (label, share) for label, share in zip(ids.distinct.to_pylist(), shares, strict=True) if len(share)
     ]
     return dict(sorted(found, key=lambda pair: pair[1][0]))
+
+
+def without_copies(
+    series: dict[tuple[str, str], tuple[Codes, Floats]], unit: Codes
+) -> tuple[dict[tuple[str, str], tuple[Codes, Floats]], int]:
+    """Each unit's value once, and the number of copies. If any repeat differs, none is taken for a copy."""
+    single, copies = dict(series), 0
+    for name, (rows, values) in series.items():
+        if np.bincount(unit[rows]).max() > 1:
+            _, first, own = np.unique(unit[rows], return_index=True, return_inverse=True)
+            if not np.array_equal(values, values[first][own], equal_nan=True):
+                return series, 0
+            first.sort()
+            single[name], copies = (rows[first], values[first]), copies + len(rows) - len(first)
+    return single, copies
 
 
 def _aligned(table: Table, source: Source, unit: Codes, count: int, rows: Codes, values: Floats) -> Floats:

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import recreport
+from recreport.errors import UserError
 
 USERS = range(1, 13)
 TRUTH = pd.DataFrame({"user": USERS, "item": 30})
@@ -43,3 +44,22 @@ def test_the_numbers_of_a_numbered_list_are_no_items(cell):
 def test_ids_as_python_prints_them(form):
     run = lists([10, 30], [0.9, 0.5])
     assert rr(run.assign(user=run.user.map(form.format))) == pytest.approx(1 / 2)
+
+
+def scored(unit, measure="ndcg@10"):
+    rows = [(name, at, level + at / 100) for name, level in (("A", 0.1), ("B", 0.2)) for at in USERS]
+    return pd.DataFrame(rows, columns=["system", unit, measure])
+
+
+@pytest.mark.parametrize("unit", ["user", "seed"])
+def test_a_value_saved_twice_counts_once_unless_the_two_differ(unit):
+    once = scored(unit)
+    assert means(pd.concat([once, once[:3]])) == {"A": 0.165, "B": 0.265}
+    with pytest.raises(UserError, match="already has a value"):
+        means(pd.concat([once, once[:3], once[4:5].assign(**{"ndcg@10": 0.3})]))
+
+
+def test_equal_purchases_are_not_taken_for_copies():
+    once = scored("user", "revenue")
+    with pytest.raises(UserError, match="already has a value"):
+        means(pd.concat([once, once[:3]]))
