@@ -1,5 +1,7 @@
 """Lists and scores as an author's own scripts write them: printed, appended or wrapped."""
 
+import json
+
 import pandas as pd
 import pytest
 
@@ -63,3 +65,15 @@ def test_equal_purchases_are_not_taken_for_copies():
     once = scored("user", "revenue")
     with pytest.raises(UserError, match="already has a value"):
         means(pd.concat([once, once[:3]]))
+
+
+def test_json_with_a_list_for_each_column(tmp_path):
+    for name, own in scored("user").groupby("system"):
+        (tmp_path / f"{name}.json").write_text(json.dumps(own.iloc[:, 1:].to_dict("list")))
+    assert means(tmp_path / "{system}.json") == {"A": 0.165, "B": 0.265}
+
+
+def test_json_with_settings_beside_the_lists_is_explained(tmp_path):
+    (path := tmp_path / "run.json").write_text(json.dumps({"config": {"lr": 0.1}, "lists": {"1": [10, 30]}}))
+    with pytest.raises(UserError, match=r"different kinds of things under 'config'.*'lists'"):
+        rr(path)

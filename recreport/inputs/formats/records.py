@@ -16,10 +16,12 @@ from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, open_bytes
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
-from recreport.inputs.roles import ITEM_NAMES, Schema, fold
+from recreport.inputs.roles import ITEM_NAMES, Schema, fold, listed
 from recreport.inputs.words import RANKING_METRIC
 from recreport.support import limits
 
+_MOST_PARTS = 5
+"""More keys than this are users, and not the parts of a document."""
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
@@ -113,7 +115,7 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     if by_column and not known:
         inside = dict.fromkeys(user for inner in value.values() for user in inner)
         value = {user: {name: inner.get(user) for name, inner in value.items()} for user in inside}
-    elif known > 1 or by_column:
+    elif known > 1 or by_column or (known and not schema.nested and _are_columns(value)):
         columns = {str(k): column(v.values() if isinstance(v, Mapping) else v) for k, v in value.items()}
         return held(label, pa.table(columns))
     users = list(value)
@@ -122,8 +124,22 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
         {key: user, **(inner if isinstance(inner, Mapping) and not schema.nested else {"items": inner})}
         for user, inner in value.items()
     ]
-    sheet = held(label, _table(records, label), lambda row: f"{label}, under '{users[row]}'")
+    try:
+        table = _table(records, label)
+    except pa.ArrowInvalid:
+        if not all(isinstance(inner, Mapping | list) for inner in value.values()) or len(users) > _MOST_PARTS:
+            raise
+        raise UserError(
+            f"{label} holds different kinds of things under {listed(map(str, users))}. "
+            "Save the users’ part alone, with no settings or totals beside it."
+        ) from None
+    sheet = held(label, table, lambda row: f"{label}, under '{users[row]}'")
     return replace(sheet, is_keyed=True)
+
+
+def _are_columns(value: Mapping[Any, Any]) -> bool:
+    lists = [inner for inner in value.values() if isinstance(inner, list)]
+    return len(lists) == len(value) > 1 and len(set(map(len, lists))) == 1
 
 
 def _has_users_inside(value: Mapping[Any, Any]) -> bool:
