@@ -71,6 +71,8 @@ def _means_of_one(study: Study) -> Scores | None:
 
 def _means_of_each(study: Study) -> Scores | None:
     """Return the means of the data sets that a study lists, unless each has lists or users' scores."""
+    if wide := _means_by_listed_column(study):
+        return wide
     parts = {}
     for name, own in study.datasets.items():
         if own.scores and "user" not in open_results(own.scores)[1]:
@@ -85,6 +87,32 @@ def _means_of_each(study: Study) -> Scores | None:
             f"{listed(others)}. Give means for all data sets, or for none."
         )
     return joined_means(list(parts.values()), list(parts)) if parts else None
+
+
+def _means_by_listed_column(study: Study) -> Scores | None:
+    """Return the means in one table that has a column for each of the data sets that a study lists."""
+    first, *rest = study.datasets.values()
+    if first.scores is None or not all(_is_same(own.scores, first.scores) for own in rest):
+        return None
+    names = set(study.datasets)
+    means = read_means_by_column(
+        first.scores,
+        lambda columns, names_measure: names <= set(columns) and _are_datasets(first, columns, names_measure),
+        _is_known,
+    )
+    if means is None or means.user_ids is None:
+        return None
+    found = means.user_ids.to_pylist()
+    if names < set(found):
+        raise UserError(
+            f"{first.scores.label} also has means on {listed(one for one in found if one not in names)}. "
+            "Add each to `datasets`, or remove its column."
+        )
+    return means if names == set(found) else None
+
+
+def _is_same(source: Source | None, other: Source) -> bool:
+    return source is not None and source.frame is other.frame and source == other
 
 
 def _is_ranking_metric(study: Study, name: str) -> bool:
