@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import SCALE_GAP, imported_values
 from recreport.evidence.keys import results_key
+from recreport.inputs.matching import refuse_near_twins
 from recreport.metrics import parse_metric
 from recreport.results import Measure, Outline, Results, Row, StudyOutline
 from recreport.study import Source, Study
@@ -44,6 +46,7 @@ def datasets(evidence: Evidence, out: Findings) -> dict[str, str] | None:
         out.results.include(name, part)
     outlines = [part.study for part in parts.values()]
     systems = list(dict.fromkeys(system for about in outlines for system in about.systems))
+    _refuse_two_spellings(parts)
     # A data set with many systems lists them by rank, and the paper's table keeps the author's order.
     written = [
         name
@@ -74,6 +77,14 @@ def _refuse_copies(parts: dict[str, Results]) -> None:
                 f"The data sets {first} and {name} agree in every result, so they seem to have the same "
                 "files. Check their paths, or leave one out."
             )
+
+
+def _refuse_two_spellings(parts: dict[str, Results]) -> None:
+    """Two systems would meet on some data set. One that is spelled two ways would drop out of the ranks."""
+    met = [{row.system for row in part.rows.select("mean") if row.has_value} for part in parts.values()]
+    for pair in combinations(sorted(set().union(*met)), 2):
+        if not any(own.issuperset(pair) for own in met):
+            refuse_near_twins(list(pair), "The data sets’ systems")
 
 
 def _as_written(part: Results) -> list[str]:

@@ -26,3 +26,10 @@ def test_listed_data_sets_may_be_columns(evaluate):
     assert rows.query("scenario == 'dataset=Y'").value.tolist() == [0.3, 0.33]
     with pytest.raises(UserError, match="also has means on 'Z'"):
         evaluate(WIDE.assign(Z=[0.4, 0.5, 25]))
+
+
+def test_a_system_spelled_anew_on_another_data_set_is_refused(evaluate):
+    table = pd.DataFrame({"dataset": list("XXYY"), "ndcg@10": [0.1, 0.2, 0.3, 0.35]})
+    with pytest.raises(UserError, match=r"'BPR'.*'bpr'"):
+        evaluate(table.assign(model=["BPR", "Ours", "bpr", "Ours"]))
+    assert len(evaluate(table.assign(model=["BPR", "Ours", "Pop", "Ours"])))
