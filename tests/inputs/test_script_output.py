@@ -77,3 +77,9 @@ def test_json_with_settings_beside_the_lists_is_explained(tmp_path):
     (path := tmp_path / "run.json").write_text(json.dumps({"config": {"lr": 0.1}, "lists": {"1": [10, 30]}}))
     with pytest.raises(UserError, match=r"different kinds of things under 'config'.*'lists'"):
         rr(path)
+
+
+def test_a_latex_table_is_named_as_one(tmp_path):
+    (path := tmp_path / "main.tex").write_text("\\begin{tabular}{lc}\nModel & RR \\\\\nA & 0.1 \\\\\n")
+    with pytest.raises(UserError, match="is a LaTeX table"):
+        means(path)

@@ -113,6 +113,8 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
     text = TextFile.at(unpacked_xz(path) if start.startswith(XZ_MARK) else path, source.encoding)
     if _JSON.match("".join(line[:100] for line in islice(text.lines(), 5))):
         return open_json(text, schema)
+    if any(line.lstrip().startswith("\\begin{tab") for line in islice(text.lines(), 5)):
+        raise UserError(f"{path.name} is a LaTeX table. Save its cells as CSV, with one header row.")
     return open_known_text(text, source, schema) or open_delimited(text, source, schema)
 
 
