@@ -7,15 +7,19 @@ from recreport.metrics import Run
 
 _LEAST_USERS, _LEAST_ITEMS = 30, 100
 _NEARLY_ALL = 0.9
+_SEVERAL = 3
 
 
 def clairvoyant_systems(trial: Trial) -> list[str]:
     """Return the systems whose lists open with nearly all the test items, where another's have under half.
 
-    Replays can be foreseen that well, so this needs a training set that shows the items to be new to users.
+    Replays can be foreseen that well, so a training set must show the items to be new to users.
+    Without one, users must have several test items: one, such as a next episode, may be easy to foresee.
     """
     truth = trial.truth
-    if trial.train is None or truth.audit["truth_in_train"] > (1 - _NEARLY_ALL) * len(truth.item):
+    if trial.train is None and len(truth.item) < _SEVERAL * len(truth):
+        return []
+    if truth.audit["truth_in_train"] > (1 - _NEARLY_ALL) * len(truth.item):
         return []
     if len(truth) < _LEAST_USERS or trial.corpus.catalogue_size < _LEAST_ITEMS:
         return []

@@ -59,6 +59,19 @@ def test_lists_that_open_with_nearly_every_new_test_item_get_no_verdict(run):
         assert run(weaker, stronger, train=train)[1].verdict == "better"
 
 
+@pytest.mark.parametrize(
+    ("relevant", "foreseen", "found"), [(5, 5, ["leaked-truth"]), (5, 4, []), (1, 1, [])]
+)
+def test_without_a_training_set_it_takes_several_foreseen_items_each(run, relevant, foreseen, found):
+    drawn = np.random.default_rng(0).permuted(np.tile(np.arange(200), (USERS, 1)), axis=1)
+
+    def table(places):
+        return pd.DataFrame({"user": np.repeat(range(USERS), len(places)), "item": drawn[:, places].ravel()})
+
+    old, new = table([50, 0, *range(51, 59)]), table([*range(foreseen), *range(60, 70 - foreseen)])
+    assert names(run(old, new, truth=table(range(relevant)))[1]) == found
+
+
 def test_a_gain_that_is_only_on_leaked_pairs_is_no_gain(run):
     leaked = np.arange(USERS) < 150
     train = pd.concat([TRUTH[leaked], TRUTH.assign(item=ITEMS - 1)])

@@ -45,7 +45,10 @@ def _trained_on_test(evidence: Evidence, observations: Observations) -> Iterator
     found = dict.fromkeys(name for trial in evidence.trials for name in clairvoyant_systems(trial))
     if systems := [name for name in found if name not in evidence.study.trained_systems]:
         finding = f"the lists of {' and '.join(systems[:3])} open with nearly all of their users’ test items"
-        remedy = "Check that no test row was in training. An oracle needs `accept: {leaked-truth: REASON}`."
+        remedy = (
+            "Check that no test row was in training. "
+            "An oracle, or a task of replays, needs `accept: {leaked-truth: REASON}`."
+        )
         yield threat_to(observations, "leaked-truth", finding, remedy, systems)
 
 
