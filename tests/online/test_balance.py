@@ -62,3 +62,31 @@ def test_a_few_users_in_both_arms_leave_a_safe_margin_met():
     log = pd.concat([rows, rows[:10:2].assign(arm="new")])
     (gate,) = recreport.evaluate(online=log, gates=[{"no-worse-than": "control", "margin": "5%"}]).gates
     assert gate.verdict == "pass"
+
+
+def with_past():
+    """The new arm has the later half of the accounts, and gains 8."""
+    user = np.arange(800)
+    rows = users(8)[["user", "arm"]].assign(revenue=5.0 + user // 2 % 5 + 8 * (user % 2))
+    return rows.assign(assigned_at="2026-05-01"), user // 2 + 400 * (user % 2)
+
+
+@pytest.mark.parametrize("name", ["pre_revenue", "Revenue before", "pre_period_visits", "signup_date"])
+def test_arms_that_differed_before_the_experiment_get_no_verdict(written, name):
+    def spelt(days):
+        return pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D") if name == "signup_date" else days
+
+    rows, past = with_past()
+    (threat,), verdict = judged(written, rows.assign(**{name: spelt(past)}))
+    assert (threat.name, verdict) == ("unbalanced-covariate", "cannot tell")
+    assert judged(written, rows.assign(**{name: spelt(past % 400)})) == ([], "better")
+
+
+def test_what_an_arm_may_have_caused_is_no_history(written):
+    rows, past = with_past()
+    caused = {
+        "pre_tax_revenue": 0.8 * rows.revenue + past / 1000,
+        "signup_date": pd.Timestamp("2026-05-01") + pd.to_timedelta(past, "h"),
+        "pre_revenue": np.where(rows.revenue > 7, past, np.nan),
+    }
+    assert judged(written, rows.assign(**caused)) == ([], "better")

@@ -108,8 +108,33 @@ def is_clear(rng: Generator, **options: Any) -> bool:
     return any(claim.is_clear for claim in claims if claim.estimate.statistic == "mean-difference")
 
 
+def pasts_differ(
+    rng: Generator,
+    users: int = 2000,
+    share: float = 0.5,
+    rate: float = 0.5,
+    spend: float = 1,
+    bias: float = 1,
+) -> bool:
+    """The new arm doubles revenue, and its users had spent `bias` times as much before."""
+    is_new = rng.random(users) < share
+    past = (rng.random(users) < rate) * rng.lognormal(3, spend, users) * np.where(is_new, bias, 1)
+    columns = {"user": np.arange(users), "revenue": (past + rng.random(users)) * (1 + is_new)}
+    return has_threat(analysed(columns | {"pre_revenue": past}, is_new, share), "unbalanced-covariate")
+
+
 def tables() -> list[Table]:
     return [
+        table(
+            "unbalanced-covariate: a column from before",
+            pasts_differ,
+            sound("60 users", users=60),
+            sound("A canary of 2%", share=0.02),
+            sound("Rare buyers", rate=0.01),
+            sound("Heavy-tailed revenue, a tenth in one arm", spend=2.5, share=0.1),
+            faulty("One arm had spent half as much again", bias=1.5),
+            faulty("One arm had spent twice as much", bias=2),
+        ),
         table(
             "lost-data: part of a day or a platform",
             has_dip,

@@ -13,6 +13,7 @@ from recreport.analyses.response import check_response
 from recreport.online.analyses.labels import is_trait, labels_of
 from recreport.online.analyses.outages import SAME_WINDOW, WINDOWS
 from recreport.online.evidence import OnlineExperiment
+from recreport.online.history import histories
 from recreport.online.logs import Log
 from recreport.online.times import observation_windows
 from recreport.online.totals import linearise
@@ -22,6 +23,7 @@ from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, sam
 from recreport.stats.sequential import always_valid_p
 
 _LEAST_STEADY = 0.9
+_UNEVENLY_KNOWN = 0.05
 
 
 def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
@@ -44,6 +46,32 @@ def check_covariates(out: Findings, experiment: OnlineExperiment) -> None:
             )
             remedy = "Take the covariate from before users were assigned, and check the assignment."
             out.threaten(Threat("unbalanced-covariate", finding, remedy, [name], pooled.systems))
+
+
+def check_history(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat if the arms' users already differed before the experiment."""
+    columns = dict(histories(log))
+    arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
+    for name, of_rows in columns.items():
+        value = of_rows[experiment.log_row]
+        # What changes from row to row is a running count, which the arm may move.
+        if not np.array_equal(value[experiment.unit], of_rows, equal_nan=True):
+            continue
+        # The arm may also decide whose past is known, as when it was joined to orders.
+        is_known = ~np.isnan(value)
+        if not is_known.any() or same_mix(is_known.astype(np.int64), arm) < _UNEVENLY_KNOWN:
+            continue
+        p = steady_split(arm[is_known], value[is_known])
+        if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM / len(
+            columns
+        ):
+            finding = f"the arms' users differ in '{name}' (p < {ALARM}), so the split may not be random"
+            remedy = (
+                f"Check how users were assigned. If '{name}' is not from before the experiment, "
+                "say so under `accept: {unbalanced-covariate: REASON}`."
+            )
+            out.threaten(Threat("unbalanced-covariate", finding, remedy, measures, log.arms))
+            return
 
 
 def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Collection[str]) -> None:

@@ -26,6 +26,7 @@ from recreport.online.analyses.balance import (
     check_covariates,
     check_crossings,
     check_extremes,
+    check_history,
     check_mix,
     check_responses,
     check_windows,
@@ -99,6 +100,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         check_crossings(out, experiment, log)
         check_extremes(out, experiment, log)
     if is_steady:
+        check_history(out, experiment, log)
         check_windows(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
