@@ -115,3 +115,5 @@ def test_a_log_of_clicked_requests_alone_gives_an_order_but_no_levels(written, s
     assert "New is worse" in summary
     assert "inconclusive" in summary
     assert "cannot say by how much" in summary
+    assert "probably too high" in written(log=log, **STUDY).text("summary")
+    assert "probably too high" not in written(log=log | {"frame": shown}, **STUDY).text("summary")
