@@ -48,6 +48,8 @@ class Schema:
     """Whether a row may hold a whole list of items."""
     records: Sequence[str] = ()
     """Columns with no role that the reader needs, even where a layout would hide them."""
+    by_request: bool = False
+    """Whether a row may hold a request's items, though only in columns that are stored as lists."""
 
     @property
     def roles(self) -> list[Role]:

@@ -22,7 +22,17 @@ from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.placeholders import without_total
-from recreport.inputs.roles import CONDITION, USER, Schema, assign, fold, named_roles, without_type
+from recreport.inputs.roles import (
+    CONDITION,
+    ITEM,
+    REQUEST,
+    USER,
+    Schema,
+    assign,
+    fold,
+    named_roles,
+    without_type,
+)
 from recreport.inputs.words import MISSING
 from recreport.study import Source
 from recreport.support.threads import in_threads
@@ -160,7 +170,7 @@ def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, st
     # In a table with no users, `Total` may be the name of a measure or a data set.
     if schema.nested or any(map(USER.has_name, sheet.names)):
         sheet = without_total(sheet)
-    if not schema.nested:
+    if not (schema.nested or (schema.by_request and _has_row_per_request(sheet, source))):
         sheet = keep_rows(sheet, source.where)
         return sheet, _find_roles(sheet, schema, source)
     # A list that runs parallel to the items can be filtered only once each item has a row.
@@ -173,6 +183,14 @@ def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, st
         ask_about_rival_lists(sheet, roles, source, schema)
         sheet, roles = explode(sheet, roles, source, schema)
     return keep_rows(sheet, of_items), roles
+
+
+def _has_row_per_request(sheet: Sheet, source: Source) -> bool:
+    """Whether rows have an owner and lists, and no single item. A list beside one item is only a history."""
+    flat = [name for name in sheet.names if not is_list(sheet.types.get(name, pa.string()))]
+    named = {role for role, name in source.columns.items() if fold(name) in map(fold, flat)}
+    found = [role for role in (USER, REQUEST, ITEM) if role.name in named or any(map(role.has_name, flat))]
+    return len(flat) < len(sheet.names) and bool(found) and ITEM not in found
 
 
 def _find_roles(sheet: Sheet, schema: Schema, source: Source) -> dict[str, str]:

@@ -35,7 +35,11 @@ from recreport.support.tasks import workers
 
 POSITION = Role("position", ("rank",), ("pos", "slot", "display_position", "item_position"))
 RANDOMISED = Role("randomised", ("randomized", "is_randomised", "is_randomized", "shuffled", "is_shuffled"))
-LOG = Schema([roles.ITEM, POSITION], [roles.USER, roles.REQUEST, roles.PERIOD, RANDOMISED, *PROPENSITY_ROLES])
+LOG = Schema(
+    [roles.ITEM, POSITION],
+    [roles.USER, roles.REQUEST, roles.PERIOD, RANDOMISED, *PROPENSITY_ROLES],
+    by_request=True,
+)
 _RANKER = replace(roles.SYSTEM, fallbacks=(*roles.SYSTEM.fallbacks, "ranker", "policy"))
 _MOST_CHOICES = 6
 _LEAST_TO_JUDGE = 20

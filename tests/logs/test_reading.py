@@ -145,3 +145,12 @@ def test_bots_and_missing_users_are_asked_about(small):
         clicks(small.assign(is_bot=[0, 0, 0, 1, 1, 1]))
     with pytest.raises(UserError, match="missing id"):
         clicks(small.assign(user=["u1"] * 3 + ["00000000-0000-0000-0000-000000000000"] * 3))
+
+
+def test_a_row_may_hold_a_whole_request(small, tmp_path):
+    requests = small.groupby(["request", "user"])
+    requests.agg(list).reset_index().to_parquet(tmp_path / "lists.parquet")
+    records = requests[["item", "position", "click", "new"]].apply(lambda rows: rows.to_dict("records"))
+    records.reset_index(name="shown").to_json(tmp_path / "records.jsonl", orient="records", lines=True)
+    assert clicks(tmp_path / "lists.parquet") == clicks(tmp_path / "records.jsonl") == [4.25, 1]
+    assert clicks(small.assign(history=[[{"item": "x"}, {"item": "y"}]] * 6)) == [4.25, 1]
