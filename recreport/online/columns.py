@@ -8,12 +8,12 @@ from functools import cache
 from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.ids import is_text
 from recreport.inputs.roles import CLICK, CONVERSION, REVENUE, fold, listed
 from recreport.inputs.table import Table
 from recreport.online.settings import Online
@@ -117,8 +117,8 @@ def _named(table: Table, outcomes: list[str]) -> list[str]:
 def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str]) -> Floats:
     if name not in table and name not in table.data.column_names:
         raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
-    if name == "revenue" and pa.types.is_string(table.column(name).type):
-        table = _without_currency(table)
+    if is_text(table.column(name).type):
+        table = _without_currency(table, name)
     values = table.numbers(name, blanks=True)
     if name in ("click", "conversion") and (values < 0).any():
         table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative")
@@ -129,11 +129,13 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
     return np.nan_to_num(values) if is_zero else values
 
 
-def _without_currency(table: Table) -> Table:
-    column, heading = table.column("revenue"), table.roles["revenue"]
+def _without_currency(table: Table, name: str) -> Table:
+    column, heading = table.column(name), table.roles.get(name, name)
     signs = pc.struct_field(pc.extract_regex(column, r"(?P<sign>\p{Sc})"), "sign")
     if len(currencies := pc.unique(signs).drop_null()) > 1:
-        table.fail(pc.index(signs, currencies[1]).as_py(), "revenue", "the column mixes currencies")
+        table.fail(pc.index(signs, currencies[1]).as_py(), name, "the column mixes currencies")
+    if not len(currencies) and name != "revenue":
+        return table
     plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
     if len(currencies):
         # Excel's accounting format writes a dash for zero.

@@ -44,3 +44,11 @@ def test_running_totals_are_not_added_up_unasked(written, column):
     with pytest.raises(UserError, match="running total"):
         written(["online"], online=totals)
     written(["online"], online={"log": totals, "duplicates": "keep"})
+
+
+def test_any_outcome_may_have_a_currency_sign(written):
+    rows = spending().assign(margin=["$2.00", "$1,002.50"] * (USERS // 2))
+    report = written(["online"], online={"log": rows, "outcomes": ["margin"]})
+    assert report.row("online:margin", "mean", "new").value == pytest.approx(1002.5)
+    with pytest.raises(UserError, match="mixes currencies"):
+        written(["online"], online={"log": rows.replace("$2.00", "€2.00"), "outcomes": ["margin"]})
