@@ -106,6 +106,7 @@ def test_an_unknown_wrapper_is_refused(read):
         lambda text: text + "Total,23\n" if text == TRUTH else text + "Total,,6\n",
         lambda text: text + "Grand Total" + "," * text.split()[0].count(",") + "\n",
         lambda text: text + "\n(4 rows affected)\n",
+        lambda text: text + "\n(4 rows affected)\n\nCompletion time: 2026-03-17T10:11:12.1234567+01:00\n",
         lambda text: text.replace(",", " ") + "(4 rows)\n",
         lambda text: text.replace("\n", "\n----" + ",----" * text.split()[0].count(",") + "\n", 1),
         lambda text: text.replace("\n", "\n----+----\n", 1).replace(",", " | ") + "(4 rows)\n",
