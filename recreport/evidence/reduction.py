@@ -14,6 +14,7 @@ from recreport.data import Scenario
 from recreport.errors import UserError
 from recreport.evidence.trials import RunFiles, Trial
 from recreport.inputs.ids import natural_order
+from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.runs.parts import Part
 from recreport.metrics import Run, merge_runs, reduce_run
 from recreport.metrics.tally import Tally
@@ -133,6 +134,7 @@ def refuse_disjoint(
     for first, second in pairs:
         shared = np.count_nonzero(covered[first] & covered[second])
         if shared < _LEAST_OVERLAP * min(sizes[first], sizes[second]):
+            refuse_near_twins([first, second], "The systems")
             raise UserError(
                 f"{first} has {what} for {sizes[first]:,} users and {second} for {sizes[second]:,}, with "
                 f"{shared:,} in common. If they are the arms of an A/B test, set `paired: false`."

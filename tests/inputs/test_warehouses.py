@@ -5,6 +5,7 @@ import json
 import pandas as pd
 import pytest
 
+import recreport
 from recreport.errors import UserError
 
 TRUTH = "user,item\n1,5\n2,9\n"
@@ -51,3 +52,10 @@ def test_json_records_in_a_cell(read):
 def test_an_attribute_with_thousands_marks_is_a_number(read, cells):
     users = pd.DataFrame({"user": [1, 2], "spend": cells}).to_csv(index=False).encode("utf-8-sig")
     assert read(TRUTH, users=users).corpus.user_attributes["spend"].to_pylist() == ["1234.5", "80.5"]
+
+
+def test_a_system_spelt_in_two_ways_is_not_taken_for_two_arms():
+    truth = pd.DataFrame({"user": range(40), "item": 5})
+    runs = truth.assign(model=["New", "new"] * 20, rank=1)
+    with pytest.raises(UserError, match="differ only in letter case"):
+        recreport.evaluate(truth=truth, systems=runs)
