@@ -25,7 +25,9 @@ def refuse_without_users(
     recurring = [name for name in recurring if not _holds_fractions(spare[name].take(rows))]
     if "user" in map(fold, source.columns) or not (recurring or of_impressions):
         return
-    likeliest = sorted(recurring, key=lambda name: -distinct[name])[:_MOST_CHOICES]
+    # A BI tool puts the table's name first, as in "Users User ID".
+    named = [name for name in flat if fold(name).endswith("userid")]
+    likeliest = [*named, *sorted(recurring, key=lambda name: -distinct[name])][:_MOST_CHOICES]
     readings = {f"'{name}' holds the users' ids": name for name in likeliest}
     readings["No user has more than one row"] = IGNORED
     raise ask(

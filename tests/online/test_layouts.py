@@ -1,6 +1,10 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+
+from recreport.errors import UserError
 
 
 def test_hives_headings_and_nested_records_are_read(written, tmp_path):
@@ -13,3 +17,26 @@ def test_hives_headings_and_nested_records_are_read(written, tmp_path):
         report = written(["online"], online={"log": tmp_path / name})
         row = report.row("online:revenue", "mean-difference", "new", versus="control")
         assert row.value == pytest.approx(1)
+
+
+def test_properties_written_as_json_are_columns(written, tmp_path):
+    cells = [json.dumps({"variant": "new" if at % 2 else "control", "revenue": at}) for at in range(100)]
+    pd.DataFrame({"user": range(100), "properties": cells}).to_csv(tmp_path / "log.csv", index=False)
+    report = written(["online"], online={"log": tmp_path / "log.csv"})
+    assert report.row("online:revenue", "mean-difference", "new", versus="control").value == pytest.approx(1)
+
+
+def test_a_value_that_is_also_a_columns_name_does_not_choose_the_sheet(written, tmp_path):
+    with pd.ExcelWriter(tmp_path / "log.xlsx") as book:
+        for arm in "control", "treatment":
+            rows = pd.DataFrame({"user": [1, 2], "variant": arm, "revenue": 3})
+            rows.to_excel(book, sheet_name=arm, index=False)
+    with pytest.raises(UserError, match="both 'control' and 'treatment' could be meant"):
+        written(["online"], online={"log": tmp_path / "log.xlsx"})
+
+
+def test_an_id_under_its_tables_name_is_offered_as_the_user(written):
+    row = np.arange(100)
+    log = pd.DataFrame({"Users User ID": row, "arm": row % 2, "store": row % 30, "revenue": row})
+    with pytest.raises(UserError, match="'Users User ID' holds the users' ids"):
+        written(["online"], online={"log": log})

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Place, Sheet, converted
 from recreport.inputs.roles import Schema, fold
 from recreport.study import Source
@@ -23,7 +24,9 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
 
     if sheet.guessed or has_required(sheet.names):
         return sheet
-    stored = pa.schema([(name, sheet.types.get(name, pa.string())) for name in sheet.names])
+    # Only in an experiment's log, since elsewhere an object is a user's items and their scores.
+    parsed = with_objects_parsed(sheet) if needed and not schema.required else sheet
+    stored = pa.schema([(name, parsed.types.get(name, pa.string())) for name in sheet.names])
     fields = stored.empty_table().flatten().schema
     names = [name.rpartition(".")[2] for name in fields.names]
     typed = {fold(name) for name in (*source.columns.values(), *source.where)}
@@ -35,4 +38,4 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
         return data.select(sheet.names).flatten().rename_columns(names)
 
     types = dict(zip(names, fields.types, strict=True)) if sheet.types else {}
-    return replace(converted(sheet, names, convert, types), remarks=sheet.remarks)
+    return replace(converted(parsed, names, convert, types), remarks=sheet.remarks)

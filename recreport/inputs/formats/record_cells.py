@@ -1,4 +1,4 @@
-"""Lists of records that are written as JSON in one cell: `[{"item_id": 5, "score": 0.9}]`."""
+"""Records, and lists of them, that are written as JSON in one cell: `[{"item_id": 5, "score": 0.9}]`."""
 
 import json
 from dataclasses import replace
@@ -54,3 +54,44 @@ def _records(cell: str) -> list[dict[str, Any]] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, list) and all(isinstance(one, dict) for one in value) else None
+
+
+def with_objects_parsed(sheet: Sheet) -> Sheet:
+    """The sheet with each column of JSON objects, such as an event's properties, as a record of texts."""
+    if not (head := sheet.head()):
+        return sheet
+    texts = [name for name in sheet.names if is_text(head[name].type)]
+    names = [name for name in texts if any(_objects(head[name][:1]) or ())]
+    keys: dict[str, dict[str, Any]] = {name: {} for name in names}
+    # A key may first appear on any row.
+    for piece in sheet.pieces() if names else ():
+        data = piece.read(names)
+        for name in list(keys):
+            if (objects := _objects(data[name])) is None:
+                del keys[name]
+            else:
+                keys[name] |= {key: pa.string() for one in objects for key in one}
+    if not keys:
+        return sheet
+    kinds = {name: pa.struct(fields) for name, fields in keys.items()}
+
+    def convert(data: pa.Table, first: int, place: Place) -> pa.Table:
+        for name, kind in kinds.items():
+            data = data.set_column(data.column_names.index(name), name, pa.array(_objects(data[name]), kind))
+        return data
+
+    return replace(converted(sheet, sheet.names, convert, sheet.types | kinds), remarks=sheet.remarks)
+
+
+def _objects(cells: pa.ChunkedArray) -> list[dict[str, str | None]] | None:
+    """Each cell's object, with its values as text. None if a cell holds something else."""
+    try:
+        values = [json.loads(cell or "{}") for cell in as_text(cells.combine_chunks()).to_pylist()]
+    except (ValueError, RecursionError):
+        return None
+    if not all(isinstance(one, dict) for one in values):
+        return None
+    return [
+        {key: cell if isinstance(cell, str | None) else json.dumps(cell) for key, cell in one.items()}
+        for one in values
+    ]

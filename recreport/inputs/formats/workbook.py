@@ -17,12 +17,13 @@ from recreport.study import Source
 
 
 def open_workbook(path: Path, source: Source, schema: Schema) -> Sheet:
-    """The sheet that the source names; otherwise the one whose top rows name most of the wanted columns."""
+    """The sheet that the source names; otherwise the one whose header names most of the wanted columns."""
     import openpyxl
 
     def known_names(name: str) -> int:
         top = book[name].iter_rows(max_row=30, values_only=True)
-        return len({fold(_text(cell)) for row in top for cell in row} & schema.known_names)
+        # One row counts, since a value such as "treatment" is a known name too.
+        return max((len({fold(_text(cell)) for cell in row} & schema.known_names) for row in top), default=0)
 
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
