@@ -30,7 +30,10 @@ _EXPERIMENT = Role(
     ),
     ("ab_test", "feature_flag", "feature_key"),
 )
-_METRIC = Role("metric", ("metric_name", "metric_key", "metric_id", "measure", "measure_name", "kpi"))
+_METRIC = Role(
+    "metric",
+    ("metric_name", "metric_key", "metric_id", "measure", "measure_name", "measure_names", "kpi", "variable"),
+)
 _MIXTURES = (
     (_EXPERIMENT, "experiments, whose effects would be mixed", "They are all one experiment"),
     (_METRIC, "metrics, whose values would be mixed", "They all measure one thing"),

@@ -40,3 +40,14 @@ def test_an_id_under_its_tables_name_is_offered_as_the_user(written):
     log = pd.DataFrame({"Users User ID": row, "arm": row % 2, "store": row % 30, "revenue": row})
     with pytest.raises(UserError, match="'Users User ID' holds the users' ids"):
         written(["online"], online={"log": log})
+
+
+@pytest.mark.parametrize("heading", ["Measure Names", "variable"])
+def test_melted_outcomes_are_not_averaged_together(written, heading):
+    row = np.arange(100)
+    wide = pd.DataFrame({"user": row, "arm": np.where(row % 2, "new", "control"), "a": row, "b": 1})
+    log = wide.melt(["user", "arm"], var_name=heading)
+    with pytest.raises(UserError, match="names 2 metrics"):
+        written(["online"], online={"log": log})
+    report = written(["online"], online={"log": {"frame": log, "where": {heading: "a"}}})
+    assert report.row("online:value", "mean-difference", "new", versus="control").value == pytest.approx(1)
