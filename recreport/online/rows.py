@@ -18,7 +18,7 @@ from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.columns import outcome_names
 from recreport.online.settings import Online
-from recreport.online.times import event_columns, is_to_the_second
+from recreport.online.times import event_columns, is_to_the_second, times_to_the_second
 from recreport.study import Source
 
 _EXPERIMENT = Role(
@@ -52,6 +52,7 @@ _HEAD = 10_000
 _LEAST_AMOUNTS = 10
 _MOST_REPEATED = 0.01
 _MOST_COINCIDING = 0.001
+_ECHO_SECONDS, _LEAST_ECHOES, _ECHO_RATIO = 2, 10, 10
 
 
 def refuse_totals(table: Table, source: Source, settings: Online) -> None:
@@ -140,8 +141,12 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
     if event_id:
         _refuse_joined_events(table, event_id, compared)
     if "click" in compared and "click" in table and "impressions" not in table:
-        for name in (name for name in flat if _IMPRESSION_ID.fullmatch(fold(name))):
+        impression_ids = [name for name in flat if _IMPRESSION_ID.fullmatch(fold(name))]
+        for name in impression_ids:
             _refuse_repeated_clicks(table, name)
+        # Naming the event id under `where` has already said that users come back to things.
+        if not impression_ids and not any(_EVENT_ID.fullmatch(fold(name)) for name in source.where):
+            _refuse_echoed_clicks(table)
     return table
 
 
@@ -253,6 +258,31 @@ def _refuse_repeated_clicks(table: Table, name: str) -> None:
         raise ask(
             f"In {table.label}, {again:,} clicks repeat an '{name}' that was already clicked, which would "
             "raise the click-through. Export one click at most for each impression.",
+            {"Each is an event of its own": {"online": {"duplicates": "keep"}}},
+        )
+
+
+def _refuse_echoed_clicks(table: Table) -> None:
+    """Stop if clicks recur within moments and other rows do not, as when a tag fires twice."""
+    slots = [name for name in _slot_columns(table) if not pa.types.is_nested(table.data[name].type)]
+    if not any(map(ITEM.has_name, slots)) or (times := times_to_the_second(table)) is None:
+        return
+    clicks = table.numbers("click", blanks=True)
+    if (clicks > 1).any():
+        return
+    slot, is_click = _owners(table, slots), clicks > 0
+
+    def echoes(rows: Codes) -> int:
+        rows = rows[np.lexsort((times[rows], slot[rows]))]
+        return int(np.count_nonzero((np.diff(slot[rows]) == 0) & (np.diff(times[rows]) <= _ECHO_SECONDS)))
+
+    again, clicked = echoes(np.flatnonzero(is_click)), int(is_click.sum())
+    if again < max(_LEAST_ECHOES, _MOST_REPEATED * clicked) or is_click.all():
+        return
+    if again / clicked > _ECHO_RATIO * echoes(np.flatnonzero(~is_click)) / (len(table) - clicked):
+        raise ask(
+            f"In {table.label}, {again:,} clicks repeat a user's click on the same item within "
+            f"{_ECHO_SECONDS} seconds, which would raise the click-through. Export each click once.",
             {"Each is an event of its own": {"online": {"duplicates": "keep"}}},
         )
 

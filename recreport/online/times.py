@@ -55,6 +55,12 @@ def is_to_the_second(table: Table, name: str) -> bool:
     return bool(found and found[1].min() > _LEAST_TIME and (found[1] % 60).any())
 
 
+def times_to_the_second(table: Table) -> Floats | None:
+    """Return when each row happened. None if that is not known to the second."""
+    fine = (name for name in event_columns(table) if is_to_the_second(table, name))
+    return next((moments(table, name) for name in fine), None)
+
+
 def entry_times(tables: list[Table], attributes: dict[str, pa.Array], arm: Role) -> Floats | None:
     """Return for each row a time whose least, for a user, is when they entered. None if that is unknown.
 

@@ -104,3 +104,15 @@ def test_rows_at_other_times_are_no_copies_without_an_id_of_their_own(written, d
 def test_one_item_twice_in_a_second_may_be_chance(written):
     rows = timed("7s")
     assert mean(written, pd.concat([rows, rows[:1]]), "click-through") == pytest.approx(1 / 3)
+
+
+def test_a_click_that_fires_twice_is_not_counted_unasked(written):
+    rows = shown().drop(columns=["impression_id", "line"])
+    rows = rows.assign(item=rows.index % 6, timestamp=1_770_000_000 + 7 * rows.index)
+    echo = rows.assign(timestamp=rows.timestamp + 1)
+    twice = pd.concat([rows, echo[(echo.click == 1) & (echo.arm == "new")]])
+    with pytest.raises(UserError, match="200 clicks repeat a user's click on the same item"):
+        mean(written, twice, "click-through")
+    assert mean(written, twice, "click-through", duplicates="keep") == pytest.approx(1 / 2)
+    for sound in pd.concat([rows, echo]), rows.assign(item=1), rows.assign(timestamp=1_770_000_001):
+        assert mean(written, sound, "click-through") == pytest.approx(1 / 3)
