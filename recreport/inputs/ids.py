@@ -18,7 +18,7 @@ from recreport.support.threads import in_threads
 UNKNOWN = -1
 NO_IDS = pa.nulls(0, pa.string())
 _STEP = 2**16
-_PRINTED = r"b'([\w.:@-]+)'|(?:tensor|np\.u?int\d+)\((\d+)(?:, \w+=[^()]*)?\)"
+_PRINTED = r"b'([\w.:@-]+)'|(?:tensor|np\.u?int\d+)\((\d+)(?:, \w+=[^()]*)?\)|=\"([\w.:@-]+)\""
 _FORMATTED = (
     rf"^(?:{_PRINTED})$|"
     r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0|'[-+=@].*)$"
@@ -81,7 +81,7 @@ def as_ids(values: pa.Array) -> pa.Array:
 
 def _restored(typed: str) -> str:
     if printed := re.fullmatch(_PRINTED, typed):
-        return printed[1] or printed[2]
+        return printed[1] or printed[2] or printed[3]
     if typed.startswith("'"):
         # The apostrophe keeps a spreadsheet from running the id as a formula. Our own exports add it.
         return typed[1:]

@@ -42,7 +42,9 @@ def test_the_numbers_of_a_numbered_list_are_no_items(cell):
     assert rr(pd.DataFrame({"user": USERS, "recommendations": cell})) == pytest.approx(1 / 2)
 
 
-@pytest.mark.parametrize("form", ["tensor({})", "tensor({}, device='cuda:0')", "b'{}'", "np.int64({})"])
+@pytest.mark.parametrize(
+    "form", ["tensor({})", "tensor({}, device='cuda:0')", "b'{}'", "np.int64({})", '="{}"']
+)
 def test_ids_as_python_prints_them(form):
     run = lists([10, 30], [0.9, 0.5])
     assert rr(run.assign(user=run.user.map(form.format))) == pytest.approx(1 / 2)
