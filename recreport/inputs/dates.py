@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
@@ -11,6 +11,9 @@ _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|.*[^\W\d]{3}.*\d{2}")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAY_THEN_NAME = re.compile(rf"\D*(\d{{1,2}})(?:st|nd|rd|th)?[-/. ]*({'|'.join(_MONTHS)})")
 _TWO_NUMBERS = re.compile(r"\D*(\d{1,2})([-/.])(\d{1,2})(?!\d|\2\d)")
+_NAME_THEN_YEAR = re.compile(rf"({'|'.join(_MONTHS)})[a-z]*[- ]'?(2\d)")
+_SERIAL_DAY = re.compile(r"4\d{4}")
+_SERIAL_ORIGIN = datetime(1899, 12, 30)
 _YEAR = 12 * 31
 
 
@@ -47,7 +50,7 @@ def read_dates(texts: Sequence[str]) -> list[datetime] | None:
 
 def iso_labels(texts: Sequence[str]) -> list[str]:
     """Dates as 2026-05 or 2026-05-17. A spreadsheet turns a month into its first day, so that is undone."""
-    moments = read_dates(texts)
+    moments = _spreadsheet_dates(texts) or read_dates(texts)
     if moments is None:
         return list(texts)
     if any(moment.time() != datetime.min.time() for moment in moments):
@@ -55,6 +58,18 @@ def iso_labels(texts: Sequence[str]) -> list[str]:
     return [
         f"{moment:%Y-%m}" if all(m.day == 1 for m in moments) else f"{moment:%Y-%m-%d}" for moment in moments
     ]
+
+
+def _spreadsheet_dates(texts: Sequence[str]) -> list[datetime] | None:
+    """The dates that serial days such as 46023, or a run of months such as Dec-25 and Jan-26, stand for."""
+    if all(map(_SERIAL_DAY.fullmatch, texts)):
+        return [_SERIAL_ORIGIN + timedelta(int(text)) for text in texts]
+    named = [found for text in texts if (found := _NAME_THEN_YEAR.fullmatch(text.lower()))]
+    months = [12 * (2000 + int(found[2])) + _MONTHS.index(found[1]) for found in named]
+    # The number may be a day, unless it makes the months follow each other without a gap.
+    if len(months) == len(texts) > 1 and max(months) - min(months) == len(set(months)) - 1:
+        return [datetime(month // 12, month % 12 + 1, 1) for month in months]
+    return None
 
 
 def are_out_of_order(labels: Sequence[str]) -> bool:

@@ -18,6 +18,7 @@ from recreport.inputs.formats.mind import MIND
 from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.trec import is_trec_run
+from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.pairs import names_topics
 from recreport.inputs.roles import listed
 from recreport.inputs.runs.batches import Rules
@@ -223,6 +224,7 @@ class RunFile:
             asked = replace(offered[0], seed=scenario.seed or (offered[0].seed if len(offered) == 1 else ""))
         chosen = serving(asked, offered)
         if chosen is None:
+            refuse_near_twins(systems, f"The systems of {self.label}")
             wanted = "the truth has no such column" if scenario == PLAIN else f"none for {scenario}"
             raise UserError(
                 f"{self.label} has {name and name + ' '}lists for {listed(offered, 4)}, but {wanted}."
