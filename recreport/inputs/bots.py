@@ -17,6 +17,7 @@ from recreport.study import Source
 _NO_CUSTOMER = re.compile(
     "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa|test)(user)?|(is)?test(user|account)"
 )
+_TRY_OUT = re.compile("(params|config)?(is)?(debug(run|mode)?|dryrun|smoketest|fastdevrun)")
 _DELETED = re.compile("(fivetran|is|ab|sdc)?deleted")
 _KIND = re.compile("env|environment|(traffic|account|user|customer|visitor)type")
 _OTHER_KIND = re.compile(
@@ -26,7 +27,7 @@ _MOST_KINDS = 20
 
 
 def is_flag(name: str) -> bool:
-    return bool(_NO_CUSTOMER.fullmatch(fold(name)) or _DELETED.fullmatch(fold(name)))
+    return any(flag.fullmatch(fold(name)) for flag in (_NO_CUSTOMER, _TRY_OUT, _DELETED))
 
 
 def marking_columns(names: Iterable[str]) -> list[str]:
@@ -101,4 +102,5 @@ def _doubt(label: str, name: str, cells: pa.Array, kept: list[str | None], what:
     marked = len(cells) - pc.sum(pc.is_in(cells, pa.array(kept, cells.type))).as_py()
     customers = "not be customers'" if what == "rows" else "not be customers"
     doubt = "have been deleted" if _DELETED.fullmatch(fold(name)) else customers
+    doubt = "come from debugging" if _TRY_OUT.fullmatch(fold(name)) else doubt
     return f"In {label}, '{name}' marks {marked:,} of the {what}, which may {doubt}."

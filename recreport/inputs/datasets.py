@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
+from recreport.inputs.bots import refuse_bots
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
@@ -175,6 +176,8 @@ def _means_in(
         ask_about_stages(table, source)
         return None
     ask_about_unfinished(table, source)
+    # Here `is_test` is a side of the split.
+    refuse_bots(table, source, ["is_test"])
     ask_about_stages(table, source)
     for (rows, _), (cells, counts) in zip(series.values(), tallies, strict=True):
         if counts.max() > 1:

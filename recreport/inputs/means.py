@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from recreport.inputs.bots import is_flag
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
@@ -76,7 +77,9 @@ def _is_derived(table: Table, name: str) -> bool:
 def columns_of_measures(table: Table) -> list[str]:
     """Return the numbers that are no settings of a run. Those on test data come first, as the first leads."""
     numeric = list(filter(table.is_numeric, table.others))
-    measures = [name for name in numeric if not _ABOUT_A_RUN.fullmatch(fold(name))] or numeric
+    measures = [
+        name for name in numeric if not (_ABOUT_A_RUN.fullmatch(fold(name)) or is_flag(name))
+    ] or numeric
     return sorted(measures, key=lambda name: (fold(name) in TIME_TAKEN, bool(_NOT_ON_TEST.search(name))))
 
 

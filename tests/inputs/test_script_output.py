@@ -85,3 +85,15 @@ def test_a_latex_table_is_named_as_one(tmp_path):
     (path := tmp_path / "main.tex").write_text("\\begin{tabular}{lc}\nModel & RR \\\\\nA & 0.1 \\\\\n")
     with pytest.raises(UserError, match="is a LaTeX table"):
         means(path)
+
+
+RUNS = "dataset,model,seed,ndcg@10,debug\nX,A,1,0.2,0\nX,A,2,0.22,0\nX,B,1,0.3,0\nX,B,2,0.32,0\n"
+
+
+def test_a_debugging_run_is_not_averaged_in(tmp_path):
+    (path := tmp_path / "runs.csv").write_text(RUNS)
+    assert means(path) == {"A": 0.21, "B": 0.31}
+    path.write_text(RUNS + "X,A,0,0.004,1\n")
+    with pytest.raises(UserError, match="'debug' marks 1 of the rows, which may come from debugging"):
+        means(path)
+    assert means({"path": path, "where": {"debug": 0}}) == {"A": 0.21, "B": 0.31}
