@@ -25,6 +25,7 @@ from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_
 from recreport.inputs.scores import SCORES, read_series, without_copies
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import (
+    ask_about_blank_runs,
     ask_about_missing_splits,
     ask_about_stages,
     ask_about_unfinished,
@@ -189,6 +190,7 @@ def _means_in(
             )
     ask_about_protocols(table, source, {measure for _, measure in series})
     ask_about_zeros(table, sheet, source, series)
+    ask_about_blank_runs(table, sheet, source, series)
     ask_about_missing_splits(table, source, series)
     units: dict[Scenario, ScoredUnits] = {
         one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios or [PLAIN]

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
@@ -135,6 +136,32 @@ def ask_about_zeros(
                     # `where` cannot keep a blank, so it would drop the systems that have no seed.
                     raise UserError(f"{cause} If it counts, first fill in every blank '{column}'.")
                 raise ask(cause, {"It counts": {"where": {column: runs.to_pylist()}}}, source)
+
+
+def ask_about_blank_runs(
+    table: Table, sheet: Sheet, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
+) -> None:
+    """A run that diverged logs NaN, and the mean of the others flatters its system."""
+    # Where seeds or systems are columns, a blank only fills the grid.
+    if not all(table.roles.get(role) in sheet.names for role in ("seed", "system")):
+        return
+    dataset, run = codes_of(table, "dataset"), codes_of(table, "system", "dataset", "seed", "repetition")
+    ranking = {key: found for key, found in series.items() if re.search(RANKING_METRIC, key[1])}
+    is_scored = np.zeros(len(table), bool)
+    for rows, values in ranking.values():
+        is_scored[run[rows[~np.isnan(values)]]] = True
+    for (system, measure), (rows, values) in ranking.items():
+        for row in rows[~is_scored[run[rows]]].tolist():
+            # One run is all that a system with nothing random needs. A sweep's parent has no seed.
+            others = np.count_nonzero(~np.isnan(values[dataset[rows] == dataset[row]]))
+            if others > 1 and _NUMBERED.fullmatch(table.text("seed")[row].as_py()):
+                cause = (
+                    f"{table.place(row)}: this run of {system} has no {measure}. If it diverged, the mean of "
+                    "the other runs flatters the system, so run it again. To leave it out, remove its row."
+                )
+                if measure not in sheet.names:
+                    raise UserError(cause)
+                raise ask(cause, {"Leave out all such rows": {"where": {measure: FILLED}}}, source)
 
 
 def ask_about_missing_splits(

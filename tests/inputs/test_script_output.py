@@ -97,3 +97,16 @@ def test_a_debugging_run_is_not_averaged_in(tmp_path):
     with pytest.raises(UserError, match="'debug' marks 1 of the rows, which may come from debugging"):
         means(path)
     assert means({"path": path, "where": {"debug": 0}}) == {"A": 0.21, "B": 0.31}
+
+
+def test_a_diverged_run_is_not_dropped_unasked(tmp_path):
+    (path := tmp_path / "runs.csv").write_text(RUNS + "X,B,3,nan,0\n")
+    with pytest.raises(UserError, match="line 6: this run of B has no ndcg@10"):
+        means(path)
+    assert means({"path": path, "where": {"ndcg@10": "(filled)"}}) == {"A": 0.21, "B": 0.31}
+
+
+@pytest.mark.parametrize("rows", ["X,B,,,0\n", "X,Pop,1,0.1,0\nX,Pop,2,,0\n"])
+def test_a_blank_that_is_no_run_raises_no_question(tmp_path, rows):
+    (path := tmp_path / "runs.csv").write_text(RUNS + rows)
+    assert means(path)["B"] == 0.31
