@@ -8,6 +8,7 @@ from recreport.metrics import Run
 _LEAST_USERS, _LEAST_ITEMS = 30, 100
 _NEARLY_ALL = 0.9
 _SEVERAL = 3
+_LEAST_PERFECT, _LEAST_PERFECT_SHARE, _FAR_MORE = 20, 0.05, 10
 
 
 def clairvoyant_systems(trial: Trial) -> list[str]:
@@ -23,12 +24,40 @@ def clairvoyant_systems(trial: Trial) -> list[str]:
         return []
     if len(truth) < _LEAST_USERS or trial.corpus.catalogue_size < _LEAST_ITEMS:
         return []
+    return _foresee_everyone(trial) or _foresee_some(trial)
+
+
+def _foresee_everyone(trial: Trial) -> list[str]:
     shares = {system: _share_on_top(trial, run) for system, run in trial.runs.items()}
     # Where every system does well, the task is easy.
     rivals = [share for share in shares.values() if share < _NEARLY_ALL]
     if not rivals or max(rivals) >= _NEARLY_ALL / 2:
         return []
     return [system for system, share in shares.items() if share >= _NEARLY_ALL]
+
+
+def _foresee_some(trial: Trial) -> list[str]:
+    """A leak of some users' rows makes their lists perfect. Skill would also make many nearly perfect."""
+    if trial.train is None:
+        return []
+    counts = {system: _perfect_lists(trial, run) for system, run in trial.runs.items()}
+    fewest = min((perfect for perfect, _ in counts.values()), default=0)
+    # Each replay could account for a part of a perfect list.
+    least = max(_LEAST_PERFECT, _LEAST_PERFECT_SHARE * len(trial.truth), trial.truth.audit["truth_in_train"])
+    return [
+        system
+        for system, (perfect, near) in counts.items()
+        if perfect >= max(least, _FAR_MORE * fewest, _FAR_MORE * near / 2)
+    ]
+
+
+def _perfect_lists(trial: Trial, run: Run) -> tuple[int, int]:
+    """How many lists open with all of several test items, and how many with most but not all."""
+    relevant = np.diff(trial.truth.offsets)[run.request]
+    on_top = np.bincount(run.hits.list[run.hits.rank <= relevant[run.hits.list]], minlength=len(relevant))
+    possible = np.minimum(relevant, run.length)
+    is_good = (possible >= _SEVERAL) & (2 * on_top > possible)
+    return int((is_good & (on_top == possible)).sum()), int((is_good & (on_top < possible)).sum())
 
 
 def _share_on_top(trial: Trial, run: Run) -> float:

@@ -13,6 +13,7 @@ from benchmarks.calibration.threats.cells import faulty, sound, table
 from recreport.analyses.threats.cut_lists import cut_depths, partial_cut_depths
 from recreport.data import PLAIN, Codes, Corpus, Floats, Interactions, Lists, Truth
 from recreport.errors import UserError
+from recreport.evidence.foresight import clairvoyant_systems
 from recreport.evidence.gathering import gather
 from recreport.evidence.misfiled import misfiled_systems
 from recreport.evidence.other_split import systems_hiding_tests
@@ -136,6 +137,20 @@ def is_reversed(rng: Generator, top: float, bottom: float, users: int = 400) -> 
     return bool(reversed_systems(trial_of(relevant, LENGTH, {"A": run(top, bottom), "B": run(0.2, 0.02)})))
 
 
+def foresees(
+    rng: Generator, skill: float, spread: float = 10, leaked: float = 0, users: int = 300, relevant: int = 3
+) -> bool:
+    """B's chance of a hit averages `skill`, and varies more by user as `spread` falls. A's is 0.1."""
+    items = np.tile(np.arange(LENGTH, dtype=np.int32), (users, 1))
+    chance = rng.beta(skill * spread, (1 - skill) * spread, (users, 1))
+    chance[rng.random(users) < leaked] = 1
+    runs = {
+        name: (np.where(rng.random(items.shape) < own, items, items + LENGTH), np.full(users, LENGTH))
+        for name, own in {"A": 0.1, "B": chance}.items()
+    }
+    return bool(clairvoyant_systems(trial_of(np.c_[items[:, :relevant], items + 2 * LENGTH], relevant, runs)))
+
+
 PERIODS = (
     [str(week) for week in range(7, 13)],
     ["2025-W51", "2025-W52", *(f"2026-W{week}" for week in range(1, 5))],
@@ -209,6 +224,16 @@ def tables() -> list[Table]:
             sound("A rating predictor with obscure items first", top=0.001, bottom=0.04),
             faulty("400 users", top=0.02, bottom=0.2),
             faulty("100 users", top=0.02, bottom=0.2, users=100),
+        ),
+        table(
+            "leaked-truth: some users",
+            foresees,
+            sound("A far better model", skill=0.7),
+            sound("The same, 40 users", skill=0.7, users=40),
+            sound("Some users are easy to foresee", skill=0.3, spread=1),
+            sound("The same, ten test items", skill=0.3, spread=1, relevant=10),
+            faulty("A third of the users", skill=0.1, leaked=0.33),
+            faulty("A tenth, five test items", skill=0.05, leaked=0.1, relevant=5),
         ),
         table(
             "late-truth",
