@@ -110,3 +110,12 @@ def test_a_diverged_run_is_not_dropped_unasked(tmp_path):
 def test_a_blank_that_is_no_run_raises_no_question(tmp_path, rows):
     (path := tmp_path / "runs.csv").write_text(RUNS + rows)
     assert means(path)["B"] == 0.31
+
+
+def test_json_with_many_lists_beside_settings_is_read(tmp_path):
+    found = {user: [10, 30] for user in USERS}
+    (path := tmp_path / "run.json").write_text(json.dumps({"config": {"lr": 0.1}, "lists": found}))
+    assert rr(path) == 0.5
+    path.write_text(json.dumps({"test": dict.fromkeys(USERS, 30), "train": found}))
+    with pytest.raises(UserError):
+        rr(path)

@@ -129,12 +129,25 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     except pa.ArrowInvalid:
         if not all(isinstance(inner, Mapping | list) for inner in value.values()) or len(users) > _MOST_PARTS:
             raise
+        if schema.required and (part := _part_beside_settings(value)):
+            return from_python(label, part, schema)
         raise UserError(
             f"{label} holds different kinds of things under {listed(map(str, users))}. "
             "Save the users’ part alone, with no settings or totals beside it."
         ) from None
     sheet = held(label, table, lambda row: f"{label}, under '{users[row]}'")
     return replace(sheet, is_keyed=True)
+
+
+def _part_beside_settings(value: Mapping[Any, Any]) -> Mapping[Any, Any] | None:
+    """The one part that holds users' lists, where the rest, such as `config`, cannot be about users."""
+    if not all(isinstance(part, Mapping) for part in value.values()):
+        return None
+    largest, *rest = sorted(value.values(), key=len, reverse=True)
+    if len(largest) <= _MOST_PARTS or not all(isinstance(one, Mapping | list) for one in largest.values()):
+        return None
+    keys = [key for part in rest for key in part]
+    return None if any(key in largest or str(key).isdigit() for key in keys) else largest
 
 
 def _are_columns(value: Mapping[Any, Any]) -> bool:
