@@ -38,7 +38,7 @@ _MARKS = {
 def as_plain_means(table: Table) -> tuple[Table, list[str]]:
     """Return the table with nothing but methods' means on data sets, and the names of what was left out."""
     left_out = [
-        name for name in table.others if _is_derived(table, name) or _ABOUT_A_METHOD.fullmatch(fold(name))
+        name for name in table.others if is_derived(table, name) or _ABOUT_A_METHOD.fullmatch(fold(name))
     ]
     table, summaries = without_summaries_of_runs(replace(table, data=table.data.drop_columns(left_out)))
     left_out += summaries
@@ -62,7 +62,7 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
     return replace(table, data=data), left_out
 
 
-def _is_derived(table: Table, name: str) -> bool:
+def is_derived(table: Table, name: str) -> bool:
     """Whether a column is an improvement, a p-value or another column's spread."""
     means = {fold(other).removesuffix("mean") for other in table.others}
     if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in means:

@@ -22,6 +22,7 @@ from recreport.inputs.describing import describe, some_of
 from recreport.inputs.headings import with_seed_column, with_system_column
 from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.matching import plain_names
+from recreport.inputs.means import is_derived
 from recreport.inputs.money import refuse_currencies
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.placeholders import refuse_placeholders
@@ -89,6 +90,11 @@ def read_scores(
         table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
     numbers = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
     numeric = [name for name in numbers if not _holds_ids(table, name)]
+    if "system" not in table and len(numeric) > 2:
+        # Beside a column for each system, their difference is no further system.
+        numeric = [
+            n for n in numeric if not (is_derived(table, n) and (table.numbers(n, blanks=True) < 0).any())
+        ]
     refuse_bots(table, source, attributes)
     if paired is False:
         flagged_control(table, "system", source)

@@ -119,3 +119,8 @@ def test_json_with_many_lists_beside_settings_is_read(tmp_path):
     path.write_text(json.dumps({"test": dict.fromkeys(USERS, 30), "train": found}))
     with pytest.raises(UserError):
         rr(path)
+
+
+def test_a_column_of_differences_is_no_system():
+    wide = pd.DataFrame({"user": USERS, "A": [0.1, 0.3] * 6, "B": 0.25}).eval("diff = B - A")
+    assert means(wide) == {"A": 0.2, "B": 0.25}
