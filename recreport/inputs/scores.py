@@ -212,7 +212,10 @@ def _ask_if_rows_may_not_pair(table: Table, series: dict[tuple[str, str], tuple[
     if len({system for system, _ in series}) < 2:
         return
     if "system" in table:
-        doubt = "nothing says whether one system’s rows are the same users as another’s"
+        doubt = (
+            "nothing says whether one system’s rows are the same users as another’s. If the rows are "
+            "training runs and not users, neither choice is right: give them a `seed` column"
+        )
     elif all(_is_sorted(values[~np.isnan(values)]) for _, values in series.values()):
         doubt = "each system’s column is sorted, so a row may not be one user"
     else:

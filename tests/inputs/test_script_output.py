@@ -124,3 +124,16 @@ def test_json_with_many_lists_beside_settings_is_read(tmp_path):
 def test_a_column_of_differences_is_no_system():
     wide = pd.DataFrame({"user": USERS, "A": [0.1, 0.3] * 6, "B": 0.25}).eval("diff = B - A")
     assert means(wide) == {"A": 0.2, "B": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("user,item,rank\n1,30,1\nDone in 12 s\n2,30,1\n", "line 3: .* log message"),
+        ("user,item,rank,epoch\n1,10,1,1\n1,30,2,1\n1,30,1,2\n1,10,2,2\n", "keep one list"),
+    ],
+)
+def test_stray_lines_and_epochs_are_explained(tmp_path, text, cause):
+    (path := tmp_path / "run.csv").write_text(text)
+    with pytest.raises(UserError, match=cause):
+        rr(path)

@@ -16,6 +16,10 @@ from recreport.inputs.formats.header import TRIMMING, filled, is_number
 from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, PieceInMemory, Sheet
 from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, LinePlace, TextFile
 
+_STRAY_LINE = (
+    " If it is a log message or a note, remove it. If it is the title of another table, "
+    "save one table with a column for the titles, such as `dataset`."
+)
 _WHOLE_LINE = "\x1f"
 
 
@@ -96,10 +100,12 @@ def _refuse_uneven_line(file: TextFile, fields: Fields) -> None:
     for line, cells in file.records(islice(file.lines(), fields.skipped_lines, None)):
         if filled(cells) and (len(cells) < width if fields.any_tail else len(cells) != width):
             could_be_lists = fields.header is None and not file.comment
+            is_prose = len(cells) == 1 and not could_be_lists
             raise UserError(
                 f"{file.path.name}, line {fields.skipped_lines + line}: "
                 f"expected {width} fields, found {len(cells)}."
                 + (" If each line is a user and then items, set `format: lists`." if could_be_lists else "")
+                + (_STRAY_LINE if is_prose else "")
             ) from None
 
 

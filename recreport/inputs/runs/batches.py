@@ -283,7 +283,7 @@ def _without_copies(
         raise UserError(
             f"{label} gives each rank several times for one user, so it seems to hold several lists. "
             "Name the period, system, request, sample or repetition column that tells them apart "
-            f"with `columns:`.{offer if time_column else ''}"
+            f"with `columns:`, or keep one list, as in `where: {{epoch: 50}}`.{offer if time_column else ''}"
         )
     kept = np.flatnonzero(np.r_[True, ~tied])
     return {role: column[kept] for role, column in columns.items()}, np.searchsorted(kept, offsets)
