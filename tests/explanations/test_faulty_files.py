@@ -561,3 +561,9 @@ def test_a_blank_first_row_does_not_hide_the_text_of_its_pair(written, truth):
     table = endings(truth, [7] * 60).assign(user=range(60), item=1, features="pool")
     rows = pd.concat([table[:20].assign(text="", features=""), table])
     assert written(TEXT, explanations={"A": rows}).row("length", "mean", "A").value == 7
+
+
+def test_excels_carriage_return_is_no_word(written, truth):
+    table = endings(truth, [7] * 60)
+    table = table.assign(text=table.text.str.replace(" ", " _x000D_\n", n=2))
+    assert written(TEXT, explanations={"A": table}).row("length", "mean", "A").value == 7

@@ -118,6 +118,8 @@ def _outside_quotes(text: str, pattern: str) -> str:
 def _unescaped(texts: pa.Array) -> pa.Array:
     """An escaped line break would join its `n` to the next word, and `&amp;` or `\\u2019` would be a word."""
     texts = pc.replace_substring_regex(texts, r"(?:\\r)?\\n", "\n")
+    # Excel spells a carriage return or a tab so, and many of its readers pass that on.
+    texts = pc.replace_substring_regex(texts, r"_x000[9A-D]_", "\n")
     if not pc.any(pc.match_substring_regex(texts, f"{_ENTITY}|{_ESCAPED}")).as_py():
         return texts
     plain = (text and html.unescape(re.sub(_ESCAPED, _characters, text)) for text in texts.to_pylist())
