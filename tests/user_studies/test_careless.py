@@ -81,3 +81,13 @@ def copied(gain):
     table = panel(0)
     honest = np.random.default_rng(0).integers(1, 5, len(table)) + gain * (table.system == "Y")
     return table.assign(trust=np.where(table.rater < 12, np.resize(table.trust[24:36], len(table)), honest))
+
+
+def test_a_verdict_must_not_rest_on_raters_at_one_address():
+    rater = panel(0).rater
+    stuffed = "10.0.0." + rater.clip(lower=11).astype(str)
+    assert "share an IP address" in first_claim(panel(0).assign(IPAddress=stuffed)).reason
+    assert first_claim(panel(1).assign(IPAddress=stuffed)).verdict == "better"
+    laboratory, couples = rater.clip(upper=3), rater // 2
+    for address in laboratory, couples:
+        assert first_claim(panel(0).assign(ip="10.0.0." + address.astype(str))).verdict == "better"

@@ -1,6 +1,7 @@
 """Allow for raters whose answers may not be in earnest, by comparing the systems again without them."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -10,6 +11,7 @@ from recreport.results import Threat
 from recreport.user_studies.analyses.comparisons import compared_again
 from recreport.user_studies.evidence.answers import Answers
 from recreport.user_studies.evidence.gathering import UserStudyEvidence
+from recreport.user_studies.inputs.doubts import is_address
 from recreport.user_studies.inputs.long import KEYS, key_codes
 
 _LEAST_COPIED = 12
@@ -19,11 +21,14 @@ _REMEDY = "Leave those raters out. If they count, say so under `accept: {careles
 def add_careless_threats(out: Findings, gathered: UserStudyEvidence) -> None:
     """Record the threats of the raters whom the file marks as doubtful, who never vary, or who are copies."""
     answers = gathered.answers
-    is_marked = np.asarray(pc.not_equal(answers.table["doubt"], ""))
+    doubt = answers.table["doubt"]
+    columns = sorted(name for name in pc.unique(doubt).to_pylist() if name and not is_address(name))
+    is_marked = np.asarray(pc.is_in(doubt, pa.array(columns, doubt.type)))
+    # Honest raters share a campus's address, so that is a habit and not a mark.
+    is_sharing = np.asarray(pc.not_equal(doubt, "")) & ~is_marked
     # Where everyone is marked, as in a study among staff, that is the study's design.
     is_marked = is_marked & (not is_marked.all())
     if is_marked.any():
-        columns = sorted(set(pc.unique(answers.table["doubt"]).to_pylist()) - {""})
         out.threaten(
             Threat(
                 "careless-raters",
@@ -41,6 +46,9 @@ def add_careless_threats(out: Findings, gathered: UserStudyEvidence) -> None:
     if (is_copy := _are_copies(answers)).any():
         kept = answers.take(np.flatnonzero(~(is_marked | is_copy)))
         _add_if_decisive(out, kept, "repeat another rater's every answer")
+    if is_sharing.any():
+        kept = answers.take(np.flatnonzero(~(is_marked | is_sharing)))
+        _add_if_decisive(out, kept, "share an IP address")
 
 
 def _are_copies(answers: Answers) -> NDArray[np.bool_]:

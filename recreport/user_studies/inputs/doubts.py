@@ -16,7 +16,7 @@ from recreport.inputs.table import Table
 from recreport.inputs.words import YES
 from recreport.user_studies.inputs.long import key_codes
 
-QUALTRICS_RECORDS = ("Duration (in seconds)", "Q_RecaptchaScore", "DistributionChannel")
+QUALTRICS_RECORDS = ("Duration (in seconds)", "Q_RecaptchaScore", "DistributionChannel", "IPAddress")
 """Of the columns that reading such an export hides, those that are needed here."""
 
 _DURATION = re.compile(
@@ -37,12 +37,20 @@ _DOUBTFUL_SCORES = {
     re.compile(r"qrelevantidduplicatescore"): (75, np.inf),
 }
 _LEAST_PACE = 1 / 3
+_ADDRESS = re.compile(r"(client|remote|user)?ip(addr|address)?(hash)?")
+# Two people may well live together.
+_LEAST_SHARING = 3
 
 
 def is_record(name: str) -> bool:
     """Whether a column is named as one of these records, and so is no question."""
-    patterns = (_DURATION, _FLAG, *_DOUBTFUL_SCORES)
+    patterns = (_DURATION, _FLAG, _ADDRESS, *_DOUBTFUL_SCORES)
     return any(pattern.fullmatch(fold(name)) for pattern in patterns) or is_flag(name)
+
+
+def is_address(name: str) -> bool:
+    """Whether a column is named as the network address from which a rater answered."""
+    return bool(_ADDRESS.fullmatch(fold(name)))
 
 
 def doubts(table: Table, people: pa.Array, questions: list[str]) -> pa.Array:
@@ -55,6 +63,9 @@ def doubts(table: Table, people: pa.Array, questions: list[str]) -> pa.Array:
 
 
 def _marks(table: Table, people: pa.Array, names: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    # The weakest mark comes first, so that any other replaces it.
+    for name in filter(is_address, names):
+        yield name, _are_sharing(table.text(name), people)
     for name in names:
         folded = fold(name)
         if _FLAG.fullmatch(folded) or is_flag(name):
@@ -69,6 +80,15 @@ def _marks(table: Table, people: pa.Array, names: list[str]) -> Iterator[tuple[s
             shown = table.text("system").fill_null("") if "system" in table else pa.repeat("", len(table))
             keys = pa.table({"rater": people, "system": shown})
             yield name, are_hasty(numbers, key_codes(keys, "rater"), key_codes(keys, "system"))
+
+
+def _are_sharing(address: pa.Array, people: pa.Array) -> NDArray[np.bool_]:
+    """Which rows came from an address that several raters used, unless most did, as in a laboratory."""
+    rows = pa.table({"address": address, "rater": people}).drop_null()
+    counts = rows.group_by("address").aggregate([("rater", "count_distinct")])
+    shared = counts.filter(pc.field("rater_count_distinct") >= _LEAST_SHARING)["address"]
+    is_sharing = np.asarray(pc.is_in(address, shared.combine_chunks()))
+    return is_sharing if is_sharing.mean() < 0.5 else np.zeros_like(is_sharing)
 
 
 def _holds(table: Table, name: str, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
