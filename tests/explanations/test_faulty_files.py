@@ -567,3 +567,32 @@ def test_excels_carriage_return_is_no_word(written, truth):
     table = endings(truth, [7] * 60)
     table = table.assign(text=table.text.str.replace(" ", " _x000D_\n", n=2))
     assert written(TEXT, explanations={"A": table}).row("length", "mean", "A").value == 7
+
+
+def judged_mean(table):
+    found = recreport.evaluate(explanations={"A": table}, explanation_options={"measures": ["llm"]}).results
+    return found.query("measure == 'llm' and statistic == 'mean'").value.item()
+
+
+@pytest.mark.parametrize("form", ["Names 9 things.\nRating: [[%d]]", "Feedback: 9 words. [RESULT] %d"])
+def test_a_marked_score_is_taken_from_the_end_of_its_reasoning(truth, form):
+    assert judged_mean(endings(truth, [7] * 60).assign(llm=[form % 2, form % 5] * 30)) == 3.5
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("Clear: [[2]] True: [[5]]", "not a number"),
+        ("04-May", "a spreadsheet"),
+        ({"value": 4, "comment": "ok"}, "a record of 'value', 'comment'"),
+    ],
+)
+def test_a_cell_that_is_not_one_score_is_named(truth, cell, cause):
+    with pytest.raises(UserError, match=cause):
+        judged_mean(endings(truth, [7] * 60).assign(llm=[cell] * 60))
+
+
+def test_a_judges_failed_call_is_not_scored_in_place_of_its_retry(truth):
+    table = endings(truth, [7] * 60).assign(user=range(60), item=1, llm=[2, 5] * 30)
+    with pytest.raises(UserError, match="this score is empty or failed"):
+        judged_mean(pd.concat([table[:20].assign(llm=float("nan")), table]))

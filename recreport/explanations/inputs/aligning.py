@@ -7,9 +7,11 @@ from itertools import takewhile
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.data import Codes
 from recreport.errors import UserError
+from recreport.explanations.inputs.scores import SCORE_PREFIX
 from recreport.inputs.ids import UNKNOWN, is_list, positions, sorted_ids
 from recreport.inputs.matching import refuse_respelled
 from recreport.inputs.roles import listed
@@ -86,10 +88,17 @@ def _first_known(sheet: PairRows, role: str) -> pa.Array:
 
 def refuse_retries(sheet: PairRows) -> None:
     """Stop where a failed call has a second row, since the first is the one that would be compared."""
-    if not (sheet.has_ids and "text" in sheet.columns and sheet.turn.any()):
+    if not (sheet.has_ids and sheet.turn.any()):
         return
+    for role, column in sheet.columns.items():
+        if role == "text":
+            _refuse_retried(sheet, np.asarray(pc.equal(column.fill_null(""), "")), "explanation")
+        elif role.startswith(SCORE_PREFIX):
+            _refuse_retried(sheet, np.asarray(column.is_null()), "score")
+
+
+def _refuse_retried(sheet: PairRows, is_empty: NDArray[np.bool_], what: str) -> None:
     sizes = np.bincount(sheet.pair)[sheet.pair]
-    is_empty = np.asarray(pc.equal(sheet.columns["text"].fill_null(""), ""))
     # Where every pair has as many rows, they are samples, and one of them may well fail.
     is_retried = is_empty & (sizes > sizes.min()) & np.isin(sheet.pair, sheet.pair[~is_empty])
     if "reference" in sheet.columns:
@@ -99,7 +108,7 @@ def refuse_retries(sheet: PairRows) -> None:
         is_retried &= ~np.isin(sheet.pair, sheet.pair[np.asarray(differs)])
     if is_retried.any():
         raise UserError(
-            f"{sheet.place(int(is_retried.argmax()))}: this explanation is empty or failed, but another row "
+            f"{sheet.place(int(is_retried.argmax()))}: this {what} is empty or failed, but another row "
             "has one for the same user and item, as after a retry. Keep only the row that counts."
         )
 

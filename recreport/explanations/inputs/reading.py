@@ -57,7 +57,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.ids import UNKNOWN, is_list, positions
 from recreport.inputs.matching import match
-from recreport.inputs.roles import Schema, fold
+from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.spare import spare_head
 from recreport.inputs.table import Table
 from recreport.study import Source
@@ -166,7 +166,8 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
         if "requested-feature" not in table:
             raise UserError(
                 f"{table.label} has no column of text, features, evidence or paths. "
-                "Name one with `columns: {text: NAME}`, or for PETER's layout set `format: generated`."
+                "Name one with `columns: {text: NAME}`, or for PETER's layout set `format: generated`. "
+                "If each system has a column, give the file under each system's name, with its own `columns`."
             )
         # With no text to request it of, a lone `feature` column is the explanation.
         roles = {
@@ -209,6 +210,9 @@ def _refuse_rival_text(file: OpenedFile) -> None:
 def _sheet(table: Table, tokenized: bool = False) -> PairRows:
     columns = {}
     for role in table.roles:
+        if pa.types.is_struct(kind := table.column(role).type):
+            fields = listed([field.name for field in kind])
+            table.fail(0, role, f"this is a record of {fields}. Export the wanted field as a column")
         if role in ("user", "item", "system"):
             columns[role] = id_cells(table, role)
         elif role in _TEXTS:

@@ -30,6 +30,11 @@ _DRESSED = (
     r"(-?\d+(?:[.,]\d+)?)[*\]]*(\s*(?:/|out of)\s*\d+)?[*\s\]]*\.?$"
 )
 """A cell that holds one score, as a judge is told to write it: `Score: 4`, `Rating: [[4]]` or `**4**`."""
+_REASONED = r"(?is)^.*(?:\[result\]\s*(\d+(?:\.\d+)?)|\[\[(\d+(?:\.\d+)?)\]\])[*\s.]*$"
+"""Reasoning that ends in a marked score, as the prompts of Prometheus and MT-Bench ask."""
+_SCORE_MARK = r"(?i)\[result\]|\[\["
+_AS_DATE = r"(?i)^\d\d?-(?:mar|apr|may|jul|oct)$"
+"""What a spreadsheet makes of a score out of 3, 4, 5, 7 or 10."""
 _FACTS = Schema([ITEM, Role("facts", ("fact",), ("description", "text", "item_description"))])
 
 
@@ -42,6 +47,12 @@ def with_scores(schema: Schema, measures: Sequence[str], needs_rating: bool) -> 
 def score_cells(table: Table, role: str) -> Floats:
     """Return a column's scores, where `4/5` is 4. `refuse_mixed_scales` checks that this is safe."""
     if is_text(table.column(role).type):
+        if (row := pc.index(pc.match_substring_regex(table.text(role), _AS_DATE), True).as_py()) >= 0:
+            table.fail(
+                row,
+                role,
+                "a spreadsheet may have made this date of a score such as 4/5. Save the scores as plain numbers",
+            )
         scores = pc.replace_substring_regex(_bare(table, role), _OUT_OF, "")
         table = replace(table, data=pa.table({table.roles[role]: scores}))
     return table.numbers(role, blanks=True)
@@ -51,6 +62,9 @@ def _bare(table: Table, role: str) -> pa.Array:
     cells = table.text(role)
     if pc.any(pc.match_substring(cells, "{")).as_py():
         cells = pa.array([cell and _from_json(cell) for cell in cells.to_pylist()], cells.type)
+    # Several marks may be those of several criteria.
+    has_one = pc.equal(pc.count_substring_regex(cells, _SCORE_MARK), 1)
+    cells = pc.if_else(has_one, pc.replace_substring_regex(cells, _REASONED, r"\1\2"), cells)
     return pc.replace_substring_regex(cells, _DRESSED, r"\1\2")
 
 
