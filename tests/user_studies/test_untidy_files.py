@@ -144,3 +144,26 @@ def test_a_choice_as_label_studio_exports_it(tidy):
     table["choice"] = ['{"choices": ["A"]}', '{"choices": ["B"]}', '{"choices": ["B"]}'] * 40
     claim = next(iter(recreport.evaluate(user_study={"preferences": table}).claims))
     assert claim.estimate.value == pytest.approx(2 / 3)
+
+
+def test_a_label_may_have_its_number_in_brackets(tidy):
+    words = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    assert estimates(tidy.assign(trust=[f"{words[n - 1]} ({n})" for n in tidy.trust])) == estimates(tidy)
+    with pytest.raises(UserError, match="runs against its words"):
+        estimates(tidy.assign(trust=[f"{words[-n]} ({n})" for n in tidy.trust]))
+
+
+def test_thumbs_may_be_spelled_out(tidy):
+    votes = tidy.assign(trust=np.where((tidy.system == "Y") & (tidy["item"] < 3), "thumbs_up", "Thumbs down"))
+    assert next(iter(recreport.evaluate(user_study={"votes": votes}).claims)).estimate.value == 0.5
+
+
+def test_an_attention_check_is_no_item(tidy):
+    with pytest.raises(UserError, match="'attention_check' tests the rater"):
+        estimates(tidy.assign(item=tidy["item"].astype(str).replace("0", "attention_check")))
+
+
+def test_nested_tasks_are_named_though_the_systems_are_given():
+    tasks = pd.DataFrame({"id": [1, 2], "data": [{"system": "X"}, {"system": "Y"}]})
+    with pytest.raises(UserError, match="Export a flat table"):
+        recreport.evaluate(user_study={"ratings": tasks, "systems": ["X", "Y"]})

@@ -55,13 +55,13 @@ _DECIMAL = re.compile(r"-?\d+(?:[.,]\d+)?")
 _STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
 """A rating as Label Studio exports it to CSV."""
 _DRAWN = re.compile(r"([★⭐]+)(☆*)")
-_LABEL_FIRST = re.compile(r"([^\W\d][^\d\n]*)\n\s*(\d+)")
-"""A scale's end as Qualtrics exports it, with the number on a second line."""
+_LABEL_FIRST = re.compile(r"([^\W\d][^\d\n]*)(?:\n\s*(\d+)|\((\d+)\))")
+"""A label as Qualtrics exports it, with its number on a second line or in brackets."""
 _CHOSEN = re.compile(r'\{"choices": ?\["([^"]+)"\]\}')
 """A choice as Label Studio exports it."""
-_VOTES = dict.fromkeys([*YES, "+1", "+", "up", "upvote", "like", "accept", "👍"], 1.0) | dict.fromkeys(
-    [*NO, "-1", "down", "downvote", "dislike", "reject", "👎"], 0.0
-)
+_VOTES = dict.fromkeys(
+    [*YES, "+1", "+", "up", "upvote", "thumbsup", "like", "accept", "👍"], 1.0
+) | dict.fromkeys([*NO, "-1", "down", "downvote", "thumbsdown", "dislike", "reject", "👎"], 0.0)
 _SIDES = (
     dict.fromkeys(["a", "1", "first", "left"], 1.0)
     | dict.fromkeys(["b", "2", "second", "right"], 0.0)
@@ -201,7 +201,7 @@ def _number_first(text: str, scale: Scale) -> str:
     if drawn := _DRAWN.fullmatch(text.replace("\ufe0f", "")):
         return str(len(drawn[1])) if not drawn[2] or len(drawn[0]) == scale.high else text
     if worded := _LABEL_FIRST.fullmatch(text):
-        return f"{worded[2]} - {worded[1].strip()}"
+        return f"{worded[2] or worded[3]} - {worded[1].strip()}"
     return text
 
 

@@ -248,6 +248,8 @@ def _columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterato
                     yield _AnswerColumn(name, question or kind, system=system, item=item)
                 break
     if absent := [system for system in settings.systems if system not in seen]:
+        if not seen:
+            _refuse_nested(table)
         raise UserError(
             f"{table.label} has no system column, and no question's heading names '{absent[0]}'. "
             f"Its columns are {listed(table.others)}."

@@ -30,6 +30,7 @@ _CHECK = re.compile(
     # SPSS saves the cases that it leaves out, with 0 in `filter_$`.
     r"|filter"
 )
+_CHECK_ITEM = re.compile(r"(attention|attn)(check|test)\d*")
 _SWAP = re.compile(r"(is|was|sides?|order)?(swap|swapped|flip|flipped|reversed)(sides?|order)?")
 _SUMMARIES = {"mean", "average", "median", "stdev", "total"}
 # A preview keeps the placeholder that the recruiting platform would have filled in.
@@ -63,6 +64,14 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
         options["Keep them all"] = [FILLED]
         readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
         raise ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
+    if "item" in table:
+        items = table.text("item")
+        for item in pc.unique(items).drop_null().to_pylist():
+            if _CHECK_ITEM.fullmatch(fold(item)):
+                problem = (
+                    f"'{item}' tests the rater and not a system. Screen the raters, then remove such rows"
+                )
+                table.fail(pc.index(items, item).as_py(), "item", problem)
     # Staff do give real answers, so their mark only casts doubt on a verdict.
     staff = (name for name in table.others if re.search("staff|employee|internal", fold(name)))
     refuse_bots(table, source, [*questions, *staff])
