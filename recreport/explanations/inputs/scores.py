@@ -51,7 +51,7 @@ def score_cells(table: Table, role: str) -> Floats:
             table.fail(
                 row,
                 role,
-                "a spreadsheet may have made this date of a score such as 4/5. Save the scores as plain numbers",
+                "a spreadsheet may have made this date of a score such as 4/5. Save plain numbers",
             )
         scores = pc.replace_substring_regex(_bare(table, role), _OUT_OF, "")
         table = replace(table, data=pa.table({table.roles[role]: scores}))
