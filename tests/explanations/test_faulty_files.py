@@ -596,3 +596,9 @@ def test_a_judges_failed_call_is_not_scored_in_place_of_its_retry(truth):
     table = endings(truth, [7] * 60).assign(user=range(60), item=1, llm=[2, 5] * 30)
     with pytest.raises(UserError, match="this score is empty or failed"):
         judged_mean(pd.concat([table[:20].assign(llm=float("nan")), table]))
+
+
+def test_resent_rows_count_once_but_samples_all_count(truth):
+    table = endings(truth, [7] * 60).assign(user=range(60), item=1, llm=[2, 5] * 30)
+    assert judged_mean(pd.concat([table, table.query("llm == 5")])) == 3.5
+    assert judged_mean(pd.concat([table, table.assign(llm=5)])) == 4.25

@@ -86,6 +86,19 @@ def _first_known(sheet: PairRows, role: str) -> pa.Array:
     return take_known(sheet.columns[role], rows[sheet.pair])
 
 
+def without_copies(sheet: PairRows) -> PairRows:
+    """Keep one row of each pair where some pairs come again unchanged, as after a join or a resend."""
+    if not (sheet.has_ids and sheet.turn.any()):
+        return sheet
+    sizes = np.bincount(sheet.pair)[sheet.pair]
+    # Where every pair has as many rows, or some of them differ, they may be samples.
+    if sizes.min() == sizes.max() or not all(
+        column.equals(column.take(sheet.pair)) for column in sheet.columns.values()
+    ):
+        return sheet
+    return sheet.take(np.flatnonzero(sheet.turn == 0))
+
+
 def refuse_retries(sheet: PairRows) -> None:
     """Stop where a failed call has a second row, since the first is the one that would be compared."""
     if not (sheet.has_ids and sheet.turn.any()):

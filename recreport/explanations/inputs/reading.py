@@ -20,6 +20,7 @@ from recreport.explanations.inputs.aligning import (
     pair_names,
     refuse_retries,
     take_known,
+    without_copies,
 )
 from recreport.explanations.inputs.files import (
     CONTENT,
@@ -80,9 +81,12 @@ def read_explanations(
     schema = with_scores(EXPLANATIONS, options.supplied, needs_rating)
     for name, explainer in explainers.items():
         for system, sheet, file in _systems_in(explainer.table, name, schema) if explainer.table else ():
-            sheets[system], files[system] = merge_parts(sheet), file
+            merged = merge_parts(sheet)
+            sheets[system], files[system] = without_copies(merged), file
             refuse_retries(sheets[system])
             readings.append(f"{system}'s explanations from {file.describe()}")
+            if copies := len(merged) - len(sheets[system]):
+                readings.append(f"{copies:,} of {system}'s rows copy an earlier one, and are left out")
             unused += unused_scores(file)
             if options.supplied:
                 refuse_unparsed_scores(file)
