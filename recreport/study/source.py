@@ -29,7 +29,9 @@ class Source(Settings):
         None, description="A [format or layout](formats.md), such as `lists` or `trec`."
     )
     encoding: str | None = Field(None, description="A text file's encoding, if it is not recognised.")
-    sheet: Name | None = Field(None, description="Which sheet of a workbook to read.")
+    sheet: Name | None = Field(
+        None, description="Which sheet of a workbook to read. `{system}` reads one system from each."
+    )
     table: Name | None = Field(None, description="Which table or view of a SQLite or DuckDB file to read.")
     where: dict[Name, Names] = Field(
         {},

@@ -103,7 +103,8 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
         return held(path.name, pa.ipc.open_file(path).read_all())
     if start.startswith(b"PK\x03\x04"):
         if "xl/workbook.xml" in checked_members(path):
-            return open_workbook(path, source, schema)
+            sheets, named = zip(*open_workbook(path, source, schema), strict=True)
+            return _stacked(path.name, sheets, named, "sheets") if named[0] else sheets[0]
         return _open_folder(unzipped(path), source, schema)
     if is_database(start):
         return open_database(path, start, source, schema)
@@ -182,15 +183,20 @@ def _open_parts(label: str, files: dict[Path, dict[str, str]], source: Source, s
     sheets = [_open(file, source, schema) for file in files]
     if sheets[0].layout in ("top-k", "matrix") and len(set(map(str, files.values()))) < len(files):
         raise UserError(f"The parts of {label} would each count their users from 0. Save them as one file.")
+    return _stacked(label, sheets, list(files.values()), "files")
+
+
+def _stacked(label: str, sheets: Sequence[Sheet], from_names: Sequence[dict[str, str]], what: str) -> Sheet:
+    """One table of several, which are `what`, with the columns that their names give."""
     constants = [
         {key: value for key, value in named.items() if key not in sheet.names}
-        for named, sheet in zip(files.values(), sheets, strict=True)
+        for named, sheet in zip(from_names, sheets, strict=True)
     ]
     columns = [*sheets[0].names, *constants[0]]
     for sheet, extra in zip(sheets, constants, strict=True):
         if {*sheet.names, *extra} != set(columns):
             raise UserError(
-                f"The files of {label} are not parts of one table: {sheets[0].label} has the columns "
+                f"The {what} of {label} are not parts of one table: {sheets[0].label} has the columns "
                 f"{listed(columns)}, and {sheet.label} has {listed([*sheet.names, *extra])}."
             )
 
