@@ -15,10 +15,10 @@ from recreport.inputs.words import NO, YES
 from recreport.study import Source
 
 _NO_CUSTOMER = re.compile(
-    "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa|test)(user)?|(is)?test(user|account)"
+    "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa|test)(user)?|(is)?test(user|account|mode)"
 )
 _TRY_OUT = re.compile("(params|config)?(is)?(debug(run|mode)?|dryrun|smoketest|fastdevrun)")
-_DELETED = re.compile("(fivetran|is|ab|sdc)?deleted")
+_DELETED = re.compile("(fivetran|is|ab|abcdc|sdc)?deleted(?P<when>at|on)?")
 _KIND = re.compile("env|environment|(traffic|account|user|customer|visitor)type")
 _OTHER_KIND = re.compile(
     "bot|crawler|employee|staff|internal|qa|test|synthetic|staging|sandbox|dev(elopment)?"
@@ -40,9 +40,7 @@ def refuse_bots(table: Table, source: Source, used: Iterable[str]) -> None:
     for name in _unsettled(table.others, source, used):
         cells = _plain(table.text(name))
         if (kept := _unmarked(name, cells)) and not _names_arms(table, cells):
-            readings = {"Leave them out": [kind or BLANK for kind in kept], "They count": [FILLED]}
-            if None in kept:
-                readings["They count"].append(BLANK)
+            readings = with_and_without(kept)
             raise ask(
                 _doubt(table.label, name, cells, kept, "rows"),
                 {words: {"where": {name: kinds}} for words, kinds in readings.items()},
@@ -64,6 +62,21 @@ def refuse_marked_users(known: Attributes, ids: pa.Array, source: Source, used: 
             )
 
 
+def with_and_without(kept: list[str | None]) -> dict[str, list[str]]:
+    """Return the values for `where` that leave the marked rows out, and those that keep them."""
+    return {
+        "Leave them out": [kind or BLANK for kind in kept],
+        "They count": [FILLED, BLANK] if None in kept else [FILLED],
+    }
+
+
+def unstamped(cells: pa.Array) -> list[str | None]:
+    """Return the values of the ordinary rows, where a date or a reason marks some rows and not all."""
+    kinds = pc.unique(_plain(cells)).sort().to_pylist()
+    ordinary = [kind for kind in kinds if kind is None or kind in NO]
+    return ordinary if len(ordinary) < len(kinds) else []
+
+
 def _unsettled(names: Iterable[str], source: Source, used: Iterable[str]) -> Iterator[str]:
     settled = set(map(fold, [*source.where, *used]))
     return (name for name in marking_columns(names) if fold(name) not in settled)
@@ -76,6 +89,8 @@ def _plain(cells: pa.Array) -> pa.Array:
 
 def _unmarked(name: str, cells: pa.Array) -> list[str | None]:
     """The values of the ordinary rows, if there are others. A mark is often left blank on those."""
+    if (deleted := _DELETED.fullmatch(fold(name))) and deleted["when"]:
+        return unstamped(cells)
     if len(distinct := pc.unique(cells)) > _MOST_KINDS:
         return []
     kinds = distinct.sort().to_pylist()

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
-from recreport.inputs.bots import refuse_bots
+from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
@@ -16,7 +16,13 @@ from recreport.inputs.words import NO, YES
 from recreport.study import Source
 
 _STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|state)")
-_TURNED_DOWN = {"rejected", "returned", "timedout", "screenedout", "disqualified", "excluded", "spam"}
+_THROWN_OUT = ("rejected", "screenedout", "disqualified", "excluded", "discarded", "withdrawn", "cancelled")
+_TURNED_DOWN = {*_THROWN_OUT, "returned", "timedout", "spam", "deleted"}
+# A tick, a date or a reason, which is blank or "no" on the rows that count.
+_STAMP = re.compile(
+    rf"(is|was)?({'|'.join(_THROWN_OUT)}|exclude|exclusion|rejection|withdrawal)(at|on|date|time|reason)?"
+    r"|ispreview"
+)
 _STAGE = re.compile(
     r"(trial|block|task|round|item)(type|kind|name)?|(study)?(phase|stage)|part|type|wave|batch"
 )
@@ -50,18 +56,21 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
     settled = set(map(fold, [*source.where, *questions]))
     for name in table.others:
         is_status = any(kind.fullmatch(fold(name)) for kind in (_STATUS, _STAGE, _RATER_KIND))
-        if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name))):
+        is_stamp = _STAMP.fullmatch(fold(name))
+        if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name)) or is_stamp):
             continue
         values = sorted(pc.unique(table.text(name)).drop_null().to_pylist())
         unwanted = _MACHINES if _RATER_KIND.fullmatch(fold(name)) else _TURNED_DOWN
         kept = [one for one in values if not (fold(one) in unwanted or _REHEARSAL.fullmatch(fold(one)))]
         if is_status and 0 < len(kept) < len(values):
-            options = {"Leave those out": kept}
+            options = {"Leave those out": kept, "Keep them all": [FILLED]}
         elif not is_status and len(values) > 1 and set(map(fold, values)) <= _PASS_OR_FAIL:
             options = {f"Only those with '{value}'": [value] for value in values}
+            options["Keep them all"] = [FILLED]
+        elif is_stamp and (ordinary := unstamped(table.text(name))):
+            options = with_and_without(ordinary)
         else:
             continue
-        options["Keep them all"] = [FILLED]
         readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
         raise ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
     if "item" in table:
