@@ -167,3 +167,29 @@ def test_nested_tasks_are_named_though_the_systems_are_given():
     tasks = pd.DataFrame({"id": [1, 2], "data": [{"system": "X"}, {"system": "Y"}]})
     with pytest.raises(UserError, match="Export a flat table"):
         recreport.evaluate(user_study={"ratings": tasks, "systems": ["X", "Y"]})
+
+
+def test_a_record_of_answers_has_a_question_in_each_field(tidy, tmp_path):
+    nested = tidy.drop(columns="trust").assign(answers=tidy[["trust"]].to_dict("records"))
+    nested.to_json(path := tmp_path / "ratings.jsonl", orient="records", lines=True)
+    assert estimates(path) == estimates(nested) == estimates(tidy)
+
+
+def test_radio_buttons_are_one_question_and_check_boxes_are_not(tidy):
+    tidy = tidy.assign(trust=tidy.trust.mask(tidy.index == 5))
+    buttons = {f"Answer.trust.{point}": tidy.trust == point for point in range(5, 0, -1)}
+    table = tidy.drop(columns="trust").assign(**buttons)
+    assert estimates(table) == estimates(tidy.rename(columns={"trust": "Answer.trust"}))
+    with pytest.raises(UserError, match="is not a whole number"):
+        estimates(table.assign(**{"Answer.trust.1": True}))
+
+
+def test_a_count_of_responses_is_a_footer(tidy, tmp_path):
+    (path := tmp_path / "ratings.csv").write_text(tidy.to_csv(index=False) + "\nTotal responses: 240\n")
+    assert estimates(path) == estimates(tidy)
+
+
+def test_a_row_of_wordings_is_named(tidy):
+    wordings = pd.DataFrame([["Participant ID", "Item", "Condition", "I trust this"]], columns=tidy.columns)
+    with pytest.raises(UserError, match="the questions' wording"):
+        estimates(pd.concat([wordings, tidy.astype(str)], ignore_index=True))

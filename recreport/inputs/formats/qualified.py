@@ -9,6 +9,8 @@ from recreport.inputs.formats.sheet import Place, Sheet, converted
 from recreport.inputs.roles import Schema, fold
 from recreport.study import Source
 
+_ANSWERS = {"answers", "responses", "ratings", "votes"}
+
 
 def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     """The sheet with its records' fields as columns, each called by the last part of its name.
@@ -16,6 +18,8 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     That is done only if it reveals the columns that the table needs, and the study uses no longer name.
     """
 
+    if any(role.name == "rater" for role in schema.optional):
+        sheet = _with_answers_spread(sheet)
     # An experiment's log needs its arms unless the study gives them.
     needed = schema.required or [role for role in schema.optional if role.name == "arm"]
 
@@ -39,3 +43,22 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
 
     types = dict(zip(names, fields.types, strict=True)) if sheet.types else {}
     return replace(converted(parsed, names, convert, types), remarks=sheet.remarks)
+
+
+def _with_answers_spread(sheet: Sheet) -> Sheet:
+    """A form's record of answers, such as `{"trust": 4}`, as a column for each question."""
+    records = [
+        name for name, kind in sheet.types.items() if fold(name) in _ANSWERS and pa.types.is_struct(kind)
+    ]
+    if len(records) != 1:
+        return sheet
+    fields = {field.name: field.type for field in sheet.types[records[0]]}
+    rest = [name for name in sheet.names if name != records[0]]
+    if any(map(pa.types.is_nested, fields.values())) or set(map(fold, fields)) & set(map(fold, rest)):
+        return sheet
+
+    def convert(data: pa.Table, first: int, place: Place) -> pa.Table:
+        return pa.table([*data.select(rest).columns, *data[records[0]].flatten()], [*rest, *fields])
+
+    types = {name: kind for name, kind in sheet.types.items() if name in rest} | fields
+    return replace(converted(sheet, [*rest, *fields], convert, types), remarks=sheet.remarks)

@@ -275,6 +275,10 @@ def _translated(table: Table, column: str, meaning: Callable[[str], float | None
     for code, typed in enumerate(encoded.dictionary.to_pylist()):
         text = (typed or "-").casefold().replace("−", "-")
         if (value := nan if text in _BLANKS else meaning(text)) is None:
-            table.fail(int(np.argmax(codes == code)), column, f"'{typed[:40]}' is not {expected}")
+            rows = np.flatnonzero(codes == code)
+            problem = f"'{typed[:40]}' is not {expected}"
+            if rows.tolist() == [0] and " " in typed:
+                problem += ". If this row holds the questions' wording, remove it"
+            table.fail(int(rows[0]), column, problem)
         values.append(value)
     return np.array(values, np.float64)[codes]

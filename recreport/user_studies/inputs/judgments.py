@@ -22,6 +22,7 @@ from recreport.inputs.spare import holds_times, is_id, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
+from recreport.user_studies.inputs.buttons import with_buttons_joined
 from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, doubts, is_record
 from recreport.user_studies.inputs.long import (
     Judgments,
@@ -119,6 +120,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         # Microsoft Forms writes this as everyone's address.
         column_of = {role: name for role, name in column_of.items() if role != "rater"}
         table = read_columns(sheet, column_of, sheet.names)
+    table = with_buttons_joined(table)
     refuse_unscreened(table, source, list(settings.questions))
     # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
     filters = set(map(fold, source.where)) - set(map(fold, settings.questions))
@@ -194,7 +196,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         own_recommendations=who == "user" and not by_column,
         beside_reviews=any(_USERS_OWN.search(fold(name)) for name in table.others if name not in read),
     )
-    remarks = [f"answers in {some_of([name for name in sheet.names if name in read])}"]
+    remarks = [f"answers in {some_of([name for name in table.data.column_names if name in read])}"]
     if by_column:
         # These headings may be the raters' names or ids.
         remarks = [f"answers in {len(read)} columns", "a column for each rater"]
