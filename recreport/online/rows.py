@@ -1,7 +1,7 @@
 """Rows that should not be added up unasked: totals, copies, and those of bots or other experiments."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from recreport.inputs.money import count_currencies, is_converted, names_currenc
 from recreport.inputs.roles import ITEM, RANK, Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
-from recreport.online.columns import outcome_names
+from recreport.online.columns import USUAL_OUTCOMES, outcome_names, terms_of
 from recreport.online.settings import Online
 from recreport.online.times import event_columns, is_to_the_second, times_to_the_second
 from recreport.study import Source
@@ -123,7 +123,7 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
     if "user" not in table or settings.duplicates == "keep":
         return table
     event_id = _event_id(table, source)
-    if settings.duplicates:
+    if settings.duplicates in ("drop", "resent"):
         firsts = _distinct_rows(
             table, len(table), _recorded(table, is_timed=settings.duplicates == "drop" or not event_id)
         )
@@ -134,12 +134,16 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
         _refuse_copies(table, event_id)
     flat = [name for name in table.others if not pa.types.is_nested(table.data[name].type)]
     if _compares_revenue(table, settings):
-        _refuse_repeated_revenue(table, table.ids("user").recode(), "of a user's rows", "user")
+        table = _without_repeated_revenue(
+            table, table.ids("user").recode(), "of a user's rows", "user", settings
+        )
         for name in (name for name in flat if _ORDER_ID.fullmatch(fold(name))):
-            _refuse_repeated_revenue(table, _owners(table, [name]), f"rows of one '{name}'", "order")
+            table = _without_repeated_revenue(
+                table, _owners(table, [name]), f"rows of one '{name}'", "order", settings
+            )
     compared = outcome_names(table, settings, settings.outcomes) or table.roles
     if event_id:
-        _refuse_joined_events(table, event_id, compared)
+        table = _without_joined_events(table, event_id, settings)
     if "click" in compared and "click" in table and "impressions" not in table:
         impression_ids = [name for name in flat if _IMPRESSION_ID.fullmatch(fold(name))]
         for name in impression_ids:
@@ -218,32 +222,54 @@ def _refuse_copies(table: Table, event_id: str | None) -> None:
             )
 
 
-def _refuse_joined_events(table: Table, event_id: str, compared: Iterable[str]) -> None:
-    """Stop if an event's rows differ only in columns that are not compared, as after a join to many."""
+def _without_joined_events(table: Table, event_id: str, settings: Online) -> Table:
+    """Ask if an event's rows differ only in columns that are not compared, as after a join to many."""
     key = [table.roles["user"], event_id, *_slot_columns(table)]
     if (events := len(_distinct_rows(table, len(table), key))) == len(table):
-        return
-    measured = [*table.roles.values(), *event_columns(table), *(n for n in compared if n in table.others)]
-    if len(_distinct_rows(table, len(table), list({*key, *measured}))) == events:
-        raise ask(
-            f"In {table.label}, {len(table) - events:,} of the rows repeat an '{event_id}' with the same "
-            "outcomes. If a join repeated them, they would count several times, so export one row for each.",
-            {"Each is an event of its own": {"online": {"duplicates": "keep"}}},
-        )
+        return table
+    if len(_distinct_rows(table, len(table), list({*key, *_measured(table, settings)}))) > events:
+        return table
+    cause = (
+        f"In {table.label}, {len(table) - events:,} of the rows repeat an '{event_id}' with the same "
+        "outcomes. If a join repeated them, they would count several times, so export one row for each."
+    )
+    return _one_row_each(table, _owners(table, key[1:]), settings, cause, "Each is an event of its own")
 
 
-def _refuse_repeated_revenue(table: Table, owner: Codes, rows: str, each: str) -> None:
-    """Stop if each owner's rows all hold one amount, as after a join. A few fixed prices may well recur."""
+def _without_repeated_revenue(table: Table, owner: Codes, rows: str, each: str, settings: Online) -> Table:
+    """Ask if each owner's rows all hold one amount, as after a join. A few fixed prices may well recur."""
     recurs = np.bincount(owner)[owner] > 1
     amounts = table.text("revenue").filter(recurs).fill_null("").dictionary_encode()
-    if len(amounts.dictionary) > _LEAST_AMOUNTS and not varies_within(
-        owner[recurs], np.asarray(amounts.indices)
-    ):
-        raise ask(
-            f"In {table.label}, '{table.roles['revenue']}' is the same on all {rows}. If a join "
-            f"repeated their total, it would count several times, so export one row for each {each}.",
-            {"Each row is a payment of its own": {"online": {"duplicates": "keep"}}},
-        )
+    if len(amounts.dictionary) <= _LEAST_AMOUNTS or varies_within(owner[recurs], np.asarray(amounts.indices)):
+        return table
+    cause = (
+        f"In {table.label}, '{table.roles['revenue']}' is the same on all {rows}. If a join "
+        f"repeated their total, it would count several times, so export one row for each {each}."
+    )
+    return _one_row_each(table, owner, settings, cause, "Each row is a payment of its own")
+
+
+def _measured(table: Table, settings: Online) -> list[str]:
+    """The columns that say who did what and when, with any that the study compares."""
+    formulas = *settings.ratios.values(), *settings.covariates.values()
+    terms = [term for formula in formulas for term in terms_of(formula, table.data.column_names)]
+    named = outcome_names(table, settings, [*settings.outcomes, *terms])
+    if not (settings.outcomes or any(role.name in table for role in USUAL_OUTCOMES)):
+        named += filter(table.is_numeric, table.others)
+    return [*table.roles.values(), *event_columns(table), *(name for name in named if name in table.others)]
+
+
+def _one_row_each(table: Table, owner: Codes, settings: Online, cause: str, as_written: str) -> Table:
+    """Keep each owner's first row if the study says so, and if no result depends on which row that is."""
+    grouped = {fold(name) for grouping in settings.groups for name in grouping}
+    used = {*_measured(table, settings), *(name for name in table.others if fold(name) in grouped)}
+    cells = (np.asarray(encode(table.text(name)).indices) for name in used)
+    readings = {as_written: "keep"}
+    if not any(varies_within(owner, codes) for codes in cells):
+        if settings.duplicates == "joined":
+            return table.rows_where(np.isin(np.arange(len(table)), np.unique(owner, return_index=True)[1]))
+        readings = {"They were repeated, so count them once": "joined"} | readings
+    raise ask(cause, {words: {"online": {"duplicates": value}} for words, value in readings.items()})
 
 
 def _refuse_repeated_clicks(table: Table, name: str) -> None:

@@ -73,8 +73,8 @@ class Online(Settings):
         {},
         description="Which rows are impressions, where clicks have rows of their own: `{event: impression}`.",
     )
-    duplicates: Literal["drop", "resent", "keep"] | None = Field(
-        None, description="Whether identical rows count once, also if `resent` at another time, or each time."
+    duplicates: Literal["drop", "resent", "joined", "keep"] | None = Field(
+        None, description="`keep` or `drop` identical rows, or count `resent` or `joined` ones once."
     )
     launch: datetime | None = Field(None, description="Compare the rows before this moment with the rest.")
     users: Source | None = Field(None, description="A row of attributes for each user.")

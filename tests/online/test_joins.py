@@ -116,3 +116,41 @@ def test_a_click_that_fires_twice_is_not_counted_unasked(written):
     assert mean(written, twice, "click-through", duplicates="keep") == pytest.approx(1 / 2)
     for sound in pd.concat([rows, echo]), rows.assign(item=1), rows.assign(timestamp=1_770_000_001):
         assert mean(written, sound, "click-through") == pytest.approx(1 / 3)
+
+
+def paid():
+    return shown()[::6][["user", "arm"]].assign(revenue=lambda rows: 1.0 + rows.user, tag="a")
+
+
+def test_what_a_join_repeated_can_be_counted_once(written):
+    users = paid()
+    orders = pd.concat([users, users.assign(revenue=2.0)], ignore_index=True).reset_index(names="order_id")
+    events = timed("7s").assign(event_id=range(1200), tag="a")
+    for rows, measure, right in (
+        (users, "revenue", 101),
+        (orders, "revenue", 103),
+        (events, "click-through", 1 / 3),
+    ):
+        joined = pd.concat([rows, rows[::3].assign(tag="b")])
+        with pytest.raises(UserError, match="duplicates: joined"):
+            mean(written, joined, measure)
+        for one in joined, rows:
+            assert mean(written, one, measure, duplicates="joined") == pytest.approx(right)
+
+
+@pytest.mark.parametrize(
+    ("change", "settings"),
+    [({"arm": "new"}, {}), ({"click": 1}, {}), ({}, {"groups": ["tag"]})],
+)
+def test_joined_rows_that_disagree_are_not_chosen_among(written, change, settings):
+    rows = paid().assign(click=0)
+    joined = pd.concat([rows, rows[::3].assign(tag="b", **change)])
+    with pytest.raises(UserError, match="same on all of a user's rows") as error:
+        mean(written, joined, "revenue", duplicates="joined", **settings)
+    assert "duplicates: joined" not in str(error.value)
+
+
+def test_an_events_rows_with_unlike_default_outcomes_all_count(written):
+    rows = timed("7s").drop(columns=["click", "item_id"]).assign(event_id=range(1200), dwell=1)
+    both = pd.concat([rows, rows.assign(dwell=3)])
+    assert mean(written, both, "dwell", duplicates="joined") == pytest.approx(2)
