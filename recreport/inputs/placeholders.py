@@ -31,9 +31,10 @@ def without_total(sheet: Sheet) -> Sheet:
     name = next(filter(USER.has_name, sheet.names), sheet.names[0])
 
     def ends_in_total(data: pa.Table) -> bool:
-        last = data[name][-1]
-        is_total = _LAST_TOTAL.fullmatch(str(last.as_py()))
-        return bool(is_total) and pc.index(data[name], last).as_py() == len(data) - 1
+        # The word may stand in the first column, with the user left blank.
+        cells = data[sheet.names[0] if data[name][-1].as_py() in (None, "") else name]
+        is_total = _LAST_TOTAL.fullmatch(str(cells[-1].as_py()))
+        return bool(is_total) and pc.index(cells, cells[-1]).as_py() == len(data) - 1
 
     def pieces() -> Iterator[Piece]:
         last = None
@@ -43,7 +44,7 @@ def without_total(sheet: Sheet) -> Sheet:
                     yield last
                 last = piece
         if last is not None:
-            has_total = ends_in_total(last.read([name]))
+            has_total = ends_in_total(last.read(list({name, sheet.names[0]})))
             yield PieceInMemory(last.read(sheet.names)[:-1], last.place) if has_total else last
 
     def head() -> pa.Table | None:
