@@ -25,6 +25,7 @@ from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.scenarios import scenario_codes
 from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.logs.copies import without_copies
 from recreport.logs.impressions import Impressions, Requests
 from recreport.logs.propensities import PROPENSITY_ROLES, chances, meaning_of_propensity
 from recreport.logs.settings import LogStudy
@@ -77,14 +78,24 @@ def read_log(study: LogStudy) -> Impressions:
     if "user" in table:
         refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
     position, top = _positions(table)
-    requests, order = _requests(table, position, named.attributes)
+    remarks = [f"the top position is {top}"]
+    try:
+        requests, order = _requests(table, position, named.attributes)
+    except UserError:
+        # Copies always share a slot, so a sound log is spared the search for them.
+        written, table = len(table), without_copies(table, named.outcomes)
+        if len(table) == written:
+            raise
+        remarks.append(f"copies left out: {written - len(table):,}")
+        position, _ = _positions(table)
+        requests, order = _requests(table, position, named.attributes)
     position = position[order]
     for name in rankers:
         _refuse_several_rankers(table, name, requests, order, source)
     for name in named.probabilities:
         chances(table, name, may_be_zero=True)
 
-    propensities, remarks = {}, [f"the top position is {top}"]
+    propensities = {}
     if source.examination:
         _check_depth(table, source.examination, position, order)
         remarks.append("corrected by the study's examination")

@@ -1,0 +1,38 @@
+"""Logs with rows that an export added."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recreport.errors import UserError
+
+
+@pytest.fixture
+def rows():
+    at = np.arange(300)
+    columns = {"request": at // 3, "user": at // 6, "item": at % 7, "position": at % 3 + 1}
+    return pd.DataFrame(columns | {"click": (at % 6 == 0).astype(int), "new": at % 5 / 5, "genre": "a"})
+
+
+def clicks(written, **log):
+    systems = {"Old": "logged", "New": {"score": "new"}}
+    study = written(["estimates"], log={"examination": [1, 0.5, 0.3], **log}, systems=systems)
+    return study.row("log:click", "mean", "Old").value
+
+
+def test_copies_from_a_resend_or_a_join_count_once(written, rows):
+    for again in rows[:100], rows[rows.item == 2].assign(genre="b"):
+        assert clicks(written, frame=pd.concat([rows, again])) == pytest.approx(0.5)
+
+
+def test_rows_that_may_be_events_of_their_own_are_not_dropped(written, rows):
+    visits = rows.assign(user=rows.request).drop(columns="request")
+    for parts in (rows, rows[rows.click == 1]), (rows, rows.assign(click=0)), (visits, visits):
+        with pytest.raises(UserError, match="same item in this position twice"):
+            clicks(written, frame=pd.concat(parts))
+
+
+def test_a_total_may_stand_in_the_requests_column(written, rows, tmp_path):
+    total = pd.DataFrame([{"request": "Grand Total", "click": 50}])
+    pd.concat([rows.astype(object), total]).to_csv(tmp_path / "log.csv", index=False)
+    assert clicks(written, path=tmp_path / "log.csv") == pytest.approx(0.5)
