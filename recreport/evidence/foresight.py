@@ -8,6 +8,7 @@ from recreport.metrics import Run
 _LEAST_USERS, _LEAST_ITEMS = 30, 100
 _NEARLY_ALL = 0.9
 _SEVERAL = 3
+_NEARLY_ALWAYS, _SPARSE = 0.95, 0.05
 _LEAST_PERFECT, _LEAST_PERFECT_SHARE, _FAR_MORE = 20, 0.05, 10
 
 
@@ -24,16 +25,34 @@ def clairvoyant_systems(trial: Trial) -> list[str]:
         return []
     if len(truth) < _LEAST_USERS or trial.corpus.catalogue_size < _LEAST_ITEMS:
         return []
-    return _foresee_everyone(trial) or _foresee_some(trial)
+    return _foresee_everyone(trial) or _foresee_some(trial) or _foresee_first(trial)
 
 
 def _foresee_everyone(trial: Trial) -> list[str]:
-    shares = {system: _share_on_top(trial, run) for system, run in trial.runs.items()}
+    return _far_ahead({system: _share_on_top(trial, run) for system, run in trial.runs.items()}, _NEARLY_ALL)
+
+
+def _foresee_first(trial: Trial) -> list[str]:
+    """A leak of some of each user's rows makes few lists perfect, but puts a test item first in them all."""
+    # Where users like much of the catalogue, a good model's first item is seldom wrong.
+    if (
+        trial.train is None
+        or len(trial.truth.item) > _SPARSE * len(trial.truth) * trial.corpus.catalogue_size
+    ):
+        return []
+    shares = {
+        system: int((run.hits.rank == 1).sum()) / max(int((run.length > 0).sum()), _LEAST_USERS)
+        for system, run in trial.runs.items()
+    }
+    return _far_ahead(shares, _NEARLY_ALWAYS)
+
+
+def _far_ahead(shares: dict[str, float], least: float) -> list[str]:
     # Where every system does well, the task is easy.
     rivals = [share for share in shares.values() if share < _NEARLY_ALL]
     if not rivals or max(rivals) >= _NEARLY_ALL / 2:
         return []
-    return [system for system, share in shares.items() if share >= _NEARLY_ALL]
+    return [system for system, share in shares.items() if share >= least]
 
 
 def _foresee_some(trial: Trial) -> list[str]:

@@ -15,7 +15,9 @@ def rows(items):
     )
 
 
-@pytest.mark.parametrize(("hits", "is_leak"), [((3, 0, 0, 1), True), ((3, 2, 1, 1), False)])
+@pytest.mark.parametrize(
+    ("hits", "is_leak"), [((3, 0, 0, 1), True), ((3, 2, 1, 0), False), ((2, 2, 1, 1), True)]
+)
 def test_perfect_lists_for_some_users(hits, is_leak):
     old, new = rows(lambda u: [5, 6, 7, u % 3]), rows(lambda u: [*range(hits[u % 4]), 5, 6, 7, 8][:4])
     found = recreport.evaluate(
@@ -24,5 +26,5 @@ def test_perfect_lists_for_some_users(hits, is_leak):
         systems={"Old": old, "New": new},
         metrics=["ndcg@4"],
     )
-    assert ("nearly all of many users’ test items" in found.summary[0]) == is_leak
+    assert ("test items suspiciously often" in found.summary[0]) == is_leak
     assert found.summary[0].startswith("Cannot tell" if is_leak else "New is better")

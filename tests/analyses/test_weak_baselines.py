@@ -34,7 +34,7 @@ def test_a_rating_predictor_at_chance_is_known_by_its_well_rated_items(threats):
     drawn = np.array([rng.permutation(ITEMS)[: 2 * LENGTH] for _ in EVERYONE])
     ratings = rng.uniform(1, 5, ITEMS)
     train = training(rng.integers(2, 20, ITEMS), ratings)
-    study = drawn[:, 7:17], drawn[:, :LENGTH], train
+    study = np.where(EVERYONE[:, None] % 4, drawn[:, 7:17], drawn[:, 10:]), drawn[:, :LENGTH], train
     best = np.array([rng.choice(np.argsort(-ratings)[:100], LENGTH, replace=False) for _ in EVERYONE])
     assert threats(best, *study) == []
     assert threats(rng.permutation(ITEMS)[best], *study) == ["wrong-lists"]
@@ -63,3 +63,17 @@ def test_an_oracle_is_asked_about_once(threats):
     drawn = np.array([rng.permutation(ITEMS)[:60] for _ in EVERYONE])
     truth, train = drawn[:, :30], training(np.full(ITEMS, 2))
     assert threats(drawn[:, 25:55], truth, truth, train) == ["leaked-truth"]
+
+
+@pytest.mark.parametrize(
+    ("right", "held_out", "expected"), [(1, 8, ["leaked-truth"]), (0.8, 8, []), (1, 80, [])]
+)
+def test_a_first_item_that_is_never_wrong_is_a_leak_unless_users_like_much(
+    threats, right, held_out, expected
+):
+    rng = np.random.default_rng(0)
+    drawn = np.array([rng.permutation(ITEMS)[:100] for _ in EVERYONE])
+    truth, weak, strong = drawn[:, :held_out], drawn[:, 80:90].copy(), drawn[:, 90:].copy()
+    weak[::3, :4] = truth[::3, :4]
+    strong[: int(right * USERS), :3] = truth[: int(right * USERS), :3]
+    assert threats(weak, strong, truth, training(np.full(ITEMS, 2))) == expected

@@ -232,6 +232,7 @@ def tables() -> list[Table]:
             sound("The same, 40 users", skill=0.7, users=40),
             sound("Some users are easy to foresee", skill=0.3, spread=1),
             sound("The same, ten test items", skill=0.3, spread=1, relevant=10),
+            sound("Four first items in five are right", skill=0.8, users=100),
             faulty("A third of the users", skill=0.1, leaked=0.33),
             faulty("A tenth, five test items", skill=0.05, leaked=0.1, relevant=5),
         ),

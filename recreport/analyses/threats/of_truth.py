@@ -44,7 +44,7 @@ def _relevant_pairs(trials: Sequence[Trial]) -> int:
 def _trained_on_test(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     found = dict.fromkeys(name for trial in evidence.trials for name in clairvoyant_systems(trial))
     if systems := [name for name in found if name not in evidence.study.trained_systems]:
-        finding = f"the lists of {' and '.join(systems[:3])} open with nearly all of many users’ test items"
+        finding = f"the lists of {' and '.join(systems[:3])} open with test items suspiciously often"
         remedy = (
             "Check that no test row was in training. "
             "An oracle, or a task of replays, needs `accept: {leaked-truth: REASON}`."
