@@ -65,7 +65,8 @@ def _means_of_one(study: Study) -> Scores | None:
     """Return the means in the scores of one data set. A study that sets `paired` takes its rows for users."""
     if (source := study.scores) is None or "paired" in study.model_fields_set:
         return None
-    name = study.dataset or (source.path.stem if source.path else "the data")
+    # A path such as `{system}/{seed}.json` names no data set.
+    name = study.dataset or (source.path.stem if source.path and not source.matches else "the data")
     return read_means(source) or read_means_on(name, source, partial(_is_ranking_metric, study))
 
 

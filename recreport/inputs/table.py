@@ -73,6 +73,11 @@ class Table:
         """Trimmed text, null where blank. A list's values are joined by `|`."""
         column = self.column(key).combine_chunks()
         name = self.roles.get(key, key)
+        if pa.types.is_struct(column.type):
+            raise UserError(
+                f"{self.label} has records under '{name}', where single values should be. "
+                "Save a flat table, with a column for each level, such as system, seed and user."
+            )
         with reading(f"column '{name}' of {self.label}"):
             if is_list(column.type):
                 column = pc.binary_join(column.cast(pa.list_(pa.string())), "|")

@@ -16,7 +16,7 @@ from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, open_bytes
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
-from recreport.inputs.roles import ITEM_NAMES, Schema, fold, listed
+from recreport.inputs.roles import CUTOFF, ITEM_NAMES, USER, Schema, fold, listed
 from recreport.inputs.words import RANKING_METRIC
 from recreport.support import limits
 
@@ -40,7 +40,8 @@ def open_json(file: TextFile, schema: Schema) -> Sheet:
         record = None
     is_one_line = next(islice(filter(str.strip, file.lines()), 1, None), None) is None
     if not isinstance(record, dict) or (
-        is_one_line and all(isinstance(value, dict | list) for value in record.values())
+        is_one_line
+        and (all(isinstance(value, dict | list) for value in record.values()) or _unwrapped(record, schema))
     ):
         return from_python(label, _parse("".join(file.lines()), label, 0), schema)
     place = LinePlace(TextFile(file.path, file.encoding, " "), 0, 0)
@@ -110,6 +111,7 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
                 raise UserError(f"{label}: each row of 'data' must have a value for each of 'columns'.")
             cells = [column([row[at] for row in rows]) for at in range(len(names))]
             return held(label, pa.table(cells, list(map(str, names))), RowPlace(label, unit="record"))
+    value = _unwrapped(value, schema) or value
     known = sum(fold(str(key)) in schema.known_names for key in value)
     by_column = "measure" in schema.known_names and not schema.required and _has_users_inside(value)
     if by_column and not known:
@@ -137,6 +139,26 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
         ) from None
     sheet = held(label, table, lambda row: f"{label}, under '{users[row]}'")
     return replace(sheet, is_keyed=True)
+
+
+def _unwrapped(value: Mapping[Any, Any], schema: Schema) -> Mapping[Any, Any] | None:
+    """The users' part of a document that also notes its run, as in `{"model": "BPR", "recs": {...}}`."""
+    notes = {str(key): one for key, one in value.items() if not isinstance(one, Mapping | list)}
+    parts = {str(key): one for key, one in value.items() if str(key) not in notes}
+    if not parts or not any(one is not None for one in notes.values()):
+        return None
+    if any(USER.has_name(key) or re.search(r"^\d", key) for key in notes):
+        return None
+    users = next((key for key in parts if USER.has_name(key.removesuffix("s"))), None)
+    if users is None or not _are_columns(parts):
+        return _part_beside_settings(parts) if schema.nested else None
+    # Any other number sums up the run, and would pass for each user's score.
+    labels = {
+        key: [one] * len(parts[users])
+        for key, one in notes.items()
+        if isinstance(one, str | bool) or fold(key) in schema.known_names or CUTOFF.has_name(key)
+    }
+    return {"user" if key == users else key: one for key, one in parts.items()} | labels
 
 
 def _part_beside_settings(value: Mapping[Any, Any]) -> Mapping[Any, Any] | None:
