@@ -16,6 +16,7 @@ from recreport.inputs.bots import refuse_bots
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
+from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.headings import with_dataset_column, with_seed_column
 from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures
@@ -33,7 +34,7 @@ from recreport.inputs.training_runs import (
     codes_of,
     is_from_tracker,
 )
-from recreport.inputs.words import SIDES_OF_A_SPLIT
+from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
 from recreport.study import Source
 
 _SIZE_OF_A_METHOD = re.compile(r"(n|num)?(params?|parameters|[gm]?flops)[kmb]?")
@@ -71,6 +72,15 @@ def open_results(source: Source) -> tuple[Sheet, dict[str, str]]:
 def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tuple[Table, Sheet]:
     """Read every column. A record of results, such as RecBole's `test_result`, gives one for each field."""
     table = read_columns(sheet, columns, sheet.names)
+    # A record printed in a cell is read only if it holds metrics, as a run's configuration does not.
+    if not any(re.search(RANKING_METRIC, name) for name in table.others) and "value" not in table:
+        parsed = read_columns(with_objects_parsed(sheet), columns, sheet.names)
+        for name in table.others:
+            if pa.types.is_struct(kind := parsed.data[name].type) and any(
+                re.fullmatch(RANKING_METRIC, field.name) for field in kind
+            ):
+                at = table.data.column_names.index(name)
+                table = replace(table, data=table.data.set_column(at, name, parsed.data[name]))
     return with_seed_column(_with_cutoffs(replace(table, data=table.data.flatten())), sheet, source)
 
 

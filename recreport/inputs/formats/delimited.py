@@ -22,7 +22,7 @@ SEPARATORS = {"csv": (",", ";"), "tsv": ("\t",)}
 _ANY_SEPARATOR = ("::", "\t", ";", ",", "|", HIVE, SPACES)
 _NOTE = "# "
 """Outside TREC's files, a `#` with no space after it may start an id."""
-_USER_AND_LIST = re.compile(r"[^\s,;]+ +\[.*\]")
+_USER_AND_LIST = re.compile(r"[^\s,;]+( +\[.*\]|: +[\w-]+(, *[\w-]+){4,})")
 
 
 def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
@@ -66,7 +66,7 @@ def _without_notes(lines: list[str], known: set[str]) -> list[str]:
 
 
 def _are_users_and_lists(lines: list[str]) -> bool:
-    """Whether the lines are like `7 [5, 9, 2]`, where the commas part items and not columns."""
+    """Whether the lines are like `7 [5, 9, 2]` or `7: 5, 9, …`, where commas part items and not columns."""
     filled_lines = [line.strip() for line in lines if line.strip()]
     return bool(filled_lines) and all(map(_USER_AND_LIST.fullmatch, filled_lines))
 

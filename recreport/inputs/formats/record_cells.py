@@ -1,6 +1,8 @@
 """Records, and lists of them, that are written as JSON in one cell: `[{"item_id": 5, "score": 0.9}]`."""
 
+import ast
 import json
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +15,8 @@ from recreport.inputs.formats.records import column
 from recreport.inputs.formats.sheet import Place, Sheet, as_lists, converted
 from recreport.inputs.ids import as_text, is_text
 from recreport.inputs.roles import ITEM
+
+_NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|int)\d+(?=\()")
 
 
 def with_records_parsed(sheet: Sheet, name: str | None) -> Sheet:
@@ -86,12 +90,23 @@ def with_objects_parsed(sheet: Sheet) -> Sheet:
 def _objects(cells: pa.ChunkedArray) -> list[dict[str, str | None]] | None:
     """Each cell's object, with its values as text. None if a cell holds something else."""
     try:
-        values = [json.loads(cell or "{}") for cell in as_text(cells.combine_chunks()).to_pylist()]
-    except (ValueError, RecursionError):
+        values = [_object(cell or "{}") for cell in as_text(cells.combine_chunks()).to_pylist()]
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
     if not all(isinstance(one, dict) for one in values):
         return None
     return [
-        {key: cell if isinstance(cell, str | None) else json.dumps(cell) for key, cell in one.items()}
+        {
+            key: cell if isinstance(cell, str | None) else json.dumps(cell, default=str)
+            for key, cell in one.items()
+        }
         for one in values
     ]
+
+
+def _object(cell: str) -> Any:
+    """JSON, or a dictionary as Python prints it, which is how pandas saves RecBole's `test_result`."""
+    if not cell.startswith(("{'", "OrderedDict(")):
+        return json.loads(cell)
+    pairs = dict(ast.literal_eval(_NUMPY_NUMBER.sub("", cell.removeprefix("OrderedDict"))))
+    return {str(key): value for key, value in pairs.items()}

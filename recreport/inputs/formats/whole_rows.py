@@ -24,10 +24,13 @@ def read_lists(sheet: Sheet, schema: Schema) -> Sheet:
         cells = data[CELLS].combine_chunks()
         items = pc.list_slice(cells, 1)
         # After a tab, the items may stand in one field.
-        if pc.any(pc.match_substring_regex(items.flatten(), r"^\[|\d[\s,;|]+\w*\d")).as_py():
+        if pc.any(pc.match_substring_regex(items.flatten(), r"^\[|,$|\d[\s,;|]+\w*\d")).as_py():
             joined = pc.utf8_trim(pc.binary_join(items.cast(pa.list_(pa.string())), ","), "[] ")
             items = pc.split_pattern_regex(pc.if_else(pc.equal(joined, ""), None, joined), r"[\s,;|]+")
-        return pa.table({"user": pc.list_element(cells, 0), "items": items})
+        users = pc.list_element(cells, 0)
+        if pc.all(pc.ends_with(users, ":")).as_py():
+            users = pc.utf8_rtrim(users, ":")
+        return pa.table({"user": users, "items": items})
 
     return converted(sheet, ["user", "items"], convert, {"items": LIST}, layout="lists")
 
