@@ -316,12 +316,15 @@ def _spread(runs):
 def test_headers_of_several_rows(written, runs, tmp_path, shape, suffix):
     table, file = shape(runs), tmp_path / f"means.{suffix}"
     table.to_excel(file) if suffix == "xlsx" else table.to_csv(file, index=any(table.index.names))
-    if suffix == "xlsx" and table.index.nlevels > 1:
-        # pandas merges the cells of such an index, and a blank key is never filled in unasked.
-        with pytest.raises(UserError, match="If a blank repeats the value above"):
-            written(scores=file)
-        return
     assert knn(written(scores=file)) == pytest.approx(0.11)
+
+
+def test_a_blank_label_is_not_filled_in_unless_its_cell_is_merged(written, tmp_path):
+    (file := tmp_path / "means.csv").write_text(
+        "dataset,model,ndcg@10\nA,KNN,0.1\n,Ours,0.2\nB,KNN,0.3\n,Ours,0.4\n"
+    )
+    with pytest.raises(UserError, match="If a blank repeats the value above"):
+        written(scores=file)
 
 
 def test_a_header_with_merged_cells(written, tmp_path):

@@ -105,7 +105,7 @@ def _under_levels(rows: Rows, used: Sequence[int], known: set[str]) -> Header | 
             all(cell.strip() and not is_number(cell) for cell in index)
             and any(fold(cell) in known for cell in index)
             and all(len(level) == len(rows[at]) > size + 1 for level in levels)
-            and all(level[size].strip() and not filled(level[1:size]) for level in levels)
+            and all(level[size].strip() and filled(level[:size]) <= 1 for level in levels)
             and filled(levels[-1][size:]) == len(rows[at]) - size
         ):
             # A number says little without its level's name, as in `seed 1`.
