@@ -74,7 +74,9 @@ class Online(Settings):
         description="Which rows are impressions, where clicks have rows of their own: `{event: impression}`.",
     )
     duplicates: Literal["drop", "resent", "joined", "keep"] | None = Field(
-        None, description="`keep` or `drop` identical rows, or count `resent` or `joined` ones once."
+        None,
+        description="`keep` counts every row, and `drop` counts identical rows once. `resent` does so even "
+        "if their times differ, and `joined` even if columns that the study does not use differ.",
     )
     launch: datetime | None = Field(None, description="Compare the rows before this moment with the rest.")
     users: Source | None = Field(None, description="A row of attributes for each user.")
