@@ -63,6 +63,18 @@ def test_a_verdict_must_hold_without_the_part_that_one_arm_has_in_cents(written,
     assert "Cannot tell" in report.text("summary")
 
 
+@pytest.mark.parametrize("gain", [0, 5])
+@pytest.mark.parametrize("left", [0, 0.3])
+def test_lost_outcomes_are_found_by_the_day_of_assignment(written, gain, left):
+    rows = log(gain).assign(user=range(2400)).rename(columns={"date": "assigned_at"})
+    assert not threats(written(ONLY, online=rows))
+    rows.loc[rows.eval("arm == 'control' and assigned_at == '2026-05-03'"), "revenue"] *= left
+    report = written(ONLY, online=rows)
+    assert threats(report) == ["lost-data"]
+    assert report.results.threats[0].rechecked[0].value == pytest.approx(gain)
+    assert ("Cannot tell" in report.text("summary")) == (not gain)
+
+
 def test_cents_are_found_by_the_day_of_assignment(written):
     rows = log().assign(user=range(2400)).rename(columns={"date": "assigned_at"})
     rows.loc[rows.eval("arm == 'new' and assigned_at == '2026-05-06'"), "revenue"] *= 100

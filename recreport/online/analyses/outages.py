@@ -39,8 +39,12 @@ def outages(log: Log, groups: Collection[str], *, is_steady: bool) -> Iterator[O
 
     Unless the split `is_steady`, an arm may well have far fewer rows on some days.
     """
+    # How many users each arm takes in on a day is left to the check of the split.
+    has_days = log.day_of_row is not None
     for column, part in _partitions(log):
-        needs_rows = column in groups if column else turns_of_arms(part, log.arm, log.user) is None
+        needs_rows = (
+            column in groups if column else has_days and turns_of_arms(part, log.arm, log.user) is None
+        )
         found = [*_outages_by(log, part, column, needs_rows), *_other_units(log, part, column)]
         if column is None and is_steady and not found:
             found = list(_cut_windows(log))
@@ -49,14 +53,16 @@ def outages(log: Log, groups: Collection[str], *, is_steady: bool) -> Iterator[O
         if column is None or is_trait(column):
             explained = {name for outage in found for name in outage.outcomes}
             unexplained = [name for name in log.outcomes if name not in explained]
-            yield from _dips(log, part, column, unexplained, counts_rows=is_steady)
-    if log.day_of_row is None and log.entered is not None:
-        yield from _other_units(log, np.unique(log.entered // DAY, return_inverse=True)[1], None)
+            yield from _dips(
+                log, part, column, unexplained, counts_rows=is_steady and (has_days or bool(column))
+            )
 
 
 def _partitions(log: Log) -> Iterator[tuple[str | None, Codes]]:
     if log.day_of_row is not None:
         yield None, np.unique(log.day_of_row, return_inverse=True)[1]
+    elif log.entered is not None:
+        yield None, np.unique(log.entered // DAY, return_inverse=True)[1]
     yield from labels_of(log)
 
 
