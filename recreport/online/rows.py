@@ -238,7 +238,17 @@ def _without_joined_events(table: Table, event_id: str, settings: Online) -> Tab
 
 def _without_repeated_revenue(table: Table, owner: Codes, rows: str, each: str, settings: Online) -> Table:
     """Ask if each owner's rows all hold one amount, as after a join. A few fixed prices may well recur."""
-    recurs = np.bincount(owner)[owner] > 1
+    # A user with a row in each of two arms is a fault of the assignment, and is reported as one.
+    in_arm = owner
+    if "arm" in table:
+        arms = encode(table.text("arm"))
+        cells = owner.astype(np.int64) * len(arms.dictionary) + np.asarray(arms.indices)
+        in_arm = (
+            np.unique(cells, return_inverse=True)[1]
+            if varies_within(owner, np.asarray(arms.indices))
+            else owner
+        )
+    recurs = np.bincount(in_arm)[in_arm] > 1
     amounts = table.text("revenue").filter(recurs).fill_null("").dictionary_encode()
     if len(amounts.dictionary) <= _LEAST_AMOUNTS or varies_within(owner[recurs], np.asarray(amounts.indices)):
         return table

@@ -154,3 +154,11 @@ def test_an_events_rows_with_unlike_default_outcomes_all_count(written):
     rows = timed("7s").drop(columns=["click", "item_id"]).assign(event_id=range(1200), dwell=1)
     both = pd.concat([rows, rows.assign(dwell=3)])
     assert mean(written, both, "dwell", duplicates="joined") == pytest.approx(2)
+
+
+def test_users_in_two_arms_are_not_taken_for_a_join(written):
+    rows = shown()[["user", "arm"]].drop_duplicates().assign(revenue=lambda rows: 5.0 + rows.user)
+    crossed = pd.concat([rows, rows[rows.arm == "control"][:40].assign(arm="new")])
+    assert "several-arms" in [threat.name for threat in written(["online"], online=crossed).results.threats]
+    with pytest.raises(UserError, match="If a join"):
+        written(["online"], online=pd.concat([crossed.assign(line=1), crossed.assign(line=2)]))
