@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from recreport.data import Codes
 from recreport.errors import UserError
@@ -16,7 +17,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.bots import marking_columns, refuse_bots
 from recreport.inputs.describing import describe, is_index
-from recreport.inputs.filters import FILLED
+from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
 from recreport.inputs.ids import Ids, encode, sorted_ids
@@ -24,6 +25,7 @@ from recreport.inputs.money import local_amounts, names_currency, refuse_currenc
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.scenarios import scenario_codes
+from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.logs.copies import without_copies
 from recreport.logs.impressions import Impressions, Requests
@@ -73,12 +75,14 @@ def read_log(study: LogStudy) -> Impressions:
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
         sheet = _read_on_cluster(sheet, [*others, *columns_by_role.values()], study.scheduler)
     table = read_columns(sheet, columns_by_role, others)
+    timed = [name for name in named.outcomes if _is_time_of_response(table, name)]
+    table = _with_times_as_responses(table, timed)
     refuse_currencies(table, named.outcomes)
     refuse_bots(table, source, wanted)
     if "user" in table:
         refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
     position, top = _positions(table)
-    remarks = [f"the top position is {top}"]
+    remarks = [f"the top position is {top}", *(f"a time in {name} counts as 1" for name in timed)]
     try:
         requests, order = _requests(table, position, named.attributes)
     except UserError:
@@ -283,13 +287,26 @@ def _check_depth(table: Table, examination: list[float], position: Codes, order:
         table.fail(row, "position", problem)
 
 
+def _is_time_of_response(table: Table, name: str) -> bool:
+    """Whether a column such as `clicked_at` holds times, and is blank where nothing happened."""
+    return fold(name).endswith("edat") and holds_times(table.rows_where(~is_blank(table.text(name))), name)
+
+
+def _with_times_as_responses(table: Table, names: list[str]) -> Table:
+    data = table.data
+    for name in names:
+        happened = ~is_blank(table.text(name))
+        data = data.set_column(data.column_names.index(name), name, pa.array(happened.astype(np.int8)))
+    return replace(table, data=data)
+
+
 def _outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
     values = table.stored_numbers(name, blanks=True)
-    if values.dtype.kind != "f" or not (is_blank := np.isnan(values)).any():
+    if values.dtype.kind != "f" or not (is_missing := np.isnan(values)).any():
         return values
-    if not blank_is_zero(study.blank_outcomes, [name], int(is_blank.sum()), table.label):
-        table.fail(int(is_blank.argmax()), name, "the outcome is missing, and weighting needs every one")
-    return np.where(is_blank, 0.0, values)
+    if not blank_is_zero(study.blank_outcomes, [name], int(is_missing.sum()), table.label):
+        table.fail(int(is_missing.argmax()), name, "the outcome is missing, and weighting needs every one")
+    return np.where(is_missing, 0.0, values)
 
 
 def _refuse_responses_only(table: Table, outcomes: dict[str, np.ndarray]) -> None:

@@ -36,3 +36,11 @@ def test_a_total_may_stand_in_the_requests_column(written, rows, tmp_path):
     total = pd.DataFrame([{"request": "Grand Total", "click": 50}])
     pd.concat([rows.astype(object), total]).to_csv(tmp_path / "log.csv", index=False)
     assert clicks(written, path=tmp_path / "log.csv") == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("time", ["2026-05-04 10:00:00", pd.Timestamp("2026-05-04"), 1_777_593_600])
+def test_the_time_of_a_click_counts_as_one(written, rows, time):
+    systems = {"Old": "logged", "New": {"score": "new"}}
+    log = rows.assign(clicked_at=rows.click.map({1: time})).drop(columns="click")
+    study = written(["estimates"], log={"frame": log}, systems=systems, outcomes=["clicked_at"])
+    assert study.row("log:clicked_at", "mean", "Old").value == pytest.approx(0.5)
