@@ -602,3 +602,13 @@ def test_resent_rows_count_once_but_samples_all_count(truth):
     table = endings(truth, [7] * 60).assign(user=range(60), item=1, llm=[2, 5] * 30)
     assert judged_mean(pd.concat([table, table.query("llm == 5")])) == 3.5
     assert judged_mean(pd.concat([table, table.assign(llm=5)])) == 4.25
+
+
+@pytest.mark.parametrize(("width", "expected"), [(29, "cannot tell"), (None, "better")])
+def test_texts_cut_in_mid_word_lose_nothing(written, width, expected):
+    words = ["balcony", "kitchen", "parking", "terrace", "service", "bedroom", "laundry", "library"]
+    texts = [f"we liked its {one} and {other}" for one in words for other in words]
+    table = pd.DataFrame({"user": range(64), "item": 1, "reference": [f"{one[3:]} a lot." for one in texts]})
+    cut = [text[:width] for text in texts]
+    systems = {"A": table.assign(text=cut), "B": table.assign(text=[f"{one} a" for one in texts])}
+    assert verdict(written(TEXT, explanations=systems)) == expected

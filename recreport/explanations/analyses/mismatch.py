@@ -1,6 +1,7 @@
 """Explanations that do not line up with the truth, and so score at chance however good they are."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +25,7 @@ _MOST_ROWS, _LEAST_ROWS, _ALARM = 2000, 20, 1e-4
 _LEAST_RECURRING, _MOST_KNOWN = 0.5, 0.05
 _LEAST_DAMAGED, _LEAST_CUT = 0.1, 10
 _COLUMN_WIDTHS = (255, 256)
+_LEAST_BROKEN, _LEAST_STUMPS = 0.25, 5
 # UTF-8 that was read as Latin-1 or Windows-1252: an accent, a curly quote or dash, and Cyrillic.
 _GARBLED = r"Ã[\x{a0}-\x{bf}]\pL|\p{Ll}Ã|â[€\x{80}]|(?:[ÐÑ][^\x00-\x7f]){2}"
 
@@ -35,8 +37,11 @@ def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
     if pairs.reference is not None and is_garbled(pairs.reference):
         remedy = f"Export them again in their own encoding, {_ACCEPT}"
         yield Threat(_NAME, "the references have garbled letters", remedy, measures, list(pairs.systems))
+    written = [
+        one for one in (pairs.reference, *(own.text for own in pairs.systems.values())) if one is not None
+    ]
     for name, system in pairs.systems.items():
-        if system.text is not None and (damage := _damage(system.text)):
+        if system.text is not None and (damage := _damage(system.text, written)):
             remedy = f"Export them as they were generated, {_ACCEPT}"
             yield Threat(_NAME, f"{name}'s texts {damage}", remedy, measures, [name])
         if has_slipped(pairs, system):
@@ -48,10 +53,10 @@ def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
             yield Threat(_NAME, finding, remedy, of_features, [name])
 
 
-def _damage(texts: pa.Array) -> str | None:
+def _damage(texts: pa.Array, written: Sequence[pa.Array]) -> str | None:
     if is_garbled(texts):
         return "have garbled letters, as from a wrong encoding"
-    width = cut_width(texts)
+    width = cut_width(texts, written)
     return f"seem to be cut off at {width} characters" if width else None
 
 
@@ -60,7 +65,7 @@ def is_garbled(texts: pa.Array) -> bool:
     return bool((pc.mean(pc.match_substring_regex(texts, _GARBLED)).as_py() or 0) >= _LEAST_DAMAGED)
 
 
-def cut_width(texts: pa.Array) -> int | None:
+def cut_width(texts: pa.Array, written: Sequence[pa.Array]) -> int | None:
     """The length at which many texts stop short, as in a printed data frame or a database's column."""
     # A stock sentence has one length however often it is given.
     distinct = pc.unique(texts).drop_null()
@@ -69,7 +74,19 @@ def cut_width(texts: pa.Array) -> int | None:
     longest = distinct.filter(pc.equal(lengths, width))
     ending = r"(?:\.\.\.|…|[\pL,])$" if width in _COLUMN_WIDTHS else r"(?:\.\.\.|…)$"
     cut = longest.filter(pc.match_substring_regex(longest, ending))
-    return width if len(cut) >= max(_LEAST_CUT, _LEAST_DAMAGED * len(distinct)) else None
+    least = max(_LEAST_CUT, _LEAST_DAMAGED * len(distinct))
+    return width if len(cut) >= least or (len(longest) >= least and _end_mid_word(longest, written)) else None
+
+
+def _end_mid_word(texts: pa.Array, written: Sequence[pa.Array]) -> bool:
+    """Whether many texts end in the mere start of a word. A template's texts share a length too."""
+    sample = (text or "" for one in (texts, *written) for text in one[:_MOST_ROWS].to_pylist())
+    # A word that nothing follows may itself be cut.
+    words = {word for text in sample for word in re.findall(r"\b[^\W\d]+(?=\W)", text.lower())}
+    starts = {word[:end] for word in words for end in range(1, min(len(word), 20))} - words
+    endings = [re.split(r"\W", text.lower())[-1] for text in texts[:_MOST_ROWS].to_pylist()]
+    stumps = [ending for ending in endings if ending in starts]
+    return len(stumps) >= _LEAST_BROKEN * len(endings) and len(set(stumps)) >= _LEAST_STUMPS
 
 
 def has_slipped(pairs: ExplainedPairs, system: Explanations) -> bool:
