@@ -174,6 +174,7 @@ def test_no_opinion_is_a_blank(read):
         ("trial_type", "main", "practice"),
         ("is_practice", "no", "yes"),
         ("consent", "yes", "no"),
+        ("blinded", "yes", "no"),
     ],
 )
 def test_screened_out_responses_are_asked_about(read, tmp_path, name, good, bad):

@@ -32,7 +32,7 @@ _MACHINES = {"llm", "ai", "model", "bot", "synthetic", "simulated"}
 PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup|pilot)(trial)?|(informed)?consent(ed|given)?"
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
-    rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}"
+    rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}|(is|was)?(un)?blinded"
     # SPSS saves the cases that it leaves out, with 0 in `filter_$`.
     r"|filter"
 )
