@@ -193,3 +193,14 @@ def test_a_row_of_wordings_is_named(tidy):
     wordings = pd.DataFrame([["Participant ID", "Item", "Condition", "I trust this"]], columns=tidy.columns)
     with pytest.raises(UserError, match="the questions' wording"):
         estimates(pd.concat([wordings, tidy.astype(str)], ignore_index=True))
+
+
+@pytest.mark.parametrize(("question", "answer"), [("Question", "Response"), ("variable", "value")])
+def test_a_melted_table_has_a_row_for_each_answer(tidy, question, answer):
+    wide = tidy.assign(satisfaction=6 - tidy.trust)
+    long = wide.melt(["rater", "item", "system"], var_name=question, value_name=answer)
+    assert estimates(long) == estimates(wide)
+
+
+def test_a_models_response_is_no_answer(tidy):
+    assert estimates(tidy.assign(question="Why this?", response="It has a pool.")) == estimates(tidy)

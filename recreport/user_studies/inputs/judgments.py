@@ -120,6 +120,9 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         # Microsoft Forms writes this as everyone's address.
         column_of = {role: name for role, name in column_of.items() if role != "rater"}
         table = read_columns(sheet, column_of, sheet.names)
+    if kind == "rating" and (melted := _melted_roles(table, settings.scale)):
+        column_of = column_of | melted
+        table = read_columns(sheet, column_of, sheet.names)
     table = with_buttons_joined(table)
     refuse_unscreened(table, source, list(settings.questions))
     # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
@@ -207,6 +210,20 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     judgments = replace(judgments, negated=frozenset(negated))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
+
+
+def _melted_roles(table: Table, scale: Scale) -> dict[str, str]:
+    """Roles that only a row for each answer gives: elsewhere, a `response` may be a model's text."""
+    spare = {fold(name): name for name in table.others}
+    if "question" not in table:
+        # Without a system column, the variables of a melted table could be the systems.
+        is_melted = (
+            "variable" in spare and "system" in table and fold(table.roles.get("rating", "")) == "value"
+        )
+        return {"question": spare["variable"]} if is_melted else {}
+    if "rating" not in table and "response" in spare and _rating_columns(table, scale) == [spare["response"]]:
+        return {"rating": spare["response"]}
+    return {}
 
 
 def _without_unasked(table: Table, kind: Kind, settings: UserStudy) -> tuple[Table, NDArray[np.bool_]]:
