@@ -15,6 +15,8 @@ STEP = " → "
 TEXT_LISTS = pa.list_(pa.string())
 _NUMBERS = re.compile(r"[\d\s.eE+-]+")
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_NUMPY_SCALAR = re.compile(rf"\bnp\.(?:str_|u?int\d+|float\d+)\(({_QUOTED.pattern}|[^()]*)\)")
+_R_VECTOR = re.compile(r'c\(".*"\)')
 _ELEMENT = r'(?:"(?:[^"\\\n]|\\.)*"|[^\s"\'{},][^"{},\n]*)'
 POSTGRES_ARRAY = rf"^\{{(?:{_ELEMENT}(?:,{_ELEMENT})*)?\}}$"
 """It quotes only the values that need it: `{toys,"home, garden"}`."""
@@ -47,6 +49,9 @@ def _split(text: str, separator: str | None) -> list[str]:
         return []
     if re.match(POSTGRES_ARRAY, text):
         return _values([one for one in next(csv.reader([text[1:-1]], escapechar="\\")) if one != "NULL"])
+    text = _NUMPY_SCALAR.sub(r"\1", text)
+    if _R_VECTOR.fullmatch(text):
+        text = f"[{text[2:-1]}]"
     if text[:1] + text[-1:] in ("[]", "{}", "()"):
         # NumPy prints no commas, and Python would run its strings together.
         if not _QUOTED.sub("", text[1:-1]).strip():
