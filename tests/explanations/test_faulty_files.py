@@ -612,3 +612,22 @@ def test_texts_cut_in_mid_word_lose_nothing(written, width, expected):
     cut = [text[:width] for text in texts]
     systems = {"A": table.assign(text=cut), "B": table.assign(text=[f"{one} a" for one in texts])}
     assert verdict(written(TEXT, explanations=systems)) == expected
+
+
+def test_a_score_is_taken_from_its_record(truth):
+    records = [{"score": 2, "reason": "Names 9 things."}, {"score": 5, "reason": "ok"}] * 30
+    assert judged_mean(endings(truth, [7] * 60).assign(llm=records)) == 3.5
+
+
+@pytest.mark.parametrize(
+    "form", ['{"explanation": "%s"}', '```json\n{"text": "%s"}\n```', "[{'generated_text': '%s'}]"]
+)
+def test_a_text_is_taken_from_its_record(written, truth, form):
+    plain = endings(truth, [7] * 60)
+    wrapped = plain.assign(text=[form % text for text in plain.text])
+    assert written(TEXT, explanations={"A": wrapped}).row("rouge-l", "mean", "A").value == pytest.approx(
+        2 / 3
+    )
+    wrapped.loc[0, "text"] = '{"explanation": "cut sho'
+    with pytest.raises(UserError, match="are JSON"):
+        written(TEXT, explanations={"A": wrapped})

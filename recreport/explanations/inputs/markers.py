@@ -56,8 +56,9 @@ _LEFT_OUT = {
 # An apostrophe or an inch mark opens no quotation, and neither does the value of a tag's attribute.
 _QUOTED = re.compile(r"""(?<![^\s(\[*])(?:"[^"]{1,400}"|“[^“”]{1,400}”|‘[^‘’]{1,400}’|'[^']{1,400}')(?!\w)""")
 _SURE_MARKUP = re.compile(rf"(?i)(?=</|<br){_TAGS}")
+JSON_START = r"""^(?:```(?:json)?\s*)?\[?\s*\{\s*["']\w+["']\s*:"""
 _UNDECODED = {
-    "JSON": r"""^(?:```(?:json)?\s*)?\[?\s*\{\s*["']\w+["']\s*:""",
+    "JSON": JSON_START,
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
     "a tokenizer's ids": r"^(?:\w+\()?[\[\s]*\d+(?:[,\s]+\d+){3}[\d,\s]*(?:$|\])",
     "printed Python objects": r"""^\[?(?:\w+\()*\w+=['"\[]|^b['"]""",

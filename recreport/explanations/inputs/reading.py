@@ -52,6 +52,7 @@ from recreport.explanations.inputs.scores import (
     unused_scores,
     with_scores,
 )
+from recreport.explanations.inputs.unwrapping import unwrapped
 from recreport.explanations.inputs.users import refuse_unnamed_users
 from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
 from recreport.inputs.asking import ask
@@ -154,6 +155,7 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
             yield from _systems_in(source.model_copy(update={"path": path}), keys["system"], schema)
         return
     file = open_explanations(source, schema)
+    file = replace(file, table=unwrapped(file.table))
     _refuse_rival_text(file)
     refuse_training_rows(file)
     refuse_cut_off_texts(file)

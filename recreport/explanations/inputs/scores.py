@@ -23,6 +23,7 @@ from recreport.study import Source
 
 SCORE_PREFIX = "measure "
 """Starts the role of a column that the study names as a measure."""
+SCORE_FIELDS = ("score", "rating", "grade")
 RATING = Role("rating", ("stars",), ("true_rating", "overall"))
 _OUT_OF = r"\s*(?:/|out of)\s*(?P<top>\d+)$"
 _DRESSED = (
@@ -72,7 +73,7 @@ def _from_json(cell: str) -> str:
     """The score in a judge's structured answer, if that has only one."""
     with suppress(ValueError, AttributeError, RecursionError):
         fields = json.loads(re.sub(r"^```(?:json)?|```$", "", cell))
-        (score,) = (value for key, value in fields.items() if key.lower() in ("score", "rating", "grade"))
+        (score,) = (value for key, value in fields.items() if key.lower() in SCORE_FIELDS)
         # Another number may be the top of the scale, or a second criterion.
         if score is not None and sum(isinstance(value, int | float) for value in fields.values()) <= 1:
             return str(score)

@@ -1,0 +1,53 @@
+"""Texts and scores that are still inside a model's structured answer."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.explanations.inputs.files import TEXT
+from recreport.explanations.inputs.markers import JSON_START
+from recreport.explanations.inputs.scores import SCORE_FIELDS, SCORE_PREFIX
+from recreport.inputs.ids import is_text
+from recreport.inputs.table import Table
+
+
+def unwrapped(table: Table) -> Table:
+    """Return the table without the records around its texts and scores, where one field can be meant."""
+    for role, name in table.roles.items():
+        kind, cells = table.column(role).type, None
+        if role == "text" and is_text(kind):
+            cells = _texts(table.text(role))
+        elif role.startswith(SCORE_PREFIX) and pa.types.is_struct(kind):
+            fields = [field.name for field in kind if field.name.lower() in SCORE_FIELDS]
+            cells = pc.struct_field(table.column(role), fields) if len(fields) == 1 else None
+        if cells is not None:
+            table = replace(
+                table, data=table.data.set_column(table.data.column_names.index(name), name, cells)
+            )
+    return table
+
+
+def _texts(cells: pa.Array) -> pa.Array | None:
+    is_wrapped = pc.match_substring_regex(cells, JSON_START).fill_null(False)
+    inner = [_only_text(cell) for cell in cells.filter(is_wrapped).to_pylist()]
+    # All or none: a few broken records among plain texts would go unnoticed.
+    if not inner or None in inner:
+        return None
+    return pc.replace_with_mask(cells, is_wrapped, pa.array(inner, cells.type))
+
+
+def _only_text(cell: str) -> str | None:
+    for parse in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
+            parsed = parse(re.sub(r"^```(?:json)?|```$", "", cell).strip())
+            (record,) = parsed if isinstance(parsed, list) else [parsed]
+            ((key, text),) = record.items()
+            if isinstance(text, str) and TEXT.has_name(key):
+                # Half of an emoji's pair of escapes is no character.
+                return text.encode(errors="replace").decode()
+    return None
