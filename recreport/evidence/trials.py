@@ -10,6 +10,7 @@ from recreport.evidence.seeds import Slot, seed_slots
 from recreport.inputs import RunFile, open_run, read_corpus
 from recreport.inputs.assignment import count_users, planned_arms
 from recreport.inputs.runs.merged import refuse_merged_periods
+from recreport.inputs.runs.sides import ask_about_sides
 from recreport.inputs.runs.splits import refuse_lists_across_splits, refuse_merged_splits
 from recreport.inputs.runs.ties import Ties
 from recreport.metrics import Run
@@ -81,6 +82,7 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
     names = names if study.paired else planned_arms(names, study.allocation)
     strays = [audiences.pop(name) for name in list(audiences) if name not in names]
     given = {name: source for name, source in given.items() if name in names}
+    ask_about_sides({name: (source, files[source].sides) for name, source in given.items()})
     made = prepared.scenarios if prepared else {}
     _refuse_lists_for_one_split(given, made.values(), files, study)
     corpus = read_corpus(

@@ -34,6 +34,7 @@ from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.merged import refuse_merged_lists
 from recreport.inputs.runs.parts import Part
 from recreport.inputs.runs.seeds import without_idle_seed
+from recreport.inputs.runs.sides import Sides, sides_in
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.runs.ties import Ties
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes, serving
@@ -125,6 +126,10 @@ class RunFile:
     @property
     def spare_columns(self) -> list[str]:
         return [name for name in self._sheet.names if name not in self._roles.values()]
+
+    @cached_property
+    def sides(self) -> Sides:
+        return sides_in(self._sheet, self._roles)
 
     @property
     def has_scores(self) -> bool:

@@ -1,0 +1,40 @@
+"""What a run's file says about itself, beside its lists."""
+
+import pandas as pd
+import pytest
+
+import recreport
+from recreport.errors import UserError
+
+TRUTH = pd.DataFrame({"user": range(12), "item": 100})
+
+
+def lists(place=1, **labels):
+    """Every user's relevant item is at `place` of 2."""
+    rows = [(user, 100 if at == place else 101, at) for user in range(12) for at in (1, 2)]
+    return pd.DataFrame(rows, columns=["user", "item", "rank"]).assign(**labels)
+
+
+def means(runs):
+    return sorted(recreport.score(TRUTH, runs, metrics=["rr@2"]).select_dtypes("float").iloc[:, -1])
+
+
+def test_lists_for_the_validation_set_are_no_rivals_to_lists_for_the_test_set():
+    old, new = lists(2, split="test"), lists(phase="Valid")
+    with pytest.raises(UserError, match="'phase' is 'Valid' for New, but the lists of Old are for 'test'"):
+        means({"Old": old, "New": new})
+    assert means({"Old": old, "New": {"frame": new, "where": {"phase": ["Valid"]}}}) == [0.5, 1]
+
+
+def test_the_sides_of_systems_in_one_file_are_compared_too():
+    both = pd.concat([lists(2, model="Old", split="test"), lists(model="New", split="dev")])
+    with pytest.raises(UserError, match=r"(?s)'dev' for New.*split: \[test, dev\]"):
+        recreport.evaluate(truth=TRUTH, systems=both)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("valid", "val"), ("test", "Testing"), ("test", "eval"), ("test", None), ("dev", "rerank"), (1, 2.5)],
+)
+def test_lists_for_one_side_raise_no_question(old, new):
+    assert means({"Old": lists(2, stage=old), "New": lists(stage=new)}) == [0.5, 1]
