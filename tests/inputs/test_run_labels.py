@@ -38,3 +38,26 @@ def test_the_sides_of_systems_in_one_file_are_compared_too():
 )
 def test_lists_for_one_side_raise_no_question(old, new):
     assert means({"Old": lists(2, stage=old), "New": lists(stage=new)}) == [0.5, 1]
+
+
+def seeded(tmp_path, tags, as_trec=False):
+    """Seed 1 puts the relevant item first, and seed 2 second."""
+    for seed, tag in enumerate(tags, 1):
+        rows = lists(seed, model=tag)
+        trec = "".join(f"{user} Q0 {item} {at} {1 / at} {tag}\n" for user, item, at, _ in rows.to_numpy())
+        (tmp_path / f"new-{seed}.txt").write_text(trec if as_trec else rows.to_csv(index=False))
+    systems = {"Old": lists(2), "New": str(tmp_path / "new-{seed}.txt")}
+    results = recreport.evaluate(truth=TRUTH, systems=systems, metrics=["rr@2"]).results
+    return results.query("section == 'estimates' and statistic == 'mean' and system == 'New'").value.iloc[0]
+
+
+@pytest.mark.parametrize("as_trec", [False, True])
+@pytest.mark.parametrize("tag", ["bpr_{}", "New-seed{}", "v1_s{}_d64"])
+def test_each_seed_may_have_its_own_run_tag(tmp_path, tag, as_trec):
+    assert seeded(tmp_path, [tag.format(1), tag.format(2)], as_trec) == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize("tags", [["bpr_1", "knn_2"], ["bpr_16", "bpr_32"]])
+def test_tags_that_differ_in_more_than_the_seed_are_systems(tmp_path, tags):
+    with pytest.raises(UserError, match="has no system 'New'"):
+        seeded(tmp_path, tags)

@@ -33,7 +33,7 @@ from recreport.inputs.runs.deciding import (
 from recreport.inputs.runs.dividing import divide
 from recreport.inputs.runs.merged import refuse_merged_lists
 from recreport.inputs.runs.parts import Part
-from recreport.inputs.runs.seeds import without_idle_seed
+from recreport.inputs.runs.seeds import without_idle_seed, without_run_tags
 from recreport.inputs.runs.sides import Sides, sides_in
 from recreport.inputs.runs.stretches import Stretch, by_role, share_out
 from recreport.inputs.runs.ties import Ties
@@ -67,6 +67,7 @@ class RunFile:
             refuse_merged_lists(sheet, roles, source)
             raise
         refuse_merged_lists(sheet, self._roles, source)
+        self._roles = without_run_tags(sheet, self._roles, source)
         self._scratch: list[TemporaryDirectory[str]] = []
         self._rules = Rules(
             trec=is_trec_run(sheet.guessed),
