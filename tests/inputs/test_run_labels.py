@@ -61,3 +61,20 @@ def test_each_seed_may_have_its_own_run_tag(tmp_path, tag, as_trec):
 def test_tags_that_differ_in_more_than_the_seed_are_systems(tmp_path, tags):
     with pytest.raises(UserError, match="has no system 'New'"):
         seeded(tmp_path, tags)
+
+
+def test_the_files_of_one_path_may_spell_their_headings_differently(tmp_path):
+    lists(2).to_csv(tmp_path / "Old.csv", index=False)
+    new = lists().set_axis(["userId", "item_id", "Rank"], axis=1)
+    new.iloc[:, ::-1].to_csv(tmp_path / "New.csv", index=False)
+    found = recreport.evaluate(truth=TRUTH, systems=str(tmp_path / "{system}.csv"), metrics=["rr@2"]).results
+    found = found.query("section == 'estimates' and statistic == 'mean'")
+    assert dict(zip(found.system, found.value, strict=True)) == {"Old": 0.5, "New": 1}
+
+
+@pytest.mark.parametrize("names", [["user_idx", "item", "rank"], ["user", "item", "score"]])
+def test_headings_that_may_mean_something_else_are_not_merged(tmp_path, names):
+    lists(2).to_csv(tmp_path / "Old.csv", index=False)
+    lists().set_axis(names, axis=1).to_csv(tmp_path / "New.csv", index=False)
+    with pytest.raises(UserError, match="not parts of one table"):
+        recreport.evaluate(truth=TRUTH, systems=str(tmp_path / "{system}.csv"))

@@ -32,7 +32,7 @@ from recreport.inputs.formats.text import TextFile
 from recreport.inputs.formats.whole_rows import READERS
 from recreport.inputs.formats.workbook import open_workbook
 from recreport.inputs.ids import natural_order
-from recreport.inputs.roles import Schema, listed
+from recreport.inputs.roles import ITEM, USER, Schema, fold, listed
 from recreport.study import Source
 from recreport.support.cache import files_under
 
@@ -183,7 +183,47 @@ def _open_parts(label: str, files: dict[Path, dict[str, str]], source: Source, s
     sheets = [_open(file, source, schema) for file in files]
     if sheets[0].layout in ("top-k", "matrix") and len(set(map(str, files.values()))) < len(files):
         raise UserError(f"The parts of {label} would each count their users from 0. Save them as one file.")
+    sheets = [_headed_like(sheets[0], sheet, source, schema) for sheet in sheets]
     return _stacked(label, sheets, list(files.values()), "files")
+
+
+@dataclass(frozen=True)
+class _Renamed(View):
+    stored: dict[str, str]
+    """The file's own name for each column."""
+
+    def read(self, columns: Sequence[str]) -> pa.Table:
+        return self.piece.read([self.stored[name] for name in columns]).rename_columns(list(columns))
+
+
+def _headed_like(first: Sheet, sheet: Sheet, source: Source, schema: Schema) -> Sheet:
+    """Give a part the first part's headings, where it only spells them otherwise, as `userId` for `user`."""
+    if set(sheet.names) == set(first.names) or sheet.roles or first.roles or source.columns:
+        return sheet
+    # A fallback such as `user_idx` may hold other ids.
+    ids = {
+        fold(name): role.name
+        for role in schema.roles
+        if role in (USER, ITEM)
+        for name in (role.name, *role.aliases)
+    }
+    wanted, own = (
+        {ids.get(fold(name), name.casefold()): name for name in one.names} for one in (first, sheet)
+    )
+    if wanted.keys() != own.keys() or not len(own) == len(sheet.names) == len(first.names):
+        return sheet
+    stored = {name: own[key] for key, name in wanted.items()}
+
+    def head() -> pa.Table | None:
+        top = sheet.head()
+        return top and top.select(list(stored.values())).rename_columns(first.names)
+
+    return replace(
+        sheet,
+        names=first.names,
+        head=head,
+        pieces=lambda: (_Renamed(piece, stored) for piece in sheet.pieces()),
+    )
 
 
 def _stacked(label: str, sheets: Sequence[Sheet], from_names: Sequence[dict[str, str]], what: str) -> Sheet:
