@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.attributes import Attributes
 from recreport.inputs.filters import BLANK, FILLED, is_blank
+from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.words import NO, YES
@@ -24,6 +25,11 @@ _OTHER_KIND = re.compile(
     "bot|crawler|employee|staff|internal|qa|test|synthetic|staging|sandbox|dev(elopment)?"
 )
 _MOST_KINDS = 20
+# `dev` and `internal` also begin the ids of devices and of ordinary customers.
+_TESTER = (
+    r"(?i)^((qa|test|tester|loadtest|bot|staff|employee|synthetic)[-_. ]?)+(user|account)?[-_. ]?\d{0,4}$"
+)
+_MOST_TESTERS = 0.1
 
 
 def is_flag(name: str) -> bool:
@@ -37,6 +43,10 @@ def marking_columns(names: Iterable[str]) -> list[str]:
 
 def refuse_bots(table: Table, source: Source, used: Iterable[str]) -> None:
     """Ask whether marked rows count, unless the study filters by the mark or has it among those `used`."""
+    used = list(used)
+    # Where `is_test` is a side of a split, so is the word in an id.
+    if "user" in table and "is_test" not in used:
+        _refuse_testers(table, source)
     for name in _unsettled(table.others, source, used):
         cells = _plain(table.text(name))
         if (kept := _unmarked(name, cells)) and not _names_arms(table, cells):
@@ -46,6 +56,27 @@ def refuse_bots(table: Table, source: Source, used: Iterable[str]) -> None:
                 {words: {"where": {name: kinds}} for words, kinds in readings.items()},
                 source,
             )
+
+
+def _refuse_testers(table: Table, source: Source) -> None:
+    """Ask about a few ids such as `qa_test_1`, among ids that are otherwise numbered."""
+    name = table.roles["user"]
+    if fold(name) in map(fold, source.where) or not is_text(table.column("user").type):
+        return
+    ids = pc.unique(table.column("user")).cast(pa.string()).drop_null()
+    testers = ids.filter(pc.match_substring_regex(ids, _TESTER))
+    if not 0 < len(testers) <= _MOST_TESTERS * len(ids):
+        return
+    # Among names that people chose, `bot99` may be anyone.
+    if pc.mean(pc.match_substring_regex(ids, r"\d")).as_py() < 1 - _MOST_TESTERS:
+        return
+    if not _names_arms(table, pc.is_in(table.text("user"), testers)):
+        raise ask(
+            f"In {table.label}, '{name}' has ids such as '{testers[0]}' for {len(testers):,} of the users, "
+            "who may not be customers. To leave them out, remove their rows.",
+            {"They count": {"where": {name: [FILLED]}}},
+            source,
+        )
 
 
 def refuse_marked_users(known: Attributes, ids: pa.Array, source: Source, used: Iterable[str]) -> None:

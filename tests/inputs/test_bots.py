@@ -60,3 +60,32 @@ def test_the_table_of_users_marks_only_those_in_the_log(written):
 def test_a_truth_is_asked_about_too(read):
     with pytest.raises(UserError, match="marks 1 of the rows"):
         read("user,item,env\n1,a,prod\n1,b,staging\n2,a,prod\n")
+
+
+@pytest.mark.parametrize("prefix", ["qa_test_", "TestUser", "bot-"])
+def test_ids_of_testers_are_asked_about(written, prefix):
+    log = LOG.assign(user=[f"{prefix}{user}" if user >= 100 else str(user) for user in USER])
+    with pytest.raises(UserError, match="for 2 of the users") as error:
+        gain(written, log=log)
+    assert gain(written, log={"frame": log, **answers(error)[0]}) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [f"test_{user}" for user in USER],
+        [f"test_{user}" if user % 2 else f"control_{user}" for user in USER],
+        ["bot99", *("a" * user for user in USER[1:])],
+        ["qa7f3k", "dev_12", *(f"x{user}" for user in USER[2:])],
+    ],
+)
+def test_ids_that_only_resemble_those_of_testers_count(written, ids):
+    assert gain(written, log=LOG.assign(user=ids)) == pytest.approx(1)
+
+
+def test_ids_may_be_named_after_a_small_arm(written):
+    ids = [f"test_{user}" if user < 10 else f"control_{user}" for user in USER]
+    log = LOG.assign(
+        user=ids, arm=np.where(USER < 10, "new", "control"), revenue=USER % 2 + 1.0 * (USER < 10)
+    )
+    assert gain(written, log=log, allocation={"control": 9, "new": 1}) == pytest.approx(1)
