@@ -14,7 +14,7 @@ from recreport.analyses.threats.cut_lists import (
     thinned_depths,
 )
 from recreport.analyses.threats.rechecking import read_again, recheck
-from recreport.analyses.threats.stating import EXPOSURE, as_percent, item_shares, threat_to
+from recreport.analyses.threats.stating import EXPECTED_EXPOSURE, EXPOSURE, as_percent, item_shares, threat_to
 from recreport.evidence.auditing import count_without_list
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials
@@ -56,6 +56,8 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
     remedy = f"Give every system a list for every {observations.unit}"
     remedy += "." if lacking else ", or cut the truth to those who were meant to get one."
     threat = threat_to(observations, "missing-lists", finding, remedy, () if is_diluted else lacking)
+    if lacking:
+        threat.measures.extend(EXPECTED_EXPOSURE)
     if shares[worst] >= _LEAST_TO_SKEW_EXPOSURE:
         threat.measures.append(EXPOSURE)
     yield replace(threat, rechecked=recheck(evidence, observations, _blanked(observations, missing)))
@@ -86,7 +88,8 @@ def _cut_lists(evidence: Evidence, observations: Observations) -> Iterator[Threa
     threat = threat_to(observations, "cut-lists", finding, remedy, systems)
     alike = score_trials([cut_alike(trial) for trial in evidence.trials], deeper, observations.paired)
     rechecked = recheck(evidence, observations, observations.values | alike)
-    yield replace(threat, measures=[metric.name for metric in deeper], rechecked=rechecked)
+    measures = [*(metric.name for metric in deeper), *EXPECTED_EXPOSURE]
+    yield replace(threat, measures=measures, rechecked=rechecked)
 
 
 def _skipped_ranks(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
