@@ -22,6 +22,10 @@ from recreport.study.base import BlankOutcomes
 USUAL_OUTCOMES = (CLICK, CONVERSION, REVENUE)
 T = TypeVar("T")
 _ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
+_CURRENCY = (
+    r"\b(?:US|CA|AU|NZ|HK|MX|[ACRS])\$|\p{Sc}|zł|Kč|\bkr\b\.?"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK"
+)
 
 
 @dataclass(frozen=True)
@@ -131,12 +135,12 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
 
 def _without_currency(table: Table, name: str) -> Table:
     column, heading = table.column(name), table.roles.get(name, name)
-    signs = pc.struct_field(pc.extract_regex(column, r"(?P<sign>\p{Sc})"), "sign")
+    signs = pc.struct_field(pc.extract_regex(column, f"(?P<sign>{_CURRENCY})"), "sign")
     if len(currencies := pc.unique(signs).drop_null()) > 1:
         table.fail(pc.index(signs, currencies[1]).as_py(), name, "the column mixes currencies")
     if not len(currencies) and name != "revenue":
         return table
-    plain = pc.replace_substring_regex(column, r"\p{Sc}", "")
+    plain = pc.replace_substring_regex(column, _CURRENCY, "")
     if len(currencies):
         # Excel's accounting format writes a dash for zero.
         plain = pc.replace_substring_regex(plain, r"^\s*-\s*$", "0")

@@ -52,3 +52,12 @@ def test_any_outcome_may_have_a_currency_sign(written):
     assert report.row("online:margin", "mean", "new").value == pytest.approx(1002.5)
     with pytest.raises(UserError, match="mixes currencies"):
         written(["online"], online={"log": rows.replace("$2.00", "€2.00"), "outcomes": ["margin"]})
+
+
+@pytest.mark.parametrize("form", ["CHF {}", "{} EUR", "R$ {}", "{} kr.", "{} zł"])
+def test_a_currency_may_be_written_in_letters(written, form):
+    rows = spending().assign(margin=[form.format("2.00"), form.format("1,002.50")] * (USERS // 2))
+    report = written(["online"], online={"log": rows, "outcomes": ["margin"]})
+    assert report.row("online:margin", "mean", "new").value == pytest.approx(1002.5)
+    with pytest.raises(UserError, match="mixes currencies"):
+        written(["online"], online={"log": rows.replace(form.format("2.00"), "$2"), "outcomes": ["margin"]})
