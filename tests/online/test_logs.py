@@ -128,3 +128,14 @@ def test_a_conversion_may_be_given_as_its_time(read):
     assert {name: list(values) for name, values in log.outcomes.items()} == {"conversion": [0, 1]}
     with pytest.raises(UserError, match="before 'assigned_at'"):
         read(text.format("2025-01-01"))
+
+
+def test_lookers_null_mark_is_a_blank(read):
+    log = read("arm,revenue\nA,∅\nB,4\n", blank_outcomes="zero")
+    assert list(log.outcomes["revenue"]) == [0, 4]
+
+
+def test_a_note_that_the_export_was_cut_short_is_not_one_to_remove(read):
+    note = "Exported data exceeded the allowed volume. Some data may have been omitted."
+    with pytest.raises(UserError, match="rows were left out of the export"):
+        read("user,arm,click\n" + "".join(f"{at},{'AB'[at % 2]},1\n" for at in range(40)) + note)

@@ -1,5 +1,6 @@
 """Read the records of a text file a block at a time, once its separator and columns are known."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -20,6 +21,7 @@ _STRAY_LINE = (
     " If it is a log message or a note, remove it. If it is the title of another table, "
     "save one table with a column for the titles, such as `dataset`."
 )
+_CUT_SHORT = re.compile(r"(?i)\b(truncated|omitted|row limit|limit (reached|exceeded))\b")
 _WHOLE_LINE = "\x1f"
 
 
@@ -101,6 +103,11 @@ def _refuse_uneven_line(file: TextFile, fields: Fields) -> None:
         if filled(cells) and (len(cells) < width if fields.any_tail else len(cells) != width):
             could_be_lists = fields.header is None and not file.comment
             is_prose = len(cells) == 1 and not could_be_lists
+            if is_prose and _CUT_SHORT.search(cells[0]):
+                raise UserError(
+                    f"{file.path.name}, line {fields.skipped_lines + line}: a note says that rows were left "
+                    "out of the export, and the rest may not be a fair sample. Export them all."
+                ) from None
             raise UserError(
                 f"{file.path.name}, line {fields.skipped_lines + line}: "
                 f"expected {width} fields, found {len(cells)}."
