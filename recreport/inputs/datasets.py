@@ -146,7 +146,7 @@ def read_means_by_column(
     `are_datasets` decides, from the names of the columns and whether the rows name the measure.
     """
     sheet, columns = open_results(source)
-    if "system" not in columns or columns.keys() - {"system", "measure"}:
+    if "system" not in columns or columns.keys() - {"system", "measure", "seed"}:
         return None
     keys = read_columns(sheet, columns, []).data.unify_dictionaries()
     if len(keys.group_by(list(columns.values())).aggregate([])) < len(keys):

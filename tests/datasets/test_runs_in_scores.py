@@ -346,3 +346,12 @@ def test_cornacs_printed_table(written, tmp_path):
     )
     file.write_text(validation + table)
     assert knn(written(scores=file)) == 0.11
+
+
+@pytest.mark.parametrize("listed", [{}, {"datasets": ["A", "B"]}])
+@pytest.mark.parametrize("heading", ["{}", "{}: ndcg@10"])
+def test_data_sets_may_be_columns_beside_a_column_of_seeds(written, runs, heading, listed):
+    runs[METRIC] += 0.3 * (runs.dataset == "B")
+    wide = runs.pivot_table(METRIC, ["model", "seed"], "dataset").rename(columns=heading.format)
+    report = written(scores=wide.reset_index(), metrics=[METRIC], **listed)
+    assert [knn(report), knn(report, "B")] == pytest.approx([0.11, 0.41])
