@@ -1,9 +1,12 @@
 """Scores by training run, as research scripts and experiment trackers write them."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import recreport
 from recreport.errors import UserError
 
 METRIC = "ndcg@10"
@@ -355,3 +358,18 @@ def test_data_sets_may_be_columns_beside_a_column_of_seeds(written, runs, headin
     wide = runs.pivot_table(METRIC, ["model", "seed"], "dataset").rename(columns=heading.format)
     report = written(scores=wide.reset_index(), metrics=[METRIC], **listed)
     assert [knn(report), knn(report, "B")] == pytest.approx([0.11, 0.41])
+
+
+@pytest.mark.parametrize(
+    ("part", "other"), [("test", "valid"), ("test_metrics", "val_metrics"), ("result", None)]
+)
+def test_the_parts_of_a_runs_json_are_no_users(tmp_path, runs, part, other):
+    for system, dataset, seed, value in runs.to_numpy():
+        parts = ({other: {METRIC: 0.9 - value}} if other else {}) | {part: {METRIC: value}}
+        (tmp_path / dataset / system).mkdir(parents=True, exist_ok=True)
+        (tmp_path / dataset / system / f"{seed}.json").write_text(json.dumps(parts))
+    scores = str(tmp_path / "{dataset}/{system}/{seed}.json")
+    found = recreport.evaluate(scores=scores, datasets=["A", "B"], proposed="Ours")
+    means = found.results.query(f"measure == '{part}.{METRIC}' and statistic == 'mean' and system == 'KNN'")
+    assert list(means.value) == pytest.approx([0.11, 0.11])
+    assert f"better mean {part}.{METRIC} than every baseline on 2 of 2" in found.summary[0]
