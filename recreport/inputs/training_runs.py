@@ -33,6 +33,8 @@ _WORDED = re.compile(r"^\D+$|[ %±(]")
 _MOST_CHOICES = 4
 _LEAST_LEVEL = 0.005
 """Below this, a run's mean could well be 0 by chance or by rounding."""
+_UNTRAINED = 0.1
+"""A run with at most this share of its system's best score has learnt nothing."""
 
 
 def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
@@ -116,18 +118,24 @@ def ask_about_unfinished(table: Table, source: Source) -> None:
 def ask_about_zeros(
     table: Table, sheet: Sheet, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
 ) -> None:
-    """A script logs 0 for a run that failed. Beside runs that agree on another level, that is no chance."""
+    """A failed run logs 0, and a try-out next to nothing. Beside runs that agree, that is no chance."""
     role = next(filter(table.__contains__, ("seed", "repetition")), None)
     if role is None or fold(column := table.roles[role]) in map(fold, source.where):
         return
     dataset = codes_of(table, "dataset")
     for (system, measure), (rows, values) in series.items():
-        for row in rows[values == 0].tolist():
-            rest = values[(dataset[rows] == dataset[row]) & (np.abs(values) > 0)]
+        share = _UNTRAINED if re.search(RANKING_METRIC, measure) else 0
+        for row, value in zip(rows.tolist(), values.tolist(), strict=True):
+            own = values[(dataset[rows] == dataset[row]) & (np.abs(values) > 0)]
+            floor = share * own.max(initial=0)
+            rest = own[np.abs(own) > floor]
+            # One other run sets no level by which to judge a low score.
+            if not 0 <= value <= (floor if len(rest) > 1 else 0):
+                continue
             if (rest % 1).any() and rest.min() >= max(_LEAST_LEVEL, rest.max() / 2):
                 cause = (
-                    f"{table.place(row)}: the {measure} of {system} is 0, but at least {rest.min():g} in its "
-                    "other runs. If that run failed, remove it."
+                    f"{table.place(row)}: the {measure} of {system} is {value:g}, but at least "
+                    f"{rest.min():g} in its other runs. If that run failed, remove it."
                 )
                 if column not in sheet.names:
                     raise UserError(f"{cause} If it counts, give the seeds a column of their own.")

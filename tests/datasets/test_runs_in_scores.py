@@ -373,3 +373,16 @@ def test_the_parts_of_a_runs_json_are_no_users(tmp_path, runs, part, other):
     means = found.results.query(f"measure == '{part}.{METRIC}' and statistic == 'mean' and system == 'KNN'")
     assert list(means.value) == pytest.approx([0.11, 0.11])
     assert f"better mean {part}.{METRIC} than every baseline on 2 of 2" in found.summary[0]
+
+
+def test_a_run_that_learnt_nothing_is_asked_about(written, runs):
+    runs.loc[0, METRIC] = 0.003
+    with pytest.raises(UserError, match=r"KNN is 0\.003, but at least 0\.11"):
+        written(scores=runs)
+    assert knn(written(scores={"frame": runs, "where": {"seed": [0, 1, 2]}})) == pytest.approx(0.233 / 3)
+
+
+@pytest.mark.parametrize("values", [[0.04, 0.11, 0.12], [0.0001, 0.002, 0.003], [0.005, 0.03, 0.12]])
+def test_runs_that_vary_widely_all_count(written, runs, values):
+    runs.loc[:2, METRIC] = values
+    assert knn(written(scores=runs)) == pytest.approx(np.mean(values))
