@@ -11,7 +11,7 @@ from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import SETTING, TIME_TAKEN, without_summaries_of_runs
-from recreport.inputs.words import CENTRE, SPREAD, TRAINING, VALIDATION
+from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, TRAINING, VALIDATION
 
 # These match names without case, spaces or punctuation.
 _COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
@@ -80,7 +80,23 @@ def columns_of_measures(table: Table) -> list[str]:
     measures = [
         name for name in numeric if not (_ABOUT_A_RUN.fullmatch(fold(name)) or is_flag(name))
     ] or numeric
-    return sorted(measures, key=lambda name: (fold(name) in TIME_TAKEN, bool(_NOT_ON_TEST.search(name))))
+    return sorted(
+        measures,
+        key=lambda name: (
+            fold(name) in TIME_TAKEN,
+            _may_be_setting(table, name),
+            bool(_NOT_ON_TEST.search(name)),
+        ),
+    )
+
+
+def _may_be_setting(table: Table, name: str) -> bool:
+    """Means have fractions and differ between runs, which a size or a penalty does not."""
+    if re.search(rf"(^|[\W_]){RANKING_METRIC}$", name):
+        return False
+    values = table.numbers(name, blanks=True)
+    values = values[np.isfinite(values)]
+    return not (values % 1).any() or len(np.unique(values)) == 1
 
 
 def columns_of_means(table: Table) -> list[str]:

@@ -386,3 +386,9 @@ def test_a_run_that_learnt_nothing_is_asked_about(written, runs):
 def test_runs_that_vary_widely_all_count(written, runs, values):
     runs.loc[:2, METRIC] = values
     assert knn(written(scores=runs)) == pytest.approx(np.mean(values))
+
+
+def test_a_hyperparameter_does_not_lead(written, runs):
+    runs.insert(3, "embedding_size", np.where(runs.model == "KNN", 64, 32))
+    runs.insert(3, "reg", 0.001)
+    assert "nDCG@10" in recreport.evaluate(scores=runs).summary[0]
