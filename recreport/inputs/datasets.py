@@ -29,6 +29,7 @@ from recreport.inputs.training_runs import (
     ask_about_blank_runs,
     ask_about_missing_splits,
     ask_about_stages,
+    ask_about_try_outs,
     ask_about_unfinished,
     ask_about_zeros,
     codes_of,
@@ -187,6 +188,7 @@ def _means_in(
         ask_about_stages(table, source)
         return None
     ask_about_unfinished(table, source)
+    ask_about_try_outs(table, source)
     # Here `is_test` is a side of the split.
     refuse_bots(table, source, ["is_test"])
     ask_about_stages(table, source)

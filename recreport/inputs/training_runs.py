@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.bots import is_flag, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
@@ -20,6 +22,7 @@ from recreport.study import Source
 # These match without case, spaces or punctuation.
 _STATE = re.compile(r"(run)?(state|status)")
 _UNFINISHED = re.compile(r"crashed|failed|fail|killed|running|aborted|cancell?ed|error|pruned|preempted")
+_TAGS = re.compile(r"tags?|notes?|group|jobtype")
 _STEP = re.compile(r"(global)?step|iter(ation)?")
 _VARIANT = re.compile(r"variant|ablation|config|setting")
 SETTING = "|".join(["lr|learningrate|batchsize|weightdecay|dropout", *map(fold, CUTOFF.names)])
@@ -111,6 +114,21 @@ def ask_about_unfinished(table: Table, source: Source) -> None:
                 raise ask(
                     f"{table.label} has runs whose '{name}' is {listed(unfinished)}.",
                     {meaning: {"where": {name: kept}} for meaning, kept in readings.items() if kept},
+                    source,
+                )
+
+
+def ask_about_try_outs(table: Table, source: Source) -> None:
+    """A run that is tagged `debug` or `smoke-test` was never meant for the mean."""
+    for name in table.others:
+        is_plain = not pa.types.is_nested(table.data[name].type)
+        if is_plain and _TAGS.fullmatch(fold(name)) and fold(name) not in map(fold, source.where):
+            cells = [cell or None for cell in pc.unique(table.text(name)).to_pylist()]
+            marked = [cell for cell in cells if cell and any(map(is_flag, re.split("[,;|]", cell)))]
+            if marked and (kept := [cell for cell in cells if cell not in marked]):
+                raise ask(
+                    f"{table.label} has runs whose '{name}' is {listed(marked, 3)}.",
+                    {words: {"where": {name: kinds}} for words, kinds in with_and_without(kept).items()},
                     source,
                 )
 

@@ -392,3 +392,12 @@ def test_a_hyperparameter_does_not_lead(written, runs):
     runs.insert(3, "embedding_size", np.where(runs.model == "KNN", 64, 32))
     runs.insert(3, "reg", 0.001)
     assert "nDCG@10" in recreport.evaluate(scores=runs).summary[0]
+
+
+def test_a_run_tagged_as_a_try_out_is_asked_about(written, runs):
+    scores = runs.assign(Tags=["paper, debug", "debug-fixed", *[None] * 10])
+    with pytest.raises(UserError, match="'Tags' is 'paper, debug'"):
+        written(scores=scores)
+    kept = {"frame": scores, "where": {"Tags": ["debug-fixed", "(blank)"]}}
+    assert knn(written(scores=kept)) == pytest.approx(0.115)
+    assert knn(written(scores=runs.assign(Tags=["test", "final", None] * 4))) == pytest.approx(0.11)
