@@ -34,6 +34,7 @@ from recreport.inputs.training_runs import (
     ask_about_zeros,
     codes_of,
     is_from_tracker,
+    without_failed_attempts,
 )
 from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
 from recreport.study import Source
@@ -181,7 +182,10 @@ def _means_in(
     series = read_series(table, numeric)
     scenarios, scenario = scenario_codes(table)
     cell = scenario.astype(np.int64) * len(names) + dataset
-    series, copies = without_copies(series, cell) if "seed" in table else (series, 0)
+    copies = 0
+    if "seed" in table:
+        series = {key: without_failed_attempts(*found, cell) for key, found in series.items()}
+        series, copies = without_copies(series, cell)
     tallies = [np.unique(cell[rows], return_counts=True) for rows, _ in series.values()]
     typical = max(np.median(counts) for _, counts in tallies)
     if typical > 1 and (may_be_users or typical >= _FEWEST_USERS):

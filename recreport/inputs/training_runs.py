@@ -83,6 +83,13 @@ def _refuse_unnumbered_runs(table: Table, role: str) -> None:
             )
 
 
+def without_failed_attempts(rows: Codes, values: Floats, run: Codes) -> tuple[Codes, Floats]:
+    """Return a series without the blanks of runs that were tried again and have a value."""
+    is_blank = np.isnan(values)
+    kept = ~(is_blank & np.isin(run[rows], run[rows[~is_blank]]))
+    return rows[kept], values[kept]
+
+
 def _series_codes(table: Table, *further: str) -> np.ndarray:
     """Return a code for each row that tells systems, data sets, measures and `further` roles apart."""
     return codes_of(table, "system", "dataset", "measure", *further)

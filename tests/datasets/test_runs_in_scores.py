@@ -401,3 +401,8 @@ def test_a_run_tagged_as_a_try_out_is_asked_about(written, runs):
     kept = {"frame": scores, "where": {"Tags": ["debug-fixed", "(blank)"]}}
     assert knn(written(scores=kept)) == pytest.approx(0.115)
     assert knn(written(scores=runs.assign(Tags=["test", "final", None] * 4))) == pytest.approx(0.11)
+
+
+def test_a_blank_attempt_gives_way_to_its_rerun(written, runs):
+    scores = pd.concat([runs.head(1).assign(**{METRIC: np.nan}), runs])
+    assert knn(written(scores=scores)) == pytest.approx(0.11)
