@@ -406,3 +406,10 @@ def test_a_run_tagged_as_a_try_out_is_asked_about(written, runs):
 def test_a_blank_attempt_gives_way_to_its_rerun(written, runs):
     scores = pd.concat([runs.head(1).assign(**{METRIC: np.nan}), runs])
     assert knn(written(scores=scores)) == pytest.approx(0.11)
+
+
+def test_runs_may_be_named_within_their_configuration(tmp_path, runs):
+    records = [{"metrics": {METRIC: row.pop(METRIC)}, "config": row} for row in runs.to_dict("records")]
+    (tmp_path / "runs.jsonl").write_text("\n".join(map(json.dumps, records)))
+    results = recreport.evaluate(scores=str(tmp_path / "runs.jsonl")).results
+    assert list(results.query("statistic == 'mean' and system == 'KNN'").value) == pytest.approx([0.11, 0.11])

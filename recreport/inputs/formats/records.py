@@ -61,9 +61,8 @@ def open_json(file: TextFile, schema: Schema) -> Sheet:
         except pa.ArrowInvalid:
             # Arrow wants one type in a column. Python's parser does not, and it names a faulty line.
             pass
-    return held(
-        label, _table([_parse(line, label, at - 1) for at, line in chain([first], lines)], label), place
-    )
+    table = _table([_parse(line, label, at - 1) for at, line in chain([first], lines)], label)
+    return held(label, _with_settings_apart(table, schema), place)
 
 
 def _refuse_deep_nesting(file: TextFile) -> None:
@@ -102,7 +101,7 @@ def _parse(text: str, label: str, lines_before: int) -> Any:
 def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     """A list of records, a mapping of columns, or each user's items, alone or with their scores or grades."""
     if not isinstance(value, Mapping):
-        return held(label, _table(value, label), RowPlace(label, unit="record"))
+        return held(label, _with_settings_apart(_table(value, label), schema), RowPlace(label, unit="record"))
     if isinstance(rows := value.get("data"), list):
         # These are pandas's orientations `table` and `split`.
         if value.keys() == {"schema", "data"}:
@@ -113,7 +112,7 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
             cells = [column([row[at] for row in rows]) for at in range(len(names))]
             return held(label, pa.table(cells, list(map(str, names))), RowPlace(label, unit="record"))
     if _holds_scores(schema) and _is_one_run(value):
-        return from_python(label, [value], schema)
+        return held(label, _table([value], label), RowPlace(label, unit="record"))
     value = _unwrapped(value, schema) or value
     known = sum(fold(str(key)) in schema.known_names for key in value)
     by_column = _holds_scores(schema) and _has_users_inside(value)
@@ -146,6 +145,14 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
 
 def _holds_scores(schema: Schema) -> bool:
     return "measure" in schema.known_names and not schema.required
+
+
+def _with_settings_apart(table: pa.Table, schema: Schema) -> pa.Table:
+    """Give each field of the runs' records a column, where only a field such as `config.model` names them."""
+    if not _holds_scores(schema) or any(fold(name) in schema.known_names for name in table.column_names):
+        return table
+    flat = table.flatten()
+    return flat if any(fold(name) in schema.known_names for name in flat.column_names) else table
 
 
 def _is_one_run(value: Mapping[Any, Any]) -> bool:
