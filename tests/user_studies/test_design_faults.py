@@ -185,3 +185,11 @@ def test_each_system_must_not_have_a_pool_of_its_own(crossed, name):
         apart.assign(source=apart.system + " model"),
     ):
         assert first_claim(ratings=sound).estimate == first_claim(ratings=apart).estimate
+
+
+def test_a_trials_number_is_its_place_unless_an_order_is_given(crossed):
+    is_y = crossed.system == "Y"
+    fixed, varied = crossed["item"] + 6 * is_y, crossed["item"] + 6 * ((is_y + crossed.rater) % 2)
+    assert first_claim(ratings=crossed.assign(trial_index=fixed)).verdict == "cannot tell"
+    assert first_claim(ratings=crossed.assign(trial_index=varied)).verdict == "better"
+    assert first_claim(ratings=crossed.assign(trial_index=fixed, order=varied)).verdict == "better"

@@ -70,6 +70,7 @@ _SCHEMAS: dict[Kind, Schema] = {
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
 _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
 _ORDER = r"(display|presentation|shown|trial)?(order|position)"
+_TRIAL = r"trial(number|num|no|index)"
 _WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education)"
@@ -148,7 +149,9 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
             keys["detail"] = table.text(detail).fill_null("")
         if "text" in table:
             keys["text"] = table.text("text").fill_null("")
-        orders = (name for name in table.others if re.fullmatch(_ORDER, fold(name)))
+        orders = (
+            name for form in (_ORDER, _TRIAL) for name in table.others if re.fullmatch(form, fold(name))
+        )
         for places in list(varying_numbers(table, orders).values())[:1]:
             keys["place"] = pa.array(places, from_pandas=True)
         if (times := _times(table)) is not None:
