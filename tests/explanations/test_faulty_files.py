@@ -203,7 +203,7 @@ def test_prose_that_resembles_a_wrapper_is_scored(written, truth, text):
         "tensor([464, 5933, 318, 13])",
         "content='Fine' additional_kwargs={}",
         "ChatCompletionMessage(content='Fine')",
-        "b'Fine'",
+        "b'Fine, but cut sho",
         "Explain why they like it.\nAnswer: Fine",
     ],
 )
@@ -631,3 +631,22 @@ def test_a_text_is_taken_from_its_record(written, truth, form):
     wrapped.loc[0, "text"] = '{"explanation": "cut sho'
     with pytest.raises(UserError, match="are JSON"):
         written(TEXT, explanations={"A": wrapped})
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        ("we liked its %s and", "cannot tell"),
+        ("its %s,", "cannot tell"),
+        ("its %s", "better"),
+        ("a, %s,", "better"),
+    ],
+)
+def test_texts_cut_in_mid_sentence_lose_nothing(written, form, expected):
+    words = [one + other for one in "bcdfghjk" for other in "lmnpqrst"]
+    texts = [f"we liked its {word} and the view from the room" for word in words]
+    references = [f"{text[3:]} a lot." for text in texts]
+    table = pd.DataFrame({"user": range(64), "item": 1, "reference": references})
+    whole = [text.replace("from", "of") + " too" * (at % 2) for at, text in enumerate(texts)]
+    systems = {"A": table.assign(text=[form % word for word in words]), "B": table.assign(text=whole)}
+    assert verdict(written(TEXT, explanations=systems)) == expected

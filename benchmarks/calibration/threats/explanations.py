@@ -8,7 +8,7 @@ from benchmarks.calibration.runner import Table
 from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.analyses import analyse
 from recreport.evidence.gathering import gather
-from recreport.explanations.analyses.mismatch import has_other_names, has_slipped
+from recreport.explanations.analyses.mismatch import has_other_names, has_slipped, stop_mid_sentence
 from recreport.explanations.analyses.openings import shares_openings
 from recreport.explanations.data import ExplainedPairs, Explanations
 from recreport.explanations.measures.scores import Lexicon
@@ -51,6 +51,22 @@ def has_openings(
     return shares_openings(texts, references)
 
 
+def is_unfinished(rng: Generator, pairs: int = 300, cut: float = 0, limit: int = 8) -> bool:
+    """A fifth of the words cannot end a sentence. The share `cut` of the texts stops at `limit` words."""
+    words = np.where(
+        rng.random((2, pairs, 60)) < 0.2, "the", rng.integers(500, size=(2, pairs, 60)).astype(str)
+    )
+    sizes = np.minimum(rng.lognormal([[2], [3]], 0.6, (2, pairs)).astype(int), 60)
+    own, true = (
+        [" ".join([*row[:size], "end"]) for row, size in zip(*side, strict=True)]
+        for side in zip(words, sizes, strict=True)
+    )
+    texts = pa.array(
+        " ".join(row[:limit]) if rng.random() < cut else text for row, text in zip(words[0], own, strict=True)
+    )
+    return stop_mid_sentence(texts, [texts, pa.array(true)])
+
+
 def loses_to_empty_lists(
     rng: Generator, cases: int, empty: tuple[float, float], necessity: tuple[float, float] = (0.3, 0.6)
 ) -> bool:
@@ -76,6 +92,14 @@ def tables() -> list[Table]:
             faulty("All rows slipped", slipped=1),
             faulty("The last third did", slipped=0.33),
             faulty("Features as ids", ids=True),
+        ),
+        table(
+            "mismatched-explanations: cut off in mid-sentence",
+            is_unfinished,
+            sound("Short, whole texts"),
+            sound("A tenth reach the limit", cut=0.1),
+            sound("The same, 30 pairs", cut=0.1, pairs=30),
+            faulty("All are cut", cut=1),
         ),
         table(
             "leaked-truth: a reference’s first words",

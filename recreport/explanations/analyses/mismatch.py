@@ -26,6 +26,9 @@ _LEAST_RECURRING, _MOST_KNOWN = 0.5, 0.05
 _LEAST_DAMAGED, _LEAST_CUT = 0.1, 10
 _COLUMN_WIDTHS = (255, 256)
 _LEAST_BROKEN, _LEAST_STUMPS = 0.25, 5
+# No sentence ends so. A list of single words may well end in a comma.
+_UNFINISHED = r"(?:\s(?:a|the|and|but|its|their|your)|\pL \pL+ ?,)\s*$"
+_MOST_KEPT = 0.75
 # UTF-8 that was read as Latin-1 or Windows-1252: an accent, a curly quote or dash, and Cyrillic.
 _GARBLED = r"Ã[\x{a0}-\x{bf}]\pL|\p{Ll}Ã|â[€\x{80}]|(?:[ÐÑ][^\x00-\x7f]){2}"
 
@@ -56,8 +59,19 @@ def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
 def _damage(texts: pa.Array, written: Sequence[pa.Array]) -> str | None:
     if is_garbled(texts):
         return "have garbled letters, as from a wrong encoding"
-    width = cut_width(texts, written)
-    return f"seem to be cut off at {width} characters" if width else None
+    if width := cut_width(texts, written):
+        return f"seem to be cut off at {width} characters"
+    return "seem to be cut off in mid-sentence" if stop_mid_sentence(texts, written) else None
+
+
+def stop_mid_sentence(texts: pa.Array, written: Sequence[pa.Array]) -> bool:
+    """Whether many texts are unfinished, as under a limit on words or tokens that others did not have."""
+    distinct = pc.unique(texts).drop_null()
+    unfinished = distinct.filter(pc.match_substring_regex(distinct, _UNFINISHED))
+    if len(unfinished) < max(_LEAST_STUMPS, _LEAST_DAMAGED * len(distinct)):
+        return False
+    own, *others = (pc.mean(pc.utf8_length(one)).as_py() or 0 for one in (unfinished, *written))
+    return bool(own < _MOST_KEPT * max(others))
 
 
 def is_garbled(texts: pa.Array) -> bool:
