@@ -650,3 +650,9 @@ def test_texts_cut_in_mid_sentence_lose_nothing(written, form, expected):
     whole = [text.replace("from", "of") + " too" * (at % 2) for at, text in enumerate(texts)]
     systems = {"A": table.assign(text=[form % word for word in words]), "B": table.assign(text=whole)}
     assert verdict(written(TEXT, explanations=systems)) == expected
+
+
+def test_a_system_that_is_spelled_in_two_ways_is_not_split(written, truth):
+    table = endings(truth, [7] * 60).assign(user=range(60), item=1)
+    with pytest.raises(UserError, match="differ only in letter case"):
+        written(TEXT, explanations=table.assign(system=["Ours", "ours"] * 30))

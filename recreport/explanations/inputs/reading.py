@@ -58,7 +58,7 @@ from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptio
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.ids import UNKNOWN, is_list, positions
-from recreport.inputs.matching import match
+from recreport.inputs.matching import match, refuse_near_twins
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.spare import spare_head
 from recreport.inputs.table import Table
@@ -183,6 +183,7 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
     sheet, file = _sheet(table, file.is_tokenized), replace(file, table=table)
     systems = pc.unique(sheet.columns["system"]).to_pylist() if "system" in table else []
     limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
+    refuse_near_twins(systems, f"The systems in {table.label}")
     if name != UNNAMED and len(systems) > 1:
         if name not in systems:
             raise UserError(f"{table.label} has no system '{name}'. {nearest(name, systems)}")
