@@ -656,3 +656,11 @@ def test_a_system_that_is_spelled_in_two_ways_is_not_split(written, truth):
     table = endings(truth, [7] * 60).assign(user=range(60), item=1)
     with pytest.raises(UserError, match="differ only in letter case"):
         written(TEXT, explanations=table.assign(system=["Ours", "ours"] * 30))
+
+
+def test_printed_bytes_are_read_as_their_text(written, truth):
+    plain = endings(truth.assign(reference=truth.reference.str.replace("w", "é")), [7] * 60)
+    printed = plain.assign(text=[str(text.encode()) for text in plain.text])
+    assert written(TEXT, explanations={"A": printed}).row("rouge-l", "mean", "A").value == pytest.approx(
+        2 / 3
+    )

@@ -15,6 +15,8 @@ from recreport.explanations.inputs.scores import SCORE_FIELDS, SCORE_PREFIX
 from recreport.inputs.ids import is_text
 from recreport.inputs.table import Table
 
+_PRINTED_BYTES = r"""^b['"]"""
+
 
 def unwrapped(table: Table) -> Table:
     """Return the table without the records around its texts and scores, where one field can be meant."""
@@ -33,7 +35,7 @@ def unwrapped(table: Table) -> Table:
 
 
 def _texts(cells: pa.Array) -> pa.Array | None:
-    is_wrapped = pc.match_substring_regex(cells, JSON_START).fill_null(False)
+    is_wrapped = pc.match_substring_regex(cells, f"{JSON_START}|{_PRINTED_BYTES}").fill_null(False)
     inner = [_only_text(cell) for cell in cells.filter(is_wrapped).to_pylist()]
     # All or none: a few broken records among plain texts would go unnoticed.
     if not inner or None in inner:
@@ -45,6 +47,8 @@ def _only_text(cell: str) -> str | None:
     for parse in json.loads, ast.literal_eval:
         with suppress(ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
             parsed = parse(re.sub(r"^```(?:json)?|```$", "", cell).strip())
+            if isinstance(parsed, bytes):
+                return parsed.decode()
             (record,) = parsed if isinstance(parsed, list) else [parsed]
             ((key, text),) = record.items()
             if isinstance(text, str) and TEXT.has_name(key):
