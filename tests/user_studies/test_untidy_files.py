@@ -1,5 +1,7 @@
 """Sound files with more in them than a tidy one has."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -204,3 +206,29 @@ def test_a_melted_table_has_a_row_for_each_answer(tidy, question, answer):
 
 def test_a_models_response_is_no_answer(tidy):
     assert estimates(tidy.assign(question="Why this?", response="It has a pool.")) == estimates(tidy)
+
+
+@pytest.mark.parametrize("answer", [lambda one: {"rating": one}, lambda one: {"choices": [str(one)]}])
+def test_label_studios_json_is_read_by_annotation(tidy, tmp_path, answer):
+    def annotation(rater, trust, **more):
+        note = {"from_name": "note", "value": {"text": ["Fine"]}}
+        return {
+            "completed_by": rater,
+            "result": [{"from_name": "trust", "value": answer(trust)}, note],
+            **more,
+        }
+
+    tasks = [
+        {
+            "data": {"item": int(item), "system": system},
+            "annotations": list(map(annotation, own.rater, own.trust)),
+        }
+        for (item, system), own in tidy.groupby(["item", "system"])
+    ]
+    tasks[0]["annotations"].append(annotation(99, 5, was_cancelled=True))
+    (path := tmp_path / "tasks.json").write_text(json.dumps(tasks))
+    assert estimates(path)[0].value == pytest.approx(estimates(tidy)[0].value)
+    tasks[1]["annotations"][0]["result"] *= 2
+    path.write_text(json.dumps(tasks))
+    with pytest.raises(UserError, match="holds several values in a cell"):
+        estimates(path)

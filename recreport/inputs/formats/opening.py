@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.errors import UserError, nearest
+from recreport.inputs.formats.annotations import by_annotation
 from recreport.inputs.formats.archives import checked_members, unpacked_xz, unzipped
 from recreport.inputs.formats.commits import stale_files
 from recreport.inputs.formats.compression import XZ_MARK
@@ -90,6 +91,7 @@ def _laid_out(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     """Layouts that can come in a file of any type, or in a frame."""
     if not sheet.names:
         return sheet
+    sheet = by_annotation(sheet, schema)
     sheet = as_known_format(read_numbered(sheet, source, schema), source, schema)
     return sheet if sheet.layout else unqualified(sheet, source, schema)
 
