@@ -35,8 +35,9 @@ from recreport.inputs.words import NULL_MARKS, YES_AND_NO
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
 from recreport.online.conversions import with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
+from recreport.online.duplicates import without_duplicates
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
-from recreport.online.rows import refuse_mixed_rows, refuse_totals, without_duplicates
+from recreport.online.rows import refuse_mixed_rows, refuse_totals
 from recreport.online.settings import Online
 from recreport.online.snapshots import refuse_running_totals, refuse_subtotals
 from recreport.online.times import DAY, days_of_rows, entry_times, moments, refuse_rows_before_entry

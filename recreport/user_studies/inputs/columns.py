@@ -1,0 +1,202 @@
+"""Which columns of a user study hold answers, and whose answers to which question they are."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from recreport.errors import UserError, nearest
+from recreport.inputs.roles import fold, listed
+from recreport.inputs.spare import is_id
+from recreport.inputs.table import Table
+from recreport.user_studies.inputs import answers, headings
+from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, is_record
+from recreport.user_studies.inputs.long import (
+    Kind,
+)
+from recreport.user_studies.inputs.screening import (
+    PRACTICE_OR_CONSENT,
+)
+from recreport.user_studies.settings import Scale, UserStudy
+
+_NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
+ORDER = r"(display|presentation|shown|trial)?(order|position)"
+_ABOUT_THE_SITTING = re.compile(
+    r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education)"
+    r"(number|num|no|index)?|timeelapsed(ms|s|sec|seconds)?"
+    rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{ORDER}"
+    # A spreadsheet's summary of each row's answers, and the size of its text.
+    r"|mean|average|avg|median|sum|total"
+    r"|(word|char|token)count|(n|num)(words|chars|tokens)"
+    # The records of Prolific and LimeSurvey.
+    r"|totalapprovals|lastpage|seed"
+)
+"""Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
+
+
+class AnswerColumn(NamedTuple):
+    """A column of answers, with whatever its heading gives."""
+
+    name: str
+    question: str = ""
+    rater: str = ""
+    system: str = ""
+    item: str = ""
+
+
+def columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterator[AnswerColumn]:
+    """Each column whose heading names one of the `systems`. The rest of the heading is its question."""
+    named, seen = set(map(fold, settings.questions)), set()
+    # The longest name is tried first, since "Ours" is also in "Ours v2".
+    systems = sorted(settings.systems, key=len, reverse=True)
+    for name in table.others:
+        for system in systems:
+            around = rf"(?i)[\s_.:\[(-]*(?<![^\W_]){re.escape(system)}(?![^\W_])[\s_.:\])-]*"
+            rest, count = re.subn(around, " ", name, count=1)
+            if count:
+                question, item = rest.strip(), ""
+                if settings.numbered_columns == "items":
+                    question, item = headings.question_and_item(question)
+                if fold(question or kind) in named or not named:
+                    seen.add(system)
+                    yield AnswerColumn(name, question or kind, system=system, item=item)
+                break
+    if absent := [system for system in settings.systems if system not in seen]:
+        if not seen:
+            refuse_nested(table)
+        raise UserError(
+            f"{table.label} has no system column, and no question's heading names '{absent[0]}'. "
+            f"Its columns are {listed(table.others)}."
+        )
+
+
+def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[AnswerColumn]:
+    """Each column of answers, where a heading does not name the system."""
+    if kind in table and "question" in table:
+        yield AnswerColumn(kind)
+        return
+    named = {fold(question) for question in settings.questions}
+    wanted = [name for name in table.others if {fold(name), fold(_stem(name))} & named]
+    if kind in table:
+        if not named and kind == "rating" and (rivals := rating_columns(table, settings.scale)):
+            raise UserError(
+                f"{table.label}: '{table.roles[kind]}' could be the only question, or one beside "
+                f"'{rivals[0]}'. Name the `questions:`."
+            )
+        if not wanted or {kind, fold(table.roles[kind])} & named:
+            yield AnswerColumn(kind, table.roles[kind] if fold(table.roles[kind]) in named else kind)
+        if not wanted:
+            return
+    candidates = wanted
+    if not candidates and (kind != "rating" or not named):
+        candidates = rating_columns(table, settings.scale) if kind == "rating" else _possible_questions(table)
+    if not candidates:
+        refuse_nested(table)
+        hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
+        if kind == "rating" and not named:
+            hint += " If the answers are words, list them from the least to the most under `scale:`."
+        raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
+    stems = Counter(_stem(name) for name in candidates if _stem(name) != name)
+    numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
+    # Ids can end in digits too, and a few of them can begin alike.
+    is_numbering = any(not re.search(r"\d", _stem(name)) for name in numbered)
+    if (
+        not (is_numbering or wanted)
+        and kind != "preference"
+        and _names_are_raters(table, candidates, settings)
+    ):
+        for name, (question, rater) in zip(
+            candidates, headings.questions_and_raters(candidates), strict=True
+        ):
+            yield AnswerColumn(name, question or kind, rater)
+    elif numbered and settings.numbered_columns == "items":
+        for name in numbered:
+            yield AnswerColumn(name, _stem(name), item=re.split(r"\D", name)[-1])
+    elif numbered and _numbers_are_raters(table, numbered, named, settings):
+        for name in numbered:
+            yield AnswerColumn(name, _stem(name), re.split(r"\D", name)[-1])
+    else:
+        yield from (AnswerColumn(name, name) for name in candidates)
+
+
+def refuse_nested(table: Table) -> None:
+    """A labelling tool may keep all of a task's answers in one cell."""
+    for name in table.others:
+        cells = table.column(name)
+        if pa.types.is_nested(cells.type) or str(cells[0]).startswith(('{"', '[{"')):
+            raise UserError(
+                f"{table.label}: '{name}' holds several values in a cell. Export a flat table, "
+                "with a row for each rater and explanation and a column for each question."
+            )
+
+
+def _stem(name: str) -> str:
+    return numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else name
+
+
+def rating_columns(table: Table, scale: Scale) -> list[str]:
+    """The columns of ratings, in a file whose questions the study does not name."""
+
+    def holds_levels(name: str) -> bool:
+        texts = table.text(name)[:1000].drop_null().to_pylist()
+        fits = (
+            answers.level(text, scale) is not None or answers.is_half_point(text, scale) for text in texts
+        )
+        return 2 * sum(fits) > len(texts)
+
+    if any(pa.types.is_struct(table.column(name).type) for name in table.others):
+        refuse_nested(table)
+    # A rank is a list's position beside answers, but alone it is the answer.
+    if "rating" not in table and list(map(fold, table.others)) == ["rank"]:
+        return table.others
+    names = [name for name in _possible_questions(table) if table.is_numeric(name) or holds_levels(name)]
+    if not ("system" in table and {"rater", "user"} & table.roles.keys()):
+        # A column may then be a rater's or a system's, and none can be spared.
+        return names
+    # Numbers that are mostly off the scale, such as a price, are spare unless they could be
+    # the primary question.
+    fitting = [name for name in names if holds_levels(name)]
+    if not (fitting and (fitting[0] == names[0] or headings.is_plainly_question(fitting[0]))):
+        return names
+    return [name for name in names if name in fitting or headings.is_plainly_question(_stem(name))]
+
+
+def _possible_questions(table: Table) -> list[str]:
+    """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
+    # Mechanical Turk marks its answers, among many columns of numbers about the task.
+    names = [name for name in table.others if name.startswith("Answer.")] or table.others
+    names = [name for name in names if name not in QUALTRICS_RECORDS]
+    return [
+        name
+        for name in names
+        if not (is_id(name) or is_record(name) or _ABOUT_THE_SITTING.fullmatch(fold(name)))
+    ]
+
+
+def _names_are_raters(table: Table, names: list[str], settings: UserStudy) -> bool:
+    """Whether each column is a rater's. Read as questions, they would publish each rater's name and means."""
+    if "rater" in table or not {"item", "text", "explanation-id"} & table.roles.keys():
+        return False
+    if settings.numbered_columns:
+        return settings.numbered_columns == "raters"
+    if headings.could_be_raters(names):
+        raise UserError(
+            f"{table.label}: '{names[0]}' and '{names[1]}' could be two raters or two questions. "
+            "Set `numbered-columns: raters`, or name the `questions:`."
+        )
+    return False
+
+
+def _numbers_are_raters(table: Table, numbered: list[str], named: set[str], settings: UserStudy) -> bool:
+    if settings.numbered_columns:
+        return settings.numbered_columns == "raters"
+    if "rater" in table or any(fold(name) in named for name in numbered):
+        return False
+    if "user" in table or not {"item", "text", "explanation-id"} & table.roles.keys():
+        raise UserError(
+            f"{table.label}: '{numbered[0]}' and '{numbered[1]}' could be two raters or two questions. "
+            "Say which with `numbered-columns: raters` or `numbered-columns: questions`."
+        )
+    return True
