@@ -78,12 +78,14 @@ def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tupl
     if not any(re.search(RANKING_METRIC, name) for name in table.others) and "value" not in table:
         parsed = read_columns(with_objects_parsed(sheet), columns, sheet.names)
         for name in table.others:
-            if pa.types.is_struct(kind := parsed.data[name].type) and any(
-                re.fullmatch(RANKING_METRIC, field.name) for field in kind
-            ):
+            if _is_record_of_metrics(parsed.data[name].type):
                 at = table.data.column_names.index(name)
                 table = replace(table, data=table.data.set_column(at, name, parsed.data[name]))
     return with_seed_column(_with_cutoffs(replace(table, data=table.data.flatten())), sheet, source)
+
+
+def _is_record_of_metrics(kind: pa.DataType) -> bool:
+    return pa.types.is_struct(kind) and any(re.fullmatch(RANKING_METRIC, field.name) for field in kind)
 
 
 def read_means(source: Source) -> Scores | None:
@@ -149,6 +151,8 @@ def read_means_by_column(
     """
     sheet, columns = open_results(source)
     if "system" not in columns or columns.keys() - {"system", "measure", "seed"}:
+        return None
+    if any(map(_is_record_of_metrics, sheet.types.values())):
         return None
     keys = read_columns(sheet, columns, []).data.unify_dictionaries()
     if len(keys.group_by(list(columns.values())).aggregate([])) < len(keys):

@@ -413,3 +413,12 @@ def test_runs_may_be_named_within_their_configuration(tmp_path, runs):
     (tmp_path / "runs.jsonl").write_text("\n".join(map(json.dumps, records)))
     results = recreport.evaluate(scores=str(tmp_path / "runs.jsonl")).results
     assert list(results.query("statistic == 'mean' and system == 'KNN'").value) == pytest.approx([0.11, 0.11])
+
+
+def test_recboles_results_may_be_a_file_for_each_run_on_one_data_set(tmp_path, runs):
+    for system, _, seed, value in runs[runs.dataset == "A"].to_numpy():
+        result = {"best_valid_score": 0.9 - value, "valid_score_bigger": True}
+        result |= {"best_valid_result": {METRIC: 0.9 - value}, "test_result": {METRIC: value}}
+        (tmp_path / f"{system}-{seed}.json").write_text(json.dumps(result))
+    found = recreport.evaluate(scores=str(tmp_path / "{system}-{seed}.json"))
+    assert f"Ours has the best mean test_result.{METRIC} in the table: 0.210" in found.summary[0]
