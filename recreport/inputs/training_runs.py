@@ -16,7 +16,7 @@ from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
-from recreport.inputs.words import CENTRE, RANKING_METRIC, STATISTIC, is_missing
+from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, is_missing
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
@@ -33,6 +33,7 @@ TIME_TAKEN = ("runtime", "duration")
 _NUMBERED = re.compile(r"(?i)((seed|fold|run|rep|s)[ _=-]?)?\d+(\.0)?")
 _WORDED = re.compile(r"^\D+$|[ %±(]")
 """What neither a number nor a tracker's id looks like."""
+_AND_SPREAD = re.compile(rf"(?i)(?<=\w)\s*(±|\+/?-|\()\s*({SPREAD})\W*$")
 _MOST_CHOICES = 4
 _LEAST_LEVEL = 0.005
 """Below this, a run's mean could well be 0 by chance or by rounding."""
@@ -49,8 +50,10 @@ def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
     for role in filter(table.__contains__, ("seed", "repetition")):
         labels = table.text(role)
         names = pc.unique(labels).drop_null().to_pylist()
-        centres = [name for name in names if re.fullmatch(CENTRE, fold(name))]
-        summaries = [name for name in names if re.fullmatch(STATISTIC, fold(name))]
+        # `Mean ± SD` is a mean.
+        words = {name: fold(_AND_SPREAD.sub("", name)) for name in names}
+        centres = [name for name in names if re.fullmatch(CENTRE, words[name])]
+        summaries = [name for name in names if re.fullmatch(STATISTIC, words[name])]
         if not summaries or (not centres and len(summaries) == len(names)):
             continue
         cells = labels.to_numpy(zero_copy_only=False)

@@ -422,3 +422,9 @@ def test_recboles_results_may_be_a_file_for_each_run_on_one_data_set(tmp_path, r
         (tmp_path / f"{system}-{seed}.json").write_text(json.dumps(result))
     found = recreport.evaluate(scores=str(tmp_path / "{system}-{seed}.json"))
     assert f"Ours has the best mean test_result.{METRIC} in the table: 0.210" in found.summary[0]
+
+
+@pytest.mark.parametrize("label", ["Mean ± SD", "mean+/-std", "Avg (std.)"])
+def test_a_row_of_means_with_their_spread_is_no_run(written, runs, label):
+    summaries = runs[runs.seed == 0].assign(seed=label, **{METRIC: "0.5 ± 0.01"})
+    assert knn(written(scores=pd.concat([runs, summaries]).astype(str))) == pytest.approx(0.11)
