@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -90,7 +91,7 @@ def _without_statistics(table: Table) -> Table:
 
 
 def with_system_column(table: Table, sheet: Sheet) -> tuple[Table, Sheet]:
-    """Return a row for each system, if headings such as `bpr_ndcg@10` join systems to several metrics."""
+    """Return a row for each system, if headings such as `bpr_ndcg@10` join systems to metrics."""
     if "system" in table or "measure" in table:
         return table, sheet
     for shape in "(?P<system>{}){}(?P<measure>{})", "(?P<measure>{2}){1}(?P<system>{0})":
@@ -98,7 +99,9 @@ def with_system_column(table: Table, sheet: Sheet) -> tuple[Table, Sheet]:
         plain = [name for name in table.others if not re.fullmatch(RANKING_METRIC, name)]
         found = [match for name in plain if (match := re.fullmatch(pattern, name))]
         systems = sorted({match["system"] for match in found}, key=lambda name: (-len(name), name))
-        if len(systems) < 2 or len({match["measure"] for match in found}) < 2:
+        if len(systems) < 2:
+            continue
+        if len({match["measure"] for match in found}) < 2 and not _are_all_scores(table, found):
             continue
         if any(fold(one) in SIDES_OF_A_SPLIT or re.fullmatch(STATISTIC, fold(one)) for one in systems):
             continue
@@ -112,6 +115,14 @@ def with_system_column(table: Table, sheet: Sheet) -> tuple[Table, Sheet]:
         remarks = [*sheet.remarks, "systems read from the headings"]
         return _stacked(table, "system", split), replace(sheet, remarks=remarks)
     return table, sheet
+
+
+def _are_all_scores(table: Table, found: list[re.Match[str]]) -> bool:
+    """Whether these headings are the table's only numbers, and on the same users, as arms would not be."""
+    names = [match.string for match in found]
+    if "user" not in table or names != list(filter(table.is_numeric, table.others)):
+        return False
+    return bool(np.isfinite([table.numbers(name, blanks=True) for name in names]).all(axis=0).any())
 
 
 def with_dataset_column(table: Table, names: list[str], is_measure: Callable[[str], bool]) -> Table | None:

@@ -428,3 +428,21 @@ def test_recboles_results_may_be_a_file_for_each_run_on_one_data_set(tmp_path, r
 def test_a_row_of_means_with_their_spread_is_no_run(written, runs, label):
     summaries = runs[runs.seed == 0].assign(seed=label, **{METRIC: "0.5 ± 0.01"})
     assert knn(written(scores=pd.concat([runs, summaries]).astype(str))) == pytest.approx(0.11)
+
+
+@pytest.mark.parametrize("levels", [None, ["model"], ["model", "seed"]])
+def test_headings_may_join_systems_to_one_metric(written, tmp_path, users, levels):
+    users = users if levels and "seed" in levels else users[users.seed == 0]
+    wide = users.pivot_table([METRIC] if levels else METRIC, "user", levels or "model")
+    (wide if levels else wide.add_suffix(f"_{METRIC}")).to_csv(tmp_path / "wide.csv")
+    report = written(scores=str(tmp_path / "wide.csv"), proposed="Ours")
+    assert report.row(METRIC, "mean", "KNN").value == pytest.approx(
+        users[users.model == "KNN"][METRIC].mean()
+    )
+
+
+def test_arms_headed_with_one_metric_keep_their_own_users(users):
+    own = users[(users.seed == 0) & ((users.user < 15) == (users.model == "KNN"))]
+    wide = own.pivot_table(METRIC, "user", "model").add_suffix("_ndcg").reset_index()
+    means = recreport.evaluate(scores=wide, paired=False).results.query("statistic == 'mean'")
+    assert set(zip(means.system, means.n, strict=True)) == {("KNN_ndcg", 15), ("Ours_ndcg", 15)}
