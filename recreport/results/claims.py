@@ -95,13 +95,13 @@ class Claim:
 
     @property
     def distortions(self) -> list[Threat]:
-        """The threats that could move the estimate by more than its interval's width, reversed or not."""
+        """The threats that could move the estimate out of its own interval, reversed or not."""
         row = self.estimate
-        width = row.high - row.low
+        margin = (row.high - row.low) / 2
         return [
             threat
             for threat, (low, high) in self.exposures
-            if low < row.low - width or high > row.high + width
+            if low < row.low - margin or high > row.high + margin
         ]
 
     @property

@@ -147,3 +147,22 @@ def test_a_shorter_window_shows_in_the_days_since_entry(written):
     report = written(ONLY, online=rows[(rows.arm == "new") | (since < 4)])
     assert threats(report) == ["uneven-windows"]
     assert report.results.threats[0].rechecked[0].value == pytest.approx(0)
+
+
+@pytest.mark.parametrize("is_lost", [True, False])
+def test_page_one_gives_no_size_that_an_outage_moved_out_of_its_interval(written, is_lost):
+    user = np.arange(2400)
+    is_new, day, turn = user % 2 == 1, user // 2 % 12 + 1, user // 24
+    converts = (turn < np.where(is_new, 40, 25)) & ~(is_lost & ~is_new & (day > 9))
+    rows = pd.DataFrame(
+        {
+            "user": user,
+            "arm": np.where(is_new, "new", "control"),
+            "date": [f"2026-05-{one:02}" for one in day],
+            "conversion": converts * 1,
+        }
+    )
+    summary = written(ONLY, online=rows).text("summary").replace("*", "")
+    assert "new is better" in summary
+    assert ("60% higher" in summary) == (not is_lost)
+    assert "113% higher" not in summary
