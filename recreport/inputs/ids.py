@@ -21,7 +21,7 @@ _STEP = 2**16
 _PRINTED = r"b'([\w.:@-]+)'|(?:tensor|np\.u?int\d+)\((\d+)(?:, \w+=[^()]*)?\)|=\"([\w.:@-]+)\""
 _FORMATTED = (
     rf"^(?:{_PRINTED})$|"
-    r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0|'[-+=@].*)$"
+    r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0|'[-+=@].*|'\d+)$"
 )
 
 
@@ -83,7 +83,7 @@ def _restored(typed: str) -> str:
     if printed := re.fullmatch(_PRINTED, typed):
         return printed[1] or printed[2] or printed[3]
     if typed.startswith("'"):
-        # The apostrophe keeps a spreadsheet from running the id as a formula. Our own exports add it.
+        # The apostrophe keeps a spreadsheet from taking the id for a formula or a number.
         return typed[1:]
     if "e" not in typed.lower():
         return re.sub(r",0$|\D", "", typed)

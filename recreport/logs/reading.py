@@ -81,7 +81,13 @@ def read_log(study: LogStudy) -> Impressions:
     refuse_bots(table, source, wanted)
     if "user" in table:
         refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
-    position, top = _positions(table)
+    try:
+        position, top = _positions(table)
+    except UserError:
+        # A subtotal has no position, and its label says more than the blank does.
+        if "item" in table:
+            refuse_placeholders(table.ids("item"), "item", table.roles["item"], source)
+        raise
     remarks = [f"the top position is {top}", *(f"a time in {name} counts as 1" for name in timed)]
     try:
         requests, order = _requests(table, position, named.attributes)

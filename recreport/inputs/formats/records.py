@@ -102,13 +102,14 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     """A list of records, a mapping of columns, or each user's items, alone or with their scores or grades."""
     if not isinstance(value, Mapping):
         return held(label, _with_settings_apart(_table(value, label), schema), RowPlace(label, unit="record"))
-    if isinstance(rows := value.get("data"), list):
-        # These are pandas's orientations `table` and `split`.
+    body = "rows" if value.keys() == {"columns", "rows"} else "data"
+    if isinstance(rows := value.get(body), list):
+        # These are pandas's orientations `table` and `split`, and a query's result as BI tools save it.
         if value.keys() == {"schema", "data"}:
             return from_python(label, rows, schema)
-        if value.keys() - {"index"} == {"columns", "data"} and isinstance(names := value["columns"], list):
+        if value.keys() - {"index"} == {"columns", body} and isinstance(names := value["columns"], list):
             if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
-                raise UserError(f"{label}: each row of 'data' must have a value for each of 'columns'.")
+                raise UserError(f"{label}: each row of '{body}' must have a value for each of 'columns'.")
             cells = [column([row[at] for row in rows]) for at in range(len(names))]
             return held(label, pa.table(cells, list(map(str, names))), RowPlace(label, unit="record"))
     if _holds_scores(schema) and _is_one_run(value):

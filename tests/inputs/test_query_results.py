@@ -1,0 +1,22 @@
+import json
+
+import pandas as pd
+import pytest
+
+import recreport
+
+
+def test_json_with_columns_and_rows(read):
+    truth = json.dumps({"columns": ["user", "item"], "rows": [[1, 11], [2, 12]]})
+    assert read(truth).grades() == {"1": {"11": 1}, "2": {"12": 1}}
+
+
+def test_an_apostrophe_that_keeps_digits_as_text_is_no_part_of_the_id(read):
+    truth = "user,item\n1,'011\n2,'71 film\n"
+    assert read(truth).grades() == {"1": {"011": 1}, "2": {"'71 film": 1}}
+
+
+def test_a_requests_subtotal_in_a_log_is_named():
+    log = pd.DataFrame({"request": 1, "item": ["11", "12", "Total"], "position": [1, 2, None]})
+    with pytest.raises(recreport.UserError, match=r"'Total'.*a summary of other rows"):
+        recreport.evaluate(log=log.assign(click=[1, 0, 1]), systems={"Live": "logged"})
