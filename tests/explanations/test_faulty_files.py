@@ -1,5 +1,7 @@
 """Ordinary faults in generators' files, and what their texts give away."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -198,7 +200,7 @@ def test_prose_that_resembles_a_wrapper_is_scored(written, truth, text):
 @pytest.mark.parametrize(
     "text",
     [
-        '{"role": "assistant", "content": "Fine"}',
+        '{"role": "user", "content": "Fine"}',
         "▁a ▁fine ▁po ol",
         "tensor([464, 5933, 318, 13])",
         "content='Fine' additional_kwargs={}",
@@ -664,3 +666,13 @@ def test_printed_bytes_are_read_as_their_text(written, truth):
     assert written(TEXT, explanations={"A": printed}).row("rouge-l", "mean", "A").value == pytest.approx(
         2 / 3
     )
+
+
+@pytest.mark.parametrize("saved", [list, json.dumps, str])
+def test_the_assistants_one_message_is_the_explanation(written, truth, saved):
+    plain = endings(truth, [7] * 60)
+    chats = [[{"role": "user", "content": "Why?"}, {"role": "assistant", "content": t}] for t in plain.text]
+    report = written(TEXT, explanations={"A": plain.assign(text=list(map(saved, chats)))})
+    assert report.row("rouge-l", "mean", "A").value == pytest.approx(2 / 3)
+    with pytest.raises(UserError, match=r"a list of records|are JSON"):
+        written(TEXT, explanations={"A": plain.assign(text=[saved(chat * 2) for chat in chats])})

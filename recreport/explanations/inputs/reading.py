@@ -249,6 +249,8 @@ def _numbers(sheet: PairRows, rows: Codes) -> dict[str, Floats]:
 
 def _text(table: Table, role: str) -> pa.Array:
     column = table.column(role).combine_chunks()
+    if is_list(column.type) and pa.types.is_nested(column.type.value_type):
+        table.fail(0, role, "this is a list of records or of lists. Export the one wanted text as a column")
     text = (
         pc.binary_join(column.cast(pa.list_(pa.string())), " ") if is_list(column.type) else table.text(role)
     )

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from recreport.explanations.inputs.files import TEXT
 from recreport.explanations.inputs.markers import JSON_START
 from recreport.explanations.inputs.scores import SCORE_FIELDS, SCORE_PREFIX
-from recreport.inputs.ids import is_text
+from recreport.inputs.ids import is_list, is_text
 from recreport.inputs.table import Table
 
 _PRINTED_BYTES = r"""^b['"]"""
@@ -24,6 +24,11 @@ def unwrapped(table: Table) -> Table:
         kind, cells = table.column(role).type, None
         if role == "text" and is_text(kind):
             cells = _texts(table.text(role))
+        elif role == "text" and is_list(kind) and pa.types.is_struct(kind.value_type):
+            records = table.column(role).to_pylist()
+            cells = _texts(
+                pa.array([json.dumps(one, default=str) if one else None for one in records], pa.string())
+            )
         elif role.startswith(SCORE_PREFIX) and pa.types.is_struct(kind):
             fields = [field.name for field in kind if field.name.lower() in SCORE_FIELDS]
             cells = pc.struct_field(table.column(role), fields) if len(fields) == 1 else None
@@ -49,7 +54,11 @@ def _only_text(cell: str) -> str | None:
             parsed = parse(re.sub(r"^```(?:json)?|```$", "", cell).strip())
             if isinstance(parsed, bytes):
                 return parsed.decode()
-            (record,) = parsed if isinstance(parsed, list) else [parsed]
+            records = parsed if isinstance(parsed, list) else [parsed]
+            if all(one.get("role") for one in records):
+                # Of a chat's messages, only the assistant's is the explanation.
+                records = [{"text": one.get("content")} for one in records if one["role"] == "assistant"]
+            (record,) = records
             ((key, text),) = record.items()
             if isinstance(text, str) and TEXT.has_name(key):
                 # Half of an emoji's pair of escapes is no character.
