@@ -676,3 +676,14 @@ def test_the_assistants_one_message_is_the_explanation(written, truth, saved):
     assert report.row("rouge-l", "mean", "A").value == pytest.approx(2 / 3)
     with pytest.raises(UserError, match=r"a list of records|are JSON"):
         written(TEXT, explanations={"A": plain.assign(text=[saved(chat * 2) for chat in chats])})
+
+
+def test_systems_in_one_file_may_separate_their_features_differently(written):
+    rows = [
+        (system, user, "inn", mark.join(["pool", f"spa{user % 2}"]), f"pool|spa{user % 2}|gym|bar")
+        for user in range(30)
+        for system, mark in (("A", "|"), ("B", "; "))
+    ]
+    table = pd.DataFrame(rows, columns=["system", "user", "item", "features", "true_features"])
+    report = written(TEXT, explanations=table)
+    assert [report.row("feature-recall", "mean", system).value for system in "AB"] == [0.5, 0.5]

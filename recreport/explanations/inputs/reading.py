@@ -228,6 +228,8 @@ def _sheet(table: Table, tokenized: bool = False) -> PairRows:
             columns[role] = pa.array(score_cells(table, role), from_pandas=True)
         elif role == "requested-feature":
             columns[role] = table.text(role)
+        elif role == "features" and "system" in table:
+            columns[role] = _features_by_system(table)
         else:
             columns[role] = list_cells(table, role, "|;\n" if role == "paths" else "|;,，、")
     if "text" in columns:
@@ -235,6 +237,15 @@ def _sheet(table: Table, tokenized: bool = False) -> PairRows:
     if "weights" in columns:
         columns["weights"] = _weights(table, columns)
     return PairRows(table, columns, np.arange(len(table)), tokenized)
+
+
+def _features_by_system(table: Table) -> pa.Array:
+    """Each system may part its features with a mark of its own, as it could in a file of its own."""
+    codes = np.asarray(id_cells(table, "system").dictionary_encode().indices)
+    order, cells = np.argsort(codes, kind="stable"), table.data.select([table.roles["features"]])
+    groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    parts = [list_cells(replace(table, data=cells.take(rows)), "features") for rows in groups]
+    return pa.concat_arrays(parts).take(np.argsort(order))
 
 
 def _holds_numbers(role: str) -> bool:
