@@ -88,8 +88,9 @@ def test_prodigys_answers_are_votes(tidy):
     results = recreport.evaluate(user_study={"votes": table}).results
     assert results.query("statistic == 'mean'").value.tolist() == pytest.approx([2 / 3, 2 / 3])
     nested = table[["rater", "answer"]].assign(meta=table[["system", "item"]].to_dict("records"))
-    with pytest.raises(UserError, match="'meta' holds several values in a cell"):
-        recreport.evaluate(user_study={"votes": nested})
+    assert recreport.evaluate(user_study={"votes": nested}).results.equals(results)
+    with pytest.raises(UserError, match="'extra' holds several values in a cell"):
+        recreport.evaluate(user_study={"votes": nested.rename(columns={"meta": "extra"})})
 
 
 @pytest.mark.parametrize("name", ["is_test", "is_deleted"])
@@ -232,3 +233,12 @@ def test_label_studios_json_is_read_by_annotation(tidy, tmp_path, answer):
     path.write_text(json.dumps(tasks))
     with pytest.raises(UserError, match="holds several values in a cell"):
         estimates(path)
+
+
+def test_a_labelling_tools_metadata_and_boxed_answers_are_columns(tidy, tmp_path):
+    nested = tidy[["rater"]].assign(
+        metadata=tidy[["system", "item"]].to_dict("records"),
+        responses=[{"trust": {"value": one}} for one in tidy.trust],
+    )
+    nested.to_json(path := tmp_path / "records.jsonl", orient="records", lines=True)
+    assert estimates(path) == estimates(tidy)

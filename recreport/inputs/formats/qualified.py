@@ -6,10 +6,11 @@ import pyarrow as pa
 
 from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Place, Sheet, converted
-from recreport.inputs.roles import Schema, fold
+from recreport.inputs.roles import CONDITION, Schema, fold
 from recreport.study import Source
 
 _ANSWERS = {"answers", "responses", "ratings", "votes"}
+_METADATA = {"meta", "metadata"}
 
 
 def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
@@ -19,7 +20,10 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     """
 
     if any(role.name == "rater" for role in schema.optional):
-        sheet = _with_answers_spread(sheet)
+        sheet = _spread(sheet, _ANSWERS)
+        if not any(map(CONDITION.has_name, sheet.names)):
+            spread = _spread(sheet, _METADATA)
+            sheet = spread if any(map(CONDITION.has_name, spread.names)) else sheet
     # An experiment's log needs its arms unless the study gives them.
     needed = schema.required or [role for role in schema.optional if role.name == "arm"]
 
@@ -45,20 +49,27 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
     return replace(converted(parsed, names, convert, types), remarks=sheet.remarks)
 
 
-def _with_answers_spread(sheet: Sheet) -> Sheet:
-    """A form's record of answers, such as `{"trust": 4}`, as a column for each question."""
+def _spread(sheet: Sheet, called: set[str]) -> Sheet:
+    """A labelling tool's record, such as `{"trust": 4}`, as a column for each field."""
     records = [
-        name for name, kind in sheet.types.items() if fold(name) in _ANSWERS and pa.types.is_struct(kind)
+        name for name, kind in sheet.types.items() if fold(name) in called and pa.types.is_struct(kind)
     ]
     if len(records) != 1:
         return sheet
-    fields = {field.name: field.type for field in sheet.types[records[0]]}
+    stored = sheet.types[records[0]]
+    fields = {field.name: field.type[0].type if _is_boxed(field.type) else field.type for field in stored}
     rest = [name for name in sheet.names if name != records[0]]
     if any(map(pa.types.is_nested, fields.values())) or set(map(fold, fields)) & set(map(fold, rest)):
         return sheet
 
     def convert(data: pa.Table, first: int, place: Place) -> pa.Table:
-        return pa.table([*data.select(rest).columns, *data[records[0]].flatten()], [*rest, *fields])
+        own = [one.flatten()[0] if _is_boxed(one.type) else one for one in data[records[0]].flatten()]
+        return pa.table([*data.select(rest).columns, *own], [*rest, *fields])
 
     types = {name: kind for name, kind in sheet.types.items() if name in rest} | fields
     return replace(converted(sheet, [*rest, *fields], convert, types), remarks=sheet.remarks)
+
+
+def _is_boxed(kind: pa.DataType) -> bool:
+    """Whether each value is written as `{"value": 4}`."""
+    return pa.types.is_struct(kind) and [field.name for field in kind] == ["value"]
