@@ -242,3 +242,9 @@ def test_a_labelling_tools_metadata_and_boxed_answers_are_columns(tidy, tmp_path
     )
     nested.to_json(path := tmp_path / "records.jsonl", orient="records", lines=True)
     assert estimates(path) == estimates(tidy)
+
+
+def test_cells_guarded_from_a_spreadsheet_are_read_as_it_shows_them(tidy, tmp_path):
+    lines = [f'="{row.rater}",{row.item},{row.system},="{row.trust}"' for row in tidy.itertuples()]
+    (path := tmp_path / "ratings.csv").write_text("\n".join([",".join(tidy), *lines, '="0",9,X,=""']))
+    assert estimates(path)[0].value == pytest.approx(estimates(tidy)[0].value)

@@ -9,6 +9,7 @@ from recreport.errors import UserError
 from recreport.inputs.formats import whole_rows
 from recreport.inputs.formats.blocks import Fields, text_sheet
 from recreport.inputs.formats.compression import open_bytes
+from recreport.inputs.formats.formulas import unguarded
 from recreport.inputs.formats.header import filled, find_header, usual_width
 from recreport.inputs.formats.headerless import ROWS, choose_layout, row_roles
 from recreport.inputs.formats.sheet import CELLS, Sheet
@@ -36,7 +37,8 @@ def open_delimited(file: TextFile, source: Source, schema: Schema) -> Sheet:
     header = find_header([row for _, row in sample], schema, source.columns.values(), file.path.name)
     skipped = sample[header.data_start - 1][0] if header.data_start else 0
     if header.is_typed:
-        return text_sheet(file, Fields(header.names, skipped, sample[header.data_start - 1][1]))
+        sheet = text_sheet(file, Fields(header.names, skipped, sample[header.data_start - 1][1]))
+        return unguarded(sheet, (row for _, row in sample))
 
     rows = [row for _, row in sample[header.data_start :] if filled(row)]
     uncommented = [row for row in rows if not is_comment(row[0])] or rows
