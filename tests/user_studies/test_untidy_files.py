@@ -248,3 +248,9 @@ def test_cells_guarded_from_a_spreadsheet_are_read_as_it_shows_them(tidy, tmp_pa
     lines = [f'="{row.rater}",{row.item},{row.system},="{row.trust}"' for row in tidy.itertuples()]
     (path := tmp_path / "ratings.csv").write_text("\n".join([",".join(tidy), *lines, '="0",9,X,=""']))
     assert estimates(path)[0].value == pytest.approx(estimates(tidy)[0].value)
+
+
+def test_a_codebook_below_the_answers_is_named(tidy, tmp_path):
+    (path := tmp_path / "ratings.csv").write_text(tidy.to_csv(index=False) + "\nvalue,label\n1,Poor\n")
+    with pytest.raises(UserError, match=r"line 243: .* another table starts here"):
+        estimates(path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ _STRAY_LINE = (
     " If it is a log message or a note, remove it. If it is the title of another table, "
     "save one table with a column for the titles, such as `dataset`."
 )
+_SECOND_TABLE = " If another table starts here, such as a codebook or a summary, remove it."
 _CUT_SHORT = re.compile(r"(?i)\b(truncated|omitted|row limit|limit (reached|exceeded))\b")
 _WHOLE_LINE = "\x1f"
 
@@ -99,7 +100,8 @@ def _refuse_uneven_line(file: TextFile, fields: Fields) -> None:
     if fields.names == [CELLS]:
         return
     width = len(fields.names)
-    for line, cells in file.records(islice(file.lines(), fields.skipped_lines, None)):
+    records = file.records(islice(file.lines(), fields.skipped_lines, None))
+    for (_, above), (line, cells) in pairwise(chain([(0, fields.names)], records)):
         if filled(cells) and (len(cells) < width if fields.any_tail else len(cells) != width):
             could_be_lists = fields.header is None and not file.comment
             is_prose = len(cells) == 1 and not could_be_lists
@@ -112,7 +114,7 @@ def _refuse_uneven_line(file: TextFile, fields: Fields) -> None:
                 f"{file.path.name}, line {fields.skipped_lines + line}: "
                 f"expected {width} fields, found {len(cells)}."
                 + (" If each line is a user and then items, set `format: lists`." if could_be_lists else "")
-                + (_STRAY_LINE if is_prose else "")
+                + (_STRAY_LINE if is_prose else "" if filled(above) else _SECOND_TABLE)
             ) from None
 
 
