@@ -254,3 +254,11 @@ def test_a_codebook_below_the_answers_is_named(tidy, tmp_path):
     (path := tmp_path / "ratings.csv").write_text(tidy.to_csv(index=False) + "\nvalue,label\n1,Poor\n")
     with pytest.raises(UserError, match=r"line 243: .* another table starts here"):
         estimates(path)
+
+
+def test_a_baseline_that_is_a_heading_points_to_the_systems_setting(tidy):
+    wide = tidy.pivot_table("trust", ["rater", "item"], "system").reset_index()
+    with pytest.raises(UserError, match="list them as `systems:`"):
+        recreport.evaluate(user_study={"ratings": wide, "baseline": "X"})
+    claims = recreport.evaluate(user_study={"ratings": wide, "baseline": "X", "systems": ["X", "Y"]}).claims
+    assert next(iter(claims)).estimate.value == pytest.approx(estimates(tidy)[0].value)

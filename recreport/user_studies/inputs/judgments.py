@@ -138,6 +138,12 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
 
     columns = list((columns_by_system if in_headings else answer_columns)(table, kind, settings))
     by_column = any(one.rater for one in columns)
+    is_unnamed = kind != "preference" and not in_headings and "system" not in table
+    if is_unnamed and settings.baseline and settings.baseline in (one.name for one in columns):
+        raise UserError(
+            f"{table.label} has no system column, and the baseline '{settings.baseline}' is a heading. "
+            "If each system has a column, list them as `systems:` under `user-study`."
+        )
     if not (settings.questions or settings.numbered_columns or by_column or kind == "preference"):
         if in_headings and "item" not in table:
             headings.refuse_numbered(table.label, [one.question for one in columns])
