@@ -86,23 +86,24 @@ class Claim:
 
     @property
     def threats(self) -> list[Threat]:
-        """The threats that could reverse the claim, or that leave nothing known of its size."""
+        """The threats that could reverse the claim, hide a difference, or leave nothing known of its size."""
         return [
             threat
             for threat, (low, high) in self.exposures
-            if (low, high) == ANYTHING or (self.is_significant and low <= self.null <= high)
+            if (low, high) == ANYTHING
+            or (low <= self.null <= high if self.is_significant else self._is_moved(low, high))
         ]
 
     @property
     def distortions(self) -> list[Threat]:
         """The threats that could move the estimate out of its own interval, reversed or not."""
+        return [threat for threat, widened in self.exposures if self._is_moved(*widened)]
+
+    def _is_moved(self, low: float, high: float) -> bool:
+        """Whether a threat has widened the interval by more than its own margin."""
         row = self.estimate
         margin = (row.high - row.low) / 2
-        return [
-            threat
-            for threat, (low, high) in self.exposures
-            if low < row.low - margin or high > row.high + margin
-        ]
+        return low < row.low - margin or high > row.high + margin
 
     @property
     def reason(self) -> str:

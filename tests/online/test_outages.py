@@ -149,20 +149,23 @@ def test_a_shorter_window_shows_in_the_days_since_entry(written):
     assert report.results.threats[0].rechecked[0].value == pytest.approx(0)
 
 
-@pytest.mark.parametrize("is_lost", [True, False])
-def test_page_one_gives_no_size_that_an_outage_moved_out_of_its_interval(written, is_lost):
+def summary_of(written, new_rate, lost_arm=None):
+    """Control converts 25% of users. An arm may lose its conversions on the last 3 of 12 days."""
     user = np.arange(2400)
-    is_new, day, turn = user % 2 == 1, user // 2 % 12 + 1, user // 24
-    converts = (turn < np.where(is_new, 40, 25)) & ~(is_lost & ~is_new & (day > 9))
-    rows = pd.DataFrame(
-        {
-            "user": user,
-            "arm": np.where(is_new, "new", "control"),
-            "date": [f"2026-05-{one:02}" for one in day],
-            "conversion": converts * 1,
-        }
-    )
-    summary = written(ONLY, online=rows).text("summary").replace("*", "")
-    assert "new is better" in summary
-    assert ("60% higher" in summary) == (not is_lost)
-    assert "113% higher" not in summary
+    arm, day, turn = np.where(user % 2, "new", "control"), user // 2 % 12 + 1, user // 24
+    converts = (turn < np.where(arm == "new", new_rate, 25)) & ~((arm == lost_arm) & (day > 9))
+    dates = [f"2026-05-{one:02}" for one in day]
+    rows = pd.DataFrame({"user": user, "arm": arm, "date": dates, "conversion": converts * 1})
+    return written(ONLY, online=rows).text("summary").replace("*", "")
+
+
+def test_page_one_gives_no_size_that_an_outage_moved_out_of_its_interval(written):
+    assert "60% higher" in summary_of(written, 40)
+    summary = summary_of(written, 40, "control")
+    assert "new is better" in summary and "% higher" not in summary
+
+
+def test_a_gain_that_an_outage_hides_is_not_put_down_to_chance(written):
+    assert "to call" in summary_of(written, 25)
+    summary = summary_of(written, 33, "new")
+    assert "Cannot tell" in summary and "to call" not in summary
