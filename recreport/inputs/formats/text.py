@@ -26,7 +26,7 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, *(f"cp{page}" for page in range(1250, 1257)), "cp932", "gb18030", "cp949", "big5")
 # MovieLens publishes these in UTF-8 or Latin-1, and a few accents are too little to tell a code page by.
 _ENCODINGS_OF = dict.fromkeys(("u.item", "movies.dat"), (*_UNICODE, "cp1252"))
-_TELLING_LINES = 5000
+_TELLING_LINES, _ASCII_BYTES = 5000, 2**16
 # A letter or two, with no word around them, fit any code page.
 _LEAST_BYTES = 4
 # A guess with this share of the best one's confidence is its rival.
@@ -107,7 +107,7 @@ def _telling_bytes(start: bytes) -> bytes:
     # So many control characters would pass for binary data.
     start = start.replace(HIVE.encode(), b"\t")
     if start.isascii():
-        return start
+        return start[:_ASCII_BYTES]
     lines = start.splitlines()
     whole_lines = lines[:-1] if len(start) == BLOCK_BYTES else lines
     telling = islice((line for line in whole_lines if not line.isascii()), _TELLING_LINES)
