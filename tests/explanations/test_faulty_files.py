@@ -687,3 +687,11 @@ def test_systems_in_one_file_may_separate_their_features_differently(written):
     table = pd.DataFrame(rows, columns=["system", "user", "item", "features", "true_features"])
     report = written(TEXT, explanations=table)
     assert [report.row("feature-recall", "mean", system).value for system in "AB"] == [0.5, 0.5]
+
+
+def test_peters_limit_of_15_words_is_no_fault_where_all_systems_have_it(written, real_data):
+    blocks = (real_data("expl-peter-steam") / "generated.txt").read_text("utf-8").split("\n\n")
+    lines = pd.DataFrame([block.split("\n") for block in blocks if block.count("\n") == 2][:3000])
+    own = pd.DataFrame({"reference": lines[0], "text": lines[2]})
+    shuffled = own.assign(text=own.text.sample(frac=1, random_state=0).to_numpy())
+    assert verdict(written(TEXT, explanations={"A": shuffled, "B": own})) == "better"

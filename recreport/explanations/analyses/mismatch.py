@@ -40,11 +40,9 @@ def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
     if pairs.reference is not None and is_garbled(pairs.reference):
         remedy = f"Export them again in their own encoding, {_ACCEPT}"
         yield Threat(_NAME, "the references have garbled letters", remedy, measures, list(pairs.systems))
-    written = [
-        one for one in (pairs.reference, *(own.text for own in pairs.systems.values())) if one is not None
-    ]
+    generated = [own.text for own in pairs.systems.values() if own.text is not None]
     for name, system in pairs.systems.items():
-        if system.text is not None and (damage := _damage(system.text, written)):
+        if system.text is not None and (damage := _damage(system.text, generated, pairs.reference)):
             remedy = f"Export them as they were generated, {_ACCEPT}"
             yield Threat(_NAME, f"{name}'s texts {damage}", remedy, measures, [name])
         if has_slipped(pairs, system):
@@ -56,21 +54,24 @@ def mismatches(pairs: ExplainedPairs, measures: list[str]) -> Iterator[Threat]:
             yield Threat(_NAME, finding, remedy, of_features, [name])
 
 
-def _damage(texts: pa.Array, written: Sequence[pa.Array]) -> str | None:
+def _damage(texts: pa.Array, generated: Sequence[pa.Array], references: pa.Array | None) -> str | None:
     if is_garbled(texts):
         return "have garbled letters, as from a wrong encoding"
-    if width := cut_width(texts, written):
+    if width := cut_width(texts, generated if references is None else [references, *generated]):
         return f"seem to be cut off at {width} characters"
-    return "seem to be cut off in mid-sentence" if stop_mid_sentence(texts, written) else None
+    return "seem to be cut off in mid-sentence" if stop_mid_sentence(texts, generated) else None
 
 
-def stop_mid_sentence(texts: pa.Array, written: Sequence[pa.Array]) -> bool:
-    """Whether many texts are unfinished, as under a limit on words or tokens that others did not have."""
+def stop_mid_sentence(texts: pa.Array, generated: Sequence[pa.Array]) -> bool:
+    """Whether many texts are unfinished, as under a limit on words that another system did not have.
+
+    A limit that all systems share is no fault: PETER and its successors stop at 15 words.
+    """
     distinct = pc.unique(texts).drop_null()
     unfinished = distinct.filter(pc.match_substring_regex(distinct, _UNFINISHED))
     if len(unfinished) < max(_LEAST_STUMPS, _LEAST_DAMAGED * len(distinct)):
         return False
-    own, *others = (pc.mean(pc.utf8_length(one)).as_py() or 0 for one in (unfinished, *written))
+    own, *others = (pc.mean(pc.utf8_length(one)).as_py() or 0 for one in (unfinished, *generated))
     return bool(own < _MOST_KEPT * max(others))
 
 
