@@ -76,3 +76,17 @@ def test_a_code_among_imported_scores_decides_nothing(written):
     report = written(["estimates"], scores=scores)
     claim = report.results.claim(report.row("latency", "mean-difference", "B", versus="A"))
     assert claim.is_significant and claim.verdict == "cannot tell"
+
+
+@pytest.mark.parametrize("column", ["refund_amount", "Amount Refunded", "total_refunds_usd"])
+def test_a_gain_that_was_paid_back_gets_no_verdict(written, column):
+    bought = BOUGHT | EXTRA
+    paid = bought * (20.0 + USER % 7)
+    table = log(converted=bought, revenue=paid, **{column: EXTRA * paid})
+    assert verdict(written, table) == verdict(written, table, "conversion") == "cannot tell"
+
+
+def test_a_real_gain_outlasts_small_refunds_and_those_already_subtracted(written):
+    paid = (BOUGHT | EXTRA) * (20.0 + USER % 7)
+    assert verdict(written, log(revenue=paid, refund_amount=EXTRA * 1.0)) == "better"
+    assert verdict(written, log(revenue=paid, refund_amount=EXTRA * 50.0)) == "better"

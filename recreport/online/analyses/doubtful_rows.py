@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,11 @@ from recreport.analyses import common
 from recreport.analyses.findings import Findings
 from recreport.analyses.threats.failure_codes import failure_threat
 from recreport.data import Floats
+from recreport.errors import UserError
 from recreport.inputs.filters import is_blank, plain_spelling
+from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.roles import fold
+from recreport.inputs.table import Table
 from recreport.inputs.words import NO
 from recreport.online.analyses.outages import outages
 from recreport.online.evidence import OnlineExperiment
@@ -25,6 +29,8 @@ from recreport.stats.stray_codes import stray_codes
 Observer = Callable[[Log], OnlineExperiment]
 _UNDONE = "cancell?ed|refunded|returned|voided|charged?_?back"
 _FLAG = re.compile(f"(is|was)?(order)?({_UNDONE}|refund)(at|on|date|flag)?")
+_AMOUNT = "(amount|value|revenue|usd|eur|gbp)"
+_REFUND = re.compile(f"(total)?(refund(s|ed)?{_AMOUNT}+|{_AMOUNT}refunded)")
 _STATUS = re.compile("(order|payment|financial|transaction|booking)?(status|state)")
 _UNPAID = f"^({_UNDONE}|void|failed|declined)$"
 _SALES = ("conversion", "revenue")
@@ -82,12 +88,33 @@ def check_doubtful_rows(
                 Threat("cancelled-orders", finding, _REMEDY, names, log.arms, rechecked=recheck(kept))
             )
 
+    for column, kept in _net_of_refunds(log.spare, sales) if log.spare and "revenue" in sales else ():
+        finding = f"'{column}' says that some of the revenue that was counted was paid back"
+        remedy = (
+            "Subtract the refunds, or if that is done, say so under `accept: {cancelled-orders: REASON}`."
+        )
+        names = [measures[name].name for name in kept]
+        out.threaten(Threat("cancelled-orders", finding, remedy, names, log.arms, rechecked=recheck(kept)))
+
     for name, values in log.outcomes.items():
         if name not in log.denominators and (codes := stray_codes([values])):
             is_code = np.isin(values, codes)
             arms = [log.arms[at] for at in np.unique(log.arm[is_code])]
             rechecked = recheck({name: np.where(is_code, np.nan, values)})
             out.threaten(replace(failure_threat(measures[name], codes, arms), rechecked=rechecked))
+
+
+def _net_of_refunds(spare: pa.Table, sales: dict[str, Floats]) -> Iterator[tuple[str, dict[str, Floats]]]:
+    """Each column of amounts paid back, with the sales that remain."""
+    table, revenue = Table("log", spare, {}, RowPlace("log")), sales["revenue"]
+    for column in (name for name in spare.column_names if _REFUND.fullmatch(fold(name))):
+        with suppress(UserError):
+            refund = np.abs(np.nan_to_num(table.numbers(column, blanks=True)))
+            net, is_refunded = revenue - refund, refund > 0
+            # Where refunds mostly exceed the revenue, it is already net of them.
+            if 2 * np.count_nonzero(net[is_refunded] >= 0) > np.count_nonzero(is_refunded):
+                kept = {name: np.where(is_refunded & (net <= 0), 0, one) for name, one in sales.items()}
+                yield column, kept | {"revenue": np.where(is_refunded, np.maximum(net, 0), revenue)}
 
 
 def _without_statuses(log: Log) -> Log:
