@@ -24,6 +24,8 @@ _KIND = re.compile("env|environment|(traffic|account|user|customer|visitor)type"
 _OTHER_KIND = re.compile(
     "bot|crawler|employee|staff|internal|qa|test|synthetic|staging|sandbox|dev(elopment)?"
 )
+_HOW_ASSIGNED = re.compile("(assignment|allocation|bucketing)(reason|source|type|method)")
+_FORCED = re.compile("forced?|overrid(e|den)|manual|(allow|white)list(ed)?")
 _MOST_KINDS = 20
 # `dev` and `internal` also begin the ids of devices and of ordinary customers.
 _TESTER = (
@@ -38,7 +40,8 @@ def is_flag(name: str) -> bool:
 
 def marking_columns(names: Iterable[str]) -> list[str]:
     """Return the flags such as `is_bot`, and the columns such as `environment` whose values may mark rows."""
-    return [name for name in names if is_flag(name) or _KIND.fullmatch(fold(name))]
+    kinds = (_KIND, _HOW_ASSIGNED)
+    return [name for name in names if is_flag(name) or any(kind.fullmatch(fold(name)) for kind in kinds)]
 
 
 def refuse_bots(table: Table, source: Source, used: Iterable[str]) -> None:
@@ -130,7 +133,8 @@ def _unmarked(name: str, cells: pa.Array) -> list[str | None]:
         if len(marks) != 1 or not (marks[0] in YES or NO.intersection(kinds)):
             return []
     else:
-        marks = [kind for kind in kinds if kind and _OTHER_KIND.fullmatch(kind)]
+        mark = _FORCED if _HOW_ASSIGNED.fullmatch(fold(name)) else _OTHER_KIND
+        marks = [kind for kind in kinds if kind and mark.fullmatch(kind)]
     return [kind for kind in kinds if kind not in marks] if marks else []
 
 
@@ -149,4 +153,5 @@ def _doubt(label: str, name: str, cells: pa.Array, kept: list[str | None], what:
     customers = "not be customers'" if what == "rows" else "not be customers"
     doubt = "have been deleted" if _DELETED.fullmatch(fold(name)) else customers
     doubt = "come from debugging" if _TRY_OUT.fullmatch(fold(name)) else doubt
+    doubt = "not have been assigned at random" if _HOW_ASSIGNED.fullmatch(fold(name)) else doubt
     return f"In {label}, '{name}' marks {marked:,} of the {what}, which may {doubt}."

@@ -89,3 +89,13 @@ def test_ids_may_be_named_after_a_small_arm(written):
         user=ids, arm=np.where(USER < 10, "new", "control"), revenue=USER % 2 + 1.0 * (USER < 10)
     )
     assert gain(written, log=log, allocation={"control": 9, "new": 1}) == pytest.approx(1)
+
+
+def test_users_who_were_forced_into_an_arm_are_asked_about(written):
+    log = LOG.assign(assignment_reason=np.where(STAFF, "Override", "hash"))
+    with pytest.raises(UserError, match="assigned at random") as error:
+        gain(written, log=log)
+    assert [gain(written, log={"frame": log, **one}) for one in answers(error)] == pytest.approx([0, 1])
+    assert gain(written, log=LOG.assign(assignment_type=np.where(STAFF, "sticky", "hash"))) == pytest.approx(
+        1
+    )
