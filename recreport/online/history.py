@@ -16,6 +16,7 @@ from recreport.online.logs import Log
 from recreport.online.times import DAY, WHEN, moments
 
 _BEFORE = r"(pre|prior|before)(period|experiment|exp(?!ir)|test)"
+_WINDOW = r"((last|past)?\d+(d|days?|w|weeks?|m|months?))?"
 _JOINED = re.compile(
     f"(user|account)?(signup|signedup|registration|registered){WHEN}|accountcreated({WHEN})?"
 )
@@ -27,7 +28,10 @@ def histories(log: Log) -> Iterator[tuple[str, Floats]]:
     used = {fold(term) for covariate in log.covariates.values() for term in covariate.formula.split("/")}
     # A bare "pre" counts only beside an outcome's name, since `pre_tax_revenue` is not from before.
     outcome = "|".join(f"{re.escape(fold(name))}s?" for name in log.outcomes)
-    earlier = re.compile(rf"{_BEFORE}.+|.+{_BEFORE}|(pre|prior)({outcome})|({outcome})(pre|prior|before)")
+    measured = f"{_WINDOW}({outcome}){_WINDOW}"
+    earlier = re.compile(
+        f"{_BEFORE}.+|.+{_BEFORE}{_WINDOW}|(pre|prior){measured}|{measured}(pre|prior|before){_WINDOW}"
+    )
     for name in (name for name in table.others if fold(name) not in used):
         with suppress(UserError):
             if earlier.fullmatch(fold(name)) and not fold(name).startswith("preorder"):

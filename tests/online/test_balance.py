@@ -90,3 +90,20 @@ def test_what_an_arm_may_have_caused_is_no_history(written):
         "pre_revenue": np.where(rows.revenue > 7, past, np.nan),
     }
     assert judged(written, rows.assign(**caused)) == ([], "better")
+
+
+@pytest.mark.parametrize("name", ["revenue_prior_30d", "pre_28d_revenue", "Revenue 4 weeks before"])
+def test_a_history_may_name_its_window(written, name):
+    rows, past = with_past()
+    assert judged(written, rows.assign(**{name: past}))[1] == "cannot tell"
+    assert judged(written, rows.assign(**{name: past % 400}, revenue_30d=past)) == ([], "better")
+
+
+def test_arms_must_share_their_app_versions_unless_the_version_is_the_arm(written):
+    rows = users().rename(columns={"device": "app_version"})
+    assert judged(written, rows)[1] == "cannot tell"
+    assert judged(written, rows.assign(app_version=np.where(rows.arm == "new", "5.2.0", "5.1.0"))) == (
+        [],
+        "better",
+    )
+    assert judged(written, users(8).rename(columns={"device": "app_version"}))[1] == "better"

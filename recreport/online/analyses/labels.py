@@ -14,6 +14,7 @@ from recreport.online.logs import Log
 # Any other column, such as a plan or a status, may be an effect of the arm.
 _TRAIT = re.compile(
     "(user|geo)?(device|platform|os|browser|country|region|locale|gender)(type|category|name|code)?|usertype"
+    "|(app|os|browser)version"
 )
 _MOST_VALUES = 50
 
