@@ -13,7 +13,7 @@ from recreport.inputs.filters import is_blank, plain_spelling
 from recreport.inputs.roles import CUTOFF, fold
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import SETTING, SIDE, codes_of
-from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
+from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT, TEST, VALIDATION
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
@@ -23,6 +23,7 @@ _PROTOCOL = re.compile(
     r"(eval(uation)?|test)(args)?(mode|protocol|setting)|protocol|split(ting)?(method|strategy)|"
     rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?(users|items)"
 )
+_CHOSEN_ON = re.compile(r"select|tun(e|ing)|earlystop|monitor")
 _SLACK = 1.05
 """Tools differ a little in whom they count, and 99 negatives are as hard as 100."""
 _USUAL_NEGATIVES = ("99", "999")
@@ -87,6 +88,10 @@ def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
     if re.fullmatch(SIDE, plain) or re.fullmatch(_NEGATIVES, plain):
         values = pc.unique(plain_spelling(table.text(name))).to_pylist()
         return not {*SIDES_OF_A_SPLIT, *_USUAL_NEGATIVES}.isdisjoint(values)
+    if _CHOSEN_ON.search(plain):
+        # A system that was never tuned has neither side, and that is fair.
+        sides = pc.unique(plain_spelling(table.text(name))).to_pylist()
+        return not (TEST.isdisjoint(sides) or VALIDATION.isdisjoint(sides))
     return bool(_PROTOCOL.fullmatch(plain))
 
 

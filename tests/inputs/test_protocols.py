@@ -86,3 +86,12 @@ def test_systems_may_each_have_their_own_setting(source, unit, reader, rates):
 def test_data_sets_may_each_have_their_own_setting(source):
     text = "model,dataset,seed,ndcg,lr\nOld,A,1,.1,.1\nOld,A,2,.2,.1\nOld,B,1,.5,.01\nOld,B,2,.6,.01\n"
     assert read_means(source(text)).systems == ["Old"]
+
+
+@pytest.mark.parametrize(("unit", "reader"), READERS)
+@pytest.mark.parametrize("column", ["selected_on", "params.early_stop_split", "tuning_set"])
+def test_a_system_chosen_on_the_test_set_is_asked_about(source, unit, reader, column):
+    with pytest.raises(UserError, match="measured alike"):
+        reader(source(table(unit, column, "valid", "test")))
+    for sound in ("none", "valid"), ("val", "validation"), ("", "valid"), (1, 200):
+        assert reader(source(table(unit, column, *sound))).systems == ["Old", "New"]
