@@ -224,6 +224,10 @@ class RunFile:
             raise UserError(f"{self.label} has no system '{system}'. {nearest(str(system), systems)}")
         name = str(system) if len(systems) > 1 else systems[0]
         offered = [own for owner, own in self._groups if owner == name]
+        # `Ours` for two seeds and `ours` for a third would be compared with each other.
+        alongside = {owner for owner, own in self._groups if own in offered}
+        for other in (one for one in systems if one not in alongside):
+            refuse_near_twins([name, other], f"The systems of {self.label}")
         asked = scenario
         if replace(scenario, seed="") == PLAIN and len({replace(own, seed="") for own in offered}) == 1:
             # A repetition or period that never varies tells no lists apart, so only the seed has to match.
