@@ -1,6 +1,7 @@
 """Seeds, systems and data sets that a table of scores writes into its systems' names or its headings."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
+from recreport.inputs.asking import ask
 from recreport.inputs.formats.header import LEVELS
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import IGNORED, fold, listed
@@ -17,6 +19,7 @@ from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT, STATISTIC
 from recreport.study import Source
 
 _SEED = re.compile(r"[\s_.,:/(\[-]*(?:(?<![A-Za-z])(?i:seed)|(?<=[a-z])Seed)[\s_=:-]*(\d+)[)\]]?")
+_RUN = re.compile(r"(?i)(.+?)[\s_./-]+(?:s|run|rep)[\s_=-]?\d+")
 _JOINT = r"[\s_.:/-]+"
 
 
@@ -58,8 +61,23 @@ def with_seed_column(table: Table, sheet: Sheet, source: Source) -> tuple[Table,
         )
         place = "the headings"
     else:
+        _ask_if_systems_are_runs(table, source)
         return table, sheet
     return table, replace(sheet, remarks=[*sheet.remarks, f"seeds read from {place}"])
+
+
+def _ask_if_systems_are_runs(table: Table, source: Source) -> None:
+    """`bpr_s1` may be a seed or a variant. Where several systems are numbered so, seeds are likelier."""
+    if "system" not in table or "seed" in table:
+        return
+    names = pc.unique(table.text("system")).drop_null().to_pylist()
+    runs = [found for name in names if (found := _RUN.fullmatch(name))]
+    if sum(count > 1 for count in Counter(run[1] for run in runs).values()) > 1:
+        cause = (
+            f"{table.label}: the systems {listed([run[0] for run in runs], 3)} seem to be runs of fewer "
+            f"systems. If so, name them as in '{runs[0][1]}_seed1', or give them a `seed` column."
+        )
+        raise ask(cause, {"Each is a system": {"columns": {"seed": IGNORED}}}, source)
 
 
 def _without_seeds_in_names(table: Table, split: Mapping[str, tuple[str, str]]) -> Table:
