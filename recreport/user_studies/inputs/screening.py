@@ -17,7 +17,8 @@ from recreport.study import Source
 
 _STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|state)")
 _THROWN_OUT = ("rejected", "screenedout", "disqualified", "excluded", "discarded", "withdrawn", "cancelled")
-_TURNED_DOWN = {*_THROWN_OUT, "returned", "timedout", "spam", "deleted"}
+_TRIED_OUT = ("preview", "surveypreview", "surveytest")
+_TURNED_DOWN = {*_THROWN_OUT, *_TRIED_OUT, "returned", "timedout", "spam", "deleted"}
 # A tick, a date or a reason, which is blank or "no" on the rows that count.
 _STAMP = re.compile(
     rf"(is|was)?({'|'.join(_THROWN_OUT)}|exclude|exclusion|rejection|withdrawal)(at|on|date|time|reason)?"
