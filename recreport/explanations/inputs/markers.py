@@ -61,6 +61,8 @@ _UNDECODED = {
     "JSON": JSON_START,
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
     "a tokenizer's ids": r"^(?:\w+\()?[\[\s]*\d+(?:[,\s]+\d+){3}[\d,\s]*(?:$|\])",
+    # A text that only holds a link still has spaces between its words.
+    "percent-encoded, as in a URL": r"^\S*%20\S*%20\S*$",
     "printed Python objects": r"""^\[?(?:\w+\()*\w+=['"\[]|^b['"]""",
     "a prompt followed by its answer": rf"(?is)\b(?:write|explain|generate|you are an?)\b.*\b{_LABEL}\S",
 }
