@@ -34,6 +34,7 @@ _PARSED = (
 )
 _LEAST_PROMPT_WORDS = 5
 _LEAST_ECHOED = 0.1
+_LEAST_PROMPTED = 5
 _LEAST_CUT_OFF = 0.02
 _LEAST_REPEATED = 0.25
 _MOST_JUDGES = 10
@@ -150,6 +151,35 @@ def refuse_echoed_prompts(file: OpenedFile) -> None:
 def _is_echo(prompt: str, text: str) -> bool:
     # A chat template's prompt is left out later, along with its markers.
     return text.startswith(prompt) and not re.search(ANSWER_STARTS, text, re.IGNORECASE)
+
+
+def refuse_prompted_references(file: OpenedFile) -> None:
+    """Stop where prompts hold their reference, since a paraphrase of it escapes the check for copies."""
+    table, roles = file.table, ("text", "reference")
+    if not all(role in table and is_text(table.column(role).type) for role in roles):
+        return
+    for name, prompts in _spare_texts(file, _PROMPT).items():
+        # A source may be the review from which the reference was cut.
+        if fold(name).startswith("source"):
+            continue
+        texts, references = (table.text(role).fill_null("").to_pylist() for role in roles)
+        rows = [
+            row
+            for row, (prompt, text, reference) in enumerate(zip(prompts, texts, references, strict=True))
+            if prompt and _gives_away(prompt, text, reference)
+        ]
+        if len(rows) >= _LEAST_ECHOED * len(texts) and len({references[r] for r in rows}) >= _LEAST_PROMPTED:
+            problem = (
+                f"the reference is also in '{name}', as on {len(rows) / len(texts):.0%} of the rows, so the "
+                "generator saw what it is scored against. Generate again without it, "
+                f"or remove '{name}' if the generator was not given that"
+            )
+            table.fail(rows[0], "reference", problem)
+
+
+def _gives_away(prompt: str, text: str, reference: str) -> bool:
+    # A judge's prompt and a whole transcript hold the explanation too.
+    return len(reference.split()) >= LEAST_COPIED_WORDS and reference in prompt and text not in prompt
 
 
 def _named(file: OpenedFile, system: str, pattern: str) -> frozenset[str]:

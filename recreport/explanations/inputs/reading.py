@@ -37,6 +37,7 @@ from recreport.explanations.inputs.provenance import (
     refuse_different_judges,
     refuse_echoed_prompts,
     refuse_pooled_criteria,
+    refuse_prompted_references,
     refuse_repeated_rows,
     refuse_training_rows,
     refuse_unparsed_scores,
@@ -160,6 +161,7 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
     refuse_training_rows(file)
     refuse_cut_off_texts(file)
     refuse_echoed_prompts(file)
+    refuse_prompted_references(file)
     table = file.table
     # A `prediction` or `target` may be a rating rather than a text.
     ratings = [
