@@ -16,6 +16,7 @@ from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.assignment import refuse_unscored_users
 from recreport.inputs.attributes import read_attributes, request_attributes, take_rows
+from recreport.inputs.blank_zeros import refuse_blank_zeros
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.controls import flagged_control
 from recreport.inputs.describing import describe, some_of
@@ -143,6 +144,8 @@ def read_scores(
         series, copies = without_copies(series, unit)
     aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
     ask_about_protocols(table, source, {measure for _, measure in series})
+    if paired:
+        refuse_blank_zeros(table.label, series)
     audit["blank_scores"] = sum(int(np.isnan(values).sum()) for _, values in series.values())
     assigned = {} if paired else {system: np.zeros(starts[-1], bool) for system in systems}
     for (system, _), (rows, values) in series.items() if assigned else ():
