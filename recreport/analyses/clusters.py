@@ -53,10 +53,14 @@ def check_clusters(
 
 def differences_by(out: Findings, observations: Observations, cluster: Codes) -> list[Row]:
     """Return the mean differences with these clusters as the units."""
+    return differences_in(out, replace(observations, design=replace(observations.design, user=cluster)))
+
+
+def differences_in(out: Findings, observations: Observations) -> list[Row]:
+    """Return the mean differences of these observations, apart from the results that are published."""
     again = Findings("threats", out.study, Results())
-    by_cluster = replace(observations, design=replace(observations.design, user=cluster))
     for measure in observations.measures:
-        common.add_mean_differences(again, by_cluster, measure)
+        common.add_mean_differences(again, observations, measure)
     return again.results.rows.all()
 
 

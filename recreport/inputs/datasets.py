@@ -79,8 +79,7 @@ def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tupl
         parsed = read_columns(with_objects_parsed(sheet), columns, sheet.names)
         for name in table.others:
             if _is_record_of_metrics(parsed.data[name].type):
-                at = table.data.column_names.index(name)
-                table = replace(table, data=table.data.set_column(at, name, parsed.data[name]))
+                table = table.with_column(name, parsed.data[name])
     return with_seed_column(_with_cutoffs(replace(table, data=table.data.flatten())), sheet, source)
 
 

@@ -5,7 +5,7 @@ Only a file whose header has such a column is read again.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -61,11 +61,10 @@ class Origins:
         sheet, roles = open_with_roles(source, schema)
         kept = {role: name for role, name in roles.items() if role in (*_KEYS, "timestamp")}
         table = read_columns(sheet, kept, names)
-        data = table.data
         # A cell that holds a record is no time, flag or name.
-        for name in (name for name in names if pa.types.is_nested(data[name].type)):
-            data = data.set_column(data.column_names.index(name), name, pa.nulls(len(data), pa.string()))
-        return Origins(replace(table, data=data))
+        for name in (name for name in names if pa.types.is_nested(table.data[name].type)):
+            table = table.with_column(name, pa.nulls(len(table), pa.string()))
+        return Origins(table)
 
     def times(self, key: str) -> Floats:
         """Return each row's time in seconds, NaN where the cell holds none."""

@@ -84,9 +84,7 @@ def read_judged(sheet: Sheet, roles: dict[str, str], source: Source, threshold: 
     refuse_bots(table, source, ["is_test"])
     for name in lettered:
         if (flags := _as_flags(table, name)) is not None:
-            table = replace(
-                table, data=table.data.set_column(table.data.column_names.index(name), name, flags)
-            )
+            table = table.with_column(name, flags)
     if not (known or sheet.guessed or named.keys() & {"grade", "timestamp"}) and _times_are_durations(table):
         numeric.append(keys["timestamp"])
 

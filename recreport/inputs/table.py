@@ -145,6 +145,10 @@ class Table:
         ]
         return pa.table({without_type(name): self.text(name) for name in flat})
 
+    def with_column(self, name: str, cells: pa.Array | pa.ChunkedArray) -> "Table":
+        """Return the table with other cells under this heading."""
+        return replace(self, data=self.data.set_column(self.data.column_names.index(name), name, cells))
+
     def rows_where(self, wanted: NDArray[np.bool_]) -> "Table":
         """The rows that are marked. Messages still give their places in the file."""
         if wanted.all():
@@ -168,6 +172,13 @@ class Places:
     def __call__(self, row: int) -> str:
         piece = int(np.searchsorted(np.cumsum(self.sizes), row, "right"))
         return self.places[piece](row - sum(self.sizes[:piece]))
+
+
+def first_of_each(columns: Sequence[pa.ChunkedArray], rows: int) -> np.ndarray:
+    """Return the first of each set of rows that agree in these columns, among the first `rows`."""
+    keys = {str(at): column[:rows] for at, column in enumerate(columns)}
+    numbered = pa.table(keys | {"row": np.arange(rows)}).unify_dictionaries()
+    return np.asarray(numbered.group_by(list(keys)).aggregate([("row", "min")])["row_min"])
 
 
 def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, str]]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from recreport.inputs.table import Table
+from recreport.inputs.table import Table, first_of_each
 
 
 def without_copies(table: Table, outcomes: list[str]) -> Table:
@@ -13,9 +13,7 @@ def without_copies(table: Table, outcomes: list[str]) -> Table:
     """
     if "request" not in table or any(map(pa.types.is_nested, table.data.schema.types)):
         return table
-    keys = {str(at): column for at, column in enumerate(table.data.columns)}
-    numbered = pa.table(keys | {"row": np.arange(len(table))}).unify_dictionaries()
     is_first = np.zeros(len(table), bool)
-    is_first[numbered.group_by(list(keys)).aggregate([("row", "min")])["row_min"].to_numpy()] = True
+    is_first[first_of_each(table.data.columns, len(table))] = True
     responded = np.any([np.nan_to_num(table.numbers(name, blanks=True)) for name in outcomes], axis=0)
     return table if responded[~is_first].all() else table.rows_where(is_first)

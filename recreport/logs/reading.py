@@ -299,11 +299,10 @@ def _is_time_of_response(table: Table, name: str) -> bool:
 
 
 def _with_times_as_responses(table: Table, names: list[str]) -> Table:
-    data = table.data
     for name in names:
         happened = ~is_blank(table.text(name))
-        data = data.set_column(data.column_names.index(name), name, pa.array(happened.astype(np.int8)))
-    return replace(table, data=data)
+        table = table.with_column(name, pa.array(happened.astype(np.int8)))
+    return table
 
 
 def _outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
@@ -145,4 +145,4 @@ def _without_currency(table: Table, name: str) -> Table:
         # Excel's accounting format writes a dash for zero.
         plain = pc.replace_substring_regex(plain, r"^\s*-\s*$", "0")
     plain = pc.replace_substring_regex(plain, r"^\s*\(\s*(\d[\d.,]*)\s*\)\s*$", r"-\1")
-    return replace(table, data=table.data.set_column(table.data.column_names.index(heading), heading, plain))
+    return table.with_column(heading, plain)

@@ -13,7 +13,7 @@ from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.ids import encode
 from recreport.inputs.roles import ITEM, RANK, fold
 from recreport.inputs.spare import varies_within
-from recreport.inputs.table import Table
+from recreport.inputs.table import Table, first_of_each
 from recreport.online.columns import USUAL_OUTCOMES, outcome_names, terms_of
 from recreport.online.rows import compares_revenue
 from recreport.online.settings import Online
@@ -256,6 +256,4 @@ def _distinct_rows(table: Table, rows: int, key: list[str]) -> Codes:
         for name in key
         if not (pa.types.is_nested(table.data[name].type) or _LOAD_STAMP.fullmatch(name.lower()))
     ]
-    keys = {str(at): table.data[name][:rows] for at, name in enumerate(names)}
-    numbered = pa.table(keys | {"row": np.arange(min(rows, len(table)))}).unify_dictionaries()
-    return numbered.group_by(list(keys)).aggregate([("row", "min")])["row_min"].to_numpy()
+    return first_of_each([table.data[name] for name in names], min(rows, len(table)))

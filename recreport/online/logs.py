@@ -41,6 +41,7 @@ from recreport.online.rows import refuse_mixed_rows, refuse_totals
 from recreport.online.settings import Online
 from recreport.online.snapshots import refuse_running_totals, refuse_subtotals
 from recreport.online.times import DAY, days_of_rows, entry_times, moments, refuse_rows_before_entry
+from recreport.stats.sequential import always_valid_p
 from recreport.study import Source
 from recreport.support import limits
 from recreport.support.spelling import one_spelling
@@ -98,6 +99,10 @@ class Log:
     """When each row of a random split happened, in whole days."""
     shrinkage: dict[str, Floats] = field(default_factory=dict)
     """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
+
+    def over_looks(self, p: float, users: int) -> float:
+        """Return a check's p-value, allowing for repeated looks if the experiment is sequential."""
+        return always_valid_p(p, users, self.planned_users) if self.planned_users else p
 
     @property
     def spare_columns(self) -> dict[str, pa.ChunkedArray]:

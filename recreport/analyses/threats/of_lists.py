@@ -1,6 +1,6 @@
 """Lists that are missing, cut short or out of order."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from recreport.analyses.threats.cut_lists import (
     partial_cut_depths,
     thinned_depths,
 )
-from recreport.analyses.threats.rechecking import read_again, recheck
+from recreport.analyses.threats.rechecking import read_again, recheck, recheck_without
 from recreport.analyses.threats.stating import EXPECTED_EXPOSURE, EXPOSURE, as_percent, item_shares, threat_to
 from recreport.evidence.auditing import count_without_list
 from recreport.evidence.gathering import Evidence
@@ -22,7 +22,6 @@ from recreport.evidence.observations import Observations
 from recreport.evidence.periods import periods_of
 from recreport.inputs.runs.ties import Ties
 from recreport.results import Threat
-from recreport.support.arrays import Floats
 
 # Below these shares a fault is only counted in the audit.
 _LEAST_WITHOUT_LIST, _LEAST_UNSERVED, _LEAST_REPEATED, _LEAST_TIED = 0.005, 0.05, 0.005, 0.25
@@ -60,14 +59,7 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
         threat.measures.extend(EXPECTED_EXPOSURE)
     if shares[worst] >= _LEAST_TO_SKEW_EXPOSURE:
         threat.measures.append(EXPOSURE)
-    yield replace(threat, rechecked=recheck(evidence, observations, _blanked(observations, missing)))
-
-
-def _blanked(
-    observations: Observations, rows: Mapping[str, NDArray[np.bool_]]
-) -> dict[tuple[str, str], Floats]:
-    """The values without each system's marked rows."""
-    return {key: np.where(rows[key[0]], np.nan, values) for key, values in observations.values.items()}
+    yield replace(threat, rechecked=recheck_without(evidence, observations, missing))
 
 
 def _cut_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recreport.analyses.threats.rechecking import recheck
+from recreport.analyses.threats.rechecking import recheck, recheck_without
 from recreport.analyses.threats.stating import as_percent, threat_to
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
@@ -54,8 +54,8 @@ def _fallbacks(evidence: Evidence, observations: Observations) -> Iterator[Threa
     finding = f"{as_percent(float(marked[worst].mean()))} of the lists of {worst} are marked as fallbacks"
     remedy = "Export its own lists. If it falls back as often in use, set `accept: {missing-lists: REASON}`."
     threat = threat_to(observations, "missing-lists", finding, remedy, systems)
-    values = {key: np.where(marked[key[0]] & ~shared, np.nan, v) for key, v in observations.values.items()}
-    yield replace(threat, rechecked=recheck(evidence, observations, values))
+    own = {system: rows & ~shared for system, rows in marked.items()}
+    yield replace(threat, rechecked=recheck_without(evidence, observations, own))
 
 
 def _times(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from recreport.analyses.threats.rechecking import recheck
+from recreport.analyses.threats.rechecking import recheck_without
 from recreport.analyses.threats.stating import threat_to
 from recreport.data import Codes, Floats, Scenario
 from recreport.evidence.gathering import Evidence
@@ -23,13 +23,6 @@ def _rows_by_scenario(observations: Observations) -> list[Codes]:
     if observations.scenario is None:
         return [np.arange(len(observations))]
     return group_rows(observations.scenario, len(observations.scenarios))
-
-
-def _without(
-    evidence: Evidence, observations: Observations, threat: Threat, rows: dict[str, NDArray[np.bool_]]
-) -> Threat:
-    values = {key: np.where(rows.get(key[0], False), np.nan, own) for key, own in observations.values.items()}
-    return replace(threat, rechecked=recheck(evidence, observations, values))
 
 
 def _copied_seeds(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
@@ -57,7 +50,7 @@ def _copied_seeds(evidence: Evidence, observations: Observations) -> Iterator[Th
             f"some seeds of {next(iter(copies))} agree for every {observations.unit}, while others differ"
         )
         threat = threat_to(observations, "copied-runs", finding, "Give each run once.", list(copies))
-        yield _without(evidence, observations, threat, copies)
+        yield replace(threat, rechecked=recheck_without(evidence, observations, copies))
 
 
 def stopped_early(values: Floats, rival: Floats) -> int:
@@ -95,7 +88,7 @@ def _stopped_jobs(evidence: Evidence, observations: Observations) -> Iterator[Th
         finding = f"{next(iter(stopped))} scores 0 for all of the last {observations.unit}s in the file"
         remedy = "Check that its job finished, and leave a missing score blank."
         threat = threat_to(observations, "missing-scores", finding, remedy, list(stopped))
-        yield _without(evidence, observations, threat, stopped)
+        yield replace(threat, rechecked=recheck_without(evidence, observations, stopped))
 
 
 def _descends(values: Floats) -> bool:

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
 from recreport.evidence.gathering import Evidence
@@ -28,6 +31,14 @@ def recheck(
     if not other.is_weighted:
         _add_periods(out, other)
     return out.results.rows.all()
+
+
+def recheck_without(
+    evidence: Evidence, observations: Observations, rows: Mapping[str, NDArray[np.bool_]]
+) -> list[Row]:
+    """Recheck with each named system's marked rows left out."""
+    values = {key: np.where(rows.get(key[0], False), np.nan, own) for key, own in observations.values.items()}
+    return recheck(evidence, observations, values)
 
 
 def read_again(

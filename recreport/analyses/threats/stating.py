@@ -7,9 +7,9 @@ from recreport.evidence.trials import Trial
 from recreport.results import Threat
 
 EXPOSURE = "exposure"
+"""The measure of how lists spread attention over the catalogue, which needs no truth."""
 EXPECTED_EXPOSURE = ("ee-l", "ee-d", "ee-r")
 """These add up over a list, so one that is empty or short moves them however it ranks."""
-"""The measure of how lists spread attention over the catalogue, which needs no truth."""
 
 
 def threat_to(

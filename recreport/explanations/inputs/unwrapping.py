@@ -4,7 +4,6 @@ import ast
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,9 +32,7 @@ def unwrapped(table: Table) -> Table:
             fields = [field.name for field in kind if field.name.lower() in SCORE_FIELDS]
             cells = pc.struct_field(table.column(role), fields) if len(fields) == 1 else None
         if cells is not None:
-            table = replace(
-                table, data=table.data.set_column(table.data.column_names.index(name), name, cells)
-            )
+            table = table.with_column(name, cells)
     return table
 
 

@@ -15,7 +15,6 @@ from recreport.online.times import is_one_batch
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
 from recreport.stats.allocation import keeps_clusters_whole, steady_split, turns_of_arms
-from recreport.stats.sequential import always_valid_p
 from recreport.support.arrays import distinct_codes
 
 _MOST_ARMS_EACH = 1.05
@@ -50,7 +49,7 @@ def _check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> boo
     is_first, arms = log.entered == entry[user], len(log.arms)
     person, arm = np.divmod(distinct_codes(user[is_first] * arms + log.arm[is_first]), arms)
     p = steady_split(arm, entry[person])
-    if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) >= ALARM:
+    if log.over_looks(p, len(arm)) >= ALARM:
         return False
     if sparse := _arm_with_fewer_rows(experiment, log, log.entered, out.study.seed):
         finding = (

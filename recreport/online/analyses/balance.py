@@ -3,10 +3,9 @@
 from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recreport import stats
-from recreport.analyses import common
+from recreport.analyses.clusters import differences_in
 from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
@@ -18,9 +17,8 @@ from recreport.online.logs import Log
 from recreport.online.times import observation_windows
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
-from recreport.results import Results, Row, Threat
+from recreport.results import Threat
 from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, same_mix, steady_split
-from recreport.stats.sequential import always_valid_p
 
 _LEAST_STEADY = 0.9
 _UNEVENLY_KNOWN = 0.05
@@ -62,9 +60,7 @@ def check_history(out: Findings, experiment: OnlineExperiment, log: Log) -> None
         if not is_known.any() or same_mix(is_known.astype(np.int64), arm) < _UNEVENLY_KNOWN:
             continue
         p = steady_split(arm[is_known], value[is_known])
-        if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM / len(
-            columns
-        ):
+        if log.over_looks(p, len(arm)) < ALARM / len(columns):
             finding = f"the arms' users differ in '{name}' (p < {ALARM}), so the split may not be random"
             remedy = (
                 f"Check how users were assigned. If '{name}' is not from before the experiment, "
@@ -84,13 +80,13 @@ def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Col
         if np.mean(value[experiment.unit] == of_rows) < _LEAST_STEADY:
             continue
         p = same_mix(value, arm)
-        if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM / len(traits):
+        if log.over_looks(p, len(arm)) < ALARM / len(traits):
             finding = f"the arms' users differ in '{name}' (p < {ALARM}), so the split may not be random"
             remedy = (
                 f"Check how users were assigned and logged. If the arm itself changes '{name}', "
                 "say so under `accept: {uneven-assignment: REASON}`."
             )
-            again = _differences_without(out, experiment, beyond_same_mix(value, arm, out.study.seed))
+            again = differences_in(out, experiment.without(beyond_same_mix(value, arm, out.study.seed)))
             out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms, rechecked=again))
 
 
@@ -101,10 +97,10 @@ def check_windows(out: Findings, experiment: OnlineExperiment, log: Log) -> None
         window = np.full(len(arm), -np.inf)
         np.maximum.at(window, experiment.unit, of_rows)
         p = steady_split(arm, window)
-        if (always_valid_p(p, len(arm), log.planned_users) if log.planned_users else p) < ALARM:
+        if log.over_looks(p, len(arm)) < ALARM:
             finding = f"the arms differ in '{name}', so they were observed for different lengths of time"
             beyond = beyond_same_mix(np.unique(window, return_inverse=True)[1], arm, out.study.seed)
-            again = [] if beyond.all() else _differences_without(out, experiment, beyond)
+            again = [] if beyond.all() else differences_in(out, experiment.without(beyond))
             out.threaten(Threat(WINDOWS, finding, SAME_WINDOW, measures, log.arms, rechecked=again))
             return
 
@@ -120,7 +116,7 @@ def check_extremes(out: Findings, experiment: OnlineExperiment, log: Log) -> Non
         finding = f"a few users are far more active than the rest, as bots are, and nearly all are in {arm}"
         remedy = "Leave bots out, or say why these count under `accept: {extreme-users: REASON}`."
         measures = [measure.name for measure in experiment.pooled.measures]
-        again = _differences_without(out, experiment, is_extreme)
+        again = differences_in(out, experiment.without(is_extreme))
         out.threaten(Threat("extreme-users", finding, remedy, measures, log.arms, rechecked=again))
 
 
@@ -136,18 +132,9 @@ def check_crossings(out: Findings, experiment: OnlineExperiment, log: Log) -> No
         measures = [measure.name for measure in experiment.pooled.measures]
         # They may belong to any one arm. Only leaving them out could rob that arm of its best users.
         left_out = ((arms_of_user[user] > 1) & (experiment.arm != at) for at in range(len(log.arms)))
-        versions = [row for rows in left_out for row in _differences_without(out, experiment, rows)]
+        versions = [row for rows in left_out for row in differences_in(out, experiment.without(rows))]
         again = hulls(versions, are_exhaustive=True)
         out.threaten(Threat("several-arms", finding, remedy, measures, log.arms, rechecked=again))
-
-
-def _differences_without(
-    out: Findings, experiment: OnlineExperiment, is_left_out: NDArray[np.bool_]
-) -> list[Row]:
-    again, rest = Findings("threats", out.study, Results()), experiment.without(is_left_out)
-    for measure in rest.measures:
-        common.add_mean_differences(again, rest, measure)
-    return again.results.rows.all()
 
 
 def check_responses(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

@@ -223,8 +223,7 @@ def _without_unasked(table: Table, kind: Kind, settings: UserStudy) -> tuple[Tab
     is_unasked = ~np.asarray(pc.is_in(asked, pa.array(wanted, asked.type))) & bool(wanted)
     name = table.roles[kind]
     cells = pc.if_else(is_unasked, None, table.text(kind))
-    data = table.data.set_column(table.data.column_names.index(name), name, cells)
-    return replace(table, data=data), is_unasked
+    return table.with_column(name, cells), is_unasked
 
 
 def _times(table: Table) -> pa.Array | None:
