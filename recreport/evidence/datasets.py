@@ -18,7 +18,7 @@ from recreport.inputs.datasets import (
     read_means_on,
 )
 from recreport.inputs.roles import Schema, fold, listed
-from recreport.inputs.scores import SCORES
+from recreport.inputs.score_table import SCORES
 from recreport.inputs.words import SPREAD, TALLY
 from recreport.metrics import parse_metric
 from recreport.study import Source, Study

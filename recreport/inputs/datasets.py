@@ -23,7 +23,8 @@ from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
-from recreport.inputs.scores import SCORES, read_series, without_copies
+from recreport.inputs.score_table import SCORES
+from recreport.inputs.series import read_series, without_copies
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import (
     ask_about_blank_runs,

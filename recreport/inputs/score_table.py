@@ -1,0 +1,124 @@
+"""Open a table of users' scores, and decide which of its rows and columns hold scores."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from recreport.inputs import roles
+from recreport.inputs.formats.sheet import Sheet
+from recreport.inputs.headings import with_seed_column, with_system_column
+from recreport.inputs.ids import Ids
+from recreport.inputs.means import is_derived
+from recreport.inputs.roles import Role, Schema, fold, without_type
+from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.training_runs import without_summaries_of_runs
+from recreport.inputs.words import CENTRE, STATISTIC, whole_cell
+from recreport.study import Source
+
+_SUMMARY = whole_cell(CENTRE)
+_HELD_OUT = re.compile("(target|true|gold|heldout|test|pos|positive|next)?item|target|groundtruth|iid")
+_ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
+_PYTERRIER = {"name", "qid", "measure", "value"}
+SCORES = Schema(
+    optional=[
+        replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "id")),
+        # MLflow's `params.model` comes before its `run_id`.
+        replace(
+            roles.SYSTEM,
+            aliases=(*roles.SYSTEM.aliases, "params.model", "config.model"),
+            fallbacks=(*roles.SYSTEM.fallbacks, "version", "treatment"),
+        ),
+        roles.REQUEST,
+        Role("measure", ("metric",)),
+        Role("value"),
+        roles.SEED,
+        roles.DATASET,
+        *roles.SCENARIO_ROLES,
+    ]
+)
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    table: Table
+    sheet: Sheet
+    measured: list[str]
+    """The columns that hold scores."""
+    described: list[str]
+    """The columns that may describe the users."""
+    summaries: list[str]
+    """The labels, such as `std`, of the rows that summed up runs and were left out."""
+
+
+def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
+    """Read a table without its summaries. The columns named in `attributes` are never taken for scores."""
+    sheet, columns_by_role = open_with_roles(source, SCORES)
+    table = read_columns(sheet, columns_by_role, sheet.names)
+    if "system" not in table and "system" not in source.columns and _PYTERRIER.issubset(sheet.names):
+        table = replace(table, roles=table.roles | {"system": "name"})
+    if "user" not in table and "request" in table:
+        table = replace(table, roles={("user" if r == "request" else r): c for r, c in table.roles.items()})
+    table, sheet = with_seed_column(_without_summary_rows(table), sheet, source)
+    table, sheet = with_system_column(table, sheet)
+    table, summaries = without_summaries_of_runs(table)
+    seed_column = table.roles.get("seed")
+    # A seed is no measure, even where it tells no runs apart.
+    named = {*map(fold, attributes), *([fold(table.roles["seed"])] if "seed" in table else [])}
+    if "seed" in table and not _seeds_tell_runs_apart(table):
+        table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
+    numbers = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
+    numeric = [name for name in numbers if not _holds_ids(table, name)]
+    if "system" not in table and len(numeric) > 2:
+        # Beside a column for each system, their difference is no further system.
+        numeric = [
+            n for n in numeric if not (is_derived(table, n) and (table.numbers(n, blanks=True) < 0).any())
+        ]
+    described = [name for name in table.others if name not in numbers]
+    if "seed" not in map(fold, attributes):
+        described = [name for name in described if name != seed_column]
+    return ScoreTable(table, sheet, numeric, described, summaries)
+
+
+def _holds_ids(table: Table, name: str) -> bool:
+    """Whether a column of whole numbers is named as ids are, or as the item that was held out."""
+    if not (_HELD_OUT.fullmatch(fold(name)) or _ID.search(without_type(name))):
+        return False
+    values = table.numbers(name, blanks=True)
+    return bool((values > 1).any() and not (values % 1 > 0).any())
+
+
+def _seeds_tell_runs_apart(table: Table) -> bool:
+    """Whether a system has several seeds in one repetition, and not only a note of the seed that it had."""
+    if "repetition" not in table and "user" not in table:
+        return False
+    # Without repetitions, the seeds are runs only if they score the same users again.
+    within = ("repetition",) if "repetition" in table else ("user", "request")
+    keys = [table.roles[role] for role in ("seed", "system", "period", *within) if role in table]
+    data = table.data.select(keys).unify_dictionaries()
+    return len(data.group_by(keys).aggregate([])) > len(data.group_by(keys[1:]).aggregate([]))
+
+
+def _without_summary_rows(table: Table) -> Table:
+    """Drop trec_eval's `all`, or a spreadsheet's `Total`, where it cannot be a user or a system."""
+    if "system" in table:
+        systems = Ids.of(table.column("system"))
+        summary = pc.match_substring_regex(systems.distinct, _SUMMARY).fill_null(False)
+        is_summary = systems.recode(np.asarray(summary)) > 0
+        # A system that is really called "Mean" has a row for each user, as the others do.
+        if is_summary.sum() == 1 and len(table) > len(systems.distinct):
+            table = table.rows_where(~is_summary)
+    if "user" not in table:
+        return table
+    ids = table.ids("user")
+    summary = pc.match_substring_regex(ids.distinct, whole_cell(STATISTIC))
+    numbered = pc.match_substring_regex(ids.distinct, r"\d")
+    # Max may be a person, but not beside a row of means.
+    centre = pc.match_substring_regex(ids.distinct, _SUMMARY)
+    if not (
+        pc.any(centre).as_py() and pc.any(numbered).as_py() and pc.all(pc.or_(summary, numbered)).as_py()
+    ):
+        return table
+    return table.rows_where(ids.recode(np.asarray(summary)) == 0)
