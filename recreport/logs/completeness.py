@@ -3,7 +3,11 @@
 import numpy as np
 from scipy import special
 
+from recreport.inputs.asking import ask
+from recreport.inputs.filters import BLANK, FILLED
+from recreport.inputs.roles import fold
 from recreport.logs.impressions import Impressions
+from recreport.study import Source
 
 THREAT = "missing-impressions"
 REMEDY = (
@@ -40,6 +44,17 @@ def lacks_quiet_requests(log: Impressions) -> bool:
     clicks = log.requests.total(log.outcomes[log.clicks])
     singles = np.count_nonzero(clicks == 1)
     return bool(clicks.min() > 0 and singles / clicks.mean() > _LEAST_DUE_WITHOUT)
+
+
+def confirm_no_quiet_requests(log: Impressions, source: Source) -> None:
+    """Ask before measuring a log that `lacks_quiet_requests`, since nothing in it says how many they were."""
+    assert log.clicks is not None
+    if fold(log.clicks) not in map(fold, source.where):
+        raise ask(
+            f"In {log.label}, {ONLY_CLICKED}. {KEEP_ALL}",
+            {"Measure only the requests with a response": {"where": {log.clicks: [FILLED, BLANK]}}},
+            source,
+        )
 
 
 def _count_with_gaps(log: Impressions) -> int:

@@ -17,6 +17,7 @@ from recreport.inputs.attributes import read_attributes, request_attributes
 from recreport.inputs.roles import fold
 from recreport.inputs.runs.ties import Ties
 from recreport.inputs.schemas import REQUESTS, USERS
+from recreport.logs import completeness
 from recreport.logs.examination import Strata
 from recreport.logs.impressions import Impressions
 from recreport.logs.overlap import THREAT, LogOverlap, WeightSums
@@ -85,6 +86,9 @@ def score_log(study: LogStudy) -> LogScores:
             else:
                 values[system, PREFIX + name] = policy.ips(outcome, weights)
 
+    is_selected = completeness.lacks_quiet_requests(log)
+    if is_selected and completeness.THREAT not in study.accept:
+        completeness.confirm_no_quiet_requests(log, study.log)
     events = {
         PREFIX + name: log.requests.total(own != 0).astype(np.int32) for name, own in log.outcomes.items()
     }
@@ -111,7 +115,7 @@ def score_log(study: LogStudy) -> LogScores:
         user_attributes,
         audit,
         readings=readings,
-        definitions=[_measure(study, name, own, log) for name, own in log.outcomes.items()],
+        definitions=[_measure(study, name, own, log, is_selected) for name, own in log.outcomes.items()],
         overlap=enforced if sums else None,
         weighed=WeighedLog(log, strata, correction, settings, policies, overlap, list(shown)),
     )
@@ -158,11 +162,14 @@ def _check_predictions(
             )
 
 
-def _measure(study: LogStudy, name: str, values: np.ndarray, log: Impressions) -> Measure:
+def _measure(study: LogStudy, name: str, values: np.ndarray, log: Impressions, is_selected: bool) -> Measure:
+    """Where the log `is_selected` by its responses, the label says so, or a mean would pass for a rate."""
     unit = "impression" if len(log) == len(log.requests) else "request"
+    label = f"{name} per {unit} with a response" if is_selected else name
+    unit += " with a response" if is_selected else ""
     meaning = f"The total of {name} for each {unit}, as estimated from the log had the system been serving."
     bounds = (0.0 if values.min() >= 0 else -inf, inf)
-    return directed(Measure(PREFIX + name, name, bounds, known_direction(name), meaning), study)
+    return directed(Measure(PREFIX + name, label, bounds, known_direction(name), meaning), study)
 
 
 def _attributes(

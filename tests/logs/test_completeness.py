@@ -108,6 +108,11 @@ def test_several_rankers_are_not_one_logged_system_unasked(written, shown):
 def test_a_log_of_clicked_requests_alone_gives_an_order_but_no_levels(written, shown):
     clicked = shown[shown.groupby("user").click.transform("max") == 1]
     log = {"frame": clicked.assign(new=clicked.position + 0.5), "examination": [1, 0.9, 0.8, 0.7, 0.6]}
+    with pytest.raises(
+        UserError, match=r"(?s)every request has a response.*click: \[\(filled\), \(blank\)\]"
+    ):
+        written(log=log, **STUDY)
+    log["where"] = {"click": ["(filled)", "(blank)"]}
     gates = [{"at-least": 0.5}]
     report = written(log=log, **STUDY, gates=gates)
     assert [threat.name for threat in report.results.threats] == ["missing-impressions"]
@@ -115,5 +120,8 @@ def test_a_log_of_clicked_requests_alone_gives_an_order_but_no_levels(written, s
     assert "New is worse" in summary
     assert "inconclusive" in summary
     assert "cannot say by how much" in summary
-    assert "probably too high" in written(log=log, **STUDY).text("summary")
-    assert "probably too high" not in written(log=log | {"frame": shown}, **STUDY).text("summary")
+    assert "on click per request with a response" in summary
+    assert report.row("log:click", "mean", "Old").value == pytest.approx(
+        shown.click.sum() / (len(clicked) / 5)
+    )
+    assert "with a response" not in written(log=log | {"frame": shown}, **STUDY).text("summary")

@@ -90,14 +90,6 @@ class LogPage(Page[LogFacts], section="log"):
     def patience(self) -> Row | None:
         return self.row(measure=EXAMINATION, statistic="patience")
 
-    @property
-    def has_raised_levels(self) -> bool:
-        """Whether quiet requests seem to be missing. That takes no verdict away, so no threat says it."""
-        return any(
-            one.name == "missing-impressions" and one.rechecked and not one.accepted
-            for one in self.results.threats
-        )
-
     def _estimators(self, measure: str) -> Table | None:
         columns = [column("IPS", "ips"), column("Self-normalised", "snips")]
         columns += [column("Doubly robust", "doubly-robust"), column("Naive", "naive")]
