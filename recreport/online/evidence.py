@@ -50,6 +50,10 @@ class OnlineExperiment:
             name: Covariate(formula, top * kept, bottom * kept)
             for name, (formula, top, bottom) in self.covariates.items()
         }
+        return self.observations_of(totals, covariates)
+
+    def observations_of(self, totals: list[Totals], covariates: dict[str, Covariate]) -> Observations:
+        """Return `pooled` as it would be with other totals for the same units."""
         columns = {
             one.measure.name: linearise(one.top, one.bottom, self.arm, covariates.get(one.measure.name))
             for one in totals

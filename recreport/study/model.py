@@ -44,6 +44,7 @@ THREATS = (
     "several-arms",
     "lost-data",
     "uneven-windows",
+    "reversing-effect",
     "extreme-users",
     "assigned-in-clusters",
     "leaked-truth",

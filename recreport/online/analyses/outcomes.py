@@ -33,6 +33,7 @@ from recreport.online.analyses.balance import (
 )
 from recreport.online.analyses.doubtful_rows import check_doubtful_rows
 from recreport.online.analyses.launch import add_days, add_steps
+from recreport.online.analyses.reversals import check_reversals
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
 from recreport.online.pages.outcomes import COUNTS, OnlineFacts
@@ -102,6 +103,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     if is_steady:
         check_history(out, experiment, log)
         check_windows(out, experiment, log)
+        check_reversals(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
         # A linearised ratio has the right mean, but its percentiles are nobody's.
