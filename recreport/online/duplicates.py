@@ -216,13 +216,14 @@ def _refuse_repeated_clicks(table: Table, name: str) -> None:
 
 
 def _refuse_echoed_clicks(table: Table) -> None:
-    """Stop if clicks recur within moments and other rows do not, as when a tag fires twice."""
+    """Stop if clicks recur at once and other rows do not, as when a tag fires twice."""
     slots = [name for name in _slot_columns(table) if not pa.types.is_nested(table.data[name].type)]
-    if not any(map(ITEM.has_name, slots)) or (times := times_to_the_second(table)) is None:
+    if not any(map(ITEM.has_name, slots)) or ((clicks := table.numbers("click", blanks=True)) > 1).any():
         return
-    clicks = table.numbers("click", blanks=True)
-    if (clicks > 1).any():
-        return
+    when = f" within {_ECHO_SECONDS} seconds"
+    if (times := times_to_the_second(table)) is None:
+        # Without exact times, rows of one day or of no stated time are as near as the log can show.
+        slots, times, when = [*slots, *event_columns(table)], np.zeros(len(table)), ""
     slot, is_click = _owners(table, slots), clicks > 0
 
     def echoes(rows: Codes) -> int:
@@ -234,8 +235,8 @@ def _refuse_echoed_clicks(table: Table) -> None:
         return
     if again / clicked > _ECHO_RATIO * echoes(np.flatnonzero(~is_click)) / (len(table) - clicked):
         raise ask(
-            f"In {table.label}, {again:,} clicks repeat a user's click on the same item within "
-            f"{_ECHO_SECONDS} seconds, which would raise the click-through. Export each click once.",
+            f"In {table.label}, {again:,} clicks repeat a user's click on the same item{when}, "
+            "which would raise the click-through. Export each click once.",
             {"Each is an event of its own": {"online": {"duplicates": "keep"}}},
         )
 

@@ -118,6 +118,17 @@ def test_a_click_that_fires_twice_is_not_counted_unasked(written):
         assert mean(written, sound, "click-through") == pytest.approx(1 / 3)
 
 
+@pytest.mark.parametrize("days", [{}, {"date": "2026-05-01"}])
+def test_doubled_clicks_are_found_without_exact_times(written, days):
+    rows = shown().drop(columns=["impression_id", "line"])
+    rows = rows.assign(item=rows.index % 6, **days)
+    twice = pd.concat([rows, rows[(rows.click == 1) & (rows.arm == "new")]])
+    with pytest.raises(UserError, match="200 clicks repeat a user's click on the same item, which"):
+        mean(written, twice, "click-through")
+    for sound in pd.concat([rows, rows]), rows.assign(item=1):
+        assert mean(written, sound, "click-through") == pytest.approx(1 / 3)
+
+
 def paid():
     return shown()[::6][["user", "arm"]].assign(revenue=lambda rows: 1.0 + rows.user, tag="a")
 
