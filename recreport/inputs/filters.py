@@ -58,5 +58,6 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[RowSu
 
 
 def plain_spelling(values: pa.Array) -> pa.Array:
-    """Text without what varies as people type it: letter case, full-width letters and a closing full stop."""
-    return pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(as_text(values), "NFKC")), ".")
+    """Text without what varies as it is typed or exported: case, width, quotation marks and a full stop."""
+    text = pc.utf8_lower(pc.utf8_normalize(as_text(values), "NFKC"))
+    return pc.utf8_rtrim(pc.utf8_trim(text, "\"'"), ".")

@@ -18,7 +18,9 @@ from recreport.support.threads import in_threads
 UNKNOWN = -1
 NO_IDS = pa.nulls(0, pa.string())
 _STEP = 2**16
-_PRINTED = r"b'([\w.:@-]+)'|(?:tensor|np\.u?int\d+)\((\d+)(?:, \w+=[^()]*)?\)|=\"([\w.:@-]+)\""
+_INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
+"""Zero-width marks that come along when text is copied from a page or files are joined."""
+_PRINTED = r"b?'([\w.:@-]+)'|(?:tensor|np\.u?int\d+)\((\d+)(?:, \w+=[^()]*)?\)|=?\"([\w.:@-]+)\""
 _FORMATTED = (
     rf"^(?:{_PRINTED})$|"
     r"^(\d([.,]\d+)?[eE]\+\d\d?|[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+|(0|[1-9]\d*),0|'[-+=@].*|'\d+)$"
@@ -60,7 +62,9 @@ def as_text(values: pa.Array) -> pa.Array:
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
         digits = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
         return pc.if_else(pc.is_nan(values), None, pc.coalesce(digits, values.cast(pa.string())))
-    text = composed(pc.utf8_trim_whitespace(values.cast(pa.string())))
+    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        text = composed(pc.utf8_trim_whitespace(pc.utf8_trim(text, _INVISIBLE)))
     if pc.any(pc.match_substring(text, ".0")).as_py():
         # Not three zeros, since 1.000 may be a thousand.
         text = pc.replace_substring_regex(text, r"^(-?(?:0|[1-9]\d*))\.(?:00?|0{4,})$", r"\1")

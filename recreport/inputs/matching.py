@@ -40,9 +40,27 @@ def refuse_near_twins(names: list[str], what: str) -> None:
         if count > 1:
             alike = listed(name for name, own in zip(names, plain, strict=True) if own == spelling)
             raise UserError(
-                f"{what} include {alike}, which differ only in letter case, width or a full stop. "
+                f"{what} include {alike}, which differ only in letter case, width or punctuation. "
                 "Spell each one way."
             )
+
+
+def refuse_ids_in_two_cases(ids: pa.Array, label: str, what: str) -> None:
+    """Refuse distinct `ids` that differ only in case, as UUIDs do that came from two platforms."""
+    lower = pc.ascii_lower(ids)
+    if lower.equals(ids) or (upper := pc.ascii_upper(ids)).equals(ids):
+        return
+    is_lower, is_upper, is_word = (pc.equal(ids, one) for one in (lower, upper, pc.ascii_capitalize(ids)))
+    # Where some ids mix the cases, as in base 62, case does tell them apart. So it may among single letters.
+    if not pc.all(pc.or_(pc.or_(is_lower, is_upper), is_word)).as_py():
+        return
+    spellings = pc.value_counts(lower.filter(pc.greater(pc.binary_length(ids), 1)))
+    twins = spellings.field("values").filter(pc.greater(spellings.field("counts"), 1))
+    if len(twins) >= _LEAST_TWINS:
+        raise UserError(
+            f"{label} spells {len(twins):,} {what}s in more than one letter case, as in "
+            f"{sample(ids.filter(pc.equal(lower, twins[0])))}, which would count apart. Spell each one way."
+        )
 
 
 def refuse_respelled(unknown: pa.Array, known: pa.Array, label: str, what: str) -> None:

@@ -20,6 +20,7 @@ from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.rival_lists import ask_about_rival_lists
 from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
+from recreport.inputs.matching import refuse_ids_in_two_cases
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.placeholders import without_total
 from recreport.inputs.roles import (
@@ -106,6 +107,8 @@ class Table:
                 "the value is blank. If a blank repeats the value above, as in a pivot table, fill it in. "
                 f"If such rows do not count, set `where: {{{self.roles.get(key, key)}: {FILLED}}}`",
             )
+        if key in (USER.name, ITEM.name):
+            refuse_ids_in_two_cases(ids.distinct, self.label, key)
         return ids
 
     def numbers(self, key: str, *, blanks: bool = False) -> Floats:

@@ -97,3 +97,27 @@ def test_a_user_with_two_values_is_refused(read):
 
 def test_accents_match_however_they_are_composed(read):
     assert read("user,item\nZo\u00eb,\u00e9\n", "user,item\nZoe\u0308,e\u0301\n").mean("rr") == 1
+
+
+def truth_of(items):
+    return pa.table({"user": [f"u{at}" for at in range(len(items))], "item": items})
+
+
+@pytest.mark.parametrize("respell", [str.upper, str.capitalize])
+def test_ids_in_two_letter_cases_are_refused(read, respell):
+    items = [f"b7e{at}-4f" for at in range(8)]
+    with pytest.raises(UserError, match="spells 5 items in more than one letter case, as in 'b7e0-4f', 'B7"):
+        read(truth_of([*items, *map(respell, items[:5])]))
+
+
+@pytest.mark.parametrize(
+    "items", [[a + b for a in "abcdABCD" for b in "abcdABCD"], [*"abcdefABCDEF"], ["ab", "AB", "cd"]]
+)
+def test_case_may_tell_short_ids_apart(read, items):
+    assert len(read(truth_of(items)).corpus.item_ids) == len(items)
+
+
+@pytest.mark.parametrize("wrap", ['"{}"', "'{}'", "\u200b{}", "{} \ufeff", "\u200e{}\u200f"])
+def test_quotation_marks_and_invisible_marks_are_no_part_of_an_id(read, wrap):
+    run = pa.table({"user": ["u0", wrap.format("u1")], "item": [wrap.format("a"), "b"]})
+    assert read(truth_of(["a", "b"]), run).mean("rr") == 1
