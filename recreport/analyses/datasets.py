@@ -14,6 +14,7 @@ from recreport.data import Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import check_named_systems
 from recreport.evidence.copied_means import refuse_copied_means
+from recreport.evidence.copied_runs import refuse_copied_runs
 from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import SCALE_GAP, imported_values
@@ -144,7 +145,10 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
     measures, values = imported_values(evidence.study, means, are_means=True)
     names, metrics = means.user_ids.to_pylist(), [measure.name for measure in measures]
     ranking = [measure.name for measure in measures if _is_ranking_metric(evidence.study, measure)]
-    refuse_copied_means(names, {key: own for key, own in values.items() if key[1] in ranking})
+    ranked = {key: own for key, own in values.items() if key[1] in ranking}
+    refuse_copied_means(names, ranked)
+    if "copied-runs" not in evidence.study.accept:
+        refuse_copied_runs(names, [scenario.label for scenario in means.scenarios], ranked)
     for place, name in enumerate(names):
         part = Results(
             measures={measure.name: measure for measure in measures},

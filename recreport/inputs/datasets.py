@@ -35,6 +35,7 @@ from recreport.inputs.training_runs import (
     ask_about_zeros,
     codes_of,
     is_from_tracker,
+    with_seeds_spelt_alike,
     without_failed_attempts,
 )
 from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
@@ -179,7 +180,7 @@ def read_means_by_column(
 def _means_in(
     source: Source, sheet: Sheet, table: Table, left_out: list[str], may_be_users: bool = False
 ) -> Scores | None:
-    names = _names(table)
+    table, names = with_seeds_spelt_alike(table), _names(table)
     dataset = np.asarray(pc.index_in(table.text("dataset"), pa.array(names, pa.string())))
     _refuse_two_spellings(table, names, dataset)
     numeric = columns_of_measures(table) if "system" in table else columns_of_means(table)

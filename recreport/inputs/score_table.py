@@ -14,7 +14,7 @@ from recreport.inputs.ids import Ids
 from recreport.inputs.means import is_derived
 from recreport.inputs.roles import Role, Schema, fold, without_type
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.inputs.training_runs import without_summaries_of_runs
+from recreport.inputs.training_runs import with_seeds_spelt_alike, without_summaries_of_runs
 from recreport.inputs.words import CENTRE, STATISTIC, whole_cell
 from recreport.study import Source
 
@@ -64,6 +64,7 @@ def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
     table, sheet = with_seed_column(_without_summary_rows(table), sheet, source)
     table, sheet = with_system_column(table, sheet)
     table, summaries = without_summaries_of_runs(table)
+    table = with_seeds_spelt_alike(table)
     seed_column = table.roles.get("seed")
     # A seed is no measure, even where it tells no runs apart.
     named = {*map(fold, attributes), *([fold(table.roles["seed"])] if "seed" in table else [])}

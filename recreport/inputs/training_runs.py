@@ -31,6 +31,7 @@ _STAGE = re.compile(f"epoch|checkpoint|ckpt|{SIDE}|{SETTING}|{_STEP.pattern}|{_V
 TIME_TAKEN = ("runtime", "duration")
 """What trackers note of every run, ahead of its metrics."""
 _NUMBERED = re.compile(r"(?i)((seed|fold|run|rep|s)[ _=-]?)?\d+(\.0)?")
+_BEFORE_SEED = re.compile(r"(?i)^(s(eed)?[ _=-]?)?0*(?=\d+$)")
 _WORDED = re.compile(r"^\D+$|[ %±(]")
 """What neither a number nor a tracker's id looks like."""
 _AND_SPREAD = re.compile(rf"(?i)(?<=\w)\s*(±|\+/?-|\()\s*({SPREAD})\W*$")
@@ -84,6 +85,18 @@ def _refuse_unnumbered_runs(table: Table, role: str) -> None:
                 f"'{cells[row]}' stands among the numbered runs of {table.text('system')[row]}. "
                 "If it is a further run, number it. If not, remove it",
             )
+
+
+def with_seeds_spelt_alike(table: Table) -> Table:
+    """Return the table with one spelling for `1`, `01` and `seed1`, so that one run never counts as two."""
+    if "seed" not in table:
+        return table
+    labels, first = table.text("seed").dictionary_encode(), dict[str, str]()
+    names = labels.dictionary.to_pylist()
+    usual = [first.setdefault(_BEFORE_SEED.sub("", name), name) for name in names]
+    if usual == names:
+        return table
+    return table.with_column(table.roles["seed"], pa.array(usual).take(labels.indices))
 
 
 def without_failed_attempts(rows: Codes, values: Floats, run: Codes) -> tuple[Codes, Floats]:

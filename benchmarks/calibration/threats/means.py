@@ -1,0 +1,64 @@
+"""Checks of tables that hold only a mean for each run."""
+
+import numpy as np
+from numpy.random import Generator
+
+from benchmarks.calibration.runner import Table
+from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
+from recreport.errors import UserError
+from recreport.evidence.copied_runs import refuse_copied_runs
+
+SYSTEMS, SEEDS = 4, 5
+
+
+def has_copied_runs(
+    rng: Generator,
+    users: int = 2000,
+    rate: float = 0.3,
+    noise: float = 0.3,
+    digits: int = 4,
+    datasets: int = 3,
+    metric: str = "ndcg",
+    collapses: bool = False,
+    copied: bool = False,
+) -> bool:
+    """A seed draws each user's rank afresh with the chance `noise`. The first system has nothing random."""
+
+    def gains(seeds: int) -> np.ndarray:
+        shape = SYSTEMS, seeds, datasets, users
+        hits = rng.random(shape) < rate
+        return hits / np.log2(1 + rng.integers(1, 11, shape)) if metric == "ndcg" else hits
+
+    is_fresh = rng.random((SYSTEMS, SEEDS, datasets, users)) < noise
+    is_fresh[0] = False
+    means = np.where(is_fresh, gains(SEEDS), gains(1)).mean(axis=-1)
+    if collapses:
+        means[1:, -1] *= 0.8
+    if copied:
+        means[1, 1] = means[1, 0]
+    values = {(str(at), metric): own.round(digits).ravel() for at, own in enumerate(means)}
+    try:
+        refuse_copied_runs(list("abc")[:datasets], list("12345"), values)
+    except UserError:
+        return True
+    return False
+
+
+def tables() -> list[Table]:
+    return [
+        table(
+            "A run copied under another seed",
+            has_copied_runs,
+            sound("Four digits"),
+            sound("Three digits, one data set", digits=3, datasets=1),
+            sound("Hit rates of 97 users, all digits", users=97, metric="hit", digits=16),
+            sound("Hit rates of 943 users, six digits", users=943, metric="hit", digits=6, datasets=1),
+            sound("Rare hits, 50 users", users=50, rate=0.03, digits=16),
+            sound("One seed is far worse", noise=0.02, collapses=True),
+            sound("Seeds hardly matter", noise=0.001, digits=16),
+            lookalike("A seed moves one user in 300", users=300, noise=0.003, digits=16),
+            faulty("Four digits, three data sets", copied=True),
+            faulty("All digits, one data set", copied=True, digits=16, datasets=1),
+            faulty("Four digits, one data set", copied=True, datasets=1),
+        )
+    ]
