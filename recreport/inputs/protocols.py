@@ -1,7 +1,7 @@
 """Columns that say how scores were measured, and show that systems were not measured alike."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -24,26 +24,38 @@ _PROTOCOL = re.compile(
     rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?(users|items)"
 )
 _CHOSEN_ON = re.compile(r"select|tun(e|ing)|earlystop|monitor")
+_BUDGET = re.compile(
+    r"(n|num)?(hpo|tuning|search|optuna)(trials|configs|runs|budget)|(n|num)(trials|configs)|bestofn?"
+)
+_REPORTED = re.compile(r"agg(regat(e|ion))?|reported|selection")
+_BEST = r"(?i)^(best|max)($|[\W_])"
+_MORE_TRIALS = 5
+"""Models with more settings get somewhat larger searches. A best of several has no such allowance."""
+_NOTHING_TO_TUNE = r"(?i)^(most|top)?[ _-]?pop(ular(ity)?)?$|^rand(om)?$"
 _SLACK = 1.05
 """Tools differ a little in whom they count, and 99 negatives are as hard as 100."""
 _USUAL_NEGATIVES = ("99", "999")
 """With the test item these make a round list. Other numbers of negatives may be for training."""
 
 
-def ask_about_protocols(table: Table, source: Source, measures: Iterable[str]) -> None:
+def ask_about_protocols(table: Table, source: Source, measures: Collection[str]) -> None:
     """A score at another cutoff, on another split or among fewer candidates is no rival to the rest."""
     if "system" not in table:
         return
     # Beside `ndcg@10`, a `k` is a model's neighbours or factors.
     lacks_cutoff = any(re.fullmatch(RANKING_METRIC, name) and not name[-1].isdigit() for name in measures)
+    _refuse_best_beside_others(table)
+    is_ranking = any(re.search(RANKING_METRIC, name) for name in measures)
     for name in table.others:
+        is_budget = is_ranking and _BUDGET.fullmatch(_TRACKED.sub("", fold(name)))
         is_protocol = _is_protocol(table, name, lacks_cutoff)
         is_setting = "seed" in table and re.fullmatch(SETTING, _TRACKED.sub("", fold(name)))
-        if fold(name) in map(fold, source.where) or not (is_protocol or is_setting):
+        if fold(name) in map(fold, source.where) or not (is_protocol or is_setting or is_budget):
             continue
         cells = table.text(name)
         filled = table.rows_where(~is_blank(cells))
-        if not len(filled) or not (problem := (_unlike_systems if is_protocol else _sweep)(filled, name)):
+        check = _unlike_budgets if is_budget else _unlike_systems if is_protocol else _sweep
+        if not len(filled) or not (problem := check(filled, name)):
             continue
         cause = f"{table.label}: '{name}' is {problem}"
         if len(filled) < len(table):
@@ -60,6 +72,35 @@ def _unlike_systems(table: Table, name: str) -> str | None:
         f"{first} and {second}, so they do not seem to have been measured alike. "
         "Measure every system in the same way."
     )
+
+
+def _unlike_budgets(table: Table, name: str) -> str | None:
+    """A far larger search, or the best of more runs, gives a lead even to a method that is no better."""
+    table = table.rows_where(~np.asarray(pc.match_substring_regex(table.text("system"), _NOTHING_TO_TUNE)))
+    slack = _SLACK if "best" in fold(name) else _MORE_TRIALS
+    if not len(table) or not (rows := _unlike_rows(table, name, slack)):
+        return None
+    first, second = (f"'{table.text(name)[row]}' for {table.text('system')[row]}" for row in rows)
+    return f"{first} and {second}, so they do not seem to have been tuned alike. Give each as many tries."
+
+
+def _refuse_best_beside_others(table: Table) -> None:
+    """The best of a system's runs is no rival to the mean of another's."""
+    names = [name for name in table.others if _REPORTED.fullmatch(fold(name))]
+    for name in [*names, *(table.roles[role] for role in ("seed", "repetition") if role in table)]:
+        if pa.types.is_nested(table.data[name].type):
+            continue
+        is_best = np.asarray(pc.match_substring_regex(table.text(name), _BEST).fill_null(False))
+        if is_best.any():
+            system = table.text("system")
+            is_fixed = np.asarray(pc.match_substring_regex(system, _NOTHING_TO_TUNE).fill_null(True))
+            if (is_other := ~(is_best | is_fixed | np.asarray(is_blank(table.text(name))))).any():
+                best, other = int(is_best.argmax()), int(is_other.argmax())
+                raise UserError(
+                    f"{table.label}: '{name}' is '{table.text(name)[best]}' for {system[best]} and "
+                    f"'{table.text(name)[other]}' for {system[other]}. The best of several runs flatters a "
+                    "system, so give every system's runs, or their mean."
+                )
 
 
 def _sweep(table: Table, name: str) -> str | None:
@@ -95,7 +136,7 @@ def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
     return bool(_PROTOCOL.fullmatch(plain))
 
 
-def _unlike_rows(table: Table, name: str) -> tuple[int, int] | None:
+def _unlike_rows(table: Table, name: str, slack: float = _SLACK) -> tuple[int, int] | None:
     """Two systems' rows for the same data set and user, where one's values all lie above the other's."""
     task = codes_of(table, "dataset", "measure", "repetition", "period", "user", "request")
     system, cells = codes_of(table, "system"), plain_spelling(table.text(name))
@@ -107,7 +148,7 @@ def _unlike_rows(table: Table, name: str) -> tuple[int, int] | None:
     np.maximum.at(high, run, value)
     least = np.full(task.max() + 1, np.inf)
     np.minimum.at(least, task, high[run])
-    if not (is_above := low[run] > least[task] * (_SLACK if is_numeric else 1)).any():
+    if not (is_above := low[run] > least[task] * (slack if is_numeric else 1)).any():
         return None
     above = int(is_above.argmax())
     return int(np.argmax((task == task[above]) & (high[run] == least[task]))), above

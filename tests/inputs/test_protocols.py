@@ -95,3 +95,22 @@ def test_a_system_chosen_on_the_test_set_is_asked_about(source, unit, reader, co
         reader(source(table(unit, column, "valid", "test")))
     for sound in ("none", "valid"), ("val", "validation"), ("", "valid"), (1, 200):
         assert reader(source(table(unit, column, *sound))).systems == ["Old", "New"]
+
+
+@pytest.mark.parametrize(("unit", "reader"), READERS)
+@pytest.mark.parametrize(("column", "many"), [("n_trials", "200"), ("hpo_budget", "50"), ("best_of", "3")])
+def test_a_system_with_far_more_tries_is_asked_about(source, unit, reader, column, many):
+    text = table(unit, column, 1, many)
+    with pytest.raises(UserError, match=f"'1' for Old and '{many}' for New.*tuned alike"):
+        reader(source(text))
+    assert reader(source(text, where={column: ["1", many]})).systems == ["Old", "New"]
+    assert reader(source(text.replace("Old", "MostPop"))).systems == ["MostPop", "New"]
+    for sound in (20, 50), ("", 200):
+        assert reader(source(table(unit, "n_trials", *sound))).systems == ["Old", "New"]
+
+
+@pytest.mark.parametrize(("column", "old"), [("aggregation", "mean"), ("seed", "1")])
+def test_one_systems_best_run_is_no_rival_to_anothers_mean(source, column, old):
+    with pytest.raises(UserError, match="'best' for New"):
+        read_means(source(table("dataset", column, old, "best")))
+    assert read_means(source(table("dataset", column, "best", "best"))).systems == ["Old", "New"]
