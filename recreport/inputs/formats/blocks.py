@@ -143,7 +143,7 @@ def _are_trimmings(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     # These searches clear a block many times sooner than the pattern does.
     marks = [
         pc.starts_with(cells, start)
-        for start in ("---", " ---", ":---", " :---", "Applied f", "No filt", "Total r")
+        for start in ("--", " --", ":-", " :-", "-:", " -:", "Applied f", "No filt", "Total r")
     ]
     marks += [pc.ends_with(cells, end) for end in (")", "selected.", "-+", " ms")]
     suspects = reduce(pc.or_, marks)

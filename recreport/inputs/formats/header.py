@@ -12,7 +12,7 @@ from recreport.inputs.roles import Rows, Schema, fold
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 TRIMMING = (
-    r"^\s*([+|]?\s*:?---[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*"
+    r"^\s*([+|]?\s*(:?--|:-|-:)[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*"
     r"|Total (responses|rows|records): ?\d+[,;\s]*"
     r"|Completion time: \d{4}-[-\d:.T+Z]+[,;\s]*"
     r"|Time: [\d.]+ ms( \([\d:.]+\))?|\x22?(Applied filters:[\s\S]*|No filters applied\x22?[,;\s]*))$"

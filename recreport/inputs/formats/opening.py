@@ -115,7 +115,7 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
             raise UserError(f"{path.name} is {what}.")
     text = TextFile.at(unpacked_xz(path) if start.startswith(XZ_MARK) else path, source.encoding)
     if _JSON.match("".join(line[:100] for line in islice(text.lines(), 5))):
-        return open_json(text, schema)
+        return open_json(text, source, schema)
     if any(line.lstrip().startswith("\\begin{tab") for line in islice(text.lines(), 5)):
         raise UserError(f"{path.name} is a LaTeX table. Save its cells as CSV, with one header row.")
     return open_known_text(text, source, schema) or open_delimited(text, source, schema)
@@ -206,7 +206,7 @@ def _headed_like(first: Sheet, sheet: Sheet, source: Source, schema: Schema) -> 
     ids = {
         fold(name): role.name
         for role in schema.roles
-        if role in (USER, ITEM)
+        if role.name in (USER.name, ITEM.name)
         for name in (role.name, *role.aliases)
     }
     wanted, own = (

@@ -16,8 +16,10 @@ from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, open_bytes
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
+from recreport.inputs.formats.trees import open_tree
 from recreport.inputs.roles import CUTOFF, ITEM_NAMES, USER, Schema, fold, listed
 from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
+from recreport.study import Source
 from recreport.support import limits
 
 _MOST_PARTS = 5
@@ -26,7 +28,7 @@ _RESULTS = re.compile(f"(best|final)?({'|'.join(SIDES_OF_A_SPLIT)})?(results?|me
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
-def open_json(file: TextFile, schema: Schema) -> Sheet:
+def open_json(file: TextFile, source: Source, schema: Schema) -> Sheet:
     """A JSON or JSON Lines file as a sheet."""
     label = file.path.name
     # In other encodings a bracket's byte can be part of a letter. Python's parser reads those safely.
@@ -44,7 +46,9 @@ def open_json(file: TextFile, schema: Schema) -> Sheet:
         is_one_line
         and (all(isinstance(value, dict | list) for value in record.values()) or _unwrapped(record, schema))
     ):
-        return from_python(label, _parse("".join(file.lines()), label, 0), schema)
+        value = _parse("".join(file.lines()), label, 0)
+        tree = open_tree(label, value, source) if _holds_scores(schema) else None
+        return tree or from_python(label, value, schema)
     place = LinePlace(TextFile(file.path, file.encoding, " "), 0, 0)
     if is_utf8 and not any(isinstance(value, dict) for value in record.values()):
         try:

@@ -1,0 +1,49 @@
+"""Results as scripts print them: nested JSON, Markdown, and files whose headings differ."""
+
+import json
+
+import pytest
+
+import recreport
+from recreport.errors import UserError
+
+LEVELS = {"A": 0.1, "B": 0.2}
+
+
+def means(path, **settings):
+    rows = recreport.evaluate(scores={"path": path, **settings}, resamples=200).results
+    rows = rows.query("statistic == 'mean'").drop_duplicates("system")
+    return dict(rows[["system", "value"]].round(6).to_numpy())
+
+
+def nested(tmp_path, keys):
+    tree = {name: {key: {"ndcg@10": level} for key in keys} for name, level in LEVELS.items()}
+    (path := tmp_path / "results.json").write_text(json.dumps(tree))
+    return path
+
+
+def test_keys_that_name_seeds_need_no_setting(tmp_path):
+    assert means(nested(tmp_path, ["seed_1", "seed_2"])) == LEVELS
+
+
+@pytest.mark.parametrize(
+    ("role", "keys"), [("dataset", ["Films", "Books"]), ("seed", "123"), ("user", "123")]
+)
+def test_levels_that_could_be_either_are_asked_about(tmp_path, role, keys):
+    with pytest.raises(UserError, match=f"system: level 1, {role}: level 2"):
+        means(path := nested(tmp_path, keys))
+    assert means(path, columns={"system": "level 1", role: "level 2"}) == LEVELS
+
+
+@pytest.mark.parametrize("rule", ["|:--|--:|", "| --: | :-: |", "|--|--|"])
+def test_a_short_markdown_rule_is_no_row(tmp_path, rule):
+    (path := tmp_path / "results.md").write_text(f"|model|ndcg@10|\n{rule}\n|A|0.1|\n|B|0.2|\n")
+    assert means(path) == LEVELS
+
+
+def test_score_files_may_spell_the_user_column_differently(tmp_path):
+    for (name, level), heading in zip(LEVELS.items(), ["user", "user_id"], strict=True):
+        (tmp_path / f"{name}.csv").write_text(
+            f"{heading},ndcg\n" + "".join(f"{at},{level}\n" for at in range(20))
+        )
+    assert means(tmp_path / "{system}.csv") == LEVELS
