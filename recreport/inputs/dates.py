@@ -12,6 +12,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _DAY_THEN_NAME = re.compile(rf"\D*(\d{{1,2}})(?:st|nd|rd|th)?[-/. ]*({'|'.join(_MONTHS)})")
 _TWO_NUMBERS = re.compile(r"\D*(\d{1,2})([-/.])(\d{1,2})(?!\d|\2\d)")
 _NAME_THEN_YEAR = re.compile(rf"({'|'.join(_MONTHS)})[a-z]*[- ]'?(2\d)")
+_AS_DAY = re.compile(r"[^\W\d]+ \d\d")
 _SERIAL_DAY = re.compile(r"4\d{4}")
 _SERIAL_ORIGIN = datetime(1899, 12, 30)
 _YEAR = 12 * 31
@@ -64,11 +65,21 @@ def _spreadsheet_dates(texts: Sequence[str]) -> list[datetime] | None:
     """The dates that serial days such as 46023, or a run of months such as Dec-25 and Jan-26, stand for."""
     if all(map(_SERIAL_DAY.fullmatch, texts)):
         return [_SERIAL_ORIGIN + timedelta(int(text)) for text in texts]
-    named = [found for text in texts if (found := _NAME_THEN_YEAR.fullmatch(text.lower()))]
-    months = [12 * (2000 + int(found[2])) + _MONTHS.index(found[1]) for found in named]
+    named = {text: found for text in texts if (found := _NAME_THEN_YEAR.fullmatch(text.lower()))}
+    others = [text for text in texts if text not in named]
+    if not named or len(texts) < 2 or (spelt := read_dates(others)) is None:
+        return None
+    # Spreadsheets write a month as Jan-25. With a space it is as likely a day, unless the year turns.
+    if not others and len({found[2] for found in named.values()}) == 1 and any(map(_AS_DAY.fullmatch, texts)):
+        return None
+    moments = dict(zip(others, spelt, strict=True))
+    moments |= {
+        text: datetime(2000 + int(one[2]), _MONTHS.index(one[1]) + 1, 1) for text, one in named.items()
+    }
+    months = {12 * one.year + one.month for one in moments.values()}
     # The number may be a day, unless it makes the months follow each other without a gap.
-    if len(months) == len(texts) > 1 and max(months) - min(months) == len(set(months)) - 1:
-        return [datetime(month // 12, month % 12 + 1, 1) for month in months]
+    if all(one.day == 1 for one in spelt) and max(months) - min(months) == len(months) - 1:
+        return [moments[text] for text in texts]
     return None
 
 

@@ -49,6 +49,11 @@ def _in_time_order(periods: list[str], label: str) -> list[str]:
         raise UserError(
             f"{label}: in the period '{date}', day and month could be swapped. Write it as YYYY-MM-DD."
         ) from None
+    # `Week 1` and `week01` are one period.
+    usual: dict[str, str] = {}
+    for period in sorted(periods):
+        usual.setdefault(_plain(period), period)
+    periods = [usual[_plain(period)] for period in periods]
     if len({re.split(r"\d", period.casefold())[0] for period in periods}) > 1:
         raise UserError(
             f"{label}: the periods {listed(periods, 4)} do not say which comes first. "
@@ -60,6 +65,10 @@ def _in_time_order(periods: list[str], label: str) -> list[str]:
             "Write them as YYYY-MM-DD."
         )
     return periods
+
+
+def _plain(period: str) -> str:
+    return re.sub(r"^([^\W\d_]+)[ _-]?0*(\d+)$", r"\1 \2", period.casefold())
 
 
 def rows_by_code(codes: Codes, count: int) -> Sequence[Codes | slice]:
