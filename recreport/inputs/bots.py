@@ -1,11 +1,11 @@
 """Rows marked as deleted, or as those of bots, staff or testing, which no reader counts unasked."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recreport.inputs import marks
 from recreport.inputs.asking import ask
 from recreport.inputs.attributes import Attributes
 from recreport.inputs.filters import BLANK, FILLED, is_blank
@@ -15,32 +15,18 @@ from recreport.inputs.table import Table
 from recreport.inputs.words import NO, YES
 from recreport.study import Source
 
-_NO_CUSTOMER = re.compile(
-    "(is)?(bot|crawler|employee|staff)(user|flag)?|is(internal|qa|test)(user)?|(is)?test(user|account|mode)"
-)
-_TRY_OUT = re.compile("(params|config)?(is)?(debug(run|mode)?|dryrun|smoketest|fastdevrun)")
-_DELETED = re.compile("(fivetran|is|ab|abcdc|sdc)?deleted(?P<when>at|on)?")
-_KIND = re.compile("env|environment|(traffic|account|user|customer|visitor)type")
-_OTHER_KIND = re.compile(
-    "bot|crawler|employee|staff|internal|qa|test|synthetic|staging|sandbox|dev(elopment)?"
-)
-_HOW_ASSIGNED = re.compile("(assignment|allocation|bucketing)(reason|source|type|method)")
-_FORCED = re.compile("forced?|overrid(e|den)|manual|(allow|white)list(ed)?")
 _MOST_KINDS = 20
-# `dev` and `internal` also begin the ids of devices and of ordinary customers.
-_TESTER = (
-    r"(?i)^((qa|test|tester|loadtest|bot|staff|employee|synthetic)[-_. ]?)+(user|account)?[-_. ]?\d{0,4}$"
-)
 _MOST_TESTERS = 0.1
 
 
 def is_flag(name: str) -> bool:
-    return any(flag.fullmatch(fold(name)) for flag in (_NO_CUSTOMER, _TRY_OUT, _DELETED))
+    flags = (marks.NO_CUSTOMER, marks.FORCED, marks.DEBUGGING, marks.DELETED)
+    return any(flag.fullmatch(fold(name)) for flag in flags)
 
 
 def marking_columns(names: Iterable[str]) -> list[str]:
     """Return the flags such as `is_bot`, and the columns such as `environment` whose values may mark rows."""
-    kinds = (_KIND, _HOW_ASSIGNED)
+    kinds = (marks.KIND, marks.HOW_ASSIGNED)
     return [name for name in names if is_flag(name) or any(kind.fullmatch(fold(name)) for kind in kinds)]
 
 
@@ -67,7 +53,7 @@ def _refuse_testers(table: Table, source: Source) -> None:
     if fold(name) in map(fold, source.where) or not is_text(table.column("user").type):
         return
     ids = pc.unique(table.column("user")).cast(pa.string()).drop_null()
-    testers = ids.filter(pc.match_substring_regex(ids, _TESTER))
+    testers = ids.filter(pc.match_substring_regex(ids, marks.TESTER_ID))
     if not 0 < len(testers) <= _MOST_TESTERS * len(ids):
         return
     # Among names that people chose, `bot99` may be anyone.
@@ -123,19 +109,19 @@ def _plain(cells: pa.Array) -> pa.Array:
 
 def _unmarked(name: str, cells: pa.Array) -> list[str | None]:
     """The values of the ordinary rows, if there are others. A mark is often left blank on those."""
-    if (deleted := _DELETED.fullmatch(fold(name))) and deleted["when"]:
+    if (deleted := marks.DELETED.fullmatch(fold(name))) and deleted["when"]:
         return unstamped(cells)
     if len(distinct := pc.unique(cells)) > _MOST_KINDS:
         return []
     kinds = distinct.sort().to_pylist()
     if is_flag(name):
-        marks = [kind for kind in kinds if kind and kind not in NO]
-        if len(marks) != 1 or not (marks[0] in YES or NO.intersection(kinds)):
+        marked = [kind for kind in kinds if kind and kind not in NO]
+        if len(marked) != 1 or not (marked[0] in YES or NO.intersection(kinds)):
             return []
     else:
-        mark = _FORCED if _HOW_ASSIGNED.fullmatch(fold(name)) else _OTHER_KIND
-        marks = [kind for kind in kinds if kind and mark.fullmatch(kind)]
-    return [kind for kind in kinds if kind not in marks] if marks else []
+        mark = marks.BY_HAND if marks.HOW_ASSIGNED.fullmatch(fold(name)) else marks.OTHER_KIND
+        marked = [kind for kind in kinds if kind and mark.fullmatch(fold(kind))]
+    return [kind for kind in kinds if kind not in marked] if marked else []
 
 
 def _names_arms(table: Table, cells: pa.Array) -> bool:
@@ -151,7 +137,8 @@ def _names_arms(table: Table, cells: pa.Array) -> bool:
 def _doubt(label: str, name: str, cells: pa.Array, kept: list[str | None], what: str) -> str:
     marked = len(cells) - pc.sum(pc.is_in(cells, pa.array(kept, cells.type))).as_py()
     customers = "not be customers'" if what == "rows" else "not be customers"
-    doubt = "have been deleted" if _DELETED.fullmatch(fold(name)) else customers
-    doubt = "come from debugging" if _TRY_OUT.fullmatch(fold(name)) else doubt
-    doubt = "not have been assigned at random" if _HOW_ASSIGNED.fullmatch(fold(name)) else doubt
+    doubt = "have been deleted" if marks.DELETED.fullmatch(fold(name)) else customers
+    doubt = "come from debugging" if marks.DEBUGGING.fullmatch(fold(name)) else doubt
+    is_forced = marks.HOW_ASSIGNED.fullmatch(fold(name)) or marks.FORCED.fullmatch(fold(name))
+    doubt = "not have been assigned at random" if is_forced else doubt
     return f"In {label}, '{name}' marks {marked:,} of the {what}, which may {doubt}."

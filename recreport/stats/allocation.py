@@ -7,6 +7,7 @@ import numpy as np
 _MOST_SPANS, _LEAST_EXPECTED = 10, 10
 _LEAST_DIVIDED, _MOST_APART = 5.5, 0.1
 _BY_CHANCE = 1e-6
+_LEAST_LOPSIDED = 3
 _MOST_EXTREME, _LEAST_TIMES_TYPICAL, _MOST_IN_OTHERS = 0.1, 8, 0.2
 
 
@@ -135,6 +136,22 @@ def same_mix(value: np.ndarray, arm: np.ndarray) -> float:
     counts = np.vstack([counts[~is_rare], counts[is_rare].sum(axis=0)])
     counts = counts[counts.sum(axis=1) >= least]
     return float(chi2_contingency(counts).pvalue) if len(counts) > 1 else 1.0
+
+
+def lopsided_minorities(value: np.ndarray, arm: np.ndarray) -> dict[int, float]:
+    """Return the values that a minority of one arm has, at several times the rate of the rest.
+
+    Each comes with its exact p-value, corrected for the number of values and arms.
+    """
+    from scipy.stats import hypergeom
+
+    counts = _cross(value, arm)
+    sizes, totals = counts.sum(axis=0), counts.sum(axis=1, keepdims=True)
+    is_lopsided = counts * (len(arm) - sizes) > _LEAST_LOPSIDED * (totals - counts) * sizes
+    return {
+        int(one): counts.size * float(hypergeom.sf(counts[one, at] - 1, len(arm), sizes[at], totals[one, 0]))
+        for one, at in np.argwhere(is_lopsided & (2 * counts < sizes))
+    }
 
 
 def beyond_same_mix(value: np.ndarray, arm: np.ndarray, seed: int) -> np.ndarray:

@@ -70,8 +70,9 @@ def check_history(out: Findings, experiment: OnlineExperiment, log: Log) -> None
             return
 
 
-def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Collection[str]) -> None:
-    """Record a threat for each of the study's groups, and each usual trait, in which the arms differ."""
+def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Collection[str]) -> list[str]:
+    """Record a threat for each group or usual trait in which the arms differ, and return their names."""
+    uneven = []
     traits = dict(labels_of(log, lambda name: name in groups or is_trait(name)))
     arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
     for name, of_rows in traits.items():
@@ -88,6 +89,8 @@ def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Col
             )
             again = differences_in(out, experiment.without(beyond_same_mix(value, arm, out.study.seed)))
             out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms, rechecked=again))
+            uneven.append(name)
+    return uneven
 
 
 def check_windows(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

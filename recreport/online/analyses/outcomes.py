@@ -33,6 +33,7 @@ from recreport.online.analyses.balance import (
 )
 from recreport.online.analyses.doubtful_rows import check_doubtful_rows
 from recreport.online.analyses.launch import add_days, add_steps
+from recreport.online.analyses.outsiders import check_outsiders
 from recreport.online.analyses.reversals import check_reversals
 from recreport.online.evidence import OnlineExperiment, observe
 from recreport.online.logs import Log, read_log
@@ -97,7 +98,8 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
         add_days(out, pooled, protected)
     else:
         check_responses(out, experiment, log)
-        check_mix(out, experiment, log, grouped_by)
+        uneven = check_mix(out, experiment, log, grouped_by)
+        check_outsiders(out, experiment, log, grouped_by, settings.allocation, uneven)
         check_crossings(out, experiment, log)
         check_extremes(out, experiment, log)
     if is_steady:

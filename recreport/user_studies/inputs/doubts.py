@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
+from recreport.inputs import marks
 from recreport.inputs.bots import is_flag
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import varying_numbers
@@ -24,12 +25,12 @@ _DURATION = re.compile(
     r"(in)?(ms|s|secs?|seconds|mins?|minutes)?"
 )
 _FLAG = re.compile(
-    r"(is)?(co)?(author|researcher|experimenter|labmember|teammember|preview|speeder)"
+    f"(is)?({marks.INSIDER.pattern}|{marks.PREVIEW.pattern}|speeder)"
     r"|q(relevantidduplicate|duplicaterespondent|ballotboxstuffing)"
 )
 # A bare `type` may be that of the explanation, which can name a book's author.
 _KIND = re.compile(r"(rater|annotator|participant|respondent)(role|type)|role|status|distributionchannel")
-_DOUBTFUL_KIND = re.compile(r"(co)?author|staff|experimenter|(lab|team)member|(survey)?preview|surveytest")
+_DOUBTFUL_KIND = re.compile(f"{marks.INSIDER.pattern}|{marks.PREVIEW.pattern}")
 # The ranges of scores for which Qualtrics advises a second look.
 _DOUBTFUL_SCORES = {
     re.compile(r"q?recaptcha(score)?"): (0, np.nextafter(0.5, 0)),

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
+from recreport.inputs import marks
 from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
@@ -17,8 +18,7 @@ from recreport.study import Source
 
 _STATUS = re.compile(r"(assignment|submission|review|approval|response)?(status|state)")
 _THROWN_OUT = ("rejected", "screenedout", "disqualified", "excluded", "discarded", "withdrawn", "cancelled")
-_TRIED_OUT = ("preview", "surveypreview", "surveytest")
-_TURNED_DOWN = {*_THROWN_OUT, *_TRIED_OUT, "returned", "timedout", "spam", "deleted"}
+_TURNED_DOWN = re.compile("|".join([*_THROWN_OUT, marks.PREVIEW.pattern, "returned|timedout|spam|deleted"]))
 # A tick, a date or a reason, which is blank or "no" on the rows that count.
 _STAMP = re.compile(
     rf"(is|was)?({'|'.join(_THROWN_OUT)}|exclude|exclusion|rejection|withdrawal)(at|on|date|time|reason)?"
@@ -29,7 +29,6 @@ _STAGE = re.compile(
 )
 _REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training|pilot)(trial|block|round|study)?s?\d*")
 _RATER_KIND = re.compile(r"(rater|annotator|judge|participant|respondent)(type|kind|source)")
-_MACHINES = {"llm", "ai", "model", "bot", "synthetic", "simulated"}
 PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup|pilot)(trial)?|(informed)?consent(ed|given)?"
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
@@ -40,8 +39,6 @@ _CHECK = re.compile(
 _CHECK_ITEM = re.compile(r"(attention|attn)(check|test)\d*")
 _SWAP = re.compile(r"(is|was|sides?|order)?(swap|swapped|flip|flipped|reversed)(sides?|order)?")
 _SUMMARIES = {"mean", "average", "median", "stdev", "total"}
-# A preview keeps the placeholder that the recruiting platform would have filled in.
-_TRY_OUT = re.compile(r"(test(ing)?|preview|debug)[\s_-]?\d*|\$?\{.*\}|assignment_id_not_available")
 _POOL = re.compile(
     r"(recruit(ment|ed)?|rater|participant)(source|platform|pool|via|from)|recruitment|pool|panel|country"
 )
@@ -61,8 +58,10 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
         if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name)) or is_stamp):
             continue
         values = sorted(pc.unique(table.text(name)).drop_null().to_pylist())
-        unwanted = _MACHINES if _RATER_KIND.fullmatch(fold(name)) else _TURNED_DOWN
-        kept = [one for one in values if not (fold(one) in unwanted or _REHEARSAL.fullmatch(fold(one)))]
+        unwanted = marks.MACHINE if _RATER_KIND.fullmatch(fold(name)) else _TURNED_DOWN
+        kept = [
+            one for one in values if not (unwanted.fullmatch(fold(one)) or _REHEARSAL.fullmatch(fold(one)))
+        ]
         if is_status and 0 < len(kept) < len(values):
             options = {"Leave those out": kept, "Keep them all": [FILLED]}
         elif not is_status and len(values) > 1 and set(map(fold, values)) <= _PASS_OR_FAIL:
@@ -83,7 +82,7 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
                 )
                 table.fail(pc.index(items, item).as_py(), "item", problem)
     # Staff do give real answers, so their mark only casts doubt on a verdict.
-    staff = (name for name in table.others if re.search("staff|employee|internal", fold(name)))
+    staff = (name for name in table.others if marks.INSIDER.search(fold(name)))
     refuse_bots(table, source, [*questions, *staff])
 
 
@@ -91,7 +90,7 @@ def refuse_false_raters(table: Table, role: str) -> None:
     """Stop where a summary, a test run or a name typed a second way would count as a rater."""
     typed = table.text(role).fill_null("").to_pylist()
     people = set(typed)
-    tests = {one for one in people if _TRY_OUT.fullmatch(one.lower())}
+    tests = {one for one in people if marks.TRIAL_RATER.fullmatch(one.lower())}
     # Where most are called so, that is how the study names its raters.
     if 0 < len(tests) < len(people) / 2:
         row = min(map(typed.index, tests))
