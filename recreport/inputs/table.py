@@ -1,6 +1,6 @@
 """A table whose columns have roles, and whose faults are reported by file, line and column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NoReturn
@@ -184,13 +184,17 @@ def first_of_each(columns: Sequence[pa.ChunkedArray], rows: int) -> np.ndarray:
     return np.asarray(numbered.group_by(list(keys)).aggregate([("row", "min")])["row_min"])
 
 
-def open_with_roles(source: Source, schema: Schema) -> tuple[Sheet, dict[str, str]]:
+def open_with_roles(
+    source: Source, schema: Schema, reshape: Callable[[Sheet, Source], Sheet] | None = None
+) -> tuple[Sheet, dict[str, str]]:
+    """Return the rows that `where` keeps, and their roles. A flat table first goes through `reshape`."""
     sheet = open_sheet(source, schema)
     # In a table with no users, `Total` may be the name of a measure or a data set.
     if schema.nested or any(map(USER.has_name, sheet.names)):
         sheet = without_total(sheet)
     if not (schema.nested or (schema.by_request and _has_row_per_request(sheet, source))):
         sheet = keep_rows(sheet, source.where)
+        sheet = reshape(sheet, source) if reshape else sheet
         return sheet, _find_roles(sheet, schema, source)
     # A list that runs parallel to the items can be filtered only once each item has a row.
     lists = {name for name, kind in sheet.types.items() if is_list(kind)}

@@ -8,12 +8,14 @@ from functools import cache
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.ids import is_text
+from recreport.inputs.money import names_amount
 from recreport.inputs.roles import CLICK, CONVERSION, REVENUE, fold, listed
 from recreport.inputs.table import Table
 from recreport.online.settings import Online
@@ -22,6 +24,7 @@ from recreport.study.base import BlankOutcomes
 USUAL_OUTCOMES = (CLICK, CONVERSION, REVENUE)
 T = TypeVar("T")
 _ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
+_ABBREVIATED = r"(?P<digit>\d)\s?(?P<letter>[kKMB])\s*$"
 _CURRENCY = (
     r"\b(?:US|CA|AU|NZ|HK|MX|[ACRS])\$|\p{Sc}|zł|Kč|\bkr\b\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK"
@@ -121,9 +124,7 @@ def _named(table: Table, outcomes: list[str]) -> list[str]:
 def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str]) -> Floats:
     if name not in table and name not in table.data.column_names:
         raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
-    if is_text(table.column(name).type):
-        table = _without_currency(table, name)
-    values = table.numbers(name, blanks=True)
+    values = _amounts(table, name) if is_text(table.column(name).type) else table.numbers(name, blanks=True)
     if name in ("click", "conversion") and (values < 0).any():
         table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative")
     if not (blanks := int(np.isnan(values).sum())):
@@ -133,16 +134,25 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
     return np.nan_to_num(values) if is_zero else values
 
 
-def _without_currency(table: Table, name: str) -> Table:
+def _amounts(table: Table, name: str) -> Floats:
+    """The numbers in a column of text, which may be money as a spreadsheet or a dashboard shows it."""
     column, heading = table.column(name), table.roles.get(name, name)
     signs = pc.struct_field(pc.extract_regex(column, f"(?P<sign>{_CURRENCY})"), "sign")
     if len(currencies := pc.unique(signs).drop_null()) > 1:
         table.fail(pc.index(signs, currencies[1]).as_py(), name, "the column mixes currencies")
-    if not len(currencies) and name != "revenue":
-        return table
+    if not len(currencies) and not names_amount(name):
+        return table.numbers(name, blanks=True)
     plain = pc.replace_substring_regex(column, _CURRENCY, "")
     if len(currencies):
         # Excel's accounting format writes a dash for zero.
         plain = pc.replace_substring_regex(plain, r"^\s*-\s*$", "0")
-    plain = pc.replace_substring_regex(plain, r"^\s*\(\s*(\d[\d.,]*)\s*\)\s*$", r"-\1")
-    return table.with_column(heading, plain)
+    plain = pc.replace_substring_regex(plain, r"^\s*\(\s*(\d[\d.,]*\s?[kKMB]?)\s*\)\s*$", r"-\1")
+    short = pc.extract_regex(plain, _ABBREVIATED)
+    letters = pc.utf8_upper(pc.struct_field(short, "letter"))
+    power = np.asarray(pc.index_in(letters, pa.array(["K", "M", "B"])).fill_null(-1)) + 1
+    # A lone `2K` among `1.15K` and the like has only lost its zeros.
+    if power.any() and not pc.any(pc.match_substring_regex(plain, r"\d[.,]\d+\s?[kKMB]")).as_py():
+        problem = "amounts are rounded to whole thousands or millions. Export them in full"
+        table.fail(int(np.argmax(power > 0)), name, problem)
+    plain = pc.replace_substring_regex(plain, _ABBREVIATED, r"\1")
+    return np.asarray(table.with_column(heading, plain).numbers(name, blanks=True) * 1000.0**power)

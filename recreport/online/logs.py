@@ -37,6 +37,7 @@ from recreport.online.conversions import with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.duplicates import without_duplicates
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
+from recreport.online.melted import unmelted
 from recreport.online.rows import refuse_mixed_rows, refuse_totals
 from recreport.online.settings import Online
 from recreport.online.snapshots import refuse_running_totals, refuse_subtotals
@@ -112,7 +113,7 @@ class Log:
 def read_log(settings: Online) -> Log:
     """Read and check the files of an experiment's log, with its users' attributes."""
     sources = settings.log if isinstance(settings.log, dict) else {"": settings.log}
-    opened = {name: open_with_roles(source, LOG) for name, source in sources.items()}
+    opened = {name: open_with_roles(source, LOG, unmelted) for name, source in sources.items()}
     tables = {name: read_columns(sheet, columns, sheet.names) for name, (sheet, columns) in opened.items()}
     for name, table in tables.items():
         refuse_totals(table, sources[name], settings)

@@ -11,6 +11,7 @@ from recreport.inputs.filters import FILLED
 from recreport.inputs.money import count_currencies, is_converted, names_currency
 from recreport.inputs.roles import Role, fold
 from recreport.inputs.table import Table
+from recreport.online.melted import METRIC
 from recreport.online.settings import Online
 from recreport.study import Source
 
@@ -23,13 +24,9 @@ _EXPERIMENT = Role(
     ),
     ("ab_test", "feature_flag", "feature_key"),
 )
-_METRIC = Role(
-    "metric",
-    ("metric_name", "metric_key", "metric_id", "measure", "measure_name", "measure_names", "kpi", "variable"),
-)
 _MIXTURES = (
     (_EXPERIMENT, "experiments, whose effects would be mixed", "They are all one experiment"),
-    (_METRIC, "metrics, whose values would be mixed", "They all measure one thing"),
+    (METRIC, "metrics, whose values would be mixed", "They all measure one thing"),
 )
 _HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
 _MOST_CHOICES = 6
@@ -70,10 +67,10 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
 
 def _kinds_with_arms(table: Table, name: str, role: Role) -> list[str]:
     """A column's values. One that has a single arm may be that arm's own name, and is left out."""
-    if role is _METRIC and table.is_numeric(name) and not fold(name).endswith("id"):
+    if role is METRIC and table.is_numeric(name) and not fold(name).endswith("id"):
         return []
     if "arm" not in table:
-        return pc.unique(table.text(name)).drop_null().sort().to_pylist() if role is _METRIC else []
+        return pc.unique(table.text(name)).drop_null().sort().to_pylist() if role is METRIC else []
     pairs = pa.table({"kind": table.text(name), "arm": table.text("arm")}).drop_null()
     arms = pairs.group_by("kind").aggregate([("arm", "count_distinct")])
     return list(arms["kind"].filter(pc.greater(arms["arm_count_distinct"], 1)).sort().to_pylist())

@@ -48,6 +48,36 @@ def test_melted_outcomes_are_not_averaged_together(written, heading):
     wide = pd.DataFrame({"user": row, "arm": np.where(row % 2, "new", "control"), "a": row, "b": 1})
     log = wide.melt(["user", "arm"], var_name=heading)
     with pytest.raises(UserError, match="names 2 metrics"):
-        written(["online"], online={"log": log})
+        written(["online"], online={"log": pd.concat([log, log.assign(value=2)])})
+    assert written(["online"], online=log).row("online:a", "mean", "new").value == pytest.approx(50)
     report = written(["online"], online={"log": {"frame": log, "where": {heading: "a"}}})
     assert report.row("online:value", "mean-difference", "new", versus="control").value == pytest.approx(1)
+
+
+def test_tableaus_measure_names_are_columns(written, tmp_path):
+    row = np.arange(100)
+    wide = pd.DataFrame(
+        {"User": row, "Variant": np.where(row % 2, "new", "control"), "Converted": row % 4 // 3}
+    )
+    wide["Revenue"] = [f"${100 * one:,.2f}" for one in row]
+    log = wide.melt(["User", "Variant"], var_name="Measure Names", value_name="Measure Values")
+    log.sample(frac=1, random_state=0).to_csv(tmp_path / "log.csv", index=False)
+    report = written(["online"], online=tmp_path / "log.csv")
+    assert report.row("online:conversion", "mean", "new").value == pytest.approx(0.5)
+    assert report.row("online:revenue", "mean", "new").value == pytest.approx(5000)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.15K", "850", "2k", "0"],
+        ["$1.15K", "$850", "$0.003M", "($1K)"],
+        ["1,15 K €", "850 €", "2 K €", "0 €"],
+    ],
+)
+def test_abbreviated_amounts_are_read_unless_they_have_lost_their_digits(written, cells):
+    row = np.arange(80)
+    log = pd.DataFrame({"user": row, "arm": np.where(row < 40, "new", "control"), "revenue": cells * 20})
+    assert written(["online"], online=log).row("online:revenue", "mean", "new").value == pytest.approx(1000)
+    with pytest.raises(UserError, match="rounded to whole thousands"):
+        written(["online"], online=log.assign(revenue=["1K", "850", "2K", "0"] * 20))
