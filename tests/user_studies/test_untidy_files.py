@@ -262,3 +262,17 @@ def test_a_baseline_that_is_a_heading_points_to_the_systems_setting(tidy):
         recreport.evaluate(user_study={"ratings": wide, "baseline": "X"})
     claims = recreport.evaluate(user_study={"ratings": wide, "baseline": "X", "systems": ["X", "Y"]}).claims
     assert next(iter(claims)).estimate.value == pytest.approx(estimates(tidy)[0].value)
+
+
+def test_equal_answers_that_may_be_about_two_explanations_are_not_merged(tidy):
+    table = pd.concat([tidy.assign(persona="a"), tidy[:3].assign(persona="b")], ignore_index=True)
+    with pytest.raises(UserError, match=r"row 240.*a copy or about another explanation"):
+        estimates(table)
+    named = table.rename(columns={"persona": "user"})
+    assert estimates(named) != estimates(named[:240]) == estimates(named.assign(user="a"))
+
+
+def test_raters_who_never_vary_do_not_prove_their_repeats_to_be_copies(tidy):
+    steady = tidy.assign(trust=1 + tidy.rater % 4 + (tidy.system == "Y"))
+    with pytest.raises(UserError, match="another explanation"):
+        estimates(pd.concat([steady, steady[steady.rater < 3]]))

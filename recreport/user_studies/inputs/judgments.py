@@ -32,6 +32,7 @@ from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, doubts
 from recreport.user_studies.inputs.long import (
     Judgments,
     Kind,
+    agree_beyond_chance,
     are_copies,
     first_repeat,
     long_form,
@@ -74,6 +75,10 @@ _SCHEMAS: dict[Kind, Schema] = {
 _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
 _TRIAL = r"trial(number|num|no|index)"
 _WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
+_IF_DIFFERENT = (
+    "If the explanations differ, name the column that tells them apart with `columns:` "
+    "(system, user, item or explanation-id)"
+)
 
 ONLY_SYSTEM = "Explanations"
 
@@ -155,7 +160,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     people = id_cells(table, who) if who else row_names
     keys["doubt"] = doubts(table, people, [table.roles.get(one.name, one.name) for one in columns])
     table, is_unasked = _without_unasked(table, kind, settings)
-    parts, copies = [], 0
+    parts, copied = [], []
     for column, question, rater, system, item in columns:
         keys |= {key: value for key, value in (("system", system), ("item", item)) if value}
         if kind == "preference":
@@ -167,8 +172,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         asked = id_cells(table, "question") if "question" in table and kind in table else question
         part = long_form(values, kind=kind, question=asked, rater=rater or people, **keys)
         is_copy = are_copies(part) & ~is_unasked
-        parts.append(part.filter(~(is_copy | is_unasked)))
-        copies += int(is_copy.sum())
+        parts.append(part)
+        copied.append(is_copy)
         if (row := first_repeat(part, is_copy)) is not None:
             if not {"system", "first"} & table.roles.keys():
                 refuse_nested(table)
@@ -176,9 +181,11 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
                 row,
                 column,
                 "this rater has already answered this. If one answer was corrected or deleted, keep only "
-                "the row that counts. If the explanations differ, name the column "
-                "that tells them apart with `columns:` (system, user, item or explanation-id)",
+                f"the row that counts. {_IF_DIFFERENT}",
             )
+    long, is_copy = pa.concat_tables(parts), np.concatenate(copied)
+    _refuse_doubtful_copies(table, [one.name for one in columns], long, is_copy)
+    long, copies = long.filter(~(is_copy | np.tile(is_unasked, len(parts)))), int(is_copy.sum())
     read = {table.roles.get(one.name, one.name) for one in columns}
     spare = (name for name in table.others if name not in (*read, *QUALTRICS_RECORDS))
     unread = list(filter(table.is_numeric, spare))
@@ -193,11 +200,30 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         remarks = [f"answers in {len(read)} columns", "a column for each rater"]
     remarks += [f"{copies:,} repeated answers counted once"] * (copies > 0)
     reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
-    judgments = without_blanks(pa.concat_tables(parts), settings.scale, reading, unread, audit)
+    judgments = without_blanks(long, settings.scale, reading, unread, audit)
     negated = (one.question for one in columns if headings.is_negated(sheet.wordings.get(one.name, "")))
     judgments = replace(judgments, negated=frozenset(negated))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
+
+
+def _refuse_doubtful_copies(
+    table: Table, names: list[str], long: pa.Table, is_copy: NDArray[np.bool_]
+) -> None:
+    """Stop where equal answers may be about two explanations, such as two users' of one item.
+
+    `long` has the table's rows once for each of the columns `names`.
+    """
+    is_named = "explanation-id" in table or ("user" in table and bool(long["item"][0].as_py()))
+    repeats = np.flatnonzero(is_copy & ~np.isnan(long["value"].to_numpy()))
+    if len(repeats) and not (is_named or agree_beyond_chance(long, is_copy)):
+        column, row = divmod(int(repeats[0]), len(table))
+        table.fail(
+            row,
+            names[column],
+            "this rater has already given this answer, which may be a copy or about another explanation, "
+            f"such as another user's. Remove a copy. {_IF_DIFFERENT}",
+        )
 
 
 def _melted_roles(table: Table, scale: Scale) -> dict[str, str]:

@@ -14,6 +14,7 @@ from recreport.user_studies.settings import Scale
 
 Kind = Literal["rating", "vote", "preference"]
 KEYS = ("kind", "question", "rater", "user", "item", "system", "versus", "detail")
+_BY_CHANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,24 @@ def are_copies(long: pa.Table) -> NDArray[np.bool_]:
     is_copy = np.array(pc.or_(pc.not_equal(long["item"], ""), pc.not_equal(long["detail"], "")))
     is_copy[np.unique(codes, return_index=True)[1]] = False
     return is_copy
+
+
+def agree_beyond_chance(long: pa.Table, is_copy: NDArray[np.bool_]) -> bool:
+    """Whether so many repeats agree that they cannot be answers to different explanations.
+
+    A rater who gives one system the same answer every time would agree with themselves in any case.
+    """
+    is_answer = ~np.isnan(long["value"].to_numpy())
+    long, is_copy = long.filter(is_answer), is_copy[is_answer]
+    long = long.append_column("typed", long["value"].cast(pa.string()))
+
+    def originals(*keys: str) -> np.ndarray:
+        codes = key_codes(long, "question", "system", "versus", *keys)
+        return np.asarray(np.bincount(codes, ~is_copy)[codes[is_copy]])
+
+    # The share of the rater's other answers that are the same, with everyone's share as one more answer.
+    chances = (originals("rater", "typed") - 1 + originals("typed") / originals()) / originals("rater")
+    return bool(chances.prod() < _BY_CHANCE)
 
 
 def first_repeat(long: pa.Table, ignored: NDArray[np.bool_] | bool = False) -> int | None:
