@@ -230,3 +230,17 @@ def test_surveymonkeys_second_header_row(read):
     assert answers(read(text, systems=["X", "Y"])) == CLEAN
     text = "Respondent ID,system,trust\n,Response,Response\n1,X,4\n1,Y,2\n2,X,5\n"
     assert answers(read(text)) == CLEAN
+
+
+def test_a_rating_may_state_the_top_of_its_scale(read):
+    found = read("rater,system,trust\n1,X,4/5\n2,X,3.5 / 5\n3,X,2 out of 5\n4,X,1\n")
+    assert found.answers["value"].to_pylist() == [4, 3.5, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [("4/7", "not out of 5"), ("4 out of 10", "not out of 5"), ("4/5", "between 4 and 5")],
+)
+def test_another_top_and_a_wavering_answer_are_refused(read, typed, message):
+    with pytest.raises(UserError, match=f"line 3.*{message}"):
+        read(f"rater,system,trust\n1,X,3\n2,X,{typed}\n")

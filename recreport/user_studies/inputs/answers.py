@@ -52,6 +52,7 @@ _LOW_WORDS = re.compile(
 _HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
 _DECIMAL = re.compile(r"-?\d+(?:[.,]\d+)?")
+_OUT_OF = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:/|out of|of) ?(\d+)(?: stars?)?", re.IGNORECASE)
 _STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
 """A rating as Label Studio exports it to CSV."""
 _DRAWN = re.compile(r"([★⭐]+)(☆*)")
@@ -91,10 +92,11 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
     if not _numbered_labels(scale):
         _refuse_reversed(table, column, scale)
     _refuse_second_scale(table, column, scale)
+    _refuse_unclear_tops(table, column, scale)
 
     def meaning(text: str) -> float | None:
         if is_half_point(text, scale):
-            return float(text.replace(",", "."))
+            return float(_without_top(text).replace(",", "."))
         point = level(text, scale)
         is_blank = text in _UNANSWERED or _NO_OPINION.fullmatch(fold(text))
         return nan if point is None and is_blank else point
@@ -106,10 +108,30 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
 
 def is_half_point(text: str, scale: Scale) -> bool:
     """Return whether a number lies midway between two points of a scale that has no labels."""
-    if scale.labels or not _DECIMAL.fullmatch(text):
+    if scale.labels or not _DECIMAL.fullmatch(text := _without_top(text)):
         return False
     number = float(text.replace(",", "."))
     return number % 1 == 0.5 and scale.low < number < scale.high
+
+
+def _without_top(text: str) -> str:
+    """`4/5` as `4`. `_refuse_unclear_tops` checks that this is safe."""
+    return parts[1] if (parts := _OUT_OF.fullmatch(text)) else text
+
+
+def _refuse_unclear_tops(table: Table, column: str, scale: Scale) -> None:
+    cells = table.text(column)
+    typed = pc.unique(cells).drop_null().to_pylist()
+    fractions = [parts for text in typed if (parts := _OUT_OF.fullmatch(text))]
+    for parts in fractions:
+        if int(parts[2]) != scale.high:
+            problem = f"is not out of {scale.high}. Give all answers on one scale, and set it as `scale:`"
+        elif len(fractions) == 1 < len(typed) and parts[0] == f"{scale.high - 1}/{scale.high}":
+            # Among plain numbers, this may be a rater who wavered.
+            problem = f"could be {parts[1]}, or between {parts[1]} and {parts[2]}. Write it as one number"
+        else:
+            continue
+        table.fail(pc.index(cells, parts[0]).as_py(), column, f"'{parts[0]}' {problem}")
 
 
 def _has_fractions(table: Table, column: str, scale: Scale) -> bool:
@@ -206,7 +228,8 @@ def _number_first(text: str, scale: Scale) -> str:
 
 
 def level(text: str, scale: Scale) -> int | None:
-    """The point of the scale that is typed as `4`, `4 - Agree` or `Agree`."""
+    """The point of the scale that is typed as `4`, `4/5`, `4 - Agree` or `Agree`."""
+    text = _without_top(text)
     text = text if scale.labels and not _STARS.fullmatch(text) else _number_first(text, scale)
     labels = {fold(label) or label: at for at, label in enumerate(scale.labels, 1)}
     labels = labels or _AGREEMENT.get((scale.low, scale.high), {})
