@@ -39,6 +39,25 @@ class Scale(Settings):
         return self
 
 
+class ChoiceCodes(Settings):
+    """How a file writes each answer to a comparison."""
+
+    first: Name = Field(description="The answer that chooses the system shown first.")
+    second: Name = Field(description="The answer that chooses the system shown second.")
+    tie: Names = Field([], description="The answers that choose neither.")
+
+    @property
+    def values(self) -> dict[str, float]:
+        meanings = {self.first: 1.0, self.second: 0.0} | dict.fromkeys(self.tie, 0.5)
+        return {code.casefold(): value for code, value in meanings.items()}
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len(self.values) < 2 + len(self.tie):
+            raise ValueError("give each answer a code of its own")
+        return self
+
+
 def _without_perspectives(value: Any) -> Any:
     return value if isinstance(value, dict) else dict.fromkeys(map(str, as_list(value)))
 
@@ -65,8 +84,10 @@ class UserStudy(Settings):
     numbered_columns: Literal["raters", "questions", "items"] | None = Field(
         None, description="Whether `trust_1` and `trust_2` are two `raters`, `questions` or `items`."
     )
-    choices: Literal["names", "sides"] | None = Field(
-        None, description="Whether answers A and B are systems' `names`, or the `sides` shown."
+    choices: Literal["names", "sides"] | ChoiceCodes | None = Field(
+        None,
+        description="Whether answers A and B are systems' `names` or the `sides` shown, "
+        "or else the answers' codes, as `{first: 1, second: 2, tie: 0}`.",
     )
     baseline: Name | None = Field(None, description="The system to compare with, if not the study's.")
     simulated: bool = Field(False, description="Say on page one that no person gave these answers.")

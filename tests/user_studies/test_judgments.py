@@ -244,3 +244,14 @@ def test_a_rating_may_state_the_top_of_its_scale(read):
 def test_another_top_and_a_wavering_answer_are_refused(read, typed, message):
     with pytest.raises(UserError, match=f"line 3.*{message}"):
         read(f"rater,system,trust\n1,X,3\n2,X,{typed}\n")
+
+
+def test_coded_preferences_are_read_as_the_study_says(read):
+    text = "rater,first,second,choice\n1,X,Y,1\n2,Y,X,2\n3,X,Y,0\n4,X,Y,\n"
+    with pytest.raises(UserError, match=r"line 4.*choices: \{first: 1, second: 2, tie: 0\}"):
+        read(text, "preference")
+    for codes, expected in ((1, 2, 0), [1, 0, 0.5]), ((0, 2, 1), [0.5, 0, 1]):
+        found = read(text, "preference", choices=dict(zip(("first", "second", "tie"), codes, strict=True)))
+        assert found.answers["value"].to_pylist() == expected
+    with pytest.raises(UserError, match="'0' is not one of the codes"):
+        read(text, "preference", choices={"first": 1, "second": 2})

@@ -13,7 +13,7 @@ from recreport.errors import UserError
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.words import NO, NULL_WORDS, YES
-from recreport.user_studies.settings import Scale
+from recreport.user_studies.settings import ChoiceCodes, Scale
 
 # For each level, its usual spellings.
 _STRONGLY_DISAGREE = "stronglydisagree disagreestrongly completelydisagree totallydisagree"
@@ -73,6 +73,11 @@ _SIDES = (
     }
     | {"model_a": 1.0, "model_b": 0.0, "tie (bothbad)": 0.5}
     | dict.fromkeys(["tie", "same", "equal", "both", "neither", "none", "no preference", "="], 0.5)
+)
+# No order is assumed, since 0, 1 and 2 may as well be first, tie and second.
+_IF_CODED = (
+    ". If the answers are codes, say what each means under `user-study`, "
+    "as in `choices: {first: 1, second: 2, tie: 0}`"
 )
 
 
@@ -252,14 +257,21 @@ def votes(table: Table, column: str) -> Floats:
     return np.where(pc.equal(typed, "-").fill_null(False), 0.0, values) if "+" in used else values
 
 
-def choices(table: Table, column: str, first: pa.Array, second: pa.Array, meaning: str | None) -> Floats:
+def choices(
+    table: Table, column: str, first: pa.Array, second: pa.Array, meaning: str | ChoiceCodes | None
+) -> Floats:
     """1 where the first of the two was chosen, 0 for the second and a half for a tie.
 
     A column holds either the systems' names or sides. Since a system may itself be called A, it can take
     the study's `meaning`, "names" or "sides", to say which.
     """
+    if isinstance(meaning, ChoiceCodes):
+        codes = meaning.values
+        return _translated(
+            table, column, lambda text: codes.get(text.removesuffix(".0")), "one of the codes under `choices`"
+        )
     if meaning == "sides":
-        return positions(table, column)
+        return positions(table, column, _IF_CODED)
     typed = pc.utf8_lower(table.text(column))
     is_first, is_second = (
         np.asarray(pc.fill_null(pc.equal(typed, pc.utf8_lower(side)), False)) for side in (first, second)
@@ -268,7 +280,7 @@ def choices(table: Table, column: str, first: pa.Array, second: pa.Array, meanin
     decided = ~np.isnan(sides) & (sides != 0.5)
     named = is_first | is_second
     if not (meaning or named[decided].all() or (named & (sides == -1)).any()):
-        return positions(table, column)
+        return positions(table, column, _IF_CODED)
     if (unknown := decided & ~named).any():
         row = int(unknown.argmax())
         table.fail(row, column, f"'{typed[row].as_py()[:40]}' is not '{first[row]}', '{second[row]}' or tie")
@@ -282,9 +294,9 @@ def choices(table: Table, column: str, first: pa.Array, second: pa.Array, meanin
     return by_name
 
 
-def positions(table: Table, column: str) -> Floats:
+def positions(table: Table, column: str, advice: str = "") -> Floats:
     """As `choices`, where the answer can only be a position."""
-    return _translated(table, column, _side, "A, B or tie")
+    return _translated(table, column, _side, f"A, B or tie{advice}")
 
 
 def _side(text: str) -> float | None:
