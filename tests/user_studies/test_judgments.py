@@ -255,3 +255,13 @@ def test_coded_preferences_are_read_as_the_study_says(read):
         assert found.answers["value"].to_pylist() == expected
     with pytest.raises(UserError, match="'0' is not one of the codes"):
         read(text, "preference", choices={"first": 1, "second": 2})
+
+
+@pytest.mark.parametrize("names", ["trust [Ours],trust [Base]", "Ours_trust,Base_trust"])
+@pytest.mark.parametrize("settings", [{"questions": ["trust"]}, {"baseline": "Base"}])
+def test_systems_in_headings_are_named_as_the_cause(read, names, settings):
+    text = f"rater,item,{names}\n1,a,4,2\n"
+    with pytest.raises(UserError, match=r"set `systems: \[(Base, Ours|Ours, Base)\]`"):
+        read(text, **settings)
+    found = read(text, systems=["Base", "Ours"], **settings)
+    assert answers(found) == [("trust", "1", "Base", 2), ("trust", "1", "Ours", 4)]

@@ -1,9 +1,11 @@
 """A survey's headings that name more than a question, such as `Ours_h3` for a system and an item."""
 
 import re
+from itertools import product
 
 from recreport.errors import UserError
 from recreport.evidence.directions import known_direction
+from recreport.inputs.roles import fold
 
 _FIRST_AND_REST = re.compile(r"(.+?)[\s_.:\[(-]+(.+?)[\])]?")
 _REST_AND_LAST = re.compile(r"(.*[^\s_.:\[(-])[\s_.:\[(-]+(.+?)[\])]?")
@@ -36,6 +38,28 @@ def refuse_crossed(label: str, headings: list[str]) -> None:
                     f"{label} has no system column, and headings such as '{next(iter(split))}' could name "
                     f"systems. If they do, set {' or '.join(options)} under `user-study`. "
                     "If all are about one system, name the `questions:`."
+                )
+
+
+def refuse_unlisted_systems(
+    label: str, headings: list[str], questions: list[str], baseline: str | None
+) -> None:
+    """Stop at headings that share a part, where that is a named question or the rest names the baseline."""
+    absent = set(map(fold, questions)) - set(map(fold, headings))
+    for pattern, step in product((_FIRST_AND_REST, _REST_AND_LAST), (1, -1)):
+        rests: dict[str, dict[str, str]] = {}
+        for parts in filter(None, map(pattern.fullmatch, headings)):
+            shared, rest = parts.groups()[::step]
+            rests.setdefault(fold(shared), {})[rest] = parts[0]
+        for shared, own in rests.items():
+            is_asked = shared in absent and not all(map(_ITEM.fullmatch, own))
+            has_baseline = baseline in own and not set(map(fold, own.values())) & set(map(fold, questions))
+            if len(own) > 1 and (is_asked or has_baseline):
+                systems = ", ".join(sorted(own, key=lambda name: name != baseline))
+                raise UserError(
+                    f"{label} has no system column, and headings such as '{next(iter(own.values()))}' could "
+                    f"name systems. If they do, set `systems: [{systems}]` under `user-study`. "
+                    "If all are about one system, name the `questions:` by their whole headings."
                 )
 
 

@@ -141,9 +141,13 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         if (times := _times(table)) is not None:
             keys["time"] = times
 
+    is_unnamed = kind != "preference" and not in_headings and "system" not in table
+    if is_unnamed and not (settings.numbered_columns or "question" in table):
+        headings.refuse_unlisted_systems(
+            table.label, table.others, list(settings.questions), settings.baseline
+        )
     columns = list((columns_by_system if in_headings else answer_columns)(table, kind, settings))
     by_column = any(one.rater for one in columns)
-    is_unnamed = kind != "preference" and not in_headings and "system" not in table
     if is_unnamed and settings.baseline and settings.baseline in (one.name for one in columns):
         raise UserError(
             f"{table.label} has no system column, and the baseline '{settings.baseline}' is a heading. "
