@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -265,3 +266,29 @@ def test_systems_in_headings_are_named_as_the_cause(read, names, settings):
         read(text, **settings)
     found = read(text, systems=["Base", "Ours"], **settings)
     assert answers(found) == [("trust", "1", "Base", 2), ("trust", "1", "Ours", 4)]
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_argillas_exports_are_read(read, is_flat):
+    records = []
+    for system, given in {"X": {"1": 4, "2": 5}, "Y": {"1": 2}, "Z": {}}.items():
+        record = {"id": system, "status": "pending", "_server_id": f"s{system}"}
+        metadata = {"system": system, "item": "a"}
+        if is_flat:
+            record |= metadata | {
+                "trust.responses": [*given.values(), 1],
+                "trust.responses.users": [*given, "3"],
+                "trust.responses.status": ["submitted"] * len(given) + ["draft"],
+                "trust.suggestion": 3,
+            }
+        else:
+            responses = [{"value": value, "user_id": who} for who, value in given.items()]
+            record |= {
+                "fields": {"explanation": "A pool"},
+                "metadata": metadata,
+                "suggestions": {"trust": {"value": 3, "score": None, "agent": None}},
+                "responses": {"trust": responses} if given else {},
+                "vectors": {},
+            }
+        records.append(record)
+    assert answers(read(json.dumps(records))) == CLEAN

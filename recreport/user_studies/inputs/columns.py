@@ -125,7 +125,11 @@ def refuse_nested(table: Table) -> None:
     """A labelling tool may keep all of a task's answers in one cell."""
     for name in table.others:
         cells = table.column(name)
-        if pa.types.is_nested(cells.type) or str(cells[0]).startswith(('{"', '[{"')):
+        if (
+            pa.types.is_nested(cells.type)
+            or str(cells[0]).startswith(('{"', '[{"'))
+            or name.endswith(".responses")
+        ):
             raise UserError(
                 f"{table.label}: '{name}' holds several values in a cell. Export a flat table, "
                 "with a row for each rater and explanation and a column for each question."
