@@ -55,6 +55,7 @@ from recreport.explanations.inputs.scores import (
 )
 from recreport.explanations.inputs.unwrapping import unwrapped
 from recreport.explanations.inputs.users import refuse_unnamed_users
+from recreport.explanations.inputs.wide import systems_in_headings
 from recreport.explanations.settings import UNNAMED, Explainer, ExplanationOptions
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells, list_cells
@@ -82,7 +83,8 @@ def read_explanations(
     needs_rating = "sentiment" in options.models
     schema = with_scores(EXPLANATIONS, options.supplied, needs_rating)
     for name, explainer in explainers.items():
-        for system, sheet, file in _systems_in(explainer.table, name, schema) if explainer.table else ():
+        found = _systems_in(explainer.table, name, schema, options.baseline) if explainer.table else ()
+        for system, sheet, file in found:
             merged = merge_parts(sheet)
             sheets[system], files[system] = without_copies(merged), file
             refuse_retries(sheets[system])
@@ -148,7 +150,9 @@ def read_explanations(
     return pairs if pairs.tokenizer == "whitespace" else without_markers(pairs)
 
 
-def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str, PairRows, OpenedFile]]:
+def _systems_in(
+    source: Source, name: str, schema: Schema, baseline: str | None = None
+) -> Iterator[tuple[str, PairRows, OpenedFile]]:
     """Each system in a file: its name, its rows, and the file as it was read."""
     if name == UNNAMED and {key for keys in source.matches.values() for key in keys} == {"system"}:
         # Each file by itself, since a generated.txt is no table to join with others.
@@ -156,6 +160,13 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
             yield from _systems_in(source.model_copy(update={"path": path}), keys["system"], schema)
         return
     file = open_explanations(source, schema)
+    wide = systems_in_headings(file, schema, baseline if name == UNNAMED else name)
+    for system, own in (wide or {name: file}).items():
+        if name in (UNNAMED, system):
+            yield from _systems_in_rows(own, system)
+
+
+def _systems_in_rows(file: OpenedFile, name: str) -> Iterator[tuple[str, PairRows, OpenedFile]]:
     file = replace(file, table=unwrapped(file.table))
     _refuse_rival_text(file)
     refuse_training_rows(file)
@@ -191,7 +202,7 @@ def _systems_in(source: Source, name: str, schema: Schema) -> Iterator[tuple[str
             raise UserError(f"{table.label} has no system '{name}'. {nearest(name, systems)}")
         systems = [name]
     elif name != UNNAMED or not systems:
-        yield (name if name != UNNAMED else source.label.split(".")[0]), sheet, file
+        yield (name if name != UNNAMED else file.source.label.split(".")[0]), sheet, file
         return
     for system in systems:
         yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), file
