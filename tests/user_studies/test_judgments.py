@@ -292,3 +292,21 @@ def test_argillas_exports_are_read(read, is_flat):
             }
         records.append(record)
     assert answers(read(json.dumps(records))) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("kind", "names", "row", "value"),
+    [
+        ("rating", "system,trust", "X,4", 4),
+        ("vote", "system,trust", "X,down", 0),
+        ("preference", "first,second,trust", "X,Y,Right", 0),
+    ],
+)
+def test_a_surveys_side_columns_are_no_questions(read, kind, names, row, value):
+    text = f"StartDate,Finished,country,rater,{names},comment\n2025-03-04,1,UK,1,{row},Fine by me\n"
+    assert answers(read(text, kind)) == [("trust", "1", "X", value)]
+
+
+def test_a_question_with_unknown_answers_is_not_passed_over(read):
+    with pytest.raises(UserError, match="'Much better' is not A, B or tie"):
+        read("rater,first,second,trust,clarity\n1,X,Y,Much better,A\n", "preference")

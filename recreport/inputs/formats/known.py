@@ -72,6 +72,11 @@ def _open_cornac(file: TextFile, lines: list[str], source: Source, schema: Schem
     return replace(without_first_rows(sheet, 0, names[:-2]), layout="cornac")
 
 
+def is_qualtrics_record(name: str) -> bool:
+    """Whether a column is one that Qualtrics keeps about a response, and so no answer."""
+    return fold(name) in map(fold, _QUALTRICS_RECORDS.split())
+
+
 def _read_qualtrics(sheet: Sheet, source: Source, schema: Schema) -> Sheet | None:
     """A survey's export. Under the header stand the questions' words and, except in Excel, import ids."""
     ids = [name for name in sheet.names if fold(name) == "responseid"]
@@ -86,10 +91,8 @@ def _read_qualtrics(sheet: Sheet, source: Source, schema: Schema) -> Sheet | Non
     if not (extra_rows or is_named):
         return None
     # Progress, duration and the like are numbers, and would be taken for answers.
-    hidden = set(map(fold, _QUALTRICS_RECORDS.split())) - set(
-        map(fold, [*source.columns.values(), *source.where, *schema.records])
-    )
-    names = [name for name in sheet.names if fold(name) not in hidden]
+    wanted = set(map(fold, [*source.columns.values(), *source.where, *schema.records]))
+    names = [name for name in sheet.names if fold(name) in wanted or not is_qualtrics_record(name)]
     responses = without_first_rows(sheet, extra_rows, sheet.names)
     status = next((name for name in sheet.names if fold(name) == "status"), None)
     if status and "status" not in map(fold, source.where):

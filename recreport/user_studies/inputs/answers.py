@@ -245,6 +245,23 @@ def level(text: str, scale: Scale) -> int | None:
     return int(number[1]) if scale.low <= int(number[1]) <= scale.high else None
 
 
+def holds_choices(table: Table, column: str, meaning: str | ChoiceCodes | None) -> bool:
+    """Whether most of a column's first answers are votes or, in a table of comparisons, preferences."""
+    texts = [text.casefold().replace("−", "-") for text in table.text(column)[:1000].drop_null().to_pylist()]
+    texts = [text for text in texts if text not in _BLANKS]
+    if "first" not in table:
+        return 2 * sum(_vote(text) is not None for text in texts) > len(texts)
+    known = {
+        name for side in ("first", "second") for name in pc.utf8_lower(table.text(side)).unique().to_pylist()
+    }
+    known |= set(meaning.values) if isinstance(meaning, ChoiceCodes) else set()
+    return 2 * sum(text in known or _side(text) is not None for text in texts) > len(texts)
+
+
+def _vote(text: str) -> float | None:
+    return _VOTES.get(text, _VOTES.get(fold(text)))
+
+
 def votes(table: Table, column: str) -> Floats:
     """1 for up and 0 for down."""
     typed = pc.replace_substring(table.text(column), "−", "-")
@@ -252,7 +269,7 @@ def votes(table: Table, column: str) -> Floats:
     if {"0", "-1"} <= used:
         row = pc.index(typed, "0").as_py()
         table.fail(row, column, "beside −1, a 0 could be a down-vote or no vote. Leave no vote blank")
-    values = _translated(table, column, lambda text: _VOTES.get(text, _VOTES.get(fold(text))), "up or down")
+    values = _translated(table, column, _vote, "up or down")
     # A dash is a blank, except as the opposite of a plus.
     return np.where(pc.equal(typed, "-").fill_null(False), 0.0, values) if "+" in used else values
 

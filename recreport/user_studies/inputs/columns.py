@@ -8,11 +8,12 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from recreport.errors import UserError, nearest
+from recreport.inputs.formats.known import is_qualtrics_record
 from recreport.inputs.roles import fold, listed
 from recreport.inputs.spare import is_id
 from recreport.inputs.table import Table
 from recreport.user_studies.inputs import answers, headings
-from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, is_record
+from recreport.user_studies.inputs.doubts import is_record
 from recreport.user_studies.inputs.long import (
     Kind,
 )
@@ -91,7 +92,8 @@ def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[An
             return
     candidates = wanted
     if not candidates and (kind != "rating" or not named):
-        candidates = rating_columns(table, settings.scale) if kind == "rating" else _possible_questions(table)
+        is_rating = kind == "rating"
+        candidates = rating_columns(table, settings.scale) if is_rating else _choice_columns(table, settings)
     if not candidates:
         refuse_nested(table)
         hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
@@ -167,11 +169,27 @@ def rating_columns(table: Table, scale: Scale) -> list[str]:
     return [name for name in names if name in fitting or headings.is_plainly_question(_stem(name))]
 
 
+def _choice_columns(table: Table, settings: UserStudy) -> list[str]:
+    """The columns of votes or preferences, without those of other words, such as a country or a comment."""
+    names = _possible_questions(table)
+    # Otherwise a column may be a rater's or a system's, and none can be spared.
+    if not ("first" in table or ("system" in table and {"rater", "user"} & table.roles.keys())):
+        return names
+    fitting = [name for name in names if answers.holds_choices(table, name, settings.choices)]
+    if not fitting:
+        return names
+    # As among ratings, numbers are spare only where they could not be the primary question.
+    earlier = filter(table.is_numeric, names[: names.index(fitting[0])])
+    kept = {*fitting, *(() if headings.is_plainly_question(fitting[0]) else earlier)}
+    return [name for name in names if name in kept or headings.is_plainly_question(_stem(name))]
+
+
 def _possible_questions(table: Table) -> list[str]:
     """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
     # Mechanical Turk marks its answers, among many columns of numbers about the task.
     names = [name for name in table.others if name.startswith("Answer.")] or table.others
-    names = [name for name in names if name not in QUALTRICS_RECORDS]
+    # A reshaped export keeps these, and `Finished` would pass for a rating of 1 or an up-vote.
+    names = [name for name in names if not is_qualtrics_record(name)]
     return [
         name
         for name in names
