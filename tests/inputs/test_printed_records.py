@@ -63,8 +63,8 @@ def test_a_colon_after_the_user(tmp_path, line):
     assert rr(tmp_path / "run.txt", "".join(map(line.format, USERS))) == 0.5
 
 
-def test_scores_nested_too_far_are_told_what_to_save(tmp_path):
-    seeds = {f"seed_{seed}": {user: {"ndcg": 0.1} for user in USERS} for seed in (1, 2)}
+def test_nested_scores_of_no_known_metric_are_told_what_to_save(tmp_path):
+    seeds = {f"seed_{seed}": {user: {"fit": 0.1} for user in USERS} for seed in (1, 2)}
     (path := tmp_path / "scores.json").write_text(json.dumps({"A": seeds, "B": seeds}))
     with pytest.raises(UserError, match="Save a flat table"):
         means(path)

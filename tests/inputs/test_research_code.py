@@ -144,9 +144,9 @@ def test_a_printed_tensor_is_its_number(source, cell):
     assert next(iter(scores.scenarios.values())).values["A", "score"].tolist() == [0.25, 0.25]
 
 
-def test_scores_nested_too_deeply_say_how_to_save_them(source):
+def test_lists_of_an_unknown_score_say_how_to_save_them(source):
     with pytest.raises(UserError, match="Save a record for each system"):
-        read_scores(source(json.dumps({"A": {"ndcg": [0.1, 0.2]}, "B": {"ndcg": [0.2, 0.3]}}), "s.json"))
+        read_scores(source(json.dumps({"A": {"fit": [0.1, 0.2]}, "B": {"fit": [0.2, 0.3]}}), "s.json"))
 
 
 def test_a_users_covariate_does_not_lead(source):

@@ -66,7 +66,7 @@ def _named_beside_content(names: Sequence[str], schema: Schema) -> list[str]:
 
 def _sheet_of(system: str, systems: Sequence[str], sheet: Sheet) -> Sheet:
     """The shared columns, and the system's own without its name, so that every check sees them as usual."""
-    kept = {}
+    kept: dict[str, str] = {}
     for name in sheet.names:
         # The longest name is tried first, since "Ours" is also in "Ours v2".
         for one in sorted(systems, key=len, reverse=True):
