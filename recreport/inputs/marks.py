@@ -46,6 +46,12 @@ INSIDER = re.compile(f"{_STAFF}|internal|{_TEAM}")
 PREVIEW = re.compile(_PREVIEW)
 MACHINE = re.compile(f"{_ROBOTS}|synthetic|simulated|llm|ai|model")
 """A kind of rater."""
+LANGUAGE_MODEL = re.compile(
+    r"([\w-]+[/:])?((chat)?gpt[-_ ]?[3-9].*|chatgpt|llm([-_ ]?judge)?[-_ ]?\d*"
+    r"|(claude|gemini|gemma|(meta-)?llama|mi[sx]tral|qwen[\d.]*|deepseek)"
+    r"[-_ ](\d(\D.*)?|\d+b.*|(opus|sonnet|haiku|pro|flash|large|chat|[rv]\d)\b.*))"
+)
+"""This matches raters' ids in lower case. A bare `claude` or `gemma` is a person."""
 # A preview keeps the placeholder that the recruiting platform would have filled in.
 TRIAL_RATER = re.compile(rf"(test(ing)?|{_PREVIEW}|debug)[\s_-]?\d*|\$?\{{.*\}}|assignment_id_not_available")
 """This matches raters' ids in lower case."""

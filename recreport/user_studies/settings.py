@@ -42,18 +42,18 @@ class Scale(Settings):
 class ChoiceCodes(Settings):
     """How a file writes each answer to a comparison."""
 
-    first: Name = Field(description="The answer that chooses the system shown first.")
-    second: Name = Field(description="The answer that chooses the system shown second.")
+    first: Names = Field(min_length=1, description="The answers that choose the system shown first.")
+    second: Names = Field(min_length=1, description="The answers that choose the system shown second.")
     tie: Names = Field([], description="The answers that choose neither.")
 
     @property
     def values(self) -> dict[str, float]:
-        meanings = {self.first: 1.0, self.second: 0.0} | dict.fromkeys(self.tie, 0.5)
-        return {code.casefold(): value for code, value in meanings.items()}
+        meanings = {1.0: self.first, 0.0: self.second, 0.5: self.tie}
+        return {code.casefold(): value for value, codes in meanings.items() for code in codes}
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        if len(self.values) < 2 + len(self.tie):
+        if len(self.values) < len(self.first) + len(self.second) + len(self.tie):
             raise ValueError("give each answer a code of its own")
         return self
 

@@ -26,6 +26,7 @@ from recreport.support import limits
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.factors import LEAST_CASES, Factors, count_levels
 from recreport.user_studies.evidence.privacy import protect_answers
+from recreport.user_studies.inputs.headings import ANSWER_PREFIX
 from recreport.user_studies.inputs.judgments import read_judgments
 from recreport.user_studies.inputs.long import (
     KEYS,
@@ -215,7 +216,7 @@ def _direction(question: Question, settings: UserStudy, study: Study, is_negated
         return False
     # To be chosen is good unless the question is, say, which of the two confuses more.
     is_liking = question.kind == "preference" and bool(_LIKING.search(name))
-    known = name == question.kind or is_liking or known_direction(question.name.removeprefix("Answer."))
+    known = name == question.kind or is_liking or known_direction(ANSWER_PREFIX.sub("", question.name))
     known = None if known and is_negated else known
     return directed(replace(question.measure, higher_is_better=known), study).higher_is_better
 

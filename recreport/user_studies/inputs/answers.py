@@ -44,13 +44,23 @@ _UNANSWERED = {"-99", "-99.0"}
 """What Qualtrics writes for a question that was seen and not answered."""
 _NO_OPINION = re.compile(
     r"i?(dont|donot)know|notapplicable|noanswer|noopinion|(cant|cannot)(say|tell|judge)|i?prefernotto(say|answer)"
+    r"|na|weissnicht|keineangabe"
 )
-_GOOD = r"agree|satisfied|likely|helpful|useful|clear|good|excellent"
-_LOW_WORDS = re.compile(
-    rf"\b(?:(?:dis|un|not (?:very |so )?)(?:{_GOOD})|not at all|poor|bad)\b", re.IGNORECASE
-)
+_NOT_SHOWN = re.compile(r"noexplanation(shown|given)?|notshown")
+# German school grades run from 1, the best.
+_GOOD = r"agree|satisfied|likely|helpful|useful|clear|good|excellent|best|gut"
+_BAD = r"not at all|poor|bad|worst|terrible|schlecht|mangelhaft|ungenügend"
+_LOW_WORDS = re.compile(rf"\b(?:(?:dis|un|(?:not|nicht) (?:very |so )?)(?:{_GOOD})|{_BAD})\b", re.IGNORECASE)
 _HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
+_MONTH = "jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez"
+_NO_LABELS = {
+    rf"(?i)^\d\d?[-. ]+({_MONTH})\.?([- ]\d+)?$": (
+        "is a date, which a spreadsheet may have made of an answer such as 4/5 or 3-4. Save plain numbers"
+    ),
+    r"(?i)^\d+ ?(or|to) ?\d+$": "is two answers. Write it as one number",
+}
+"""What looks like `4 - Agree`, though its first number need not be the answer."""
 _DECIMAL = re.compile(r"-?\d+(?:[.,]\d+)?")
 _OUT_OF = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:/|out of|of) ?(\d+)(?: stars?)?", re.IGNORECASE)
 _STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
@@ -63,6 +73,8 @@ _CHOSEN = re.compile(r'\{"choices": ?\["([^"]+)"\]\}')
 _VOTES = dict.fromkeys(
     [*YES, "+1", "+", "up", "upvote", "thumbsup", "like", "accept", "👍"], 1.0
 ) | dict.fromkeys([*NO, "-1", "down", "downvote", "thumbsdown", "dislike", "reject", "👎"], 0.0)
+_EMOJI_STYLE = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]")
+_AROUND_SIDE = re.compile(r"^about the | (is )?((much|slightly|somewhat|a little) )?better$")
 _SIDES = (
     dict.fromkeys(["a", "1", "first", "left"], 1.0)
     | dict.fromkeys(["b", "2", "second", "right"], 0.0)
@@ -86,6 +98,8 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
         f"a whole number from {scale.low} to {scale.high}. If it is a code for no answer, such as "
         '"don\'t know", leave those cells blank. Otherwise set `scale:`, or name the `questions:`'
     )
+    if not scale.labels:
+        _refuse_false_labels(table, column)
     if _has_fractions(table, column, scale):
         expected = (
             "a whole or a half point, as one rating must be. If the column is a mean or no rating, "
@@ -103,12 +117,27 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
         if is_half_point(text, scale):
             return float(_without_top(text).replace(",", "."))
         point = level(text, scale)
-        is_blank = text in _UNANSWERED or _NO_OPINION.fullmatch(fold(text))
+        words = fold(_words(_number_first(text, scale)))
+        # A rubric may give this its lowest mark, but hardly its highest.
+        if point == scale.high and not scale.labels and _NOT_SHOWN.fullmatch(words):
+            return None
+        has_no_opinion = _NO_OPINION.fullmatch(words)
+        # A survey numbers "5 - Not applicable" like any choice. Only within the scale can it mean neutral.
+        if has_no_opinion and not scale.labels and point in (scale.low, scale.high):
+            return nan
+        is_blank = text in _UNANSWERED or has_no_opinion
         return nan if point is None and is_blank else point
 
     values = _translated(table, column, meaning, expected)
     _refuse_contrary_labels(table, column, scale, values)
     return values
+
+
+def _refuse_false_labels(table: Table, column: str) -> None:
+    cells = table.text(column)
+    for pattern, problem in _NO_LABELS.items():
+        if (row := pc.index(pc.match_substring_regex(cells, pattern), True).as_py()) >= 0:
+            table.fail(row, column, f"'{cells[row]}' {problem}")
 
 
 def is_half_point(text: str, scale: Scale) -> bool:
@@ -259,6 +288,7 @@ def holds_choices(table: Table, column: str, meaning: str | ChoiceCodes | None) 
 
 
 def _vote(text: str) -> float | None:
+    text = _EMOJI_STYLE.sub("", text)
     return _VOTES.get(text, _VOTES.get(fold(text)))
 
 
@@ -318,7 +348,7 @@ def positions(table: Table, column: str, advice: str = "") -> Floats:
 
 def _side(text: str) -> float | None:
     text = chosen[1] if (chosen := _CHOSEN.fullmatch(text)) else text
-    return _SIDES.get(re.sub(r"^about the | is better$", "", text))
+    return _SIDES.get(_AROUND_SIDE.sub("", text))
 
 
 def _translated(table: Table, column: str, meaning: Callable[[str], float | None], expected: str) -> Floats:

@@ -1,4 +1,4 @@
-"""Mechanical Turk's radio buttons, which it exports as a column of true and false for each choice."""
+"""Radio buttons that are exported as a column for each choice, as by Mechanical Turk and Chatbot Arena."""
 
 import re
 from collections import defaultdict
@@ -10,21 +10,27 @@ import pyarrow as pa
 from recreport.inputs.table import Table
 
 _BUTTON = re.compile(r"(Answer\..+)\.(\d+)")
+_SIDE_BUTTON = re.compile(
+    r"(?i)(answer\..+?|winner|choice|preference)[._]((?:model_)?[ab]|left|right|tie|same|equal|both|neither)"
+)
 
 
 def with_buttons_joined(table: Table) -> Table:
-    """Return the table with one column for each group of numbered buttons, holding the number chosen."""
+    """Return the table with one column for each group of buttons, holding the number or side chosen."""
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for name in table.others:
-        if button := _BUTTON.fullmatch(name):
+        if button := _BUTTON.fullmatch(name) or ("first" in table and _SIDE_BUTTON.fullmatch(name)):
             groups[button[1]][name] = button[2]
-    data = table.data
+    data, roles = table.data, table.roles
     for question, numbers in groups.items():
         cells = np.array([table.text(name).fill_null("false").to_pylist() for name in numbers])
         cells = np.char.lower(cells)
-        is_chosen = cells == "true"
+        # Under numbered headings, ones and zeros may be votes on several items.
+        has_sides = not any(map(str.isdecimal, numbers.values()))
+        is_chosen = np.isin(cells, ["true", *["1"] * has_sides])
+        is_unchosen = np.isin(cells, ["false", *["0"] * has_sides])
         # Several ticks in a row are check boxes, which give no rating.
-        are_buttons = (is_chosen | (cells == "false")).all() and is_chosen.sum(0).max() == 1
+        are_buttons = (is_chosen | is_unchosen).all() and is_chosen.sum(0).max() == 1
         if are_buttons and len(numbers) > 1 and question not in data.column_names:
             chosen = np.array(list(numbers.values()))[is_chosen.argmax(0)]
             first, *rest = numbers
@@ -32,4 +38,6 @@ def with_buttons_joined(table: Table) -> Table:
             place = data.column_names.index(first)
             data = data.set_column(place, question, pa.array(chosen, mask=~is_chosen.any(0)))
             data = data.drop_columns(rest)
-    return replace(table, data=data)
+            if has_sides and question.lower() == "winner":
+                roles = {"preference": question} | roles
+    return replace(table, data=data, roles=roles)

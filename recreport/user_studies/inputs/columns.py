@@ -96,6 +96,11 @@ def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[An
         candidates = rating_columns(table, settings.scale) if is_rating else _choice_columns(table, settings)
     if not candidates:
         refuse_nested(table)
+        if kind == "preference" and not table.others:
+            raise UserError(
+                f"{table.label} has no column of choices. If '{table.roles['first']}' is always the winner, "
+                "copy it to a column `winner`, and give the two systems in the order shown."
+            )
         hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
         if kind == "rating" and not named:
             hint += " If the answers are words, list them from the least to the most under `scale:`."
@@ -186,8 +191,8 @@ def _choice_columns(table: Table, settings: UserStudy) -> list[str]:
 
 def _possible_questions(table: Table) -> list[str]:
     """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
-    # Mechanical Turk marks its answers, among many columns of numbers about the task.
-    names = [name for name in table.others if name.startswith("Answer.")] or table.others
+    # Crowd platforms mark their answers, among many columns of numbers about the task.
+    names = [name for name in table.others if headings.ANSWER_PREFIX.match(name)] or table.others
     # A reshaped export keeps these, and `Finished` would pass for a rating of 1 or an up-vote.
     names = [name for name in names if not is_qualtrics_record(name)]
     return [

@@ -7,6 +7,10 @@ from recreport.errors import UserError
 from recreport.evidence.directions import known_direction
 from recreport.inputs.roles import fold
 
+ANSWER_PREFIX = re.compile(r"^(Answer\.|OUTPUT:)")
+"""What Mechanical Turk and Toloka put before a question."""
+TASK_PREFIX = re.compile(r"^(Input\.|INPUT:|ASSIGNMENT:|(\w+\.\d+\.)?player\.|(meta|data|metadata)\.)")
+"""What they, oTree and flattened JSON put before other columns."""
 _FIRST_AND_REST = re.compile(r"(.+?)[\s_.:\[(-]+(.+?)[\])]?")
 _REST_AND_LAST = re.compile(r"(.*[^\s_.:\[(-])[\s_.:\[(-]+(.+?)[\])]?")
 _QUESTION_NUMBER = re.compile(r"q?\d+", re.IGNORECASE)

@@ -40,17 +40,19 @@ from recreport.user_studies.inputs.long import (
 )
 from recreport.user_studies.inputs.screening import (
     refuse_false_raters,
+    refuse_model_raters,
     refuse_separate_pools,
     refuse_unapplied_swaps,
     refuse_unscreened,
 )
+from recreport.user_studies.inputs.tallies import refuse_tallies
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
 RATER = Role(
     "rater",
     tuple(name + end for name in _PEOPLE for end in ("", "_id")),
-    ("email", "email_address", "prolific_pid", "prolific_id"),
+    ("email", "email_address", "prolific_pid", "prolific_id", "participant_code"),
 )
 TEXT = Role("text", ("explanation", "explanation_text"))
 _QUESTION = Role("question", ("perspective", "aspect", "criterion"))
@@ -63,8 +65,14 @@ _SCHEMAS: dict[Kind, Schema] = {
     "vote": Schema(optional=[*_SHARED, *_EXPLANATION, Role("vote", (), ("answer", "thumb", "value"))]),
     "preference": Schema(
         [
-            Role("first", ("system_a", "model_a", "system_1"), ("a", "left")),
-            Role("second", ("system_b", "model_b", "system_2"), ("b", "right")),
+            Role(
+                "first", ("system_a", "model_a", "system_1"), ("a", "left", "input_system_a", "input_model_a")
+            ),
+            Role(
+                "second",
+                ("system_b", "model_b", "system_2"),
+                ("b", "right", "input_system_b", "input_model_b"),
+            ),
         ],
         [
             *(_COMPARED if role is roles.ITEM else role for role in _SHARED),
@@ -72,6 +80,8 @@ _SCHEMAS: dict[Kind, Schema] = {
         ],
     ),
 }
+_LAST_RESORT_SYSTEMS = ("treatment", "explanationstyle")
+"""Beside any other name for the system, these are a second factor."""
 _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
 _TRIAL = r"trial(number|num|no|index)"
 _WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
@@ -86,14 +96,19 @@ ONLY_SYSTEM = "Explanations"
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
     sheet, column_of = open_with_roles(source, replace(_SCHEMAS[kind], records=QUALTRICS_RECORDS))
-    # Mechanical Turk puts `Input.` before the columns that it was given.
-    given = {name.removeprefix("Input."): name for name in sheet.names if name.startswith("Input.")}
+    given = {
+        name: headings.TASK_PREFIX.sub("", name) for name in filter(headings.TASK_PREFIX.match, sheet.names)
+    }
     for role in _SCHEMAS[kind].optional:
         names = [
-            name for bare, name in given.items() if role.has_name(bare) and name not in column_of.values()
+            name for name, bare in given.items() if role.has_name(bare) and name not in column_of.values()
         ]
         if len(names) == 1 and role.name not in (*column_of, kind):
             column_of = column_of | {role.name: names[0]}
+    if kind != "preference" and not (settings.systems or "system" in (*column_of, *source.columns)):
+        arms = (name for name in sheet.names if fold(given.get(name, name)) in _LAST_RESORT_SYSTEMS)
+        if arm := next((name for name in arms if name not in column_of.values()), None):
+            column_of = column_of | {"system": arm}
     response = next((name for name in sheet.names if fold(name) == "responseid"), None)
     in_headings = settings.systems and kind != "preference" and "system" not in column_of
     # Beside a system column, a `response_id` may be that of a model's response.
@@ -118,8 +133,12 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     who = next((role for role in ("rater", "user") if role in table), None)
     if who:
         refuse_false_raters(table, who)
+        if not settings.simulated:
+            refuse_model_raters(table, who)
         if "system" in table:
             refuse_separate_pools(table, source, who)
+    if "rater" not in table:
+        refuse_tallies(table, kind, settings)
     row_names = pc.binary_join_element_wise(
         table.label, pa.array(np.arange(len(table))).cast(pa.string()), " "
     )

@@ -109,6 +109,20 @@ def refuse_false_raters(table: Table, role: str) -> None:
             table.fail(row, role, f"an earlier row has this {what} in another letter case. Spell it one way")
 
 
+def refuse_model_raters(table: Table, role: str) -> None:
+    """Stop where a language model's answers would be reported as a person's."""
+    raters = table.text(role)
+    for one in pc.unique(raters).drop_null().to_pylist():
+        if marks.LANGUAGE_MODEL.fullmatch(one.lower()):
+            table.fail(
+                pc.index(raters, one).as_py(),
+                role,
+                f"'{one[:40]}' looks like a language model and not a person. Leave such rows out with "
+                "`where`, or rename a real rater. "
+                "If no person answered, set `simulated: true` under `user-study`",
+            )
+
+
 def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
     """Stop where two systems' raters were recruited apart, since one pool may simply be more generous."""
     for name in table.others:
