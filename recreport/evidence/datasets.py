@@ -10,6 +10,7 @@ from recreport.evidence.directions import bare_name, known_direction
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
 from recreport.inputs.datasets import (
+    column_holding,
     datasets_in,
     joined_means,
     open_results,
@@ -45,6 +46,7 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
         study = narrowed(study)
         return study, _means_of_one(study)
     if study.datasets:
+        study = _with_dataset_column(study)
         return study, _means_of_each(study)
     key = "scores" if study.scores else "truth"
     if (source := getattr(study, key)) is None:
@@ -61,12 +63,31 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     return find_datasets(with_datasets(study, names)) if len(names) > 1 else (study, None)
 
 
+def _with_dataset_column(study: Study) -> Study:
+    """In one file of scores for all data sets, the column that holds their names tells them apart."""
+    source = _shared_scores(study)
+    if not (
+        source and len(study.datasets) > 1 and (column := column_holding(source, "dataset", study.datasets))
+    ):
+        return study
+    scores = source.model_copy(update={"columns": source.columns | {"dataset": column}})
+    datasets = {name: own.model_copy(update={"scores": scores}) for name, own in study.datasets.items()}
+    return study.model_copy(update={"datasets": datasets})
+
+
+def _shared_scores(study: Study) -> Source | None:
+    first, *rest = (own.scores for own in study.datasets.values())
+    return first if first and all(_is_same(other, first) for other in rest) else None
+
+
 def _means_of_one(study: Study) -> Scores | None:
     """Return the means in the scores of one data set. A study that sets `paired` takes its rows for users."""
     if (source := study.scores) is None or "paired" in study.model_fields_set:
         return None
     # A path such as `{system}/{seed}.json` names no data set.
     name = study.dataset or (source.path.stem if source.path and not source.matches else "the data")
+    if study.proposed and (column := column_holding(source, "system", [study.proposed])):
+        source = source.model_copy(update={"columns": source.columns | {"system": column}})
     return read_means(source) or read_means_on(name, source, partial(_is_ranking_metric, study))
 
 
@@ -74,11 +95,14 @@ def _means_of_each(study: Study) -> Scores | None:
     """Return the means of the data sets that a study lists, unless each has lists or users' scores."""
     if wide := _means_by_listed_column(study):
         return wide
-    parts = {}
+    parts, sources = {}, dict[str, Source]()
     for name, own in study.datasets.items():
         if own.scores and "user" not in open_results(own.scores)[1]:
             try:
-                if means := _means_of_one(narrowed(own)):
+                one = narrowed(own)
+                _refuse_same_rows(rows := one.scores or own.scores, sources)
+                sources[name] = rows
+                if means := _means_of_one(one):
                     parts[name] = means
             except UserError as error:
                 raise UserError(f"Data set {name}: {error}") from None
@@ -90,23 +114,32 @@ def _means_of_each(study: Study) -> Scores | None:
     return joined_means(list(parts.values()), list(parts)) if parts else None
 
 
+def _refuse_same_rows(source: Source, earlier: dict[str, Source]) -> None:
+    """One result would count once for each data set."""
+    for name in (name for name, other in earlier.items() if _is_same(source, other)):
+        raise UserError(
+            f"nothing in {source.label} tells its rows from those of {name}. Give the table a `dataset` "
+            "column, or put `{dataset}` in the path. If its headings name data sets, list them all."
+        )
+
+
 def _means_by_listed_column(study: Study) -> Scores | None:
     """Return the means in one table that has a column for each of the data sets that a study lists."""
-    first, *rest = study.datasets.values()
-    if first.scores is None or not all(_is_same(own.scores, first.scores) for own in rest):
+    if (source := _shared_scores(study)) is None:
         return None
-    names = set(study.datasets)
+    first, names = next(iter(study.datasets.values())), set(study.datasets)
     means = read_means_by_column(
-        first.scores,
+        source,
         lambda columns, names_measure: names <= set(columns) and _are_datasets(first, columns, names_measure),
         _is_known,
+        names,
     )
     if means is None or means.user_ids is None:
         return None
     found = means.user_ids.to_pylist()
     if names < set(found):
         raise UserError(
-            f"{first.scores.label} also has means on {listed(one for one in found if one not in names)}. "
+            f"{source.label} also has means on {listed(one for one in found if one not in names)}. "
             "Add each to `datasets`, or remove its column."
         )
     return means if names == set(found) else None
@@ -180,7 +213,11 @@ def _rows_of(source: Source, schema: Schema, name: str) -> Source | None:
     column, names = datasets_in(source, schema)
     if column and name.casefold() not in map(str.casefold, names):
         return None
-    return source.model_copy(update={"where": source.where | {column: [name]}}) if column else source
+    if not column:
+        return source
+    # Only scores have a role for it.
+    columns = {role: one for role, one in source.columns.items() if role != "dataset" or schema is SCORES}
+    return source.model_copy(update={"where": source.where | {column: [name]}, "columns": columns})
 
 
 def _required(source: Source, schema: Schema, name: str) -> Source:

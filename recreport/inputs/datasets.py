@@ -1,7 +1,7 @@
 """Files that hold several data sets: the names in their `dataset` column, and tables of published means."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,6 +13,7 @@ from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.bots import refuse_bots
+from recreport.inputs.derived import derived_systems
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
@@ -50,13 +51,34 @@ def datasets_in(source: Source, schema: Schema) -> tuple[str, list[str]]:
     """Return the name of a file's `dataset` column and its values as they first appear; or "" and none."""
     sheet = open_sheet(source, schema)
     named = source.columns.get("dataset")
-    column = next((name for name in sheet.names if name == named or roles.DATASET.has_name(name)), None)
+    found = (name for name in sheet.names if name == named or roles.DATASET.has_name(name))
+    column = min(found, key=lambda name: (name != named, roles.DATASET.is_setting(name)), default=None)
     if column is None:
         return "", []
     table = read_columns(keep_rows(sheet, source.where), {"dataset": column}, [])
     table.ids("dataset")  # A blank would belong to no data set, and so be dropped unnoticed.
     names = _names(table)
     return ("", []) if set(map(fold, names)) <= SIDES_OF_A_SPLIT else (column, names)
+
+
+def column_holding(source: Source, role: str, names: Collection[str]) -> str | None:
+    """Return the one column of scores that has all these names among its values, if none has their role."""
+    sheet, columns = open_results(source)
+    if role in columns or role in source.columns:
+        return None
+    wanted = set(map(str.casefold, names))
+    # Beside a column for each, a column of their names would only say which did best.
+    if any(name in heading.casefold() for name in wanted for heading in sheet.names):
+        return None
+    table = read_columns(sheet, columns, sheet.names)
+    found = [
+        name
+        for name in sheet.names
+        if name not in columns.values()
+        and not (pa.types.is_nested(table.data[name].type) or table.is_numeric(name))
+        and wanted <= set(map(str.casefold, pc.unique(table.text(name)).drop_null().to_pylist()))
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def _names(table: Table) -> list[str]:
@@ -144,7 +166,10 @@ def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
 
 
 def read_means_by_column(
-    source: Source, are_datasets: Callable[[list[str], bool], bool], is_measure: Callable[[str], bool]
+    source: Source,
+    are_datasets: Callable[[list[str], bool], bool],
+    is_measure: Callable[[str], bool],
+    known: Collection[str] = (),
 ) -> Scores | None:
     """Read a table with a row for each system, or system and measure, and a column for each data set.
 
@@ -162,7 +187,7 @@ def read_means_by_column(
     wide, left_out = as_plain_means(wide)
     left_out += [name for name in wide.others if _SIZE_OF_A_METHOD.fullmatch(fold(name))]
     names = [name for name in columns_of_means(wide) if name not in left_out]
-    if "measure" not in wide and (stacked := with_dataset_column(wide, names, is_measure)):
+    if "measure" not in wide and (stacked := with_dataset_column(wide, names, is_measure, known)):
         stacked, averages = as_plain_means(stacked)
         return _means_in(source, sheet, stacked, left_out + averages)
     if len(names) < 2 or not are_datasets(names, "measure" in wide):
@@ -206,9 +231,15 @@ def _means_in(
             table.fail(
                 int(rows[cell[rows] == cells[counts.argmax()]][1]),
                 "system" if "system" in table else "dataset",
-                "the system already has a value for this data set. If the rows are runs, name the column "
-                "that tells them apart, as in `columns: {seed: run}`. If they are users, give them ids",
+                "the system already has a value for this data set and seed. If it was run again, keep one "
+                "row. If a column tells data sets apart, name it, as in `columns: {dataset: task}`"
+                if "seed" in table
+                else "the system already has a value for this data set. If the rows are runs, name the "
+                "column that tells them apart, as in `columns: {seed: run}`. If they are users, give them "
+                "ids",
             )
+    derived = derived_systems(series, cell)
+    series = {key: found for key, found in series.items() if key[0] not in derived}
     ask_about_protocols(table, source, {measure for _, measure in series})
     ask_about_zeros(table, sheet, source, series)
     ask_about_blank_runs(table, sheet, source, series)
@@ -223,7 +254,7 @@ def _means_in(
     systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
     remarks = ["each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
     remarks += [f"copies of values left out: {copies:,}"] if copies else []
-    if unused := [*left_out, *(name for name in table.others if name not in numeric)]:
+    if unused := [*left_out, *derived, *(name for name in table.others if name not in numeric)]:
         remarks.append(f"unused: {some_of(unused)}")
     columns = {role: name for role, name in table.roles.items() if name in sheet.names}
     reading = describe(source, sheet, columns, *remarks, rest="")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -143,9 +143,14 @@ def _are_all_scores(table: Table, found: list[re.Match[str]]) -> bool:
     return bool(np.isfinite([table.numbers(name, blanks=True) for name in names]).all(axis=0).any())
 
 
-def with_dataset_column(table: Table, names: list[str], is_measure: Callable[[str], bool]) -> Table | None:
-    """Return a row for each data set, if each of these headings joins one to a measure: `Toys: ndcg@10`."""
-    pairs = [name.split(LEVELS) for name in names]
+def with_dataset_column(
+    table: Table, names: list[str], is_measure: Callable[[str], bool], known: Collection[str] = ()
+) -> Table | None:
+    """Return a row for each data set, if each of these headings joins one to a measure: `Toys: ndcg@10`.
+
+    Only data sets that are `known` can be joined in other ways, since `cold ndcg@10` may be one measure.
+    """
+    pairs = [name.split(LEVELS) if LEVELS in name else _parted(name, known) for name in names]
     if not pairs or any(len(pair) != 2 for pair in pairs):
         return None
     for measure, dataset in (0, 1), (1, 0):
@@ -158,6 +163,17 @@ def with_dataset_column(table: Table, names: list[str], is_measure: Callable[[st
             split = {name: (pair[measure], pair[dataset]) for name, pair in zip(names, pairs, strict=True)}
             return _stacked(table, "dataset", split)
     return None
+
+
+def _parted(heading: str, datasets: Collection[str]) -> list[str]:
+    """The rest of a heading such as `NDCG@10 (Toys)` or `toys_ndcg`, and its data set."""
+    for name in sorted(datasets, key=len, reverse=True):
+        own = re.escape(name)
+        if found := re.fullmatch(
+            rf"(?i){own}{_JOINT}(.+)|(.+?)(?:{_JOINT}{own}|\s*[(\[]{own}[)\]])", heading
+        ):
+            return [found[1] or found[2], name]
+    return [heading]
 
 
 def _stacked(table: Table, role: str, split: Mapping[str, tuple[str, str]]) -> Table:

@@ -8,22 +8,26 @@ import pyarrow.compute as pc
 
 from recreport.inputs.bots import is_flag
 from recreport.inputs.ids import is_text
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, setting_in
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import SETTING, TIME_TAKEN, without_summaries_of_runs
-from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, TRAINING, VALIDATION
+from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD, TRAINING, VALIDATION
 
 # These match names without case, spaces or punctuation.
 _COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
 _MAYBE_COMPARISON = re.compile(r"(rel(ative)?)?(ri|gain|delta|diff|change|lift)|improv\w*(vs|over)\w+")
 _SPREAD = re.compile(f"(.+?)({SPREAD})")
+_EXTREME = re.compile(r"(?i)(.+?)[\W_]+(min|max)\W*")
+_VERSUS = re.compile(r"(?i)(^|[\W_])(vs|versus)[\W_]+\w")
 _SUMMARY = re.compile(f"({CENTRE})(rank)?")
 _ABOUT_A_METHOD = re.compile(r"year")
 _ABOUT_A_RUN = re.compile(
-    f"(params|config)?({SETTING})|"
-    r"(global)?step|timestamp|(experiment|run|job|gpu)id|validscorebigger"
+    f"({CONFIGURATION})?({SETTING})|"
+    r"(global)?step|timestamp|(experiment|run|job|gpu)id|validscorebigger|"
+    r"(summary)?(step|timestamp)|pid|done|sysfailed|trainingiteration"
 )
 _NOT_ON_TEST = re.compile(rf"(?i)(^|[\W_])({'|'.join(TRAINING | VALIDATION)})[\W_]")
+_TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
 _MARKS = {
     r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
     r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",
@@ -45,7 +49,11 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
     for role, derived in ("system", _COMPARISON), ("dataset", _SUMMARY):
         if role in table:
             labels = table.text(role).fill_null("").to_pylist()
-            names = [name for name in dict.fromkeys(labels) if derived.fullmatch(fold(name))]
+            names = [
+                name
+                for name in dict.fromkeys(labels)
+                if derived.fullmatch(fold(name)) or (role == "system" and _VERSUS.search(name))
+            ]
             if len(names) < len(set(labels)):
                 table, left_out = table.rows_where(~np.isin(labels, names)), left_out + names
     data = table.data
@@ -68,24 +76,31 @@ def is_derived(table: Table, name: str) -> bool:
     if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in means:
         # BPR_se is a spread, but NeuSE beside Neu is a method.
         return bool(re.search(rf"(?i)[\W_]{spread[2]}\W*$", name))
+    # Among systems, BPR-max beside BPR is a method.
+    if "system" in table and (extreme := _EXTREME.fullmatch(name)) and fold(extreme[1]) in means:
+        return True
     if "system" not in table and _MAYBE_COMPARISON.fullmatch(fold(name)):
         # A method could have such a name, but its means have no sign.
         return "%" in name or bool(pc.any(pc.match_substring_regex(table.text(name), "^[-+−]|%$")).as_py())
-    return bool(_COMPARISON.fullmatch(fold(name)))
+    return bool(_COMPARISON.fullmatch(fold(name)) or ("system" not in table and _VERSUS.search(name)))
 
 
 def columns_of_measures(table: Table) -> list[str]:
     """Return the numbers that are no settings of a run. Those on test data come first, as the first leads."""
     numeric = list(filter(table.is_numeric, table.others))
     measures = [
-        name for name in numeric if not (_ABOUT_A_RUN.fullmatch(fold(name)) or is_flag(name))
+        name
+        for name in numeric
+        if not (_ABOUT_A_RUN.fullmatch(fold(name)) or is_flag(name) or setting_in(name))
     ] or numeric
+    has_test = any(fold(name).startswith("test") for name in measures)
     return sorted(
         measures,
         key=lambda name: (
             fold(name) in TIME_TAKEN,
             _may_be_setting(table, name),
-            bool(_NOT_ON_TEST.search(name)),
+            bool(_TRAINED_ON.search(name)),
+            bool(_NOT_ON_TEST.search(name)) or (has_test and fold(name).startswith("eval")),
         ),
     )
 

@@ -13,11 +13,11 @@ from recreport.inputs.filters import is_blank, plain_spelling
 from recreport.inputs.roles import CUTOFF, fold
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import SETTING, SIDE, codes_of
-from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT, TEST, VALIDATION
+from recreport.inputs.words import CONFIGURATION, RANKING_METRIC, SIDES_OF_A_SPLIT, TEST, VALIDATION
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
-_TRACKED = re.compile(r"^(params|config)")
+_TRACKED = re.compile(f"^({CONFIGURATION})")
 _NEGATIVES = r"(n|num)?neg(ative)?s?(sample)?s?(num)?"
 _PROTOCOL = re.compile(
     r"(eval(uation)?|test)(args)?(mode|protocol|setting)|protocol|split(ting)?(method|strategy)|"

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from recreport.errors import UserError, nearest
 from recreport.inputs.asking import File, ask
+from recreport.inputs.words import CONFIGURATION
 
 IGNORED = "none"
 """In the `columns:` setting: no column has this role, whatever its name."""
@@ -15,6 +16,7 @@ SUBMISSION_NAMES = ("prediction", "predictions", "predicteditems", "labels", "gr
 RECOMMENDED_NAMES = (*SUBMISSION_NAMES[:3], "recs", "recommendations", "recommendeditems", "ranking")
 HELD_OUT_NAMES = ("labels", "groundtruth", "target", "targetitem")
 """With the last, what tells a system's list from the truth in a file that holds both."""
+_SETTING = re.compile(rf"(?i)(?:{CONFIGURATION}|trainer)[./](?:.*[./])?(.+)")
 Rows = Sequence[Sequence[str]]
 
 
@@ -26,6 +28,8 @@ class Role:
     aliases: tuple[str, ...] = ()
     fallbacks: tuple[str, ...] = ()
     """Names that count only when no column has an alias, and no other role has taken the column."""
+    settings: tuple[str, ...] = ()
+    """Names that count last of all, and only as a run's setting, such as `args.seed`."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -33,7 +37,10 @@ class Role:
 
     def has_name(self, column: str) -> bool:
         """Whether a column's name is one of this role's."""
-        return fold(column) in map(fold, self.names)
+        return fold(column) in map(fold, self.names) or self.is_setting(column)
+
+    def is_setting(self, column: str) -> bool:
+        return bool(self.settings) and fold(setting_in(column)) in map(fold, self.settings)
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,11 @@ class Schema:
 def fold(name: str) -> str:
     """A name without case, spaces, punctuation or RecBole's `:type` suffix."""
     return re.sub(r"[\W_]+", "", without_type(name).casefold())
+
+
+def setting_in(column: str) -> str:
+    """The setting that a tracker's column such as `config/lr` holds, or ""."""
+    return found[1] if (found := _SETTING.fullmatch(column)) else ""
 
 
 def without_type(name: str) -> str:
@@ -148,8 +160,14 @@ CONDITION = replace(
 """The system, in a file on what people were shown."""
 REPETITION = Role("repetition", ("rep",), ("fold",))
 PERIOD = Role("period")
-SEED = Role("seed", fallbacks=_words("random_seed random_state params.seed config.seed"))
-DATASET = Role("dataset", ("dataset_name",), ("params.dataset", "config.dataset"))
+SEED = Role(
+    "seed",
+    fallbacks=_words("random_seed random_state params.seed config.seed"),
+    settings=_words("seed random_seed random_state manual_seed"),
+)
+DATASET = Role(
+    "dataset", ("dataset_name",), ("params.dataset", "config.dataset"), ("dataset", "dataset_name")
+)
 SPLIT = Role("split", fallbacks=_words("set partition subset eval_set data_split x_label"))
 CUTOFF = Role("cutoff", ("k", "top_k"))
 SCENARIO_ROLES = (REPETITION, PERIOD)
@@ -180,10 +198,11 @@ def assign(
     label = file if isinstance(file, str) else file.label
     named = named_roles(chosen, schema, label)
     columns = {role: column_called(name, names, label) for role, name in named.items() if name != IGNORED}
-    for tier in (lambda role: (role.name, *role.aliases), lambda role: role.fallbacks):
+    for tier in (lambda role: (role.name, *role.aliases), lambda role: role.fallbacks, None):
         for role in schema.roles:
-            wanted = {fold(name) for name in tier(role)}
-            matches = [name for name in names if fold(name) in wanted and name not in columns.values()]
+            wanted = {fold(name) for name in tier(role)} if tier else set()
+            found = (name for name in names if (fold(name) in wanted if tier else role.is_setting(name)))
+            matches = [name for name in found if name not in columns.values()]
             if role.name in columns or role.name in named or not matches:
                 continue
             # `query` beside `query_id` is its text, not a rival.

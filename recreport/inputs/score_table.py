@@ -14,7 +14,7 @@ from recreport.inputs.ids import Ids
 from recreport.inputs.means import is_derived
 from recreport.inputs.roles import Role, Schema, fold, without_type
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.inputs.training_runs import with_seeds_spelt_alike, without_summaries_of_runs
+from recreport.inputs.training_runs import codes_of, with_seeds_spelt_alike, without_summaries_of_runs
 from recreport.inputs.words import CENTRE, STATISTIC, whole_cell
 from recreport.study import Source
 
@@ -30,6 +30,7 @@ SCORES = Schema(
             roles.SYSTEM,
             aliases=(*roles.SYSTEM.aliases, "params.model", "config.model"),
             fallbacks=(*roles.SYSTEM.fallbacks, "version", "treatment"),
+            settings=(*roles.SYSTEM.aliases, "model_name", "method"),
         ),
         roles.REQUEST,
         Role("measure", ("metric",)),
@@ -61,7 +62,7 @@ def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
         table = replace(table, roles=table.roles | {"system": "name"})
     if "user" not in table and "request" in table:
         table = replace(table, roles={("user" if r == "request" else r): c for r, c in table.roles.items()})
-    table, sheet = with_seed_column(_without_summary_rows(table), sheet, source)
+    table, sheet = with_seed_column(_with_unseeded(_without_summary_rows(table)), sheet, source)
     table, sheet = with_system_column(table, sheet)
     table, summaries = without_summaries_of_runs(table)
     table = with_seeds_spelt_alike(table)
@@ -81,6 +82,16 @@ def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
     if "seed" not in map(fold, attributes):
         described = [name for name in described if name != seed_column]
     return ScoreTable(table, sheet, numeric, described, summaries)
+
+
+def _with_unseeded(table: Table) -> Table:
+    """A method with nothing random has no seed. Beside its system's other seeds, a blank is a fault."""
+    if "seed" not in table or "system" not in table or not (seeds := table.text("seed")).null_count:
+        return table
+    system, is_blank = codes_of(table, "system"), np.asarray(seeds.is_null())
+    if np.isin(system[is_blank], system[~is_blank]).any():
+        return table
+    return table.with_column(table.roles["seed"], seeds.fill_null("none"))
 
 
 def _holds_ids(table: Table, name: str) -> bool:

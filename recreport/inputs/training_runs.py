@@ -16,12 +16,13 @@ from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
-from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, is_missing
+from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YES, is_missing
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
 _STATE = re.compile(r"(run)?(state|status)")
 _UNFINISHED = re.compile(r"crashed|failed|fail|killed|running|aborted|cancell?ed|error|pruned|preempted")
+_FAILURE = re.compile(r"(sys|is)?(failed|crashed)")
 _TAGS = re.compile(r"tags?|notes?|group|jobtype")
 _STEP = re.compile(r"(global)?step|iter(ation)?")
 _VARIANT = re.compile(r"variant|ablation|config|setting")
@@ -129,9 +130,11 @@ def is_from_tracker(sheet: Sheet) -> bool:
 def ask_about_unfinished(table: Table, source: Source) -> None:
     """A tracker keeps the last score of a run that crashed, which would pull its system's mean down."""
     for name in table.others:
-        if _STATE.fullmatch(fold(name)) and fold(name) not in map(fold, source.where):
+        is_failure = _FAILURE.fullmatch(fold(name))
+        if (is_failure or _STATE.fullmatch(fold(name))) and fold(name) not in map(fold, source.where):
             states = pc.unique(table.text(name)).drop_null().to_pylist()
-            if unfinished := [state for state in states if _UNFINISHED.fullmatch(fold(state))]:
+            marks = YES.__contains__ if is_failure else _UNFINISHED.fullmatch
+            if unfinished := [state for state in states if marks(fold(state))]:
                 finished = [state for state in states if state not in unfinished]
                 readings = {"Leave those out": finished, "Count them": states}
                 raise ask(

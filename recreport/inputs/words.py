@@ -44,6 +44,9 @@ RANKING_METRIC = (
 )
 """The usual spellings, as in `NDCG@10` and `recall_20`."""
 
+CONFIGURATION = "h?params|(?:hyper_?)?parameters|config|cfg|args|flags"
+"""What trackers put before the name of a run's setting, as in `args.seed`."""
+
 TRAINING = {"train", "training"}
 VALIDATION = {"val", "valid", "validation", "dev"}
 TEST = {"test", "testing"}

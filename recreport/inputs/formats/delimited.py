@@ -95,7 +95,8 @@ def _fit(file: TextFile, lines: list[str], known: set[str]) -> tuple[bool, bool,
         # A lone column is right only if its heading says so: "User ID" is not two columns.
         return any(len(row) == 1 and fold(row[0]) in known for row in rows[:1]), False, 0
     even = [row for row in rows if len(row) == width]
-    named = any(fold(cell) in known for row in even[:5] for cell in row)
+    # `'model':` is a key of a printed record, and no heading.
+    named = any(fold(cell) in known and not cell.endswith("':") for row in even[:5] for cell in row)
     share = len(even) / len(rows)
     return named and share > 0.5, file.separator != SPACES and share > 0.5, round(share, 1)
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Place, Sheet, converted
-from recreport.inputs.roles import CONDITION, Schema, fold
+from recreport.inputs.roles import CONDITION, Role, Schema, fold, setting_in
 from recreport.study import Source
 
 _ANSWERS = {"answers", "responses", "ratings", "votes"}
@@ -24,6 +24,9 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
         if not any(map(CONDITION.has_name, sheet.names)):
             spread = _spread(sheet, _METADATA)
             sheet = spread if any(map(CONDITION.has_name, spread.names)) else sheet
+    for role in schema.optional:
+        if role.name == "system" and role.settings and not any(map(role.has_name, sheet.names)):
+            sheet = _with_settings(sheet, role)
     # An experiment's log needs its arms unless the study gives them.
     needed = schema.required or [role for role in schema.optional if role.name == "arm"]
 
@@ -47,6 +50,23 @@ def unqualified(sheet: Sheet, source: Source, schema: Schema) -> Sheet:
 
     types = dict(zip(names, fields.types, strict=True)) if sheet.types else {}
     return replace(converted(parsed, names, convert, types), remarks=sheet.remarks)
+
+
+def _with_settings(sheet: Sheet, role: Role) -> Sheet:
+    """A column for each field of a run's records, if one such as `config.model` has this role."""
+    if sheet.guessed:
+        return sheet
+    parsed = with_objects_parsed(sheet) if any(setting_in(f"{name}.x") for name in sheet.names) else sheet
+    stored = pa.schema([(name, parsed.types.get(name, pa.string())) for name in sheet.names])
+    fields = stored.empty_table().flatten().schema
+    if not any(map(role.is_setting, fields.names)) or len(set(fields.names)) < len(fields):
+        return sheet
+
+    def convert(data: pa.Table, first: int, place: Place) -> pa.Table:
+        return data.select(sheet.names).flatten()
+
+    types = dict(zip(fields.names, fields.types, strict=True)) if sheet.types else {}
+    return replace(converted(parsed, fields.names, convert, types), remarks=sheet.remarks)
 
 
 def _spread(sheet: Sheet, called: set[str]) -> Sheet:

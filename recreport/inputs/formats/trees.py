@@ -10,7 +10,7 @@ import pyarrow as pa
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet, held
 from recreport.inputs.roles import fold, listed
-from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
+from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT, STATISTIC
 from recreport.study import Source
 
 _Path = tuple[str, ...]
@@ -27,6 +27,7 @@ def open_tree(label: str, value: Any, source: Source) -> Sheet | None:
         or not all(isinstance(one, int | float | None) for one in leaves.values())
     ):
         return None
+    leaves = _without_spreads(leaves)
     levels = [list(dict.fromkeys(keys)) for keys in zip(*leaves, strict=True)]
     of_metrics = [
         at for at, keys in enumerate(levels) if any(re.fullmatch(RANKING_METRIC, key) for key in keys)
@@ -41,6 +42,14 @@ def open_tree(label: str, value: Any, source: Source) -> Sheet | None:
     columns |= {name: pa.array([row.get(name) for row in paths.values()]) for name in levels[at]}
     places = list(paths)
     return held(label, pa.table(columns), lambda row: f"{label}, under {listed(places[row])}")
+
+
+def _without_spreads(leaves: dict[_Path, Any]) -> dict[_Path, Any]:
+    """Paths that end in `mean` and `std` hold one value each, and not two runs."""
+    ends = {fold(path[-1]) for path in leaves}
+    if "mean" not in ends or not all(re.fullmatch(STATISTIC, end) for end in ends):
+        return leaves
+    return {path[:-1]: number for path, number in leaves.items() if fold(path[-1]) == "mean"}
 
 
 def _leaves(value: Any, path: _Path) -> Iterator[tuple[_Path, Any]]:

@@ -1,0 +1,53 @@
+"""Lines of a table of means that look like methods, but were worked out from the methods' means."""
+
+import re
+from itertools import permutations
+
+import numpy as np
+
+from recreport.data import Codes, Floats
+from recreport.inputs.series import Series
+
+_MAY_COMPARE = re.compile(
+    r"\W*((?i:rel|relative|abs|absolute)\W+)?"
+    r"([Gg]ains?|[Ll]ift|[Dd]elta|[Dd]iff|[Cc]hange|[Ii]ncrease|[Ii]mprovement|[Ii]mpro?v\.?|RI|Δ)"
+    r"(\W*| (over|to|on|from|against) .+)"
+)
+"""The whole name, since among many close methods some pair would fit `GAIN` or `Diff-Rec` by chance."""
+_MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b")
+_ROUNDING = 0.0006
+
+
+def derived_systems(series: Series, cell: Codes) -> list[str]:
+    """Return the systems that are named as a gain or as the best is, and whose every value bears that out.
+
+    The name alone does not tell, since a method may be called Delta and `Best baseline` may be the only baseline.
+    """
+    systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
+    suspects = [name for name in systems if _MAY_COMPARE.fullmatch(name) or _MAY_REPEAT.search(name)]
+    if not suspects or len(systems) - len(suspects) < 2:
+        return []
+    grid = {name: np.full((len(measures), cell.max() + 1), np.nan) for name in systems}
+    for (system, measure), (rows, values) in series.items():
+        grid[system][measures.index(measure), cell[rows]] = values
+    methods = np.array([grid[name] for name in systems if name not in suspects])
+    return [
+        name
+        for name in suspects
+        if (filled := ~np.isnan(grid[name])).any() and _follows(name, grid[name][filled], methods[:, filled])
+    ]
+
+
+def _follows(name: str, own: Floats, methods: Floats) -> bool:
+    if _MAY_REPEAT.search(name) and (methods == own).any(axis=0).all():
+        return True
+    if not _MAY_COMPARE.fullmatch(name):
+        return False
+    to_best = ((one, np.fmax.reduce(np.delete(methods, at, axis=0))) for at, one in enumerate(methods))
+    with np.errstate(all="ignore"):
+        return any(
+            np.allclose(own / unit, gain, rtol=0.01, atol=_ROUNDING)
+            for new, old in (*permutations(methods, 2), *to_best)
+            for gain in (new - old, new / old - 1, new / old)
+            for unit in (1, 100)
+        )
