@@ -15,13 +15,13 @@ _MAY_COMPARE = re.compile(
 )
 """The whole name, since among many close methods some pair would fit `GAIN` or `Diff-Rec` by chance."""
 _MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b")
-_ROUNDING = 0.0006
+_MOST_DIGITS = 4
 
 
 def derived_systems(series: Series, cell: Codes) -> list[str]:
     """Return the systems that are named as a gain or as the best is, and whose every value bears that out.
 
-    The name alone does not tell, since a method may be called Delta and `Best baseline` may be the only baseline.
+    The name does not tell: a method may be called Delta, and `Best baseline` may be the only one.
     """
     systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
     suspects = [name for name in systems if _MAY_COMPARE.fullmatch(name) or _MAY_REPEAT.search(name)]
@@ -43,10 +43,11 @@ def _follows(name: str, own: Floats, methods: Floats) -> bool:
         return True
     if not _MAY_COMPARE.fullmatch(name):
         return False
+    digits = next((at for at in range(_MOST_DIGITS) if np.allclose(own.round(at), own)), _MOST_DIGITS)
     to_best = ((one, np.fmax.reduce(np.delete(methods, at, axis=0))) for at, one in enumerate(methods))
     with np.errstate(all="ignore"):
         return any(
-            np.allclose(own / unit, gain, rtol=0.01, atol=_ROUNDING)
+            np.allclose(own, unit * gain, rtol=0.005, atol=0.6 * 10.0**-digits)
             for new, old in (*permutations(methods, 2), *to_best)
             for gain in (new - old, new / old - 1, new / old)
             for unit in (1, 100)
