@@ -6,6 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from recreport.data import Codes, Floats
+from recreport.errors import UserError
 from recreport.inputs.series import Series
 
 _MAY_COMPARE = re.compile(
@@ -14,8 +15,8 @@ _MAY_COMPARE = re.compile(
     r"(\W*| (over|to|on|from|against) .+)"
 )
 """The whole name, since among many close methods some pair would fit `GAIN` or `Diff-Rec` by chance."""
-_MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b")
-_MOST_DIGITS = 4
+_MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b.*\w")
+_MOST_DIGITS, _FEWEST_VALUES = 4, 3
 
 
 def derived_systems(series: Series, cell: Codes) -> list[str]:
@@ -31,11 +32,19 @@ def derived_systems(series: Series, cell: Codes) -> list[str]:
     for (system, measure), (rows, values) in series.items():
         grid[system][measures.index(measure), cell[rows]] = values
     methods = np.array([grid[name] for name in systems if name not in suspects])
-    return [
+    derived = [
         name
         for name in suspects
         if (filled := ~np.isnan(grid[name])).any() and _follows(name, grid[name][filled], methods[:, filled])
     ]
+    # So few values fit some pair of methods by chance, and one word could be a method's name.
+    for name in derived:
+        if name.isascii() and name.isalpha() and np.isfinite(grid[name]).sum() < _FEWEST_VALUES:
+            raise UserError(
+                f"'{name}' seems to be worked out from the other systems' means. If so, remove it. "
+                f"If it is a method, rename it, as in '{name} model'."
+            )
+    return derived
 
 
 def _follows(name: str, own: Floats, methods: Floats) -> bool:

@@ -49,7 +49,7 @@ def test_one_result_does_not_count_for_each_data_set():
     ("name", "values"),
     [
         ("Ours vs. BPR", [0.5, 0.4, 0.9]),
-        ("Gain", (WIDE.loc["Ours"] / WIDE.loc["BPR"] - 1).round(3)),
+        ("Rel. gain", (WIDE.loc["Ours"] / WIDE.loc["BPR"] - 1).round(3)),
         ("Gain over best (%)", (100 * WIDE.loc["Ours"] / WIDE.loc["KNN"] - 100).round(1)),
         ("Best baseline", WIDE.loc["KNN"]),
     ],
@@ -65,6 +65,12 @@ def test_a_derived_line_is_no_method(name, values):
 def test_a_method_with_such_a_name_stays(name):
     table = WIDE.T.assign(**{name: [0.27, 0.19, 0.15]}).rename_axis("dataset").reset_index()
     assert means(table, metrics=[METRIC]).expected["Toys", name] == 0.27
+
+
+def test_one_word_and_one_value_do_not_make_a_gain():
+    table = pd.DataFrame({"model": ["BPR", "Ours", "Delta"], METRIC: [0.2, 0.3, 0.1]})
+    with pytest.raises(UserError, match="'Delta' seems to be worked out"):
+        recreport.evaluate(scores=table)
 
 
 def test_the_names_that_a_study_gives_find_their_columns():
