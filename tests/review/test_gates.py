@@ -200,3 +200,16 @@ def test_a_gate_on_every_group_does_not_pass_where_the_truth_lacks_one(written):
 
     assert (verdict(600, "every"), verdict(400, "plan=paid")) == ("pass", "pass")
     assert (verdict(400, "every"), verdict(400, "plan")) == ("inconclusive", "inconclusive")
+
+
+@pytest.mark.parametrize(("rest", "verdict"), [(None, "inconclusive"), ("free", "pass")])
+def test_a_gate_on_every_group_needs_a_group_to_test(written, long, rest, verdict):
+    """Merged cells leave a value only on each group's first row."""
+    rng = np.random.default_rng(0)
+    scores = long(
+        {"Old": rng.uniform(0.3, 0.6, 200), "New": rng.uniform(0.4, 0.7, 200)},
+        plan=np.array(["free", "pro", *[rest] * 198]),
+    )
+    gates = [{"no-worse-than": "Old", "margin": 0.05, "group": "every"}]
+    report = written(ONLY, scores=scores, user_groups=["plan"], gates=gates, min_group_size=10)
+    assert report.results.sections["gates"]["verdict"] == verdict

@@ -177,6 +177,15 @@ def grouping_with_untested_group(gate: Gate, evidence: Evidence) -> str | None:
     return None
 
 
+def grouping_without_groups(gate: Gate, rows: list[Row]) -> str | None:
+    """Return an attribute for whose groups the gate asks, although all are too small to test or unknown."""
+    if "=" in (gate.group or ""):
+        return None
+    labels = [row.group.partition("=") for row in rows if "=" in row.group]
+    named = {name for name, _, label in labels if label not in (MISSING, OTHER, f"{MISSING} or {OTHER}")}
+    return next((name for name, _, _ in labels if name not in named), None)
+
+
 def require_direction(measure: Measure | None) -> None:
     if measure and measure.higher_is_better is None:
         raise UserError(
