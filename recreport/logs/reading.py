@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
@@ -17,10 +18,11 @@ from recreport.inputs.asking import ask
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.bots import marking_columns, refuse_bots
 from recreport.inputs.describing import describe, is_index
+from recreport.inputs.events import EVENT_COLUMN
 from recreport.inputs.filters import FILLED, is_blank
-from recreport.inputs.formats.opening import reading
+from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
-from recreport.inputs.ids import Ids, encode, sorted_ids
+from recreport.inputs.ids import Ids, encode, is_text, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold
@@ -64,7 +66,11 @@ def read_log(study: LogStudy) -> Impressions:
     """Return the study's log with the columns that the study uses."""
     source = study.log
     assert source is not None
-    sheet, columns_by_role = open_with_roles(source, LOG)
+    try:
+        sheet, columns_by_role = open_with_roles(source, LOG)
+    except UserError:
+        _refuse_slates(open_sheet(source, LOG), source)
+        raise
     named = _named_columns(study, sheet.names, columns_by_role, sheet.label)
     wanted = [*named.outcomes, *named.numbers.values(), *named.attributes]
     settled = set(map(fold, [*wanted, *source.where, *columns_by_role.values()]))
@@ -146,6 +152,26 @@ def read_log(study: LogStudy) -> Impressions:
     )
 
 
+def _refuse_slates(sheet: Sheet, source: Source) -> None:
+    """Where a request's items are printed in one cell, no choice of a position column would help."""
+    items = list(filter(roles.ITEM.has_name, sheet.names))
+    if (
+        len(items) != 1
+        or source.columns
+        or any(map(POSITION.has_name, sheet.names))
+        or not (head := sheet.head())
+    ):
+        return
+    if (
+        is_text((cells := head[items[0]]).type)
+        and pc.all(pc.match_substring_regex(cells, r"^\s*[\[{]")).as_py()
+    ):
+        raise UserError(
+            f"In {sheet.label}, '{items[0]}' holds lists written as text. Export a row for each item shown, "
+            "with its position and a 1 or 0 for each outcome, as SQL's UNNEST does."
+        )
+
+
 def _read_on_cluster(sheet: Sheet, columns: list[str], scheduler: str) -> Sheet:
     """The sheet with these columns in memory, each of its pieces having been read by a worker.
 
@@ -170,6 +196,11 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
     if not outcomes:
         free = [one for one in names if one not in (*taken.values(), *numbers.values()) and not is_index(one)]
         outcomes = [name for name in free if known_direction(name) and fold(name) != "relevance"]
+        if not outcomes and (events := list(filter(EVENT_COLUMN.has_name, free))):
+            raise UserError(
+                f"{label} has no outcome, and '{events[0]}' may say what happened in each row. Export one "
+                "row for each item shown, with a column such as `click` that is 1 or 0, or name `outcomes`."
+            )
         if len(outcomes) != 1:
             choices = {
                 f"'{name}' decides": {"outcomes": [name]} for name in (outcomes or free)[:_MOST_CHOICES]
@@ -301,6 +332,9 @@ def _is_time_of_response(table: Table, name: str) -> bool:
 def _with_times_as_responses(table: Table, names: list[str]) -> Table:
     for name in names:
         happened = ~is_blank(table.text(name))
+        if happened.all():
+            problem = "every row has a time. Keep the items with no response, with it blank, not 1970-01-01"
+            table.fail(0, name, problem)
         table = table.with_column(name, pa.array(happened.astype(np.int8)))
     return table
 

@@ -44,3 +44,14 @@ def test_the_time_of_a_click_counts_as_one(written, rows, time):
     log = rows.assign(clicked_at=rows.click.map({1: time})).drop(columns="click")
     study = written(["estimates"], log={"frame": log}, systems=systems, outcomes=["clicked_at"])
     assert study.row("log:clicked_at", "mean", "Old").value == pytest.approx(0.5)
+
+
+def test_other_shapes_of_log_are_named(written, rows):
+    with pytest.raises(UserError, match="'event' may say what happened"):
+        clicks(written, frame=rows.drop(columns="click").assign(event="view"))
+    slates = rows.groupby("request", as_index=False).agg(item_ids=("item", lambda own: str(list(own))))
+    with pytest.raises(UserError, match="'item_ids' holds lists written as text"):
+        clicks(written, frame=slates)
+    log = rows.assign(clicked_at=np.where(rows.pop("click"), "2026-05-04 10:00:00", "1970-01-01 00:00:00"))
+    with pytest.raises(UserError, match="not 1970-01-01"):
+        written(["estimates"], log={"frame": log}, systems={"Old": "logged"}, outcomes=["clicked_at"])
