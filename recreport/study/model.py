@@ -73,6 +73,7 @@ THREATS = (
     "failure-codes",
     "cancelled-orders",
     "different-scales",
+    "doubled-counts",
     "uneven-response",
     "uneven-assignment",
     "careless-raters",

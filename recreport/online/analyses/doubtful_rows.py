@@ -1,4 +1,4 @@
-"""Rows whose outcome may not be what it seems: lost data, cancelled orders, and codes for a failure."""
+"""Rows whose outcome may not be what it seems: lost or doubled data, cancelled orders, and failure codes."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -20,6 +20,7 @@ from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.words import NO
+from recreport.online.analyses.doubling import REMEDY, doublings
 from recreport.online.analyses.outages import outages
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
@@ -49,7 +50,7 @@ def check_doubtful_rows(
     """Record the threats, each with the differences that the log would give without its doubtful values."""
     measures = dict(zip(log.outcomes, experiment.pooled.measures, strict=True))
 
-    def recheck(changed: dict[str, Floats]) -> list[Row]:
+    def recheck(changed: dict[str, Floats], log: Log = log) -> list[Row]:
         again = Findings("threats", out.study, Results())
         denominators = {
             name: bottom * ~np.isnan(changed[name]) if name in changed else bottom
@@ -72,6 +73,10 @@ def check_doubtful_rows(
             rechecked = recheck({name: np.where(rows, np.nan, log.outcomes[name]) for name in lost})
             names = [measures[name].name for name in lost]
             out.threaten(Threat(kind, finding, remedy, names, [arm], rechecked=rechecked))
+
+    for finding, arm, halved, mended in doublings(log):
+        names, rechecked = [measures[name].name for name in halved], recheck(halved, mended)
+        out.threaten(Threat("doubled-counts", finding, REMEDY, names, [arm], rechecked=rechecked))
 
     sales = {name: log.outcomes[name] for name in _SALES if name in log.outcomes}
     for column, is_undone in _undone_orders(log.spare) if sales and log.spare else ():
