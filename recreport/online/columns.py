@@ -25,6 +25,7 @@ USUAL_OUTCOMES = (CLICK, CONVERSION, REVENUE)
 T = TypeVar("T")
 _ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 _ABBREVIATED = r"(?P<digit>\d)\s?(?P<letter>[kKMB])\s*$"
+_DURATION = r"^(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
 _CURRENCY = (
     r"\b(?:US|CA|AU|NZ|HK|MX|[ACRS])\$|\p{Sc}|zł|Kč|\bkr\b\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK"
@@ -126,7 +127,8 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
         raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
     values = _amounts(table, name) if is_text(table.column(name).type) else table.numbers(name, blanks=True)
     if name in ("click", "conversion") and (values < 0).any():
-        table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative")
+        advice = ". If -1 means yes, as in Access, write 1" * bool(np.isin(values, (-1, 0)).all())
+        table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative" + advice)
     if not (blanks := int(np.isnan(values).sum())):
         return values
     is_zero = blank_is_zero(reading, (table.roles.get(name, name), name), blanks, table.label)
@@ -135,8 +137,14 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
 
 
 def _amounts(table: Table, name: str) -> Floats:
-    """The numbers in a column of text, which may be money as a spreadsheet or a dashboard shows it."""
+    """The numbers in a column of text, which may be money or a duration as a dashboard shows it."""
     column, heading = table.column(name), table.roles.get(name, name)
+    if pc.all(pc.match_substring_regex(column, _DURATION)).as_py():
+        parts = pc.extract_regex(column, _DURATION)
+        hours, minutes, seconds = (
+            np.asarray(pc.struct_field(parts, at).cast(pa.float64())) for at in range(3)
+        )
+        return np.asarray(3600 * hours + 60 * minutes + seconds)
     signs = pc.struct_field(pc.extract_regex(column, f"(?P<sign>{_CURRENCY})"), "sign")
     if len(currencies := pc.unique(signs).drop_null()) > 1:
         table.fail(pc.index(signs, currencies[1]).as_py(), name, "the column mixes currencies")

@@ -1,11 +1,13 @@
-"""A conversion that the log gives only as a time, which is blank where there was none."""
+"""Responses that the log gives as no number: a conversion as a time, or a click as a kind of event."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from recreport.inputs.events import EVENT_COLUMN
 from recreport.inputs.filters import is_blank
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import holds_times
@@ -15,6 +17,7 @@ from recreport.online.settings import Online
 from recreport.online.times import WHEN, refuse_times_before_entry
 
 _CONVERTED_AT = re.compile(f"(first)?(converted|conversion){WHEN}")
+_CLICKED, _SHOWN = re.compile("click|^select"), re.compile("impression|view|shown|display")
 
 
 def with_timed_conversion(table: Table, settings: Online) -> Table:
@@ -40,3 +43,23 @@ def with_timed_conversion(table: Table, settings: Online) -> Table:
         table.data.column_names.index(name), name, pa.array(happened.astype(np.int8))
     )
     return replace(table, data=data, roles=table.roles | {"conversion": name})
+
+
+def with_click_events(table: Table, settings: Online) -> Table:
+    """Return the table with a click column, if it has no usual outcome and its events are views or clicks."""
+    names = list(filter(EVENT_COLUMN.has_name, table.others))
+    if len(names) != 1 or "click" in table.others or any(role.name in table for role in USUAL_OUTCOMES):
+        return table
+    named = set(map(fold, settings.outcomes))
+    if named and not named & {"click", "clickthrough", "ctr"}:
+        return table
+    cells = table.text(names[0])
+    kinds = sorted(
+        pc.unique(cells).fill_null("").to_pylist(), key=lambda kind: not _CLICKED.search(fold(kind))
+    )
+    if [bool(_CLICKED.search(fold(kind))) for kind in kinds] != [True, False] or not _SHOWN.search(
+        fold(kinds[1])
+    ):
+        return table
+    data = table.data.append_column("click", pc.equal(cells, kinds[0]).cast(pa.int8()))
+    return replace(table, data=data, roles=table.roles | {"click": "click"})

@@ -33,14 +33,15 @@ from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, join, open_with_roles, read_columns
 from recreport.inputs.words import NULL_MARKS, YES_AND_NO
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
-from recreport.online.conversions import with_timed_conversion
+from recreport.online.conversions import with_click_events, with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.duplicates import without_duplicates
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
+from recreport.online.headings import with_evident_arm, with_sums_as_roles
 from recreport.online.melted import unmelted
 from recreport.online.rows import refuse_mixed_rows, refuse_totals
 from recreport.online.settings import Online
-from recreport.online.snapshots import refuse_running_totals, refuse_subtotals
+from recreport.online.snapshots import refuse_arms_totals, refuse_running_totals, refuse_subtotals
 from recreport.online.times import DAY, days_of_rows, entry_times, moments, refuse_rows_before_entry
 from recreport.stats.sequential import always_valid_p
 from recreport.study import Source
@@ -56,7 +57,8 @@ ARM = Role(
     ),
 )
 USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "user_pseudo_id", "distinct_id"))
-LOG = Schema(optional=[ARM, USER, *USUAL_OUTCOMES, Role("impressions", (), ("views",)), roles.TIMESTAMP])
+_SUMMED = (*USUAL_OUTCOMES, Role("impressions", (), ("views",)))
+LOG = Schema(optional=[ARM, USER, *_SUMMED, roles.TIMESTAMP])
 _CONTROL_FLAG = re.compile("(is|in)?(control|holdout|baseline)(group|flag)?")
 _BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
 
@@ -116,6 +118,9 @@ def read_log(settings: Online) -> Log:
     opened = {name: open_with_roles(source, LOG, unmelted) for name, source in sources.items()}
     tables = {name: read_columns(sheet, columns, sheet.names) for name, (sheet, columns) in opened.items()}
     for name, table in tables.items():
+        table = with_sums_as_roles(table, _SUMMED, sources[name])
+        if not (name or settings.launch):
+            table = with_evident_arm(table, ARM, sources[name])
         refuse_totals(table, sources[name], settings)
         if "user" in table:
             refuse_placeholders(table.ids("user"), "user", table.roles["user"], sources[name])
@@ -123,7 +128,9 @@ def read_log(settings: Online) -> Log:
         if not settings.launch:
             refuse_rows_before_entry(table, sources[name])
         refuse_subtotals(table, sources[name])
-        tables[name] = with_timed_conversion(without_duplicates(table, sources[name], settings), settings)
+        refuse_arms_totals(table)
+        table = with_timed_conversion(without_duplicates(table, sources[name], settings), settings)
+        tables[name] = with_click_events(table, settings)
         opened[name] = opened[name][0], tables[name].roles
     first = next(iter(tables.values()))
     flagged = flagged_control(first, "arm", sources[""]) if "" in tables and not settings.launch else None

@@ -1,18 +1,24 @@
 """Rows that hold a user's total, so far or in all, which would count their other rows again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.data import Codes, Floats
+from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED, is_blank
+from recreport.inputs.ids import encode
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.online.times import event_columns, row_times
 from recreport.study import Source
 
-_MOST_ROWS = 100_000
+_ADDED = ("click", "conversion", "revenue")
+_MOST_ROWS, _MOST_LABELS = 100_000, 50
 _LEAST_CARRIED, _LEAST_RISES = 20, 10
 _MOST_FALLS = 0.03
 """A refund can lower a running total."""
@@ -51,24 +57,65 @@ def is_running_total(user: Codes, time: Floats, values: Floats) -> bool:
 
 
 def refuse_subtotals(table: Table, source: Source) -> None:
-    """Stop if each user's rows with no time add up to their other rows, as `GROUP BY ROLLUP` writes them."""
+    """Stop if some of each user's rows add up to their others, as `GROUP BY ROLLUP` writes them."""
     if "user" not in table or len(table.ids("user").distinct) == len(table):
         return
-    for column in event_columns(table):
-        if fold(column) in map(fold, source.where) or not (undated := is_blank(table.text(column))).any():
-            continue
-        user = table.ids("user").recode()
-        for name in filter(
-            table.is_numeric, [*filter(table.__contains__, ("click", "revenue")), *table.others]
-        ):
-            values = np.nan_to_num(table.numbers(name, blanks=True))
-            total, parts = (np.bincount(user, values * rows) for rows in (undated, ~undated))
-            # With a single dated row, any attribute of the user would pass for a total.
-            is_sum = (total != 0) & (np.bincount(user, (values != 0) & ~undated) > 1)
+    user = table.ids("user").recode()
+    for column, mark, is_total, kept in _possible_totals(table, source):
+        for name in filter(table.is_numeric, [*filter(table.__contains__, _ADDED), *table.others]):
+            try:
+                values = np.nan_to_num(table.numbers(name, blanks=True))
+            except UserError:
+                continue
+            total, parts = (np.bincount(user, values * rows) for rows in (is_total, ~is_total))
+            # With a single other row, any attribute of the user would pass for a total.
+            is_sum = (total != 0) & (np.bincount(user, (values != 0) & ~is_total) > 1)
             if is_sum.sum() >= _LEAST_RISES and np.allclose(total, parts, rtol=1e-3, atol=0.01):
                 raise ask(
-                    f"In {table.label}, the rows with a blank '{column}' hold the sum of their user's other "
+                    f"In {table.label}, the rows with {mark} hold the sum of their user's other "
                     "rows, which would count twice.",
-                    {"Leave those rows out": {"where": {column: [FILLED]}}},
+                    {"Leave those rows out": {"where": {column: kept}}},
                     source,
                 )
+
+
+def _possible_totals(table: Table, source: Source) -> Iterator[tuple[str, str, NDArray[np.bool_], list[str]]]:
+    """A column, a mark in it, the rows that have the mark, and the `where` values that keep the rest."""
+    users, times = len(table.ids("user").distinct), event_columns(table)
+    for column in dict.fromkeys([*times, *table.others]):
+        if fold(column) in map(fold, source.where) or pa.types.is_nested(table.column(column).type):
+            continue
+        if column not in times and len(pc.unique(table.column(column)[:_MOST_ROWS])) > _MOST_LABELS:
+            continue
+        cells = table.text(column)
+        if (blank := is_blank(cells)).any():
+            yield column, f"a blank '{column}'", blank, [FILLED]
+        counts = pc.value_counts(cells.drop_null())
+        labels = counts.field("values")
+        # A total's label, in whatever language, comes once for each user.
+        for label in labels.filter(pc.equal(counts.field("counts"), users))[:_MOST_LABELS].to_pylist():
+            kept = [one for one in labels.sort()[:_MOST_LABELS].to_pylist() if one != label]
+            yield (
+                column,
+                f"'{label}' in '{column}'",
+                np.asarray(pc.equal(cells, label).fill_null(False)),
+                kept,
+            )
+
+
+def refuse_arms_totals(table: Table) -> None:
+    """Stop if one row of every arm holds the sum of that arm's others, whatever the row is called."""
+    if "arm" not in table or len(arms := (cells := encode(table.text("arm"))).dictionary) < 2:
+        return
+    arm = np.asarray(cells.indices)
+    for name in filter(table.__contains__, _ADDED):
+        try:
+            values = np.nan_to_num(table.numbers(name, blanks=True))
+        except UserError:
+            continue
+        largest = np.zeros(len(arms))
+        np.maximum.at(largest, arm, values)
+        is_full = np.bincount(arm, values != 0) > _LEAST_RISES
+        if is_full.sum() > 1 and np.allclose(2 * largest[is_full], np.bincount(arm, values)[is_full], 1e-4):
+            problem = "this row holds the sum of its arm's other rows. Remove each arm's total"
+            table.fail(int(np.argmax(is_full[arm] & (values == largest[arm]))), name, problem)
