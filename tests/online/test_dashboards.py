@@ -79,3 +79,10 @@ def test_an_arm_that_counts_twice_gets_no_verdict(written, doubled, columns):
     results = written(["online"], online=log).results
     assert [threat.name for threat in results.threats] == ["doubled-counts"]
     assert not any(one.is_clear for one in results.claims() if one.estimate.statistic == "mean-difference")
+
+
+def test_clickhouses_row_of_types_is_no_user(written, tmp_path):
+    types = pd.DataFrame([{"user": "UInt64", "arm": "LowCardinality(String)", "revenue": "Float64"}])
+    log = pd.concat([types, pd.DataFrame({"user": USER, "arm": ARM, "revenue": USER})])
+    log.to_csv(tmp_path / "log.tsv", sep="\t", index=False)
+    assert mean(written, tmp_path / "log.tsv", "revenue") == pytest.approx(100)

@@ -22,6 +22,10 @@ _TRIMMING = re.compile(TRIMMING)
 LEVELS = ": "
 """What joins the parts of a heading that stood in several rows."""
 _MOST_LEVELS = 3
+_CLICKHOUSE_TYPE = re.compile(
+    r"(U?Int|Float)\d+|String|Bool|UUID|Date(32|Time)?"
+    r"|(Nullable|LowCardinality|Array|Decimal|DateTime(64)?|FixedString|Enum\d+)\(.+\)"
+)
 _ADDS_NOTHING = ("mean", "response", "openendedresponse")
 
 
@@ -87,6 +91,8 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
     names, below = list(rows[start]), [rows[at] for at in used if at > start]
     if below and _is_second_header(names, below[0], known):
         return Header(distinct_names(_joined([names, below[0]])), used[used.index(start) + 1] + 1, True)
+    if below and all(map(_CLICKHOUSE_TYPE.fullmatch, below[0])):
+        return Header(distinct_names(names), used[used.index(start) + 1] + 1, True)
     if names[0] == "#" and below and len(below[0]) == len(names) - 1:
         # NumPy writes a header as a comment.
         names = names[1:]
