@@ -13,6 +13,7 @@ from recreport.inputs.headings import with_seed_column, with_system_column
 from recreport.inputs.ids import Ids
 from recreport.inputs.means import is_derived
 from recreport.inputs.roles import Role, Schema, fold, without_type
+from recreport.inputs.sampling import sampling_columns
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import codes_of, with_seeds_spelt_alike, without_summaries_of_runs
 from recreport.inputs.words import CENTRE, STATISTIC, whole_cell
@@ -72,7 +73,8 @@ def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
     if "seed" in table and not _seeds_tell_runs_apart(table):
         table = replace(table, roles={role: name for role, name in table.roles.items() if role != "seed"})
     numbers = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
-    numeric = [name for name in numbers if not _holds_ids(table, name)]
+    weights = sampling_columns(numbers)
+    numeric = [name for name in numbers if name not in weights and not _holds_ids(table, name)]
     if "system" not in table and len(numeric) > 2:
         # Beside a column for each system, their difference is no further system.
         numeric = [

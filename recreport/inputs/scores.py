@@ -24,6 +24,7 @@ from recreport.inputs.pairs import holds_topics
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import without_type
+from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.score_table import open_scores
@@ -51,6 +52,7 @@ def read_scores(
     opened = open_scores(source, attributes)
     table, sheet, numeric = opened.table, opened.sheet, opened.measured
     refuse_bots(table, source, attributes)
+    refuse_uneven_sampling(table, source)
     if paired is False:
         flagged_control(table, "system", source)
     series = read_series(table, numeric)

@@ -26,6 +26,7 @@ from recreport.inputs.ids import Ids, encode, is_text, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.roles import Role, Schema, column_called, fold
+from recreport.inputs.sampling import refuse_uneven_sampling, sampling_columns
 from recreport.inputs.scenarios import scenario_codes
 from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -75,7 +76,8 @@ def read_log(study: LogStudy) -> Impressions:
     wanted = [*named.outcomes, *named.numbers.values(), *named.attributes]
     settled = set(map(fold, [*wanted, *source.where, *columns_by_role.values()]))
     rankers = [name for name in sheet.names if _RANKER.has_name(name) and fold(name) not in settled]
-    others = list(dict.fromkeys([*wanted, *marking_columns(sheet.names), *rankers]))
+    checked = [*marking_columns(sheet.names), *sampling_columns(sheet.names), *rankers]
+    others = list(dict.fromkeys([*wanted, *checked]))
     if local_amounts(named.outcomes):
         others += [name for name in sheet.names if names_currency(name) and name not in others]
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
@@ -85,6 +87,7 @@ def read_log(study: LogStudy) -> Impressions:
     table = _with_times_as_responses(table, timed)
     refuse_currencies(table, named.outcomes)
     refuse_bots(table, source, wanted)
+    refuse_uneven_sampling(table, source)
     if "user" in table:
         refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
     try:

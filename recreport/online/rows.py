@@ -10,6 +10,7 @@ from recreport.inputs.bots import refuse_bots
 from recreport.inputs.filters import FILLED
 from recreport.inputs.money import count_currencies, is_converted, names_currency
 from recreport.inputs.roles import Role, fold
+from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.table import Table
 from recreport.online.melted import METRIC
 from recreport.online.settings import Online
@@ -52,6 +53,7 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
     """Ask which rows are meant, if a column names several experiments or metrics, or marks bots or staff."""
     settled = {fold(name) for names in (source.where, *settings.groups, settings.outcomes) for name in names}
     refuse_bots(table, source, settled)
+    refuse_uneven_sampling(table, source)
     for name in (name for name in table.others if fold(name) not in settled):
         if names_currency(name):
             _refuse_currencies(table, name, source, settings)

@@ -12,6 +12,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.roles import fold
+from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.table import Table
 from recreport.inputs.words import NO, YES
 from recreport.study import Source
@@ -84,6 +85,7 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
     # Staff do give real answers, so their mark only casts doubt on a verdict.
     staff = (name for name in table.others if marks.INSIDER.search(fold(name)))
     refuse_bots(table, source, [*questions, *staff])
+    refuse_uneven_sampling(table, source)
 
 
 def refuse_false_raters(table: Table, role: str) -> None:
