@@ -155,3 +155,13 @@ def test_a_score_may_have_its_label(form):
     assert cells(form.format(4), form.format(2)).tolist() == [4, 2]
     with pytest.raises(UserError, match="is not a number"):
         cells(form.format(4) + ", or perhaps 3")
+
+
+def test_pass_and_fail_are_scores_only_as_a_pair():
+    def cells(*texts):
+        return score_cells(Table("a.csv", pa.table({"judge": texts}), {"score": "judge"}, str), "score")
+
+    assert cells("PASS", "Fail", "passed").tolist() == [1, 0, 1]
+    for other in "4", "failed":
+        with pytest.raises(UserError, match="is not a number"):
+            cells(other, "failed")

@@ -34,6 +34,7 @@ _DRESSED = (
 _REASONED = r"(?is)^.*(?:\[result\]\s*(\d+(?:\.\d+)?)|\[\[(\d+(?:\.\d+)?)\]\])[*\s.]*$"
 """Reasoning that ends in a marked score, as the prompts of Prometheus and MT-Bench ask."""
 _SCORE_MARK = r"(?i)\[result\]|\[\["
+_PASS, _FAIL = "(?i)^pass(ed)?$", "(?i)^fail(ed)?$"
 _AS_DATE = r"(?i)^\d\d?-(?:mar|apr|may|jul|oct)$"
 """What a spreadsheet makes of a score out of 3, 4, 5, 7 or 10."""
 _FACTS = Schema([ITEM, Role("facts", ("fact",), ("description", "text", "item_description"))])
@@ -63,6 +64,10 @@ def _bare(table: Table, role: str) -> pa.Array:
     cells = table.text(role)
     if pc.any(pc.match_substring(cells, "{")).as_py():
         cells = pa.array([cell and _from_json(cell) for cell in cells.to_pylist()], cells.type)
+    # Alone or among numbers, "failed" may be the judge's own failure and no score.
+    has_pass = pc.any(pc.match_substring_regex(cells, _PASS)).as_py()
+    if has_pass and pc.all(pc.match_substring_regex(cells, f"{_PASS}|{_FAIL}")).as_py():
+        return pc.replace_substring_regex(pc.replace_substring_regex(cells, _PASS, "1"), _FAIL, "0")
     # Several marks may be those of several criteria.
     has_one = pc.equal(pc.count_substring_regex(cells, _SCORE_MARK), 1)
     cells = pc.if_else(has_one, pc.replace_substring_regex(cells, _REASONED, r"\1\2"), cells)
