@@ -52,18 +52,22 @@ def columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterator
     named, seen = set(map(fold, settings.questions)), set()
     # The longest name is tried first, since "Ours" is also in "Ours v2".
     systems = sorted(settings.systems, key=len, reverse=True)
+    rests = {}
     for name in table.others:
         for system in systems:
             around = rf"(?i)[\s_.:\[(-]*(?<![^\W_]){re.escape(system)}(?![^\W_])[\s_.:\])-]*"
             rest, count = re.subn(around, " ", name, count=1)
             if count:
-                question, item = rest.strip(), ""
-                if settings.numbered_columns == "items":
-                    question, item = headings.question_and_item(question)
-                if fold(question or kind) in named or not named:
-                    seen.add(system)
-                    yield AnswerColumn(name, question or kind, system=system, item=item)
+                rests[name] = system, rest.strip()
                 break
+    loops = headings.loops([rest for _, rest in rests.values()])
+    for name, (system, rest) in rests.items():
+        question, item = rest, ""
+        if settings.numbered_columns == "items":
+            question, item = loops.get(rest) or headings.question_and_item(rest)
+        if fold(question or kind) in named or not named:
+            seen.add(system)
+            yield AnswerColumn(name, question or kind, system=system, item=item)
     if absent := [system for system in settings.systems if system not in seen]:
         if not seen:
             refuse_nested(table)
@@ -79,7 +83,9 @@ def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[An
         yield AnswerColumn(kind)
         return
     named = {fold(question) for question in settings.questions}
-    wanted = [name for name in table.others if {fold(name), fold(_stem(name))} & named]
+    loops = headings.loops(table.others) if settings.numbered_columns == "items" else {}
+    asked = {name: loops[name][0] if name in loops else _stem(name) for name in table.others}
+    wanted = [name for name in table.others if {fold(name), fold(asked[name])} & named]
     if kind in table:
         if not named and kind == "rating" and (rivals := rating_columns(table, settings.scale)):
             raise UserError(
@@ -105,6 +111,9 @@ def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[An
         if kind == "rating" and not named:
             hint += " If the answers are words, list them from the least to the most under `scale:`."
         raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
+    if looped := [name for name in candidates if name in loops]:
+        yield from (AnswerColumn(name, loops[name][0], item=loops[name][1]) for name in looped)
+        return
     stems = Counter(_stem(name) for name in candidates if _stem(name) != name)
     numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
     # Ids can end in digits too, and a few of them can begin alike.
@@ -193,13 +202,13 @@ def _possible_questions(table: Table) -> list[str]:
     """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
     # Crowd platforms mark their answers, among many columns of numbers about the task.
     names = [name for name in table.others if headings.ANSWER_PREFIX.match(name)] or table.others
-    # A reshaped export keeps these, and `Finished` would pass for a rating of 1 or an up-vote.
-    names = [name for name in names if not is_qualtrics_record(name)]
-    return [
-        name
-        for name in names
-        if not (is_id(name) or is_record(name) or _ABOUT_THE_SITTING.fullmatch(fold(name)))
-    ]
+    return [name for name in names if not (is_id(name) or is_about_the_sitting(name))]
+
+
+def is_about_the_sitting(name: str) -> bool:
+    """Whether a column is named as one of the records that a survey keeps beside the answers."""
+    # A reshaped export keeps Qualtrics's, and `Finished` would pass for a rating of 1 or an up-vote.
+    return is_qualtrics_record(name) or is_record(name) or bool(_ABOUT_THE_SITTING.fullmatch(fold(name)))
 
 
 def _names_are_raters(table: Table, names: list[str], settings: UserStudy) -> bool:

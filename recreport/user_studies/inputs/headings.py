@@ -1,6 +1,7 @@
 """A survey's headings that name more than a question, such as `Ours_h3` for a system and an item."""
 
 import re
+from collections import Counter
 from itertools import product
 
 from recreport.errors import UserError
@@ -9,12 +10,15 @@ from recreport.inputs.roles import fold
 
 ANSWER_PREFIX = re.compile(r"^(Answer\.|OUTPUT:)")
 """What Mechanical Turk and Toloka put before a question."""
-TASK_PREFIX = re.compile(r"^(Input\.|INPUT:|ASSIGNMENT:|(\w+\.\d+\.)?player\.|(meta|data|metadata)\.)")
-"""What they, oTree and flattened JSON put before other columns."""
+TASK_PREFIX = re.compile(
+    r"^(Input\.|INPUT:|ASSIGNMENT:|Spreadsheet: |(\w+\.\d+\.)?player\.|(meta|data|metadata)\.)"
+)
+"""What they, Gorilla, oTree and flattened JSON put before other columns."""
 _FIRST_AND_REST = re.compile(r"(.+?)[\s_.:\[(-]+(.+?)[\])]?")
 _REST_AND_LAST = re.compile(r"(.*[^\s_.:\[(-])[\s_.:\[(-]+(.+?)[\])]?")
 _QUESTION_NUMBER = re.compile(r"q?\d+", re.IGNORECASE)
 _ITEM = re.compile(r"(?:(.*?)[\s_.:-]+)??((?:item[\s_.-]*|[^\W\d_]*)\d+)", re.IGNORECASE)
+_LOOP = re.compile(r"(?i)(?!q\d)(.+?(?= - )|(?:item[\s_.-]*|[^\W\d_]*)\d+)[\s_.:-]+(.*[^\W\d_].*)")
 _NEGATED = re.compile(
     r"(?i)[^.?]*?\b(?:(?:do|does|did|can|could|would|is|was|am) ?n[o'’]t|can['’]t|[dm]istrust\w*"
     r"|(?:hard|difficult) to|confusing|misleading|useless|un(?:clear|helpful|trustworthy)|dissatisfied)\b"
@@ -67,14 +71,35 @@ def refuse_unlisted_systems(
                 )
 
 
+def loops(headings: list[str]) -> dict[str, tuple[str, str]]:
+    """The question and item of each heading that repeats a question after another number or title.
+
+    A survey that loops over items writes `1_trust` and `2_trust`, or `Alien - trust` and `Heat - trust`.
+    """
+    split = {name: (parts[2], parts[1]) for name in headings if (parts := _LOOP.fullmatch(name))}
+    times = Counter(question for question, _ in split.values())
+    return {name: parts for name, parts in split.items() if times[parts[0]] > 1}
+
+
+def refuse_loops(label: str, questions: list[str]) -> None:
+    """Stop where one question seems to be asked of several items, and only the first would be primary."""
+    if looped := loops(questions):
+        first = next(iter(looped.values()))[0]
+        raise _items_or_questions(label, [name for name, parts in looped.items() if parts[0] == first])
+
+
 def refuse_numbered(label: str, questions: list[str]) -> None:
     """Stop where what is left of the headings, without their systems, could be items."""
     numbered = [one for one in dict.fromkeys(questions) if re.search(r"\d$", one)]
     if len(numbered) > 1 and not all(re.match(r"(?i)q\d", one) for one in numbered):
-        raise UserError(
-            f"{label}: '{numbered[0]}' and '{numbered[1]}' in its headings could be two items or two "
-            "questions. Say which with `numbered-columns: items` or `numbered-columns: questions`."
-        )
+        raise _items_or_questions(label, numbered)
+
+
+def _items_or_questions(label: str, names: list[str]) -> UserError:
+    return UserError(
+        f"{label}: '{names[0]}' and '{names[1]}' in its headings could be two items or two "
+        "questions. Say which with `numbered-columns: items` or `numbered-columns: questions`."
+    )
 
 
 def is_plainly_question(name: str) -> bool:

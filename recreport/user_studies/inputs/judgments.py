@@ -46,13 +46,14 @@ from recreport.user_studies.inputs.screening import (
     refuse_unscreened,
 )
 from recreport.user_studies.inputs.tallies import refuse_tallies
+from recreport.user_studies.inputs.unnamed import refuse_pooled_systems, refuse_unnamed_raters
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
 RATER = Role(
     "rater",
     tuple(name + end for name in _PEOPLE for end in ("", "_id")),
-    ("email", "email_address", "prolific_pid", "prolific_id", "participant_code"),
+    ("email", "email_address", "prolific_pid", "prolific_id", "participant_code", "participant_private_id"),
 )
 TEXT = Role("text", ("explanation", "explanation_text"))
 _QUESTION = Role("question", ("perspective", "aspect", "criterion"))
@@ -83,6 +84,7 @@ _SCHEMAS: dict[Kind, Schema] = {
 _LAST_RESORT_SYSTEMS = ("treatment", "explanationstyle")
 """Beside any other name for the system, these are a second factor."""
 _USERS_OWN = re.compile(r"(?<!p)reference|(?<!p)review(?!er)|groundtruth|gold|history")
+_LOSER = re.compile(r"(loser|losing|rejected)(model|system)?")
 _TRIAL = r"trial(number|num|no|index)"
 _WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
 _IF_DIFFERENT = (
@@ -95,7 +97,12 @@ ONLY_SYSTEM = "Explanations"
 
 def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments:
     """Read a row for each answer, a column for each question, or a column for each question and rater."""
-    sheet, column_of = open_with_roles(source, replace(_SCHEMAS[kind], records=QUALTRICS_RECORDS))
+    try:
+        sheet, column_of = open_with_roles(source, replace(_SCHEMAS[kind], records=QUALTRICS_RECORDS))
+    except UserError:
+        if kind == "preference":
+            _refuse_unordered(source)
+        raise
     given = {
         name: headings.TASK_PREFIX.sub("", name) for name in filter(headings.TASK_PREFIX.match, sheet.names)
     }
@@ -112,7 +119,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     response = next((name for name in sheet.names if fold(name) == "responseid"), None)
     in_headings = settings.systems and kind != "preference" and "system" not in column_of
     # Beside a system column, a `response_id` may be that of a model's response.
-    if (sheet.layout == "qualtrics" or in_headings) and response and not {"rater", "user"} & column_of.keys():
+    is_survey = sheet.layout == "qualtrics" or any(name in QUALTRICS_RECORDS for name in sheet.names)
+    if (is_survey or in_headings) and response and not {"rater", "user"} & column_of.keys():
         # Each response is one person's, however many rows it has been reshaped into.
         column_of = {"rater": response} | column_of
     table = read_columns(sheet, column_of, sheet.names)
@@ -177,6 +185,13 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
             headings.refuse_numbered(table.label, [one.question for one in columns])
         elif not in_headings and "system" not in table:
             headings.refuse_crossed(table.label, [one.name for one in columns])
+        if "item" not in table:
+            headings.refuse_loops(table.label, [one.question for one in columns])
+    answered = {one.name for one in columns}
+    if is_unnamed:
+        refuse_pooled_systems(table, source, answered)
+    if not (who or by_column):
+        refuse_unnamed_raters(table, source, answered)
     if by_column:
         keys["detail"] = row_names
     # With no word of who answered, each row is a rater of its own.
@@ -228,6 +243,21 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     judgments = replace(judgments, negated=frozenset(negated))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
+
+
+def _refuse_unordered(source: Source) -> None:
+    """Stop where a file has only winners, or winners and losers: no column of it can be `first`."""
+    sheet, column_of = open_with_roles(source, Schema(optional=_SCHEMAS["preference"].roles))
+    spare = [name for name in sheet.names if name not in column_of.values()]
+    has_loser = any(_LOSER.fullmatch(fold(name)) for name in spare)
+    if not {"first", "second"} & column_of.keys() and (
+        has_loser or ("preference" in column_of and not spare)
+    ):
+        raise UserError(
+            f"{sheet.label} says which system won, but not which was shown first. Give the columns `first`, "
+            "`second` and `winner`. If the order was random but not recorded, write each pair in one fixed "
+            "order, and say so under `accept: {position-bias: REASON}`."
+        )
 
 
 def _refuse_doubtful_copies(

@@ -50,6 +50,12 @@ _LEAST_POOLED = 5
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
 
+def is_about_recruiting(name: str) -> bool:
+    """Whether a column is named as one that says where a rater came from, or whether a response counts."""
+    patterns = (_POOL, _STATUS, _CHECK, _RATER_KIND)
+    return any(pattern.fullmatch(fold(name)) for pattern in patterns)
+
+
 def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> None:
     """Ask which rows count, where some are marked as rejected, tests, a model's or failing a check."""
     settled = set(map(fold, [*source.where, *questions]))
