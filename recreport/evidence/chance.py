@@ -43,10 +43,16 @@ def systems_at_chance(trials: Sequence[Trial]) -> list[str]:
     """Return the systems that are at chance in most trials, or in one although far above it in most."""
     at_chance: dict[str, list[bool]] = {system: [] for system in trials[0].runs}
     least_lifts: dict[str, list[float]] = {system: [] for system in trials[0].runs}
-    for trial in trials:
-        lifts = {system: _over_random(trial, run) for system, run in trial.runs.items()}
+    found = [{system: _over_random(trial, run) for system, run in trial.runs.items()} for trial in trials]
+    # Skill with another seed counts only if it is ample, since the best of several seeds is partly luck.
+    learnable = {
+        id(trial.truth)
+        for trial, lifts in zip(trials, found, strict=True)
+        if max(lift.low for lift in lifts.values()) > 2 * _SKILL
+    }
+    for trial, lifts in zip(trials, found, strict=True):
         # Where no system shows skill, the task may be one in which none can.
-        can_tell = max(lift.low for lift in lifts.values()) > _SKILL
+        can_tell = id(trial.truth) in learnable or max(lift.low for lift in lifts.values()) > _SKILL
         # The test items alone are more popular than the catalogue, which makes chance look better than it is.
         most = 2 if trial.corpus.catalogue_is_partial and trial.train is None else _SKILL
         for system, lift in lifts.items():

@@ -101,6 +101,8 @@ def _wrong_lists(evidence: Evidence, observations: Observations) -> Iterator[Thr
             "Check that they were made for this data set, and hold its own user and item ids "
             "and not a framework’s internal indices."
         )
+        if any(scenario.seed for scenario in observations.scenarios):
+            remedy += " If each seed drew its own split, write {repetition} for it in every path."
         yield threat_to(observations, "wrong-lists", finding, remedy, blind)
     # The latest period is the one that gates judge.
     if misfiled := misfiled_systems(trials[-1], [name for name in suspects if name not in (*steps, *blind)]):
