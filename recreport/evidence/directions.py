@@ -29,7 +29,7 @@ _HIGHER = re.compile(f"(?:{_RANKING}){_CUTOFF}|{_TEXT}|{_ONLINE}|{_RATED}")
 _LOWER = re.compile(_COSTS)
 _AS_LOGGED = re.compile(
     r"(?i)(?:(?:metrics|results?|summary)[./])?(?:test(?:_results?|_metrics)?[ ./_-])?"
-    r"(.+?)(?:[ _]mean| \(last\))?(?:[\s(]*[↑↓]\)?)?"
+    r"(.+?)(?:[ _]mean| \(last\)| ?\(%\))?(?:[\s(]*[↑↓]\)?)?"
 )
 
 

@@ -31,6 +31,7 @@ from recreport.inputs.training_runs import (
     ask_about_blank_runs,
     ask_about_missing_splits,
     ask_about_stages,
+    ask_about_training_logs,
     ask_about_try_outs,
     ask_about_unfinished,
     ask_about_zeros,
@@ -86,13 +87,29 @@ def _names(table: Table) -> list[str]:
 
 
 def open_results(source: Source) -> tuple[Sheet, dict[str, str]]:
-    """Open a table that may hold means. A tracker's `User` is the author who started the run."""
+    """Open a table that may hold means, with no column taken for users that is only about runs."""
     sheet, columns = open_with_roles(source, SCORES)
-    if "user" in columns and "user" not in source.columns and is_from_tracker(sheet):
-        people = pc.unique(read_columns(sheet, {"user": columns["user"]}, []).text("user"))
-        if len(people) < _FEWEST_USERS:
-            columns = {role: name for role, name in columns.items() if role != "user"}
+    if "user" in columns and "user" not in source.columns and _is_about_runs(sheet, columns):
+        columns = {role: name for role, name in columns.items() if role != "user"}
     return sheet, columns
+
+
+def _is_about_runs(sheet: Sheet, columns: dict[str, str]) -> bool:
+    """A tracker's `User` is the author who started a run, and its `id` is the run's own."""
+    name, is_tracked = columns["user"], is_from_tracker(sheet)
+    if not (is_tracked or ({"system", "seed"} <= columns.keys() and fold(name) in ("id", "user"))):
+        return False
+    count = len(pc.unique(read_columns(sheet, {"user": name}, []).text("user")))
+    is_few = count < _FEWEST_USERS
+    if is_tracked and is_few:
+        return True
+    if "seed" not in columns or not (is_few or fold(name) == "id"):
+        return False
+    table = read_columns(sheet, columns, [])
+    runs = codes_of(table, "system", "dataset", "seed", "repetition", "measure")
+    # A seed that was drawn for each user would also leave one row for each run.
+    are_shared = len(np.unique(codes_of(table, "seed"))) < count
+    return len(np.unique(runs)) == len(table) and (is_few or are_shared)
 
 
 def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tuple[Table, Sheet]:
@@ -132,8 +149,11 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     measures = (
         pc.unique(table.text("measure")).drop_null().to_pylist() if "measure" in table else table.others
     )
-    has_seed_columns = measures == ["value"] and "seed" in table and "seed" not in columns
-    if not (has_seed_columns or any(map(is_ranking_metric, measures))):
+    has_run_columns = measures == ["value"] and bool(table.roles.keys() - columns.keys())
+    has_row_per_seed = "seed" in table and len(
+        np.unique(codes_of(table, "system", "seed", "repetition", "measure"))
+    ) == len(table)
+    if not (has_run_columns or has_row_per_seed or any(map(is_ranking_metric, measures))):
         return None
     # A heading's second use has been given a star.
     for repeated in (one for one in measures if is_ranking_metric(one) and f"{one}*" in measures):
@@ -228,6 +248,7 @@ def _means_in(
     ask_about_stages(table, source)
     for (rows, _), (cells, counts) in zip(series.values(), tallies, strict=True):
         if counts.max() > 1:
+            ask_about_training_logs(table, source, numeric)
             table.fail(
                 int(rows[cell[rows] == cells[counts.argmax()]][1]),
                 "system" if "system" in table else "dataset",

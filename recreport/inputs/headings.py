@@ -20,6 +20,7 @@ from recreport.study import Source
 
 _SEED = re.compile(r"[\s_.,:/(\[-]*(?:(?<![A-Za-z])(?i:seed)|(?<=[a-z])Seed)[\s_=:-]*(\d+)[)\]]?")
 _RUN = re.compile(r"(?i)(.+?)[\s_./-]+(?:s|run|rep)[\s_=-]?\d+")
+_ONLY_A_RUN = re.compile(r"(?i)(run|rep|trial|fold|split)[\s_#=-]*(\d+)")
 _JOINT = r"[\s_.:/-]+"
 
 
@@ -60,17 +61,30 @@ def with_seed_column(table: Table, sheet: Sheet, source: Source) -> tuple[Table,
             table, "seed", {name: (rest or "value", seed) for name, (rest, seed) in split.items()}
         )
         place = "the headings"
+    elif stacked := _with_runs_stacked(table):
+        return stacked, replace(sheet, remarks=[*sheet.remarks, "runs read from the headings"])
     else:
         _ask_if_systems_are_runs(table, source)
         return table, sheet
     return table, replace(sheet, remarks=[*sheet.remarks, f"seeds read from {place}"])
 
 
+def _with_runs_stacked(table: Table) -> Table | None:
+    """Where the rows name the systems, columns such as `Run 1` or `Fold 1` are no measures."""
+    runs = [found for name in table.others if (found := _ONLY_A_RUN.fullmatch(name))]
+    if "system" not in table or len(runs) < 2 or len({run[1].casefold() for run in runs}) > 1:
+        return None
+    role = "repetition" if runs[0][1].casefold() in ("fold", "split") else "seed"
+    if role in table or "value" in table or not all(table.is_numeric(run[0]) for run in runs):
+        return None
+    return _stacked(_without_statistics(table), role, {run[0]: ("value", run[2]) for run in runs})
+
+
 def _ask_if_systems_are_runs(table: Table, source: Source) -> None:
     """`bpr_s1` may be a seed or a variant. Where several systems are numbered so, seeds are likelier."""
-    if "system" not in table or "seed" in table:
+    if "seed" in table:
         return
-    names = pc.unique(table.text("system")).drop_null().to_pylist()
+    names = pc.unique(table.text("system")).drop_null().to_pylist() if "system" in table else table.others
     runs = [found for name in names if (found := _RUN.fullmatch(name))]
     if sum(count > 1 for count in Counter(run[1] for run in runs).values()) > 1:
         cause = (

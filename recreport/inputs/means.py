@@ -23,7 +23,7 @@ _SUMMARY = re.compile(f"({CENTRE})(rank)?")
 _ABOUT_A_METHOD = re.compile(r"year")
 _ABOUT_A_RUN = re.compile(
     f"({CONFIGURATION})?({SETTING})|"
-    r"(global)?step|timestamp|(experiment|run|job|gpu)id|validscorebigger|"
+    r"(global)?step|timestamp|(experiment|run|job|gpu)?id|wandbruntime|validscorebigger|"
     r"(summary)?(step|timestamp)|pid|done|sysfailed|trainingiteration"
 )
 _NOT_ON_TEST = re.compile(rf"(?i)(^|[\W_])({'|'.join(TRAINING | VALIDATION)})[\W_]")

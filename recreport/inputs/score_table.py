@@ -107,7 +107,10 @@ def _holds_ids(table: Table, name: str) -> bool:
 def _seeds_tell_runs_apart(table: Table) -> bool:
     """Whether a system has several seeds in one repetition, and not only a note of the seed that it had."""
     if "repetition" not in table and "user" not in table:
-        return False
+        # Without ids, runs show as blocks of one length.
+        sizes = np.bincount(codes_of(table, "system", "measure", "period", "seed"))
+        is_repeated = len(sizes) > codes_of(table, "system", "measure", "period").max(initial=0) + 1
+        return bool(is_repeated and sizes.min() == sizes.max() > 1)
     # Without repetitions, the seeds are runs only if they score the same users again.
     within = ("repetition",) if "repetition" in table else ("user", "request")
     keys = [table.roles[role] for role in ("seed", "system", "period", *within) if role in table]

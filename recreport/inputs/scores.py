@@ -30,7 +30,7 @@ from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.score_table import open_scores
 from recreport.inputs.series import Series, read_series, without_copies
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import ask_about_stages
+from recreport.inputs.training_runs import ask_about_stages, ask_about_training_logs, codes_of
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 from recreport.support import limits
@@ -61,6 +61,8 @@ def read_scores(
     limits.refuse_over(len(systems), limits.SYSTEMS, f"systems in {table.label}")
     scenarios, scenario = scenario_codes(table)
 
+    if "user" not in table:
+        ask_about_training_logs(table, source, numeric)
     if paired is None and "user" not in table:
         _ask_if_rows_may_not_pair(table, series)
     paired = paired is not False
@@ -70,9 +72,11 @@ def read_scores(
         user_ids = sorted_ids([ids.distinct])
         user = ids.among(user_ids)
     else:
-        user = np.zeros(len(table), np.int32)
+        user, seed = np.zeros(len(table), np.int32), codes_of(table, "seed")
         for rows, _ in series.values():
-            user[rows] = np.arange(len(rows))
+            # Each seed scores the same users again.
+            for own in rows_by_code(seed[rows], int(seed.max()) + 1):
+                user[rows[own]] = np.arange(len(rows[own]))
         if not paired and "system" in table:
             # Each arm's rows are people of their own.
             arm = table.ids("system").recode().astype(np.int64)

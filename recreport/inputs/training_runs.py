@@ -1,7 +1,8 @@
 """Rows of scores that are no finished training run: summaries of runs, crashes, and stages of one run."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.bots import is_flag, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import CUTOFF, SPLIT, fold, listed
+from recreport.inputs.roles import CUTOFF, SEED, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YES, is_missing
 from recreport.study import Source
@@ -244,6 +245,25 @@ def ask_about_missing_splits(
                 if "seed" in table:
                     raise UserError(cause)
                 raise ask(cause, {"They are runs on one split": {"columns": {"seed": column}}}, source)
+
+
+def ask_about_training_logs(table: Table, source: Source, measures: Collection[str]) -> None:
+    """Without ids, the rows that a run logged epoch by epoch would pass for users."""
+    if (name := next((one for one in table.others if fold(one) == "epoch"), None)) is None:
+        return
+    # Without users, a column of seeds may have lost its role.
+    seeds = dict(zip(["seed"], filter(SEED.has_name, table.others), strict=False))
+    runs = _series_codes(replace(table, roles=seeds | table.roles), "seed", "repetition", "period").tolist()
+    if len(set(zip(runs, table.text(name).to_pylist(), strict=True))) > len(set(runs)):
+        cause = f"{table.label} is a log of training, with rows for each '{name}'. Keep one row for each run."
+        final = [
+            one
+            for one in table.others
+            if one in measures and np.isfinite(table.numbers(one, blanks=True)).sum() == len(set(runs))
+        ]
+        if not final:
+            raise UserError(cause)
+        raise ask(cause, {f"The row that has '{final[0]}'": {"where": {final[0]: FILLED}}}, source)
 
 
 def ask_about_stages(table: Table, source: Source) -> None:

@@ -118,6 +118,8 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
         return open_json(text, source, schema)
     if any(line.lstrip().startswith("\\begin{tab") for line in islice(text.lines(), 5)):
         raise UserError(f"{path.name} is a LaTeX table. Save its cells as CSV, with one header row.")
+    if path.suffix in (".yaml", ".yml"):
+        raise UserError(f"{path.name} is YAML. Save it as JSON or CSV.")
     return open_known_text(text, source, schema) or open_delimited(text, source, schema)
 
 

@@ -14,17 +14,17 @@ import pyarrow.json
 
 from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, open_bytes
+from recreport.inputs.formats.one_run import as_one_run
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
 from recreport.inputs.formats.trees import open_tree
 from recreport.inputs.roles import CUTOFF, ITEM_NAMES, USER, Schema, fold, listed
-from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
+from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 from recreport.support import limits
 
 _MOST_PARTS = 5
 """More keys than this are users, and not the parts of a document."""
-_RESULTS = re.compile(f"(best|final)?({'|'.join(SIDES_OF_A_SPLIT)})?(results?|metrics|scores)?")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
@@ -116,8 +116,8 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
                 raise UserError(f"{label}: each row of '{body}' must have a value for each of 'columns'.")
             cells = [column([row[at] for row in rows]) for at in range(len(names))]
             return held(label, pa.table(cells, list(map(str, names))), RowPlace(label, unit="record"))
-    if _holds_scores(schema) and _is_one_run(value):
-        return held(label, _table([value], label), RowPlace(label, unit="record"))
+    if _holds_scores(schema) and (run := as_one_run(label, value)):
+        return held(label, _table([run], label), RowPlace(label, unit="record"))
     value = _unwrapped(value, schema) or value
     known = sum(fold(str(key)) in schema.known_names for key in value)
     by_column = _holds_scores(schema) and _has_users_inside(value)
@@ -158,18 +158,6 @@ def _with_settings_apart(table: pa.Table, schema: Schema) -> pa.Table:
         return table
     flat = table.flatten()
     return flat if any(fold(name) in schema.known_names for name in flat.column_names) else table
-
-
-def _is_one_run(value: Mapping[Any, Any]) -> bool:
-    """Whether the keys are parts of one run's results, such as `valid` and `test`, and so no users."""
-    if len(value) > _MOST_PARTS or not all(isinstance(part, Mapping) for part in value.values()):
-        return False
-    scored = [
-        fold(str(key))
-        for key, part in value.items()
-        if any(re.fullmatch(RANKING_METRIC, str(name)) and isinstance(part[name], float) for name in part)
-    ]
-    return bool(scored) and all(map(_RESULTS.fullmatch, scored))
 
 
 def _unwrapped(value: Mapping[Any, Any], schema: Schema) -> Mapping[Any, Any] | None:
