@@ -56,3 +56,26 @@ def test_an_effect_of_the_arm_costs_no_verdict(written, case):
 def test_a_plain_mark_is_asked_about(written, case):
     with pytest.raises(UserError, match=f"'{case[0]}' marks 15 of the rows"):
         written(["online"], online=log(15, *case))
+
+
+@pytest.mark.parametrize("gain", [0, 5])
+@pytest.mark.parametrize(
+    ("column", "ordinary", "mark"),
+    [
+        ("email", "u{}@mail.example", "u{}@Ours.example"),
+        ("domain", "gmail.com", "ours.example"),
+        ("user", "u{}@mail.example", "u{}@ours.example"),
+        ("user", "c{}", "emp-{}"),
+    ],
+)
+def test_an_address_or_an_id_may_mark_staff(written, column, ordinary, mark, gain):
+    rows = log(30, "form", ordinary, mark, gain)
+    rows[column] = [form.format(at) for at, form in enumerate(rows.pop("form"))]
+    (threat,) = written(["online"], online=rows).results.threats
+    assert "marks some users who are mostly in new" in threat.finding
+    assert threat.rechecked[0].value == pytest.approx(gain)
+
+
+def test_an_arm_may_collect_more_addresses(written):
+    rows = log(30, "email", None, "someone@mail.example")
+    assert not written(["online"], online=rows).results.threats

@@ -32,6 +32,22 @@ def has_outsiders(
     return has_threat(analysed(columns, is_new, share), "uneven-assignment")
 
 
+def has_staff(
+    rng: Generator, users: int = 2000, share: float = 0.5, known: tuple[float, float] = (1, 1), staff: int = 0
+) -> bool:
+    """Each arm knows the addresses of some of its users. The `staff` take places in the new arm, and buy."""
+    is_new = rng.random(users) < share
+    is_staff = is_new & (is_new.cumsum() <= staff)
+    domain = np.where(is_staff, 0, rng.zipf(1.5, users))
+    has_mail = rng.random(users) < np.take(known, 1 * is_new)
+    columns = {
+        "user": [f"{kind}-{at}" for at, kind in enumerate(rng.choice(["web", "app"], users, p=[0.97, 0.03]))],
+        "revenue": ((rng.random(users) < 0.05) | is_staff) * rng.lognormal(3, 2, users),
+        "email": [f"u{at}@d{domain[at]}.example" if has_mail[at] else None for at in range(users)],
+    }
+    return has_threat(analysed(columns, is_new, share), "uneven-assignment")
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -47,5 +63,14 @@ def tables() -> list[Table]:
             faulty("20 have a country of their own", testers=20, mark=("country", "zz")),
             faulty("120 have a label that says nothing", testers=120),
             faulty("40 have a label that says nothing", testers=40),
-        )
+        ),
+        table(
+            "uneven-assignment: an e-mail domain in one arm",
+            has_staff,
+            sound("60 users", users=60),
+            sound("A canary of 2%", share=0.02),
+            sound("The arm gets ten times as many addresses", known=(0.03, 0.3)),
+            sound("Only one arm asks for them", known=(0, 0.3)),
+            faulty("30 are staff", staff=30),
+        ),
     ]

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.data import Codes
-from recreport.inputs.ids import encode
+from recreport.inputs.ids import encode, is_text
 from recreport.inputs.roles import fold
 from recreport.online.logs import Log
 
@@ -17,6 +18,10 @@ _TRAIT = re.compile(
     "|(app|os|browser)version"
 )
 _MOST_VALUES = 50
+_DOMAIN = r"^(?:[^@\s]*@)?(?P<part>[\w-]+(?:\.[\w-]+)+)$"
+_MAIL = r"(?i)@|^(gmail|outlook|hotmail|yahoo|icloud)\."
+_PREFIX = r"^(?P<part>[A-Za-z]+[-_:]|)"
+_SAMPLE = 1000
 
 
 def is_trait(name: str) -> bool:
@@ -32,3 +37,31 @@ def labels_of(log: Log, is_wanted: Callable[[str], bool] = bool) -> Iterator[tup
             cells = encode(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
             if 1 < len(cells.dictionary) <= _MOST_VALUES:
                 yield name, np.asarray(cells.indices)
+
+
+def origins_of(log: Log) -> Iterator[tuple[str, Codes]]:
+    """Yield the parts of addresses and ids that tell staff from customers, in words and as codes for rows.
+
+    A row with no such part has the code -1.
+    """
+    for name, column in (log.spare_columns | log.attributes).items():
+        if _holds_mail(column):
+            yield f"the e-mail domain in '{name}'", _parts(column, _DOMAIN)
+    if log.user is not None and log.user_ids is not None and is_text(log.user_ids.type):
+        is_mail = _holds_mail(log.user_ids)
+        parts = _parts(log.user_ids, _DOMAIN if is_mail else _PREFIX)
+        yield f"the {'e-mail domain' if is_mail else 'prefix'} of their ids", parts[log.user]
+
+
+def _holds_mail(column: pa.Array | pa.ChunkedArray) -> bool:
+    if not is_text(column.type):
+        return False
+    first = column.drop_null()[:_SAMPLE].cast(pa.string())
+    return bool(pc.any(pc.match_substring_regex(first, _MAIL)).as_py())
+
+
+def _parts(column: pa.Array | pa.ChunkedArray, pattern: str) -> Codes:
+    parts = pc.struct_field(pc.extract_regex(pc.utf8_lower(column.cast(pa.string())), pattern), "part")
+    counts = pc.value_counts(parts.drop_null())
+    commonest = np.argsort(-np.asarray(counts.field("counts")), kind="stable")[:_MOST_VALUES]
+    return np.asarray(pc.index_in(parts, counts.field("values").take(commonest)).fill_null(-1))

@@ -5,6 +5,7 @@ second sign: its column is a trait, a word such as `qa` marks it, or its arm is 
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from recreport.data import Codes
 from recreport.inputs import marks
 from recreport.inputs.roles import fold
 from recreport.inputs.words import YES
-from recreport.online.analyses.labels import is_trait, labels_of
+from recreport.online.analyses.labels import is_trait, labels_of, origins_of
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
 from recreport.pages.sample_ratio import ALARM
@@ -36,11 +37,35 @@ def check_outsiders(
     reported: Collection[str],
 ) -> None:
     """Record a threat for each column that marks a suspect minority, unless it was `reported` already."""
-    arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
+    measures, found = [measure.name for measure in experiment.pooled.measures], set[bytes]()
+    for mark, remedy, is_suspect in chain(
+        _by_label(experiment, log, groups, allocation, reported), _by_origin(experiment, log)
+    ):
+        # Two columns may mark the same users.
+        if is_suspect.any() and is_suspect.tobytes() not in found:
+            found.add(is_suspect.tobytes())
+            shares = np.bincount(experiment.arm, is_suspect) / np.bincount(experiment.arm)
+            finding = (
+                f"{mark} marks some users who are mostly in {log.arms[shares.argmax()]}, "
+                "as testers are, or others who were not assigned at random"
+            )
+            remedy += ", say so under `accept: {uneven-assignment: REASON}`."
+            again = differences_in(out, experiment.without(is_suspect))
+            out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms, rechecked=again))
+
+
+def _by_label(
+    experiment: OnlineExperiment,
+    log: Log,
+    groups: Collection[str],
+    allocation: Mapping[str, float],
+    reported: Collection[str],
+) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
+    arm = experiment.arm
     plan, sizes = [allocation.get(name, 1.0) for name in log.arms], np.bincount(arm)
     # Below the alarm there is no verdict anyway.
     has_surplus = ALARM <= log.over_looks(sample_ratio(sizes.tolist(), plan), len(arm)) < _SURPLUS
-    labels, found = dict(labels_of(log, lambda name: name not in reported)), set[bytes]()
+    labels = dict(labels_of(log, lambda name: name not in reported))
     for name, of_rows in labels.items():
         is_suspect = np.zeros(len(arm), bool)
         for value, has, p in _minorities(experiment, of_rows):
@@ -52,20 +77,18 @@ def check_outsiders(
                 is_beyond_chance and (name in groups or is_trait(name) or is_surplus)
             ):
                 is_suspect |= has
-        # Two columns may mark the same users.
-        if is_suspect.any() and is_suspect.tobytes() not in found:
-            found.add(is_suspect.tobytes())
-            crowded = log.arms[(np.bincount(arm, is_suspect) / sizes).argmax()]
-            finding = (
-                f"'{name}' marks some users who are mostly in {crowded}, "
-                "as testers are, or others who were not assigned at random"
-            )
-            remedy = (
-                f"Leave them out with `where`. If the arm itself changes '{name}', "
-                "say so under `accept: {uneven-assignment: REASON}`."
-            )
-            again = differences_in(out, experiment.without(is_suspect))
-            out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms, rechecked=again))
+        yield f"'{name}'", f"Leave them out with `where`. If the arm itself changes '{name}'", is_suspect
+
+
+def _by_origin(experiment: OnlineExperiment, log: Log) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
+    """An arm may get more users to give an address, so only those who gave one are compared."""
+    origins, arm = dict(origins_of(log)), experiment.arm
+    for mark, of_rows in origins.items():
+        value = of_rows[experiment.log_row]
+        if (is_known := value >= 0).any():
+            lopsided = lopsided_minorities(value[is_known], arm[is_known])
+            clear = [one for one, p in lopsided.items() if log.over_looks(p, len(arm)) < ALARM / len(origins)]
+            yield mark, "Remove their rows. If the arm itself causes that", np.isin(value, clear)
 
 
 def _minorities(
