@@ -104,4 +104,7 @@ def check_baseline(
     # A data set may lack a system, so the whole study checks that some data set has it.
     named = own or (None if may_be_elsewhere or study.dataset else study.baseline)
     if named and named not in systems:
-        raise UserError(f"The baseline '{named}' {fault}. {nearest(named, systems)}")
+        advice = nearest(named, systems)
+        if len(systems) == 1 and not setting:
+            advice += " If one file holds several systems, name their column with `columns: {system: NAME}`."
+        raise UserError(f"The baseline '{named}' {fault}. {advice}")

@@ -17,6 +17,7 @@ from recreport.evidence.foresight import clairvoyant_systems
 from recreport.evidence.gathering import gather
 from recreport.evidence.misfiled import misfiled_systems
 from recreport.evidence.other_split import systems_hiding_tests
+from recreport.evidence.selected_users import systems_that_chose_users
 from recreport.evidence.trials import Trial
 from recreport.evidence.upside_down import reversed_systems
 from recreport.metrics.reduce import reduce_run
@@ -151,6 +152,23 @@ def foresees(
     return bool(clairvoyant_systems(trial_of(np.c_[items[:, :relevant], items + 2 * LENGTH], relevant, runs)))
 
 
+def chose_users(
+    rng: Generator, skill: float, users: int = 1000, spread: float = 50, kind: str = "plain"
+) -> bool:
+    """B finds each of four items with a chance that averages `skill`, and A with one of 0.2."""
+    items = np.tile(np.arange(LENGTH, dtype=np.int32), (users, 1))
+    chances = {"A": 0.2, "B": rng.beta(skill * spread, (1 - skill) * spread, (users, 1))}
+    lists = {
+        name: rng.permuted(np.where(rng.random(items.shape) < own, items, items + LENGTH), axis=1)
+        for name, own in chances.items()
+    }
+    if kind == "sure":
+        lists["B"] = np.c_[items[:, :1], np.where(lists["B"] == 0, 2 * LENGTH, lists["B"])[:, 1:]]
+    kept = (lists["B"] < 4).any(axis=1) | (kind != "joined")
+    runs = {name: (own[kept], np.full(kept.sum(), LENGTH)) for name, own in lists.items()}
+    return bool(systems_that_chose_users(trial_of(items[kept], 4, runs)))
+
+
 PERIODS = (
     [str(week) for week in range(7, 13)],
     ["2025-W51", "2025-W52", *(f"2026-W{week}" for week in range(1, 5))],
@@ -204,6 +222,17 @@ def tables() -> list[Table]:
             faulty("100 users", kind="misfiled", users=100),
             faulty("One test item each", kind="misfiled", relevant=1),
             faulty("Items numbered as they were met", kind="renumbered"),
+        ),
+        table(
+            "logged-clicks: only users with a hit",
+            chose_users,
+            sound("30 users", skill=0.5, users=30),
+            sound("A strong system", skill=0.8, users=200),
+            sound("Rare hits", skill=0.02),
+            sound("Users differ widely", skill=0.7, spread=1),
+            sound("One item is sure to be relevant", skill=0.2, kind="sure"),
+            faulty("1,000 users", skill=0.3, kind="joined"),
+            faulty("300 users", skill=0.2, users=300, kind="joined"),
         ),
         table(
             "other-split",

@@ -16,6 +16,7 @@ from recreport.evidence.sampling import (
     sampling_of,
     signs_of_restriction,
 )
+from recreport.evidence.selected_users import systems_that_chose_users
 from recreport.evidence.upside_down import reversed_systems, turned_over
 from recreport.results import Threat
 
@@ -84,6 +85,18 @@ def _restricted_candidates(evidence: Evidence, observations: Observations) -> It
             yield replace(threat, only_across=True, measures=[*threat.measures, EXPOSURE])
 
 
+def _selected_users(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """The users whom a system failed are gone, so no recheck can bring them back."""
+    found = (name for trial in evidence.trials for name in systems_that_chose_users(trial))
+    if systems := [name for name in dict.fromkeys(found) if name not in evidence.study.trained_systems]:
+        finding = (
+            f"every list of {' and '.join(systems[:3])} holds a relevant item, often just one low down, "
+            "as when the truth keeps only users who responded to those lists"
+        )
+        remedy = "Export the truth for all users, without joining it to any system’s lists."
+        yield threat_to(observations, "logged-clicks", finding, remedy, systems)
+
+
 def _wrong_lists(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     """A win over lists that were mixed up says nothing of the system that they are named for."""
     trials, trained = evidence.trials, evidence.study.trained_systems
@@ -130,6 +143,7 @@ CHECKS = (
     _other_split,
     _seen_items,
     _restricted_candidates,
+    _selected_users,
     _wrong_lists,
     _upside_down,
 )
