@@ -25,6 +25,7 @@ from recreport.inputs.formats.sheet import PieceInMemory, Sheet
 from recreport.inputs.ids import Ids, encode, is_text, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
 from recreport.inputs.placeholders import refuse_placeholders
+from recreport.inputs.recurring import refuse_without_users
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.sampling import refuse_uneven_sampling, sampling_columns
 from recreport.inputs.scenarios import scenario_codes
@@ -76,7 +77,9 @@ def read_log(study: LogStudy) -> Impressions:
     wanted = [*named.outcomes, *named.numbers.values(), *named.attributes]
     settled = set(map(fold, [*wanted, *source.where, *columns_by_role.values()]))
     rankers = [name for name in sheet.names if _RANKER.has_name(name) and fold(name) not in settled]
-    checked = [*marking_columns(sheet.names), *sampling_columns(sheet.names), *rankers]
+    keys = [name for name in sheet.names if fold(name).endswith(("id", "key")) and fold(name) not in settled]
+    owners = [] if "user" in columns_by_role else keys
+    checked = [*marking_columns(sheet.names), *sampling_columns(sheet.names), *rankers, *owners]
     others = list(dict.fromkeys([*wanted, *checked]))
     if local_amounts(named.outcomes):
         others += [name for name in sheet.names if names_currency(name) and name not in others]
@@ -111,6 +114,7 @@ def read_log(study: LogStudy) -> Impressions:
     position = position[order]
     for name in rankers:
         _refuse_several_rankers(table, name, requests, order, source)
+    _refuse_unnamed_users(table, owners, requests, order, source)
     for name in named.probabilities:
         chances(table, name, may_be_zero=True)
 
@@ -292,6 +296,11 @@ def _refuse_shared_slot(table: Table, rows: Codes) -> None:
         )
     if "request" not in table:
         problem += ". If users make several requests, name that column with `columns: {request: NAME}`"
+    else:
+        problem += (
+            f". If one '{table.roles['request']}' spans several lists, name the column that tells them "
+            "apart with `columns: {request: NAME}`"
+        )
     table.fail(int(rows.max()), "position", problem)
 
 
@@ -315,6 +324,19 @@ def _refuse_several_rankers(
             {words: {"where": {name: kept}} for words, kept in readings.items()},
             source,
         )
+
+
+def _refuse_unnamed_users(
+    table: Table, names: list[str], requests: Requests, order: Order, source: Source
+) -> None:
+    """An id that several whole requests share may be a user's, whose requests are not independent."""
+    starts, shared = requests.offsets[:-1], {}
+    for name in (name for name in names if not pa.types.is_nested(table.column(name).type)):
+        codes = np.asarray(encode(table.text(name)).indices)[order]
+        if (requests.spread(codes[starts]) == codes).all():
+            shared[name] = codes[starts]
+    if shared:
+        refuse_without_users(source, table.label, pa.table(shared))
 
 
 def _check_depth(table: Table, examination: list[float], position: Codes, order: Order) -> None:

@@ -55,3 +55,18 @@ def test_other_shapes_of_log_are_named(written, rows):
     log = rows.assign(clicked_at=np.where(rows.pop("click"), "2026-05-04 10:00:00", "1970-01-01 00:00:00"))
     with pytest.raises(UserError, match="not 1970-01-01"):
         written(["estimates"], log={"frame": log}, systems={"Old": "logged"}, outcomes=["clicked_at"])
+
+
+def test_an_id_that_requests_share_may_be_the_users(written, rows):
+    log = rows.rename(columns={"user": "context_key"}).assign(seller_id=np.arange(300) % 40)
+    with pytest.raises(UserError, match="'context_key' holds the users' ids") as error:
+        clicks(written, frame=log)
+    assert "seller_id" not in str(error.value)
+    for user in "context_key", "none":
+        assert clicks(written, frame=log, columns={"user": user}) == pytest.approx(0.5)
+
+
+def test_a_session_may_span_several_lists(written, rows):
+    log = rows.rename(columns={"request": "page_view"}).assign(session=rows.user)
+    with pytest.raises(UserError, match="If one 'session' spans several lists"):
+        clicks(written, frame=log)
