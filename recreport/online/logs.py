@@ -37,7 +37,12 @@ from recreport.online.conversions import with_click_events, with_timed_conversio
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.duplicates import without_duplicates
 from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
-from recreport.online.headings import with_evident_arm, with_sums_as_roles
+from recreport.online.headings import (
+    with_evident_arm,
+    with_evident_impressions,
+    with_sums_as_roles,
+    with_whole_counts,
+)
 from recreport.online.melted import unmelted
 from recreport.online.rows import refuse_mixed_rows, refuse_totals
 from recreport.online.settings import Online
@@ -57,7 +62,8 @@ ARM = Role(
     ),
 )
 USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "user_pseudo_id", "distinct_id"))
-_SUMMED = (*USUAL_OUTCOMES, Role("impressions", (), ("views",)))
+_IMPRESSIONS = Role("impressions", (), ("views", "impr"))
+_SUMMED = (*USUAL_OUTCOMES, _IMPRESSIONS)
 LOG = Schema(optional=[ARM, USER, *_SUMMED, roles.TIMESTAMP])
 _CONTROL_FLAG = re.compile("(is|in)?(control|holdout|baseline)(group|flag)?")
 _BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
@@ -102,6 +108,8 @@ class Log:
     """When each row of a random split happened, in whole days."""
     shrinkage: dict[str, Floats] = field(default_factory=dict)
     """For each capped outcome, the share of each row's value that counts. `with_caps` fills it in."""
+    user_ids: pa.Array | None = None
+    """The id that each code in `user` stands for."""
 
     def over_looks(self, p: float, users: int) -> float:
         """Return a check's p-value, allowing for repeated looks if the experiment is sequential."""
@@ -119,6 +127,7 @@ def read_log(settings: Online) -> Log:
     tables = {name: read_columns(sheet, columns, sheet.names) for name, (sheet, columns) in opened.items()}
     for name, table in tables.items():
         table = with_sums_as_roles(table, _SUMMED, sources[name])
+        table = with_whole_counts(with_evident_impressions(table, _IMPRESSIONS, sources[name]))
         if not (name or settings.launch):
             table = with_evident_arm(table, ARM, sources[name])
         refuse_totals(table, sources[name], settings)
@@ -237,6 +246,7 @@ def read_log(settings: Online) -> Log:
         flagged or _flagged_control(first, arms),
         spare,
         None if over_time else days_of_rows(list(tables.values())),
+        user_ids=user_ids,
     )
 
 

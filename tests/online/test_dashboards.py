@@ -86,3 +86,24 @@ def test_clickhouses_row_of_types_is_no_user(written, tmp_path):
     log = pd.concat([types, pd.DataFrame({"user": USER, "arm": ARM, "revenue": USER})])
     log.to_csv(tmp_path / "log.tsv", sep="\t", index=False)
     assert mean(written, tmp_path / "log.tsv", "revenue") == pytest.approx(100)
+
+
+@pytest.mark.parametrize("form", ["{:.2%}", "{:.3f}"])
+def test_a_click_through_rate_shows_which_column_has_the_impressions(written, form):
+    log = pd.DataFrame({"user": USER, "arm": ARM, "age": 30, "served": 10 + USER % 4, "clicks": 3})
+    log["CTR"] = (log.clicks / log.served).map(form.format)
+    assert mean(written, log, "click-through") == pytest.approx(3 / 12)
+    assert mean(written, log.drop(columns="served"), "clicks") == 3
+
+
+def test_values_that_are_also_names_of_columns_make_no_header(written, tmp_path):
+    log = pd.DataFrame({"user_id": USER, "group_name": np.where(USER % 2, "treatment", "control")})
+    log = log.assign(conversion=1 * (USER < 50), revenue=USER)
+    log.melt(["user_id", "group_name"], var_name="metric_name").to_csv(tmp_path / "log.csv", index=False)
+    report = written(["online"], online={"log": tmp_path / "log.csv"})
+    assert report.row("online:conversion", "mean", "treatment").value == pytest.approx(0.25)
+
+
+def test_a_comma_in_a_count_marks_thousands(written):
+    log = pd.DataFrame({"user": USER, "arm": ARM, "Impr.": ["800", "800", "1,200", "1,200"] * 50})
+    assert mean(written, log.assign(clicks=50), "click-through") == pytest.approx(0.05)

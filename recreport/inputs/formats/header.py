@@ -74,6 +74,9 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
             return Header(distinct_names(rows[at]), at + 1, True)
     if stacked := _under_levels(rows, used, known):
         return stacked
+    # Values may be known names too, as `treatment` and `conversion` are.
+    records = _records_under(rows[first], {at: rows[at] for at in top if at > first})
+    hits |= dict.fromkeys(records, 0)
     start = max(top, key=lambda at: (hits[at], -at))
     if not hits[start]:
         if schema.positions and _is_numbering(rows[first], [rows[at] for at in used if at > first]):
@@ -100,6 +103,15 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
         # Either each line ends in a separator, or R wrote row names, which get no heading.
         names = ["", *names] if any(row[-1].strip() for row in below) else [*names, ""]
     return Header(distinct_names(names), start + 1, True)
+
+
+def _records_under(first: Sequence[str], below: dict[int, Sequence[str]]) -> list[int]:
+    """Under a full row of words, the rows that hold a number and look like another row."""
+    if any(map(is_number, first)) or not all(cell.strip() for cell in first[1:]):
+        return []
+    shapes = {at: tuple(map(_shape, row)) for at, row in below.items() if len(row) == len(first)}
+    counts = Counter(shapes.values())
+    return [at for at, shape in shapes.items() if "number" in shape and counts[shape] > 1]
 
 
 def _under_levels(rows: Rows, used: Sequence[int], known: set[str]) -> Header | None:
