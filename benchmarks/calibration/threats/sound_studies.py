@@ -20,18 +20,18 @@ from recreport.support.arrays import Codes
 LOST = Rate("Verdict lost")
 REFUSED = Rate("Refused")
 CLEAR = Rate("Clearly better")
-_START = np.datetime64("2025-03-03T09:00:00")
+_START, _SECOND = np.datetime64("2025-03-03T09:00:00"), np.timedelta64(1, "s")
 
 
 def _survey_records(rng: Generator, rater: Codes, campus: float, spread: float) -> dict[str, Any]:
     """`campus` of the raters share three addresses, and their times are log-normal with this `spread`."""
     raters = rater.max() + 1
-    start = _START + rng.exponential(86400, raters).astype(int)
+    start = _START + rng.exponential(86400, raters).astype(int) * _SECOND
     seconds = rng.lognormal(6, spread, raters).astype(int) + 1
     host = np.where(rng.random(raters) < campus, rng.integers(3, size=raters), 3 + np.arange(raters))
     records = {
         "StartDate": start.astype(str),
-        "EndDate": (start + seconds).astype(str),
+        "EndDate": (start + seconds * _SECOND).astype(str),
         "Status": np.repeat("IP Address", raters),
         "IPAddress": np.char.add("192.0.2.", host.astype(str)),
         "Duration (in seconds)": seconds,
@@ -153,7 +153,7 @@ def texts(
             "item": np.arange(pairs),
             "text": np.where(is_empty, "", written(own)),
             "reference": written(true),
-            "created_at": (_START + 86400 * len(parts) + np.arange(pairs)).astype(str),
+            "created_at": (_START + (86400 * len(parts) + np.arange(pairs)) * _SECOND).astype(str),
             "latency_ms": rng.lognormal(7, 0.5, pairs).astype(int),
             "completion_tokens": list(map(len, own)),
             "finish_reason": np.repeat("stop", pairs),
