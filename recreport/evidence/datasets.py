@@ -6,7 +6,7 @@ from typing import Any
 
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
-from recreport.evidence.directions import bare_name, known_direction
+from recreport.evidence.directions import bare_name, direction_of_score
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
 from recreport.inputs.datasets import (
@@ -175,7 +175,7 @@ def _are_datasets(study: Study, columns: list[str], names_measure: bool) -> bool
 
 
 def _is_known(measure: str) -> bool:
-    return "@" in measure or known_direction(measure) is not None
+    return "@" in measure or direction_of_score(measure) is not None
 
 
 def narrowed(study: Study) -> Study:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from recreport.features import hooks
+from recreport.inputs.words import HELD_OUT
 from recreport.results import Measure
 from recreport.study import Study
 
@@ -27,9 +28,12 @@ _COSTS = (
 )
 _HIGHER = re.compile(f"(?:{_RANKING}){_CUTOFF}|{_TEXT}|{_ONLINE}|{_RATED}")
 _LOWER = re.compile(_COSTS)
+_ON_TEST = f"(?:{'|'.join(sorted(HELD_OUT))})"
 _AS_LOGGED = re.compile(
-    r"(?i)(?:(?:metrics|results?|summary)[./])?(?:test(?:_results?|_metrics)?[ ./_-])?"
-    r"(.+?)(?:[ _]mean| \(last\)| ?\(%\))?(?:[\s(]*[↑↓]\)?)?"
+    r"(?i)(?:(?:(?:summary_)?metrics|results?|summary|final)[./])*"
+    rf"(?:(?:final_)?{_ON_TEST}(?:_results?|_metrics)?[ ./_-])?"
+    r"(.+?)(?:[ ./_-]test)?(?:_epoch)?(?:/dataloader_idx_\d+)?"
+    r"(?:[ _]mean| \(last\)| ?\(%\))?(?:[\s(]*[↑↓]\)?)?"
 )
 
 

@@ -16,6 +16,7 @@ from recreport.evidence.seeds import with_seeds_lined_up
 from recreport.evidence.swapped_metrics import refuse_swapped_metrics
 from recreport.evidence.weighted import WeightedScores
 from recreport.inputs import read_scores
+from recreport.inputs.leading import in_leading_order
 from recreport.metrics import Metric, parse_metric
 from recreport.results import Measure
 from recreport.study import Source, Study
@@ -33,7 +34,7 @@ def read_imported(study: Study, source: Source) -> Scores:
         source, users=study.users, requests=study.requests, paired=paired, attributes=grouped_by
     )
     if study.paired:
-        measures = sorted(scores.measures, key=lambda name: _is_no_outcome(scores, name))
+        measures = sorted(in_leading_order(scores.measures), key=lambda name: _is_no_outcome(scores, name))
         return with_seeds_lined_up(replace(scores, measures=measures))
     scores = within_plan(scores, study.allocation)
     return with_blanks_read(scores, _chosen(study, scores.measures), study.blank_outcomes, source.label)

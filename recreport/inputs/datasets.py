@@ -20,13 +20,14 @@ from recreport.inputs.formats.opening import open_sheet
 from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.headings import with_dataset_column, with_seed_column
+from recreport.inputs.leading import in_leading_order
 from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
-from recreport.inputs.score_table import SCORES
+from recreport.inputs.score_table import open_score_sheet
 from recreport.inputs.series import read_series, without_copies
-from recreport.inputs.table import Table, open_with_roles, read_columns
+from recreport.inputs.table import Table, read_columns
 from recreport.inputs.training_runs import (
     ask_about_blank_runs,
     ask_about_missing_splits,
@@ -37,6 +38,7 @@ from recreport.inputs.training_runs import (
     ask_about_zeros,
     codes_of,
     is_from_tracker,
+    refuse_unseeded_runs,
     with_seeds_spelt_alike,
     without_failed_attempts,
 )
@@ -88,7 +90,7 @@ def _names(table: Table) -> list[str]:
 
 def open_results(source: Source) -> tuple[Sheet, dict[str, str]]:
     """Open a table that may hold means, with no column taken for users that is only about runs."""
-    sheet, columns = open_with_roles(source, SCORES)
+    sheet, columns = open_score_sheet(source)
     if "user" in columns and "user" not in source.columns and _is_about_runs(sheet, columns):
         columns = {role: name for role, name in columns.items() if role != "user"}
     return sheet, columns
@@ -249,8 +251,16 @@ def _means_in(
     for (rows, _), (cells, counts) in zip(series.values(), tallies, strict=True):
         if counts.max() > 1:
             ask_about_training_logs(table, source, numeric)
+            row = int(rows[cell[rows] == cells[counts.argmax()]][1])
+            if "system" not in table and (texts := [one for one in table.others if one not in numeric]):
+                table.fail(
+                    row,
+                    "dataset",
+                    "this data set has several rows, and no column is known to name their systems. If one "
+                    f"does, say so, as in `columns: {{system: {texts[0]}}}`. Name a column of `seed`s alike",
+                )
             table.fail(
-                int(rows[cell[rows] == cells[counts.argmax()]][1]),
+                row,
                 "system" if "system" in table else "dataset",
                 "the system already has a value for this data set and seed. If it was run again, keep one "
                 "row. If a column tells data sets apart, name it, as in `columns: {dataset: task}`"
@@ -262,6 +272,7 @@ def _means_in(
     derived = derived_systems(series, cell)
     series = {key: found for key, found in series.items() if key[0] not in derived}
     ask_about_protocols(table, source, {measure for _, measure in series})
+    refuse_unseeded_runs(table, series)
     ask_about_zeros(table, sheet, source, series)
     ask_about_blank_runs(table, sheet, source, series)
     ask_about_missing_splits(table, source, series)
@@ -273,6 +284,7 @@ def _means_in(
             own.values[key] = np.full(len(names), np.nan)
             own.values[key][dataset[rows][share]] = values[share]
     systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
+    measures = in_leading_order(measures) if "measure" in table else measures
     remarks = ["each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
     remarks += [f"copies of values left out: {copies:,}"] if copies else []
     if unused := [*left_out, *derived, *(name for name in table.others if name not in numeric)]:

@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 
 from recreport.inputs.bots import is_flag
 from recreport.inputs.ids import is_text
+from recreport.inputs.leading import in_leading_order
 from recreport.inputs.roles import fold, setting_in
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import SETTING, TIME_TAKEN, without_summaries_of_runs
+from recreport.inputs.training_runs import NO_SEED, SETTING, TIME_TAKEN, without_summaries_of_runs
 from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD, TRAINING, VALIDATION
 
 # These match names without case, spaces or punctuation.
@@ -66,7 +67,7 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
     if "seed" in table:
         # A method with nothing random in it has one row, and no seed.
         name = table.roles["seed"]
-        data = data.set_column(data.column_names.index(name), name, table.text(name).fill_null("none"))
+        data = data.set_column(data.column_names.index(name), name, table.text(name).fill_null(NO_SEED))
     return replace(table, data=data), left_out
 
 
@@ -95,7 +96,7 @@ def columns_of_measures(table: Table) -> list[str]:
     ] or numeric
     has_test = any(fold(name).startswith("test") for name in measures)
     return sorted(
-        measures,
+        in_leading_order(measures),
         key=lambda name: (
             fold(name) in TIME_TAKEN,
             _may_be_setting(table, name),

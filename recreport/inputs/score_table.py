@@ -5,23 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs import roles
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.headings import with_seed_column, with_system_column
+from recreport.inputs.headings import seeded_names, with_seed_column, with_system_column
 from recreport.inputs.ids import Ids
 from recreport.inputs.means import is_derived
 from recreport.inputs.roles import Role, Schema, fold, without_type
 from recreport.inputs.sampling import sampling_columns
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import codes_of, with_seeds_spelt_alike, without_summaries_of_runs
-from recreport.inputs.words import CENTRE, STATISTIC, whole_cell
+from recreport.inputs.words import CENTRE, RANKING_METRIC, SIDES_OF_A_SPLIT, STATISTIC, whole_cell
 from recreport.study import Source
 
 _SUMMARY = whole_cell(CENTRE)
 _HELD_OUT = re.compile("(target|true|gold|heldout|test|pos|positive|next)?item|target|groundtruth|iid")
 _ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
+_LOGGED_METRIC = re.compile(rf"(.*[./]|({'|'.join(sorted(SIDES_OF_A_SPLIT))})_)?{RANKING_METRIC}")
 _PYTERRIER = {"name", "qid", "measure", "value"}
 SCORES = Schema(
     optional=[
@@ -55,9 +57,40 @@ class ScoreTable:
     """The labels, such as `std`, of the rows that summed up runs and were left out."""
 
 
+def open_score_sheet(source: Source) -> tuple[Sheet, dict[str, str]]:
+    """Open a table of scores. A column whose heading says nothing may get its role from what it holds."""
+    sheet, columns = open_with_roles(source, SCORES)
+    lacking = {"system", "measure"} - columns.keys() - source.columns.keys()
+    spare = [
+        name
+        for name in sheet.names
+        if name not in columns.values() and not pa.types.is_nested(sheet.types.get(name, pa.string()))
+    ]
+    if "measure" in lacking and "value" in columns and spare:
+        table = read_columns(sheet, columns, spare)
+        found = [name for name in spare if _names_measures(table, name)]
+        columns = columns | {"measure": found[0]} if len(found) == 1 else columns
+    if "system" in lacking and (name := next((one for one in spare if fold(one) == "name"), None)):
+        # A tracker's run names, such as `BPR-seed1`.
+        names = pc.unique(read_columns(sheet, {}, [name]).text(name)).drop_null().to_pylist()
+        columns = columns | {"system": name} if seeded_names(names) else columns
+    return sheet, columns
+
+
+def _names_measures(table: Table, name: str) -> bool:
+    """Whether a column such as `tag` or `variable` holds metrics' names, several of them for one run."""
+    if table.is_numeric(name):
+        return False
+    if not any(map(_LOGGED_METRIC.fullmatch, pc.unique(table.text(name)).drop_null().to_pylist())):
+        return False
+    keys = [role for role in table.roles if role != "value"]
+    named = replace(table, roles=table.roles | {"measure": name})
+    return bool(codes_of(named, *keys, "measure").max() > codes_of(table, *keys).max())
+
+
 def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
     """Read a table without its summaries. The columns named in `attributes` are never taken for scores."""
-    sheet, columns_by_role = open_with_roles(source, SCORES)
+    sheet, columns_by_role = open_score_sheet(source)
     table = read_columns(sheet, columns_by_role, sheet.names)
     if "system" not in table and "system" not in source.columns and _PYTERRIER.issubset(sheet.names):
         table = replace(table, roles=table.roles | {"system": "name"})

@@ -1,6 +1,7 @@
 """Rows of scores that are no finished training run: summaries of runs, crashes, and stages of one run."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.bots import is_flag, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
+from recreport.inputs.leading import in_leading_order
 from recreport.inputs.roles import CUTOFF, SEED, SPLIT, fold, listed
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YES, is_missing
@@ -32,6 +34,8 @@ SIDE = "|".join(["phase|stage", *map(fold, SPLIT.names)])
 _STAGE = re.compile(f"epoch|checkpoint|ckpt|{SIDE}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
 TIME_TAKEN = ("runtime", "duration")
 """What trackers note of every run, ahead of its metrics."""
+NO_SEED = "none"
+"""Stands for a blank seed."""
 _NUMBERED = re.compile(r"(?i)((seed|fold|run|rep|s)[ _=-]?)?\d+(\.0)?")
 _BEFORE_SEED = re.compile(r"(?i)^(s(eed)?[ _=-]?)?0*(?=\d+$)")
 _WORDED = re.compile(r"^\D+$|[ %±(]")
@@ -87,6 +91,24 @@ def _refuse_unnumbered_runs(table: Table, role: str) -> None:
                 f"'{cells[row]}' stands among the numbered runs of {table.text('system')[row]}. "
                 "If it is a further run, number it. If not, remove it",
             )
+
+
+def refuse_unseeded_runs(table: Table, series: Mapping[tuple[str, str], tuple[Codes, Floats]]) -> None:
+    """A tracker's parent run has no seed, and logs the best or the mean of its children."""
+    if "seed" not in table:
+        return
+    is_blank = np.asarray(pc.equal(table.text("seed"), NO_SEED).fill_null(True))
+    task = codes_of(table, "dataset", "repetition", "period")
+    measures = [measure for _, measure in series]
+    compared = {one for one in measures if re.search(RANKING_METRIC, one)} or {measures[0]}
+    for (system, measure), (rows, values) in series.items():
+        scored = rows[~np.isnan(values)]
+        for row in scored[is_blank[scored]].tolist() if measure in compared else ():
+            if np.count_nonzero(task[scored] == task[row]) > 2:
+                raise UserError(
+                    f"{table.place(row)}: this row of {system} has no seed, though its other runs do. "
+                    "If it sums them up, as a parent run does, remove it. If it is a further run, number it."
+                )
 
 
 def with_seeds_spelt_alike(table: Table) -> Table:
@@ -276,8 +298,15 @@ def ask_about_stages(table: Table, source: Source) -> None:
         return
     for name, stages in columns.items():
         if len(set(zip(runs, stages, strict=True))) > len(set(runs)):
-            choices = [stage for stage in dict.fromkeys(stages) if stage][-_MOST_CHOICES:]
-            readings: dict[str, dict[str, Any]] = {f"'{one}'": {"where": {name: one}} for one in choices}
+            choices = [stage for stage in dict.fromkeys(stages) if stage]
+            readings: dict[str, dict[str, Any]] = {}
+            if fold(name) == "epoch" or _STEP.fullmatch(fold(name)):
+                # Runs stop at different times, and an epoch that some never reached would drop them.
+                reached = Counter(stage for _, stage in set(zip(runs, stages, strict=True)))
+                choices = [stage for stage in choices if reached[stage] == len(set(runs))]
+                if final := _logged_once(table, runs):
+                    readings[f"The row that has '{final}'"] = {"where": {final: FILLED}}
+            readings |= {f"'{one}'": {"where": {name: one}} for one in choices[-_MOST_CHOICES:]}
             if "user" in table and "request" not in table and _STEP.fullmatch(fold(name)):
                 readings["All, as a user’s several requests"] = {"columns": {"request": name}}
             advice = (
@@ -285,9 +314,17 @@ def ask_about_stages(table: Table, source: Source) -> None:
                 if _VARIANT.fullmatch(fold(name))
                 else "If that differs between systems, remove the others from the file."
             )
-            raise ask(
+            cause = (
                 f"{table.label} has several rows for one run of a system, which differ in '{name}'. "
-                f"Keep the one to report. {advice}",
-                readings,
-                source,
+                f"Keep the one to report. {advice}"
             )
+            raise ask(cause, readings, source) if readings else UserError(cause)
+
+
+def _logged_once(table: Table, runs: list[int]) -> str | None:
+    """Return the column of numbers that is filled in just one row of each run, as a test metric is."""
+    for name in in_leading_order(list(filter(table.is_numeric, table.others))):
+        filled = np.array(runs)[np.asarray(table.text(name).is_valid())]
+        if len(filled) == len(set(filled)) == len(set(runs)):
+            return name
+    return None

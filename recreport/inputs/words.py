@@ -50,6 +50,8 @@ CONFIGURATION = "h?params|(?:hyper_?)?parameters|config|cfg|args|flags"
 TRAINING = {"train", "training"}
 VALIDATION = {"val", "valid", "validation", "dev"}
 TEST = {"test", "testing"}
+HELD_OUT = {*TEST, "holdout", "heldout", "predict"}
+"""What a logger puts beside a metric on test data. Hugging Face's Trainer writes `predict_`."""
 SIDES_OF_A_SPLIT = {*TRAINING, *VALIDATION, *TEST, "eval"}
 
 

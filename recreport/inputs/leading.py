@@ -1,0 +1,30 @@
+"""Which of a table's measures leads the report, where a tracker and not the author chose their order."""
+
+import re
+from collections.abc import Sequence
+
+from recreport.inputs.words import HELD_OUT, RANKING_METRIC, TRAINING, VALIDATION
+
+_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
+_TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
+_QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
+
+
+def in_leading_order(names: Sequence[str]) -> list[str]:
+    """Return the measures with results on test data first, and otherwise as they were written."""
+    words = {name: set(re.split(r"[\W_]+", name.casefold())) for name in names}
+    on_test = [name for name in names if words[name] & HELD_OUT]
+    has_metric = any(map(_METRIC.search, names))
+    results = filter(_METRIC.search, on_test) if has_metric else on_test
+    tested = [words[name] - _QUALIFIERS for name in results if not words[name] & _TIME]
+    # Beside `test_ndcg`, a plain or `best_` nDCG is what was watched in training, and so are its fellows.
+    has_twins = any(words[name] - _QUALIFIERS in tested for name in names if name not in on_test)
+
+    def place(name: str) -> tuple[bool, bool, bool]:
+        return (
+            has_metric and bool(words[name] & _TIME) and not _METRIC.search(name),
+            len(words[name]) > 1 and bool(words[name] & (TRAINING | VALIDATION)),
+            has_twins and name not in on_test,
+        )
+
+    return sorted(names, key=place)
