@@ -29,6 +29,11 @@ _MADE = re.compile(
     "(generat(ed|ion)|created|scored|computed|predict(ed|ion)|snapshot|batch|run|asof)"
     "(at|on|date|time|ts|timestamp)?|dt|ds"
 )
+_DATA_END = re.compile(
+    r"\w*(train(ed|ing)?(data|set|window|period)?|data)(end|until|through|thru|upto|cutoff)"
+    "(at|on|date|time|ts|timestamp)?"
+)
+_TRAINED = re.compile(r"\w*(trained|fitted|train(ing)?)(at|on|date|time|ts|timestamp)")
 _SERVER = re.compile(
     r"\w*(served|shown|recommended)by\w*|(rec|recommendation|list|click|serving|served|logging)?"
     "(source|strategy|ranker|policy|model)"
@@ -39,6 +44,16 @@ _KEYS = ("user", "request", "item", "system", "repetition", "period")
 def names_time_made(column: str) -> bool:
     """Return whether a column of lists could say when they were made."""
     return bool(_MADE.fullmatch(fold(column))) or TIMESTAMP.has_name(column)
+
+
+def names_end_of_training_data(column: str) -> bool:
+    """Return whether a column could say up to when a model's training data ran."""
+    return bool(_DATA_END.fullmatch(fold(column)))
+
+
+def names_time_trained(column: str) -> bool:
+    """Return whether a column could say when a model was trained, or up to when its data ran."""
+    return bool(_TRAINED.fullmatch(fold(column))) or names_end_of_training_data(column)
 
 
 def names_server(column: str) -> bool:

@@ -168,3 +168,19 @@ def test_each_period_has_its_own_times(judge):
     )
     assert judge(a, b, truth=truth) == ("better", [])
     assert judge(a.assign(dt="2026-04-30"), b, truth=truth) == ("cannot tell", ["stale-lists"])
+
+
+@pytest.mark.parametrize("name", ["trained_until", "train_end", "Training Cutoff", "model_trained_at"])
+def test_a_model_that_was_trained_through_the_test_period_gets_no_verdict(judge, name):
+    def verdict(old, new):
+        a, b = lists(1, 0.3, **{name: old}), lists(2, 0.6, **{name: new})
+        return judge(a.assign(created_at="2026-06-09"), b.assign(created_at="2026-06-09"), truth=DATED)
+
+    assert verdict("2026-04-30", "2026-06-01") == ("cannot tell", ["leaked-truth"])
+    assert verdict("2025-10-01", "2026-04-30") == ("better", [])
+
+
+def test_rows_of_the_day_before_the_lists_do_not_clear_them(judge):
+    truth = TRUTH.assign(timestamp=np.where(EACH % 2, "2026-05-01", "2026-05-10"))
+    a, b = lists(1, 0.3, generated_at="2026-04-30"), lists(2, 0.7, generated_at="2026-05-11")
+    assert judge(a, b, truth=truth) == ("cannot tell", ["leaked-truth"])

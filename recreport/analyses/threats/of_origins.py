@@ -11,7 +11,13 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.observations import Observations
-from recreport.inputs.origins import Origins, may_mark_fallbacks, names_server, names_time_made
+from recreport.inputs.origins import (
+    Origins,
+    may_mark_fallbacks,
+    names_server,
+    names_time_made,
+    names_time_trained,
+)
 from recreport.inputs.roles import fold
 from recreport.inputs.schemas import INTERACTIONS, RUN
 from recreport.results import Threat
@@ -58,25 +64,34 @@ def _fallbacks(evidence: Evidence, observations: Observations) -> Iterator[Threa
     yield replace(threat, rechecked=recheck_without(evidence, observations, own))
 
 
-def _times(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+def _earliest(evidence: Evidence, is_wanted: Callable[[str], bool]) -> dict[str, ByTrial]:
     made: dict[str, ByTrial] = {}
-    for system, times in _of_lists(evidence, names_time_made, Origins.times):
+    for system, times in _of_lists(evidence, is_wanted, Origins.times):
         if not any(np.isnan(own).all() for own in times):
             # A row is copied and stamped again after it is made, so its earliest time counts.
             made[system] = list(map(np.fmin, times, made.get(system, times)))
-    if not made or evidence.study.truth is None:
+    return made
+
+
+def _times(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    made, trained = _earliest(evidence, names_time_made), _earliest(evidence, names_time_trained)
+    if not (made or trained) or evidence.study.truth is None:
         return
     if "timestamp" not in (origins := Origins.read(evidence.study.truth, INTERACTIONS)).table:
         return
     stamps = origins.times("timestamp")
     tested = [origins.least(stamps, one.corpus, one.truth, one.scenario) for one in evidence.trials]
-    if not any(np.isnan(own).all() for own in tested):
-        yield from _made_late(evidence, observations, made, tested)
+    if any(np.isnan(own).all() for own in tested):
+        return
+    late = [*_made_late(evidence, observations, made, tested, "the lists of {} were made")]
+    yield from late or _made_late(evidence, observations, trained, tested, "{} was trained")
+    # An old model that makes fresh lists may be just what is to be replaced, so only lists go stale.
+    if made:
         yield from _stale(observations, made, tested)
 
 
 def _made_late(
-    evidence: Evidence, observations: Observations, made: dict[str, ByTrial], tested: ByTrial
+    evidence: Evidence, observations: Observations, made: dict[str, ByTrial], tested: ByTrial, event: str
 ) -> Iterator[Threat]:
     """Lists may have learnt from the test rows that came before them."""
     trials = evidence.trials
@@ -89,21 +104,20 @@ def _made_late(
     }
     # An offline study makes its lists afterwards: all of them, or from a training set that it names.
     excused = afterwards if len(afterwards) == len(made) or trials[0].train is not None else set()
-    earlier = {
-        system: [
-            t + _DAY < m[row_of(one.truth.offsets)] for one, t, m in zip(trials, tested, times, strict=True)
-        ]
+    leads = {
+        system: [m[row_of(one.truth.offsets)] - t for one, t, m in zip(trials, tested, times, strict=True)]
         for system, times in made.items()
         if system not in excused
     }
-    shares = {system: float(np.concatenate(pairs).mean()) for system, pairs in earlier.items()}
+    shares = {system: float(np.mean(np.concatenate(own) > _DAY)) for system, own in leads.items()}
     if not (systems := [system for system, share in shares.items() if share >= _LEAST_SHARE]):
         return
     worst = max(systems, key=shares.__getitem__)
-    finding = f"the lists of {worst} were made after {as_percent(shares[worst])} of the relevant test rows"
-    remedy = "Make them from earlier data alone. If they were, set `accept: {leaked-truth: REASON}`."
+    finding = f"{event.format(worst)} after {as_percent(shares[worst])} of the relevant test rows"
+    remedy = "Make the lists from earlier data alone. If they were, set `accept: {leaked-truth: REASON}`."
     threat = threat_to(observations, "leaked-truth", finding, remedy, systems)
-    kept = [~np.any([earlier[system][at] for system in systems], axis=0) for at in range(len(trials))]
+    # The day's grace only spares a false alarm. Rows within it may have leaked too, so they clear no one.
+    kept = [~np.any([leads[system][at] > 0 for system in systems], axis=0) for at in range(len(trials))]
     if any(pairs.any() for pairs in kept):
         later = score_within(trials, kept, evidence.metrics, paired=True)
         threat = replace(threat, rechecked=recheck(evidence, observations, later))
