@@ -1,13 +1,50 @@
 """Signs that a score column was computed with the outcome in view."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
+
+from recreport.inputs.asking import ask
+from recreport.inputs.filters import BLANK, FILLED
+from recreport.inputs.origins import Origins, names_end_of_training_data
+from recreport.inputs.roles import TIMESTAMP, fold
+from recreport.inputs.table import Table
+from recreport.study import Source
 
 THREAT = "leaked-truth"
 REMEDY = "Score every row with only what was known before it was shown."
 _MOST_ROWS = 200_000
 _LEAST_SURE, _NEARLY_ALL = 20, 0.95
 _LEAST_EXPECTED = 20
+_DAY, _LEAST_SHARE = 86_400, 0.005
+
+
+def dating_columns(names: Sequence[str], source: Source) -> list[str]:
+    """Return the log's column of times and then those that say when training data ended, if it has both."""
+    ends = [
+        name
+        for name in filter(names_end_of_training_data, names)
+        if fold(name) not in map(fold, source.where)
+    ]
+    times = [
+        name for name in names if TIMESTAMP.has_name(name) or fold(name) in ("eventtimestamp", "shownat")
+    ]
+    return [times[0], *ends] if ends and times else []
+
+
+def refuse_training_on_the_log(table: Table, names: list[str], source: Source) -> None:
+    """Ask if a model's training data, by the `dating_columns`, ran past the impressions that judge it."""
+    for name in names[1:]:
+        # Times may be mere dates or in other zones.
+        is_learnt = Origins(table).times(names[0]) + _DAY < Origins(table).times(name)
+        if is_learnt.mean() >= _LEAST_SHARE:
+            raise ask(
+                f"In {table.label}, '{name}' is after '{names[0]}' in {is_learnt.sum():,} of the rows, so a "
+                "model may have learnt from the responses that judge it. Keep only the later requests.",
+                {"No compared system learnt from these rows": {"where": {name: [FILLED, BLANK]}}},
+                source,
+            )
 
 
 def sign_of_leak(score: np.ndarray, outcome: np.ndarray, position: np.ndarray) -> str | None:

@@ -26,6 +26,7 @@ _BLOCK = 2**20
 _CLEAR = 3
 """In standard errors."""
 _RANK = re.compile(r"^(rank|position)(?!.*score|er)|(rank|ranking|position|pos|slot)$")
+_DISTANCE = re.compile(r"distance|dist$|dissimilarity")
 
 
 def request_blocks(log: Impressions) -> Iterator[tuple[Codes, Codes]]:
@@ -45,12 +46,24 @@ def refuse_rank_as_score(log: Impressions, column: str, system: str) -> None:
             f"'{column}' looks like a rank, but a score puts its highest value first. If the lowest comes "
             f"first, write `{system}: {{rank: {column}}}`. Otherwise rename the column."
         )
+    if _DISTANCE.search(fold(column)) and _is_lower_on_responses(log, log.columns[column]):
+        raise UserError(
+            f"'{column}' looks like a distance, and its low values get more responses, but a score puts its "
+            f"highest value first. If the lowest comes first, write `{system}: {{rank: {column}}}`. "
+            "Otherwise rename the column."
+        )
     if _counts_down_the_responses(log, log.columns[column]):
         raise UserError(
             f"'{column}' numbers the items of each request, and the low numbers get more responses, but a "
             f"score puts its highest value first. If it is a rank, write `{system}: {{rank: {column}}}`. "
             "Otherwise give the scores themselves."
         )
+
+
+def _is_lower_on_responses(log: Impressions, values: np.ndarray) -> bool:
+    """Whether the items that got a response lie below the means of their requests, on the whole."""
+    offset = values - log.requests.spread(log.requests.total(values) / log.requests.sizes)
+    return bool(offset[next(iter(log.outcomes.values())) != 0].sum() < 0)
 
 
 def _counts_down_the_responses(log: Impressions, values: np.ndarray) -> bool:

@@ -33,6 +33,7 @@ from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.logs.copies import without_copies
 from recreport.logs.impressions import Impressions, Requests
+from recreport.logs.leaks import dating_columns, refuse_training_on_the_log
 from recreport.logs.propensities import PROPENSITY_ROLES, chances, meaning_of_propensity
 from recreport.logs.settings import LogStudy
 from recreport.study import Source
@@ -79,7 +80,8 @@ def read_log(study: LogStudy) -> Impressions:
     rankers = [name for name in sheet.names if _RANKER.has_name(name) and fold(name) not in settled]
     keys = [name for name in sheet.names if fold(name).endswith(("id", "key")) and fold(name) not in settled]
     owners = [] if "user" in columns_by_role else keys
-    checked = [*marking_columns(sheet.names), *sampling_columns(sheet.names), *rankers, *owners]
+    dating = dating_columns(sheet.names, source)
+    checked = [*marking_columns(sheet.names), *sampling_columns(sheet.names), *rankers, *owners, *dating]
     others = list(dict.fromkeys([*wanted, *checked]))
     if local_amounts(named.outcomes):
         others += [name for name in sheet.names if names_currency(name) and name not in others]
@@ -91,6 +93,7 @@ def read_log(study: LogStudy) -> Impressions:
     refuse_currencies(table, named.outcomes)
     refuse_bots(table, source, wanted)
     refuse_uneven_sampling(table, source)
+    refuse_training_on_the_log(table, dating, source)
     if "user" in table:
         refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
     try:
@@ -298,8 +301,8 @@ def _refuse_shared_slot(table: Table, rows: Codes) -> None:
         problem += ". If users make several requests, name that column with `columns: {request: NAME}`"
     else:
         problem += (
-            f". If one '{table.roles['request']}' spans several lists, name the column that tells them "
-            "apart with `columns: {request: NAME}`"
+            f". If one '{table.roles['request']}' spans several lists, name a column with an id for each "
+            "list with `columns: {request: NAME}`. If they are a page's carousels, keep one with `where`"
         )
     table.fail(int(rows.max()), "position", problem)
 

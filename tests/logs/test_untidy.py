@@ -70,3 +70,23 @@ def test_a_session_may_span_several_lists(written, rows):
     log = rows.rename(columns={"request": "page_view"}).assign(session=rows.user)
     with pytest.raises(UserError, match="If one 'session' spans several lists"):
         clicks(written, frame=log)
+
+
+def test_a_model_that_was_trained_through_the_log_is_asked_about(written, rows):
+    log = rows.assign(ts=np.where(rows.request < 40, "2026-05-04", "2026-05-14"))
+    assert clicks(written, frame=log.assign(trained_until="2026-05-04")) == pytest.approx(0.5)
+    late = log.assign(trained_until="2026-05-10")
+    with pytest.raises(UserError, match="'trained_until' is after 'ts' in 120 of the rows"):
+        clicks(written, frame=late)
+    assert clicks(written, frame=late, where={"trained_until": "(filled)"}) == pytest.approx(0.5)
+
+
+def test_a_distance_is_not_read_upside_down(written, rows):
+    def mean(distance, key):
+        log = {"frame": rows.assign(cosine_distance=distance), "examination": [1, 0.5, 0.3]}
+        study = written(["estimates"], log=log, systems={"Old": "logged", "New": {key: "cosine_distance"}})
+        return study.row("log:click", "mean", "New").value
+
+    with pytest.raises(UserError, match="looks like a distance"):
+        mean(rows.position / 7, "score")
+    assert mean(rows.position / 7, "rank") == mean(-rows.position / 7, "score") == pytest.approx(0.5)
