@@ -17,13 +17,16 @@ from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.ids import is_text
 from recreport.inputs.money import names_amount
 from recreport.inputs.roles import CLICK, CONVERSION, REVENUE, fold, listed
+from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
 from recreport.online.settings import Online
+from recreport.online.times import WHEN
 from recreport.study.base import BlankOutcomes
 
 USUAL_OUTCOMES = (CLICK, CONVERSION, REVENUE)
 T = TypeVar("T")
 _ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
+_WHEN = re.compile(rf"\w*{WHEN}(ms|millis|micros|us)?")
 _ABBREVIATED = r"(?P<digit>\d)\s?(?P<letter>[kKMB])\s*$"
 _DURATION = r"^(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
 _CURRENCY = (
@@ -103,6 +106,12 @@ def _usual_outcomes(table: Table, settings: Online) -> list[str]:
     formulas = settings.covariates.values()
     used = {fold(name) for grouping in settings.groups for name in grouping}
     used |= {fold(term) for formula in formulas for term in terms_of(formula, table.data.column_names)}
+    # Times may be stored as numbers, as GA4's microseconds are.
+    used |= {
+        fold(name)
+        for name in table.others
+        if _WHEN.fullmatch(fold(name)) and table.is_numeric(name) and holds_times(table, name)
+    }
     others = [name for name in table.others if fold(name) not in used and not _ID.search(name)]
     outcomes = [role.name for role in USUAL_OUTCOMES if role.name in table] or list(
         filter(table.is_numeric, others)

@@ -28,6 +28,7 @@ _IMPRESSION_ID = re.compile("impression(uu)?id")
 _LOAD_STAMP = re.compile(
     r"_(fivetran|airbyte|sdc|dlt)_.*|_?(etl|dbt)_.*|_?(batch|load)_id|_?(load|ingest|sync|export)ed_(at|on)"
 )
+_CHANGE_LOG = re.compile("op|changetype|metadataaction|(ab)?cdc(op|operation|lsn|updatedat)|lsn")
 _HEAD = 10_000
 _LEAST_AMOUNTS = 10
 _MOST_REPEATED = 0.01
@@ -51,6 +52,7 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
         _refuse_copies(table, event_id)
     flat = [name for name in table.others if not pa.types.is_nested(table.data[name].type)]
     if compares_revenue(table, settings):
+        _refuse_versions(table, flat)
         table = _without_repeated_revenue(
             table, table.ids("user").recode(), "of a user's rows", "user", settings
         )
@@ -69,6 +71,18 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
         if not impression_ids and not any(_EVENT_ID.fullmatch(fold(name)) for name in source.where):
             _refuse_echoed_clicks(table)
     return table
+
+
+def _refuse_versions(table: Table, names: list[str]) -> None:
+    """A database's change log has a row for each state of an order, and each holds the whole amount."""
+    changes = [name for name in names if _CHANGE_LOG.fullmatch(fold(name))]
+    for name in (name for name in names if changes and _ORDER_ID.fullmatch(fold(name))):
+        if varies_within(_owners(table, [name]), np.asarray(encode(table.text(changes[0])).indices)):
+            raise ask(
+                f"In {table.label}, rows of one '{name}' differ in '{changes[0]}', as in a change log. Each "
+                "state of an order would count as a payment, so export only its last.",
+                {"Each row is a payment of its own": {"online": {"duplicates": "keep"}}},
+            )
 
 
 def _event_id(table: Table, source: Source) -> str | None:

@@ -19,7 +19,7 @@ from recreport.inputs import roles
 from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.assignment import planned_arms
-from recreport.inputs.attributes import read_attributes
+from recreport.inputs.attributes import Attributes, read_attributes
 from recreport.inputs.bots import refuse_marked_users
 from recreport.inputs.cells import id_cells
 from recreport.inputs.controls import flagged_control
@@ -149,6 +149,8 @@ def read_log(settings: Online) -> Log:
                 raise UserError(f"Only one of {first.label} and {table.label} has a {role} column.")
     known = read_attributes(settings.users, USERS) if settings.users else None
     logged_rows = len(first)
+    if "" in tables and "arm" not in first and known and not settings.launch:
+        _refuse_arms_apart(first, known)
     if "" in tables and "arm" in first and not settings.launch:
         _refuse_blank_arms(first, sources[""])
         if known and "user" in first:
@@ -292,6 +294,16 @@ def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
         return one_spelling(id_cells(table, "arm"))
     moment = (launch if launch.tzinfo else launch.replace(tzinfo=UTC)).timestamp()
     return pa.array(["before", "after"]).take((moments(table) >= moment).astype(np.int8))
+
+
+def _refuse_arms_apart(table: Table, users: Attributes) -> None:
+    """A table of events may hold rows from any time, so a blind join could count the wrong ones."""
+    for name in filter(ARM.has_name, users.columns.column_names):
+        raise UserError(
+            f"{table.label} has no arm column, though {users.label} has '{name}'. Join that to the log, "
+            "keeping each user's rows from their assignment on. Users with no rows are then added from "
+            f"{users.label}. If the log has its arms already, name them with `columns: {{arm: NAME}}`."
+        )
 
 
 def _refuse_blank_arms(table: Table, source: Source) -> None:

@@ -2,15 +2,18 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs.asking import ask
-from recreport.inputs.bots import refuse_bots
+from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
+from recreport.inputs.ids import encode
 from recreport.inputs.money import count_currencies, is_converted, names_currency
 from recreport.inputs.roles import Role, fold
 from recreport.inputs.sampling import refuse_uneven_sampling
+from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.melted import METRIC
 from recreport.online.settings import Online
@@ -30,6 +33,7 @@ _MIXTURES = (
     (METRIC, "metrics, whose values would be mixed", "They all measure one thing"),
 )
 _HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
+_HELD_BACK = re.compile("(is|in)?(global)?(hold|held)(back|out)(group|flag)?")
 _MOST_CHOICES = 6
 
 
@@ -57,6 +61,8 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
     for name in (name for name in table.others if fold(name) not in settled):
         if names_currency(name):
             _refuse_currencies(table, name, source, settings)
+        if _HELD_BACK.fullmatch(fold(name)) and not pa.types.is_nested(table.column(name).type):
+            _refuse_held_back(table, name, source)
         for role, fault, as_one in _MIXTURES:
             if role.has_name(name) and len(kinds := _kinds_with_arms(table, name, role)) > 1:
                 readings = {f"Only '{one}'": [one] for one in kinds[:_MOST_CHOICES]} | {as_one: [FILLED]}
@@ -65,6 +71,20 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
                     {words: {"where": {name: kept}} for words, kept in readings.items()},
                     source,
                 )
+
+
+def _refuse_held_back(table: Table, name: str, source: Source) -> None:
+    """A platform may give held-back users an arm that they never saw. A whole arm may be a holdout."""
+    if not (kept := unstamped(cells := table.text(name))):
+        return
+    is_held = ~np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(kept, cells.type)))
+    if "arm" not in table or varies_within(np.asarray(encode(table.text("arm")).indices), is_held):
+        raise ask(
+            f"In {table.label}, '{name}' marks {is_held.sum():,} of the rows, whose users may not have been "
+            "shown their arm.",
+            {words: {"where": {name: kinds}} for words, kinds in with_and_without(kept).items()},
+            source,
+        )
 
 
 def _kinds_with_arms(table: Table, name: str, role: Role) -> list[str]:

@@ -173,3 +173,37 @@ def test_users_in_two_arms_are_not_taken_for_a_join(written):
     assert "several-arms" in [threat.name for threat in written(["online"], online=crossed).results.threats]
     with pytest.raises(UserError, match="If a join"):
         written(["online"], online=pd.concat([crossed.assign(line=1), crossed.assign(line=2)]))
+
+
+@pytest.mark.parametrize("name", ["is_holdback", "In Global Holdout"])
+def test_held_back_users_do_not_dilute_an_arm_unasked(written, name):
+    rows = shown()
+    held = rows.user >= 100
+    rows = rows.assign(click=rows.click.where(~held, 0), **{name: held})
+    with pytest.raises(UserError, match=f"'{name}' marks 600 of the rows"):
+        mean(written, rows, "click-through")
+    assert mean(written, {"frame": rows, "where": {name: "false"}}, "click-through") == pytest.approx(1 / 3)
+    whole_arm = shown().assign(**{name: rows.arm == "control"})
+    assert mean(written, whole_arm, "click-through") == pytest.approx(1 / 3)
+
+
+def test_the_states_of_an_order_are_not_added_up(written):
+    orders = shown()[["user", "arm"]].assign(
+        order_id=np.arange(1200), revenue=np.arange(1200) % 2 * 10.0, op="c"
+    )
+    assert mean(written, orders, "revenue") == pytest.approx(30)
+    with pytest.raises(UserError, match="rows of one 'order_id' differ in 'op'"):
+        mean(written, pd.concat([orders, orders[:90].assign(op="u", revenue=12.0)]), "revenue")
+
+
+def test_arms_that_only_the_users_have_are_pointed_to(written):
+    with pytest.raises(UserError, match=r"has 'arm'\. Join that to the log"):
+        mean(written, shown().drop(columns="arm"), "click-through", users=shown()[::6][["user", "arm"]])
+
+
+def test_a_time_stored_as_a_number_is_no_outcome(written):
+    rows = shown()[::6][["user", "arm"]]
+    rows = rows.assign(event_timestamp=1_777_593_600_000_000 + rows.user, minutes=rows.user % 5)
+    measures = written(["online"], online={"log": rows}).results.measures
+    assert "online:minutes" in measures
+    assert "online:event_timestamp" not in measures
