@@ -62,6 +62,8 @@ def as_text(values: pa.Array) -> pa.Array:
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
         digits = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
         return pc.if_else(pc.is_nan(values), None, pc.coalesce(digits, values.cast(pa.string())))
+    if pa.types.is_decimal(values.type):
+        return pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$|^(0)E-\d+$", r"\1")
     text = pc.utf8_trim_whitespace(values.cast(pa.string()))
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         text = composed(pc.utf8_trim_whitespace(pc.utf8_trim(text, _INVISIBLE)))

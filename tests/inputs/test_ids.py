@@ -10,6 +10,7 @@ from recreport.errors import UserError
         "user,item\n1,1196.0\n",
         "user,item\n 1 ,1196\n",
         pa.table({"user": ["1"], "item": [1196.0]}),
+        pa.table({"user": ["1"], "item": pa.array(["1196"]).cast(pa.decimal128(18, 3))}),
         pa.table({"user": pa.array([1], pa.uint8()), "item": ["1196"]}),
     ],
 )
