@@ -155,6 +155,15 @@ def test_a_whole_review_is_hidden_even_with_a_stock_opening(written, truth):
         "<|start_header_id|>assistant<|end_header_id|>",
         "[INST] Why? [/INST] ",
         "**Explanation:** ",
+        "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>",
+        "analysisLet me see.assistantfinal",
+        "[THINK]Let me see.[/THINK]",
+        "◁think▷Let me see.◁/think▷",
+        "<seed:think>Let me see.</seed:think>",
+        "Thinking...\nLet me see.\n...done thinking.\n\n",
+        "<|begin_of_thought|>Let me see.<|end_of_thought|><|begin_of_solution|>",
+        "system\nBe brief.\nuser\nWhy?\nassistant\n",
+        "<｜User｜>Why?<｜Assistant｜>",
     ],
 )
 def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, before):
@@ -695,3 +704,37 @@ def test_peters_limit_of_15_words_is_no_fault_where_all_systems_have_it(written,
     own = pd.DataFrame({"reference": lines[0], "text": lines[2]})
     shuffled = own.assign(text=own.text.sample(frac=1, random_state=0).to_numpy())
     assert verdict(written(TEXT, explanations={"A": shuffled, "B": own})) == "better"
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "cause"),
+    [
+        ("a love@@ ly pool", 12, "pieces of words"),
+        ("a love ##ly pool", 12, "pieces of words"),
+        ("a</w> love ly</w> pool</w>", 60, "pieces of words"),
+        ("A pool <reasoning>It is warm.</reasoning>", 60, "template's tags"),
+        ("[[ ## reasoning ## ]] Hm [[ ## why ## ]] A pool", 60, "template's tags"),
+    ],
+)
+def test_split_words_and_unknown_templates_are_not_scored(written, truth, text, rows, cause):
+    table = endings(truth, [7] * 60)
+    table.loc[table.index[:rows], "text"] = text
+    with pytest.raises(UserError, match=cause):
+        written(TEXT, explanations={"A": table})
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("error", "RateLimitError"), ("status", "error"), ("reason", "Failed to parse it")]
+)
+def test_a_score_that_stands_in_for_an_error_is_not_averaged(written, truth, name, cell):
+    def mean(scores, remark):
+        table = endings(truth, [7] * 60).assign(score=scores * 20, **{name: [remark, None, None] * 20})
+        options = {"explanation-options": {"judges": {"score": "Llama"}}}
+        return written(TEXT, explanations={"A": table}, **options).row("score", "mean", "A").value
+
+    with pytest.raises(UserError, match=f"'{name}' records an error on 20 of the rows, and each has 1"):
+        mean([1, 3, 5], cell)
+    assert mean([None, 3, 5], cell) == 4
+    assert mean([1, 3, 5], "failed") == mean([1, 3, 5], "Errors of fact") == 3
+    with pytest.raises(UserError, match="Write each grade as a number"):
+        mean(["C", "I", "C"], "fine")

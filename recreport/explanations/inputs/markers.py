@@ -28,10 +28,15 @@ ERROR = (
 )
 NO_TEXT = f"(?i:{MISSING})|{ERROR}"
 """What a program writes in place of a text that it does not have."""
+# What stands in `<reasoning>` may be the explanation itself.
+_THOUGHT = r"(?:\w+:)?think(?:ing)?[>\]▷]"
 ANSWER_STARTS = (
-    r"</think(?:ing)?>|\[/inst\]|<\|assistant\|>|<start_of_turn>model"
-    r"|<\|(?:im_start|start_header_id)\|>assistant"
+    rf"[<\[◁]/{_THOUGHT}|\[/inst\]|<[|｜](?:assistant|end_of_thought)[|｜]>|<start_of_turn>model"
+    r"|<\|(?:im_start|start_header_id)\|>assistant|<\|channel\|>final|\n\.\.\.done thinking\."
+    # Decoding without the special tokens leaves the names of the roles and channels.
+    r"|assistantfinal|\nassistant\n"
 )
+_REASONING_STARTS = rf"[<◁]{_THOUGHT}|\[think\]|<\|channel\|>analysis|<\|begin_of_thought\|>"
 _LABEL = r"(?:explanation|answer|response|assistant|output)[*\s]*:[*\s]*"
 # Only an opening that speaks of the explanation itself: "Here is why you will like it:" is part of one.
 _OPENING = (
@@ -44,10 +49,10 @@ _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
 _LEFT_OUT = {
     # Reasoning that was cut off before its end has no answer.
-    "a chat model's prompt and reasoning": rf"(?is)^.*(?:{ANSWER_STARTS})|<think(?:ing)?>.*",
+    "a chat model's prompt and reasoning": rf"(?is)^.*(?:{ANSWER_STARTS})|(?:{_REASONING_STARTS}).*",
     # `<unk>` stands for a word, and is not among them.
     "a decoder's markers, such as those of padding,": (
-        r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]"
+        r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]|<｜[^｜]+｜>"
     ),
     "tags such as '<br>'": f"(?i){_TAGS}",
     "a chat model's opening and closing remarks": f"(?i){_OPENING}|{_CLOSING}",
@@ -57,16 +62,22 @@ _LEFT_OUT = {
 _QUOTED = re.compile(r"""(?<![^\s(\[*])(?:"[^"]{1,400}"|“[^“”]{1,400}”|‘[^‘’]{1,400}’|'[^']{1,400}')(?!\w)""")
 _SURE_MARKUP = re.compile(rf"(?i)(?=</|<br){_TAGS}")
 JSON_START = r"""^(?:```(?:json)?\s*)?\[?\s*\{\s*["']\w+["']\s*:"""
+_PIECES = "split into pieces of words by '@@', '##' or '</w>'"
 _UNDECODED = {
     "JSON": JSON_START,
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
+    _PIECES: r"\pL@@ \pL|\pL ##\p{Ll}|\pL</w>",
     "a tokenizer's ids": r"^(?:\w+\()?[\[\s]*\d+(?:[,\s]+\d+){3}[\d,\s]*(?:$|\])",
     # A text that only holds a link still has spaces between its words.
     "percent-encoded, as in a URL": r"^\S*%20\S*%20\S*$",
     "printed Python objects": r"""^\[?(?:\w+\()*\w+=['"\[]|^b['"]""",
     "a prompt followed by its answer": rf"(?is)\b(?:write|explain|generate|you are an?)\b.*\b{_LABEL}\S",
+    # Only its author knows which part of an unknown template is the answer.
+    "divided by a template's tags": r"[<\[][\w:]+[>\]](?s:.*)[<\[]/[\w:]+[>\]]|\[\[ ## \w+ ## \]\]",
 }
 _LEAST_UNDECODED = 0.5
+_LEAST_IN_PIECES = 0.1
+"""These tokenizers split only the rare words, so many texts show no sign."""
 
 
 def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
@@ -136,7 +147,8 @@ def _characters(escapes: re.Match[str]) -> str:
 
 def _refuse_undecoded(texts: pa.Array, owner: str) -> None:
     for what, pattern in _UNDECODED.items():
-        if (pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0) >= _LEAST_UNDECODED:
+        least = _LEAST_IN_PIECES if what == _PIECES else _LEAST_UNDECODED
+        if (pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0) >= least:
             raise UserError(
                 f"Many of {owner} are {what}, which would be scored as words. Save what a reader would see. "
                 "To score them as they are, set `tokenizer: whitespace` under `explanation-options`."

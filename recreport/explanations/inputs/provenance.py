@@ -4,15 +4,17 @@ import re
 from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.explanations.data import LEAST_COPIED_WORDS, ExplainedPairs
 from recreport.explanations.inputs.files import OpenedFile
-from recreport.explanations.inputs.markers import ANSWER_STARTS
+from recreport.explanations.inputs.markers import ANSWER_STARTS, NO_TEXT
+from recreport.explanations.inputs.scores import SCORE_PREFIX, score_cells
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells
-from recreport.inputs.filters import FILLED
+from recreport.inputs.filters import BLANK, FILLED
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import read_columns
@@ -31,6 +33,12 @@ _CUT_OFF = {"length", "maxtokens", "maxoutputtokens", "contentfilter"}
 _PARSED = (
     r"(is|used)?(judge|score)?(parsed?|parsing|fallback|(judge|score)(?=ok|success|fail|error))"
     r"(ok|success|fail|failed|failure|error|used)?"
+)
+_REMARK = r".*(error|exception|status|state|reason(ing)?|rationale|comment|feedback|judge?ment).*"
+# A bare "failed" may be the judge's verdict on the text.
+_BREAKDOWN = re.compile(
+    r"[\w.]+(Error|Exception)\b|(?i:\W*((api|judge|pars(e|ing))[ _])?error(ed)?(\W*$|:| code)"
+    r"|(request )?time(d ?)?out\b|rate[ _]?limit|(failed to|could not|unable to) parse|pars(e|ing)[ _]fail)"
 )
 _LEAST_PROMPT_WORDS = 5
 _LEAST_ECHOED = 0.1
@@ -105,6 +113,28 @@ def refuse_unparsed_scores(file: OpenedFile) -> None:
                 readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
                 cause = f"{file.table.label}: '{name}' marks scores that the judge may not have given."
                 raise ask(cause, readings, file.source)
+
+
+def refuse_default_scores(file: OpenedFile) -> None:
+    """Stop where the rows that record an error all have one score, which the judge's script filled in."""
+    table = file.table
+    for name, cells in _spare_texts(file, _REMARK).items():
+        if fold(name) in map(fold, file.source.where):
+            continue
+        broke = np.array([bool(cell and _BREAKDOWN.match(cell)) for cell in cells], bool)
+        if "text" in table and is_text(table.column("text").type):
+            # Where the generator broke, the worst score is earned.
+            broke &= ~np.asarray(pc.match_substring_regex(table.text("text"), NO_TEXT).fill_null(True))
+        for role in (role for role in table.roles if role.startswith(SCORE_PREFIX) and broke.any()):
+            scores = score_cells(table, role)
+            given = scores[broke & ~np.isnan(scores)]
+            if len(np.unique(given)) == 1:
+                cause = (
+                    f"{table.label}: '{name}' records an error on {len(given):,} of the rows, and each has "
+                    f"{given[0]:g} in '{table.roles[role]}', which the judge may not have given. "
+                    "Score those again, or leave their scores blank."
+                )
+                raise ask(cause, {"The scores are real": {"where": {name: [FILLED, BLANK]}}}, file.source)
 
 
 def refuse_pooled_criteria(file: OpenedFile) -> None:

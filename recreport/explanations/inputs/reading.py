@@ -34,6 +34,7 @@ from recreport.explanations.inputs.files import (
 from recreport.explanations.inputs.markers import ERROR, NO_TEXT, without_markers
 from recreport.explanations.inputs.provenance import (
     refuse_cut_off_texts,
+    refuse_default_scores,
     refuse_different_judges,
     refuse_echoed_prompts,
     refuse_pooled_criteria,
@@ -94,6 +95,7 @@ def read_explanations(
             unused += unused_scores(file)
             if options.supplied:
                 refuse_unparsed_scores(file)
+                refuse_default_scores(file)
                 refuse_pooled_criteria(file)
     if options.supplied:
         refuse_different_judges(files)

@@ -56,6 +56,11 @@ def score_cells(table: Table, role: str) -> Floats:
                 "a spreadsheet may have made this date of a score such as 4/5. Save plain numbers",
             )
         scores = pc.replace_substring_regex(_bare(table, role), _OUT_OF, "")
+        grades = pc.unique(scores).drop_null()
+        if len(grades) > 1 and pc.all(pc.match_substring_regex(grades, r"^\pL[\pL ]*$")).as_py():
+            row = pc.index(scores.is_valid(), True).as_py()
+            problem = "is not a number. Write each grade as a number, or as PASS or FAIL"
+            table.fail(row, role, f"'{scores[row].as_py()[:40]}' {problem}")
         table = replace(table, data=pa.table({table.roles[role]: scores}))
     return table.numbers(role, blanks=True)
 
