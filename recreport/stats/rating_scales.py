@@ -8,7 +8,7 @@ from scipy.special import bdtrc, ndtr
 from recreport.stats.stray_codes import CODES
 from recreport.support.arrays import Floats
 
-_LEAST_LOW = 5
+_LEAST_LOW, _STRAY_ZEROS = 5, 0.25
 _SCALE_TOPS, _SHORT_RUBRIC, _LIKERT_TOPS = (1, 5, 10), (0, 1, 2, 3), (4, 5, 7, 10)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
@@ -53,7 +53,9 @@ def zeros_stand_apart(columns: Sequence[Floats]) -> bool:
     if zeros >= _ZEROS_PER_LOW * low and _outnumbers(zeros, low):
         return True
     # A system that reaches the foot about as often, and never 0, shows where the scale starts.
-    lows = max((low for zeros, low in counts if not zeros), default=0)
+    # On a slider, a few raters do drag it to the end.
+    stray = _STRAY_ZEROS * (scores.max() > max(_LIKERT_TOPS))
+    lows = max((low for zeros, low in counts if zeros <= stray * low), default=0)
     return any(lows >= max(_LEAST_LOW, low / 2) and _outnumbers(zeros, low) for zeros, low in counts)
 
 

@@ -54,7 +54,7 @@ def counts_have_codes(rng: Generator) -> bool:
 
 def tables() -> list[Table]:
     good, fair, percent = (4.2, 0.7, 1, 5), (3.5, 1, 1, 5), (80, 10, 0, 100)
-    poor = (0.3, 0.4, 0, 1)
+    poor, slider = (0.3, 0.4, 0, 1), (50, 22, 0, 100)
     return [
         table(
             "different-scales: a judge’s verdict is withheld",
@@ -94,6 +94,10 @@ def tables() -> list[Table]:
             sound("1 to 10, far apart", a=(3.5, 0.7, 1, 10), b=(7, 0.2, 1, 10)),
             sound("0 to 3", a=(1, 1, 0, 3), b=(2, 1, 0, 3)),
             sound("0 to 100, often at either end", a=(50, 40, 0, 100), b=percent),
+            sound("0 to 100, erratic against steady", a=(30, 45, 0, 100), b=(50, 22, 0, 100)),
+            sound("0 to 100, poor against fair", a=(10, 25, 0, 100), b=(40, 22, 0, 100)),
+            sound("The same, 1,000 pairs", a=(10, 25, 0, 100), b=(40, 22, 0, 100), size=1000),
+            sound("0 to 100, very poor against poor", a=(5, 25, 0, 100), b=(35, 20, 0, 100)),
             sound("−2 to 2, 30 pairs: the verdict is withheld", check=loses_to_codes),
             sound("Heavy-tailed counts", check=counts_have_codes),
             faulty("2% are −1", a=fair, b=fair, code=-1, share=0.02),
@@ -102,5 +106,6 @@ def tables() -> list[Table]:
             faulty("15% are 0, among 1 to 5", a=good, b=good, share=0.15),
             faulty("The same where 1 is not rare", a=fair, b=fair, share=0.15),
             faulty("15% are 0, among 0 to 100", a=percent, b=percent, share=0.15),
+            faulty("30% are 0 where a few zeros are real", a=slider, b=slider, share=0.3),
         ),
     ]
