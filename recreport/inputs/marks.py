@@ -44,7 +44,7 @@ TESTER_ID = rf"(?i)^((test|{_SURE})[-_. ]?)+(user|account)?[-_. ]?\d{{0,4}}$"
 INSIDER = re.compile(f"{_STAFF}|internal|{_TEAM}")
 """A rater whose answers are real, but who may know what the study hopes for."""
 PREVIEW = re.compile(_PREVIEW)
-MACHINE = re.compile(f"{_ROBOTS}|synthetic|simulated|llm|ai|model")
+MACHINE = re.compile(f"{_ROBOTS}|synthetic|simulated|(llm|ai|model)(judge)?|eval|code|auto(mated)?")
 """A kind of rater."""
 LANGUAGE_MODEL = re.compile(
     r"([\w-]+[/:])?((chat)?gpt[-_ ]?[3-9].*|chatgpt|llm([-_ ]?judge)?[-_ ]?\d*"

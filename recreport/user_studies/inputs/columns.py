@@ -33,6 +33,8 @@ _ABOUT_THE_SITTING = re.compile(
     r"|(word|char|token)count|(n|num)(words|chars|tokens)"
     # The records of Prolific and LimeSurvey.
     r"|totalapprovals|lastpage|seed"
+    # PsychoPy's counters for each loop.
+    r"|\w*this((rep|trial)?n|index)|framerate"
 )
 """Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
 

@@ -89,8 +89,9 @@ _TRIAL = r"trial(number|num|no|index)"
 _WHEN = r"(start|started|submit|submitted|completion|completed|recorded)(date|time|at)"
 _IF_DIFFERENT = (
     "If the explanations differ, name the column that tells them apart with `columns:` "
-    "(system, user, item or explanation-id)"
+    "(system, user, item, question or explanation-id)"
 )
+_IF_NOT_USERS = ". Each user is taken to be the rater. If others answered, set `columns: {rater: NAME}`"
 
 ONLY_SYSTEM = "Explanations"
 
@@ -219,7 +220,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
                 row,
                 column,
                 "this rater has already answered this. If one answer was corrected or deleted, keep only "
-                f"the row that counts. {_IF_DIFFERENT}",
+                f"the row that counts. {_IF_DIFFERENT}{_IF_NOT_USERS * (who == 'user')}",
             )
     long, is_copy = pa.concat_tables(parts), np.concatenate(copied)
     _refuse_doubtful_copies(table, [one.name for one in columns], long, is_copy)

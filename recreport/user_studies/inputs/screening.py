@@ -30,12 +30,17 @@ _STAGE = re.compile(
 )
 _REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training|pilot)(trial|block|round|study)?s?\d*")
 _RATER_KIND = re.compile(r"(rater|annotator|judge|participant|respondent)(type|kind|source)")
+_ORIGIN = re.compile(r"(feedback|annotation|score|rating|label)?source(type)?")
+_KNOWN_ANSWER = re.compile(r"GOLDEN:.+|.+_gold")
+"""Toloka and Appen fill such a column only for the tasks that test the rater."""
 PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup|pilot)(trial)?|(informed)?consent(ed|given)?"
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
     rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}|(is|was)?(un)?blinded"
     # SPSS saves the cases that it leaves out, with 0 in `filter_$`.
     r"|filter"
+    # A crowd platform's test questions, and the answers of those who failed them.
+    r"|isgold|(is)?(golden|honeypot|testquestion|tainted)"
 )
 _CHECK_ITEM = re.compile(r"(attention|attn)(check|test)\d*")
 _SWAP = re.compile(r"(is|was|sides?|order)?(swap|swapped|flip|flipped|reversed)(sides?|order)?")
@@ -62,6 +67,8 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
     for name in table.others:
         is_status = any(kind.fullmatch(fold(name)) for kind in (_STATUS, _STAGE, _RATER_KIND))
         is_stamp = _STAMP.fullmatch(fold(name))
+        if fold(name) not in settled and (own := _ordinary_answers(table, name)):
+            raise _which_count(table, source, name, with_and_without(own))
         if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name)) or is_stamp):
             continue
         values = sorted(pc.unique(table.text(name)).drop_null().to_pylist())
@@ -78,8 +85,8 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
             options = with_and_without(ordinary)
         else:
             continue
-        readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
-        raise ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
+        raise _which_count(table, source, name, options)
+    _refuse_ignored(table, source, questions)
     if "item" in table:
         items = table.text("item")
         for item in pc.unique(items).drop_null().to_pylist():
@@ -92,6 +99,39 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
     staff = (name for name in table.others if marks.INSIDER.search(fold(name)))
     refuse_bots(table, source, [*questions, *staff])
     refuse_uneven_sampling(table, source)
+
+
+def _which_count(table: Table, source: Source, name: str, options: dict[str, list[str]]) -> UserError:
+    readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
+    return ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
+
+
+def _ordinary_answers(table: Table, name: str) -> list[str | None]:
+    """A column's values on people's answers to real tasks, if it marks test questions or a model's scores."""
+    if _KNOWN_ANSWER.fullmatch(name):
+        return [None] if 0 < table.text(name).null_count < len(table) else []
+    if not (_ORIGIN.fullmatch(fold(name)) and "system" in table):
+        return []
+    origins = table.text(name).to_pylist()
+    machines = {one for one in set(origins) if one and marks.MACHINE.fullmatch(fold(one))}
+
+    def has_both(role: str) -> bool:
+        met = set(zip(table.text(role).to_pylist(), (one in machines for one in origins), strict=True))
+        return len(met) > len({who for who, _ in met})
+
+    # A source that goes with the system, or varies for one rater, is that of the explanation.
+    if not has_both("system") or ("rater" in table and has_both("rater")):
+        return []
+    return sorted(set(origins) - machines, key=str)
+
+
+def _refuse_ignored(table: Table, source: Source, questions: list[str]) -> None:
+    """Prodigy keeps what was ticked on a task that the rater then skipped or rejected."""
+    settled = set(map(fold, [*source.where, *questions]))
+    for role, name in table.roles.items():
+        is_spare = name == "answer" and questions and not {role, name} & settled
+        if is_spare and {"accept"} < set(table.text(role).to_pylist()) <= {"accept", "reject", "ignore"}:
+            raise _which_count(table, source, name, with_and_without(["accept"]))
 
 
 def refuse_false_raters(table: Table, role: str) -> None:
