@@ -123,7 +123,7 @@ CONVERSION = Role(
     _words("conversions converted is_converted"),
     _words("purchase purchases purchased orders"),
 )
-REVENUE = Role("revenue", fallbacks=_words("sales spend gmv"))
+REVENUE = Role("revenue", fallbacks=_words("sales spend gmv purchase_revenue"))
 WEIGHT = Role(
     "weight",
     fallbacks=(

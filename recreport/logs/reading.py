@@ -1,5 +1,6 @@
 """Read an impression log, and refuse one that could only give wrong numbers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -49,6 +50,7 @@ LOG = Schema(
     by_request=True,
 )
 _RANKER = replace(roles.SYSTEM, fallbacks=(*roles.SYSTEM.fallbacks, "ranker", "policy"))
+_CHOSEN_ITEMS = re.compile("(clicked|purchased|selected)(item|product|id)(id)?s?")
 _MOST_CHOICES = 6
 _LEAST_TO_JUDGE = 20
 
@@ -165,6 +167,12 @@ def read_log(study: LogStudy) -> Impressions:
 def _refuse_slates(sheet: Sheet, source: Source) -> None:
     """Where a request's items are printed in one cell, no choice of a position column would help."""
     items = list(filter(roles.ITEM.has_name, sheet.names))
+    chosen = [name for name in sheet.names if _CHOSEN_ITEMS.fullmatch(fold(name))]
+    if chosen and not source.columns and not any(map(POSITION.has_name, sheet.names)):
+        raise UserError(
+            f"{sheet.label} has no positions, and '{chosen[0]}' names items in place of an outcome for each. "
+            "Export a row for each item shown, with its position and a 1 or 0, as SQL's UNNEST does."
+        )
     if (
         len(items) != 1
         or source.columns

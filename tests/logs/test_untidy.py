@@ -90,3 +90,9 @@ def test_a_distance_is_not_read_upside_down(written, rows):
     with pytest.raises(UserError, match="looks like a distance"):
         mean(rows.position / 7, "score")
     assert mean(rows.position / 7, "rank") == mean(-rows.position / 7, "score") == pytest.approx(0.5)
+
+
+def test_a_list_of_the_clicked_items_is_named(written):
+    log = pd.DataFrame({"request": [1, 2], "items": [[4, 5], [5, 6]], "clicked_items": [[5], []]})
+    with pytest.raises(UserError, match="'clicked_items' names items in place of an outcome"):
+        clicks(written, frame=log)

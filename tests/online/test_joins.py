@@ -207,3 +207,8 @@ def test_a_time_stored_as_a_number_is_no_outcome(written):
     measures = written(["online"], online={"log": rows}).results.measures
     assert "online:minutes" in measures
     assert "online:event_timestamp" not in measures
+
+
+def test_ga4s_purchase_revenue_is_added_up_for_each_user(written):
+    rows = shown()[["user", "arm"]].assign(purchase_revenue=np.arange(1200) % 2 * 10.0, line=np.arange(1200))
+    assert mean(written, rows, "revenue") == pytest.approx(30)
