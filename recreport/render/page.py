@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from recreport.features import import_everywhere
 from recreport.render.figures import Figure
 from recreport.render.report import Report, Tabs
-from recreport.render.scorecard import ScoreLine
+from recreport.render.scorecard import ScoreLine, dissenting
 from recreport.render.tables.model import Table
 
 Facts = TypeVar("Facts")
@@ -46,6 +46,11 @@ class Page(Report, Generic[Facts]):
     def score_lines(self) -> list[ScoreLine]:
         """The section's lines in page one's scorecard. Its analysis must nominate any secondary claim."""
         return []
+
+    @property
+    def dissent(self) -> list[ScoreLine]:
+        """The lines that the answer must name, since it would differ had another measure been primary."""
+        return dissenting(self.score_lines())
 
     def displays(self) -> list[Table | Figure]:
         """Every table and figure of the section."""

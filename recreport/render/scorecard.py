@@ -1,5 +1,6 @@
 """The lines of page one's picture. Each is one claim about the leading candidate against the baseline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recreport.render.numbers import Style, show
@@ -40,3 +41,10 @@ class ScoreLine:
     def size(self) -> str:
         """The change as printed, such as "+8%" or "−11 pts"."""
         return show(self.change.value, self.style, self.digits) + " pts" * (self.style == "points")
+
+
+def dissenting(lines: Sequence[ScoreLine]) -> list[ScoreLine]:
+    """The other measures that are clearly worse, or clearly better if the primary one is worse."""
+    is_worse = any(line.is_primary and line.verdict is Verdict.WORSE for line in lines)
+    contrary = Verdict.BETTER if is_worse else Verdict.WORSE
+    return [line for line in lines if line.verdict is contrary and not (line.is_primary or line.change.group)]

@@ -42,6 +42,39 @@ def test_the_first_line_gives_the_verdict_and_the_relative_change(written, long,
     assert first_line(written(["estimates"], scores=long(scores(**factors)))).startswith(opening)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "ending"),
+    [
+        (1.2, 0.8, "On Recall, B is clearly worse."),
+        (1, 0.8, "On Recall, B is clearly worse."),
+        (0.8, 1.2, "On Recall, B is clearly better."),
+        (1.2, 1.2, None),
+        (0.8, 0.8, None),
+        (1, 1.2, None),
+        (1.2, 1, None),
+    ],
+)
+def test_the_first_line_names_a_measure_that_disagrees(written, long, first, second, ending):
+    table = long(scores(A=1, B=first)).rename(columns={"gain": "ndcg"})
+    line = first_line(written(scores=table.assign(recall=long(scores(A=1, B=second)).gain)))
+    assert line.endswith(ending) if ending else "Recall" not in line
+
+
+def test_an_experiments_first_line_names_an_outcome_that_suffers(written):
+    user = np.arange(2000)
+    is_new, spent = user % 2, user // 2 % 10
+    log = pd.DataFrame(
+        {
+            "user": user,
+            "arm": np.where(is_new, "new", "control"),
+            "conversion": spent < 3 + 2 * is_new,
+            "revenue": spent * (2 - is_new),
+        }
+    )
+    line = first_line(written(online=log))
+    assert line.startswith("new is better") and line.endswith("new is clearly worse.")
+
+
 def test_the_first_line_follows_the_direction(written, long):
     table = long(scores(A=1, B=1.2)).rename(columns={"gain": "dwell"})
     line = first_line(written(["estimates"], scores=table))
