@@ -17,7 +17,10 @@ _NAMES_A_PERSON = re.compile(
 )
 _NO_COINCIDENCE = r"@|\d{8}|\pL.*\d|\d.*\pL"
 """Words and short numbers, such as ages, equal users' ids by chance."""
-_ADDRESS = r"^\S+@[\w.-]+\.[a-zA-Z]{2,}$"
+_ADDRESS = r"\S@[\w.-]+\.[a-zA-Z]{2,}\b"
+_BETWEEN_PARTS = (r"[^\pL\d_-]+", r"[^\pL\d]+")
+"""A hyphen or underscore may lie within an id, or join it to a prefix."""
+_MOST_TO_SPLIT = 10_000
 _WHOLE_NUMBER = r"^\d{1,18}$"
 _LEAST_MATCHES, _LEVEL = 3, 1e-3
 _NEIGHBOURS = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
@@ -27,17 +30,31 @@ def are_users(name: str, values: pa.Array, user_ids: pa.Array) -> bool:
     """Return whether distinct values are users or e-mail addresses. Many may be outside the study."""
     if pc.any(pc.match_substring_regex(values, _ADDRESS)).as_py():
         return True
+    return _are_ids(name, values, user_ids, len(values)) or _contain_ids(values[:_MOST_TO_SPLIT], user_ids)
+
+
+def _contain_ids(values: pa.Array, user_ids: pa.Array) -> bool:
+    """Whether ids stand in another letter case, or within a link or a label such as `Ann Lee (u17)`."""
+    if not len(values):
+        return False
+    lowered = pc.utf8_lower(values)
+    parts = [pc.split_pattern_regex(lowered, between).flatten() for between in _BETWEEN_PARTS]
+    words = _only(pc.unique(pa.concat_arrays(parts)), r"\d")
+    return bool(len(words)) and _are_ids("", words, pc.utf8_lower(user_ids.cast(pa.string())), len(values))
+
+
+def _only(texts: pa.Array, pattern: str) -> pa.Array:
+    return texts.filter(pc.match_substring_regex(texts, pattern))
+
+
+def _are_ids(name: str, values: pa.Array, user_ids: pa.Array, groups: int) -> bool:
     if _NAMES_A_USER.fullmatch(fold(name)):
-        return _are_many(_count_matches(values, user_ids), len(values))
+        return _are_many(_count_matches(values, user_ids), groups)
     names_a_person = bool(_NAMES_A_PERSON.fullmatch(fold(name)))
-    telling = values.filter(
-        pc.match_substring_regex(values, r"@|\d{8}|\pL" if names_a_person else _NO_COINCIDENCE)
-    )
-    if _are_many(_count_matches(telling, user_ids), len(values)):
+    telling = _only(values, r"@|\d{8}|\pL" if names_a_person else _NO_COINCIDENCE)
+    if _are_many(_count_matches(telling, user_ids), groups):
         return True
-    if not (
-        len(numbers := _whole_numbers(values)) and _are_many(_count_matches(values, user_ids), len(values))
-    ):
+    if not (len(numbers := _whole_numbers(values)) and _are_many(_count_matches(values, user_ids), groups)):
         return False
     if len(users := _whole_numbers(user_ids.cast(pa.string()))) < 2:
         return False
@@ -53,7 +70,7 @@ def _are_many(matches: int, values: int) -> bool:
 
 
 def _whole_numbers(texts: pa.Array) -> np.ndarray:
-    return np.unique(texts.filter(pc.match_substring_regex(texts, _WHOLE_NUMBER)).cast(pa.int64()).to_numpy())
+    return np.unique(_only(texts, _WHOLE_NUMBER).cast(pa.int64()).to_numpy())
 
 
 def _chance_of_overlap(numbers: np.ndarray, users: np.ndarray) -> float:

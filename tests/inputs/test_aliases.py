@@ -80,3 +80,31 @@ SPARSE, DENSE = RANDOM.choice(900_000, 500, replace=False), np.arange(1, 1001)
 def test_plain_numbers_and_words_are_users_only_on_evidence(name, values, users, is_hidden):
     values, users = (pa.array(np.asarray(ids).astype(str)) for ids in (values, users))
     assert are_users(name, values, users) == is_hidden
+
+
+@pytest.mark.parametrize(
+    "form", ["ref:{}", "https://crm.example/users/{}?tab=1", "Ann Lee ({})", '["{}"]', "invite_{}"]
+)
+@pytest.mark.parametrize("prefix", ["", "cz", "CZ"])
+def test_an_id_within_a_label_is_still_an_id(form, prefix):
+    users = [f"{prefix}{number}" for number in SPARSE]
+    assert are_users("source", pa.array([form.format(user.upper()) for user in users[:5]]), pa.array(users))
+
+
+def test_an_address_within_a_label_is_still_an_address():
+    assert are_users("manager", pa.array(["Ann <ann@shop.example>", "nobody"]), pa.array(["u1", "u2"]))
+
+
+@pytest.mark.parametrize("users", [DENSE, SPARSE, DENSE * 10, DENSE[::3], [f"u{at}" for at in DENSE]])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["18-24", "25-34", "35-44", "45-54", "55+"],
+        ["0-10", "10-20", "20-50", "50-100", "100-200", "200-500"],
+        [f"campaign {at}" for at in range(1, 40)],
+        [f"2026-{month:02}" for month in range(1, 13)],
+        ["iOS 17.4", "iOS 18.1", "Android 14"],
+    ],
+)
+def test_numbers_within_ordinary_labels_are_not_ids(labels, users):
+    assert not are_users("referrer", pa.array(labels), pa.array(np.asarray(users).astype(str)))
