@@ -23,8 +23,9 @@ from recreport.inputs.events import EVENT_COLUMN
 from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
-from recreport.inputs.ids import Ids, encode, is_text, sorted_ids
+from recreport.inputs.ids import Ids, encode, is_list, is_text, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
+from recreport.inputs.outcome_codes import refuse_ids_as_outcome
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.recurring import refuse_without_users
 from recreport.inputs.roles import Role, Schema, column_called, fold
@@ -51,6 +52,7 @@ LOG = Schema(
 )
 _RANKER = replace(roles.SYSTEM, fallbacks=(*roles.SYSTEM.fallbacks, "ranker", "policy"))
 _CHOSEN_ITEMS = re.compile("(clicked|purchased|selected)(item|product|id)(id)?s?")
+_ONE_ROW = "export one row for each item shown, with a column such as `click` that is 1 or 0"
 _MOST_CHOICES = 6
 _LEAST_TO_JUDGE = 20
 
@@ -173,6 +175,17 @@ def _refuse_slates(sheet: Sheet, source: Source) -> None:
             f"{sheet.label} has no positions, and '{chosen[0]}' names items in place of an outcome for each. "
             "Export a row for each item shown, with its position and a 1 or 0, as SQL's UNNEST does."
         )
+    named = {fold(role): name for role, name in source.columns.items()}
+    slates = [
+        name
+        for name in ([named["item"]] if "item" in named else items)
+        if name in sheet.types and is_list(sheet.types[name])
+    ]
+    if slates and not ("position" in named or any(map(POSITION.has_name, sheet.names))):
+        raise UserError(
+            f"In {sheet.label}, '{slates[0]}' holds lists, but no column is named as their positions. Add a "
+            "list `position`, and give each outcome as a list with a 1 or 0 for every item shown."
+        )
     if (
         len(items) != 1
         or source.columns
@@ -210,14 +223,20 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
     for policy in policies:
         typed += filter(None, (policy.score, policy.rank, policy.probability, *policy.predicted.values()))
     numbers = {name: column_called(name, names, label) for name in typed}
-    outcomes = list(dict.fromkeys(column_called(name, names, label) for name in study.outcomes))
+    events = [name for name in names if EVENT_COLUMN.has_name(name) and name not in taken.values()]
+    try:
+        outcomes = list(dict.fromkeys(column_called(name, names, label) for name in study.outcomes))
+    except UserError as error:
+        if not events:
+            raise
+        raise UserError(f"{error} If '{events[0]}' says what happened in each row, {_ONE_ROW}.") from None
     if not outcomes:
         free = [one for one in names if one not in (*taken.values(), *numbers.values()) and not is_index(one)]
         outcomes = [name for name in free if known_direction(name) and fold(name) != "relevance"]
-        if not outcomes and (events := list(filter(EVENT_COLUMN.has_name, free))):
+        if not outcomes and events:
             raise UserError(
-                f"{label} has no outcome, and '{events[0]}' may say what happened in each row. Export one "
-                "row for each item shown, with a column such as `click` that is 1 or 0, or name `outcomes`."
+                f"{label} has no outcome, and '{events[0]}' may say what happened in each row. "
+                f"{_ONE_ROW.capitalize()}, or name `outcomes`."
             )
         if len(outcomes) != 1:
             choices = {
@@ -376,6 +395,7 @@ def _with_times_as_responses(table: Table, names: list[str]) -> Table:
 
 
 def _outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
+    refuse_ids_as_outcome(table, name)
     values = table.stored_numbers(name, blanks=True)
     if values.dtype.kind != "f" or not (is_missing := np.isnan(values)).any():
         return values

@@ -16,6 +16,7 @@ from recreport.errors import UserError, nearest
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.ids import is_text
 from recreport.inputs.money import names_amount
+from recreport.inputs.outcome_codes import refuse_ids_as_outcome, refuse_one_and_two
 from recreport.inputs.roles import CLICK, CONVERSION, REVENUE, fold, listed
 from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
@@ -134,10 +135,13 @@ def _named(table: Table, outcomes: list[str]) -> list[str]:
 def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str]) -> Floats:
     if name not in table and name not in table.data.column_names:
         raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
+    refuse_ids_as_outcome(table, name)
     values = _amounts(table, name) if is_text(table.column(name).type) else table.numbers(name, blanks=True)
     if name in ("click", "conversion") and (values < 0).any():
         advice = ". If -1 means yes, as in Access, write 1" * bool(np.isin(values, (-1, 0)).all())
         table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative" + advice)
+    if name == "conversion" and "conver" in fold(table.roles.get(name, name)):
+        refuse_one_and_two(table, name, values)
     if not (blanks := int(np.isnan(values).sum())):
         return values
     is_zero = blank_is_zero(reading, (table.roles.get(name, name), name), blanks, table.label)
@@ -164,6 +168,8 @@ def _amounts(table: Table, name: str) -> Floats:
         # Excel's accounting format writes a dash for zero.
         plain = pc.replace_substring_regex(plain, r"^\s*-\s*$", "0")
     plain = pc.replace_substring_regex(plain, r"^\s*\(\s*(\d[\d.,]*\s?[kKMB]?)\s*\)\s*$", r"-\1")
+    # SAP writes the minus last.
+    plain = pc.replace_substring_regex(plain, r"^\s*(\d[\d.,]*)-\s*$", r"-\1")
     short = pc.extract_regex(plain, _ABBREVIATED)
     letters = pc.utf8_upper(pc.struct_field(short, "letter"))
     power = np.asarray(pc.index_in(letters, pa.array(["K", "M", "B"])).fill_null(-1)) + 1

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
@@ -45,12 +46,18 @@ def refuse_totals(table: Table, source: Source, settings: Online) -> None:
     in_ratios = {fold(term) for formula in settings.ratios.values() for term in formula.split("/")}
     for name in [user] if user else [name for name in table.others if fold(name) not in in_ratios]:
         if _HEADCOUNT.fullmatch(fold(name)) and table.is_numeric(name):
-            raise ask(
+            cause = (
                 f"In {table.label}, '{name}' seems to count users, so that each row is a total. "
-                "Intervals need a row for each user or impression, so export those.",
-                {"It holds the users' ids": {"columns": {"user": name}}},
-                source,
+                "Intervals need a row for each user or impression, so export those."
             )
+            # A user stays in one arm, but a count may recur in any.
+            if "arm" in table and varies_within(*(_codes(table, key) for key in (name, "arm"))):
+                raise UserError(cause)
+            raise ask(cause, {"It holds the users' ids": {"columns": {"user": name}}}, source)
+
+
+def _codes(table: Table, key: str) -> np.ndarray:
+    return np.asarray(encode(table.text(key)).indices)
 
 
 def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
@@ -78,7 +85,7 @@ def _refuse_held_back(table: Table, name: str, source: Source) -> None:
     if not (kept := unstamped(cells := table.text(name))):
         return
     is_held = ~np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(kept, cells.type)))
-    if "arm" not in table or varies_within(np.asarray(encode(table.text("arm")).indices), is_held):
+    if "arm" not in table or varies_within(_codes(table, "arm"), is_held):
         raise ask(
             f"In {table.label}, '{name}' marks {is_held.sum():,} of the rows, whose users may not have been "
             "shown their arm.",

@@ -96,3 +96,22 @@ def test_a_list_of_the_clicked_items_is_named(written):
     log = pd.DataFrame({"request": [1, 2], "items": [[4, 5], [5, 6]], "clicked_items": [[5], []]})
     with pytest.raises(UserError, match="'clicked_items' names items in place of an outcome"):
         clicks(written, frame=log)
+
+
+def test_ids_of_clicks_are_not_added_up(written, rows):
+    joined = rows.drop(columns="click").assign(click_id=np.where(rows.click, rows.index + 900, np.nan))
+    with pytest.raises(UserError, match="'click_id' holds ids"):
+        written(["estimates"], log=joined, outcomes=["click_id"], systems={"Old": "logged"})
+
+
+def test_an_outcome_that_is_a_kind_of_event_is_explained(written, rows):
+    events = rows.drop(columns="click").assign(event=np.where(rows.click, "click", "impression"))
+    with pytest.raises(UserError, match="If 'event' says what happened"):
+        written(["estimates"], log=events, outcomes=["click"], systems={"Old": "logged"})
+
+
+def test_lists_without_positions_are_told_what_they_lack(written, rows):
+    slates = rows.groupby(["request", "user"], as_index=False)[["item", "position", "click", "new"]].agg(list)
+    with pytest.raises(UserError, match="Add a list `position`"):
+        clicks(written, frame=slates.drop(columns="position"))
+    assert clicks(written, frame=slates) == pytest.approx(0.5)

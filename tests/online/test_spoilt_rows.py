@@ -90,3 +90,38 @@ def test_a_real_gain_outlasts_small_refunds_and_those_already_subtracted(written
     paid = (BOUGHT | EXTRA) * (20.0 + USER % 7)
     assert verdict(written, log(revenue=paid, refund_amount=EXTRA * 1.0)) == "better"
     assert verdict(written, log(revenue=paid, refund_amount=EXTRA * 50.0)) == "better"
+
+
+@pytest.mark.parametrize(
+    ("column", "new", "old"), [("price_basis", "gross", "net"), ("Tax Included", True, False)]
+)
+def test_arms_that_were_measured_by_different_rules_get_no_verdict(written, column, new, old):
+    table = log(converted=BOUGHT | EXTRA, revenue=(BOUGHT | EXTRA) * (20.0 + USER % 7))
+    by_arm = table.assign(**{column: np.where(table.converted, np.where(IS_NEW, new, old), None)})
+    assert verdict(written, by_arm) == "cannot tell"
+    assert verdict(written, by_arm, "conversion") == "better"
+    assert verdict(written, table.assign(**{column: np.where(USER % 3, new, old)})) == "better"
+
+
+def test_ids_of_orders_are_not_averaged(written):
+    def study(name, values):
+        return {"log": log(**{name: values}), "outcomes": [name], "blank-outcomes": "zero"}
+
+    with pytest.raises(UserError, match="'order_id' holds ids"):
+        written(["online"], online=study("order_id", np.where(BOUGHT, USER + 5000, np.nan)))
+    written(["online"], online=study("Count of order_id", USER * 7 % 601))
+
+
+def test_a_factors_codes_are_not_all_conversions(written):
+    with pytest.raises(UserError, match="always 1 or 2"):
+        written(["online"], online=log(converted=1 + BOUGHT))
+
+
+def test_a_minus_may_come_last(written):
+    report = written(["online"], online=log(revenue=np.where(USER < 300, "10.00", "2.50-")))
+    assert report.row("online:revenue", "mean", "new").value == pytest.approx(3.75)
+
+
+def test_counts_that_recur_across_arms_are_not_offered_as_ids(written):
+    with pytest.raises(UserError, match=r"so export those\.$"):
+        written(["online"], online=log(users=USER // 2 + 10, converted=BOUGHT).drop(columns="user"))

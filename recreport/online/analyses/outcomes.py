@@ -31,6 +31,7 @@ from recreport.online.analyses.balance import (
     check_responses,
     check_windows,
 )
+from recreport.online.analyses.definitions import check_definitions
 from recreport.online.analyses.doubtful_rows import check_doubtful_rows
 from recreport.online.analyses.launch import add_days, add_steps
 from recreport.online.analyses.outsiders import check_outsiders
@@ -93,6 +94,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     check_doubtful_rows(out, experiment, log, observe_other, grouped_by, is_steady=is_steady)
     for threat in of_assignment.results.threats:
         out.threaten(threat)
+    check_definitions(out, experiment, log)
     if log.over_time:
         add_steps(out, pooled)
         add_days(out, pooled, protected)
