@@ -41,7 +41,10 @@ def refuse_copied_runs(
             # Metrics of one run move together, so only the most telling one counts on each data set.
             chance = np.prod(
                 [
-                    min(_chance(own[at, :, on], steps[at, on]) for at in np.flatnonzero((x == y)[:, on]))
+                    min(
+                        _chance(own[at, :, on], x[at, on], steps[at, on])
+                        for at in np.flatnonzero((x == y)[:, on])
+                    )
                     for on in np.flatnonzero(agrees)
                 ]
             )
@@ -53,12 +56,14 @@ def refuse_copied_runs(
                 )
 
 
-def _chance(runs: Floats, step: float) -> float:
-    """The chance that two of these runs agree, given how far apart the others lie."""
+def _chance(runs: Floats, value: float, step: float) -> float:
+    """The chance that so many of these runs agree on a value, given how far apart the others lie."""
     distinct = np.unique(runs[~np.isnan(runs)])
     if not _LEAST_RANGE * distinct[-1] < np.ptp(distinct) < _MOST_RANGE * distinct[-1]:
         return 1.0
-    return min(1.0, step / float(np.median(np.diff(distinct)) * (len(distinct) - 1)))
+    one = min(1.0, step / float(np.median(np.diff(distinct)) * (len(distinct) - 1)))
+    # Two distinct values alone do not show how far runs usually lie apart.
+    return one ** (int((runs == value).sum()) - 1 if len(distinct) > 2 else 1)
 
 
 def _step(means: Floats) -> float:

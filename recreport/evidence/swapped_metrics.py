@@ -1,20 +1,24 @@
 """Imported metrics that were written under each other's headings for only some systems."""
 
 from collections.abc import Mapping
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
-from recreport.data import Scores
+from recreport.data import Floats, Scores
 from recreport.errors import UserError
 from recreport.metrics import Metric
 
 _GAP = 1.2
 """Variants such as capped recall bend the order, so it must hold or fail by this factor."""
+_LEAST_RATIO, _ALIKE = 1.35, 1.08
+"""Rivals' ratios of two metrics must lie this far from 1, and this near each other, to show a swap."""
 
 
 def refuse_swapped_metrics(scores: Scores, metrics: Mapping[str, Metric], are_means: bool) -> None:
     """Stop where two columns keep their definitions' order for one system, and break it for another."""
+    if are_means:
+        _refuse_mirrored_means(scores, metrics)
     for low, high in permutations(metrics, 2):
         if not _is_at_most(metrics[low], metrics[high]):
             continue
@@ -34,6 +38,39 @@ def refuse_swapped_metrics(scores: Scores, metrics: Mapping[str, Metric], are_me
                     f"The {low} of {odd} is well above its {high}, which their definitions rule out, and "
                     f"that of {usual} is not. Check that each system's values stand under the right headings."
                 )
+
+
+def _refuse_mirrored_means(scores: Scores, metrics: Mapping[str, Metric]) -> None:
+    """No definition orders nDCG and recall, but on one data set all systems have much the same ratio."""
+    for first, second in combinations(metrics, 2):
+        pair = metrics[first], metrics[second]
+        if {one.definition.name for one in pair} != {"ndcg", "recall"} or pair[0].cutoff != pair[1].cutoff:
+            continue
+        for units in scores.scenarios.values():
+            systems = [one for one in scores.systems if {(one, first), (one, second)} <= units.values.keys()]
+            values = np.array([[units.values[one, column] for one in systems] for column in (first, second)])
+            for place in range(len(units.user) if systems else 0):
+                if (odd := mirrored_system(*values[:, :, place])) is not None:
+                    raise UserError(
+                        f"The {first} and {second} of {systems[odd]} are in the opposite proportion to those "
+                        "of every other system. Check that its values stand under the right headings. "
+                        "If they do, rename one of the two columns."
+                    )
+
+
+def mirrored_system(x: Floats, y: Floats) -> int | None:
+    """Return the one system whose two means would be like its rivals' if they changed places."""
+    known = np.flatnonzero((x > 0) & (y > 0))
+    if len(known) < 3:
+        return None
+    ratios, levels = np.log(x[known] / y[known]), np.maximum(x, y)[known]
+    is_odd = ratios * np.median(ratios) < 0
+    # A weak system's few hits come from the users who have most to find, which does change its ratio.
+    if is_odd.sum() != 1 or levels[is_odd][0] < np.median(levels) / 2:
+        return None
+    sizes = np.abs(ratios)
+    are_alike = np.abs(sizes - np.median(sizes)).max() < np.log(_ALIKE)
+    return int(known[is_odd][0]) if are_alike and sizes.min() > np.log(_LEAST_RATIO) else None
 
 
 def _is_at_most(low: Metric, high: Metric) -> bool:

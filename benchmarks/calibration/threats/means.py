@@ -7,6 +7,7 @@ from benchmarks.calibration.runner import Table
 from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.errors import UserError
 from recreport.evidence.copied_runs import refuse_copied_runs
+from recreport.evidence.swapped_metrics import mirrored_system
 
 SYSTEMS, SEEDS = 4, 5
 
@@ -20,7 +21,7 @@ def has_copied_runs(
     datasets: int = 3,
     metric: str = "ndcg",
     collapses: bool = False,
-    copied: bool = False,
+    copies: int = 0,
 ) -> bool:
     """A seed draws each user's rank afresh with the chance `noise`. The first system has nothing random."""
 
@@ -34,14 +35,34 @@ def has_copied_runs(
     means = np.where(is_fresh, gains(SEEDS), gains(1)).mean(axis=-1)
     if collapses:
         means[1:, -1] *= 0.8
-    if copied:
-        means[1, 1] = means[1, 0]
+    means[1, 1 : 1 + copies] = means[1, 0]
     values = {(str(at), metric): own.round(digits).ravel() for at, own in enumerate(means)}
     try:
         refuse_copied_runs(list("abc")[:datasets], list("12345"), values)
     except UserError:
         return True
     return False
+
+
+def has_mirrored_means(
+    rng: Generator,
+    users: int = 2000,
+    rate: float = 0.15,
+    spread: float = 0.7,
+    tilt: float = 0.0,
+    swapped: bool = False,
+) -> bool:
+    """Each relevant item is found with a chance that `tilt` ties to its user's activity."""
+    relevant = np.ceil(rng.lognormal(0.5, spread, users)).astype(int)
+    chance = rate * rng.uniform(0.7, 1.3, (SYSTEMS, 1)) * relevant ** rng.normal(0, tilt, (SYSTEMS, 1))
+    hits = np.minimum(rng.binomial(relevant, np.minimum(chance, 1)), 10)
+    discount = 1 / np.log2(np.arange(2, 12))
+    is_hit = rng.random((SYSTEMS, users, 10)).argsort(axis=-1) < hits[..., None]
+    ndcg = is_hit @ discount / discount.cumsum()[np.minimum(relevant, 10) - 1]
+    means = np.array([ndcg.mean(axis=1), (hits / relevant).mean(axis=1)])
+    if swapped:
+        means[:, 0] = means[::-1, 0]
+    return mirrored_system(*means) is not None
 
 
 def tables() -> list[Table]:
@@ -57,8 +78,20 @@ def tables() -> list[Table]:
             sound("One seed is far worse", noise=0.02, collapses=True),
             sound("Seeds hardly matter", noise=0.001, digits=16),
             lookalike("A seed moves one user in 300", users=300, noise=0.003, digits=16),
-            faulty("Four digits, three data sets", copied=True),
-            faulty("All digits, one data set", copied=True, digits=16, datasets=1),
-            faulty("Four digits, one data set", copied=True, datasets=1),
-        )
+            faulty("Four digits, three data sets", copies=1),
+            faulty("All digits, one data set", copies=1, digits=16, datasets=1),
+            faulty("Four digits, one data set", copies=1, datasets=1),
+            faulty("Two copies, four digits, one data set", copies=2, datasets=1),
+        ),
+        table(
+            "One system's metrics under each other's headings",
+            has_mirrored_means,
+            sound("2,000 users"),
+            sound("50 users", users=50),
+            sound("Rare hits, 200 users", users=200, rate=0.02),
+            sound("Heavy-tailed activity", users=500, spread=1.5),
+            sound("Systems favour light or heavy users", tilt=0.15),
+            lookalike("Systems serve quite different users", tilt=0.5, spread=1.5),
+            faulty("2,000 users", swapped=True),
+        ),
     ]
