@@ -26,7 +26,7 @@ _COSTS = (
     "n?r?mse|n?mae|s?mape|(?:log)?loss|errors?|errorrate|(?:latency|loadtime)(?:ms)?|regret|perplexity|"
     "churn(?:ed|rate)?"
 )
-_HIGHER = re.compile(f"(?:{_RANKING}){_CUTOFF}|{_TEXT}|{_ONLINE}|{_RATED}")
+_HIGHER = re.compile(f"(?:{_RANKING}){_CUTOFF}|[hnr]@\\d+|{_TEXT}|{_ONLINE}|{_RATED}")
 _LOWER = re.compile(_COSTS)
 _ON_TEST = f"(?:{'|'.join(sorted(HELD_OUT))})"
 _AS_LOGGED = re.compile(

@@ -17,6 +17,7 @@ from recreport.evidence.swapped_metrics import refuse_swapped_metrics
 from recreport.evidence.weighted import WeightedScores
 from recreport.inputs import read_scores
 from recreport.inputs.leading import in_leading_order
+from recreport.inputs.unclaimed import refuse_metrics_as_systems
 from recreport.metrics import Metric, parse_metric
 from recreport.results import Measure
 from recreport.study import Source, Study
@@ -33,6 +34,7 @@ def read_imported(study: Study, source: Source) -> Scores:
     scores = read_scores(
         source, users=study.users, requests=study.requests, paired=paired, attributes=grouped_by
     )
+    refuse_metrics_as_systems(scores, source)
     if study.paired:
         measures = sorted(in_leading_order(scores.measures), key=lambda name: _is_no_outcome(scores, name))
         return with_seeds_lined_up(replace(scores, measures=measures))

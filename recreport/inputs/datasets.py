@@ -21,6 +21,7 @@ from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.headings import with_dataset_column, with_seed_column
 from recreport.inputs.leading import in_leading_order
+from recreport.inputs.matching import plain_names, refuse_near_twins
 from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import Schema, fold
@@ -42,6 +43,7 @@ from recreport.inputs.training_runs import (
     with_seeds_spelt_alike,
     without_failed_attempts,
 )
+from recreport.inputs.unclaimed import with_value_column
 from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT
 from recreport.study import Source
 
@@ -176,8 +178,13 @@ def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
         for scenario, own in part.scenarios.items():
             for key, values in own.values.items():
                 units[scenario].values.setdefault(key, np.full(len(names), np.nan))[place] = values[0]
+    systems = list(dict.fromkeys(system for part in parts for system in part.systems))
+    # Names that stand side by side on a data set were judged there.
+    for (first, plain), (second, other) in combinations(zip(systems, plain_names(systems), strict=True), 2):
+        if plain == other and not any({first, second} <= set(part.systems) for part in parts):
+            refuse_near_twins([first, second], "The data sets' systems")
     return Scores(
-        list(dict.fromkeys(system for part in parts for system in part.systems)),
+        systems,
         list(dict.fromkeys(measure for part in parts for measure in part.measures)),
         units,
         pa.array(names, pa.string()),
@@ -231,6 +238,7 @@ def _means_in(
     dataset = np.asarray(pc.index_in(table.text("dataset"), pa.array(names, pa.string())))
     _refuse_two_spellings(table, names, dataset)
     numeric = columns_of_measures(table) if "system" in table else columns_of_means(table)
+    table, numeric = with_value_column(table, numeric, source)
     series = read_series(table, numeric)
     scenarios, scenario = scenario_codes(table)
     cell = scenario.astype(np.int64) * len(names) + dataset

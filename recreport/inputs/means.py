@@ -38,6 +38,8 @@ _MARKS = {
     r"^([-–—/]+|OOM|OOT)$": "",
 }
 """Wrappers, LaTeX, a spread after the mean, stars and bold, and the ways to say that there is no mean."""
+_EMPHASIS = r"^(?:\*\*(.+)\*\*|__(.+)__|<u>(.+)</u>|\\(?:textbf|underline)\{(.+)\})$"
+"""A method's name is set in bold on the data sets that it wins."""
 
 
 def as_plain_means(table: Table) -> tuple[Table, list[str]]:
@@ -45,6 +47,9 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
     left_out = [
         name for name in table.others if is_derived(table, name) or _ABOUT_A_METHOD.fullmatch(fold(name))
     ]
+    if "system" in table:
+        plain = pc.replace_substring_regex(table.text("system"), _EMPHASIS, r"\1\2\3\4")
+        table = table.with_column(table.roles["system"], plain)
     table, summaries = without_summaries_of_runs(replace(table, data=table.data.drop_columns(left_out)))
     left_out += summaries
     for role, derived in ("system", _COMPARISON), ("dataset", _SUMMARY):

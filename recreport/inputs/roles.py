@@ -162,7 +162,7 @@ REPETITION = Role("repetition", ("rep",), ("fold",))
 PERIOD = Role("period")
 SEED = Role(
     "seed",
-    fallbacks=_words("random_seed random_state params.seed config.seed"),
+    fallbacks=_words("random_seed random_state manual_seed train_seed training_seed params.seed config.seed"),
     settings=_words("seed random_seed random_state manual_seed"),
 )
 DATASET = Role(

@@ -17,13 +17,13 @@ from recreport.inputs.roles import Role, Schema, fold, without_type
 from recreport.inputs.sampling import sampling_columns
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import codes_of, with_seeds_spelt_alike, without_summaries_of_runs
-from recreport.inputs.words import CENTRE, RANKING_METRIC, SIDES_OF_A_SPLIT, STATISTIC, whole_cell
+from recreport.inputs.words import CENTRE, LOGGED_METRIC, STATISTIC, whole_cell
 from recreport.study import Source
 
 _SUMMARY = whole_cell(CENTRE)
 _HELD_OUT = re.compile("(target|true|gold|heldout|test|pos|positive|next)?item|target|groundtruth|iid")
 _ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
-_LOGGED_METRIC = re.compile(rf"(.*[./]|({'|'.join(sorted(SIDES_OF_A_SPLIT))})_)?{RANKING_METRIC}")
+_LOGGED_METRIC = re.compile(LOGGED_METRIC)
 _PYTERRIER = {"name", "qid", "measure", "value"}
 SCORES = Schema(
     optional=[

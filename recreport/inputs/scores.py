@@ -31,6 +31,7 @@ from recreport.inputs.score_table import open_scores
 from recreport.inputs.series import Series, read_series, without_copies
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import ask_about_stages, ask_about_training_logs, codes_of
+from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 from recreport.support import limits
@@ -55,6 +56,8 @@ def read_scores(
     refuse_uneven_sampling(table, source)
     if paired is False:
         flagged_control(table, "system", source)
+    table, numeric = with_value_column(table, numeric, source)
+    ask_for_system_column(table, numeric, source)
     series = read_series(table, numeric)
     refuse_currencies(table, (measure for _, measure in series))
     systems = list(dict.fromkeys(system for system, _ in series))

@@ -1,7 +1,5 @@
 """Split a table of scores or means into the rows and values of each system and measure."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 
@@ -22,8 +20,6 @@ WIDE_MEASURE = "score"
 
 def read_series(table: Table, numeric: list[str]) -> Series:
     """The rows and values of each system and measure."""
-    if "measure" in table and "value" not in table and len(numeric) == 1 and "system" in table:
-        table, numeric = replace(table, roles=table.roles | {"value": numeric[0]}), []
     if "value" in table:
         numeric = [table.roles["value"], *([] if "measure" in table else numeric)]
     if not numeric and (nested := [one.name for one in table.data.schema if pa.types.is_nested(one.type)]):

@@ -31,7 +31,7 @@ _STEP = re.compile(r"(global)?step|iter(ation)?")
 _VARIANT = re.compile(r"variant|ablation|config|setting")
 SETTING = "|".join(["lr|learningrate|batchsize|weightdecay|dropout", *map(fold, CUTOFF.names)])
 SIDE = "|".join(["phase|stage", *map(fold, SPLIT.names)])
-_STAGE = re.compile(f"epoch|checkpoint|ckpt|{SIDE}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
+_STAGE = re.compile(f"epoch|checkpoint|ckpt|stat(istic)?|{SIDE}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
 TIME_TAKEN = ("runtime", "duration")
 """What trackers note of every run, ahead of its metrics."""
 NO_SEED = "none"
@@ -160,11 +160,23 @@ def ask_about_unfinished(table: Table, source: Source) -> None:
             if unfinished := [state for state in states if marks(fold(state))]:
                 finished = [state for state in states if state not in unfinished]
                 readings = {"Leave those out": finished, "Count them": states}
+                cause = f"{table.label} has runs whose '{name}' is {listed(unfinished)}."
+                if lost := _systems_with_only(table, name, unfinished):
+                    cause += f" Without them, {listed(lost)} would drop out of the comparison."
                 raise ask(
-                    f"{table.label} has runs whose '{name}' is {listed(unfinished)}.",
+                    cause,
                     {meaning: {"where": {name: kept}} for meaning, kept in readings.items() if kept},
                     source,
                 )
+
+
+def _systems_with_only(table: Table, column: str, states: list[str]) -> list[str]:
+    if "system" not in table:
+        return []
+    systems = table.text("system")
+    is_other = pc.invert(pc.is_in(table.text(column), pa.array(states, pa.string())))
+    kept = pc.unique(systems.filter(is_other)).to_pylist()
+    return [name for name in pc.unique(systems).drop_null().to_pylist() if name not in kept]
 
 
 def ask_about_try_outs(table: Table, source: Source) -> None:

@@ -53,6 +53,8 @@ TEST = {"test", "testing"}
 HELD_OUT = {*TEST, "holdout", "heldout", "predict"}
 """What a logger puts beside a metric on test data. Hugging Face's Trainer writes `predict_`."""
 SIDES_OF_A_SPLIT = {*TRAINING, *VALIDATION, *TEST, "eval"}
+LOGGED_METRIC = rf"(.*[./]|({'|'.join(sorted(SIDES_OF_A_SPLIT))})_)?(?P<metric>{RANKING_METRIC})"
+"""A ranking metric as a tracker names it, as in `test/ndcg@10`."""
 
 
 def is_missing(cell: str) -> bool:
