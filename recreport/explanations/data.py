@@ -63,6 +63,8 @@ class ExplainedPairs:
     """The models that the files name as having scored the explanations."""
     generators: dict[str, frozenset[str]] = field(default_factory=dict)
     """For each system, the models that its file names as having written them."""
+    names: list[pa.Table] = field(default_factory=list)
+    """Tables of `user` and `name`, which a quotation must hide."""
 
     def __len__(self) -> int:
         return len(next(iter(self.systems.values())).given)

@@ -26,6 +26,7 @@ from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.inputs.counterfactuals import read_aspects
+from recreport.explanations.inputs.names import is_name, name_table
 from recreport.explanations.pages.cases import (
     Case,
     CaseFacts,
@@ -35,8 +36,9 @@ from recreport.explanations.pages.cases import (
     WeightedPart,
 )
 from recreport.explanations.settings import ExplanationStudy
-from recreport.inputs.attributes import read_attributes
+from recreport.inputs.attributes import Attributes, read_attributes
 from recreport.inputs.ids import UNKNOWN
+from recreport.inputs.roles import fold
 from recreport.inputs.schemas import USERS
 from recreport.support.seeds import generator
 
@@ -148,19 +150,19 @@ def _add_top_words(
 def make_redactor(evidence: Evidence, content: Content) -> Redactor:
     """Return what hides this study's users in a quoted text."""
     study = ExplanationStudy.of(evidence.study)
-    return Redactor(
-        content.pairs, _known_users(evidence, content), may_quote_users(study), study.min_group_size
-    )
+    source = evidence.prepared.users if evidence.prepared else evidence.study.users
+    table = read_attributes(source, USERS) if source else None
+    names = list(content.pairs.names)
+    if table:
+        headings = [one for one in table.columns.column_names if is_name(one) or fold(one) == "name"]
+        names += [name_table(table.ids, table.columns[one]) for one in headings]
+    users = _known_users(evidence, content, table)
+    return Redactor(content.pairs, users, may_quote_users(study), study.min_group_size, names)
 
 
-def _known_users(evidence: Evidence, content: Content) -> pa.Array:
+def _known_users(evidence: Evidence, content: Content, table: Attributes | None) -> pa.Array:
     """Every user id in the explanations, the data and the users table, in lower case."""
     data = evidence.scores or evidence.corpus
-    table = evidence.prepared.users if evidence.prepared else evidence.study.users
-    known = [
-        content.pairs.user,
-        data.user_ids if data else None,
-        read_attributes(table, USERS).ids if table else None,
-    ]
+    known = [content.pairs.user, data.user_ids if data else None, table.ids if table else None]
     columns = [ids.cast(pa.large_string()) for ids in known if ids is not None]
     return pc.utf8_lower(pa.chunked_array(columns, pa.large_string()).combine_chunks())

@@ -1,6 +1,7 @@
 """What is taken out of a generated text before it is quoted: users' ids, and passages of their reviews."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from recreport.explanations.data import LEAST_COPIED_WORDS, ExplainedPairs
 from recreport.explanations.measures.tokens import token_spans
-from recreport.support.redacting import hide_users
+from recreport.support.redacting import A_USER, hide_users, replace_names
 
 REVIEW_WORDS = "(words from a user’s review)"
 _PASSAGE = 12
@@ -32,13 +33,27 @@ class Redactor:
     quotes_users: bool
     least_authors: int
     """A passage that is in the reviews of this many users is nobody's own."""
+    names: Sequence[pa.Table] = ()
+    """Tables of `user` and `name`."""
     _verdicts: dict[str, bool] = field(default_factory=dict)
     _stock: dict[str, bool] = field(default_factory=dict)
 
     def redact(self, text: str, user: str = "") -> str:
         """Return the text without users' ids and, unless users may be quoted, without their words."""
         text = text if self.quotes_users else self._without_reviews(text)
-        return hide_users(text, user, self.users, self._is_common)
+        return self._without_names(hide_users(text, user, self.users, self._is_common), user)
+
+    def _without_names(self, text: str, user: str) -> str:
+        """Anyone's whole name goes, and so does each word of the user's own, as in "Hi Ann"."""
+        hidden = set()
+        for table in self.names:
+            quoted = (name for name in table["name"].to_pylist() if name in text)
+            hidden |= {name for name in quoted if " " in name or not self._is_common(name.lower())}
+            for name in table.filter(pc.field("user") == user)["name"].to_pylist():
+                # Without ids, any row's name may be the user's own.
+                hidden |= {word for word in (name, *re.findall(r"\w+", name)) if user or word in text}
+        stand_ins = {name: f"({A_USER})" for name in hidden if len(name) > 1 and name.lower() != "user"}
+        return replace_names(text, stand_ins)
 
     def _is_common(self, word: str) -> bool:
         return self.pairs.reference is not None and self._is_stock([word])

@@ -32,6 +32,7 @@ from recreport.explanations.inputs.files import (
     read_vocabulary,
 )
 from recreport.explanations.inputs.markers import ERROR, NO_TEXT, without_markers
+from recreport.explanations.inputs.names import read_names
 from recreport.explanations.inputs.provenance import (
     refuse_cut_off_texts,
     refuse_default_scores,
@@ -145,6 +146,7 @@ def read_explanations(
         facts,
         list(dict.fromkeys(unused)),
         stated,
+        names=read_names(files.values()),
     )
     refuse_repeated_rows(pairs)
     pairs = with_models(pairs, files) if options.judges else pairs
