@@ -8,7 +8,7 @@ from typing import Literal
 from recreport.pages.changes import Change, change_in_words
 from recreport.render.numbers import digits_for
 from recreport.render.report import Report
-from recreport.results import Claim, Outline, Row, Verdict
+from recreport.results import Claim, Outline, Row, Threat, Verdict
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class Comparison:
     relative: Row | None = None
     digits: int = 3
     difference_digits: int = 3
+
+    @property
+    def averaged_codes(self) -> Threat | None:
+        """The threat of codes that move a mean. Where both systems have them, the difference may stand."""
+        threats = [threat for threat, _ in self.claim.exposures] if self.claim else []
+        codes = (threat for threat in threats if threat.name == "failure-codes")
+        return next((threat for threat in codes if any(map(threat.displaces, self.means or ()))), None)
 
     @property
     def change(self) -> Change:

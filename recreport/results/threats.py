@@ -62,6 +62,11 @@ class Threat:
             return ANYTHING if is_reversed or is_distorted else (row.low, row.high)
         return ANYTHING
 
+    def displaces(self, row: Row) -> bool:
+        """Whether the estimate leaves its own interval once the fault is taken out."""
+        again = self._again(row) if self.bears_on(row) and row.has_interval else None
+        return again is not None and (again.value < row.low or again.value > row.high)
+
     def _again(self, row: Row) -> Row | None:
         return self._by_key.get(row[1:7])
 
