@@ -11,6 +11,8 @@ from benchmarks.calibration.runner import Table
 from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.analyses.findings import Findings
 from recreport.evidence.gathering import gather
+from recreport.inputs.formats.sheet import RowPlace
+from recreport.inputs.table import Table as Cells
 from recreport.results import Results
 from recreport.study import make_study
 from recreport.support.cache import Cache
@@ -18,6 +20,8 @@ from recreport.user_studies.analyses.assignment import add_assignment_threats
 from recreport.user_studies.analyses.comparisons import add_comparisons
 from recreport.user_studies.analyses.position import add_order_threats
 from recreport.user_studies.evidence.gathering import gather_answers
+from recreport.user_studies.inputs.answers import ratings
+from recreport.user_studies.settings import Scale
 
 
 def ratings_threaten(
@@ -154,6 +158,18 @@ def loses_to_scale(
     return any(claim.threats for claim in evaluation.claims)
 
 
+def asks_about_middle(rng: Generator, size: int = 300, middle: float = 0.25, lean: float = 0.5) -> bool:
+    """Raters are neutral with the chance `middle`, and otherwise agree with the chance `lean`."""
+    labels = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    low, high = (1 - middle) * (1 - lean), (1 - middle) * lean
+    typed = rng.choice(labels, size, p=[0.3 * low, 0.7 * low, middle, 0.7 * high, 0.3 * high])
+    try:
+        ratings(Cells("ratings", pa.table({"trust": typed}), {}, RowPlace("ratings")), "trust", Scale())
+    except recreport.UserError:
+        return True
+    return False
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -212,6 +228,15 @@ def tables() -> list[Table]:
             lookalike("0 to 5, a point apart", scale=(0, 5), mean=0.4, gain=0.2),
             sound("1 to 7, half of the raters use three points", scale=(1, 7), heaped=0.5, raters=10),
             faulty("Equal; 25% of one system’s sliders are untouched", mean=0.7, gain=0, untouched=0.25),
+        ),
+        table(
+            "Four labels or five: recreport asks",
+            asks_about_middle,
+            sound("A quarter are neutral"),
+            sound("The same, 20 answers", size=20),
+            sound("5% are neutral, 80 answers", size=80, middle=0.05),
+            sound("5% are neutral, and most agree", middle=0.05, lean=0.9),
+            faulty("There was no neutral choice", middle=0),
         ),
         table(
             "position-bias: ratings",

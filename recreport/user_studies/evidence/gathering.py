@@ -40,6 +40,7 @@ from recreport.user_studies.inputs.sheets import read_sheets
 from recreport.user_studies.settings import RatedStudy, UserStudy
 
 _LIKING = re.compile(r"(prefer|preferred|preference|better|best|choice|winner)$")
+_DISLIKING = re.compile(r"(least|less|not|non|dis|un|worst|last)(prefer|preferred|preference|choice)$")
 
 
 @dataclass(frozen=True)
@@ -215,7 +216,7 @@ def _direction(question: Question, settings: UserStudy, study: Study, is_negated
     if name in map(fold, settings.lower_is_better):
         return False
     # To be chosen is good unless the question is, say, which of the two confuses more.
-    is_liking = question.kind == "preference" and bool(_LIKING.search(name))
+    is_liking = question.kind == "preference" and bool(_LIKING.search(name)) and not _DISLIKING.search(name)
     known = name == question.kind or is_liking or known_direction(ANSWER_PREFIX.sub("", question.name))
     known = None if known and is_negated else known
     return directed(replace(question.measure, higher_is_better=known), study).higher_is_better

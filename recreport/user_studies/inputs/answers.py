@@ -40,6 +40,8 @@ _AGREEMENT = {
 }
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
 _BLANKS = {*NULL_WORDS, "-", "skip", "skipped", "ignore", "#null!"}
+_LEAST_BESIDE_MIDDLE = 20
+"""A middle point that is a third as common as these neighbours goes unused once in 300 times."""
 _UNANSWERED = {"-99", "-99.0"}
 """What Qualtrics writes for a question that was seen and not answered."""
 _NO_OPINION = re.compile(
@@ -63,8 +65,8 @@ _NO_LABELS = {
 """What looks like `4 - Agree`, though its first number need not be the answer."""
 _DECIMAL = re.compile(r"-?\d+(?:[.,]\d+)?")
 _OUT_OF = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:/|out of|of) ?(\d+)(?: stars?)?", re.IGNORECASE)
-_STARS = re.compile(r'\[\{"rating": ?(\d+)\}\]')
-"""A rating as Label Studio exports it to CSV."""
+_STARS = re.compile(r"""\[(?:\{"rating": ?|["']?)(\d+)["'}]?\]""")
+"""A rating as Label Studio exports it to CSV, or a list of one choice as pandas prints it."""
 _DRAWN = re.compile(r"([★⭐]+)(☆*)")
 _LABEL_FIRST = re.compile(r"([^\W\d][^\d\n]*)(?:\n\s*(\d+)|\((\d+)\))")
 """A label as Qualtrics exports it, with its number on a second line or in brackets."""
@@ -108,6 +110,13 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
         )
     if not scale.labels and (scale.low, scale.high) == (1, 5):
         _refuse_seven_points(table, column)
+    if not scale.model_fields_set:
+        _refuse_forced_choice(table, column, scale)
+    if not scale.labels and _has_own_labels(table, column, scale):
+        expected = (
+            f"a whole number from {scale.low} to {scale.high} or a known label. List the answers' labels "
+            "from the least to the most under `scale:`, or name the `questions:`"
+        )
     if not _numbered_labels(scale):
         _refuse_reversed(table, column, scale)
     _refuse_second_scale(table, column, scale)
@@ -250,6 +259,31 @@ def _refuse_seven_points(table: Table, column: str) -> None:
         )
 
 
+def _refuse_forced_choice(table: Table, column: str, scale: Scale) -> None:
+    """Four labels with no middle are 1 to 4 as a rule, where five points would make them 1, 2, 4 and 5."""
+    counts = pc.value_counts(table.text(column).drop_null()).to_pylist()
+    sizes = np.zeros(scale.high + 1, int)
+    for one in counts:
+        if point := level(one["values"], scale):
+            if fold(one["values"]) not in _AGREEMENT[1, 5]:
+                return
+            sizes[point] += one["counts"]
+    if not sizes[3] and min(sizes[2], sizes[4]) >= _LEAST_BESIDE_MIDDLE:
+        typed = {level(one["values"], scale): one["values"] for one in counts}
+        labels = [typed.get(1, "Strongly disagree"), typed[2], typed[4], typed.get(5, "Strongly agree")]
+        raise UserError(
+            f"{table.label}: no answer in '{table.roles.get(column, column)}' is neutral. If raters had four "
+            f"choices, set `scale: {labels}` under `user-study`. If they had five, set `scale: [1, 5]`."
+        )
+
+
+def _has_own_labels(table: Table, column: str, scale: Scale) -> bool:
+    """Whether several words stand where points should, and no plain number does."""
+    typed = pc.unique(table.text(column)).drop_null().to_pylist()
+    unknown = [text for text in typed if text[:1].isalpha() and level(text, scale) is None]
+    return len(unknown) > 2 and not any(map(_DECIMAL.fullmatch, typed))
+
+
 def _number_first(text: str, scale: Scale) -> str:
     """An answer as `4` or `4 - Agree`, if it has its number in another way."""
     if stars := _STARS.fullmatch(text):
@@ -299,7 +333,7 @@ def votes(table: Table, column: str) -> Floats:
     if {"0", "-1"} <= used:
         row = pc.index(typed, "0").as_py()
         table.fail(row, column, "beside −1, a 0 could be a down-vote or no vote. Leave no vote blank")
-    values = _translated(table, column, _vote, "up or down")
+    values = _translated(table, column, _vote, "up or down. Write votes as yes and no, or as 1 and 0")
     # A dash is a blank, except as the opposite of a plus.
     return np.where(pc.equal(typed, "-").fill_null(False), 0.0, values) if "+" in used else values
 

@@ -13,6 +13,7 @@ from recreport.inputs.roles import fold, listed
 from recreport.inputs.spare import is_id
 from recreport.inputs.table import Table
 from recreport.user_studies.inputs import answers, headings
+from recreport.user_studies.inputs.coding import is_about_coding
 from recreport.user_studies.inputs.doubts import is_record
 from recreport.user_studies.inputs.long import (
     Kind,
@@ -204,13 +205,16 @@ def _possible_questions(table: Table) -> list[str]:
     """The columns with no role, but for those of ids, of the order of trials and of who the rater is."""
     # Crowd platforms mark their answers, among many columns of numbers about the task.
     names = [name for name in table.others if headings.ANSWER_PREFIX.match(name)] or table.others
+    # Appen and Prodigy start their own records with an underscore.
+    names = [name for name in names if not name.startswith("_")] or names
     return [name for name in names if not (is_id(name) or is_about_the_sitting(name))]
 
 
 def is_about_the_sitting(name: str) -> bool:
     """Whether a column is named as one of the records that a survey keeps beside the answers."""
     # A reshaped export keeps Qualtrics's, and `Finished` would pass for a rating of 1 or an up-vote.
-    return is_qualtrics_record(name) or is_record(name) or bool(_ABOUT_THE_SITTING.fullmatch(fold(name)))
+    is_known = is_qualtrics_record(name) or is_record(name) or is_about_coding(name)
+    return is_known or bool(_ABOUT_THE_SITTING.fullmatch(fold(name)))
 
 
 def _names_are_raters(table: Table, names: list[str], settings: UserStudy) -> bool:

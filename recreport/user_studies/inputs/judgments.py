@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,7 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, headings
 from recreport.user_studies.inputs.buttons import with_buttons_joined
+from recreport.user_studies.inputs.coding import refuse_miscoded
 from recreport.user_studies.inputs.columns import (
     ORDER,
     answer_columns,
@@ -61,19 +63,24 @@ _SHARED = [RATER, roles.USER, roles.ITEM, _QUESTION, roles.TIMESTAMP]
 _COMPARED = replace(roles.ITEM, fallbacks=(*roles.ITEM.fallbacks, "question_id"))
 """In the layout of Chatbot Arena and MT-Bench, a question is what both systems answered."""
 _EXPLANATION = [roles.CONDITION, TEXT, Role("explanation-id")]
+
+
+def _side(role: str, letter: str, number: str, hand: str) -> Role:
+    """The system on one side of a comparison, whether the side comes before or after the noun."""
+    usual = (f"system_{letter}", f"model_{letter}", f"system_{number}")
+    pairs = product(("system", "model", "method"), (letter, hand, role))
+    bare = ["_".join(words) for pair in pairs for words in (pair, pair[::-1])]
+    spelled = [*bare, *(f"input_{name}" for name in bare)]
+    return Role(role, usual, (letter, hand, *(name for name in spelled if name not in usual)))
+
+
 _SCHEMAS: dict[Kind, Schema] = {
     "rating": Schema(optional=[*_SHARED, *_EXPLANATION, Role("rating", (), ("answer", "score", "value"))]),
     "vote": Schema(optional=[*_SHARED, *_EXPLANATION, Role("vote", (), ("answer", "thumb", "value"))]),
     "preference": Schema(
         [
-            Role(
-                "first", ("system_a", "model_a", "system_1"), ("a", "left", "input_system_a", "input_model_a")
-            ),
-            Role(
-                "second",
-                ("system_b", "model_b", "system_2"),
-                ("b", "right", "input_system_b", "input_model_b"),
-            ),
+            _side("first", "a", "1", "left"),
+            _side("second", "b", "2", "right"),
         ],
         [
             *(_COMPARED if role is roles.ITEM else role for role in _SHARED),
@@ -210,6 +217,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
             values = answers.ratings(table, column, settings.scale)
         asked = id_cells(table, "question") if "question" in table and kind in table else question
         part = long_form(values, kind=kind, question=asked, rater=rater or people, **keys)
+        refuse_miscoded(table, source, settings, part)
         is_copy = are_copies(part) & ~is_unasked
         parts.append(part)
         copied.append(is_copy)

@@ -49,8 +49,9 @@ _POOL = re.compile(
     r"(recruit(ment|ed)?|rater|participant)(source|platform|pool|via|from)|recruitment|pool|panel|country"
 )
 # These may as well say where an explanation came from, or where it was shown.
-_VAGUE_POOLS = {"source", "platform", "sample", "population"}
-_PLATFORMS = {"prolific", "mturk", "mechanicalturk", "cloudresearch", "sona", "students"}
+_VAGUE_POOLS = {"source", "platform", "sample", "population", "experience"}
+_TRAIT = re.compile(r"(rater|participant)?(gender|sex|agegroup|expertise|education|occupation)")
+_PLATFORMS = {"prolific", "mturk", "mechanicalturk", "cloudresearch", "sona", "students", "expert", "novice"}
 _LEAST_POOLED = 5
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
@@ -175,7 +176,7 @@ def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
     """Stop where two systems' raters were recruited apart, since one pool may simply be more generous."""
     for name in table.others:
         if fold(name) in map(fold, source.where) or not (
-            _POOL.fullmatch(fold(name)) or fold(name) in _VAGUE_POOLS
+            _POOL.fullmatch(fold(name)) or _TRAIT.fullmatch(fold(name)) or fold(name) in _VAGUE_POOLS
         ):
             continue
         met = pa.table(
