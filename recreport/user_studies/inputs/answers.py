@@ -1,7 +1,7 @@
 """One cell of a rater's file as a number. A blank cell is NaN."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from math import nan
 
 import numpy as np
@@ -75,7 +75,7 @@ _CHOSEN = re.compile(r'\{"choices": ?\["([^"]+)"\]\}')
 _VOTES = dict.fromkeys(
     [*YES, "+1", "+", "up", "upvote", "thumbsup", "like", "accept", "👍"], 1.0
 ) | dict.fromkeys([*NO, "-1", "down", "downvote", "thumbsdown", "dislike", "reject", "👎"], 0.0)
-_EMOJI_STYLE = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]")
+_EMOJI_STYLE = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]|:skin-tone-[2-6]:")
 _AROUND_SIDE = re.compile(r"^about the | (is )?((much|slightly|somewhat|a little) )?better$")
 _SIDES = (
     dict.fromkeys(["a", "1", "first", "left"], 1.0)
@@ -137,7 +137,7 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
         is_blank = text in _UNANSWERED or has_no_opinion
         return nan if point is None and is_blank else point
 
-    values = _translated(table, column, meaning, expected)
+    values = _translated(table, column, meaning, expected, scale.labels)
     _refuse_contrary_labels(table, column, scale, values)
     return values
 
@@ -297,15 +297,28 @@ def _number_first(text: str, scale: Scale) -> str:
 
 def level(text: str, scale: Scale) -> int | None:
     """The point of the scale that is typed as `4`, `4/5`, `4 - Agree` or `Agree`."""
+    labels = {_plain(label): at for at, label in enumerate(scale.labels, 1)}
+    if point := labels.get(_plain(text)):
+        return point
     text = _without_top(text)
     text = text if scale.labels and not _STARS.fullmatch(text) else _number_first(text, scale)
-    labels = {fold(label) or label: at for at, label in enumerate(scale.labels, 1)}
-    labels = labels or _AGREEMENT.get((scale.low, scale.high), {})
     if not (number := _NUMBER.fullmatch(text)):
-        return labels.get(fold(text) or text)
+        if not labels:
+            return _AGREEMENT.get((scale.low, scale.high), {}).get(fold(text))
+        # Punctuation can be all that tells two answers apart, as in B and B+.
+        alike = [at for label, at in labels.items() if fold(label) == fold(text) != ""]
+        return alike[0] if len(alike) == 1 and not _plain(text).endswith(("+", "-")) else None
     if numbered := _numbered_labels(scale):
         return numbered.get(int(number[1]))
+    if any(label.isdecimal() and int(label) != at for label, at in labels.items()):
+        # Numbers are then labels, and not the places of labels.
+        return labels.get(number[1])
     return int(number[1]) if scale.low <= int(number[1]) <= scale.high else None
+
+
+def _plain(text: str) -> str:
+    """An answer in lower case, with one kind of dash."""
+    return re.sub("[−–—]", "-", text.casefold())
 
 
 def holds_choices(table: Table, column: str, meaning: str | ChoiceCodes | None) -> bool:
@@ -321,17 +334,25 @@ def holds_choices(table: Table, column: str, meaning: str | ChoiceCodes | None) 
     return 2 * sum(text in known or _side(text) is not None for text in texts) > len(texts)
 
 
+def _bare_vote(text: str) -> str:
+    """A vote without its wrapping. A number keeps its sign, as in Slack's `:-1:` or a spreadsheet's `'-1`."""
+    text = _EMOJI_STYLE.sub("", _plain(text))
+    if re.search(r"\d", text):
+        return re.sub(r"""[\s:'"()\[\]]|\.0*$""", "", text)
+    return text if text in _VOTES else fold(text) or text
+
+
 def _vote(text: str) -> float | None:
-    text = _EMOJI_STYLE.sub("", text)
-    return _VOTES.get(text, _VOTES.get(fold(text)))
+    return _VOTES.get(_bare_vote(text))
 
 
 def votes(table: Table, column: str) -> Floats:
     """1 for up and 0 for down."""
     typed = pc.replace_substring(table.text(column), "−", "-")
     used = set(pc.unique(typed).to_pylist())
-    if {"0", "-1"} <= used:
-        row = pc.index(typed, "0").as_py()
+    bare = {_bare_vote(text): text for text in used if text}
+    if {"0", "-1"} <= bare.keys():
+        row = pc.index(typed, bare["0"]).as_py()
         table.fail(row, column, "beside −1, a 0 could be a down-vote or no vote. Leave no vote blank")
     values = _translated(table, column, _vote, "up or down. Write votes as yes and no, or as 1 and 0")
     # A dash is a blank, except as the opposite of a plus.
@@ -385,12 +406,20 @@ def _side(text: str) -> float | None:
     return _SIDES.get(_AROUND_SIDE.sub("", text))
 
 
-def _translated(table: Table, column: str, meaning: Callable[[str], float | None], expected: str) -> Floats:
+def _translated(
+    table: Table,
+    column: str,
+    meaning: Callable[[str], float | None],
+    expected: str,
+    labels: Collection[str] = (),
+) -> Floats:
+    """Each cell's meaning. One of the study's own `labels`, such as "-" or "None", is no blank."""
+    blanks = _BLANKS - set(map(_plain, labels))
     encoded = pc.dictionary_encode(table.text(column), "encode")
     codes, values = encoded.indices.to_numpy(), []
     for code, typed in enumerate(encoded.dictionary.to_pylist()):
-        text = (typed or "-").casefold().replace("−", "-")
-        if (value := nan if text in _BLANKS else meaning(text)) is None:
+        text = (typed or "").casefold().replace("−", "-")
+        if (value := nan if not text or text in blanks else meaning(text)) is None:
             rows = np.flatnonzero(codes == code)
             problem = f"'{typed[:40]}' is not {expected}"
             if rows.tolist() == [0] and " " in typed:

@@ -20,7 +20,7 @@ from recreport.user_studies.settings import UserStudy
 _REVERSED = re.compile(r"(is)?(reverse|(reversed?|negatively)(scored?|coded?|keyed|worded|item))")
 _SCALE = re.compile(r"(rating|response)?(scale(max|top|points|size)?|outof)|max(rating|score)|likertpoints")
 _SKIPPED = re.compile(r"(is|was)?(skip|skipped|unanswered|untouched|imputed|defaulted|timedout)")
-_GIVEN = re.compile(r"(is|was)?(answered|responded)|slider(touched|moved)")
+_GIVEN = re.compile(r"(is|was)?(answered|responded|touched)|slider(touched|moved)")
 
 
 def is_about_coding(name: str) -> bool:
