@@ -48,6 +48,7 @@ from recreport.user_studies.inputs.screening import (
     refuse_unscreened,
 )
 from recreport.user_studies.inputs.tallies import refuse_tallies
+from recreport.user_studies.inputs.trials import refuse_places, with_answers_unpacked
 from recreport.user_studies.inputs.unnamed import refuse_pooled_systems, refuse_unnamed_raters
 from recreport.user_studies.settings import Scale, UserStudy
 
@@ -141,6 +142,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     if kind == "rating" and (melted := _melted_roles(table, settings.scale)):
         column_of = column_of | melted
         table = read_columns(sheet, column_of, sheet.names)
+    table, from_zero = with_answers_unpacked(table, source)
     table = with_buttons_joined(table)
     refuse_unscreened(table, source, list(settings.questions))
     # A column that picks the rows, such as a survey's `Finished`, is no question unless it is named as one.
@@ -209,6 +211,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     parts, copied = [], []
     for column, question, rater, system, item in columns:
         keys |= {key: value for key, value in (("system", system), ("item", item)) if value}
+        if table.roles.get(column, column) in from_zero:
+            refuse_places(table, column, kind, settings.scale)
         if kind == "preference":
             values = answers.choices(table, column, keys["system"], keys["versus"], settings.choices)
         elif kind == "vote":
