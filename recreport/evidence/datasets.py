@@ -10,6 +10,7 @@ from recreport.evidence.directions import bare_name, direction_of_score
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
 from recreport.inputs.datasets import (
+    ask_about_other_names,
     column_holding,
     datasets_in,
     joined_means,
@@ -43,10 +44,14 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     A study of one data set comes back with its files narrowed to that.
     """
     if study.dataset:
+        if study.scores:
+            ask_about_other_names(study.scores, [study.dataset])
         study = narrowed(study)
         return study, _means_of_one(study)
     if study.datasets:
         study = _with_dataset_column(study)
+        if shared := _shared_scores(study):
+            ask_about_other_names(shared, study.datasets)
         return study, _means_of_each(study)
     key = "scores" if study.scores else "truth"
     if (source := getattr(study, key)) is None:

@@ -38,7 +38,9 @@ def refuse_bots(table: Table, source: Source, used: Iterable[str]) -> None:
         _refuse_testers(table, source)
     for name in _unsettled(table.others, source, used):
         cells = _plain(table.text(name))
-        if (kept := _unmarked(name, cells)) and not _names_arms(table, cells):
+        # No arm is called `dry_run`, so a system whose every run is one has no real result.
+        may_name_arms = not marks.DEBUGGING.fullmatch(fold(name))
+        if (kept := _unmarked(name, cells)) and not (may_name_arms and _names_arms(table, cells)):
             readings = with_and_without(kept)
             raise ask(
                 _doubt(table.label, name, cells, kept, "rows"),

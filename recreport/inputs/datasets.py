@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
+from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.derived import derived_systems
 from recreport.inputs.describing import describe, some_of
@@ -64,6 +65,35 @@ def datasets_in(source: Source, schema: Schema) -> tuple[str, list[str]]:
     table.ids("dataset")  # A blank would belong to no data set, and so be dropped unnoticed.
     names = _names(table)
     return ("", []) if set(map(fold, names)) <= SIDES_OF_A_SPLIT else (column, names)
+
+
+def ask_about_other_names(source: Source, wanted: Collection[str]) -> None:
+    """A baseline that was logged on `Amazon_Beauty` would silently be missing from a study of `Beauty`."""
+    sheet, columns = open_results(source)
+    if not {"system", "dataset"} <= columns.keys():
+        return
+    table = read_columns(sheet, {role: columns[role] for role in ("dataset", "system")}, [])
+    pairs = pa.table({role: table.text(role) for role in table.roles}).drop_null()
+    systems: dict[str, set[str]] = {}
+    for pair in pairs.group_by(pairs.column_names, use_threads=False).aggregate([]).to_pylist():
+        systems.setdefault(pair["dataset"], set()).add(pair["system"])
+    used = [name for name in systems if name.casefold() in map(str.casefold, wanted)]
+    compared = {system for name in used for system in systems[name]}
+    for usual, other in product(used, systems):
+        # A data set that is really another has some system in common with those of the study.
+        if compared.isdisjoint(systems[other]) and _are_akin(usual, other):
+            raise ask(
+                f"{source.label} has {roles.listed(sorted(systems[other]), 3)} on '{other}' but not on "
+                f"'{usual}'. If these are one data set, spell them alike.",
+                {"They are different data sets": {"where": {columns["dataset"]: used}}},
+                source,
+            )
+
+
+def _are_akin(first: str, second: str) -> bool:
+    """Whether one name holds the other, or they share a word, as `ml-1m` and `MovieLens 1M` do."""
+    words, others = (set(re.findall(r"[^\W_]{2,}", name.casefold())) for name in (first, second))
+    return fold(first) in fold(second) or fold(second) in fold(first) or bool(words & others)
 
 
 def column_holding(source: Source, role: str, names: Collection[str]) -> str | None:

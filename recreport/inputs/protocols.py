@@ -21,8 +21,11 @@ _TRACKED = re.compile(f"^({CONFIGURATION})")
 _NEGATIVES = r"(n|num)?neg(ative)?s?(sample)?s?(num)?"
 _PROTOCOL = re.compile(
     r"(eval(uation)?|test)(args)?(mode|protocol|setting)|protocol|split(ting)?(method|strategy)|"
-    rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?(users|items)"
+    rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?(users|items)|"
+    r"(filter|exclude|remove|mask)(already)?(seen|viewed|liked|history|train)(items)?"
 )
+_EDITION = re.compile(r"(data(set)?|test(set|data)?|split|qrels)(version|hash|md5|digest|fingerprint)")
+_WAYS_TO_SPLIT = {"loo", "leaveoneout", "leavelastout", "random", "temporal", "chronological", "ratio"}
 _CHOSEN_ON = re.compile(r"select|tun(e|ing)|earlystop|monitor")
 _BUDGET = re.compile(
     r"(n|num)?(hpo|tuning|search|optuna)(trials|configs|runs|budget)|(n|num)(trials|configs)|bestofn?"
@@ -65,7 +68,9 @@ def ask_about_protocols(table: Table, source: Source, measures: Collection[str])
 
 
 def _unlike_systems(table: Table, name: str) -> str | None:
-    if not (rows := _unlike_rows(table, name)):
+    # Versions 20260101 and 20260301 are no nearer than any others.
+    slack = 1 if _EDITION.search(fold(name)) else _SLACK
+    if not (rows := _unlike_rows(table, name, slack)):
         return None
     first, second = (f"'{table.text(name)[row]}' for {table.text('system')[row]}" for row in rows)
     return (
@@ -128,12 +133,13 @@ def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
         return lacks_cutoff
     if re.fullmatch(SIDE, plain) or re.fullmatch(_NEGATIVES, plain):
         values = pc.unique(plain_spelling(table.text(name))).to_pylist()
-        return not {*SIDES_OF_A_SPLIT, *_USUAL_NEGATIVES}.isdisjoint(values)
+        is_method = plain == "split" and any(fold(value or "") in _WAYS_TO_SPLIT for value in values)
+        return is_method or not {*SIDES_OF_A_SPLIT, *_USUAL_NEGATIVES}.isdisjoint(values)
     if _CHOSEN_ON.search(plain):
         # A system that was never tuned has neither side, and that is fair.
         sides = pc.unique(plain_spelling(table.text(name))).to_pylist()
         return not (TEST.isdisjoint(sides) or VALIDATION.isdisjoint(sides))
-    return bool(_PROTOCOL.fullmatch(plain))
+    return bool(_PROTOCOL.fullmatch(plain) or _EDITION.fullmatch(plain))
 
 
 def _unlike_rows(table: Table, name: str, slack: float = _SLACK) -> tuple[int, int] | None:

@@ -30,7 +30,12 @@ from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.score_table import open_scores
 from recreport.inputs.series import Series, read_series, without_copies
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import ask_about_stages, ask_about_training_logs, codes_of
+from recreport.inputs.training_runs import (
+    ask_about_stages,
+    ask_about_training_logs,
+    ask_about_users_runs,
+    codes_of,
+)
 from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
@@ -69,6 +74,8 @@ def read_scores(
     if paired is None and "user" not in table:
         _ask_if_rows_may_not_pair(table, series)
     paired = paired is not False
+    if paired:
+        ask_about_users_runs(table, source)
     user_ids = request_ids = None
     if "user" in table:
         refuse_placeholders(ids := table.ids("user"), "user", table.roles["user"], source)

@@ -23,8 +23,10 @@ from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YE
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
-_STATE = re.compile(r"(run)?(state|status)")
-_UNFINISHED = re.compile(r"crashed|failed|fail|killed|running|aborted|cancell?ed|error|pruned|preempted")
+_STATE = re.compile(r"(run)?(state|status)|lifecyclestage")
+_UNFINISHED = re.compile(
+    r"crashed|failed|fail|killed|running|aborted|cancell?ed|error|pruned|preempted|deleted"
+)
 _FAILURE = re.compile(r"(sys|is)?(failed|crashed)")
 _TAGS = re.compile(r"tags?|notes?|group|jobtype")
 _STEP = re.compile(r"(global)?step|iter(ation)?")
@@ -148,6 +150,28 @@ def is_from_tracker(sheet: Sheet) -> bool:
     """Whether the rows are runs as W&B and MLflow export them, each with its state and the time it took."""
     names = list(map(fold, sheet.names))
     return any(map(_STATE.fullmatch, names)) and any(name in TIME_TAKEN for name in names)
+
+
+def ask_about_users_runs(table: Table, source: Source) -> None:
+    """Among users' scores, a state or tag is a run's, and not an order's, if it differs only between runs."""
+    names = [
+        name
+        for name in table.others
+        if any(kind.fullmatch(fold(name)) for kind in (_STATE, _FAILURE, _TAGS))
+        and not pa.types.is_nested(table.data[name].type)
+    ]
+    if not names:
+        return
+    run = codes_of(table, "system", "dataset", "seed", "repetition")
+    first = np.unique(run, return_index=True)[1]
+    kept = list(dict.fromkeys(table.roles.values()))
+    for name in names:
+        state = np.asarray(table.text(name).fill_null("").dictionary_encode().indices)
+        if state.any() and (state == state[first][run]).all():
+            kept.append(name)
+    of_runs = replace(table, data=table.data.select(kept))
+    ask_about_unfinished(of_runs, source)
+    ask_about_try_outs(of_runs, source)
 
 
 def ask_about_unfinished(table: Table, source: Source) -> None:

@@ -1,6 +1,7 @@
 """Share the settings of a study with several data sets out between the whole and each data set."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,29 @@ def dataset_entries(settings: Mapping[str, Any], folder: Path) -> dict[str, dict
             raise UserError("datasets: write each as `NAME: {truth: test.csv}`, with no dash before it.")
         for key in respelled(entry or {}).keys() & {*_OF_THE_WHOLE, *_ALIKE_IN_ALL}:
             raise UserError(f"datasets.{name}: '{key}' holds for all data sets, so give it at the top.")
+    _refuse_other_spellings(settings.get("scores"), list(map(str, entries)), folder)
     return {str(name): respelled(entry or {}) for name, entry in entries.items()}
+
+
+def _refuse_other_spellings(scores: Any, names: list[str], folder: Path) -> None:
+    """A system whose files are under `beauty` would silently be missing from a study of `Beauty`."""
+    path = scores.get("path") if isinstance(scores, dict) else scores
+    if not isinstance(path, str | os.PathLike) or PLACEHOLDER not in str(path) or "{system}" not in str(path):
+        return
+    matches = Source.model_validate(path, context={"folder": folder}).matches.values()
+    found = {(match["dataset"], match["system"]) for match in matches}
+    usual = {_plain(name): name for name in names if any(name == dataset for dataset, _ in found)}
+    for dataset, system in sorted(found):
+        name = usual.get(_plain(dataset))
+        if name and dataset not in names and (name, system) not in found:
+            raise UserError(
+                f"scores: the files of {system} are under '{dataset}', which seems to be '{name}'. "
+                "Spell them alike, or give them names that differ more."
+            )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _names_in_paths(settings: Mapping[str, Any], folder: Path) -> list[str]:

@@ -25,6 +25,9 @@ def table(unit, column, old, new, metric="ndcg"):
         ("num_negatives", "99", "999"),
         ("n_test_users", "3100", "6040"),
         ("n_items", "3125", "3706"),
+        ("params.split", "loo", "random"),
+        ("data_version", "20260101", "20260301"),
+        ("filter_seen", "no", "yes"),
     ],
 )
 def test_systems_measured_in_different_ways_are_asked_about(source, unit, reader, column, old, new):
