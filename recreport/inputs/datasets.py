@@ -183,7 +183,8 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     measures = (
         pc.unique(table.text("measure")).drop_null().to_pylist() if "measure" in table else table.others
     )
-    has_run_columns = measures == ["value"] and bool(table.roles.keys() - columns.keys())
+    added = table.roles.keys() - columns.keys()
+    has_run_columns = "repetition" in added or (measures == ["value"] and bool(added))
     has_row_per_seed = "seed" in table and len(
         np.unique(codes_of(table, "system", "seed", "repetition", "measure"))
     ) == len(table)
@@ -243,6 +244,8 @@ def read_means_by_column(
     if len(keys.group_by(list(columns.values())).aggregate([])) < len(keys):
         return None
     wide, sheet = with_seed_column(read_columns(sheet, columns, sheet.names), sheet, source)
+    if "repetition" in wide:
+        return None
     wide, left_out = as_plain_means(wide)
     left_out += [name for name in wide.others if _SIZE_OF_A_METHOD.fullmatch(fold(name))]
     names = [name for name in columns_of_means(wide) if name not in left_out]

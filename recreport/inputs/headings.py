@@ -21,6 +21,7 @@ from recreport.study import Source
 _SEED = re.compile(r"[\s_.,:/(\[-]*(?:(?<![A-Za-z])(?i:seed)|(?<=[a-z])Seed)[\s_=:-]*(\d+)[)\]]?")
 _RUN = re.compile(r"(?i)(.+?)[\s_./-]+(?:s|run|rep)[\s_=-]?\d+")
 _ONLY_A_RUN = re.compile(r"(?i)(run|rep|trial|fold|split)[\s_#=-]*(\d+)")
+_FOLD_AND_MEASURE = re.compile(r"(?i)(?:fold|split)_?(\d+)_(.+)")
 _JOINT = r"[\s_.:/-]+"
 
 
@@ -61,7 +62,7 @@ def with_seed_column(table: Table, sheet: Sheet, source: Source) -> tuple[Table,
             table, "seed", {name: (rest or "value", seed) for name, (rest, seed) in split.items()}
         )
         place = "the headings"
-    elif stacked := _with_runs_stacked(table):
+    elif stacked := _with_runs_stacked(table) or _with_folds_stacked(table):
         return stacked, replace(sheet, remarks=[*sheet.remarks, "runs read from the headings"])
     else:
         _ask_if_systems_are_runs(table, source)
@@ -78,6 +79,19 @@ def _with_runs_stacked(table: Table) -> Table | None:
     if role in table or "value" in table or not all(table.is_numeric(run[0]) for run in runs):
         return None
     return _stacked(_without_statistics(table), role, {run[0]: ("value", run[2]) for run in runs})
+
+
+def _with_folds_stacked(table: Table) -> Table | None:
+    """scikit-learn heads each fold's result `split0_test_score`, and sums them up as `mean_test_score`."""
+    folds = {
+        name: (found[2], found[1]) for name in table.others if (found := _FOLD_AND_MEASURE.fullmatch(name))
+    }
+    measures = {measure for measure, _ in folds.values()}
+    if "system" not in table or "repetition" in table or len(measures) == len(folds):
+        return None
+    summary = re.compile(rf"({STATISTIC}|rank)_({'|'.join(map(re.escape, measures))})")
+    plain = replace(table, data=table.data.drop_columns(list(filter(summary.fullmatch, table.others))))
+    return _stacked(plain, "repetition", folds)
 
 
 def _ask_if_systems_are_runs(table: Table, source: Source) -> None:

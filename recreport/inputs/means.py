@@ -29,6 +29,8 @@ _ABOUT_A_RUN = re.compile(
 )
 _NOT_ON_TEST = re.compile(rf"(?i)(^|[\W_])({'|'.join(TRAINING | VALIDATION)})[\W_]")
 _TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
+_SEARCHED_FOR = "test_score"
+"""The result of a search in scikit-learn, which stands after its times and settings."""
 _MARKS = {
     r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
     r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",
@@ -103,6 +105,7 @@ def columns_of_measures(table: Table) -> list[str]:
     return sorted(
         in_leading_order(measures),
         key=lambda name: (
+            name != _SEARCHED_FOR,
             fold(name) in TIME_TAKEN,
             _may_be_setting(table, name),
             bool(_TRAINED_ON.search(name)),

@@ -43,6 +43,11 @@ def ask_for_system_column(table: Table, numeric: list[str], source: Source) -> N
     """Without a column of systems, each column of numbers is taken for one, and each run for a user."""
     if "system" in table or "user" in table or "system" in source.columns:
         return
+    for curve in (name for name in numeric if f"{name}__MIN" in numeric):
+        raise UserError(
+            f"{table.label} seems to be a chart's export, with a row for each step of curves such as "
+            f"'{curve}'. Export the table of runs instead, with a row for each run."
+        )
     names = [table.roles["value"]] if "value" in table else numeric
     metrics = [name for name in names if re.fullmatch(LOGGED_METRIC, name)]
     if not (_are_several_metrics(names) or (len(names) == 1 and (metrics or "value" in table))):
