@@ -38,7 +38,7 @@ def study(tmp_path_factory):
         "new": table(lambda u: [2, 3, 4] if u < 100 else [0, 2, 3] if u % 5 == 0 else [2, 0, 3]),
         "users": pd.DataFrame({"user": [f"u{u}" for u in users], **known}),
         "items": pd.DataFrame({"item": range(6), "title": [ODD, *(f"Film {n}" for n in range(1, 6))]}),
-        "why": table(lambda u: [2]).assign(explanation="Because <u>you</u> liked Film 5"),
+        "why": table(lambda u: [2]).assign(explanation="Because <img src=x> you liked Film 5"),
     }
     for name, rows in tables.items():
         rows.to_csv(folder / f"{name}.csv", index=False)
@@ -113,6 +113,6 @@ def test_the_page_works_offline_in_a_browser_and_text_stays_text(study, tmp_path
         headings = page.locator("article:visible > h4").all_inner_texts()
         assert len(headings) == 9 and all(f"plan: {ODD}" in heading for heading in headings)
         assert ODD in page.locator("li.hit:visible").first.inner_text()
-        assert page.locator("q:visible").first.inner_text() == "Because <u>you</u> liked Film 5"
+        assert page.locator("q:visible").first.inner_text() == "Because <img src=x> you liked Film 5"
         assert page.locator("img").count() == 0 and not faults
         browser.close()

@@ -41,7 +41,7 @@ def test_a_decoders_markers_are_not_words(written, truth):
 
 def test_page_one_counts_the_trimmed_texts(written, truth):
     plain = endings(truth, [7] * 60)
-    tagged = plain.assign(text=plain.text.mask(plain.index < 15, "Answer: <b>" + plain.text + "</b>"))
+    tagged = plain.assign(text=plain.text.mask(plain.index < 15, "Answer: <b><u>" + plain.text + "</u></b>"))
     report = written(TEXT, explanations={"A": plain, "B": tagged})
     assert "remarks: 15 for B." in report.text("summary")
 

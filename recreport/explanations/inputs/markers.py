@@ -44,7 +44,8 @@ _OPENING = (
     r"here(?:['’]s| is| are)\b[^:.!\n]{0,60}\bexplanations?\b[^:.!\n]{0,120}:[*\s]*"
 )
 _CLOSING = r"\n\s*(?:let me know if|(?:i )?hope (?:this|that) helps|would you like me to)\b[^\n]*$"
-_TAGS = r"</?(?:p|br|b|i|em|strong|ul|ol|li|div|span|a|h\d|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
+_FORMATTING = r"p|br|b|i|u|em|strong|mark|font|small|sub|sup|code|blockquote|ul|ol|li|div|span|a|h\d"
+_TAGS = rf"</?(?:{_FORMATTING}|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
 _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
 _LEFT_OUT = {
