@@ -11,6 +11,9 @@ FINDING = (
     "as when positions are reversed or only number the rows"
 )
 REMEDY = 'Give the position at which each item was shown, counted from the top, and check "examination".'
+RETRACK = "Check how responses are logged there. If nobody sees that position, leave it out with `where`."
+_STEEPEST_FALL = 10
+_ALARM = 0.001
 _MOST_RISE = 2
 _STANDARD_ERRORS = 3.1
 
@@ -28,3 +31,28 @@ def appeal_rises(log: Impressions, correction: Correction) -> bool:
     excess = np.where(side < 0, -_MOST_RISE, side) / looked
     by_user = np.bincount(requests.user[request], excess)
     return bool(by_user.sum() > _STANDARD_ERRORS * np.sqrt(by_user @ by_user))
+
+
+def sign_of_dead_position(log: Impressions, correction: Correction) -> str | None:
+    """Return, as a clause, that a position has no response although the one beside it has many.
+
+    Weights would credit any system that moves items out of it. Only items that get responses elsewhere
+    count, since a pinned one may well get none.
+    """
+    rows = np.flatnonzero(next(iter(log.outcomes.values())) > 0)
+    is_heard = np.bincount(log.position[rows], minlength=log.depth) > 0
+    if is_heard.all() or not len(rows) or correction.kind == "placement":
+        return None
+    # One keen user's responses count once.
+    user = log.requests.user[np.searchsorted(log.requests.offsets, rows, "right") - 1].astype(np.int64)
+    users = np.bincount(np.unique(user * log.depth + log.position[rows]) % log.depth, minlength=log.depth)
+    is_liked = np.isin(log.item, log.item[rows])
+    looks = np.bincount(log.position, correction.attention(log) * is_liked, log.depth)
+    rate = np.pad(np.divide(users, looks, out=np.zeros(log.depth), where=looks > 0), 1)
+    due = looks * np.maximum(rate[:-2], rate[2:]) / _STEEPEST_FALL
+    if not (is_dead := ~is_heard & (due > -np.log(_ALARM))).any():
+        return None
+    return (
+        f"position {is_dead.argmax() + 1} from the top never gets a response, although the one beside it "
+        "gets many, as when tracking fails there or responses are joined to the wrong position"
+    )

@@ -125,3 +125,9 @@ def test_a_log_of_clicked_requests_alone_gives_an_order_but_no_levels(written, s
         shown.click.sum() / (len(clicked) / 5)
     )
     assert "with a response" not in written(log=log | {"frame": shown}, **STUDY).text("summary")
+
+
+def test_a_position_with_no_response_is_a_threat_unless_its_item_is_pinned(written, shown):
+    dead = shown.assign(click=shown.click * (shown.position != 2))
+    assert threats(written, dead.assign(item=(dead.position + dead.user) % 5)) == ["position-bias"]
+    assert not threats(written, dead)

@@ -11,7 +11,7 @@ from recreport.logs.completeness import lacks_quiet_requests, sign_of_missing_ro
 from recreport.logs.impressions import Impressions, Requests
 from recreport.logs.joins import shares_responses
 from recreport.logs.leaks import sign_of_leak
-from recreport.logs.positions import appeal_rises
+from recreport.logs.positions import appeal_rises, sign_of_dead_position
 from recreport.logs.weighting import Correction
 from recreport.support.ragged import offsets_of
 
@@ -77,6 +77,26 @@ def positions_misfit(
     return appeal_rises(log, Correction("given", np.arange(1.0, 11) ** -given))
 
 
+def position_is_dead(
+    rng: Generator,
+    requests: int = 1000,
+    users: int = 1000,
+    rate: float = 0.2,
+    bias: float = 1,
+    spread: float = 1,
+    dead: int = -1,
+    pinned: bool = False,
+) -> bool:
+    """Examination is truly 1/k^bias, and is taken for 1/k. Users' rates are lognormal with this `spread`."""
+    place, user = np.tile(np.arange(10), requests), np.sort(rng.integers(users, size=requests))
+    chance = rate * np.repeat(rng.lognormal(-(spread**2) / 2, spread, users)[user], 10)
+    click = 1.0 * (rng.random(len(place)) < chance / (place + 1) ** bias) * (place != dead)
+    item = np.where(pinned & (place == dead), 0, rng.integers(1, 200, len(place)))
+    owners = Requests(10 * np.arange(requests + 1), user, None, None, {}, None)
+    log = Impressions("", owners, item, pa.array([]), place, {"click": click}, {}, None, None, None, "")
+    return bool(sign_of_dead_position(log, Correction.assuming(1, log)))
+
+
 def score_leaks(
     rng: Generator, requests: int = 1000, rate: float = 0.2, skill: float = 1, kind: str = "", size: float = 0
 ) -> bool:
@@ -127,6 +147,18 @@ def tables() -> list[Table]:
             sound("Rare clicks, steep examination", rate=0.01, bias=2, given=2),
             sound("Nobody clicks a pinned first item", requests=5000, top=0),
             faulty("Positions only number the rows", bias=0),
+        ),
+        table(
+            "position-bias: a position with no response",
+            position_is_dead,
+            sound("30 requests", requests=30),
+            sound("Rare clicks", rate=0.005, requests=4000),
+            sound("Far steeper examination than assumed", bias=4),
+            sound("Five users", users=5, bias=3),
+            sound("Heavy-tailed users", spread=3, bias=2),
+            sound("Nobody clicks a pinned first item", dead=0, pinned=True),
+            faulty("The top position is not tracked", dead=0),
+            faulty("The third is not, of 3,000 requests", dead=2, requests=3000, users=3000),
         ),
         table(
             "leaked-truth: a log’s score",

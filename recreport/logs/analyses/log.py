@@ -56,6 +56,8 @@ def log(evidence: Evidence, out: Findings) -> LogFacts | None:
     measures = [measure.name for measure in observations.measures]
     if moving and (sign := completeness.sign_of_missing_rows(weighed.log)):
         out.threaten(Threat(completeness.THREAT, sign, completeness.REMEDY, measures, moving))
+    elif moving and (sign := positions.sign_of_dead_position(weighed.log, weighed.correction)):
+        out.threaten(Threat(positions.THREAT, sign, positions.RETRACK, measures, moving))
     elif moving and positions.appeal_rises(weighed.log, weighed.correction):
         out.threaten(Threat(positions.THREAT, positions.FINDING, positions.REMEDY, measures, moving))
     if moving and joins.shares_responses(weighed.log):
