@@ -107,3 +107,10 @@ def test_arms_must_share_their_app_versions_unless_the_version_is_the_arm(writte
         "better",
     )
     assert judged(written, users(8).rename(columns={"device": "app_version"}))[1] == "better"
+
+
+def test_arms_with_no_device_in_common_get_no_verdict(written):
+    rows = users(8)
+    (threat,), found = judged(written, rows.assign(device=np.where(rows.arm == "new", "ios", "web")))
+    assert (threat.name, found) == ("uneven-assignment", "cannot tell")
+    assert judged(written, rows.assign(device=rows.arm)) == ([], "better")

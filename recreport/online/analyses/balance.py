@@ -9,7 +9,7 @@ from recreport.analyses.clusters import differences_in
 from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
-from recreport.online.analyses.labels import is_trait, labels_of
+from recreport.online.analyses.labels import is_trait, labels_of, parts_the_arms
 from recreport.online.analyses.outages import SAME_WINDOW, WINDOWS
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.history import histories
@@ -21,6 +21,7 @@ from recreport.results import Threat
 from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, same_mix, steady_split
 
 _LEAST_STEADY = 0.9
+_LEAST_APART = 20
 _UNEVENLY_KNOWN = 0.05
 
 
@@ -79,6 +80,14 @@ def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Col
         value = of_rows[experiment.log_row]
         # What changes from row to row, such as the page, describes no user.
         if np.mean(value[experiment.unit] == of_rows) < _LEAST_STEADY:
+            continue
+        if parts_the_arms(log, name, of_rows) and np.bincount(value).max() >= _LEAST_APART:
+            finding = f"no value of '{name}' is in more than one arm, so the split was not random"
+            remedy = (
+                "Assign users at random, or say why they compare under `accept: {uneven-assignment: REASON}`."
+            )
+            out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms))
+            uneven.append(name)
             continue
         p = same_mix(value, arm)
         if log.over_looks(p, len(arm)) < ALARM / len(traits):

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.inputs.ids import encode, is_text
 from recreport.inputs.roles import fold
+from recreport.inputs.spare import varies_within
 from recreport.online.logs import Log
 
 # Any other column, such as a plan or a status, may be an effect of the arm.
@@ -17,6 +18,8 @@ _TRAIT = re.compile(
     "(user|geo)?(device|platform|os|browser|country|region|locale|gender)(type|category|name|code)?|usertype"
     "|(app|os|browser)version"
 )
+# An arm may be served by a platform, version or locale of its own, but cannot have its own country.
+_INBORN = re.compile("(user|geo)?(device|os|browser|country|region|gender)(type|category|name|code)?")
 _MOST_VALUES = 50
 _DOMAIN = r"^(?:[^@\s]*@)?(?P<part>[\w-]+(?:\.[\w-]+)+)$"
 _MAIL = r"(?i)@|^(gmail|outlook|hotmail|yahoo|icloud)\."
@@ -27,6 +30,14 @@ _SAMPLE = 1000
 def is_trait(name: str) -> bool:
     """Return whether a column is named as something that users bring to the experiment."""
     return bool(_TRAIT.fullmatch(fold(name)))
+
+
+def parts_the_arms(log: Log, name: str, part: Codes) -> bool:
+    """Return whether each device, country or the like is in just one arm, and is not that arm's name."""
+    if not _INBORN.fullmatch(fold(name)) or varies_within(part, log.arm):
+        return False
+    values = pc.unique((log.spare_columns | log.attributes)[name]).to_pylist()
+    return not {fold(str(value)) for value in values} <= set(map(fold, log.arms))
 
 
 def labels_of(log: Log, is_wanted: Callable[[str], bool] = bool) -> Iterator[tuple[str, Codes]]:
