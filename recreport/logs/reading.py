@@ -52,6 +52,7 @@ LOG = Schema(
 )
 _RANKER = replace(roles.SYSTEM, fallbacks=(*roles.SYSTEM.fallbacks, "ranker", "policy"))
 _CHOSEN_ITEMS = re.compile("(clicked|purchased|selected)(item|product|id)(id)?s?")
+_SLOT_WORD = re.compile(r"(slot|pos|position|rank)[-_ ]?(?=\d+$)", re.IGNORECASE)
 _ONE_ROW = "export one row for each item shown, with a column such as `click` that is 1 or 0"
 _MOST_CHOICES = 6
 _LEAST_TO_JUDGE = 20
@@ -100,6 +101,7 @@ def read_log(study: LogStudy) -> Impressions:
     refuse_training_on_the_log(table, dating, source)
     if "user" in table:
         refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
+    table = _with_slots_numbered(table)
     try:
         position, top = _positions(table)
     except UserError:
@@ -238,6 +240,11 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
                 f"{label} has no outcome, and '{events[0]}' may say what happened in each row. "
                 f"{_ONE_ROW.capitalize()}, or name `outcomes`."
             )
+        if not outcomes and (chosen := [name for name in free if _CHOSEN_ITEMS.fullmatch(fold(name))]):
+            raise UserError(
+                f"{label} has no outcome, and '{chosen[0]}' seems to name items. "
+                f"{_ONE_ROW.capitalize()}, or name `outcomes`."
+            )
         if len(outcomes) != 1:
             choices = {
                 f"'{name}' decides": {"outcomes": [name]} for name in (outcomes or free)[:_MOST_CHOICES]
@@ -250,6 +257,19 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
     attributes = [column_called(name, names, label) for name in grouped_by if study.weighs_a_log]
     probabilities = [numbers[policy.probability] for policy in policies if policy.probability]
     return _NamedColumns(outcomes, numbers, probabilities, list(dict.fromkeys(attributes)))
+
+
+def _with_slots_numbered(table: Table) -> Table:
+    """Positions written as `slot_1` or `Position 1` are their numbers."""
+    if not is_text(table.column("position").type):
+        return table
+    first = table.column("position")[:1].to_pylist()
+    if first and re.match(r"\s*\[.*,", first[0] or ""):
+        table.fail(0, "position", f"this is a list written as text. {_ONE_ROW.capitalize()}")
+    if not (first and (word := _SLOT_WORD.match(first[0] or ""))):
+        return table
+    cells = pc.replace_substring_regex(table.text("position"), f"^{word[0]}", "")
+    return table.with_column(table.roles["position"], cells)
 
 
 def _positions(table: Table) -> tuple[Codes, int]:

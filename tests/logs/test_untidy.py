@@ -115,3 +115,14 @@ def test_lists_without_positions_are_told_what_they_lack(written, rows):
     with pytest.raises(UserError, match="Add a list `position`"):
         clicks(written, frame=slates.drop(columns="position"))
     assert clicks(written, frame=slates) == pytest.approx(0.5)
+
+
+def test_positions_may_be_named_slots(written, rows):
+    assert clicks(written, frame=rows.assign(position="slot_" + rows.position.astype(str))) == 0.5
+
+
+def test_lists_in_cells_are_named_as_the_cause(written, rows):
+    with pytest.raises(UserError, match="list written as text"):
+        clicks(written, frame=rows.assign(position="[1, 2, 3]"))
+    with pytest.raises(UserError, match="seems to name items"):
+        clicks(written, frame=rows.drop(columns="click").assign(clicked_items="[4]"))
