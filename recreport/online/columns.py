@@ -28,6 +28,7 @@ USUAL_OUTCOMES = (CLICK, CONVERSION, REVENUE)
 T = TypeVar("T")
 _ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 _WHEN = re.compile(rf"\w*{WHEN}(ms|millis|micros|us)?")
+_DONE = {"click": "clicked", "conversion": "(converted|purchased)"}
 _ABBREVIATED = r"(?P<digit>\d)\s?(?P<letter>[kKMB])\s*$"
 _DURATION = r"^(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
 _CURRENCY = (
@@ -149,9 +150,16 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
     return np.nan_to_num(values) if is_zero else values
 
 
+def _says(column: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return pc.match_substring_regex(column, f"^{pattern}$", ignore_case=True)
+
+
 def _amounts(table: Table, name: str) -> Floats:
     """The numbers in a column of text, which may be money or a duration as a dashboard shows it."""
     column, heading = table.column(name), table.roles.get(name, name)
+    if name in ("click", "conversion") and pc.all(_says(column, f"(not[ _-])?{_DONE[name]}")).as_py():
+        is_done = _says(column, _DONE[name]).cast(pa.float64())
+        return np.asarray(is_done)
     if pc.all(pc.match_substring_regex(column, _DURATION)).as_py():
         parts = pc.extract_regex(column, _DURATION)
         hours, minutes, seconds = (

@@ -28,6 +28,7 @@ _IMPRESSION_ID = re.compile("impression(uu)?id")
 _LOAD_STAMP = re.compile(
     r"_(fivetran|airbyte|sdc|dlt)_.*|_?(etl|dbt)_.*|_?(batch|load)_id|_?(load|ingest|sync|export)ed_(at|on)"
 )
+_CHANGED = r"(?i)^(u|d|update.*|delete)$"
 _CHANGE_LOG = re.compile("op|changetype|metadataaction|(ab)?cdc(op|operation|lsn|updatedat)|lsn")
 _HEAD = 10_000
 _LEAST_AMOUNTS = 10
@@ -76,7 +77,12 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
 def _refuse_versions(table: Table, names: list[str]) -> None:
     """A database's change log has a row for each state of an order, and each holds the whole amount."""
     changes = [name for name in names if _CHANGE_LOG.fullmatch(fold(name))]
-    for name in (name for name in names if changes and _ORDER_ID.fullmatch(fold(name))):
+    if not changes:
+        return
+    keys = [name for name in names if _ORDER_ID.fullmatch(fold(name))]
+    if not keys and pc.any(pc.match_substring_regex(table.text(changes[0]), _CHANGED)).as_py():
+        keys = [table.roles["user"]]
+    for name in keys:
         if varies_within(_owners(table, [name]), np.asarray(encode(table.text(changes[0])).indices)):
             raise ask(
                 f"In {table.label}, rows of one '{name}' differ in '{changes[0]}', as in a change log. Each "

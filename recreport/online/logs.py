@@ -313,12 +313,30 @@ def _refuse_blank_arms(table: Table, source: Source) -> None:
     marks = [mark for mark in NULL_MARKS if mark != "(none)" or len(pc.unique(cells)) > 2]
     is_blank = np.asarray(pc.is_in(cells, pa.array([None, "NULL", *marks])))
     if is_blank.any() and not is_blank.all():
+        _refuse_pivoted(table, is_blank)
         arms = pc.unique(cells.filter(~is_blank)).sort().to_pylist()[: limits.SYSTEMS]
         raise ask(
             f"{table.place(int(is_blank.argmax()))}: the arm is blank, as in {is_blank.sum():,} of the rows. "
             "If a blank repeats the arm above, as in a pivot table, fill it in.",
             {"Those users were in no arm, so leave them out": {"where": {table.roles["arm"]: arms}}},
             source,
+        )
+
+
+def _refuse_pivoted(table: Table, is_blank: np.ndarray) -> None:
+    """In these layouts a blank arm is no reason to leave a row out."""
+    named = table.text("arm").filter(~is_blank)
+    kinds = len(pc.unique(named))
+    for name in filter(table.is_numeric, table.others) if kinds > 1 and table.is_numeric("arm") else ():
+        if (np.asarray(table.text(name).is_valid()) == is_blank).all():
+            raise UserError(
+                f"{table.label} seems to have a column for each arm, '{name}' and '{table.roles['arm']}'. "
+                "Give it as `scores` with `paired: false`, or export one arm column and one outcome column."
+            )
+    if 1 < kinds == len(named) < is_blank.sum() and not is_blank[0]:
+        raise UserError(
+            f"{table.place(int(is_blank.argmax()))}: the arm is blank. Each arm is named only once, as in a "
+            "pivot table, so fill it in on every row."
         )
 
 

@@ -18,6 +18,7 @@ from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.melted import METRIC
 from recreport.online.settings import Online
+from recreport.online.versions import refuse_old_versions
 from recreport.study import Source
 
 _EXPERIMENT = Role(
@@ -66,6 +67,7 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
     refuse_bots(table, source, settled)
     refuse_uneven_sampling(table, source)
     for name in (name for name in table.others if fold(name) not in settled):
+        refuse_old_versions(table, name, source)
         if names_currency(name):
             _refuse_currencies(table, name, source, settings)
         if _HELD_BACK.fullmatch(fold(name)) and not pa.types.is_nested(table.column(name).type):

@@ -11,6 +11,7 @@ from recreport.inputs.roles import Rows, Schema, fold
 
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+_FIGURE = re.compile(r"\W*\d")
 TRIMMING = (
     r"^\s*([+|]?\s*(:?--|:-|-:)[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*"
     r"|Total (responses|rows|records): ?\d+[,;\s]*"
@@ -106,12 +107,12 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
 
 
 def _records_under(first: Sequence[str], below: dict[int, Sequence[str]]) -> list[int]:
-    """Under a full row of words, the rows that hold a number and look like another row."""
+    """Under a full row of words, the rows that hold a number, amount or date, and look like another."""
     if any(map(is_number, first)) or not all(cell.strip() for cell in first[1:]):
         return []
     shapes = {at: tuple(map(_shape, row)) for at, row in below.items() if len(row) == len(first)}
     counts = Counter(shapes.values())
-    return [at for at, shape in shapes.items() if "number" in shape and counts[shape] > 1]
+    return [at for at, shape in shapes.items() if counts[shape] > 1 and any(map(_FIGURE.match, below[at]))]
 
 
 def _under_levels(rows: Rows, used: Sequence[int], known: set[str]) -> Header | None:
