@@ -45,3 +45,20 @@ def test_page_one_gives_no_means_that_codes_have_moved(has_codes):
     assert summary[0].startswith("Y is better than X")
     assert ("stray value" in " ".join(summary[:2])) == has_codes
     assert ("against X's" in summary[1]) != has_codes
+
+
+TOWNS = ROWS.assign(text="Near " + pd.Series(FULL) + ": " + ROWS.text.str.split().str[-1])
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_hidden"),
+    [
+        ({"explanations": TOWNS.assign(home_town=FULL)}, True),
+        ({"explanations": pd.concat([TOWNS, TOWNS.assign(item="h9")]).assign(ort=[*FULL, *FULL])}, True),
+        ({"explanations": TOWNS, "users": pd.DataFrame({"user": ROWS.user[::2], "ort": FULL[::2]})}, True),
+        ({"explanations": TOWNS.assign(title=FULL)}, False),
+    ],
+)
+def test_cases_hide_a_users_rare_details(settings, is_hidden, tmp_path):
+    recreport.evaluate(**settings, resamples=200).save(tmp_path)
+    assert ("Zel" not in (tmp_path / "results.json").read_text()) == is_hidden

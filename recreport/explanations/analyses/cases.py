@@ -26,7 +26,7 @@ from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
 from recreport.explanations.inputs.counterfactuals import read_aspects
-from recreport.explanations.inputs.names import is_name, name_table
+from recreport.explanations.inputs.names import detail_table, name_table
 from recreport.explanations.pages.cases import (
     Case,
     CaseFacts,
@@ -38,6 +38,7 @@ from recreport.explanations.pages.cases import (
 from recreport.explanations.settings import ExplanationStudy
 from recreport.inputs.attributes import Attributes, read_attributes
 from recreport.inputs.ids import UNKNOWN
+from recreport.inputs.personal import is_name
 from recreport.inputs.roles import fold
 from recreport.inputs.schemas import USERS
 from recreport.support.seeds import generator
@@ -154,8 +155,11 @@ def make_redactor(evidence: Evidence, content: Content) -> Redactor:
     table = read_attributes(source, USERS) if source else None
     names = list(content.pairs.names)
     if table:
-        headings = [one for one in table.columns.column_names if is_name(one) or fold(one) == "name"]
-        names += [name_table(table.ids, table.columns[one]) for one in headings]
+        for heading, cells in zip(table.columns.column_names, table.columns.columns, strict=True):
+            if is_name(heading) or fold(heading) == "name":
+                names.append(name_table(table.ids, cells))
+            elif not pa.types.is_nested(cells.type):
+                names.append(detail_table(table.ids, cells))
     users = _known_users(evidence, content, table)
     return Redactor(content.pairs, users, may_quote_users(study), study.min_group_size, names)
 

@@ -14,6 +14,7 @@ from recreport.explanations.measures.tokens import token_spans
 from recreport.support.redacting import A_USER, hide_users, replace_names
 
 REVIEW_WORDS = "(words from a user’s review)"
+DETAIL = "(a user’s detail)"
 _PASSAGE = 12
 """A run of this many words is taken as copied. A shorter text or review is if the whole of it is."""
 _OPENING, _REVIEWS_FOR_STOCK = 5, 20_000
@@ -34,19 +35,31 @@ class Redactor:
     least_authors: int
     """A passage that is in the reviews of this many users is nobody's own."""
     names: Sequence[pa.Table] = ()
-    """Tables of `user` and `name`."""
+    """Tables of `user`, and `name` or `detail`."""
     _verdicts: dict[str, bool] = field(default_factory=dict)
     _stock: dict[str, bool] = field(default_factory=dict)
 
     def redact(self, text: str, user: str = "") -> str:
         """Return the text without users' ids and, unless users may be quoted, without their words."""
         text = text if self.quotes_users else self._without_reviews(text)
-        return self._without_names(hide_users(text, user, self.users, self._is_common), user)
+        text = self._without_names(hide_users(text, user, self.users, self._is_common), user)
+        return self._without_details(text, user)
+
+    def _without_details(self, text: str, user: str) -> str:
+        """What a table says of this user goes, unless it says the same of many."""
+        rare = {
+            detail: DETAIL
+            for table in self.names
+            if "detail" in table.column_names
+            for detail in table.filter(pc.field("user") == user)["detail"].to_pylist()
+            if len(table.filter(pc.field("detail") == detail)) < self.least_authors
+        }
+        return replace_names(text, rare)
 
     def _without_names(self, text: str, user: str) -> str:
         """Anyone's whole name goes, and so does each word of the user's own, as in "Hi Ann"."""
         hidden = set()
-        for table in self.names:
+        for table in (one for one in self.names if "name" in one.column_names):
             quoted = (name for name in table["name"].to_pylist() if name in text)
             hidden |= {name for name in quoted if " " in name or not self._is_common(name.lower())}
             for name in table.filter(pc.field("user") == user)["name"].to_pylist():

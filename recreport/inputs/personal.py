@@ -1,0 +1,47 @@
+"""Columns beside a text that tell of its user, and that the text may repeat."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.inputs.roles import fold
+from recreport.inputs.spare import is_attribute
+
+_WHO = "user|customer|guest|member|reviewer|profile|account"
+_PART = "first|last|given|family|full|sur|nick|display|screen|real"
+_NAME = re.compile(rf"({_WHO})({_PART})?name|({_PART})name|({_WHO})?(phone(number)?|handle)")
+_DETAIL = re.compile(
+    rf"({_WHO}|home).+|town|city|street|address|location|(post|postal|zip)code|zip|employer|occupation|job"
+    r"|school|birthday|birthdate|dateofbirth|diagnosis|religion"
+)
+_TELLING = r"\pL\pL\pL|\d{4}"
+"""Shorter values, such as an age, stand in a text by chance."""
+_LONGEST = 100
+
+
+def is_name(column: str) -> bool:
+    """Whether a heading says that its cells tell who a user is. A bare `name` may be an item's."""
+    return bool(_NAME.fullmatch(fold(column)))
+
+
+def telling(cells: pa.Array) -> pa.Array:
+    """Return the cells as text, with null for those that are too short or too long to look for."""
+    cells = cells.cast(pa.string())
+    fits = pc.and_(pc.match_substring_regex(cells, _TELLING), pc.less_equal(pc.utf8_length(cells), _LONGEST))
+    return pc.if_else(fits, cells, None)
+
+
+def describes_users(column: str, cells: pa.Array, users: pa.Array, items: pa.Array) -> bool:
+    """Whether a column goes with the user and not the item. With one item each, only its heading can say."""
+    rows = pa.table({"cell": cells, "user": users, "item": items}).drop_null()
+    rows = rows.group_by(rows.column_names, use_threads=False).aggregate([])
+    if len(pc.unique(rows["cell"])) < 2:
+        return False
+    cell, user, item = (
+        np.asarray(rows[key].combine_chunks().dictionary_encode().indices) for key in ("cell", "user", "item")
+    )
+    if is_attribute(user, cell):
+        return True
+    return bool(_DETAIL.fullmatch(fold(column))) and not is_attribute(item, cell)
