@@ -110,13 +110,17 @@ def aliases_by_size(sizes: np.ndarray) -> list[str]:
     return [f"unnamed user {place + 1}" for place in places]
 
 
+def aliased(cells: pa.ChunkedArray) -> pa.Array:
+    """Return the cells with an alias for each value."""
+    coded = cells.combine_chunks().dictionary_encode()
+    return pa.array(aliases_by_size(np.bincount(coded.indices.drop_null())), pa.string()).take(coded.indices)
+
+
 def without_user_ids(table: pa.Table, user_ids: pa.Array) -> pa.Table:
     """Return the attributes with aliases in each column of text that names users."""
     for at, name in enumerate(table.column_names):
         if not pa.types.is_string(table[at].type):
             continue
-        coded = table[at].combine_chunks().dictionary_encode()
-        if are_users(name, coded.dictionary, user_ids):
-            aliases = pa.array(aliases_by_size(np.bincount(coded.indices.drop_null())))
-            table = table.set_column(at, name, aliases.take(coded.indices))
+        if are_users(name, pc.unique(table[at]).drop_null(), user_ids):
+            table = table.set_column(at, name, aliased(table[at]))
     return table

@@ -91,3 +91,30 @@ def test_a_verdict_must_not_rest_on_raters_at_one_address():
     laboratory, couples = rater.clip(upper=3), rater // 2
     for address in laboratory, couples:
         assert first_claim(panel(0).assign(ip="10.0.0." + address.astype(str))).verdict == "better"
+
+
+@pytest.mark.parametrize("column", ["PROLIFIC_PID", "email", "device_id"])
+def test_a_verdict_must_not_rest_on_one_account(column):
+    account = {column: "acct" + panel(0).rater.clip(lower=11).astype(str)}
+    assert "or an account" in first_claim(panel(0).assign(**account)).reason
+    assert first_claim(panel(1).assign(**account)).verdict == "better"
+
+
+def test_an_account_in_the_table_of_raters_counts_and_is_not_printed():
+    raters = pd.DataFrame({"rater": range(40), "prolific_id": ["Zel"] * 12 + [f"p{n}" for n in range(28)]})
+    found = recreport.evaluate(user_study={"ratings": panel(0), "raters": raters})
+    assert "or an account" in next(iter(found.claims)).reason
+    assert "Zel" not in found.results.to_csv()
+
+
+@pytest.mark.parametrize("check", ["attention_check", "Please select 2 to show you are reading"])
+@pytest.mark.parametrize("is_long", [False, True])
+def test_an_attention_check_marks_raters_and_is_no_question(check, is_long):
+    def claim(gain):
+        table = panel(gain)
+        table.insert(3, check, np.where(table.rater < 12, 5, 2))
+        keys = ["rater", "item", "system"]
+        return first_claim(table.melt(keys, var_name="question", value_name="rating") if is_long else table)
+
+    assert f"look doubtful by '{check}'" in claim(0).reason
+    assert (claim(1).estimate.measure, claim(1).verdict) == ("rating:trust", "better")

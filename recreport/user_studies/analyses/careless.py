@@ -48,7 +48,7 @@ def add_careless_threats(out: Findings, gathered: UserStudyEvidence) -> None:
         _add_if_decisive(out, kept, "repeat another rater's every answer")
     if is_sharing.any():
         kept = answers.take(np.flatnonzero(~(is_marked | is_sharing)))
-        _add_if_decisive(out, kept, "share an IP address")
+        _add_if_decisive(out, kept, "share an IP address, a device or an account")
 
 
 def _are_copies(answers: Answers) -> NDArray[np.bool_]:

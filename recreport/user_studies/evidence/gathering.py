@@ -25,6 +25,7 @@ from recreport.study import Source, Study
 from recreport.support import limits
 from recreport.user_studies.evidence.answers import Answers, Question
 from recreport.user_studies.evidence.factors import LEAST_CASES, Factors, count_levels
+from recreport.user_studies.evidence.primary import refuse_false_primary
 from recreport.user_studies.evidence.privacy import protect_answers
 from recreport.user_studies.inputs.headings import ANSWER_PREFIX
 from recreport.user_studies.inputs.judgments import read_judgments
@@ -35,7 +36,7 @@ from recreport.user_studies.inputs.long import (
     first_repeat,
     key_codes,
 )
-from recreport.user_studies.inputs.raters import read_raters
+from recreport.user_studies.inputs.raters import read_raters, with_shared_addresses
 from recreport.user_studies.inputs.sheets import read_sheets
 from recreport.user_studies.settings import RatedStudy, UserStudy
 
@@ -126,11 +127,14 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
         unit,
         factors.design(study.confidence, key_codes(table, "rater", "user", "item", "detail")),
     )
+    if not settings.questions:
+        refuse_false_primary(answers)
     rater_ids = table["rater"].combine_chunks().take(np.unique(rater, return_index=True)[1])
     attributes, readings = None, [file.reading for file in files]
     if settings.raters:
         raters = read_raters(settings.raters, rater_ids)
         attributes = raters.of(rater_ids)
+        answers = replace(answers, table=with_shared_addresses(table, attributes, rater_ids))
         readings.append(f"raters from {raters.reading}")
     saw_baseline = [np.bincount(rater, system == 0) > 0]
     groupings = [

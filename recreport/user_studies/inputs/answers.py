@@ -73,8 +73,9 @@ _LABEL_FIRST = re.compile(r"([^\W\d][^\d\n]*)(?:\n\s*(\d+)|\((\d+)\))")
 _CHOSEN = re.compile(r'\{"choices": ?\["([^"]+)"\]\}')
 """A choice as Label Studio exports it."""
 _VOTES = dict.fromkeys(
-    [*YES, "+1", "+", "up", "upvote", "thumbsup", "like", "accept", "👍"], 1.0
+    [*YES, "+1", "+", "up", "upvote", "thumbsup", "like", "accept", "helpful", "useful", "👍"], 1.0
 ) | dict.fromkeys([*NO, "-1", "down", "downvote", "thumbsdown", "dislike", "reject", "👎"], 0.0)
+_VOTES |= dict.fromkeys(["nothelpful", "unhelpful", "notuseful"], 0.0)
 _EMOJI_STYLE = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]|:skin-tone-[2-6]:")
 _AROUND_SIDE = re.compile(r"^about the | (is )?((much|slightly|somewhat|a little) )?better$")
 _SIDES = (

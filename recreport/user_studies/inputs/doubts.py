@@ -39,34 +39,67 @@ _DOUBTFUL_SCORES = {
 }
 _LEAST_PACE = 1 / 3
 _ADDRESS = re.compile(r"(client|remote|user)?ip(addr|address)?(hash)?")
+_ACCOUNT = re.compile(
+    r"(recipient|rater|participant)?email(address)?|prolific(p?id)|(mturk|panel|panelist)id|(mturk)?workerid"
+    r"|(device|cookie)id|(device|browser)?fingerprint"
+)
+_ATTENTION = re.compile(
+    r"(attention|attn)(check|test)\d*"
+    r"|.*(to(show|confirm|prove)(that)?|if)you(are|re)(still)?(reading|payingattention).*(select|choose).*"
+    r"|.*(select|choose).*(to(show|confirm|prove)(that)?|if)you(are|re)(still)?(reading|payingattention).*"
+)
 # Two people may well live together.
 _LEAST_SHARING = 3
 
 
 def is_record(name: str) -> bool:
     """Whether a column is named as one of these records, and so is no question."""
-    patterns = (_DURATION, _FLAG, _ADDRESS, *_DOUBTFUL_SCORES)
+    patterns = (_DURATION, _FLAG, _ADDRESS, _ATTENTION, *_DOUBTFUL_SCORES)
     return any(pattern.fullmatch(fold(name)) for pattern in patterns) or is_flag(name)
 
 
 def is_address(name: str) -> bool:
-    """Whether a column is named as the network address from which a rater answered."""
-    return bool(_ADDRESS.fullmatch(fold(name)))
+    """Whether a column is named as the network address, device or account from which a rater answered."""
+    return bool(_ADDRESS.fullmatch(fold(name)) or _ACCOUNT.fullmatch(fold(name)))
 
 
-def doubts(table: Table, people: pa.Array, questions: list[str]) -> pa.Array:
+def is_attention_check(name: str) -> bool:
+    """Whether a question has one right answer, and tests the rater."""
+    return bool(_ATTENTION.fullmatch(fold(name)))
+
+
+def doubts(table: Table, people: pa.Array, questions: list[str], kind: str) -> pa.Array:
     """Return for each row the name of a column that casts doubt on it, or an empty text."""
     found = pa.repeat("", len(table))
     names = [name for name in table.others if fold(name) not in map(fold, questions)]
     for name, rows in _marks(table, people, names):
         found = pc.if_else(rows, name, found)
+    for name, answers in _checks(table, names, kind):
+        found = pc.if_else(_have_failed(answers, people), name, found)
     return found
+
+
+def _checks(table: Table, names: list[str], kind: str) -> Iterator[tuple[str, pa.Array]]:
+    """The answers to each attention check, whether it has a column or rows of its own."""
+    yield from ((name, table.text(name)) for name in filter(is_attention_check, names))
+    if kind in table and "question" in table:
+        asked = table.text("question")
+        for name in filter(is_attention_check, pc.unique(asked).drop_null().to_pylist()):
+            yield name, pc.if_else(pc.equal(asked, name), table.text(kind), None)
+
+
+def _have_failed(answers: pa.Array, people: pa.Array) -> NDArray[np.bool_]:
+    """Which rows are those of raters who missed the right answer, which is the one that most gave."""
+    for one in pc.value_counts(given := answers.drop_null()).to_pylist():
+        if 2 * one["counts"] > len(given):
+            return np.asarray(pc.is_in(people, people.filter(pc.not_equal(answers, one["values"]))))
+    return np.zeros(len(people), bool)
 
 
 def _marks(table: Table, people: pa.Array, names: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     # The weakest mark comes first, so that any other replaces it.
     for name in filter(is_address, names):
-        yield name, _are_sharing(table.text(name), people)
+        yield name, are_sharing(table.text(name), people)
     for name in names:
         folded = fold(name)
         if _FLAG.fullmatch(folded) or is_flag(name):
@@ -83,7 +116,7 @@ def _marks(table: Table, people: pa.Array, names: list[str]) -> Iterator[tuple[s
             yield name, are_hasty(numbers, key_codes(keys, "rater"), key_codes(keys, "system"))
 
 
-def _are_sharing(address: pa.Array, people: pa.Array) -> NDArray[np.bool_]:
+def are_sharing(address: pa.Array, people: pa.Array) -> NDArray[np.bool_]:
     """Which rows came from an address that several raters used, unless most did, as in a laboratory."""
     rows = pa.table({"address": address, "rater": people}).drop_null()
     counts = rows.group_by("address").aggregate([("rater", "count_distinct")])

@@ -16,6 +16,7 @@ from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.interactions import read_times
+from recreport.inputs.personal import describes_users, is_name, telling
 from recreport.inputs.roles import Role, Schema, fold
 from recreport.inputs.spare import holds_times, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -30,7 +31,7 @@ from recreport.user_studies.inputs.columns import (
     rating_columns,
     refuse_nested,
 )
-from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, doubts
+from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, doubts, is_attention_check
 from recreport.user_studies.inputs.long import (
     Judgments,
     Kind,
@@ -206,7 +207,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         keys["detail"] = row_names
     # With no word of who answered, each row is a rater of its own.
     people = id_cells(table, who) if who else row_names
-    keys["doubt"] = doubts(table, people, [table.roles.get(one.name, one.name) for one in columns])
+    keys["doubt"] = doubts(table, people, [table.roles.get(one.name, one.name) for one in columns], kind)
     table, is_unasked = _without_unasked(table, kind, settings)
     parts, copied = [], []
     for column, question, rater, system, item in columns:
@@ -232,7 +233,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
                 row,
                 column,
                 "this rater has already answered this. If one answer was corrected or deleted, keep only "
-                f"the row that counts. {_IF_DIFFERENT}{_IF_NOT_USERS * (who == 'user')}",
+                f"the row that counts. {_IF_DIFFERENT}{_IF_NOT_USERS * (who == 'user')}"
+                + _what_parts_repeats(table, part, is_copy, answered),
             )
     long, is_copy = pa.concat_tables(parts), np.concatenate(copied)
     _refuse_doubtful_copies(table, [one.name for one in columns], long, is_copy)
@@ -243,7 +245,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     audit = Counter(
         unnamed_raters=not (who or by_column),
         own_recommendations=who == "user" and not by_column,
-        beside_reviews=any(_USERS_OWN.search(fold(name)) for name in table.others if name not in read),
+        beside_reviews=any(_USERS_OWN.search(fold(name)) for name in table.others if name not in read)
+        or _repeats_details(table, read),
     )
     remarks = [f"answers in {some_of([name for name in table.data.column_names if name in read])}"]
     if by_column:
@@ -256,6 +259,36 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     judgments = replace(judgments, negated=frozenset(negated))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
+
+
+def _what_parts_repeats(table: Table, long: pa.Table, is_copy: NDArray[np.bool_], answered: set[str]) -> str:
+    """A sentence that names the unused columns in which all repeated answers differ, if there are any."""
+
+    def parts_them(name: str) -> bool:
+        detail = pc.binary_join_element_wise(long["detail"], table.text(name).fill_null(""), "\x1f")
+        return first_repeat(long.drop_columns("detail").append_column("detail", detail), is_copy) is None
+
+    spare = (n for n in table.others if n not in answered and not pa.types.is_nested(table.column(n).type))
+    names = list(filter(parts_them, spare))
+    return f". The repeats differ in {some_of(names)}" if names else ""
+
+
+def _repeats_details(table: Table, read: set[str]) -> bool:
+    """Whether some text repeats what its row says of the user, such as a name or a home town."""
+    if "text" not in table:
+        return False
+    texts = pc.utf8_lower(table.text("text").fill_null("")).to_pylist()
+    who = next((role for role in ("user", "rater") if role in table), None)
+    items = id_cells(table, "item") if "item" in table else pa.repeat("", len(table))
+    for name in table.others:
+        if name in read or pa.types.is_nested(table.column(name).type):
+            continue
+        cells = telling(table.text(name))
+        if is_name(name) or (who and describes_users(name, cells, id_cells(table, who), items)):
+            rows = zip(pc.utf8_lower(cells).to_pylist(), texts, strict=True)
+            if any(cell and cell in text for cell, text in rows):
+                return True
+    return False
 
 
 def _refuse_unordered(source: Source) -> None:
@@ -308,10 +341,13 @@ def _melted_roles(table: Table, scale: Scale) -> dict[str, str]:
 
 def _without_unasked(table: Table, kind: Kind, settings: UserStudy) -> tuple[Table, NDArray[np.bool_]]:
     """Blank the answers in rows whose question the study does not name, such as comments, and mark them."""
-    if not (settings.questions and kind in table and "question" in table):
+    if not (kind in table and "question" in table):
         return table, np.zeros(len(table), bool)
     named, asked = set(map(fold, settings.questions)), id_cells(table, "question")
-    wanted = [one for one in pc.unique(asked).to_pylist() if fold(one) in named]
+    names = pc.unique(asked).to_pylist()
+    wanted = [one for one in names if (fold(one) in named if named else not is_attention_check(one))]
+    if not named and len(wanted) == len(names):
+        return table, np.zeros(len(table), bool)
     is_unasked = ~np.asarray(pc.is_in(asked, pa.array(wanted, asked.type))) & bool(wanted)
     name = table.roles[kind]
     cells = pc.if_else(is_unasked, None, table.text(kind))
