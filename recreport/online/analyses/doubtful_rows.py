@@ -20,6 +20,7 @@ from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.words import NO
+from recreport.online.analyses import recording
 from recreport.online.analyses.doubling import REMEDY, doublings
 from recreport.online.analyses.outages import outages
 from recreport.online.evidence import OnlineExperiment
@@ -77,6 +78,10 @@ def check_doubtful_rows(
     for finding, arm, halved, mended in doublings(log):
         names, rechecked = [measures[name].name for name in halved], recheck(halved, mended)
         out.threaten(Threat("doubled-counts", finding, REMEDY, names, [arm], rechecked=rechecked))
+
+    for finding, arm, name, alike in recording.recordings(log):
+        names, rechecked = [measures[name].name], recheck({name: alike})
+        out.threaten(Threat("different-scales", finding, recording.REMEDY, names, [arm], rechecked=rechecked))
 
     sales = {name: log.outcomes[name] for name in _SALES if name in log.outcomes}
     for column, is_undone in _undone_orders(log.spare) if sales and log.spare else ():
