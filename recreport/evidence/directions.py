@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from recreport.features import hooks
+from recreport.inputs.roles import without_table
 from recreport.inputs.words import HELD_OUT
 from recreport.results import Measure
 from recreport.study import Study
@@ -16,7 +17,8 @@ _RANKING = (
 _TEXT = "bleu[1-4]?|rouge[12l]?|meteor|bertscore(?:f1)?"
 _ONLINE = (
     "clicks?|clicked|clickthrough(?:rate)?|ctr|conversions?|converted|conversionrate|cvr|purchases?|"
-    "purchased|orders|revenue|sales|gmv|profit|retention|retained|reward|utility"
+    "purchased|orders|revenue|sales|gmv|profit|retention|retained|reward|utility|"
+    "(?:is|was|has)(?:clicked|converted)|(?:clicked|converted|purchased)at"
 )
 _RATED = (
     "effectiveness|efficiency|transparency|persuasiveness|scrutability|satisfaction|trust|usefulness|useful|"
@@ -58,7 +60,7 @@ def known_direction(name: str) -> bool | None:
 
     Part of a name says nothing: `error` is a cost, and `error_free` is not.
     """
-    plain = spelling(name)
+    plain = spelling(without_table(name))
     if plain == "p":
         # Precision is written P only with a cutoff.
         return None

@@ -17,6 +17,7 @@ RECOMMENDED_NAMES = (*SUBMISSION_NAMES[:3], "recs", "recommendations", "recommen
 HELD_OUT_NAMES = ("labels", "groundtruth", "target", "targetitem")
 """With the last, what tells a system's list from the truth in a file that holds both."""
 _SETTING = re.compile(rf"(?i)(?:{CONFIGURATION}|trainer)[./](?:.*[./])?(.+)")
+_QUALIFIED = re.compile(r"(?i)(?:[\w' ]*[\w'])?\[(.+)\]|(\w+)s (\2 id)")
 Rows = Sequence[Sequence[str]]
 
 
@@ -38,6 +39,11 @@ class Role:
     def has_name(self, column: str) -> bool:
         """Whether a column's name is one of this role's."""
         return fold(column) in map(fold, self.names) or self.is_setting(column)
+
+    def is_qualified(self, column: str) -> bool:
+        """Whether a column has one of this role's names behind that of its table or its run's settings."""
+        bare = without_table(column)
+        return self.is_setting(column) or (bare != column and self.has_name(bare))
 
     def is_setting(self, column: str) -> bool:
         return bool(self.settings) and fold(setting_in(column)) in map(fold, self.settings)
@@ -84,6 +90,11 @@ def setting_in(column: str) -> str:
     return found[1] if (found := _SETTING.fullmatch(column)) else ""
 
 
+def without_table(column: str) -> str:
+    """A heading without the table that a BI tool puts first, as in `Events[user_id]` or `Users User ID`."""
+    return found[1] or found[3] if (found := _QUALIFIED.fullmatch(column)) else column
+
+
 def without_type(name: str) -> str:
     return re.sub(r":(token|float)(_seq)?$", "", name.strip())
 
@@ -102,7 +113,14 @@ REQUEST = Role(
 USER = Role(
     "user",
     ("uid", *_with_id("user")),
-    (*_with_id("customer visitor member reviewer account client"), "users", "user_idx", "user_name", "u_id"),
+    (
+        *_with_id("customer visitor member reviewer account client"),
+        "users",
+        "user_idx",
+        "user_name",
+        "u_id",
+        "user_pseudo_id",
+    ),
 )
 ITEM = Role(
     "item",
@@ -117,11 +135,11 @@ GRADE = Role(
     _words("rating relevance rel"),
     _words("ratings stars overall label gain judgment relevant is_relevant y_true true_rating r_ui"),
 )
-CLICK = Role("click", _words("clicks clicked is_click"), ("is_clicked",))
+CLICK = Role("click", _words("clicks clicked is_click"), _words("is_clicked was_clicked has_clicked"))
 CONVERSION = Role(
     "conversion",
     _words("conversions converted is_converted"),
-    _words("purchase purchases purchased orders"),
+    _words("purchase purchases purchased orders has_converted was_converted"),
 )
 REVENUE = Role("revenue", fallbacks=_words("sales spend gmv purchase_revenue"))
 WEIGHT = Role(
@@ -201,7 +219,7 @@ def assign(
     for tier in (lambda role: (role.name, *role.aliases), lambda role: role.fallbacks, None):
         for role in schema.roles:
             wanted = {fold(name) for name in tier(role)} if tier else set()
-            found = (name for name in names if (fold(name) in wanted if tier else role.is_setting(name)))
+            found = (name for name in names if (fold(name) in wanted if tier else role.is_qualified(name)))
             matches = [name for name in found if name not in columns.values()]
             if role.name in columns or role.name in named or not matches:
                 continue

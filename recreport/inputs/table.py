@@ -74,11 +74,7 @@ class Table:
         """Trimmed text, null where blank. A list's values are joined by `|`."""
         column = self.column(key).combine_chunks()
         name = self.roles.get(key, key)
-        if pa.types.is_struct(column.type):
-            raise UserError(
-                f"{self.label} has records under '{name}', where single values should be. "
-                "Save a flat table, with a column for each level, such as system, seed and user."
-            )
+        self._refuse_records(key)
         with reading(f"column '{name}' of {self.label}"):
             if is_list(column.type):
                 column = pc.binary_join(column.cast(pa.list_(pa.string())), "|")
@@ -86,8 +82,16 @@ class Table:
                 column = pc.replace_substring_regex(as_text(column), " +", "|")
             return as_text(column)
 
+    def _refuse_records(self, key: str) -> None:
+        if pa.types.is_struct(self.column(key).type):
+            raise UserError(
+                f"{self.label} has records under '{self.roles.get(key, key)}', where single values should "
+                "be. Save a flat table, with a column for each level, such as system, seed and user."
+            )
+
     def ids(self, key: str) -> Ids:
         """A column in which no value may be blank."""
+        self._refuse_records(key)
         column = self.column(key)
         if pa.types.is_floating(column.type):
             exact = 2.0 ** (np.finfo(f"f{column.type.byte_width}").nmant + 1)

@@ -8,6 +8,8 @@ YES_AND_NO = (
     ("1", "0"),
     ("t", "f"),
     ("y", "n"),
+    ("ja", "nein"),
+    ("oui", "non"),
     ("wahr", "falsch"),
     ("vrai", "faux"),
     ("verdadero", "falso"),

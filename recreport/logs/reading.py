@@ -43,7 +43,9 @@ from recreport.study.policy import Policy
 from recreport.support import limits
 from recreport.support.tasks import workers
 
-POSITION = Role("position", ("rank",), ("pos", "slot", "display_position", "item_position"))
+POSITION = Role(
+    "position", ("rank",), ("pos", "slot", "display_position", "item_position", "item_list_index")
+)
 RANDOMISED = Role("randomised", ("randomized", "is_randomised", "is_randomized", "shuffled", "is_shuffled"))
 LOG = Schema(
     [roles.ITEM, POSITION],
@@ -235,6 +237,8 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
     if not outcomes:
         free = [one for one in names if one not in (*taken.values(), *numbers.values()) and not is_index(one)]
         outcomes = [name for name in free if known_direction(name) and fold(name) != "relevance"]
+        # Beside `click`, `clicked_at` only says when.
+        outcomes = [name for name in outcomes if not fold(name).endswith("edat")] or outcomes
         if not outcomes and events:
             raise UserError(
                 f"{label} has no outcome, and '{events[0]}' may say what happened in each row. "

@@ -1,5 +1,6 @@
 """Who and what an experiment's outcomes are out of, where the log's rows alone do not say."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,9 @@ from recreport.inputs.attributes import Attributes
 from recreport.inputs.cells import id_cells
 from recreport.inputs.roles import Role, column_called, fold
 from recreport.inputs.table import Table, join
+from recreport.study import Source
 
+_ASSIGNED = re.compile("assign|allocat|intended|original|randomi[sz]|bucketed|enrol")
 _MOST_EVENTS = 20
 _MOST_STRAYS = 0.01
 
@@ -63,6 +66,27 @@ def _refuse_other_arms(table: Table, logged: pa.Array, assigned: pa.Array, colum
             f"{table.label} and {column} give {count:,} of {known:,} users different arms. Give each user "
             "the arm to which they were assigned in both files, or remove that column if it means another."
         )
+
+
+def refuse_arms_as_served(table: Table, source: Source) -> None:
+    """Ask if another column holds the arms as assigned, since users who moved are no random sample."""
+    if "arm" not in table or "arm" in map(fold, source.columns):
+        return
+    used = table.roles["arm"]
+    for name in (name for name in table.others if _ASSIGNED.search(fold(name))):
+        if _ASSIGNED.search(fold(used)) or pa.types.is_nested(table.column(name).type):
+            continue
+        logged, assigned = (pc.utf8_lower(table.text(key)) for key in ("arm", name))
+        arms = pc.unique(logged).drop_null()
+        if set(pc.unique(assigned).drop_null().to_pylist()) != set(arms.to_pylist()):
+            continue
+        if moved := pc.sum(pc.not_equal(logged, assigned)).as_py():
+            raise ask(
+                f"In {table.label}, '{used}' and '{name}' give {moved:,} of the rows different arms. Only "
+                "the arms to which users were assigned at random can be compared.",
+                {f"'{one}' is the assignment": {"columns": {"arm": one}} for one in (name, used)},
+                source,
+            )
 
 
 def impression_rows(table: Table, setting: Mapping[str, Sequence[str]]) -> Floats:

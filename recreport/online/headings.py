@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs.ids import is_text
-from recreport.inputs.roles import Role, fold
+from recreport.inputs.roles import Role, fold, without_table
 from recreport.inputs.table import Table
 from recreport.study import Source
 
@@ -23,7 +23,7 @@ _ROUNDING = 0.0006
 
 def with_sums_as_roles(table: Table, roles: Iterable[Role], source: Source) -> Table:
     """Return the table with each vacant role given to the one column that is headed as its sum."""
-    summed = {name: found[1] for name in table.others if (found := _SUM.fullmatch(name))}
+    summed = {name: found[1] for name in table.others if (found := _SUM.fullmatch(without_table(name)))}
     for role in roles:
         names = [name for name, bare in summed.items() if role.has_name(bare)]
         if len(names) == 1 and _is_vacant(role, table, source):

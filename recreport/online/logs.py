@@ -24,7 +24,7 @@ from recreport.inputs.bots import refuse_marked_users
 from recreport.inputs.cells import id_cells
 from recreport.inputs.controls import flagged_control
 from recreport.inputs.describing import describe, some_of
-from recreport.inputs.ids import Ids, sorted_ids
+from recreport.inputs.ids import Ids, is_text, sorted_ids
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.recurring import refuse_without_users
@@ -36,7 +36,12 @@ from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, rea
 from recreport.online.conversions import with_click_events, with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.duplicates import without_duplicates
-from recreport.online.exposures import impression_rows, refuse_clicks_apart, with_absent_users
+from recreport.online.exposures import (
+    impression_rows,
+    refuse_arms_as_served,
+    refuse_clicks_apart,
+    with_absent_users,
+)
 from recreport.online.headings import (
     with_evident_arm,
     with_evident_impressions,
@@ -47,7 +52,14 @@ from recreport.online.melted import unmelted
 from recreport.online.rows import refuse_mixed_rows, refuse_totals
 from recreport.online.settings import Online
 from recreport.online.snapshots import refuse_arms_totals, refuse_running_totals, refuse_subtotals
-from recreport.online.times import DAY, days_of_rows, entry_times, moments, refuse_rows_before_entry
+from recreport.online.times import (
+    DAY,
+    days_of_rows,
+    entry_times,
+    moments,
+    refuse_rows_before_entry,
+    refuse_sales_before_entry,
+)
 from recreport.stats.sequential import always_valid_p
 from recreport.study import Source
 from recreport.support import limits
@@ -59,9 +71,10 @@ ARM = Role(
     (
         *("system", "version", "group", "test_group", "bucket", "condition", "policy", "model", "algorithm"),
         *("arm_name", "variant_name", "variation_name", "experiment_group", "ab_group", "treatment_group"),
+        "group_name",
     ),
 )
-USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "user_pseudo_id", "distinct_id"))
+USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "distinct_id", "context_key"))
 _IMPRESSIONS = Role("impressions", (), ("views", "impr"))
 _SUMMED = (*USUAL_OUTCOMES, _IMPRESSIONS)
 LOG = Schema(optional=[ARM, USER, *_SUMMED, roles.TIMESTAMP])
@@ -132,13 +145,17 @@ def read_log(settings: Online) -> Log:
             table = with_evident_arm(table, ARM, sources[name])
         refuse_totals(table, sources[name], settings)
         if "user" in table:
+            _refuse_signed_in_ids(table, sources[name])
             refuse_placeholders(table.ids("user"), "user", table.roles["user"], sources[name])
         refuse_mixed_rows(table, sources[name], settings)
         if not settings.launch:
             refuse_rows_before_entry(table, sources[name])
+            refuse_sales_before_entry(table, sources[name])
+            refuse_arms_as_served(table, sources[name])
         refuse_subtotals(table, sources[name])
         refuse_arms_totals(table)
-        table = with_timed_conversion(without_duplicates(table, sources[name], settings), settings)
+        table = without_duplicates(_with_arms_spelt_alike(table), sources[name], settings)
+        table = with_timed_conversion(table, settings)
         tables[name] = with_click_events(table, settings)
         opened[name] = opened[name][0], tables[name].roles
     first = next(iter(tables.values()))
@@ -252,6 +269,30 @@ def read_log(settings: Online) -> Log:
     )
 
 
+def _refuse_signed_in_ids(table: Table, source: Source) -> None:
+    """To leave out those with no account would keep mostly buyers, so offer an id that everyone has."""
+    others = list(filter(USER.has_name, table.others))
+    if not others or "user" in map(fold, source.columns) or not (blanks := table.text("user").null_count):
+        return
+    if complete := [name for name in others if not table.text(name).null_count]:
+        raise ask(
+            f"In {table.label}, '{table.roles['user']}' is blank in {blanks:,} of the rows, as for visitors "
+            "who did not sign in. Name the id by which the arms were assigned.",
+            {f"'{name}'": {"columns": {"user": name}} for name in (*complete, table.roles["user"])},
+            source,
+        )
+
+
+def _with_arms_spelt_alike(table: Table) -> Table:
+    """Otherwise a row's copy under `Control` would not be found beside `control`."""
+    if "arm" not in table or not is_text(table.column("arm").type):
+        return table
+    kinds = pc.unique(table.column("arm")).cast(pa.string())
+    if len(pc.unique(pc.utf8_lower(pc.utf8_trim_whitespace(kinds)))) == len(kinds):
+        return table
+    return table.with_column(table.roles["arm"], one_spelling(table.text("arm")))
+
+
 def _spare_columns(tables: list[Table], outcomes: Collection[str]) -> pa.Table:
     measured = set(map(fold, outcomes))
     names = [name for name in tables[0].others if fold(name) not in measured]
@@ -338,6 +379,15 @@ def _refuse_pivoted(table: Table, is_blank: np.ndarray) -> None:
             f"{table.place(int(is_blank.argmax()))}: the arm is blank. Each arm is named only once, as in a "
             "pivot table, so fill it in on every row."
         )
+    if "user" in table:
+        user = table.ids("user").recode()
+        is_assigned = is_blank & np.isin(user, user[~is_blank])
+        if 2 * is_assigned.sum() > is_blank.sum():
+            raise UserError(
+                f"{table.place(int(is_assigned.argmax()))}: the arm is blank, though this user has one in "
+                "another row, as when only exposure events carry it. Fill it in on each user's rows from "
+                "their assignment on, and remove the earlier ones."
+            )
 
 
 def _check_arms(arms: list[str], label: str) -> None:

@@ -12,7 +12,7 @@ from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells
-from recreport.inputs.filters import FILLED
+from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.interactions import read_times
 from recreport.inputs.roles import Role, fold
@@ -32,6 +32,7 @@ _WINDOW_LENGTH = re.compile(
     "|(days|hours|weeks)(observed|tracked|in(test|experiment))"
 )
 _WINDOW_END = re.compile(f"({_WINDOW}|window)(end|until|through)({WHEN})?|end{WHEN}")
+_SALE = re.compile(f"(converted|conversion|order(ed)?|purchased?|transaction|paid){WHEN}")
 _SNAPSHOT = re.compile(f"(snapshot|report|partition|asof){WHEN}|asof")
 
 
@@ -143,6 +144,31 @@ def refuse_rows_before_entry(table: Table, source: Source) -> None:
             {"They count all the same": {"where": {entry[0]: [FILLED]}}},
             source,
         )
+
+
+def refuse_sales_before_entry(table: Table, source: Source) -> None:
+    """Ask if a column such as `order_date` puts a counted sale before its user was assigned."""
+    entries, sales = _columns_like(table, _ENTRY), _columns_like(table, _SALE)
+    if not (entries and sales) or set(map(fold, entries)) & set(map(fold, source.where)):
+        return
+    is_sale = np.zeros(len(table), bool)
+    for role in (role for role in ("conversion", "revenue") if role in table):
+        with suppress(UserError):
+            is_sale |= table.numbers(role, blanks=True) > 0
+    for name in sales:
+        is_dated = ~is_blank(table.text(name))
+        # A date that most other rows have too is of an earlier order.
+        if not (is_dated & is_sale).any() or 2 * (is_dated & ~is_sale).sum() > (~is_sale).sum():
+            continue
+        sold = table.rows_where(is_dated & is_sale)
+        entry, sale = _first_readable(sold, entries), _first_readable(sold, [name])
+        if entry and sale and (is_early := (sale[1] > _LEAST_TIME) & (sale[1] <= entry[1] - DAY)).any():
+            raise ask(
+                f"{sold.place(int(is_early.argmax()))}: '{name}' is before '{entry[0]}', as in "
+                f"{is_early.sum():,} rows in all. No arm caused those, so set their outcomes to 0.",
+                {"They count all the same": {"where": {entry[0]: [FILLED]}}},
+                source,
+            )
 
 
 def refuse_times_before_entry(table: Table, name: str) -> None:

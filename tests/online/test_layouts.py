@@ -37,8 +37,8 @@ def test_a_value_that_is_also_a_columns_name_does_not_choose_the_sheet(written, 
 
 def test_an_id_under_its_tables_name_is_offered_as_the_user(written):
     row = np.arange(100)
-    log = pd.DataFrame({"Users User ID": row, "arm": row % 2, "store": row % 30, "revenue": row})
-    with pytest.raises(UserError, match="'Users User ID' holds the users' ids"):
+    log = pd.DataFrame({"Orders User ID": row, "arm": row % 2, "store": row % 30, "revenue": row})
+    with pytest.raises(UserError, match="'Orders User ID' holds the users' ids"):
         written(["online"], online={"log": log})
 
 
