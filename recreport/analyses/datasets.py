@@ -143,8 +143,11 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
     """The results of each data set in a table of means, which give nothing to estimate an interval from."""
     assert means.user_ids is not None
     measures, values = imported_values(evidence.study, means, are_means=True)
-    names, metrics = means.user_ids.to_pylist(), [measure.name for measure in measures]
     ranking = [measure.name for measure in measures if _is_ranking_metric(evidence.study, measure)]
+    if ranking:
+        measures = [one for one in measures if not _is_bookkeeping(evidence.study, one)]
+        values = {key: own for key, own in values.items() if any(one.name == key[1] for one in measures)}
+    names, metrics = means.user_ids.to_pylist(), [measure.name for measure in measures]
     ranked = {key: own for key, own in values.items() if key[1] in ranking}
     refuse_copied_means(names, ranked)
     if "copied-runs" not in evidence.study.accept:
@@ -169,6 +172,12 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
         for one in measures:
             _refuse_mixed_scales(evidence.study, name, one, part.rows.select("mean", measure=one.name))
         yield name, part
+
+
+def _is_bookkeeping(study: Study, measure: Measure) -> bool:
+    """A tracker notes these of every run. They belong in a paper's table only if its author wants them."""
+    may_be_wanted = {"metrics", "gates"} & study.model_fields_set or measure.higher_is_better is not None
+    return measure.name in ("epoch", "Runtime", "Duration") and not may_be_wanted
 
 
 def _is_ranking_metric(study: Study, measure: Measure) -> bool:

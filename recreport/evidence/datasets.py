@@ -17,7 +17,9 @@ from recreport.inputs.datasets import (
     open_results,
     read_means,
     read_means_by_column,
+    read_means_by_name,
     read_means_on,
+    refuse_lists_under_other_names,
 )
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.score_table import SCORES
@@ -52,6 +54,7 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
         study = _with_dataset_column(study)
         if shared := _shared_scores(study):
             ask_about_other_names(shared, study.datasets)
+        _check_names_in_lists(study)
         return study, _means_of_each(study)
     key = "scores" if study.scores else "truth"
     if (source := getattr(study, key)) is None:
@@ -66,6 +69,29 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     if study.scores and (means := read_means(source)):
         return study, means
     return find_datasets(with_datasets(study, names)) if len(names) > 1 else (study, None)
+
+
+def _check_names_in_lists(study: Study) -> None:
+    """Only a file that serves every data set tells them apart by name."""
+    first, *rest = (own.systems for own in study.datasets.values())
+
+    def is_shared(source: object, others: list[Any]) -> bool:
+        return (
+            isinstance(source, Source)
+            and (source.path is None or all(file.exists() for file in source.files))
+            and all(isinstance(other, Source) and _is_same(other, source) for other in others)
+        )
+
+    if isinstance(first, Source) and is_shared(first, rest):
+        refuse_lists_under_other_names(first, schemas.RUN, study.datasets)
+    elif isinstance(first, dict):
+        shared = {
+            name: source
+            for name, source in first.items()
+            if isinstance(source, Source)
+            and is_shared(source, [own.get(name) if isinstance(own, dict) else None for own in rest])
+        }
+        refuse_lists_under_other_names(shared, schemas.RUN, study.datasets)
 
 
 def _with_dataset_column(study: Study) -> Study:
@@ -100,6 +126,9 @@ def _means_of_each(study: Study) -> Scores | None:
     """Return the means of the data sets that a study lists, unless each has lists or users' scores."""
     if wide := _means_by_listed_column(study):
         return wide
+    shared = _shared_scores(study) if len(study.datasets) > 1 else None
+    if shared and (named := read_means_by_name(shared, study.datasets)):
+        return named
     parts, sources = {}, dict[str, Source]()
     for name, own in study.datasets.items():
         if own.scores and "user" not in open_results(own.scores)[1]:

@@ -1,7 +1,7 @@
 """Files that hold several data sets: the names in their `dataset` column, and tables of published means."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, product
 
@@ -20,16 +20,18 @@ from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
 from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.headings import with_dataset_column, with_seed_column
+from recreport.inputs.headings import with_dataset_column, with_datasets_from_names, with_seed_column
 from recreport.inputs.leading import in_leading_order
 from recreport.inputs.matching import plain_names, refuse_near_twins
-from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures
+from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures, without_headings
+from recreport.inputs.mixed_settings import ask_about_mixed_settings
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
 from recreport.inputs.score_table import open_score_sheet
 from recreport.inputs.series import read_series, without_copies
-from recreport.inputs.table import Table, read_columns
+from recreport.inputs.sideways import refuse_users_as_columns
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import (
     ask_about_blank_runs,
     ask_about_missing_splits,
@@ -88,6 +90,33 @@ def ask_about_other_names(source: Source, wanted: Collection[str]) -> None:
                 {"They are different data sets": {"where": {columns["dataset"]: used}}},
                 source,
             )
+
+
+def refuse_lists_under_other_names(
+    systems: Source | Mapping[str, Source], schema: Schema, wanted: Collection[str]
+) -> None:
+    """The same for lists: a system lacks a data set, but has one of a like name that the study leaves out."""
+    listed = set(map(str.casefold, wanted))
+    found: dict[str, list[str]] = {}
+    if not isinstance(systems, Source):
+        found = {name: datasets_in(source, schema)[1] for name, source in systems.items()}
+    elif column := datasets_in(systems, schema)[0]:
+        settings = {role: name for role, name in systems.columns.items() if role != "dataset"}
+        sheet, columns = open_with_roles(systems.model_copy(update={"columns": settings}), schema)
+        if "system" in columns:
+            table = read_columns(sheet, {"dataset": column, "system": columns["system"]}, [])
+            pairs = pa.table({role: table.text(role) for role in table.roles}).drop_null()
+            for pair in pairs.group_by(pairs.column_names, use_threads=False).aggregate([]).to_pylist():
+                found.setdefault(pair["system"], []).append(pair["dataset"])
+    for (system, own), usual in product(found.items(), wanted):
+        if usual.casefold() not in map(str.casefold, own):
+            for other in (one for one in own if one.casefold() not in listed and _are_akin(usual, one)):
+                # Beside the usual name in another system's lists, it is a data set of its own.
+                if not any({usual, other} <= set(names) for names in found.values()):
+                    raise UserError(
+                        f"{system} has lists on '{other}' but not on '{usual}'. If these are one data set, "
+                        f"spell them alike. If not, leave out the rows of '{other}' with `where`."
+                    )
 
 
 def _are_akin(first: str, second: str) -> bool:
@@ -196,9 +225,24 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
             f"{table.label} has several columns called '{repeated}'. If they are for different data sets, "
             "give the table one header row and a `dataset` column."
         )
+    table, headings = without_headings(table)
     data = table.data.append_column("dataset", pa.repeat(name, len(table)))
     table = replace(table, data=data, roles=table.roles | {"dataset": "dataset"})
-    return _means_in(source, sheet, *as_plain_means(table), may_be_users="seed" not in table)
+    plain, left_out = as_plain_means(table)
+    return _means_in(source, sheet, plain, left_out + headings, may_be_users="seed" not in table)
+
+
+def read_means_by_name(source: Source, datasets: Collection[str]) -> Scores | None:
+    """Read a table whose runs have names such as `Ours_Beauty_seed1`, each with one of these data sets."""
+    sheet, columns = open_results(source)
+    if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
+        return None
+    if with_datasets_from_names(read_columns(sheet, columns, []), datasets) is None:
+        return None
+    table, sheet = _read_results(source, sheet, columns)
+    named = with_datasets_from_names(table, datasets)
+    sheet = replace(sheet, remarks=[*sheet.remarks, "data sets read from the systems' names"])
+    return _means_in(source, sheet, *as_plain_means(named)) if named else None
 
 
 def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
@@ -246,12 +290,15 @@ def read_means_by_column(
     wide, sheet = with_seed_column(read_columns(sheet, columns, sheet.names), sheet, source)
     if "repetition" in wide:
         return None
+    wide, headings = without_headings(wide)
     wide, left_out = as_plain_means(wide)
+    left_out += headings
     left_out += [name for name in wide.others if _SIZE_OF_A_METHOD.fullmatch(fold(name))]
     names = [name for name in columns_of_means(wide) if name not in left_out]
     if "measure" not in wide and (stacked := with_dataset_column(wide, names, is_measure, known)):
         stacked, averages = as_plain_means(stacked)
         return _means_in(source, sheet, stacked, left_out + averages)
+    refuse_users_as_columns(wide.label, [name for name in names if name not in known], is_measure)
     if len(names) < 2 or not are_datasets(names, "measure" in wide):
         return None
     rows = np.tile(np.arange(len(wide)), len(names))
@@ -313,6 +360,7 @@ def _means_in(
     derived = derived_systems(series, cell)
     series = {key: found for key, found in series.items() if key[0] not in derived}
     ask_about_protocols(table, source, {measure for _, measure in series})
+    ask_about_mixed_settings(table, source, series)
     refuse_unseeded_runs(table, series)
     ask_about_zeros(table, sheet, source, series)
     ask_about_blank_runs(table, sheet, source, series)

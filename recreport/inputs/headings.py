@@ -193,6 +193,21 @@ def with_dataset_column(
     return None
 
 
+def with_datasets_from_names(table: Table, datasets: Collection[str]) -> Table | None:
+    """Return the table with a column of data sets, if each system's name holds one, as `BPR_Toys` does."""
+    spelt = {name.casefold(): name for name in sorted(datasets, key=len, reverse=True)}
+    pattern = re.compile(rf"(?i)(?:^|{_JOINT})({'|'.join(map(re.escape, spelt))})(?![^\W_])")
+    names = table.text("system").fill_null("").dictionary_encode()
+    found = [match for name in names.dictionary.to_pylist() if (match := pattern.search(name))]
+    systems = [(one.string[: one.start()] + one.string[one.end() :]).strip(" _.:/-") for one in found]
+    own = [spelt[one[1].casefold()] for one in found]
+    if len(found) < len(names.dictionary) or not all(systems) or set(own) != set(datasets):
+        return None
+    table = table.with_column(table.roles["system"], pa.array(systems).take(names.indices))
+    data = table.data.append_column(column := _free_name(table, "dataset"), pa.array(own).take(names.indices))
+    return replace(table, data=data, roles=table.roles | {"dataset": column})
+
+
 def _parted(heading: str, datasets: Collection[str]) -> list[str]:
     """The rest of a heading such as `NDCG@10 (Toys)` or `toys_ndcg`, and its data set."""
     for name in sorted(datasets, key=len, reverse=True):

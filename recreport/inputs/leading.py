@@ -7,6 +7,7 @@ from recreport.inputs.words import HELD_OUT, RANKING_METRIC, TRAINING, VALIDATIO
 
 _METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
 _TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
+_NOT_ON_TEST = {*TRAINING, *VALIDATION, "tr", "trn", "va", "vali", "vld"}
 _QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
 
 
@@ -20,10 +21,16 @@ def in_leading_order(names: Sequence[str]) -> list[str]:
     # Beside `test_ndcg`, a plain or `best_` nDCG is what was watched in training, and so are its fellows.
     has_twins = any(words[name] - _QUALIFIERS in tested for name in names if name not in on_test)
 
-    def place(name: str) -> tuple[bool, bool, bool]:
+    aside = {name for name in names if len(words[name]) > 1 and words[name] & _NOT_ON_TEST}
+    # The best of all epochs was picked on validation data, or else flatters.
+    peaks = {name for name in names if "best" in words[name] and name not in on_test}
+    has_plain = any(_METRIC.search(name) for name in names if name not in aside | peaks)
+
+    def place(name: str) -> tuple[bool, bool, bool, bool]:
         return (
             has_metric and bool(words[name] & _TIME) and not _METRIC.search(name),
-            len(words[name]) > 1 and bool(words[name] & (TRAINING | VALIDATION)),
+            name in aside,
+            has_plain and name in peaks,
             has_twins and name not in on_test,
         )
 

@@ -30,7 +30,9 @@ def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) ->
 
 def plain_names(names: list[str]) -> list[str]:
     """Return each name in a form that it shares with those that differ from it only as typing does."""
-    return list(plain_spelling(pa.array([name.casefold() for name in names], pa.string())).to_pylist())
+    # A dagger points to a footnote, which may apply on only some data sets.
+    plain = [name.casefold().rstrip("†‡ ") or name for name in names]
+    return list(plain_spelling(pa.array(plain, pa.string())).to_pylist())
 
 
 def refuse_near_twins(names: list[str], what: str) -> None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs.bots import is_flag
@@ -76,6 +77,19 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
         name = table.roles["seed"]
         data = data.set_column(data.column_names.index(name), name, table.text(name).fill_null(NO_SEED))
     return replace(table, data=data), left_out
+
+
+def without_headings(table: Table) -> tuple[Table, list[str]]:
+    """Return the table without rows such as `Traditional,,,` that only head groups of methods, and those."""
+    names = [name for name in table.data.column_names if name != table.roles["system"]]
+    if not (names and len(table)) or any(pa.types.is_nested(table.data[name].type) for name in names):
+        return table, []
+    is_bare = np.all([np.asarray(pc.equal(table.text(name), "").fill_null(True)) for name in names], axis=0)
+    # Groups begin at the top and have members. Any other bare row is a method that has no result yet.
+    is_heading = is_bare & np.r_[~is_bare[1:], False]
+    if not is_heading[0] or is_heading.sum() < 2:
+        return table, []
+    return table.rows_where(~is_heading), table.text("system").filter(is_heading).drop_null().to_pylist()
 
 
 def is_derived(table: Table, name: str) -> bool:

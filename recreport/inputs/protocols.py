@@ -52,7 +52,9 @@ def ask_about_protocols(table: Table, source: Source, measures: Collection[str])
     for name in table.others:
         is_budget = is_ranking and _BUDGET.fullmatch(_TRACKED.sub("", fold(name)))
         is_protocol = _is_protocol(table, name, lacks_cutoff)
-        is_setting = "seed" in table and re.fullmatch(SETTING, _TRACKED.sub("", fold(name)))
+        is_setting = "seed" in table and re.fullmatch(
+            f"{SETTING}|variant|ablation", _TRACKED.sub("", fold(name))
+        )
         if fold(name) in map(fold, source.where) or not (is_protocol or is_setting or is_budget):
             continue
         cells = table.text(name)

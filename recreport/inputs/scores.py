@@ -19,11 +19,12 @@ from recreport.inputs.bots import refuse_bots
 from recreport.inputs.controls import flagged_control
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import sorted_ids
+from recreport.inputs.mixed_settings import ask_about_mixed_settings
 from recreport.inputs.money import refuse_currencies
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.protocols import ask_about_protocols
-from recreport.inputs.roles import without_type
+from recreport.inputs.roles import SEED, without_type
 from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
@@ -40,6 +41,8 @@ from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 from recreport.support import limits
+
+_FEWEST_IDS = 10
 
 
 def read_scores(
@@ -72,6 +75,7 @@ def read_scores(
     if "user" not in table:
         ask_about_training_logs(table, source, numeric)
     if paired is None and "user" not in table:
+        _ask_for_user_column(table, source)
         _ask_if_rows_may_not_pair(table, series)
     paired = paired is not False
     if paired:
@@ -115,6 +119,7 @@ def read_scores(
     aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
     ask_about_protocols(table, source, {measure for _, measure in series})
     if paired:
+        ask_about_mixed_settings(table, source, series)
         refuse_blank_zeros(table.label, series)
     audit["blank_scores"] = sum(int(np.isnan(values).sum()) for _, values in series.values())
     assigned = {} if paired else {system: np.zeros(starts[-1], bool) for system in systems}
@@ -167,6 +172,32 @@ def read_scores(
     return Scores(
         systems, measures, units, user_ids, known, +audit, holds_topics(table), readings, labels, first_rows
     )
+
+
+def _ask_for_user_column(table: Table, source: Source) -> None:
+    """A column whose values each come once in every system's rows pairs them, whatever its heading."""
+    if "system" not in table or "user" in source.columns:
+        return
+    seeds = dict(zip(["seed"], filter(SEED.has_name, table.others), strict=False))
+    table = replace(table, roles=seeds | table.roles)
+    run = codes_of(table, "system", "measure", "seed", "repetition", "period")
+    for name in table.others:
+        if pa.types.is_nested(table.data[name].type) or table.text(name).null_count:
+            continue
+        own = codes_of(replace(table, roles={"user": name}), "user")
+        is_crossed = len(np.unique(run << 32 | own)) == len(table) == (run.max() + 1) * (own.max() + 1)
+        is_measured = table.is_numeric(name) and (table.numbers(name, blanks=True) % 1).any()
+        if is_crossed and run.any() and own.max() >= _FEWEST_IDS - 1 and not is_measured:
+            readings = {"They are users": {"user": name}, "They are training runs": {"seed": name}}
+            raise ask(
+                f"{table.label} has no user column, but every system has a row for each value of '{name}'.",
+                {
+                    words: {"columns": roles}
+                    for words, roles in readings.items()
+                    if not table.roles.keys() & roles
+                },
+                source,
+            )
 
 
 def _ask_if_rows_may_not_pair(table: Table, series: Series) -> None:

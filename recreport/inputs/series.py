@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
@@ -27,6 +28,12 @@ def read_series(table: Table, numeric: list[str]) -> Series:
             f"{table.label} has lists or records under {listed(nested, 3)}, where numbers should be. "
             "Save a record for each system and user, or for each system and data set."
         )
+    for column in () if numeric else table.others:
+        if pc.all(pc.match_substring_regex(table.text(column), r"^\[[-\d.e]+[, ][-\d.e, ]+\]$")).as_py():
+            raise UserError(
+                f"{table.label} has a list of numbers in each cell of '{column}'. Give each number a row "
+                "of its own, with a `seed` or `user` column to tell them apart."
+            )
     if not numeric:
         raise UserError(
             f"{table.label} has no column of numbers; its columns are {listed(table.data.column_names)}. "

@@ -8,6 +8,7 @@ from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.errors import UserError
 from recreport.evidence.copied_runs import refuse_copied_runs
 from recreport.evidence.swapped_metrics import mirrored_system
+from recreport.inputs.mixed_settings import split_by
 
 SYSTEMS, SEEDS = 4, 5
 
@@ -65,8 +66,41 @@ def has_mirrored_means(
     return mirrored_system(*means) is not None
 
 
+def has_mixed_settings(
+    rng: Generator,
+    runs: int = 10,
+    share: float = 0.5,
+    spread: float = 0.01,
+    tails: float = 100,
+    digits: int = 4,
+    collapses: float = 0.0,
+    loss: float = 0.0,
+) -> bool:
+    """Twelve systems and data sets, and a column such as `gpu` that costs the first of them `loss`."""
+    setting = (rng.random((12, runs)) < share).astype(int)
+    score = 0.2 * np.exp(spread * rng.standard_t(tails, setting.shape))
+    score *= np.where(rng.random(setting.shape) < collapses, 0.7, 1)
+    if loss:
+        setting[0] = np.arange(runs) % 2
+        score[0] *= 1 - loss * setting[0]
+    return any(map(split_by, setting, score.round(digits)))
+
+
 def tables() -> list[Table]:
     return [
+        table(
+            "Runs of two settings taken for seeds",
+            has_mixed_settings,
+            sound("Ten runs"),
+            sound("Four runs", runs=4, spread=0.05),
+            sound("Lopsided", runs=20, share=0.1, spread=0.05),
+            sound("Heavy tails", tails=2, spread=0.03),
+            sound("Two digits", digits=2, spread=0.02),
+            sound("One run in twenty collapses", collapses=0.05),
+            lookalike("Three of five runs collapse", runs=5, collapses=0.6),
+            faulty("A loss of 5%", loss=0.05),
+            faulty("A loss of 15%, three runs each", runs=6, loss=0.15),
+        ),
         table(
             "A run copied under another seed",
             has_copied_runs,

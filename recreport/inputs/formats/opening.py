@@ -104,7 +104,10 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
     if start.startswith(b"ARROW1"):
         return held(path.name, pa.ipc.open_file(path).read_all())
     if start.startswith(b"PK\x03\x04"):
-        if "xl/workbook.xml" in checked_members(path):
+        members = checked_members(path)
+        if members and all(name.endswith(".npy") for name in members):
+            raise UserError(f"{path.name} holds NumPy arrays. Save them as a table, in Parquet or CSV.")
+        if "xl/workbook.xml" in members:
             sheets, named = zip(*open_workbook(path, source, schema), strict=True)
             return _stacked(path.name, sheets, named, "sheets") if named[0] else sheets[0]
         return _open_folder(unzipped(path), source, schema)

@@ -1,0 +1,85 @@
+"""Runs of a variant or of another setting that pass for further seeds of a system."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.special import fdtrc
+
+from recreport.data import Codes, Floats
+from recreport.inputs.asking import ask
+from recreport.inputs.filters import BLANK
+from recreport.inputs.leading import in_leading_order
+from recreport.inputs.roles import fold, setting_in
+from recreport.inputs.series import Series
+from recreport.inputs.table import Table
+from recreport.inputs.training_runs import codes_of
+from recreport.inputs.words import RANKING_METRIC
+from recreport.study import Source
+
+_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
+_NO_SETTING = re.compile(r"seed|fold|partition|best|stop|step|epoch$|iteration$|time$|duration|loss$")
+"""What is meant to vary between runs, and what comes of a run's luck."""
+_BY_CHANCE = 0.0005
+_LEAST_SPREAD = 0.005
+"""As a share of the mean. Rounded scores may agree exactly, and that shows no more than this would."""
+
+
+def ask_about_mixed_settings(table: Table, source: Source, series: Series) -> None:
+    """No list holds every setting's name, but a column that splits a system's scores in two shows itself."""
+    metrics = in_leading_order(list(dict.fromkeys(name for _, name in series if _METRIC.search(name))))
+    if not (metrics and "system" in table and "seed" in table):
+        return
+    names = [
+        name
+        for name in table.others
+        if (setting_in(name) or not _METRIC.search(name))
+        and not (_NO_SETTING.search(fold(name)) or pa.types.is_nested(table.data[name].type))
+        and fold(name) not in map(fold, source.where)
+    ]
+    if not names:
+        return
+    run = codes_of(table, "system", "dataset", "repetition", "period", "seed")
+    first = np.unique(run, return_index=True)[1]
+    score = np.full(len(first), np.nan)
+    for rows, values in (found for (_, name), found in series.items() if name == metrics[0]):
+        own, values = run[rows[np.isfinite(values)]], values[np.isfinite(values)]
+        counts = np.bincount(own)
+        score[np.flatnonzero(counts)] = np.bincount(own, values)[counts > 0] / counts[counts > 0]
+    # Each split may have been tuned by itself.
+    task = codes_of(table, "system", "dataset", "period", "repetition")[first]
+    for name in names:
+        cells = table.text(name).fill_null("")
+        setting = np.asarray(cells.dictionary_encode().indices)
+        if not setting.any() or (setting != setting[first][run]).any():
+            continue
+        for code in np.unique(task):
+            runs = np.flatnonzero((task == code) & np.isfinite(score))
+            if pair := split_by(setting[first[runs]], score[runs]):
+                low, high = (int(first[runs[at]]) for at in pair)
+                raise ask(
+                    f"{table.label}: the runs of {table.text('system')[low]} score far less where '{name}' "
+                    f"is '{cells[low]}' than where it is '{cells[high]}', so they do not seem to be seeds of "
+                    "one model. Keep only those to report, or give each kind its own system name.",
+                    {"They are": {"where": {name: [one or BLANK for one in pc.unique(cells).to_pylist()]}}},
+                    source,
+                )
+
+
+def split_by(setting: Codes, score: Floats) -> tuple[int, int] | None:
+    """Return a run of the worst and of the best setting, if settings differ far more than their seeds do.
+
+    A setting that has only one run is left out, since that run may merely have been unlucky.
+    """
+    _, group, sizes = np.unique(setting, return_inverse=True, return_counts=True)
+    kept = np.flatnonzero(sizes[group] > 1)
+    _, first, group = np.unique(setting[kept], return_index=True, return_inverse=True)
+    if len(first) < 2 or not (score := score[kept]).any():
+        return None
+    means = np.bincount(group, score) / np.bincount(group)
+    among, within = len(first) - 1, len(score) - len(first)
+    noise = max(np.sum((score - means[group]) ** 2) / within, (_LEAST_SPREAD * np.abs(score).mean()) ** 2)
+    if fdtrc(among, within, np.sum((means[group] - score.mean()) ** 2) / among / noise) >= _BY_CHANCE:
+        return None
+    return int(kept[first[means.argmin()]]), int(kept[first[means.argmax()]])

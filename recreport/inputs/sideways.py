@@ -1,0 +1,30 @@
+"""Users' scores with a column for each user, whose ids would be published as data sets or measures."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from recreport.errors import UserError
+from recreport.inputs.roles import USER, fold, listed
+
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}")
+_CODE = re.compile(r"(?=(.*?\d[A-Za-z]){2})[\w-]{8,}")
+"""Hashes and Amazon's ids go from digits to letters again and again, and `ml-100k` does so once."""
+_PERSON = {"u", "p", "participant", "subject", *map(fold, USER.names)}
+_MANY_CODES, _MANY_NUMBERED, _TOO_MANY = 10, 25, 200
+
+
+def refuse_users_as_columns(label: str, headings: Sequence[str], is_measure: Callable[[str], bool]) -> None:
+    names = [name for name in headings if _ADDRESS.fullmatch(name) or not is_measure(name)]
+    stems = Counter(fold(re.sub(r"\d+$", "", name)) for name in names if name[-1:].isdigit())
+    if (
+        any(map(_ADDRESS.fullmatch, names))
+        or any(count >= (3 if stem in _PERSON else _MANY_NUMBERED) for stem, count in stems.items())
+        or sum(bool(_CODE.fullmatch(name)) for name in names) >= max(_MANY_CODES, len(names) / 2)
+        or len(names) > _TOO_MANY
+    ):
+        raise UserError(
+            f"{label} seems to have a column for each user, such as {listed(names[:3])}. Transpose it, so "
+            "that each row is a user and each column a system. If these are data sets, list them under "
+            "`datasets`."
+        )
