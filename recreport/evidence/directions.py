@@ -33,7 +33,7 @@ _LOWER = re.compile(_COSTS)
 _ON_TEST = f"(?:{'|'.join(sorted(HELD_OUT))})"
 _AS_LOGGED = re.compile(
     r"(?i)(?:(?:(?:summary_)?metrics|results?|summary|final)[./])*"
-    rf"(?:(?:final_)?{_ON_TEST}(?:_results?|_metrics)?[ ./_-])?"
+    rf"(?:(?:final_)?(?:{_ON_TEST}|eval)(?:_results?|_metrics)?[ ./_-])?"
     r"(.+?)(?:[ ./_-]test)?(?:_epoch)?(?:/dataloader_idx_\d+)?"
     r"(?:[ _]mean| \(last\)| ?\(%\))?(?:[\s(]*[↑↓]\)?)?"
 )

@@ -184,7 +184,10 @@ SEED = Role(
     settings=_words("seed random_seed random_state manual_seed"),
 )
 DATASET = Role(
-    "dataset", ("dataset_name",), ("params.dataset", "config.dataset"), ("dataset", "dataset_name")
+    "dataset",
+    ("dataset_name",),
+    ("params.dataset", "config.dataset", "data_name"),
+    ("dataset", "dataset_name", "data_name"),
 )
 SPLIT = Role("split", fallbacks=_words("set partition subset eval_set data_split x_label"))
 CUTOFF = Role("cutoff", ("k", "top_k"))

@@ -135,3 +135,13 @@ def test_lists_of_numbers_and_numpy_archives_are_named(tmp_path):
     np.savez(path := tmp_path / "scores.npz", users=[1], ndcg=[0.1])
     with pytest.raises(UserError, match="holds NumPy arrays"):
         means(path)
+
+
+@pytest.mark.parametrize("column", ["data_name", "args.data_name"])
+def test_data_sets_are_told_apart_as_research_code_heads_them(column):
+    assert means(RUNS.rename(columns={"dataset": column})).value.tolist() == EXPECTED
+
+
+def test_a_trainers_metric_has_its_direction():
+    found = recreport.evaluate(scores=RUNS.rename(columns={"ndcg": "eval_ndcg"}), proposed="Ours")
+    assert "Ours has a better mean" in found.summary[0]
