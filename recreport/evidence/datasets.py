@@ -9,17 +9,19 @@ from recreport.errors import UserError, nearest
 from recreport.evidence.directions import bare_name, direction_of_score
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
-from recreport.inputs.datasets import (
+from recreport.inputs.dataset_names import (
     ask_about_other_names,
     column_holding,
     datasets_in,
+    refuse_lists_under_other_names,
+)
+from recreport.inputs.datasets import (
     joined_means,
     open_results,
     read_means,
     read_means_by_column,
     read_means_by_name,
     read_means_on,
-    refuse_lists_under_other_names,
 )
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.score_table import SCORES

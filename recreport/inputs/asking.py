@@ -9,6 +9,9 @@ import yaml
 
 from recreport.errors import UserError
 
+MOST_CHOICES = 6
+"""A question offers no more columns or values than this."""
+
 
 class File(Protocol):
     """What a question needs to know of a `Source`."""

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.inputs.asking import ask
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.roles import IGNORED, WEIGHT, Role, listed
 from recreport.inputs.spare import holds_times, is_attribute, is_id, varies_within
@@ -27,7 +27,6 @@ _EVENT_VALUES = (
 MOST_EVENTS = 20
 """A text column with more values than this names things, and not kinds of event."""
 _MOST_EVENT_IDS = 5
-_MOST_CHOICES = 6
 
 
 def refuse_mixed_rows(table: Table, name: str, source: Source, label: dict[str, str], by_shape: bool) -> None:
@@ -49,7 +48,7 @@ def refuse_mixed_rows(table: Table, name: str, source: Source, label: dict[str, 
     ):
         cause = f"may say what happened in each row ({listed(kinds.values())})"
         likeliest = sorted(kinds.values(), key=lambda kind: not is_wanted(kind))
-        readings = {f"Only '{kind}'": {"where": {name: kind}} for kind in likeliest[:_MOST_CHOICES]}
+        readings = {f"Only '{kind}'": {"where": {name: kind}} for kind in likeliest[:MOST_CHOICES]}
     elif (
         by_shape
         and _may_mark_rows(table, name, len(kinds))

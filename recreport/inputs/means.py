@@ -11,8 +11,9 @@ from recreport.inputs.bots import is_flag
 from recreport.inputs.ids import is_text
 from recreport.inputs.leading import in_leading_order
 from recreport.inputs.roles import fold, setting_in
+from recreport.inputs.stages import SETTING
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import NO_SEED, SETTING, TIME_TAKEN, without_summaries_of_runs
+from recreport.inputs.training_runs import NO_SEED, TIME_TAKEN, without_summaries_of_runs
 from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD, TRAINING, VALIDATION
 
 # These match names without case, spaces or punctuation.

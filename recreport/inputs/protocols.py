@@ -11,8 +11,9 @@ from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import is_blank, plain_spelling
 from recreport.inputs.roles import CUTOFF, fold
+from recreport.inputs.stages import SETTING, SIDE
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import SETTING, SIDE, codes_of
+from recreport.inputs.training_runs import codes_of
 from recreport.inputs.words import CONFIGURATION, RANKING_METRIC, SIDES_OF_A_SPLIT, TEST, VALIDATION
 from recreport.study import Source
 

@@ -4,14 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.inputs.asking import ask
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import IGNORED, fold
 from recreport.study import Source
 
 _SAMPLE = 100_000
 _LEAST_IDS = 20
-_MOST_CHOICES = 6
 
 
 def refuse_without_users(
@@ -27,7 +26,7 @@ def refuse_without_users(
         return
     # A BI tool puts the table's name first, as in "Users User ID".
     named = [name for name in flat if fold(name).endswith("userid")]
-    likeliest = [*named, *sorted(recurring, key=lambda name: -distinct[name])][:_MOST_CHOICES]
+    likeliest = [*named, *sorted(recurring, key=lambda name: -distinct[name])][:MOST_CHOICES]
     readings = {f"'{name}' holds the users' ids": name for name in likeliest}
     readings["No user has more than one row"] = IGNORED
     raise ask(

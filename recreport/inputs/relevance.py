@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from recreport.data import Floats
 from recreport.errors import UserError
-from recreport.inputs.asking import ask
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.events import EVENT_COLUMN, MOST_EVENTS, refuse_mixed_rows
 from recreport.inputs.filters import FILLED
@@ -34,7 +34,6 @@ from recreport.study import Source
 _LABEL_ROLES = (GRADE, WEIGHT)
 # Numbers with no more values than this may be codes for kinds of event.
 _MOST_CODES = 4
-_MOST_CHOICES = 6
 
 Readings = dict[str, dict[str, Any]]
 
@@ -211,7 +210,7 @@ def _which_label(
         for name, values in columns.items()
         if name in known or names_outcome(name) or not (values > 0).all()
     ]
-    for name in list(dict.fromkeys([*likely, *columns]))[:_MOST_CHOICES]:
+    for name in list(dict.fromkeys([*likely, *columns]))[:MOST_CHOICES]:
         values = columns[name]
         filled = {"where": {name: FILLED}} if np.isnan(values).any() else {}
         readings[f"By '{name}'"] = {"columns": {known.get(name, GRADE).name: name}, **filled}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from recreport.errors import UserError, nearest
-from recreport.inputs.asking import File, ask
+from recreport.inputs.asking import MOST_CHOICES, File, ask
 from recreport.inputs.words import CONFIGURATION
 
 IGNORED = "none"
@@ -197,7 +197,6 @@ ITEM_NAMES = Schema([ITEM]).known_names
 
 _FIRST_SERVES = (GRADE, WEIGHT, TIMESTAMP, SPLIT)
 """Roles for which a second candidate is no fault here. `relevance` weighs rival grades and weights."""
-_MOST_CHOICES = 6
 
 
 def named_roles(chosen: Mapping[str, str], schema: Schema, label: str) -> dict[str, str]:
@@ -247,7 +246,7 @@ def assign(
 
 
 def _which_column(cause: str, role: Role, candidates: Sequence[str], file: File | str) -> UserError:
-    readings = {f"'{name}'": {"columns": {role.name: name}} for name in candidates[:_MOST_CHOICES]}
+    readings = {f"'{name}'": {"columns": {role.name: name}} for name in candidates[:MOST_CHOICES]}
     return ask(cause, readings, file)
 
 

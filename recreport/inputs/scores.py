@@ -30,13 +30,9 @@ from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.score_table import open_scores
 from recreport.inputs.series import Series, read_series, without_copies
+from recreport.inputs.stages import ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import (
-    ask_about_stages,
-    ask_about_training_logs,
-    ask_about_users_runs,
-    codes_of,
-)
+from recreport.inputs.training_runs import ask_about_users_runs, codes_of
 from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source

@@ -1,10 +1,8 @@
-"""Rows of scores that are no finished training run: summaries of runs, crashes, and stages of one run."""
+"""Rows of scores that are no finished training run: summaries of runs, crashes and try-outs."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +14,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.bots import is_flag, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.leading import in_leading_order
-from recreport.inputs.roles import CUTOFF, SEED, SPLIT, fold, listed
+from recreport.inputs.roles import fold, listed
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YES, is_missing
 from recreport.study import Source
@@ -29,11 +26,6 @@ _UNFINISHED = re.compile(
 )
 _FAILURE = re.compile(r"(sys|is)?(failed|crashed)")
 _TAGS = re.compile(r"tags?|notes?|group|jobtype")
-_STEP = re.compile(r"(global)?step|iter(ation)?")
-_VARIANT = re.compile(r"variant|ablation|config|setting")
-SETTING = "|".join(["lr|learningrate|batchsize|weightdecay|dropout", *map(fold, CUTOFF.names)])
-SIDE = "|".join(["phase|stage", *map(fold, SPLIT.names)])
-_STAGE = re.compile(f"epoch|checkpoint|ckpt|stat(istic)?|{SIDE}|{SETTING}|{_STEP.pattern}|{_VARIANT.pattern}")
 TIME_TAKEN = ("runtime", "duration")
 """What trackers note of every run, ahead of its metrics."""
 NO_SEED = "none"
@@ -43,7 +35,6 @@ _BEFORE_SEED = re.compile(r"(?i)^(s(eed)?[ _=-]?)?0*(?=\d+$)")
 _WORDED = re.compile(r"^\D+$|[ %±(]")
 """What neither a number nor a tracker's id looks like."""
 _AND_SPREAD = re.compile(rf"(?i)(?<=\w)\s*(±|\+/?-|\()\s*({SPREAD})\W*$")
-_MOST_CHOICES = 4
 _LEAST_LEVEL = 0.005
 """Below this, a run's mean could well be 0 by chance or by rounding."""
 _UNTRAINED = 0.1
@@ -66,7 +57,7 @@ def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
         if not summaries or (not centres and len(summaries) == len(names)):
             continue
         cells = labels.to_numpy(zero_copy_only=False)
-        is_run, series = ~np.isin(cells, summaries), _series_codes(table)
+        is_run, series = ~np.isin(cells, summaries), series_codes(table)
         kept = is_run | (np.isin(cells, centres[:1]) & ~np.isin(series, series[is_run]))
         table, left_out = table.rows_where(kept), left_out + sorted(set(cells[~kept]))
     for role in filter(table.__contains__, ("seed", "repetition")):
@@ -82,7 +73,7 @@ def _refuse_unnumbered_runs(table: Table, role: str) -> None:
     worded = [name for name in names if name not in numbered and _WORDED.search(name)]
     if not (numbered and worded) or "system" not in table:
         return
-    cells, series = labels.fill_null("").to_numpy(zero_copy_only=False), _series_codes(table)
+    cells, series = labels.fill_null("").to_numpy(zero_copy_only=False), series_codes(table)
     is_numbered, is_worded = np.isin(cells, numbered), np.isin(cells, worded)
     for own in np.unique(series[is_worded]):
         if len(set(cells[is_numbered & (series == own)])) > 1:
@@ -132,7 +123,7 @@ def without_failed_attempts(rows: Codes, values: Floats, run: Codes) -> tuple[Co
     return rows[kept], values[kept]
 
 
-def _series_codes(table: Table, *further: str) -> np.ndarray:
+def series_codes(table: Table, *further: str) -> np.ndarray:
     """Return a code for each row that tells systems, data sets, measures and `further` roles apart."""
     return codes_of(table, "system", "dataset", "measure", *further)
 
@@ -303,64 +294,3 @@ def ask_about_missing_splits(
                 if "seed" in table:
                     raise UserError(cause)
                 raise ask(cause, {"They are runs on one split": {"columns": {"seed": column}}}, source)
-
-
-def ask_about_training_logs(table: Table, source: Source, measures: Collection[str]) -> None:
-    """Without ids, the rows that a run logged epoch by epoch would pass for users."""
-    if (name := next((one for one in table.others if fold(one) == "epoch"), None)) is None:
-        return
-    # Without users, a column of seeds may have lost its role.
-    seeds = dict(zip(["seed"], filter(SEED.has_name, table.others), strict=False))
-    runs = _series_codes(replace(table, roles=seeds | table.roles), "seed", "repetition", "period").tolist()
-    if len(set(zip(runs, table.text(name).to_pylist(), strict=True))) > len(set(runs)):
-        cause = f"{table.label} is a log of training, with rows for each '{name}'. Keep one row for each run."
-        final = [
-            one
-            for one in table.others
-            if one in measures and np.isfinite(table.numbers(one, blanks=True)).sum() == len(set(runs))
-        ]
-        if not final:
-            raise UserError(cause)
-        raise ask(cause, {f"The row that has '{final[0]}'": {"where": {final[0]: FILLED}}}, source)
-
-
-def ask_about_stages(table: Table, source: Source) -> None:
-    """Rows for a run's epochs, splits, cutoffs or settings are neither users nor runs to be averaged."""
-    if not (names := [name for name in table.others if _STAGE.fullmatch(fold(name))]):
-        return
-    runs = _series_codes(table, "seed", "repetition", "period", "user", "request").tolist()
-    columns = {name: table.text(name).fill_null("").to_pylist() for name in names}
-    if len(set(zip(runs, *columns.values(), strict=True))) < len(table):
-        return
-    for name, stages in columns.items():
-        if len(set(zip(runs, stages, strict=True))) > len(set(runs)):
-            choices = [stage for stage in dict.fromkeys(stages) if stage]
-            readings: dict[str, dict[str, Any]] = {}
-            if fold(name) == "epoch" or _STEP.fullmatch(fold(name)):
-                # Runs stop at different times, and an epoch that some never reached would drop them.
-                reached = Counter(stage for _, stage in set(zip(runs, stages, strict=True)))
-                choices = [stage for stage in choices if reached[stage] == len(set(runs))]
-                if final := _logged_once(table, runs):
-                    readings[f"The row that has '{final}'"] = {"where": {final: FILLED}}
-            readings |= {f"'{one}'": {"where": {name: one}} for one in choices[-_MOST_CHOICES:]}
-            if "user" in table and "request" not in table and _STEP.fullmatch(fold(name)):
-                readings["All, as a user’s several requests"] = {"columns": {"request": name}}
-            advice = (
-                "To compare them, give each its own system name."
-                if _VARIANT.fullmatch(fold(name))
-                else "If that differs between systems, remove the others from the file."
-            )
-            cause = (
-                f"{table.label} has several rows for one run of a system, which differ in '{name}'. "
-                f"Keep the one to report. {advice}"
-            )
-            raise ask(cause, readings, source) if readings else UserError(cause)
-
-
-def _logged_once(table: Table, runs: list[int]) -> str | None:
-    """Return the column of numbers that is filled in just one row of each run, as a test metric is."""
-    for name in in_leading_order(list(filter(table.is_numeric, table.others))):
-        filled = np.array(runs)[np.asarray(table.text(name).is_valid())]
-        if len(filled) == len(set(filled)) == len(set(runs)):
-            return name
-    return None

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Scores
 from recreport.errors import UserError
-from recreport.inputs.asking import ask
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.roles import IGNORED, fold, listed
 from recreport.inputs.series import WIDE_MEASURE
 from recreport.inputs.table import Table
@@ -19,7 +19,6 @@ _BESIDE_A_VALUE = re.compile(
     rf"{SPREAD}|{TALLY}|min|max|rank|(n|num)(seeds|runs|folds|users)?|(conf|ci)?(low|lower|high|upper)"
 )
 """Without case, spaces or punctuation."""
-_MOST_CHOICES = 6
 
 
 def with_value_column(table: Table, numeric: list[str], source: Source) -> tuple[Table, list[str]]:
@@ -33,7 +32,7 @@ def with_value_column(table: Table, numeric: list[str], source: Source) -> tuple
         raise ask(
             f"{table.label}: each of {listed(rivals)} could hold the value of a row's "
             f"'{table.roles['measure']}'.",
-            {f"'{name}'": {"columns": {"value": name}} for name in rivals[:_MOST_CHOICES]},
+            {f"'{name}'": {"columns": {"value": name}} for name in rivals[:MOST_CHOICES]},
             source,
         )
     return replace(table, roles=table.roles | {"value": rivals[0]}), []
@@ -59,7 +58,7 @@ def ask_for_system_column(table: Table, numeric: list[str], source: Source) -> N
         and len(pc.unique(table.text(name))) > 1
     ]
     if labels:
-        readings = {f"'{name}' names them": name for name in labels[:_MOST_CHOICES]}
+        readings = {f"'{name}' names them": name for name in labels[:MOST_CHOICES]}
         readings["Each column of numbers is a system"] = IGNORED
         raise ask(
             f"{table.label} has {listed(metrics or names, 3)}, but no column is known to name the systems.",

@@ -4,38 +4,38 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
 from recreport.evidence.directions import known_direction
 from recreport.inputs import roles
-from recreport.inputs.asking import ask
-from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.bots import marking_columns, refuse_bots
 from recreport.inputs.describing import describe, is_index
 from recreport.inputs.events import EVENT_COLUMN
-from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
-from recreport.inputs.ids import Ids, encode, is_list, is_text, sorted_ids
+from recreport.inputs.ids import is_list, is_text, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
-from recreport.inputs.outcome_codes import refuse_ids_as_outcome
 from recreport.inputs.placeholders import refuse_placeholders
-from recreport.inputs.recurring import refuse_without_users
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.sampling import refuse_uneven_sampling, sampling_columns
-from recreport.inputs.scenarios import scenario_codes
-from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.logs.copies import without_copies
-from recreport.logs.impressions import Impressions, Requests
+from recreport.logs.grouping import Order, group_requests, refuse_several_rankers, refuse_unnamed_users
+from recreport.logs.impressions import Impressions
 from recreport.logs.leaks import dating_columns, refuse_training_on_the_log
+from recreport.logs.outcomes import (
+    is_time_of_response,
+    read_outcome,
+    refuse_responses_only,
+    refuse_unweighable,
+    with_times_as_responses,
+)
 from recreport.logs.propensities import PROPENSITY_ROLES, chances, meaning_of_propensity
 from recreport.logs.settings import LogStudy
 from recreport.study import Source
@@ -56,11 +56,6 @@ _RANKER = replace(roles.SYSTEM, fallbacks=(*roles.SYSTEM.fallbacks, "ranker", "p
 _CHOSEN_ITEMS = re.compile("(clicked|purchased|selected)(item|product|id)(id)?s?")
 _SLOT_WORD = re.compile(r"(slot|pos|position|rank)[-_ ]?(?=\d+$)", re.IGNORECASE)
 _ONE_ROW = "export one row for each item shown, with a column such as `click` that is 1 or 0"
-_MOST_CHOICES = 6
-_LEAST_TO_JUDGE = 20
-
-Order = Codes | slice
-"""The file's rows in the order of the impressions. A file that is in order costs no copies."""
 
 
 class _NamedColumns(NamedTuple):
@@ -95,8 +90,8 @@ def read_log(study: LogStudy) -> Impressions:
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
         sheet = _read_on_cluster(sheet, [*others, *columns_by_role.values()], study.scheduler)
     table = read_columns(sheet, columns_by_role, others)
-    timed = [name for name in named.outcomes if _is_time_of_response(table, name)]
-    table = _with_times_as_responses(table, timed)
+    timed = [name for name in named.outcomes if is_time_of_response(table, name)]
+    table = with_times_as_responses(table, timed)
     refuse_currencies(table, named.outcomes)
     refuse_bots(table, source, wanted)
     refuse_uneven_sampling(table, source)
@@ -113,7 +108,7 @@ def read_log(study: LogStudy) -> Impressions:
         raise
     remarks = [f"the top position is {top}", *(f"a time in {name} counts as 1" for name in timed)]
     try:
-        requests, order = _requests(table, position, named.attributes)
+        requests, order = group_requests(table, position, named.attributes)
     except UserError:
         # Copies always share a slot, so a sound log is spared the search for them.
         written, table = len(table), without_copies(table, named.outcomes)
@@ -121,11 +116,11 @@ def read_log(study: LogStudy) -> Impressions:
             raise
         remarks.append(f"copies left out: {written - len(table):,}")
         position, _ = _positions(table)
-        requests, order = _requests(table, position, named.attributes)
+        requests, order = group_requests(table, position, named.attributes)
     position = position[order]
     for name in rankers:
-        _refuse_several_rankers(table, name, requests, order, source)
-    _refuse_unnamed_users(table, owners, requests, order, source)
+        refuse_several_rankers(table, name, requests, order, source)
+    refuse_unnamed_users(table, owners, requests, order, source)
     for name in named.probabilities:
         chances(table, name, may_be_zero=True)
 
@@ -148,11 +143,11 @@ def read_log(study: LogStudy) -> Impressions:
 
     items = table.ids("item")
     item_ids = sorted_ids([items.distinct])
-    outcomes = {name: _outcome(table, name, study)[order] for name in named.outcomes}
-    _refuse_responses_only(table, outcomes)
+    outcomes = {name: read_outcome(table, name, study)[order] for name in named.outcomes}
+    refuse_responses_only(table, outcomes)
     if "placement" not in propensities:
         for name, outcome in outcomes.items():
-            _refuse_unweighable(table, name, outcome, requests)
+            refuse_unweighable(table, name, outcome, requests)
     used = {"outcome": named.outcomes, "read": list(named.numbers.values()), "attribute": named.attributes}
     remarks += [f"{what}: {', '.join(names)}" for what, names in used.items() if names]
     return Impressions(
@@ -251,7 +246,7 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
             )
         if len(outcomes) != 1:
             choices = {
-                f"'{name}' decides": {"outcomes": [name]} for name in (outcomes or free)[:_MOST_CHOICES]
+                f"'{name}' decides": {"outcomes": [name]} for name in (outcomes or free)[:MOST_CHOICES]
             }
             raise ask(f"{label} does not say which column is the primary outcome.", choices)
     grouped_by = [
@@ -292,107 +287,6 @@ def _positions(table: Table) -> tuple[Codes, int]:
     return (written - top).astype(np.min_scalar_type(-int(written.max()) - 1)), top
 
 
-def _requests(table: Table, position: Codes, attributes: list[str]) -> tuple[Requests, Order]:
-    """A request is a user's rows with one request id in one period. With neither id, it is one row."""
-    id_roles = [role for role in ("user", "request") if role in table]
-    scenarios, period = scenario_codes(table)
-    key, ids, codes = period.astype(np.int64), {}, {}
-    for role in id_roles:
-        column = table.ids(role)
-        ids[role] = sorted_ids([column.distinct])
-        codes[role] = column.among(ids[role])
-        key *= len(ids[role])
-        key += codes[role]
-    if not id_roles:
-        key *= len(table)
-        key += np.arange(len(table))
-    order = _order(key, position)
-    key, position = key[order], position[order]
-    is_first = np.r_[True, key[1:] != key[:-1]]
-    if (is_taken := ~is_first[1:] & (position[1:] == position[:-1])).any():
-        _refuse_shared_slot(table, np.arange(len(table))[order][is_taken.argmax() :][:2])
-
-    starts = np.flatnonzero(is_first)
-    first_rows = starts if isinstance(order, slice) else order[starts]
-    ends = np.searchsorted(period[first_rows], np.arange(len(scenarios) + 1)).tolist()
-    requests = Requests(
-        np.append(starts, len(table)),
-        codes[id_roles[0]][first_rows] if id_roles else np.arange(len(table), dtype=np.int32),
-        ids[id_roles[0]] if id_roles else None,
-        ids["request"].take(codes["request"][first_rows]) if len(id_roles) == 2 else None,
-        {scenario: slice(*span) for scenario, span in zip(scenarios, pairwise(ends), strict=True)},
-        Table(table.label, table.data.select(attributes).take(first_rows), {}, table.place).attributes(
-            attributes
-        )
-        if attributes
-        else None,
-    )
-    for name in attributes:
-        _refuse_varying(table, name, order, is_first)
-    return requests, order
-
-
-def _order(key: Codes, position: Codes) -> Order:
-    """Sort by request and then position, in one pass where the two fit in one integer."""
-    depth = int(position.max()) + 1
-    if int(key.max()) >= np.iinfo(np.int64).max // depth:
-        return np.lexsort((position, key))
-    slot = key * depth + position
-    return slice(None) if (slot[1:] >= slot[:-1]).all() else np.argsort(slot, kind="stable")
-
-
-def _refuse_shared_slot(table: Table, rows: Codes) -> None:
-    problem = f"this request has another item in the same position ({table.place(int(rows.min()))})"
-    if len(set(table.column("item").take(rows).to_pylist())) == 1:
-        problem = (
-            f"this request has the same item in this position twice ({table.place(int(rows.min()))}). "
-            "Remove any copies, and put a click on its impression's row"
-        )
-    if "request" not in table:
-        problem += ". If users make several requests, name that column with `columns: {request: NAME}`"
-    else:
-        problem += (
-            f". If one '{table.roles['request']}' spans several lists, name a column with an id for each "
-            "list with `columns: {request: NAME}`. If they are a page's carousels, keep one with `where`"
-        )
-    table.fail(int(rows.max()), "position", problem)
-
-
-def _refuse_varying(table: Table, name: str, order: Order, is_first: np.ndarray) -> None:
-    value = Ids.of(table.column(name)).recode()[order]
-    if (differs := ~is_first[1:] & (value[1:] != value[:-1])).any():
-        row = int(np.arange(len(table))[order][differs.argmax() + 1])
-        table.fail(row, name, "the study groups by this column, but it changes within a request")
-
-
-def _refuse_several_rankers(
-    table: Table, name: str, requests: Requests, order: Order, source: Source
-) -> None:
-    """The logged system would be a blend of them. A name that varies within requests is an item's source."""
-    cells = encode(table.text(name))
-    codes, kinds = np.asarray(cells.indices)[order], sorted(filter(None, cells.dictionary.to_pylist()))
-    if len(kinds) > 1 and (requests.spread(codes[requests.offsets[:-1]]) == codes).all():
-        readings = {f"Only '{one}'": [one] for one in kinds[:_MOST_CHOICES]} | {"Their blend": [FILLED]}
-        raise ask(
-            f"In {table.label}, '{name}' names {len(kinds):,} rankers, which would count as one system.",
-            {words: {"where": {name: kept}} for words, kept in readings.items()},
-            source,
-        )
-
-
-def _refuse_unnamed_users(
-    table: Table, names: list[str], requests: Requests, order: Order, source: Source
-) -> None:
-    """An id that several whole requests share may be a user's, whose requests are not independent."""
-    starts, shared = requests.offsets[:-1], {}
-    for name in (name for name in names if not pa.types.is_nested(table.column(name).type)):
-        codes = np.asarray(encode(table.text(name)).indices)[order]
-        if (requests.spread(codes[starts]) == codes).all():
-            shared[name] = codes[starts]
-    if shared:
-        refuse_without_users(source, table.label, pa.table(shared))
-
-
 def _check_depth(table: Table, examination: list[float], position: Codes, order: Order) -> None:
     if (is_beyond := position >= len(examination)).any():
         row = int(np.arange(len(table))[order][is_beyond].min())
@@ -401,51 +295,3 @@ def _check_depth(table: Table, examination: list[float], position: Codes, order:
         if position.max() == len(examination) and np.sum(position == 0) < np.sum(position == 1):
             problem += ". Some requests seem to count positions from 0 and others from 1, so count them alike"
         table.fail(row, "position", problem)
-
-
-def _is_time_of_response(table: Table, name: str) -> bool:
-    """Whether a column such as `clicked_at` holds times, and is blank where nothing happened."""
-    return fold(name).endswith("edat") and holds_times(table.rows_where(~is_blank(table.text(name))), name)
-
-
-def _with_times_as_responses(table: Table, names: list[str]) -> Table:
-    for name in names:
-        happened = ~is_blank(table.text(name))
-        if happened.all():
-            problem = "every row has a time. Keep the items with no response, with it blank, not 1970-01-01"
-            table.fail(0, name, problem)
-        table = table.with_column(name, pa.array(happened.astype(np.int8)))
-    return table
-
-
-def _outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
-    refuse_ids_as_outcome(table, name)
-    values = table.stored_numbers(name, blanks=True)
-    if values.dtype.kind != "f" or not (is_missing := np.isnan(values)).any():
-        return values
-    if not blank_is_zero(study.blank_outcomes, [name], int(is_missing.sum()), table.label):
-        table.fail(int(is_missing.argmax()), name, "the outcome is missing, and weighting needs every one")
-    return np.where(is_missing, 0.0, values)
-
-
-def _refuse_responses_only(table: Table, outcomes: dict[str, np.ndarray]) -> None:
-    name, primary = next(iter(outcomes.items()))
-    if (primary == 1).all():
-        raise UserError(
-            f"In {table.label}, '{name}' is 1 on every row. A log needs the items that got no response too."
-        )
-
-
-def _refuse_unweighable(table: Table, name: str, outcome: np.ndarray, requests: Requests) -> None:
-    """Weights for examination take an outcome to be its item's own, and 0 where nobody looked."""
-    if len(outcome) >= _LEAST_TO_JUDGE and outcome.all():
-        raise UserError(
-            f"In {table.label}, '{name}' is never 0. Write 0 for an item that got no response, "
-            "since any other value would be weighted as one."
-        )
-    low, high = (extreme.reduceat(outcome, requests.offsets[:-1]) for extreme in (np.minimum, np.maximum))
-    if (low == high).all() and np.count_nonzero(high[requests.sizes > 1]) >= _LEAST_TO_JUDGE:
-        raise UserError(
-            f"In {table.label}, '{name}' is the same on all rows of a request, so it seems to be the "
-            "request's outcome. Put it on the row of the item that earned it, and 0 on the others."
-        )

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
-from recreport.inputs.asking import ask
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.ids import encode
@@ -36,7 +36,6 @@ _MIXTURES = (
 )
 _HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
 _HELD_BACK = re.compile("(is|in)?(global)?(hold|held)(back|out)(group|flag)?")
-_MOST_CHOICES = 6
 
 
 def refuse_totals(table: Table, source: Source, settings: Online) -> None:
@@ -74,7 +73,7 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
             _refuse_held_back(table, name, source)
         for role, fault, as_one in _MIXTURES:
             if role.has_name(name) and len(kinds := _kinds_with_arms(table, name, role)) > 1:
-                readings = {f"Only '{one}'": [one] for one in kinds[:_MOST_CHOICES]} | {as_one: [FILLED]}
+                readings = {f"Only '{one}'": [one] for one in kinds[:MOST_CHOICES]} | {as_one: [FILLED]}
                 raise ask(
                     f"In {table.label}, '{name}' names {len(kinds):,} {fault}.",
                     {words: {"where": {name: kept}} for words, kept in readings.items()},

@@ -4,7 +4,8 @@ import pytest
 
 import recreport
 from recreport.errors import UserError
-from recreport.inputs.datasets import ask_about_other_names, read_means
+from recreport.inputs.dataset_names import ask_about_other_names
+from recreport.inputs.datasets import read_means
 from recreport.inputs.scores import read_scores
 
 MEANS = "model,dataset,ndcg\nPop,{0},.1\nOurs,{0},.2\nSASRec,{1},.3\nPop,Toys,.1\nOurs,Toys,.2\n"

@@ -8,7 +8,7 @@ from recreport.inputs import read_scores, read_table
 from recreport.inputs.cells import list_cells
 from recreport.inputs.filters import is_blank
 from recreport.inputs.words import NULL_MARKS, NULL_WORDS, YES_AND_NO
-from recreport.user_studies.inputs.answers import votes
+from recreport.user_studies.inputs.choices import votes
 
 
 @pytest.mark.parametrize(("yes", "no"), YES_AND_NO)

@@ -2,14 +2,12 @@
 
 import pyarrow as pa
 
-from recreport.inputs.asking import ask
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.formats.list_cells import BRACKETED, SEVERAL_IDS, compound, matching
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.ids import as_text, is_list, is_text
 from recreport.inputs.roles import HELD_OUT_NAMES, RECOMMENDED_NAMES, Schema, fold, named_roles
 from recreport.study import Source
-
-_MOST_CHOICES = 4
 
 
 def ask_about_rival_lists(sheet: Sheet, roles: dict[str, str], source: Source, schema: Schema) -> None:
@@ -31,7 +29,7 @@ def ask_about_rival_lists(sheet: Sheet, roles: dict[str, str], source: Source, s
         raise ask(
             f"{sheet.label}: '{item}' or '{rivals[0]}' could hold the "
             f"{'recommended' if schema.ranked else 'held-out'} items.",
-            {f"'{name}'": {"columns": {"item": name}} for name in (*rivals[:_MOST_CHOICES], item)},
+            {f"'{name}'": {"columns": {"item": name}} for name in (*rivals[:MOST_CHOICES], item)},
             source,
         )
 

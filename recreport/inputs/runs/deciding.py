@@ -7,7 +7,7 @@ import numpy as np
 
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
-from recreport.inputs.asking import ask
+from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.formats.nested import POSITION
 from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import Sheet
@@ -28,7 +28,6 @@ _LAST_RESORTS = {
     "score": ("modelscore", "finalscore", "recscore", "rankingscore", "affinity", "pctr", "pclick"),
 }
 """Names that give the order only where nothing else could. Beside a score they may mean something else."""
-_MOST_CHOICES = 4
 # Scores rise so many times running by a chance of under 1 in 10,000.
 _LEAST_STEPS = 14
 
@@ -206,7 +205,7 @@ def _with_agreed_order(sheet: Sheet, roles: dict[str, str], source: Source) -> d
         if fold(rivals[0]) in _LAST_RESORTS[role]:
             return {key: name for key, name in roles.items() if key != "rank"} | {role: rivals[0]}
     readings: dict[str, dict[str, Any]] = {}
-    for name in rivals[:_MOST_CHOICES]:
+    for name in rivals[:MOST_CHOICES]:
         ends = [("highest", "score"), ("lowest", "rank")]
         for end, role in reversed(ends) if name in lowest_first or fold(name) in _DISTANCES else ends:
             readings[f"By '{name}', {end} first"] = {"columns": {role: name}}

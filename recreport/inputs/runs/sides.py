@@ -9,8 +9,8 @@ from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import spare_head
+from recreport.inputs.stages import SIDE
 from recreport.inputs.table import read_columns
-from recreport.inputs.training_runs import SIDE
 from recreport.inputs.words import SIDES_OF_A_SPLIT, TEST, VALIDATION
 from recreport.study import Source
 

@@ -1,7 +1,6 @@
-"""One cell of a rater's file as a number. A blank cell is NaN."""
+"""Ratings as points of their scale, and signs that a file uses another scale."""
 
 import re
-from collections.abc import Callable, Collection
 from math import nan
 
 import numpy as np
@@ -12,8 +11,8 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
-from recreport.inputs.words import NO, NULL_WORDS, YES
-from recreport.user_studies.settings import ChoiceCodes, Scale
+from recreport.user_studies.inputs.cells import plain_answer, translated
+from recreport.user_studies.settings import Scale
 
 # For each level, its usual spellings.
 _STRONGLY_DISAGREE = "stronglydisagree disagreestrongly completelydisagree totallydisagree"
@@ -39,7 +38,6 @@ _AGREEMENT = {
     for points in (5, 7)
 }
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
-_BLANKS = {*NULL_WORDS, "-", "skip", "skipped", "ignore", "#null!"}
 _LEAST_BESIDE_MIDDLE = 20
 """A middle point that is a third as common as these neighbours goes unused once in 300 times."""
 _UNANSWERED = {"-99", "-99.0"}
@@ -70,30 +68,6 @@ _STARS = re.compile(r"""\[(?:\{"rating": ?|["']?)(\d+)["'}]?\]""")
 _DRAWN = re.compile(r"([★⭐]+)(☆*)")
 _LABEL_FIRST = re.compile(r"([^\W\d][^\d\n]*)(?:\n\s*(\d+)|\((\d+)\))")
 """A label as Qualtrics exports it, with its number on a second line or in brackets."""
-_CHOSEN = re.compile(r'\{"choices": ?\["([^"]+)"\]\}')
-"""A choice as Label Studio exports it."""
-_VOTES = dict.fromkeys(
-    [*YES, "+1", "+", "up", "upvote", "thumbsup", "like", "accept", "helpful", "useful", "👍"], 1.0
-) | dict.fromkeys([*NO, "-1", "down", "downvote", "thumbsdown", "dislike", "reject", "👎"], 0.0)
-_VOTES |= dict.fromkeys(["nothelpful", "unhelpful", "notuseful"], 0.0)
-_EMOJI_STYLE = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]|:skin-tone-[2-6]:")
-_AROUND_SIDE = re.compile(r"^about the | (is )?((much|slightly|somewhat|a little) )?better$")
-_SIDES = (
-    dict.fromkeys(["a", "1", "first", "left"], 1.0)
-    | dict.fromkeys(["b", "2", "second", "right"], 0.0)
-    | {
-        f"{noun} {side}": value
-        for noun in ("explanation", "option")
-        for side, value in {"a": 1.0, "1": 1.0, "b": 0.0, "2": 0.0}.items()
-    }
-    | {"model_a": 1.0, "model_b": 0.0, "tie (bothbad)": 0.5}
-    | dict.fromkeys(["tie", "same", "equal", "both", "neither", "none", "no preference", "="], 0.5)
-)
-# No order is assumed, since 0, 1 and 2 may as well be first, tie and second.
-_IF_CODED = (
-    ". If the answers are codes, say what each means under `user-study`, "
-    "as in `choices: {first: 1, second: 2, tie: 0}`"
-)
 
 
 def ratings(table: Table, column: str, scale: Scale) -> Floats:
@@ -138,7 +112,7 @@ def ratings(table: Table, column: str, scale: Scale) -> Floats:
         is_blank = text in _UNANSWERED or has_no_opinion
         return nan if point is None and is_blank else point
 
-    values = _translated(table, column, meaning, expected, scale.labels)
+    values = translated(table, column, meaning, expected, scale.labels)
     _refuse_contrary_labels(table, column, scale, values)
     return values
 
@@ -298,8 +272,8 @@ def _number_first(text: str, scale: Scale) -> str:
 
 def level(text: str, scale: Scale) -> int | None:
     """The point of the scale that is typed as `4`, `4/5`, `4 - Agree` or `Agree`."""
-    labels = {_plain(label): at for at, label in enumerate(scale.labels, 1)}
-    if point := labels.get(_plain(text)):
+    labels = {plain_answer(label): at for at, label in enumerate(scale.labels, 1)}
+    if point := labels.get(plain_answer(text)):
         return point
     text = _without_top(text)
     text = text if scale.labels and not _STARS.fullmatch(text) else _number_first(text, scale)
@@ -308,123 +282,10 @@ def level(text: str, scale: Scale) -> int | None:
             return _AGREEMENT.get((scale.low, scale.high), {}).get(fold(text))
         # Punctuation can be all that tells two answers apart, as in B and B+.
         alike = [at for label, at in labels.items() if fold(label) == fold(text) != ""]
-        return alike[0] if len(alike) == 1 and not _plain(text).endswith(("+", "-")) else None
+        return alike[0] if len(alike) == 1 and not plain_answer(text).endswith(("+", "-")) else None
     if numbered := _numbered_labels(scale):
         return numbered.get(int(number[1]))
     if any(label.isdecimal() and int(label) != at for label, at in labels.items()):
         # Numbers are then labels, and not the places of labels.
         return labels.get(number[1])
     return int(number[1]) if scale.low <= int(number[1]) <= scale.high else None
-
-
-def _plain(text: str) -> str:
-    """An answer in lower case, with one kind of dash."""
-    return re.sub("[−–—]", "-", text.casefold())
-
-
-def holds_choices(table: Table, column: str, meaning: str | ChoiceCodes | None) -> bool:
-    """Whether most of a column's first answers are votes or, in a table of comparisons, preferences."""
-    texts = [text.casefold().replace("−", "-") for text in table.text(column)[:1000].drop_null().to_pylist()]
-    texts = [text for text in texts if text not in _BLANKS]
-    if "first" not in table:
-        return 2 * sum(_vote(text) is not None for text in texts) > len(texts)
-    known = {
-        name for side in ("first", "second") for name in pc.utf8_lower(table.text(side)).unique().to_pylist()
-    }
-    known |= set(meaning.values) if isinstance(meaning, ChoiceCodes) else set()
-    return 2 * sum(text in known or _side(text) is not None for text in texts) > len(texts)
-
-
-def _bare_vote(text: str) -> str:
-    """A vote without its wrapping. A number keeps its sign, as in Slack's `:-1:` or a spreadsheet's `'-1`."""
-    text = _EMOJI_STYLE.sub("", _plain(text))
-    if re.search(r"\d", text):
-        return re.sub(r"""[\s:'"()\[\]]|\.0*$""", "", text)
-    return text if text in _VOTES else fold(text) or text
-
-
-def _vote(text: str) -> float | None:
-    return _VOTES.get(_bare_vote(text))
-
-
-def votes(table: Table, column: str) -> Floats:
-    """1 for up and 0 for down."""
-    typed = pc.replace_substring(table.text(column), "−", "-")
-    used = set(pc.unique(typed).to_pylist())
-    bare = {_bare_vote(text): text for text in used if text}
-    if {"0", "-1"} <= bare.keys():
-        row = pc.index(typed, bare["0"]).as_py()
-        table.fail(row, column, "beside −1, a 0 could be a down-vote or no vote. Leave no vote blank")
-    values = _translated(table, column, _vote, "up or down. Write votes as yes and no, or as 1 and 0")
-    # A dash is a blank, except as the opposite of a plus.
-    return np.where(pc.equal(typed, "-").fill_null(False), 0.0, values) if "+" in used else values
-
-
-def choices(
-    table: Table, column: str, first: pa.Array, second: pa.Array, meaning: str | ChoiceCodes | None
-) -> Floats:
-    """1 where the first of the two was chosen, 0 for the second and a half for a tie.
-
-    A column holds either the systems' names or sides. Since a system may itself be called A, it can take
-    the study's `meaning`, "names" or "sides", to say which.
-    """
-    if isinstance(meaning, ChoiceCodes):
-        codes = meaning.values
-        return _translated(
-            table, column, lambda text: codes.get(text.removesuffix(".0")), "one of the codes under `choices`"
-        )
-    if meaning == "sides":
-        return positions(table, column, _IF_CODED)
-    typed = pc.utf8_lower(table.text(column))
-    is_first, is_second = (
-        np.asarray(pc.fill_null(pc.equal(typed, pc.utf8_lower(side)), False)) for side in (first, second)
-    )
-    sides = _translated(table, column, lambda text: -1.0 if (side := _side(text)) is None else side, "")
-    decided = ~np.isnan(sides) & (sides != 0.5)
-    named = is_first | is_second
-    if not (meaning or named[decided].all() or (named & (sides == -1)).any()):
-        return positions(table, column, _IF_CODED)
-    if (unknown := decided & ~named).any():
-        row = int(unknown.argmax())
-        table.fail(row, column, f"'{typed[row].as_py()[:40]}' is not '{first[row]}', '{second[row]}' or tie")
-    by_name = np.select([is_first, is_second], [1.0, 0.0], sides)
-    if not meaning and (sides != -1).all() and (by_name != sides)[decided].any():
-        answer = table.text(column)[int((decided & (by_name != sides)).argmax())]
-        raise UserError(
-            f"{table.label}: the answer '{answer}' could be a system's name or the side on which it was "
-            "shown. Say which with `choices: names` or `choices: sides` under `user-study`."
-        )
-    return by_name
-
-
-def positions(table: Table, column: str, advice: str = "") -> Floats:
-    """As `choices`, where the answer can only be a position."""
-    return _translated(table, column, _side, f"A, B or tie{advice}")
-
-
-def _side(text: str) -> float | None:
-    text = chosen[1] if (chosen := _CHOSEN.fullmatch(text)) else text
-    return _SIDES.get(_AROUND_SIDE.sub("", text))
-
-
-def _translated(
-    table: Table,
-    column: str,
-    meaning: Callable[[str], float | None],
-    expected: str,
-    labels: Collection[str] = (),
-) -> Floats:
-    """Each cell's meaning. One of the study's own `labels`, such as "-" or "None", is no blank."""
-    blanks = _BLANKS - set(map(_plain, labels))
-    encoded = pc.dictionary_encode(table.text(column), "encode")
-    codes, values = encoded.indices.to_numpy(), []
-    for code, typed in enumerate(encoded.dictionary.to_pylist()):
-        text = (typed or "").casefold().replace("−", "-")
-        if (value := nan if not text or text in blanks else meaning(text)) is None:
-            rows = np.flatnonzero(codes == code)
-            problem = f"'{typed[:40]}' is not {expected}"
-            if rows.tolist() == [0] and " " in typed:
-                problem += ". If this row holds the questions' wording, remove it"
-            table.fail(int(rows[0]), column, problem)
-        values.append(value)
-    return np.array(values, np.float64)[codes]

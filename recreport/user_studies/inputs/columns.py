@@ -12,7 +12,7 @@ from recreport.inputs.formats.known import is_qualtrics_record
 from recreport.inputs.roles import fold, listed
 from recreport.inputs.spare import is_id
 from recreport.inputs.table import Table
-from recreport.user_studies.inputs import answers, headings
+from recreport.user_studies.inputs import answers, choices, headings
 from recreport.user_studies.inputs.coding import is_about_coding
 from recreport.user_studies.inputs.doubts import is_record
 from recreport.user_studies.inputs.long import (
@@ -192,7 +192,7 @@ def _choice_columns(table: Table, settings: UserStudy) -> list[str]:
     # Otherwise a column may be a rater's or a system's, and none can be spared.
     if not ("first" in table or ("system" in table and {"rater", "user"} & table.roles.keys())):
         return names
-    fitting = [name for name in names if answers.holds_choices(table, name, settings.choices)]
+    fitting = [name for name in names if choices.holds_choices(table, name, settings.choices)]
     if not fitting:
         return names
     # As among ratings, numbers are spare only where they could not be the primary question.

@@ -21,7 +21,7 @@ from recreport.inputs.roles import Role, Schema, fold
 from recreport.inputs.spare import holds_times, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
-from recreport.user_studies.inputs import answers, headings
+from recreport.user_studies.inputs import answers, choices, headings
 from recreport.user_studies.inputs.buttons import with_buttons_joined
 from recreport.user_studies.inputs.coding import refuse_miscoded
 from recreport.user_studies.inputs.columns import (
@@ -215,9 +215,9 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         if table.roles.get(column, column) in from_zero:
             refuse_places(table, column, kind, settings.scale)
         if kind == "preference":
-            values = answers.choices(table, column, keys["system"], keys["versus"], settings.choices)
+            values = choices.choices(table, column, keys["system"], keys["versus"], settings.choices)
         elif kind == "vote":
-            values = answers.votes(table, column)
+            values = choices.votes(table, column)
         else:
             values = answers.ratings(table, column, settings.scale)
         asked = id_cells(table, "question") if "question" in table and kind in table else question

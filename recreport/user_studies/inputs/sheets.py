@@ -15,7 +15,7 @@ from recreport.inputs.ids import UNKNOWN, positions
 from recreport.inputs.roles import Role, Schema
 from recreport.inputs.table import Places, read_table
 from recreport.study import Source
-from recreport.user_studies.inputs import answers
+from recreport.user_studies.inputs import answers, choices
 from recreport.user_studies.inputs.long import Judgments, Kind, first_repeat, long_form, without_blanks
 from recreport.user_studies.settings import Scale
 
@@ -55,7 +55,7 @@ def read_sheets(folder: Path) -> Judgments:
             if key.kind == "rating":
                 values = answers.ratings(table, question, key.scale)
             else:
-                values = (answers.votes if key.kind == "vote" else answers.positions)(table, question)
+                values = (choices.votes if key.kind == "vote" else choices.positions)(table, question)
             parts.append(long_form(values, kind=key.kind, question=question, **keys))
             places.append(table.place)
     if not any(pc.any(pc.is_finite(part["value"])).as_py() for part in parts):

@@ -1,0 +1,64 @@
+"""An impression log's outcomes, and those that no weighting could make right."""
+
+import numpy as np
+import pyarrow as pa
+
+from recreport.errors import UserError
+from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.filters import is_blank
+from recreport.inputs.outcome_codes import refuse_ids_as_outcome
+from recreport.inputs.roles import fold
+from recreport.inputs.spare import holds_times
+from recreport.inputs.table import Table
+from recreport.logs.impressions import Requests
+from recreport.logs.settings import LogStudy
+
+_LEAST_TO_JUDGE = 20
+
+
+def is_time_of_response(table: Table, name: str) -> bool:
+    """Whether a column such as `clicked_at` holds times, and is blank where nothing happened."""
+    return fold(name).endswith("edat") and holds_times(table.rows_where(~is_blank(table.text(name))), name)
+
+
+def with_times_as_responses(table: Table, names: list[str]) -> Table:
+    for name in names:
+        happened = ~is_blank(table.text(name))
+        if happened.all():
+            problem = "every row has a time. Keep the items with no response, with it blank, not 1970-01-01"
+            table.fail(0, name, problem)
+        table = table.with_column(name, pa.array(happened.astype(np.int8)))
+    return table
+
+
+def read_outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
+    refuse_ids_as_outcome(table, name)
+    values = table.stored_numbers(name, blanks=True)
+    if values.dtype.kind != "f" or not (is_missing := np.isnan(values)).any():
+        return values
+    if not blank_is_zero(study.blank_outcomes, [name], int(is_missing.sum()), table.label):
+        table.fail(int(is_missing.argmax()), name, "the outcome is missing, and weighting needs every one")
+    return np.where(is_missing, 0.0, values)
+
+
+def refuse_responses_only(table: Table, outcomes: dict[str, np.ndarray]) -> None:
+    name, primary = next(iter(outcomes.items()))
+    if (primary == 1).all():
+        raise UserError(
+            f"In {table.label}, '{name}' is 1 on every row. A log needs the items that got no response too."
+        )
+
+
+def refuse_unweighable(table: Table, name: str, outcome: np.ndarray, requests: Requests) -> None:
+    """Weights for examination take an outcome to be its item's own, and 0 where nobody looked."""
+    if len(outcome) >= _LEAST_TO_JUDGE and outcome.all():
+        raise UserError(
+            f"In {table.label}, '{name}' is never 0. Write 0 for an item that got no response, "
+            "since any other value would be weighted as one."
+        )
+    low, high = (extreme.reduceat(outcome, requests.offsets[:-1]) for extreme in (np.minimum, np.maximum))
+    if (low == high).all() and np.count_nonzero(high[requests.sizes > 1]) >= _LEAST_TO_JUDGE:
+        raise UserError(
+            f"In {table.label}, '{name}' is the same on all rows of a request, so it seems to be the "
+            "request's outcome. Put it on the row of the item that earned it, and 0 on the others."
+        )
