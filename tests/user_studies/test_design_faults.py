@@ -193,3 +193,18 @@ def test_a_trials_number_is_its_place_unless_an_order_is_given(crossed):
     assert first_claim(ratings=crossed.assign(trial_index=fixed)).verdict == "cannot tell"
     assert first_claim(ratings=crossed.assign(trial_index=varied)).verdict == "better"
     assert first_claim(ratings=crossed.assign(trial_index=fixed, order=varied)).verdict == "better"
+
+
+def test_times_give_the_order_where_no_column_does(crossed):
+    in_turn = np.where(crossed.system == "Y", "2026-06-01", "2026-02-01")
+    assert "met X before Y" in first_claim(ratings=crossed.assign(date=in_turn)).reason
+    balanced = np.where((crossed.system == "Y") == (crossed.rater % 2), "2026-06-01", "2026-02-01")
+    for dates in balanced, "2026-06-01 10:00:00.137":
+        assert first_claim(ratings=crossed.assign(date=dates)).verdict == "better"
+
+
+def test_practice_rows_are_asked_about_under_any_heading(crossed):
+    with pytest.raises(UserError, match=r"where: \{display: \[main\]\}"):
+        first_claim(ratings=crossed.assign(display=np.where(crossed.item, "main", "practice")))
+    genres = crossed.assign(genre=np.where(crossed.item, "lecture", "tutorial"))
+    assert first_claim(ratings=genres).verdict == "better"

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport import stats
 from recreport.analyses.findings import Findings
@@ -49,7 +50,9 @@ def add_position_threats(out: Findings, answers: Answers) -> None:
 def add_order_threats(out: Findings, answers: Answers) -> None:
     """Record a threat to each pair's ratings or votes if most raters met one of the two first."""
     for question, asked in answers.by_question.items():
-        places = {keys["system"]: _mean_places(own) for keys, own in asked.by_system()}
+        # Where the order was not recorded, the times of the answers give it.
+        order = "place" if pc.count(asked.table["place"]).as_py() else "time"
+        places = {keys["system"]: _mean_places(own, order) for keys, own in asked.by_system()}
         for row in out.rows("mean-difference", measure=question.measure.name):
             own, other = places[row.system], places[row.versus]
             later = np.sign([own[rater] - other[rater] for rater in own.keys() & other.keys()])
@@ -69,11 +72,13 @@ def add_order_threats(out: Findings, answers: Answers) -> None:
             out.threaten(replace(threat, rechecked=[again]))
 
 
-def _mean_places(answers: Answers) -> dict[int, float]:
+def _mean_places(answers: Answers, order: str) -> dict[int, float]:
     """For each rater, where these answers came on average in the order shown."""
-    known = pa.table({"rater": answers.rater, "place": answers.table["place"]}).drop_null()
-    means = known.group_by("rater").aggregate([("place", "mean")])
-    return dict(zip(means["rater"].to_pylist(), means["place_mean"].to_pylist(), strict=True))
+    known = pa.table({"rater": answers.rater, "place": answers.table[order]}).drop_null()
+    means = known.group_by("rater").aggregate([("place", "mean"), ("place", "min"), ("place", "max")])
+    # Rounding must not put answers that share one time in an order.
+    places = np.clip(*(means[f"place_{one}"].to_numpy() for one in ("mean", "min", "max")))
+    return dict(zip(means["rater"].to_pylist(), places.tolist(), strict=True))
 
 
 def _share_with_even_order(choices: Answers) -> stats.Estimate:

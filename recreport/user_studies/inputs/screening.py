@@ -11,6 +11,7 @@ from recreport.inputs import marks
 from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
+from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.table import Table
@@ -29,6 +30,8 @@ _STAGE = re.compile(
     r"(trial|block|task|round|item)(type|kind|name)?|(study)?(phase|stage)|part|type|wave|batch"
 )
 _REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training|pilot)(trial|block|round|study)?s?\d*")
+_MAIN_STAGE = re.compile(r"(main|real|test|experiment(al)?|trial|task|rating)(trial|block|task|study)?s?\d*")
+_MOST_STAGES = 12
 _RATER_KIND = re.compile(r"(rater|annotator|judge|participant|respondent)(type|kind|source)")
 _ORIGIN = re.compile(r"(feedback|annotation|score|rating|label)?source(type)?")
 _KNOWN_ANSWER = re.compile(r"GOLDEN:.+|.+_gold")
@@ -67,6 +70,7 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
     settled = set(map(fold, [*source.where, *questions]))
     for name in table.others:
         is_status = any(kind.fullmatch(fold(name)) for kind in (_STATUS, _STAGE, _RATER_KIND))
+        is_status = is_status or _names_stages(table, name)
         is_stamp = _STAMP.fullmatch(fold(name))
         if fold(name) not in settled and (own := _ordinary_answers(table, name)):
             raise _which_count(table, source, name, with_and_without(own))
@@ -100,6 +104,16 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
     staff = (name for name in table.others if marks.INSIDER.search(fold(name)))
     refuse_bots(table, source, [*questions, *staff])
     refuse_uneven_sampling(table, source)
+
+
+def _names_stages(table: Table, name: str) -> bool:
+    """Whether a column under any heading parts a rehearsal from the real trials. A genre has no "main"."""
+    if not is_text(table.column(name).type):
+        return False
+    values = pc.unique(table.text(name)).drop_null().to_pylist()
+    return len(values) <= _MOST_STAGES and all(
+        any(stage.fullmatch(fold(one)) for one in values) for stage in (_REHEARSAL, _MAIN_STAGE)
+    )
 
 
 def _which_count(table: Table, source: Source, name: str, options: dict[str, list[str]]) -> UserError:
