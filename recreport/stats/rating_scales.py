@@ -92,6 +92,12 @@ def scale_tops(low: Floats, high: Floats) -> tuple[int, float] | None:
     return top, next((one for one in (*_SCALE_TOPS, 100) if high.max() <= one), float(high.max()))
 
 
+def stretched(low: Floats, high: Floats, top: int, other_top: float) -> Floats:
+    """Return `low` on `high`'s scale. On one that starts at 1, a share of 0 is a 1."""
+    foot = float(top == 1 and high.min() >= 1)
+    return foot + low * (other_top - foot) / top
+
+
 def is_zero_based(low: Floats, high: Floats) -> bool:
     """Return whether `low` seems to count from 0 and `high` from 1, as 0 to 4 beside 1 to 5."""
     top = high.max()

@@ -1,6 +1,6 @@
 """Numbers such as −1 and 999, which programs write where they failed to measure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -26,3 +26,12 @@ def stray_codes(columns: Iterable[Floats]) -> list[float]:
         return []
     is_below = (values < 0) & (others[0] >= 0)
     return list(values[is_code & (is_below | (np.abs(values) > 5 * np.abs(others).max()))])
+
+
+def codes_off_scale(columns: Sequence[Floats]) -> list[float]:
+    """Return the codes that can be no point of the scale, since the other scores run from 1 to at most 10."""
+    pooled = np.concatenate(columns)
+    others = pooled[~np.isin(pooled, CODES) & ~np.isnan(pooled)]
+    # With a 0, or nothing above 3, the scale may be one such as −3 to 3.
+    is_rubric = len(others) and others.min() >= 1 and 3 < others.max() <= 10
+    return stray_codes(columns) if is_rubric else []

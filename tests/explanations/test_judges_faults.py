@@ -81,3 +81,24 @@ def test_sevens_past_a_gap_are_codes(claim):
 def test_a_win_must_hold_if_one_system_counts_from_zero(claim):
     assert "count from 0 for A" in claim(scores(0, 3.3, 1.2) - 1, scores(1, 3.3, 1.2)).reason
     assert claim(scores(0, 3.3, 1.2) - 1, scores(1, 4.2, 1.2)).verdict == "better"
+
+
+def test_a_share_of_zero_is_the_foot_of_a_scale_from_one(claim):
+    same = scores(0, 3, 1)
+    assert claim((same - 1) / 4, same[::-1]).verdict == "cannot tell"
+
+
+@pytest.mark.parametrize("code", [-1, -999, 99])
+@pytest.mark.parametrize("accept", [{}, {"failure-codes": "They are scores."}])
+def test_codes_off_the_scale_enter_no_mean(written, code, accept):
+    real = scores(0, 3, 1)
+    coded = np.where(np.arange(PAIRS) % 25, real, code)
+    pairs = pd.DataFrame({"user": range(PAIRS), "item": 1, "text": "a good bed"})
+    report = written(
+        ["explanation-text"],
+        explanations={"A": pairs.assign(wit=coded), "B": pairs.assign(wit=real)},
+        explanation_options={"judges": {"wit": "a model"}},
+        accept=accept,
+    )
+    counted = coded if accept else coded[coded != code]
+    assert report.row("wit", "mean", "A").value == pytest.approx(counted.mean())

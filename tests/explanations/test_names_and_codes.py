@@ -38,7 +38,7 @@ def test_cases_hide_the_names_that_a_table_gives(settings, tmp_path):
 def test_page_one_gives_no_means_that_codes_have_moved(has_codes):
     score = np.random.default_rng(1).integers(2, 5, 200) + (ROWS.system == "Y")
     table = ROWS.assign(score=score.mask((ROWS.index // 2 % 6 == 0) & has_codes, -1))
-    options = {"judges": {"score": "A model"}, "primary": "score"}
+    options = {"measures": ["score"], "primary": "score"}
     summary = recreport.evaluate(
         explanations=table, explanation_options=options, higher_is_better=["score"], resamples=200
     ).summary

@@ -8,7 +8,7 @@ from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport import stats
 from recreport.data import Floats
 from recreport.explanations.analyses.threats import failure_codes
-from recreport.stats.rating_scales import is_zero_based, scale_tops
+from recreport.stats.rating_scales import is_zero_based, scale_tops, stretched
 
 Scale = tuple[float, float, int, int]
 """A judge's mean and sd, and the least and the most that it gives."""
@@ -26,7 +26,7 @@ def loses_to_scales(rng: Generator, low: Scale, high: Scale, size: int = 200) ->
     """Whether a clear win of `high` fails the recheck on the other reading of `low`'s scale."""
     x, y = judged(rng, low, size), judged(rng, high, size)
     tops = scale_tops(x, y)
-    return tops is not None and not is_clear_win(y, x * tops[1] / tops[0])
+    return tops is not None and not is_clear_win(y, stretched(x, y, *tops))
 
 
 def loses_to_origins(rng: Generator, low: Scale, high: Scale, size: int = 200) -> bool:

@@ -24,7 +24,13 @@ from recreport.explanations.evidence.measures import UNCONTROLLED
 from recreport.explanations.measures.supplied import MODEL_SCORED
 from recreport.inputs.ids import UNKNOWN, positions
 from recreport.results import Measure, Row, Threat
-from recreport.stats.rating_scales import codes_past_top, is_zero_based, scale_tops, zeros_stand_apart
+from recreport.stats.rating_scales import (
+    codes_past_top,
+    is_zero_based,
+    scale_tops,
+    stretched,
+    zeros_stand_apart,
+)
 from recreport.stats.stray_codes import CODES, stray_codes
 
 _LEAST_COPIED, _LEAST_MISSING = 0.05, 0.1
@@ -288,7 +294,8 @@ def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
                 beyond.setdefault((low, *tops), []).append(high)
         for (low, top, other_top), highs in beyond.items():
             # A system that is behind on either reading is simply poor.
-            stretched = {(low, measure.name): own[low] * other_top / top}
+            theirs = np.concatenate([scores[high] for high in highs])
+            rescaled = {(low, measure.name): stretched(own[low], theirs, top, other_top)}
             yield Threat(
                 "different-scales",
                 f"{measure.label} seems to be out of {top} for {low}, but not for {highs[0]}",
@@ -297,5 +304,5 @@ def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
                 [measure.name],
                 [low, *highs],
                 only_between=True,
-                rechecked=recheck(evidence, observations, observations.values | stretched),
+                rechecked=recheck(evidence, observations, observations.values | rescaled),
             )

@@ -14,6 +14,7 @@ from recreport.explanations.evidence.aligned import AlignedScores, by_user, obse
 from recreport.explanations.evidence.meaning import Meaning, measure_meaning
 from recreport.explanations.evidence.measures import MEASURES
 from recreport.explanations.inputs.reading import read_explanations
+from recreport.explanations.inputs.scores import without_failure_codes
 from recreport.explanations.measures.controls import control_explanations
 from recreport.explanations.measures.scores import Lexicon, SystemScores, score_system
 from recreport.explanations.measures.supplied import score_supplied, supplied_measures
@@ -42,7 +43,10 @@ def load_explanations(study: ExplanationStudy, trial: Trial | None) -> Explained
     """Read or simulate the study's explanations. Returns None if it has none of either kind."""
     writers = {name: system.simulated for name, system in study.explanations.items() if system.simulated}
     if not writers:
-        return read_explanations(study.explanations, study.explanation_options)
+        pairs = read_explanations(study.explanations, study.explanation_options)
+        if pairs is None or "failure-codes" in study.accept:
+            return pairs
+        return without_failure_codes(pairs, study.explanation_options.judges)
     if not (study.data and study.data.simulated and trial and trial.train):
         raise UserError("Simulated explanations need `data: simulated`.")
     if any(system.table for system in study.explanations.values()):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Floats
 from recreport.errors import UserError
+from recreport.explanations.data import ExplainedPairs
 from recreport.explanations.inputs.files import OpenedFile, open_table
 from recreport.inputs.cells import id_cells
 from recreport.inputs.ids import UNKNOWN, is_text
@@ -19,6 +20,7 @@ from recreport.inputs.matching import match
 from recreport.inputs.roles import ITEM, Role, Schema
 from recreport.inputs.spare import is_bookkeeping, spare_head
 from recreport.inputs.table import Table
+from recreport.stats.stray_codes import codes_off_scale
 from recreport.study import Source
 
 SCORE_PREFIX = "measure "
@@ -117,6 +119,23 @@ def states_scale(tables: Sequence[Table], role: str) -> bool:
 def _tops(table: Table, role: str) -> set[int]:
     """What the column's scores say that they are out of."""
     return {int(one["top"]) for one in pc.extract_regex(_bare(table, role), _OUT_OF).drop_null().to_pylist()}
+
+
+def without_failure_codes(pairs: ExplainedPairs, judged: Iterable[str]) -> ExplainedPairs:
+    """Return the pairs with a blank where a judge's score is a code, such as −1 among scores of 1 to 5."""
+    systems, readings = dict(pairs.systems), list(pairs.readings)
+    for name in map(str.lower, judged):
+        columns = {system: own.scores[name] for system, own in systems.items() if name in own.scores}
+        codes = codes_off_scale(list(columns.values())) if columns else []
+        for system, scores in columns.items():
+            if (is_code := np.isin(scores, codes)).any():
+                blanked = systems[system].scores | {name: np.where(is_code, np.nan, scores)}
+                systems[system] = replace(systems[system], scores=blanked)
+                readings.append(
+                    f"{is_code.sum():,} of {system}'s scores in '{name}' are codes such as −1 or 99, "
+                    "and count as blanks"
+                )
+    return replace(pairs, systems=systems, readings=readings)
 
 
 def unused_scores(file: OpenedFile) -> list[str]:
