@@ -13,7 +13,7 @@ from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.bots import refuse_bots
-from recreport.inputs.derived import derived_systems
+from recreport.inputs.derived import derived_systems, refuse_average_as_dataset
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Sheet
@@ -28,7 +28,7 @@ from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_
 from recreport.inputs.score_table import open_score_sheet
 from recreport.inputs.series import read_series, without_copies
 from recreport.inputs.sideways import refuse_users_as_columns
-from recreport.inputs.stages import ask_about_stages, ask_about_training_logs
+from recreport.inputs.stages import SETTING, ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.training_runs import (
     ask_about_blank_runs,
@@ -46,7 +46,7 @@ from recreport.inputs.unclaimed import with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 
-_SIZE_OF_A_METHOD = re.compile(r"(n|num)?(params?|parameters|[gm]?flops)[kmb]?")
+_ABOUT_A_METHOD = re.compile(rf"(n|num)?(params?|parameters|[gm]?flops)[kmb]?|{SETTING}")
 _FEWEST_USERS = 10
 """Fewer rows than this for a system on a data set, with no ids, are runs rather than users."""
 
@@ -124,6 +124,8 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
         np.unique(codes_of(table, "system", "seed", "repetition", "measure"))
     ) == len(table)
     if not (has_run_columns or has_row_per_seed or any(map(is_ranking_metric, measures))):
+        if "seed" in table:
+            ask_about_stages(table, source)
         return None
     # A heading's second use has been given a star.
     for repeated in (one for one in measures if is_ranking_metric(one) and f"{one}*" in measures):
@@ -199,7 +201,7 @@ def read_means_by_column(
     wide, headings = without_headings(wide)
     wide, left_out = as_plain_means(wide)
     left_out += headings
-    left_out += [name for name in wide.others if _SIZE_OF_A_METHOD.fullmatch(fold(name))]
+    left_out += [name for name in wide.others if _ABOUT_A_METHOD.fullmatch(fold(name))]
     names = [name for name in columns_of_means(wide) if name not in left_out]
     if "measure" not in wide and (stacked := with_dataset_column(wide, names, is_measure, known)):
         stacked, averages = as_plain_means(stacked)
@@ -214,6 +216,10 @@ def read_means_by_column(
     data = data.append_column("value", pa.array(values, from_pandas=True))
     long = replace(wide, data=data, roles=wide.roles | {"dataset": "dataset", "value": "value"})
     long, averages = as_plain_means(replace(long, place=lambda row: wide.place(int(rows[row]))))
+    if (kept := dataset_names(long))[-1] not in known:
+        refuse_average_as_dataset(
+            wide.label, kept[-1], long.numbers("value", blanks=True).reshape(len(kept), -1)
+        )
     return _means_in(source, sheet, long, left_out + averages)
 
 

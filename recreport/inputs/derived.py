@@ -1,4 +1,4 @@
-"""Lines of a table of means that look like methods, but were worked out from the methods' means."""
+"""Lines of a table of means that look like methods or data sets, but were worked out from the others."""
 
 import re
 from itertools import permutations
@@ -17,6 +17,8 @@ _MAY_COMPARE = re.compile(
 """The whole name, since among many close methods some pair would fit `GAIN` or `Diff-Rec` by chance."""
 _MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b.*\w")
 _MOST_DIGITS, _FEWEST_VALUES = 4, 3
+_BY_CHANCE, _FEWEST_STEPS = 0.005, 40
+"""Methods score alike, so where rounding is coarse they all fit by one and the same chance."""
 
 
 def derived_systems(series: Series, cell: Codes) -> list[str]:
@@ -52,7 +54,7 @@ def _follows(name: str, own: Floats, methods: Floats) -> bool:
         return True
     if not _MAY_COMPARE.fullmatch(name):
         return False
-    digits = next((at for at in range(_MOST_DIGITS) if np.allclose(own.round(at), own)), _MOST_DIGITS)
+    digits = _digits(own)
     to_best = ((one, np.fmax.reduce(np.delete(methods, at, axis=0))) for at, one in enumerate(methods))
     with np.errstate(all="ignore"):
         return any(
@@ -61,3 +63,28 @@ def _follows(name: str, own: Floats, methods: Floats) -> bool:
             for gain in (new - old, new / old - 1, new / old)
             for unit in (1, 100)
         )
+
+
+def refuse_average_as_dataset(label: str, last: str, means: Floats) -> None:
+    """`means` has a row for each data set. Under any heading, an average would count the others twice."""
+    if is_average(means[-1], means[:-1]):
+        raise UserError(
+            f"{label}: '{last}' seems to be the average of the other data sets. If so, remove it. "
+            "If it is a data set, list them all under `datasets`."
+        )
+
+
+def is_average(own: Floats, others: Floats) -> bool:
+    """Whether values are the others' mean, to within a rounding that is too fine for chance."""
+    filled = np.isfinite(own) & np.isfinite(others).all(axis=0)
+    own, others = own[filled], others[:, filled]
+    if len(others) < 2 or len(np.unique(own)) < 2:
+        return False
+    unit = 10.0 ** -_digits(np.vstack([own, others]))
+    steps = np.ptp(others, axis=0) / unit
+    chance = np.prod(1 / steps[steps >= _FEWEST_STEPS])
+    return bool(chance < _BY_CHANCE and np.allclose(own, others.mean(axis=0), rtol=0, atol=unit))
+
+
+def _digits(values: Floats) -> int:
+    return next((at for at in range(_MOST_DIGITS) if np.allclose(values.round(at), values)), _MOST_DIGITS)

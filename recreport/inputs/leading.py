@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from recreport.inputs.words import HELD_OUT, RANKING_METRIC, TRAINING, VALIDATION
 
 _METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
+TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
+"""Each method has a loss of its own, so one's says nothing about another's."""
 _TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
 _NOT_ON_TEST = {*TRAINING, *VALIDATION, "tr", "trn", "va", "vali", "vld"}
 _QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
@@ -26,9 +28,10 @@ def in_leading_order(names: Sequence[str]) -> list[str]:
     peaks = {name for name in names if "best" in words[name] and name not in on_test}
     has_plain = any(_METRIC.search(name) for name in names if name not in aside | peaks)
 
-    def place(name: str) -> tuple[bool, bool, bool, bool]:
+    def place(name: str) -> tuple[bool, ...]:
         return (
             has_metric and bool(words[name] & _TIME) and not _METRIC.search(name),
+            has_metric and bool(TRAINED_ON.search(name)),
             name in aside,
             has_plain and name in peaks,
             has_twins and name not in on_test,

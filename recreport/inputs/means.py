@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from recreport.inputs.bots import is_flag
 from recreport.inputs.ids import is_text
-from recreport.inputs.leading import in_leading_order
+from recreport.inputs.leading import TRAINED_ON, in_leading_order
 from recreport.inputs.roles import fold, setting_in
 from recreport.inputs.stages import SETTING
 from recreport.inputs.table import Table
@@ -20,17 +20,20 @@ from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD
 _COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
 _MAYBE_COMPARISON = re.compile(r"(rel(ative)?)?(ri|gain|delta|diff|change|lift)|improv\w*(vs|over)\w+")
 _SPREAD = re.compile(f"(.+?)({SPREAD})")
+_MARGIN = re.compile(r"(?i)(.*?)[\W_]*(±|\+/?-|σ)\W*")
 _EXTREME = re.compile(r"(?i)(.+?)[\W_]+(min|max)\W*")
 _VERSUS = re.compile(r"(?i)(^|[\W_])(vs|versus)[\W_]+\w")
-_SUMMARY = re.compile(f"({CENTRE})(rank)?")
+_SUMMARY = re.compile(f"(macro|micro|weighted|geo|geometric)?({CENTRE})(rank)?|macro|micro")
 _ABOUT_A_METHOD = re.compile(r"year")
+_ABOUT_A_DATASET = re.compile(
+    r"density|sparsity|(n|num)?(users|items|interactions|actions|ratings)|(avg|average|mean)(seq)?len(gth)?"
+)
 _ABOUT_A_RUN = re.compile(
     f"({CONFIGURATION})?({SETTING})|"
     r"(global)?step|timestamp|(experiment|run|job|gpu)?id|wandbruntime|validscorebigger|"
     r"(summary)?(step|timestamp)|pid|done|sysfailed|trainingiteration"
 )
 _NOT_ON_TEST = re.compile(rf"(?i)(^|[\W_])({'|'.join(TRAINING | VALIDATION)})[\W_]")
-_TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
 _SEARCHED_FOR = "test_score"
 """The result of a search in scikit-learn, which stands after its times and settings."""
 _MARKS = {
@@ -51,6 +54,8 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
     left_out = [
         name for name in table.others if is_derived(table, name) or _ABOUT_A_METHOD.fullmatch(fold(name))
     ]
+    if "system" not in table:
+        left_out += [name for name in table.others if _ABOUT_A_DATASET.fullmatch(fold(name))]
     if "system" in table:
         plain = pc.replace_substring_regex(table.text("system"), _EMPHASIS, r"\1\2\3\4")
         table = table.with_column(table.roles["system"], plain)
@@ -95,10 +100,12 @@ def without_headings(table: Table) -> tuple[Table, list[str]]:
 
 def is_derived(table: Table, name: str) -> bool:
     """Whether a column is an improvement, a p-value or another column's spread."""
-    means = {fold(other).removesuffix("mean") for other in table.others}
+    means = {fold(other).removesuffix("mean") for other in table.others if other != name}
     if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in means:
         # BPR_se is a spread, but NeuSE beside Neu is a method.
         return bool(re.search(rf"(?i)[\W_]{spread[2]}\W*$", name))
+    if (margin := _MARGIN.fullmatch(name)) and fold(margin[1]) in {"", *means}:
+        return True
     # Among systems, BPR-max beside BPR is a method.
     if "system" in table and (extreme := _EXTREME.fullmatch(name)) and fold(extreme[1]) in means:
         return True
@@ -123,7 +130,7 @@ def columns_of_measures(table: Table) -> list[str]:
             name != _SEARCHED_FOR,
             fold(name) in TIME_TAKEN,
             _may_be_setting(table, name),
-            bool(_TRAINED_ON.search(name)),
+            bool(TRAINED_ON.search(name)),
             bool(_NOT_ON_TEST.search(name)) or (has_test and fold(name).startswith("eval")),
         ),
     )

@@ -11,7 +11,10 @@ _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}")
 _CODE = re.compile(r"(?=(.*?\d[A-Za-z]){2})[\w-]{8,}")
 """Hashes and Amazon's ids go from digits to letters again and again, and `ml-100k` does so once."""
 _PERSON = {"u", "p", "participant", "subject", *map(fold, USER.names)}
-_MANY_CODES, _MANY_NUMBERED, _TOO_MANY = 10, 25, 200
+_DATASET = {"d", "ds", "data", "dataset", "set", "task", "domain"}
+_FEWEST_NUMBERED = dict.fromkeys(_PERSON, 3) | dict.fromkeys(_DATASET, 25)
+"""By the word before the number. After any other, as many as the smallest study has users are enough."""
+_MANY, _TOO_MANY = 10, 200
 
 
 def refuse_users_as_columns(label: str, headings: Sequence[str], is_measure: Callable[[str], bool]) -> None:
@@ -19,8 +22,8 @@ def refuse_users_as_columns(label: str, headings: Sequence[str], is_measure: Cal
     stems = Counter(fold(re.sub(r"\d+$", "", name)) for name in names if name[-1:].isdigit())
     if (
         any(map(_ADDRESS.fullmatch, names))
-        or any(count >= (3 if stem in _PERSON else _MANY_NUMBERED) for stem, count in stems.items())
-        or sum(bool(_CODE.fullmatch(name)) for name in names) >= max(_MANY_CODES, len(names) / 2)
+        or any(count >= _FEWEST_NUMBERED.get(stem, _MANY) for stem, count in stems.items())
+        or sum(bool(_CODE.fullmatch(name)) for name in names) >= max(_MANY, len(names) / 2)
         or len(names) > _TOO_MANY
     ):
         raise UserError(

@@ -8,6 +8,7 @@ from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.errors import UserError
 from recreport.evidence.copied_runs import refuse_copied_runs
 from recreport.evidence.swapped_metrics import mirrored_system
+from recreport.inputs.derived import is_average
 from recreport.inputs.mixed_settings import split_by
 
 SYSTEMS, SEEDS = 4, 5
@@ -86,8 +87,35 @@ def has_mixed_settings(
     return any(map(split_by, setting, score.round(digits)))
 
 
+def has_average(
+    rng: Generator,
+    systems: int = SYSTEMS,
+    level: float = 0.1,
+    spread: float = 0.7,
+    digits: int = 4,
+    averaged: bool = False,
+) -> bool:
+    """Three data sets whose levels differ by `spread`, with methods that keep their order on them."""
+    means = level * rng.lognormal(0, spread, (3, 1)) * rng.lognormal(0, 0.2, systems)
+    means *= rng.lognormal(0, 0.03, means.shape)
+    if averaged:
+        means[-1] = means[:-1].mean(axis=0)
+    return is_average(means[-1].round(digits), means[:-1].round(digits))
+
+
 def tables() -> list[Table]:
     return [
+        table(
+            "An average taken for a data set",
+            has_average,
+            sound("Four digits"),
+            sound("Two methods, three digits", systems=2, digits=3),
+            sound("Two digits", digits=2),
+            sound("Data sets alike", spread=0.05),
+            sound("Rare hits", level=0.005),
+            faulty("Four digits", averaged=True),
+            faulty("Three digits", averaged=True, digits=3),
+        ),
         table(
             "Runs of two settings taken for seeds",
             has_mixed_settings,
