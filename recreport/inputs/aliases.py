@@ -23,6 +23,7 @@ _BETWEEN_PARTS = (r"[^\pL\d_-]+", r"[^\pL\d]+")
 _MOST_TO_SPLIT = 10_000
 _WHOLE_NUMBER = r"^\d{1,18}$"
 _LEAST_MATCHES, _LEVEL = 3, 1e-3
+_LEAST_LONG = 10_000
 _NEIGHBOURS = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
 
 
@@ -58,6 +59,8 @@ def _are_ids(name: str, values: pa.Array, user_ids: pa.Array, groups: int) -> bo
         return False
     if len(users := _whole_numbers(user_ids.cast(pa.string()))) < 2:
         return False
+    if _lie_in_their_block(numbers, users):
+        return True
     return _chance_of_overlap(numbers, users) < _LEVEL or (names_a_person and _are_drawn_from(numbers, users))
 
 
@@ -94,6 +97,14 @@ def _chance_of_overlap(numbers: np.ndarray, users: np.ndarray) -> float:
     from scipy.special import bdtrc
 
     return float(bdtrc(matches - 1, len(numbers), chance))
+
+
+def _lie_in_their_block(numbers: np.ndarray, users: np.ndarray) -> bool:
+    """Whether the numbers keep to a block of long ids, such as 880001 to 880600, as no other kind would."""
+    # Another numbering may start where the users' does, but then it has few gaps.
+    if users[0] < max(_LEAST_LONG, np.ptp(users)) or numbers[-1] - users[0] < 2 * len(numbers):
+        return False
+    return bool(np.mean((users[0] <= numbers) & (numbers <= users[-1])) >= 0.9)
 
 
 def _are_drawn_from(numbers: np.ndarray, users: np.ndarray) -> bool:
