@@ -7,8 +7,8 @@ from recreport.errors import UserError
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.filters import is_blank
 from recreport.inputs.outcome_codes import refuse_ids_as_outcome
+from recreport.inputs.response_times import holds_response_times, refuse_stand_ins
 from recreport.inputs.roles import fold
-from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
 from recreport.logs.impressions import Requests
 from recreport.logs.settings import LogStudy
@@ -18,7 +18,7 @@ _LEAST_TO_JUDGE = 20
 
 def is_time_of_response(table: Table, name: str) -> bool:
     """Whether a column such as `clicked_at` holds times, and is blank where nothing happened."""
-    return fold(name).endswith("edat") and holds_times(table.rows_where(~is_blank(table.text(name))), name)
+    return fold(name).endswith("edat") and holds_response_times(table, name)
 
 
 def with_times_as_responses(table: Table, names: list[str]) -> Table:
@@ -27,6 +27,7 @@ def with_times_as_responses(table: Table, names: list[str]) -> Table:
         if happened.all():
             problem = "every row has a time. Keep the items with no response, with it blank, not 1970-01-01"
             table.fail(0, name, problem)
+        refuse_stand_ins(table, name)
         table = table.with_column(name, pa.array(happened.astype(np.int8)))
     return table
 

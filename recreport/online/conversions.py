@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 
 from recreport.inputs.events import EVENT_COLUMN
 from recreport.inputs.filters import is_blank
+from recreport.inputs.response_times import holds_response_times, refuse_stand_ins
 from recreport.inputs.roles import fold
-from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
 from recreport.online.columns import USUAL_OUTCOMES
 from recreport.online.settings import Online
-from recreport.online.times import WHEN, refuse_times_before_entry
+from recreport.online.times import WHEN, refuse_times_before_entry, times_where_given
 
 _CONVERTED_AT = re.compile(f"(first)?(converted|conversion){WHEN}")
+_TIMES_KEPT = "conversion (timestamp)"
+"""A spare column, in which the check of the arms' windows finds the times."""
 _CLICKED, _SHOWN = re.compile("click|^select"), re.compile("impression|view|shown|display")
 
 
@@ -30,7 +32,7 @@ def with_timed_conversion(table: Table, settings: Online) -> Table:
         named & {"conversion", fold(name)} if named else not any(r.name in table for r in USUAL_OUTCOMES)
     )
     happened = ~is_blank(table.text(name))
-    if not (is_wanted and happened.any() and holds_times(converts := table.rows_where(happened), name)):
+    if not (is_wanted and happened.any() and holds_response_times(table, name)):
         return table
     if happened.all():
         table.fail(
@@ -38,10 +40,14 @@ def with_timed_conversion(table: Table, settings: Online) -> Table:
             name,
             "every row has a time. Export the users who did not convert too, with it blank, not 1970-01-01",
         )
-    refuse_times_before_entry(converts, name)
+    refuse_stand_ins(table, name)
+    refuse_times_before_entry(table.rows_where(happened), name)
     data = table.data.set_column(
         table.data.column_names.index(name), name, pa.array(happened.astype(np.int8))
     )
+    if (times := times_where_given(table, name)) is not None:
+        seconds = pa.array(np.nan_to_num(times).astype(np.int64), pa.timestamp("s"), mask=np.isnan(times))
+        data = data.append_column(_TIMES_KEPT, seconds)
     return replace(table, data=data, roles=table.roles | {"conversion": name})
 
 

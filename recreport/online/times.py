@@ -15,6 +15,7 @@ from recreport.inputs.cells import id_cells
 from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.interactions import read_times
+from recreport.inputs.response_times import is_timed
 from recreport.inputs.roles import Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
@@ -33,6 +34,13 @@ _WINDOW_LENGTH = re.compile(
 )
 _WINDOW_END = re.compile(f"({_WINDOW}|window)(end|until|through)({WHEN})?|end{WHEN}")
 _SALE = re.compile(f"(converted|conversion|order(ed)?|purchased?|transaction|paid){WHEN}")
+_FIRST_SALE = re.compile(f"first{_SALE.pattern}")
+_DELAY = re.compile(
+    "(time|seconds|minutes|hours|days)to(first)?(convert|conversion|purchase|order)"
+    "|conversion(lag|delay)(seconds|minutes|hours|days)?"
+)
+_HOURS = {"mi": 1 / 60, "h": 1.0, "d": 24.0, "w": 168.0, "mo": 720.0}
+_SPAN = rf"^\D*(?P<count>\d+(?:\.\d+)?)[ _-]?(?P<unit>{'|'.join(_HOURS)})"
 _SNAPSHOT = re.compile(f"(snapshot|report|partition|asof){WHEN}|asof")
 
 
@@ -107,12 +115,45 @@ def observation_windows(columns: dict[str, pa.Array], arms: int) -> Iterator[tup
         if table.is_numeric(name):
             with suppress(UserError):
                 yield name, table.numbers(name)
+        elif (hours := _spans_in_hours(table, name)) is not None:
+            yield name, hours
     for name in _columns_like(table, _WINDOW_END):
         # A bare end date may be a subscription's, unless each arm has just one.
         if (found := _first_readable(table, [name])) and (
             not fold(name).startswith("end") or len(np.unique(found[1])) <= arms
         ):
             yield name, _in_days(found[1])
+
+
+def _spans_in_hours(table: Table, name: str) -> Floats | None:
+    """Read spans such as `24h`, `7 days`, `7d_click` or `P7D`. None unless every row has one."""
+    spans = pc.extract_regex(pc.utf8_lower(table.text(name)), _SPAN)
+    if spans.null_count:
+        return None
+    unit = np.asarray(pc.index_in(spans.field("unit"), pa.array(list(_HOURS))))
+    return np.asarray(spans.field("count").cast(pa.float64())) * np.array(list(_HOURS.values()))[unit]
+
+
+def times_where_given(table: Table, name: str) -> Floats | None:
+    """Return a column's times, with NaN for blanks. None if it holds anything else."""
+    is_given = is_timed(table, name)
+    if not is_given.any() or not (found := _first_readable(table.rows_where(is_given), [name])):
+        return None
+    times = np.full(len(table), np.nan)
+    times[is_given] = found[1]
+    return times
+
+
+def conversion_delays(columns: dict[str, pa.Array], entered: Floats | None) -> Iterator[Floats]:
+    """Yield how long after entry each row converted, by each column that tells. NaN where it did not."""
+    table = Table("log", pa.table(columns), {}, RowPlace("log"))
+    for name in filter(table.is_numeric, _columns_like(table, _DELAY)):
+        with suppress(UserError):
+            yield table.numbers(name, blanks=True)
+    if entered is not None and entered.min() > _LEAST_TIME:
+        for name in _columns_like(table, _SALE) + _columns_like(table, _FIRST_SALE):
+            if (times := times_where_given(table, name)) is not None:
+                yield times - entered
 
 
 def days_since_entry(user: Codes, entered: Floats, day: Floats) -> Codes:

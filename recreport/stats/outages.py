@@ -10,6 +10,7 @@ from recreport.support.arrays import Floats, quotient
 
 _MOST_LEFT = 0.05
 _NEAREST = 3
+_NEAR_THE_END = 0.2
 _MOST_IN_A_DIP, _SURELY_UNDER = 1 / 2, 2 / 3
 
 
@@ -86,3 +87,22 @@ def sunken_parts(tally: Tally, arm: int, level: float) -> NDArray[np.bool_]:
     own, rest = total[:, is_sunken] / lump[is_sunken]
     p = betainc(rest, own + 1, 1 / (1 + odds[is_sunken]))
     return is_sunken & bool((p < level / len(is_sunken)).any())
+
+
+def abrupt_end(own: Floats, rest: Floats) -> float:
+    """Return the p-value of Fisher's test that `own` delays go on past their longest as the `rest` do.
+
+    Only those near that end count, since an arm that is merely quicker thins out before it ends.
+    """
+    from scipy.stats import hypergeom
+
+    if not len(own) or (end := own.max()) <= 0 or not (rest > end).any():
+        return 1.0
+    # Delays in whole days need a step on each side.
+    width = max(_NEAR_THE_END * end, np.diff(np.unique(np.r_[own, rest])).min())
+    # The longest delay was chosen for being there, so it is no evidence.
+    last = np.count_nonzero(own > end - width) - 1
+    before, after = (np.count_nonzero((low < rest) & (rest <= low + width)) for low in (end - width, end))
+    if 2 * last * np.count_nonzero(rest <= end) < before * len(own):
+        return 1.0  # It has under half of its usual share there, so it was thinning out already.
+    return float(hypergeom.pmf(0, last + before + after, last, after)) if last and after else 1.0

@@ -130,7 +130,13 @@ def test_a_verdict_must_hold_without_one_arms_bots(written, gain):
 
 
 @pytest.mark.parametrize(
-    ("column", "short", "long"), [("window_days", 7, 14), ("end_date", "2026-05-07", "2026-05-14")]
+    ("column", "short", "long"),
+    [
+        ("window_days", 7, 14),
+        ("end_date", "2026-05-07", "2026-05-14"),
+        ("attribution_window", "1d_click", "7d_click"),
+        ("conversion_window", "24h", "7 days"),
+    ],
 )
 def test_arms_that_were_observed_for_different_times_get_no_verdict(written, column, short, long):
     rows = log(5)

@@ -82,6 +82,25 @@ def windows_differ(
     return has_threat(results, "uneven-windows")
 
 
+def delays_end(
+    rng: Generator,
+    users: int = 4000,
+    share: float = 0.5,
+    rate: float = 0.2,
+    slower: float = 1,
+    skew: float = 0,
+    step: int = 1,
+    window: float = np.inf,
+) -> bool:
+    """Users convert after about a day, times `slower` in the new arm. The control's `window` is in days."""
+    is_new, entry = rng.permutation(users) < share * users, START + rng.integers(DAYS * 86400, size=users)
+    days = rng.exponential(1, users) * rng.lognormal(0, skew, users) * np.where(is_new, slower, 1)
+    converts = (rng.random(users) < rate) & (days < np.where(is_new, 90, min(window, 90)))
+    times = pa.array((entry + days * 86400).astype(int) // step * step, mask=~converts)
+    columns = {"user": np.arange(users), "assigned_at": entry // step * step, "converted_at": times}
+    return has_threat(analysed(columns | {"conversion": 1 * converts}, is_new, share), "uneven-windows")
+
+
 def switchback(
     rng: Generator, unit: str, users: int = 300, hours: int = 12, gain: float = 1, sd: float = 0.3
 ) -> Results:
@@ -161,6 +180,19 @@ def tables() -> list[Table]:
             sound("A column gives each user’s window", is_stated=True),
             faulty("It gives 7 days against 14", is_stated=True, window=7),
             faulty("Rows stop 7 days after entry, against 14", window=7, users=1000),
+        ),
+        table(
+            "uneven-windows: times of conversions",
+            delays_end,
+            sound("60 users", users=60),
+            sound("A canary of 2%", share=0.02),
+            sound("Rare conversions", rate=0.005),
+            sound("Heavy-tailed delays", skew=2),
+            sound("One arm takes three times as long", slower=3),
+            sound("The same, in whole days", slower=3, step=86400),
+            sound("Twice as long, 20,000 users", slower=2, users=20_000),
+            faulty("One arm counts only the first day", window=1),
+            faulty("The same, in whole days", window=1, step=86400),
         ),
         table(
             "assigned-in-clusters: switchbacks",

@@ -14,11 +14,12 @@ from recreport.online.analyses.outages import SAME_WINDOW, WINDOWS
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.history import histories
 from recreport.online.logs import Log
-from recreport.online.times import observation_windows
+from recreport.online.times import conversion_delays, observation_windows
 from recreport.online.totals import linearise
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
 from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, same_mix, steady_split
+from recreport.stats.outages import abrupt_end
 
 _LEAST_STEADY = 0.9
 _LEAST_APART = 20
@@ -115,6 +116,35 @@ def check_windows(out: Findings, experiment: OnlineExperiment, log: Log) -> None
             again = [] if beyond.all() else differences_in(out, experiment.without(beyond))
             out.threaten(Threat(WINDOWS, finding, SAME_WINDOW, measures, log.arms, rechecked=again))
             return
+
+
+def check_delays(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat if one arm's conversions end abruptly some time after entry, and the others' go on."""
+    arm, measures = experiment.arm, dict(zip(log.outcomes, experiment.pooled.measures, strict=True))
+    if not (names := [measures[name].name for name in ("conversion", "revenue") if name in measures]):
+        return
+    entered = None
+    if log.entered is not None:
+        entry = np.full(len(arm), np.inf)
+        np.minimum.at(entry, experiment.unit, log.entered)
+        entered = entry[experiment.unit]
+    for of_rows in conversion_delays(log.spare_columns, entered):
+        delay = np.full(len(arm), np.nan)
+        np.fmin.at(delay, experiment.unit, of_rows)
+        for at, name in enumerate(log.arms):
+            own, rest = (delay[(delay >= 0) & side] for side in (arm == at, arm != at))
+            if log.over_looks(abrupt_end(own, rest), len(arm)) < ALARM / len(log.arms):
+                finding = (
+                    f"the conversions of {name} stop sooner after a user's entry than those of the rest, "
+                    "as when it was observed for less time"
+                )
+                # Only a conversion can be cut to the window, since a user's revenue may be of several times.
+                is_late = delay > own.max()
+                cut = [one._replace(top=np.where(is_late, 0, one.top)) for one in experiment.totals]
+                again = differences_in(out, experiment.observations_of(cut, experiment.covariates))
+                again = [row for row in again if row.measure == names[0] and "conversion" in measures]
+                out.threaten(Threat(WINDOWS, finding, SAME_WINDOW, names, log.arms, rechecked=again))
+                return
 
 
 def check_extremes(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

@@ -46,8 +46,9 @@ def outages(log: Log, groups: Collection[str], *, is_steady: bool) -> Iterator[O
             column in groups if column else has_days and turns_of_arms(part, log.arm, log.user) is None
         )
         found = [*_outages_by(log, part, column, needs_rows), *_other_units(log, part, column)]
-        if column is None and is_steady and not found:
-            found = list(_cut_windows(log))
+        if column is None and is_steady:
+            # A shorter window also empties an arm's last days, but leaving those out does not mend it.
+            found += _cut_windows(log)
         yield from found
         # Tracking goes by day and platform. In any other group, an arm may well double an outcome.
         if column is None or is_trait(column):
@@ -101,8 +102,10 @@ def _cut_windows(log: Log) -> Iterator[Outage]:
     since = days_since_entry(log.user, log.entered, log.day_of_row)
     for outage in _outages_by(log, since, None, needs_rows=True):
         # An arm may well bring users back on one day, as with a reminder. A window ends for good.
-        is_late = since > since[~outage.rows].max()
-        if 2 * is_late.sum() > outage.rows.sum():
+        last = int(since[~outage.rows].max())
+        if 2 * np.count_nonzero(since > last) > outage.rows.sum():
+            # A window that starts at a time of day also cuts its last day short.
+            is_late = since >= max(last, 1) if (log.entered % DAY).any() else since > last
             finding = (
                 f"the records of {outage.arm} stop sooner after a user's entry than those of the rest, "
                 "as when it was observed for less time"

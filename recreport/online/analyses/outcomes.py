@@ -25,6 +25,7 @@ from recreport.online.analyses.assignment import check_assignment
 from recreport.online.analyses.balance import (
     check_covariates,
     check_crossings,
+    check_delays,
     check_extremes,
     check_history,
     check_mix,
@@ -107,6 +108,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     if is_steady:
         check_history(out, experiment, log)
         check_windows(out, experiment, log)
+        check_delays(out, experiment, log)
         check_reversals(out, experiment, log)
     for grouping in groupings:
         within = replace(observe_by(grouping).pooled, disclosure=protected.disclosure)
