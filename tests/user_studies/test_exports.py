@@ -1,5 +1,7 @@
 """Exports in which a cell, a row or a heading is not what it first seems."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,3 +136,15 @@ def test_choices_may_be_graded_or_have_a_column_each(pairs):
 def test_a_winner_and_a_loser_give_no_order(pairs):
     with pytest.raises(UserError, match="always the winner"):
         found(preferences=pairs.drop(columns="winner"))
+
+
+def test_the_scale_that_is_suggested_for_reversed_numbers_is_accepted(written):
+    words = ["Strongly agree", "Agree", "Neutral", "Disagree", "Strongly disagree"]
+    typed = [f"{word} ({at})" for at, word in enumerate(words, 1)]
+    answers = [typed[0], typed[1], typed[2], typed[3], typed[4], typed[0]] * 5
+    ratings = pd.DataFrame({"rater": range(30), "system": "A", "trust": answers})
+    scale = [f"{at} - {word}" for at, word in enumerate(words, 1)][::-1]
+    with pytest.raises(UserError, match=re.escape(f"scale: {scale}")):
+        written(["user-study"], user_study={"ratings": ratings})
+    report = written(["user-study"], user_study={"ratings": ratings, "scale": scale})
+    assert report.row("rating:trust", "mean", "A").value == pytest.approx(20 / 6)

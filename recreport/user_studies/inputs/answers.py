@@ -276,7 +276,8 @@ def level(text: str, scale: Scale) -> int | None:
     if point := labels.get(plain_answer(text)):
         return point
     text = _without_top(text)
-    text = text if scale.labels and not _STARS.fullmatch(text) else _number_first(text, scale)
+    if not scale.labels or _STARS.fullmatch(text) or _numbered_labels(scale):
+        text = _number_first(text, scale)
     if not (number := _NUMBER.fullmatch(text)):
         if not labels:
             return _AGREEMENT.get((scale.low, scale.high), {}).get(fold(text))
