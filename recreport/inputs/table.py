@@ -17,7 +17,7 @@ from recreport.inputs.filters import FILLED, keep_rows
 from recreport.inputs.formats.gathering import gather_lists
 from recreport.inputs.formats.nested import explode
 from recreport.inputs.formats.opening import open_sheet, reading
-from recreport.inputs.formats.rival_lists import ask_about_rival_lists
+from recreport.inputs.formats.rival_lists import ask_about_rival_lists, refuse_unnumbered_items
 from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
 from recreport.inputs.matching import refuse_ids_in_two_cases
@@ -206,6 +206,7 @@ def open_with_roles(
     sheet = keep_rows(sheet, {name: values for name, values in source.where.items() if name not in lists})
     with reading(sheet.label):
         sheet = gather_lists(sheet, source, schema)
+        refuse_unnumbered_items(sheet, partial(_are_copies, sheet))
         roles = _find_roles(sheet, schema, source)
         ask_about_rival_lists(sheet, roles, source, schema)
         sheet, roles = explode(sheet, roles, source, schema)

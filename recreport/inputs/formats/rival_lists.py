@@ -1,12 +1,15 @@
-"""Scripts save each user's held-out items beside their list, and either could pass for the other."""
+"""Columns that could each pass for a user's list, such as the held-out items that scripts save by it."""
+
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
+from recreport.errors import UserError
 from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.formats.list_cells import BRACKETED, SEVERAL_IDS, compound, matching
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.ids import as_text, is_list, is_text
-from recreport.inputs.roles import HELD_OUT_NAMES, RECOMMENDED_NAMES, Schema, fold, named_roles
+from recreport.inputs.roles import HELD_OUT_NAMES, ITEM, RECOMMENDED_NAMES, Schema, fold, named_roles
 from recreport.study import Source
 
 
@@ -31,6 +34,16 @@ def ask_about_rival_lists(sheet: Sheet, roles: dict[str, str], source: Source, s
             f"{'recommended' if schema.ranked else 'held-out'} items.",
             {f"'{name}'": {"columns": {"item": name}} for name in (*rivals[:MOST_CHOICES], item)},
             source,
+        )
+
+
+def refuse_unnumbered_items(sheet: Sheet, are_copies: Callable[[Sequence[str]], bool]) -> None:
+    """A pivot table repeats one heading for every place, and any one such column would pass for a list."""
+    repeats = [name for name in sheet.names if name.endswith("*") and ITEM.has_name(name)]
+    if len(repeats) > 1 and not are_copies(repeats):
+        raise UserError(
+            f"{sheet.label} has {len(repeats) + 1} columns headed '{repeats[0].rstrip('*')}', as in a "
+            "pivot table. Head them item1, item2 and so on by their rank, or export a row for each item."
         )
 
 
