@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import fdtrc
 
 from recreport.data import Codes, Floats
 from recreport.inputs.asking import ask
@@ -80,6 +79,9 @@ def split_by(setting: Codes, score: Floats) -> tuple[int, int] | None:
     means = np.bincount(group, score) / np.bincount(group)
     among, within = len(first) - 1, len(score) - len(first)
     noise = max(np.sum((score - means[group]) ** 2) / within, (_LEAST_SPREAD * np.abs(score).mean()) ** 2)
+    # Loading SciPy would add a quarter to the start of `recreport score`.
+    from scipy.special import fdtrc
+
     if fdtrc(among, within, np.sum((means[group] - score.mean()) ** 2) / among / noise) >= _BY_CHANCE:
         return None
     return int(kept[first[means.argmin()]]), int(kept[first[means.argmax()]])
