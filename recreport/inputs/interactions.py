@@ -93,7 +93,10 @@ def _member(folder: Path, patterns: tuple[str, ...]) -> Path | None:
 
 def read_times(table: Table, key: str) -> Floats:
     """Seconds since 1970, from dates in any usual spelling, or from numbers in seconds or a finer unit."""
-    if not pa.types.is_temporal(table.column(key).type) and table.is_numeric(key):
+    column = table.column(key)
+    if pa.types.is_timestamp(column.type) and not column.null_count:
+        return np.asarray(column.to_numpy().astype("datetime64[us]").astype(np.int64) / 1e6)
+    if not pa.types.is_temporal(column.type) and table.is_numeric(key):
         times = table.numbers(key)
         while np.median(times) > 1e11:
             times = times / 1000

@@ -87,6 +87,8 @@ def _possible_totals(table: Table, source: Source) -> Iterator[tuple[str, str, N
             continue
         if column not in times and len(pc.unique(table.column(column)[:_MOST_ROWS])) > _MOST_LABELS:
             continue
+        if _marks_no_total(table.column(column), users):
+            continue
         cells = table.text(column)
         if (blank := is_blank(cells)).any():
             yield column, f"a blank '{column}'", blank, [FILLED]
@@ -101,6 +103,13 @@ def _possible_totals(table: Table, source: Source) -> Iterator[tuple[str, str, N
                 np.asarray(pc.equal(cells, label).fill_null(False)),
                 kept,
             )
+
+
+def _marks_no_total(column: pa.ChunkedArray, users: int) -> bool:
+    """Whether these are stored times, of which none is blank or common. That spares writing each as text."""
+    if not pa.types.is_timestamp(column.type) or column.null_count:
+        return False
+    return bool(pc.max(pc.value_counts(column).field("counts")).as_py() < users)
 
 
 def refuse_arms_totals(table: Table) -> None:
