@@ -13,6 +13,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.datasets import dataset_names, open_results
 from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
+from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import Schema, fold
 from recreport.inputs.table import open_with_roles, read_columns
 from recreport.inputs.words import SIDES_OF_A_SPLIT
@@ -38,10 +39,8 @@ def ask_about_other_names(source: Source, wanted: Collection[str]) -> None:
     sheet, columns = open_results(source)
     if not {"system", "dataset"} <= columns.keys():
         return
-    table = read_columns(sheet, {role: columns[role] for role in ("dataset", "system")}, [])
-    pairs = pa.table({role: table.text(role) for role in table.roles}).drop_null()
     systems: dict[str, set[str]] = {}
-    for pair in pairs.group_by(pairs.column_names, use_threads=False).aggregate([]).to_pylist():
+    for pair in _pairs(sheet, columns["dataset"], columns["system"]):
         systems.setdefault(pair["dataset"], set()).add(pair["system"])
     used = [name for name in systems if name.casefold() in map(str.casefold, wanted)]
     compared = {system for name in used for system in systems[name]}
@@ -68,9 +67,7 @@ def refuse_lists_under_other_names(
         settings = {role: name for role, name in systems.columns.items() if role != "dataset"}
         sheet, columns = open_with_roles(systems.model_copy(update={"columns": settings}), schema)
         if "system" in columns:
-            table = read_columns(sheet, {"dataset": column, "system": columns["system"]}, [])
-            pairs = pa.table({role: table.text(role) for role in table.roles}).drop_null()
-            for pair in pairs.group_by(pairs.column_names, use_threads=False).aggregate([]).to_pylist():
+            for pair in _pairs(sheet, column, columns["system"]):
                 found.setdefault(pair["system"], []).append(pair["dataset"])
     for (system, own), usual in product(found.items(), wanted):
         if usual.casefold() not in map(str.casefold, own):
@@ -81,6 +78,13 @@ def refuse_lists_under_other_names(
                         f"{system} has lists on '{other}' but not on '{usual}'. If these are one data set, "
                         f"spell them alike. If not, leave out the rows of '{other}' with `where`."
                     )
+
+
+def _pairs(sheet: Sheet, dataset: str, system: str) -> list[dict[str, str]]:
+    """Each `dataset` and `system` that share a row of these two columns, once."""
+    table = read_columns(sheet, {"dataset": dataset, "system": system}, [])
+    pairs = pa.table({role: table.text(role) for role in table.roles}).drop_null()
+    return list(pairs.group_by(pairs.column_names, use_threads=False).aggregate([]).to_pylist())
 
 
 def _are_akin(first: str, second: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from recreport.inputs.words import HELD_OUT, RANKING_METRIC, TRAINING, VALIDATION
 
-_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
+NAMES_A_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
 TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
 """Each method has a loss of its own, so one's says nothing about another's."""
 _TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
@@ -17,8 +17,8 @@ def in_leading_order(names: Sequence[str]) -> list[str]:
     """Return the measures with results on test data first, and otherwise as they were written."""
     words = {name: set(re.split(r"[\W_]+", name.casefold())) for name in names}
     on_test = [name for name in names if words[name] & HELD_OUT]
-    has_metric = any(map(_METRIC.search, names))
-    results = filter(_METRIC.search, on_test) if has_metric else on_test
+    has_metric = any(map(NAMES_A_METRIC.search, names))
+    results = filter(NAMES_A_METRIC.search, on_test) if has_metric else on_test
     tested = [words[name] - _QUALIFIERS for name in results if not words[name] & _TIME]
     # Beside `test_ndcg`, a plain or `best_` nDCG is what was watched in training, and so are its fellows.
     has_twins = any(words[name] - _QUALIFIERS in tested for name in names if name not in on_test)
@@ -26,11 +26,11 @@ def in_leading_order(names: Sequence[str]) -> list[str]:
     aside = {name for name in names if len(words[name]) > 1 and words[name] & _NOT_ON_TEST}
     # The best of all epochs was picked on validation data, or else flatters.
     peaks = {name for name in names if "best" in words[name] and name not in on_test}
-    has_plain = any(_METRIC.search(name) for name in names if name not in aside | peaks)
+    has_plain = any(NAMES_A_METRIC.search(name) for name in names if name not in aside | peaks)
 
     def place(name: str) -> tuple[bool, ...]:
         return (
-            has_metric and bool(words[name] & _TIME) and not _METRIC.search(name),
+            has_metric and bool(words[name] & _TIME) and not NAMES_A_METRIC.search(name),
             has_metric and bool(TRAINED_ON.search(name)),
             name in aside,
             has_plain and name in peaks,

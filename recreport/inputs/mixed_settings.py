@@ -9,15 +9,13 @@ import pyarrow.compute as pc
 from recreport.data import Codes, Floats
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK
-from recreport.inputs.leading import in_leading_order
+from recreport.inputs.leading import NAMES_A_METRIC, in_leading_order
 from recreport.inputs.roles import fold, setting_in
 from recreport.inputs.series import Series
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import codes_of
-from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 
-_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
 _NO_SETTING = re.compile(r"seed|fold|partition|best|stop|step|epoch$|iteration$|time$|duration|loss$")
 """What is meant to vary between runs, and what comes of a run's luck."""
 _BY_CHANCE = 0.0005
@@ -27,13 +25,13 @@ _LEAST_SPREAD = 0.005
 
 def ask_about_mixed_settings(table: Table, source: Source, series: Series) -> None:
     """No list holds every setting's name, but a column that splits a system's scores in two shows itself."""
-    metrics = in_leading_order(list(dict.fromkeys(name for _, name in series if _METRIC.search(name))))
+    metrics = in_leading_order(list(dict.fromkeys(name for _, name in series if NAMES_A_METRIC.search(name))))
     if not (metrics and "system" in table and "seed" in table):
         return
     names = [
         name
         for name in table.others
-        if (setting_in(name) or not _METRIC.search(name))
+        if (setting_in(name) or not NAMES_A_METRIC.search(name))
         and not (_NO_SETTING.search(fold(name)) or pa.types.is_nested(table.data[name].type))
         and fold(name) not in map(fold, source.where)
     ]

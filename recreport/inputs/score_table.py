@@ -16,7 +16,12 @@ from recreport.inputs.means import is_derived
 from recreport.inputs.roles import Role, Schema, fold, without_type
 from recreport.inputs.sampling import sampling_columns
 from recreport.inputs.table import Table, open_with_roles, read_columns
-from recreport.inputs.training_runs import codes_of, with_seeds_spelt_alike, without_summaries_of_runs
+from recreport.inputs.training_runs import (
+    NO_SEED,
+    codes_of,
+    with_seeds_spelt_alike,
+    without_summaries_of_runs,
+)
 from recreport.inputs.words import CENTRE, LOGGED_METRIC, STATISTIC, whole_cell
 from recreport.study import Source
 
@@ -126,7 +131,7 @@ def _with_unseeded(table: Table) -> Table:
     system, is_blank = codes_of(table, "system"), np.asarray(seeds.is_null())
     if np.isin(system[is_blank], system[~is_blank]).any():
         return table
-    return table.with_column(table.roles["seed"], seeds.fill_null("none"))
+    return table.with_column(table.roles["seed"], seeds.fill_null(NO_SEED))
 
 
 def _holds_ids(table: Table, name: str) -> bool:

@@ -24,7 +24,7 @@ from recreport.inputs.money import refuse_currencies
 from recreport.inputs.pairs import holds_topics
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.protocols import ask_about_protocols
-from recreport.inputs.roles import SEED, without_type
+from recreport.inputs.roles import without_type
 from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
@@ -32,7 +32,7 @@ from recreport.inputs.score_table import open_scores
 from recreport.inputs.series import Series, read_series, without_copies
 from recreport.inputs.stages import ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import ask_about_users_runs, codes_of
+from recreport.inputs.training_runs import ask_about_users_runs, codes_of, with_seed_role
 from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
@@ -174,8 +174,7 @@ def _ask_for_user_column(table: Table, source: Source) -> None:
     """A column whose values each come once in every system's rows pairs them, whatever its heading."""
     if "system" not in table or "user" in source.columns:
         return
-    seeds = dict(zip(["seed"], filter(SEED.has_name, table.others), strict=False))
-    table = replace(table, roles=seeds | table.roles)
+    table = with_seed_role(table)
     run = codes_of(table, "system", "measure", "seed", "repetition", "period")
     for name in table.others:
         if pa.types.is_nested(table.data[name].type) or table.text(name).null_count:

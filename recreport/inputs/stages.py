@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,9 @@ from recreport.errors import UserError
 from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.filters import FILLED
 from recreport.inputs.leading import in_leading_order
-from recreport.inputs.roles import CUTOFF, SEED, SPLIT, fold
+from recreport.inputs.roles import CUTOFF, SPLIT, fold
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import series_codes
+from recreport.inputs.training_runs import series_codes, with_seed_role
 from recreport.study import Source
 
 _STEP = re.compile(r"(global)?step|iter(ation)?")
@@ -28,9 +27,7 @@ def ask_about_training_logs(table: Table, source: Source, measures: Collection[s
     """Without ids, the rows that a run logged epoch by epoch would pass for users."""
     if (name := next((one for one in table.others if fold(one) == "epoch"), None)) is None:
         return
-    # Without users, a column of seeds may have lost its role.
-    seeds = dict(zip(["seed"], filter(SEED.has_name, table.others), strict=False))
-    runs = series_codes(replace(table, roles=seeds | table.roles), "seed", "repetition", "period").tolist()
+    runs = series_codes(with_seed_role(table), "seed", "repetition", "period").tolist()
     if len(set(zip(runs, table.text(name).to_pylist(), strict=True))) > len(set(runs)):
         cause = f"{table.label} is a log of training, with rows for each '{name}'. Keep one row for each run."
         final = [

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recreport.data import Floats
+from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.describing import is_index
 from recreport.inputs.filters import FILLED, keep_rows
@@ -19,7 +19,7 @@ from recreport.inputs.formats.nested import explode
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.rival_lists import ask_about_rival_lists, refuse_unnumbered_items
 from recreport.inputs.formats.sheet import Place, Sheet
-from recreport.inputs.ids import Ids, LostDigits, as_text, extent, is_list
+from recreport.inputs.ids import Ids, LostDigits, as_text, encode, extent, is_list
 from recreport.inputs.matching import refuse_ids_in_two_cases
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.placeholders import without_total
@@ -81,6 +81,10 @@ class Table:
             elif name.endswith(":token_seq") and "title" not in name:
                 column = pc.replace_substring_regex(as_text(column), " +", "|")
             return as_text(column)
+
+    def codes(self, key: str) -> Codes:
+        """A code for each row's `text`, counted as they first appear. Blanks share one."""
+        return np.asarray(encode(self.text(key)).indices)
 
     def _refuse_records(self, key: str) -> None:
         if pa.types.is_struct(self.column(key).type):

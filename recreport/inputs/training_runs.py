@@ -14,7 +14,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.bots import is_flag, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import fold, listed
+from recreport.inputs.roles import SEED, fold, listed
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YES, is_missing
 from recreport.study import Source
@@ -104,6 +104,12 @@ def refuse_unseeded_runs(table: Table, series: Mapping[tuple[str, str], tuple[Co
                 )
 
 
+def with_seed_role(table: Table) -> Table:
+    """Return the table with its column of seeds, which may have lost that role for want of users."""
+    seeds = dict(zip(["seed"], filter(SEED.has_name, table.others), strict=False))
+    return replace(table, roles=seeds | table.roles)
+
+
 def with_seeds_spelt_alike(table: Table) -> Table:
     """Return the table with one spelling for `1`, `01` and `seed1`, so that one run never counts as two."""
     if "seed" not in table:
@@ -157,7 +163,7 @@ def ask_about_users_runs(table: Table, source: Source) -> None:
     first = np.unique(run, return_index=True)[1]
     kept = list(dict.fromkeys(table.roles.values()))
     for name in names:
-        state = np.asarray(table.text(name).fill_null("").dictionary_encode().indices)
+        state = table.codes(name)
         if state.any() and (state == state[first][run]).all():
             kept.append(name)
     of_runs = replace(table, data=table.data.select(kept))

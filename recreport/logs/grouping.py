@@ -111,7 +111,7 @@ def refuse_unnamed_users(
     """An id that several whole requests share may be a user's, whose requests are not independent."""
     starts, shared = requests.offsets[:-1], {}
     for name in (name for name in names if not pa.types.is_nested(table.column(name).type)):
-        codes = np.asarray(encode(table.text(name)).indices)[order]
+        codes = table.codes(name)[order]
         if (requests.spread(codes[starts]) == codes).all():
             shared[name] = codes[starts]
     if shared:

@@ -83,7 +83,7 @@ def _refuse_versions(table: Table, names: list[str]) -> None:
     if not keys and pc.any(pc.match_substring_regex(table.text(changes[0]), _CHANGED)).as_py():
         keys = [table.roles["user"]]
     for name in keys:
-        if varies_within(_owners(table, [name]), np.asarray(encode(table.text(changes[0])).indices)):
+        if varies_within(_owners(table, [name]), table.codes(changes[0])):
             raise ask(
                 f"In {table.label}, rows of one '{name}' differ in '{changes[0]}', as in a change log. Each "
                 "state of an order would count as a payment, so export only its last.",
@@ -210,7 +210,7 @@ def _one_row_each(table: Table, owner: Codes, settings: Online, cause: str, as_w
     """Keep each owner's first row if the study says so, and if no result depends on which row that is."""
     grouped = {fold(name) for grouping in settings.groups for name in grouping}
     used = {*_measured(table, settings), *(name for name in table.others if fold(name) in grouped)}
-    cells = (np.asarray(encode(table.text(name)).indices) for name in used)
+    cells = (table.codes(name) for name in used)
     readings = {as_written: "keep"}
     if not any(varies_within(owner, codes) for codes in cells):
         if settings.duplicates == "joined":

@@ -1,10 +1,8 @@
 """An online experiment's rows, whether each is a user or an impression."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from itertools import chain
 
 import numpy as np
@@ -19,19 +17,26 @@ from recreport.inputs import roles
 from recreport.inputs.aliases import without_user_ids
 from recreport.inputs.asking import ask
 from recreport.inputs.assignment import planned_arms
-from recreport.inputs.attributes import Attributes, read_attributes
+from recreport.inputs.attributes import read_attributes
 from recreport.inputs.bots import refuse_marked_users
 from recreport.inputs.cells import id_cells
 from recreport.inputs.controls import flagged_control
 from recreport.inputs.describing import describe, some_of
-from recreport.inputs.ids import Ids, is_text, sorted_ids
-from recreport.inputs.matching import refuse_near_twins
+from recreport.inputs.ids import Ids, sorted_ids
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.recurring import refuse_without_users
-from recreport.inputs.roles import Role, Schema, column_called, fold, listed
+from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.schemas import USERS
 from recreport.inputs.table import Table, join, open_with_roles, read_columns
-from recreport.inputs.words import NULL_MARKS, YES_AND_NO
+from recreport.online.arm_column import (
+    ARM,
+    arm_labels,
+    check_arms,
+    control_by_heading,
+    refuse_arms_apart,
+    refuse_blank_arms,
+    with_arms_spelt_alike,
+)
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
 from recreport.online.conversions import with_click_events, with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
@@ -62,23 +67,11 @@ from recreport.online.times import (
 )
 from recreport.stats.sequential import always_valid_p
 from recreport.study import Source
-from recreport.support import limits
-from recreport.support.spelling import one_spelling
 
-ARM = Role(
-    "arm",
-    ("variant", "variation", "treatment"),
-    (
-        *("system", "version", "group", "test_group", "bucket", "condition", "policy", "model", "algorithm"),
-        *("arm_name", "variant_name", "variation_name", "experiment_group", "ab_group", "treatment_group"),
-        "group_name",
-    ),
-)
 USER = replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "anonymous_id", "distinct_id", "context_key"))
 _IMPRESSIONS = Role("impressions", (), ("views", "impr"))
 _SUMMED = (*USUAL_OUTCOMES, _IMPRESSIONS)
 LOG = Schema(optional=[ARM, USER, *_SUMMED, roles.TIMESTAMP])
-_CONTROL_FLAG = re.compile("(is|in)?(control|holdout|baseline)(group|flag)?")
 _BEFORE_AND_AFTER = ({"before", "after"}, {"pre", "post"})
 
 
@@ -154,7 +147,7 @@ def read_log(settings: Online) -> Log:
             refuse_arms_as_served(table, sources[name])
         refuse_subtotals(table, sources[name])
         refuse_arms_totals(table)
-        table = without_duplicates(_with_arms_spelt_alike(table), sources[name], settings)
+        table = without_duplicates(with_arms_spelt_alike(table), sources[name], settings)
         table = with_timed_conversion(table, settings)
         tables[name] = with_click_events(table, settings)
         opened[name] = opened[name][0], tables[name].roles
@@ -167,14 +160,14 @@ def read_log(settings: Online) -> Log:
     known = read_attributes(settings.users, USERS) if settings.users else None
     logged_rows = len(first)
     if "" in tables and "arm" not in first and known and not settings.launch:
-        _refuse_arms_apart(first, known)
+        refuse_arms_apart(first, known)
     if "" in tables and "arm" in first and not settings.launch:
-        _refuse_blank_arms(first, sources[""])
+        refuse_blank_arms(first, sources[""])
         if known and "user" in first:
             tables[""] = with_absent_users(first, known, ARM)
-    arm_of = {name: _arm_labels(table, name, settings.launch) for name, table in tables.items()}
+    arm_of = {name: arm_labels(table, name, settings.launch) for name, table in tables.items()}
     arms = list(sources) if len(sources) > 1 else sorted_ids(arm_of.values()).to_pylist()
-    _check_arms(arms, first.label)
+    check_arms(arms, first.label)
     arms = planned_arms(arms, settings.allocation)
     planned = {name: np.asarray(pc.is_in(own, pa.array(arms))) for name, own in arm_of.items()}
     audit = Counter(
@@ -262,7 +255,7 @@ def read_log(settings: Online) -> Log:
         settings.planned_users,
         summed,
         None if over_time else entry_times(list(tables.values()), attributes, ARM),
-        flagged or _flagged_control(first, arms),
+        flagged or control_by_heading(first, arms),
         spare,
         None if over_time else days_of_rows(list(tables.values())),
         user_ids=user_ids,
@@ -283,28 +276,11 @@ def _refuse_signed_in_ids(table: Table, source: Source) -> None:
         )
 
 
-def _with_arms_spelt_alike(table: Table) -> Table:
-    """Otherwise a row's copy under `Control` would not be found beside `control`."""
-    if "arm" not in table or not is_text(table.column("arm").type):
-        return table
-    kinds = pc.unique(table.column("arm")).cast(pa.string())
-    if len(pc.unique(pc.utf8_lower(pc.utf8_trim_whitespace(kinds)))) == len(kinds):
-        return table
-    return table.with_column(table.roles["arm"], one_spelling(table.text("arm")))
-
-
 def _spare_columns(tables: list[Table], outcomes: Collection[str]) -> pa.Table:
     measured = set(map(fold, outcomes))
     names = [name for name in tables[0].others if fold(name) not in measured]
     shared = [name for name in names if all(name in table.others for table in tables)]
     return join([table.data.select(shared) for table in tables])
-
-
-def _flagged_control(table: Table, arms: list[str]) -> str | None:
-    if not _CONTROL_FLAG.fullmatch(fold(table.roles.get("arm", ""))):
-        return None
-    spellings = {fold(arm): arm for arm in arms}
-    return next((spellings[yes] for yes, no in YES_AND_NO if spellings.keys() == {yes, no}), None)
 
 
 def _count_users(tables: list[Table]) -> int:
@@ -321,80 +297,6 @@ def _directions(table: Table, settings: Online, outcomes: list[str]) -> dict[str
     )
     directions = by_outcome(table, settings, "higher-is-better", higher, outcomes)
     return directions | by_outcome(table, settings, "lower-is-better", lower, outcomes)
-
-
-def _arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
-    if name:
-        return pa.repeat(name, len(table))
-    if (role := "timestamp" if launch else "arm") not in table:
-        raise UserError(
-            f"{table.label} has no {role} column; its columns are {listed(table.data.column_names)}. "
-            f"Name it with `columns: {{{role}: NAME}}`" + ("." if launch else ", or give a 'launch' date.")
-        )
-    if not launch:
-        return one_spelling(id_cells(table, "arm"))
-    moment = (launch if launch.tzinfo else launch.replace(tzinfo=UTC)).timestamp()
-    return pa.array(["before", "after"]).take((moments(table) >= moment).astype(np.int8))
-
-
-def _refuse_arms_apart(table: Table, users: Attributes) -> None:
-    """A table of events may hold rows from any time, so a blind join could count the wrong ones."""
-    for name in filter(ARM.has_name, users.columns.column_names):
-        raise UserError(
-            f"{table.label} has no arm column, though {users.label} has '{name}'. Join that to the log, "
-            "keeping each user's rows from their assignment on. Users with no rows are then added from "
-            f"{users.label}. If the log has its arms already, name them with `columns: {{arm: NAME}}`."
-        )
-
-
-def _refuse_blank_arms(table: Table, source: Source) -> None:
-    cells = table.text("arm")
-    # "None" may well be an arm, so only the words of databases and analytics tools count as blank.
-    # Amplitude's "(none)" is an arm too, if there is only one other.
-    marks = [mark for mark in NULL_MARKS if mark != "(none)" or len(pc.unique(cells)) > 2]
-    is_blank = np.asarray(pc.is_in(cells, pa.array([None, "NULL", *marks])))
-    if is_blank.any() and not is_blank.all():
-        _refuse_pivoted(table, is_blank)
-        arms = pc.unique(cells.filter(~is_blank)).sort().to_pylist()[: limits.SYSTEMS]
-        raise ask(
-            f"{table.place(int(is_blank.argmax()))}: the arm is blank, as in {is_blank.sum():,} of the rows. "
-            "If a blank repeats the arm above, as in a pivot table, fill it in.",
-            {"Those users were in no arm, so leave them out": {"where": {table.roles["arm"]: arms}}},
-            source,
-        )
-
-
-def _refuse_pivoted(table: Table, is_blank: np.ndarray) -> None:
-    """In these layouts a blank arm is no reason to leave a row out."""
-    named = table.text("arm").filter(~is_blank)
-    kinds = len(pc.unique(named))
-    for name in filter(table.is_numeric, table.others) if kinds > 1 and table.is_numeric("arm") else ():
-        if (np.asarray(table.text(name).is_valid()) == is_blank).all():
-            raise UserError(
-                f"{table.label} seems to have a column for each arm, '{name}' and '{table.roles['arm']}'. "
-                "Give it as `scores` with `paired: false`, or export one arm column and one outcome column."
-            )
-    if 1 < kinds == len(named) < is_blank.sum() and not is_blank[0]:
-        raise UserError(
-            f"{table.place(int(is_blank.argmax()))}: the arm is blank. Each arm is named only once, as in a "
-            "pivot table, so fill it in on every row."
-        )
-    if "user" in table:
-        user = table.ids("user").recode()
-        is_assigned = is_blank & np.isin(user, user[~is_blank])
-        if 2 * is_assigned.sum() > is_blank.sum():
-            raise UserError(
-                f"{table.place(int(is_assigned.argmax()))}: the arm is blank, though this user has one in "
-                "another row, as when only exposure events carry it. Fill it in on each user's rows from "
-                "their assignment on, and remove the earlier ones."
-            )
-
-
-def _check_arms(arms: list[str], label: str) -> None:
-    limits.refuse_over(len(arms), limits.SYSTEMS, f"arms in {label}")
-    if len(arms) < 2:
-        raise UserError(f"Every row of {label} is in '{arms[0]}', so there is nothing to compare.")
-    refuse_near_twins(arms, f"The arms of {label}")
 
 
 def _impressions_of(tables: list[Table], settings: Online) -> Floats | None:

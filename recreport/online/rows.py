@@ -10,7 +10,6 @@ from recreport.errors import UserError
 from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
-from recreport.inputs.ids import encode
 from recreport.inputs.money import count_currencies, is_converted, names_currency
 from recreport.inputs.roles import Role, fold
 from recreport.inputs.sampling import refuse_uneven_sampling
@@ -51,13 +50,9 @@ def refuse_totals(table: Table, source: Source, settings: Online) -> None:
                 "Intervals need a row for each user or impression, so export those."
             )
             # A user stays in one arm, but a count may recur in any.
-            if "arm" in table and varies_within(*(_codes(table, key) for key in (name, "arm"))):
+            if "arm" in table and varies_within(*(table.codes(key) for key in (name, "arm"))):
                 raise UserError(cause)
             raise ask(cause, {"It holds the users' ids": {"columns": {"user": name}}}, source)
-
-
-def _codes(table: Table, key: str) -> np.ndarray:
-    return np.asarray(encode(table.text(key)).indices)
 
 
 def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
@@ -86,7 +81,7 @@ def _refuse_held_back(table: Table, name: str, source: Source) -> None:
     if not (kept := unstamped(cells := table.text(name))):
         return
     is_held = ~np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(kept, cells.type)))
-    if "arm" not in table or varies_within(_codes(table, "arm"), is_held):
+    if "arm" not in table or varies_within(table.codes("arm"), is_held):
         raise ask(
             f"In {table.label}, '{name}' marks {is_held.sum():,} of the rows, whose users may not have been "
             "shown their arm.",

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.bots import with_and_without
 from recreport.inputs.filters import BLANK, FILLED, is_blank
-from recreport.inputs.ids import encode
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.words import YES
@@ -47,5 +46,5 @@ def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
 
 
 def _users_have_both(table: Table, is_marked: np.ndarray) -> bool:
-    user = np.asarray(encode(table.text("user")).indices)
+    user = table.codes("user")
     return bool(np.isin(user[is_marked], user[~is_marked]).any())

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc
+from scipy.special import betainc, betaln
 
 from recreport.support.arrays import Floats, quotient
 
@@ -87,6 +87,11 @@ def sunken_parts(tally: Tally, arm: int, level: float) -> NDArray[np.bool_]:
     own, rest = total[:, is_sunken] / lump[is_sunken]
     p = betainc(rest, own + 1, 1 / (1 + odds[is_sunken]))
     return is_sunken & bool((p < level / len(is_sunken)).any())
+
+
+def chance_of_none(own: int, rest: int, marked: int) -> float:
+    """Return Fisher's p for all `marked` units lying among the `rest`, and none among an arm's `own`."""
+    return float(np.exp(betaln(marked, rest + own - marked + 1) - betaln(marked, rest - marked + 1)))
 
 
 def abrupt_end(own: Floats, rest: Floats) -> float:

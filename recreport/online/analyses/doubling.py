@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaln
 
 from recreport.data import Codes, Floats
 from recreport.online.logs import Log
 from recreport.pages.sample_ratio import ALARM
+from recreport.stats.outages import chance_of_none
 
 REMEDY = "Count each event once, or say why they come in pairs under `accept: {doubled-counts: REASON}`."
 _MOST_ROWS, _LARGEST = 100_000, 1e15
@@ -74,4 +74,4 @@ def _chance_of_evens(values: Codes, witness: Codes, is_own: NDArray[np.bool_]) -
     if np.gcd.reduce(values[is_own]) != 2 or np.gcd.reduce(values[~is_own]) != 1:
         return 1.0
     own, rest, odd = (len(np.unique(witness[rows])) for rows in (is_own, ~is_own, values % 2 == 1))
-    return float(np.exp(betaln(odd, rest + own - odd + 1) - betaln(odd, rest - odd + 1)))
+    return chance_of_none(own, rest, odd)

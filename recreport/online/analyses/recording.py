@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaln
 
 from recreport.data import Codes, Floats
 from recreport.online.logs import Log
 from recreport.pages.sample_ratio import ALARM
+from recreport.stats.outages import chance_of_none
 
 REMEDY = "Record all arms by one rule, or say why they compare under `accept: {different-scales: REASON}`."
 _LEAST_VALUES, _LEAST_WHOLE_VALUES, _PILE, _LEAST_QUARTER = 20, 5, 5, 0.1
@@ -48,7 +48,7 @@ def recordings(log: Log) -> Iterator[Recording]:
                 words = "is never negative for {} and often for the rest, as when its refunds are left out"
                 traces.append(_Trace(words, is_used, values < 0, np.maximum(values, 0)))
             for trace in filter(None, traces):
-                if _chance_of_none(trace, is_own, user) < ALARM / len(log.arms):
+                if _chance_of_lack(trace, is_own, user) < ALARM / len(log.arms):
                     yield Recording(f"'{name}' {trace.words.format(arm)}", arm, name, trace.alike)
 
 
@@ -76,7 +76,7 @@ def _whole_numbers(values: Floats, own: Floats, rest: Floats) -> _Trace | None:
     return _Trace(words, np.abs(values) > 0, values % 1 > 0, np.trunc(values))
 
 
-def _chance_of_none(trace: _Trace, is_own: Rows, user: Codes) -> float:
+def _chance_of_lack(trace: _Trace, is_own: Rows, user: Codes) -> float:
     """Fisher's p for none of the arm's users having a marked row."""
     own, rest, marked = (len(np.unique(user[trace.among & rows])) for rows in (is_own, ~is_own, trace.marked))
-    return float(np.exp(betaln(marked, rest + own - marked + 1) - betaln(marked, rest - marked + 1)))
+    return chance_of_none(own, rest, marked)

@@ -33,7 +33,7 @@ def refuse_pooled_systems(table: Table, source: Source, answered: Collection[str
         if 1 < len(sizes := np.bincount(codes)) <= _MOST_SYSTEMS
         and sizes.min() >= _LEAST_ROWS_OF_A_SYSTEM
         and not table.is_numeric(name)
-        and not ("item" in table and is_attribute(_codes(table, "item"), codes))
+        and not ("item" in table and is_attribute(table.codes("item"), codes))
     ]
     if names:
         readings = {f"'{name}' names the systems": {"columns": {"system": name}} for name in names}
@@ -45,7 +45,7 @@ def refuse_unnamed_raters(table: Table, source: Source, answered: Collection[str
     """Stop where each row would count as a new rater, though some column has ids that recur."""
     if "rater" in map(fold, source.columns):
         return
-    items = _codes(table, "item") if "item" in table else None
+    items = table.codes("item") if "item" in table else None
     names = []
     for name, codes in _labels(table, answered):
         sizes = np.bincount(codes)
@@ -74,8 +74,4 @@ def _labels(table: Table, answered: Collection[str]) -> Iterator[tuple[str, Code
         if cells.null_count or pc.max(pc.utf8_length(cells)).as_py() > _LONGEST_LABEL:
             continue
         if not holds_times(table, name):
-            yield name, _codes(table, name)
-
-
-def _codes(table: Table, key: str) -> Codes:
-    return np.asarray(pc.dictionary_encode(table.text(key), "encode").indices, np.int64)
+            yield name, table.codes(name)
