@@ -19,6 +19,7 @@ from recreport.inputs.roles import ITEM
 from recreport.inputs.vocabulary import names_price
 from recreport.results import Results, Row, Threat
 from recreport.stats.allocation import keeps_clusters_whole
+from recreport.support.arrays import distinct_values
 
 THREAT = "assigned-in-clusters"
 
@@ -40,7 +41,7 @@ def check_clusters(
                 nested[name] = cluster if users is None else cluster[users]
     if not nested:
         return
-    name = min(nested, key=lambda name: len(np.unique(nested[name])))
+    name = min(nested, key=lambda name: len(distinct_values(nested[name])))
     finding = (
         f"everyone with the same '{name}' is in the same arm, "
         "so those seem to have been assigned whole, and they are fewer than the users"

@@ -15,7 +15,7 @@ from recreport.pages.proposed import ProposedFacts
 from recreport.results import Measure, Row
 from recreport.stats.strongest import against_strongest
 from recreport.study.paper import MainTable
-from recreport.support.arrays import distinct_codes, quotient
+from recreport.support.arrays import distinct_values, quotient
 
 declare_statistics("strongest-difference", "improvement", "sd-over-runs", "interactions")
 
@@ -120,7 +120,7 @@ def _add_sizes(out: Findings, evidence: Evidence) -> None:
         user = np.r_[train.user, np.repeat(truth.user, np.diff(truth.offsets))].astype(np.int64)
         item = np.r_[train.item, truth.item]
         users, items = np.count_nonzero(np.bincount(user)), np.count_nonzero(np.bincount(item))
-        interactions = len(distinct_codes(user << 32 | item))
+        interactions = len(distinct_values(user << 32 | item))
     else:
         return
     sizes = {"users": users, "items": items, "interactions": interactions}

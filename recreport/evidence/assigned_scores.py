@@ -10,6 +10,7 @@ from recreport.data import ScoredUnits, Scores
 from recreport.inputs.assignment import blank_is_zero, planned_arms
 from recreport.inputs.attributes import take_rows
 from recreport.study.base import BlankOutcomes
+from recreport.support.arrays import distinct_values
 
 
 def within_plan(scores: Scores, allocation: Mapping[str, float]) -> Scores:
@@ -27,7 +28,7 @@ def within_plan(scores: Scores, allocation: Mapping[str, float]) -> Scores:
         scores,
         systems=arms,
         scenarios={label: _in_arms(units, arms) for label, units in scores.scenarios.items()},
-        audit=scores.audit + Counter(users_outside_plan=len(np.unique(np.concatenate(strays)))),
+        audit=scores.audit + Counter(users_outside_plan=len(distinct_values(np.concatenate(strays)))),
     )
 
 

@@ -12,6 +12,7 @@ from recreport.data import PLAIN, Codes, Floats, Scenario, Scores
 from recreport.evidence.seeds import runs_by_scenario, unit_keys
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run
+from recreport.support.arrays import distinct_values
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,7 @@ def count_scores(scores: Scores, values: Mapping[str, Floats], paired: bool) -> 
     counts = list(_counts("", scores.audit + blanks, sizes))
     for system, own in values.items() if paired else ():
         is_missing = np.isnan(own) & ~rows_out_of_seeds(scores, system)
-        missing = int(is_missing.sum()) if unit is None else len(np.unique(unit[is_missing]))
+        missing = int(is_missing.sum()) if unit is None else len(distinct_values(unit[is_missing]))
         counts.extend(_counts(system, Counter(missing_scores=missing), sizes))
     return counts
 

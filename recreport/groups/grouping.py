@@ -15,7 +15,7 @@ from recreport.data import Codes
 from recreport.errors import UserError, nearest
 from recreport.groups.levels import levels
 from recreport.groups.pooling import Flags, Headcount, pool_cells, pool_levels
-from recreport.support.arrays import distinct_codes, group_rows, quotient
+from recreport.support.arrays import distinct_values, group_rows, quotient
 from recreport.support.limits import refuse_over
 
 Attributes: TypeAlias = pa.Table | Mapping[str, pa.Array | pa.ChunkedArray | NDArray[Any]]
@@ -84,7 +84,7 @@ def group_by(
         person = np.empty(len(units), np.int64)
         person[unit_of_row] = people
     count = partial(
-        _count, person, [distinct_codes(inside) for part in parts if len(inside := unit_of_row[part])]
+        _count, person, [distinct_values(inside) for part in parts if len(inside := unit_of_row[part])]
     )
     margins = [
         _by_one(name, _column(attributes[name]).take(units), bins.get(name.casefold(), ()), count, least)
@@ -198,8 +198,8 @@ def _count(person: Codes | None, parts: list[Codes], codes: Codes) -> tuple[Code
         if person is None:
             sizes = np.bincount(codes[units], minlength=groups)
             return sizes, lambda chosen: int(sizes[chosen].sum())
-        who, group = np.divmod(distinct_codes(person[units] * groups + codes[units]), groups)
-        return np.bincount(group, minlength=groups), lambda chosen: len(distinct_codes(who[chosen[group]]))
+        who, group = np.divmod(distinct_values(person[units] * groups + codes[units]), groups)
+        return np.bincount(group, minlength=groups), lambda chosen: len(distinct_values(who[chosen[group]]))
 
     sizes, headcounts = zip(*(map(within, parts) if parts else [within(slice(None))]), strict=True)
     return np.min(sizes, axis=0), lambda chosen: min(count(chosen) for count in headcounts)

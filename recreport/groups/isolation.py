@@ -16,6 +16,7 @@ from scipy import linalg, sparse
 
 from recreport.data import Codes, Floats
 from recreport.groups.pooling import Flags
+from recreport.support.arrays import distinct_values
 from recreport.support.ragged import levels_of
 
 MOST_TOTALS = 6_000
@@ -170,4 +171,6 @@ def _headcounts(weights: sparse.csr_array, person: Codes) -> Codes:
     """How many people each column involves."""
     cell, column = weights.nonzero()
     count = weights.shape[1]
-    return np.bincount(np.unique(person[cell].astype(np.int64) * count + column) % count, minlength=count)
+    return np.bincount(
+        distinct_values(person[cell].astype(np.int64) * count + column) % count, minlength=count
+    )

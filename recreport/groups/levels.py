@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes, Floats
+from recreport.support.arrays import distinct_values
 from recreport.support.spelling import one_spelling
 
 MISSING = "missing"
@@ -71,7 +72,7 @@ def _bins(numbers: Floats, ends: Sequence[float]) -> tuple[list[str], Codes]:
     if ends:
         cuts = np.array(ends, float)
     elif not len(cuts):
-        cuts = np.unique(numbers)[-2:-1]
+        cuts = distinct_values(numbers)[-2:-1]
     if not len(cuts):
         return [_text(numbers[0])], np.zeros(len(numbers), np.intp)
     middle = [

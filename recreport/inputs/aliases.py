@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs.roles import fold
+from recreport.support.arrays import distinct_values
 
 _NAMES_A_USER = re.compile(
     ".*(referr?er|inviter|(referred|invited|created|managed|owned)by|(user|customer|member|parent|manager)id)"
@@ -73,7 +74,7 @@ def _are_many(matches: int, values: int) -> bool:
 
 
 def _whole_numbers(texts: pa.Array) -> np.ndarray:
-    return np.unique(_only(texts, _WHOLE_NUMBER).cast(pa.int64()).to_numpy())
+    return distinct_values(_only(texts, _WHOLE_NUMBER).cast(pa.int64()).to_numpy())
 
 
 def _chance_of_overlap(numbers: np.ndarray, users: np.ndarray) -> float:

@@ -21,6 +21,7 @@ from recreport.inputs.schemas import ITEMS, REQUESTS, USERS
 from recreport.inputs.truth import truths_in
 from recreport.study import Source
 from recreport.study.base import BlankOutcomes
+from recreport.support.arrays import distinct_values
 from recreport.support.threads import in_threads, side_by_side
 
 
@@ -160,6 +161,6 @@ def _against_train(truth: Truth, train: Interactions, users: int, items: int) ->
     cold_item = np.bincount(train.item, minlength=items) == 0
     return +Counter(
         truth_in_train=int(is_in_train(truth, train).sum()),
-        users_without_train=len(np.unique(truth.user[cold_user[truth.user]])),
+        users_without_train=len(distinct_values(truth.user[cold_user[truth.user]])),
         truth_items_without_train=int(cold_item[truth.item].sum()),
     )

@@ -45,6 +45,7 @@ from recreport.inputs.training_runs import (
 from recreport.inputs.unclaimed import with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
+from recreport.support.arrays import distinct_values
 
 _ABOUT_A_METHOD = re.compile(rf"(n|num)?(params?|parameters|[gm]?flops)[kmb]?|{SETTING}")
 _FEWEST_USERS = 10
@@ -78,7 +79,7 @@ def _is_about_runs(sheet: Sheet, columns: dict[str, str]) -> bool:
     runs = codes_of(table, "system", "dataset", "seed", "repetition", "measure")
     # A seed that was drawn for each user would also leave one row for each run.
     are_shared = len(np.unique(codes_of(table, "seed"))) < count
-    return len(np.unique(runs)) == len(table) and (is_few or are_shared)
+    return len(distinct_values(runs)) == len(table) and (is_few or are_shared)
 
 
 def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tuple[Table, Sheet]:
@@ -121,7 +122,7 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     added = table.roles.keys() - columns.keys()
     has_run_columns = "repetition" in added or (measures == ["value"] and bool(added))
     has_row_per_seed = "seed" in table and len(
-        np.unique(codes_of(table, "system", "seed", "repetition", "measure"))
+        distinct_values(codes_of(table, "system", "seed", "repetition", "measure"))
     ) == len(table)
     if not (has_run_columns or has_row_per_seed or any(map(is_ranking_metric, measures))):
         if "seed" in table:

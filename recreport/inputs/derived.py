@@ -8,6 +8,7 @@ import numpy as np
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.series import Series
+from recreport.support.arrays import distinct_values
 
 _MAY_COMPARE = re.compile(
     r"\W*((?i:rel|relative|abs|absolute)\W+)?"
@@ -78,7 +79,7 @@ def is_average(own: Floats, others: Floats) -> bool:
     """Whether values are the others' mean, to within a rounding that is too fine for chance."""
     filled = np.isfinite(own) & np.isfinite(others).all(axis=0)
     own, others = own[filled], others[:, filled]
-    if len(others) < 2 or len(np.unique(own)) < 2:
+    if len(others) < 2 or len(distinct_values(own)) < 2:
         return False
     unit = 10.0 ** -_digits(np.vstack([own, others]))
     steps = np.ptp(others, axis=0) / unit

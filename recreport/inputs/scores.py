@@ -37,6 +37,7 @@ from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 from recreport.support import limits
+from recreport.support.arrays import distinct_values
 
 _FEWEST_IDS = 10
 
@@ -180,7 +181,7 @@ def _ask_for_user_column(table: Table, source: Source) -> None:
         if pa.types.is_nested(table.data[name].type) or table.text(name).null_count:
             continue
         own = codes_of(replace(table, roles={"user": name}), "user")
-        is_crossed = len(np.unique(run << 32 | own)) == len(table) == (run.max() + 1) * (own.max() + 1)
+        is_crossed = len(distinct_values(run << 32 | own)) == len(table) == (run.max() + 1) * (own.max() + 1)
         is_measured = table.is_numeric(name) and (table.numbers(name, blanks=True) % 1).any()
         if is_crossed and run.any() and own.max() >= _FEWEST_IDS - 1 and not is_measured:
             readings = {"They are users": {"user": name}, "They are training runs": {"seed": name}}

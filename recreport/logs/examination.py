@@ -15,6 +15,7 @@ from recreport import stats
 from recreport.data import Codes, Floats
 from recreport.logs.impressions import Impressions
 from recreport.stats.design import compact
+from recreport.support.arrays import distinct_values
 
 LEAST_CLICKS = 20
 """How many clicks in comparable impressions each of the free positions needs."""
@@ -48,7 +49,7 @@ class Strata:
             stratum = requests.spread(np.arange(len(requests)))[rows]
         else:
             pair = requests.spread(requests.user.astype(np.int64) * len(log.item_ids)) + log.item
-            if not len(clicked := np.unique(pair[click > 0])):
+            if not len(clicked := distinct_values(pair[click > 0])):
                 return None
             stratum = np.searchsorted(clicked, pair)
             basis, rows = "repeated", np.flatnonzero(clicked.take(stratum, mode="clip") == pair)

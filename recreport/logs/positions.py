@@ -4,6 +4,7 @@ import numpy as np
 
 from recreport.logs.impressions import Impressions
 from recreport.logs.weighting import Correction
+from recreport.support.arrays import distinct_values
 
 THREAT = "position-bias"
 FINDING = (
@@ -45,7 +46,9 @@ def sign_of_dead_position(log: Impressions, correction: Correction) -> str | Non
         return None
     # One keen user's responses count once.
     user = log.requests.user[np.searchsorted(log.requests.offsets, rows, "right") - 1].astype(np.int64)
-    users = np.bincount(np.unique(user * log.depth + log.position[rows]) % log.depth, minlength=log.depth)
+    users = np.bincount(
+        distinct_values(user * log.depth + log.position[rows]) % log.depth, minlength=log.depth
+    )
     is_liked = np.isin(log.item, log.item[rows])
     looks = np.bincount(log.position, correction.attention(log) * is_liked, log.depth)
     rate = np.pad(np.divide(users, looks, out=np.zeros(log.depth), where=looks > 0), 1)

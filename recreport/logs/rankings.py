@@ -18,6 +18,7 @@ from recreport.inputs import RunFile
 from recreport.inputs.roles import fold
 from recreport.inputs.runs.ties import Ties
 from recreport.logs.impressions import Impressions
+from recreport.support.arrays import distinct_values
 from recreport.support.ragged import spans
 from recreport.support.seeds import generator
 
@@ -134,7 +135,7 @@ def fillers_by_lists(log: Impressions, file: RunFile, system: str, ties: Ties) -
         truth = Truth(user[is_new], offsets - offsets[0], log.item[offsets[0] : offsets[-1]], np.ones(0), ids)
         corpus = Corpus(requests.user_ids, log.item_ids, len(log.item_ids), True, {scenario: truth})
         for lists in file.lists(corpus, truth, system=system, scenario=scenario, ties=ties):
-            if len(np.unique(lists.request)) < len(lists):
+            if len(distinct_values(lists.request)) < len(lists):
                 raise UserError(
                     f"{file.label} has several lists for one request. Give a random policy as "
                     "its `probability`."

@@ -13,7 +13,7 @@ from recreport.evidence.privacy import protect
 from recreport.groups import Grouping, regrouped
 from recreport.online.evidence import OnlineExperiment
 from recreport.stats.design import crossed
-from recreport.support.arrays import quotient
+from recreport.support.arrays import distinct_values, quotient
 
 
 def protect_experiment(
@@ -37,7 +37,7 @@ def protect_experiment(
     withheld = list(protected.disclosure.withheld)
     for measure in protected.measures:
         denominators = experiment.denominators[measure.name]
-        if len(np.unique(denominators[denominators > 0])) > 1:
+        if len(distinct_values(denominators[denominators > 0])) > 1:
             weights = quotient(np.ones(len(denominators)), denominators, 0.0)[experiment.unit[finest.log_row]]
             if would_leak(protected, measure, [Breakdown(weights=weights)]):
                 withheld.append((measure.name, USER_MEANS))

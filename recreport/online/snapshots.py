@@ -16,6 +16,7 @@ from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.online.times import event_columns, row_times
 from recreport.study import Source
+from recreport.support.arrays import distinct_values
 
 _ADDED = ("click", "conversion", "revenue")
 _MOST_ROWS, _MOST_LABELS = 100_000, 50
@@ -53,7 +54,7 @@ def is_running_total(user: Codes, time: Floats, values: Floats) -> bool:
     if is_carried.sum() < _LEAST_CARRIED or falls.sum() > _MOST_FALLS * min(is_carried.sum(), rises.sum()):
         return False
     # A few fixed prices may well recur, as a subscription's does.
-    return bool(max((rises & is_carried).sum(), len(np.unique(after[rises]))) >= _LEAST_RISES)
+    return bool(max((rises & is_carried).sum(), len(distinct_values(after[rises]))) >= _LEAST_RISES)
 
 
 def refuse_subtotals(table: Table, source: Source) -> None:

@@ -20,6 +20,7 @@ from recreport.inputs.roles import Role, fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.study import Source
+from recreport.support.arrays import distinct_values
 
 DAY = 86_400
 _LEAST_TIME = 1e8
@@ -120,7 +121,7 @@ def observation_windows(columns: dict[str, pa.Array], arms: int) -> Iterator[tup
     for name in _columns_like(table, _WINDOW_END):
         # A bare end date may be a subscription's, unless each arm has just one.
         if (found := _first_readable(table, [name])) and (
-            not fold(name).startswith("end") or len(np.unique(found[1])) <= arms
+            not fold(name).startswith("end") or len(distinct_values(found[1])) <= arms
         ):
             yield name, _in_days(found[1])
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from recreport.support.arrays import Codes, Floats
+from recreport.support.arrays import Codes, Floats, distinct_values
 
 LEAST_RATINGS = 10
 """A rater who judged fewer units is never called an outlier."""
@@ -118,7 +118,9 @@ def outliers(
         return np.asarray(np.bincount(rater[rows], terms, count), dtype=np.float64)
 
     def units_of(rows: Any) -> Codes:
-        return np.bincount(np.unique(unit[rows].astype(np.int64) * count + rater[rows]) % count, None, count)
+        return np.bincount(
+            distinct_values(unit[rows].astype(np.int64) * count + rater[rows]) % count, None, count
+        )
 
     def centred(values: Floats, codes: Codes) -> Floats:
         return values - (np.bincount(codes, values) / np.maximum(1, np.bincount(codes)))[codes]

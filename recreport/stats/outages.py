@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaln
 
-from recreport.support.arrays import Floats, quotient
+from recreport.support.arrays import Floats, distinct_values, quotient
 
 _MOST_LEFT = 0.05
 _NEAREST = 3
@@ -104,7 +104,7 @@ def abrupt_end(own: Floats, rest: Floats) -> float:
     if not len(own) or (end := own.max()) <= 0 or not (rest > end).any():
         return 1.0
     # Delays in whole days need a step on each side.
-    width = max(_NEAR_THE_END * end, np.diff(np.unique(np.r_[own, rest])).min())
+    width = max(_NEAR_THE_END * end, np.diff(distinct_values(np.r_[own, rest])).min())
     # The longest delay was chosen for being there, so it is no evidence.
     last = np.count_nonzero(own > end - width) - 1
     before, after = (np.count_nonzero((low < rest) & (rest <= low + width)) for low in (end - width, end))

@@ -7,7 +7,7 @@ import numpy as np
 from recreport.stats.comparer import Estimate, Statistic
 from recreport.stats.design import Bounds, Design
 from recreport.stats.error import sampling_error
-from recreport.support.arrays import Codes, Floats
+from recreport.support.arrays import Codes, Floats, distinct_values
 
 UNSEEN_ANSWERS = 3
 """A judge that was right on every rated case may still be wrong on some, so the variance allows for this
@@ -27,7 +27,7 @@ def prediction_powered_mean(
     a mean is the regression estimator of survey sampling. The judge's bias cancels, and a judge that says
     nothing gets a weight near zero.
     """
-    weight = 1 / np.bincount(rated)[rated] / len(np.unique(rated))
+    weight = 1 / np.bincount(rated)[rated] / len(distinct_values(rated))
     rated_score, rated_answer = weight @ scores[rated], weight @ answers
     deviation = scores[rated] - rated_score
     spread = weight @ deviation**2 if np.ptp(scores[rated]) else np.inf
@@ -35,7 +35,7 @@ def prediction_powered_mean(
     shift = scores.mean() - rated_score
 
     # The line was fitted to these answers, so each residual is scaled up by its case's leverage.
-    leverage = np.minimum((1 + deviation**2 / spread) / len(np.unique(rated)), 0.99)
+    leverage = np.minimum((1 + deviation**2 / spread) / len(distinct_values(rated)), 0.99)
     residual = (answers - rated_answer - slope * deviation) / np.sqrt(1 - leverage)
     of_answers = sampling_error(weight * (1 + shift * deviation / spread) * residual, answered)
     unseen = UNSEEN_ANSWERS / len(answers) ** 2

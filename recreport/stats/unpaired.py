@@ -17,7 +17,7 @@ from recreport.stats.launch import allow_for_days_in_gap
 from recreport.stats.order import quantiles, subtract
 from recreport.stats.sequential import allow_for_looks
 from recreport.stats.unpaired_means import Arm, ArmComparison
-from recreport.support.arrays import Codes, Floats
+from recreport.support.arrays import Codes, Floats, distinct_values
 
 DISTANCE_DRAWS = 1000
 JENSEN_SHANNON_BINS = 20
@@ -79,7 +79,7 @@ def wasserstein(x: Arm, y: Arm, rng: np.random.Generator, bounds: Bounds = UNBOU
     if not (len(x) and len(y)):
         return UNTESTED
     pooled = np.sort(np.r_[x.ordered, y.ordered])
-    grid = np.unique(pooled)
+    grid = distinct_values(pooled)
     below = [np.searchsorted(arm.ordered, grid[:-1], "right") / len(arm) for arm in (x, y)]
     value = float((np.abs(below[0] - below[1]) * np.diff(grid)).sum())
     # Bins shrink towards both tails, where a few large values carry much of the area.

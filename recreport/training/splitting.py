@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from recreport.errors import UserError
 from recreport.study.training import Split
-from recreport.support.arrays import distinct_codes
+from recreport.support.arrays import distinct_values
 
 Mask = NDArray[np.bool_]
 
@@ -111,7 +111,7 @@ def _count_ties(user: NDArray, times: NDArray, test: Mask) -> int:
     """Count the users who have a training row at the very time of their first test row."""
     first_test = np.full(user.max() + 1, np.inf)
     np.minimum.at(first_test, user[test], times[test])
-    return len(distinct_codes(user[~test & (times == first_test[user])]))
+    return len(distinct_values(user[~test & (times == first_test[user])]))
 
 
 def _count(amount: float, available: Any) -> Any:

@@ -19,6 +19,7 @@ from recreport.groups.grouping import attribute_name
 from recreport.inputs.attributes import read_attributes
 from recreport.inputs.ids import UNKNOWN
 from recreport.inputs.schemas import USERS
+from recreport.support.arrays import distinct_values
 
 
 def group_by_user(out: Findings, evidence: Evidence, aligned: AlignedScores) -> AlignedScores:
@@ -45,7 +46,7 @@ def group_by_user(out: Findings, evidence: Evidence, aligned: AlignedScores) -> 
         names for names in study.user_groups if not evidence.trials or _has_all(table.column_names, names)
     ]
     rows = np.flatnonzero(~np.isnan(list(observations.of(observations.primary).values())).any(axis=0))
-    if len(np.unique(user[rows])) < 2 * study.min_group_size:
+    if len(distinct_values(user[rows])) < 2 * study.min_group_size:
         return aligned
 
     settings = study.model_copy(update={"user_groups": named, "request_groups": []})

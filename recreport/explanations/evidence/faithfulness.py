@@ -24,6 +24,7 @@ from recreport.explanations.models.asking import TRIES_PER_PAIR, Examiner, Parts
 from recreport.explanations.settings import Explainer, ExplanationStudy
 from recreport.inputs.scenarios import in_natural_order, serving
 from recreport.stats import Design
+from recreport.support.arrays import distinct_values
 from recreport.support.cache import code_digest, digest
 from recreport.support.progress import say
 from recreport.support.seeds import generator
@@ -144,7 +145,7 @@ def _test_users(evidence: Evidence, name: str) -> list[str]:
 
 
 def _users_of(trial: Trial) -> list[str]:
-    return trial.corpus.user_ids.take(np.unique(trial.truth.user)).to_pylist()
+    return trial.corpus.user_ids.take(distinct_values(trial.truth.user)).to_pylist()
 
 
 def _supplied(content: Content, name: str, seed: int) -> Iterator[tuple[str, str, Parts]]:

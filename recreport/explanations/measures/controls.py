@@ -12,7 +12,7 @@ from recreport.explanations.data import CONSTANT, SAME_ITEM, SHUFFLED, Explained
 from recreport.explanations.measures.features import as_sets, feature_names, listed_features
 from recreport.explanations.measures.tokens import Rows, tokenize
 from recreport.inputs.ids import UNKNOWN, positions
-from recreport.support.arrays import quotient
+from recreport.support.arrays import distinct_values, quotient
 from recreport.support.seeds import generator
 
 
@@ -74,7 +74,7 @@ def _words(system: Explanations, tokenizer: str) -> Rows:
 
 def _without_small_remainder(donors: Codes, user: Codes, least: int, rng: np.random.Generator) -> Codes:
     """Leave out further users where only a few lack a donor, since subtraction would give those away."""
-    lacking = np.unique(user[donors == UNKNOWN])
+    lacking = distinct_values(user[donors == UNKNOWN])
     if not 0 < len(lacking) < least:
         return donors
     further = rng.permutation(np.setdiff1d(user, lacking))[: least - len(lacking)]

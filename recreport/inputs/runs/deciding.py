@@ -18,6 +18,7 @@ from recreport.inputs.schemas import RUN
 from recreport.inputs.spare import is_attribute, is_bookkeeping, may_be_numbers, spare_head, varying_numbers
 from recreport.inputs.table import read_columns
 from recreport.study import Source
+from recreport.support.arrays import distinct_values
 
 LIST_KEYS = ("user", "request", "sample", "system", "repetition", "period")
 _DISTANCES = ("dist", "distance")
@@ -226,4 +227,4 @@ def _are_ranks(values: Floats, list_number: Codes) -> bool:
     if np.isnan(values).any() or values.min() not in (0, 1) or values.max() > 100 * longest:
         return False
     places = list_number * (int(values.max()) + 1) + values.astype(np.int64)
-    return len(np.unique(places)) == len(places)
+    return len(distinct_values(places)) == len(places)

@@ -13,6 +13,7 @@ from recreport.inputs.runs.merged import ROLE_WORDS
 from recreport.inputs.schemas import INTERACTIONS, RUN
 from recreport.inputs.table import open_with_roles, read_columns
 from recreport.study import Source
+from recreport.support.arrays import distinct_values
 
 _ADVICE = "If each drew its own split, write {repetition} for it in the paths of truth, train and lists."
 
@@ -62,7 +63,9 @@ def refuse_lists_across_splits(
     if "repetition" in named_roles(source.columns, RUN, source.label):
         return
     users = [
-        np.unique(np.concatenate([truth.user for one, truth in truths.items() if one.repetition == split]))
+        distinct_values(
+            np.concatenate([truth.user for one, truth in truths.items() if one.repetition == split])
+        )
         for split in splits
     ]
     # One file can hold the lists of all folds if each has its own users.

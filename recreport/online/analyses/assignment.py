@@ -15,7 +15,7 @@ from recreport.online.times import is_one_batch
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
 from recreport.stats.allocation import keeps_clusters_whole, steady_split, turns_of_arms
-from recreport.support.arrays import distinct_codes
+from recreport.support.arrays import distinct_values
 
 _MOST_ARMS_EACH = 1.05
 _NO_SIGN = 0.05
@@ -27,7 +27,7 @@ def check_assignment(out: Findings, experiment: OnlineExperiment, log: Log) -> b
         return False
     columns, switches = log.spare_columns | log.attributes, False
     if log.user is not None:
-        switches = len(experiment.arm) >= _MOST_ARMS_EACH * len(distinct_codes(log.user))
+        switches = len(experiment.arm) >= _MOST_ARMS_EACH * len(distinct_values(log.user))
         # Had the values that users move between been assigned whole, those users would be in several arms.
         if not switches:
             columns = {name: own for name, own in columns.items() if not _is_passing(own, experiment)}
@@ -47,7 +47,7 @@ def _check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> boo
     entry = np.full(int(user.max()) + 1, np.inf)
     np.minimum.at(entry, user, log.entered)
     is_first, arms = log.entered == entry[user], len(log.arms)
-    person, arm = np.divmod(distinct_codes(user[is_first] * arms + log.arm[is_first]), arms)
+    person, arm = np.divmod(distinct_values(user[is_first] * arms + log.arm[is_first]), arms)
     p = steady_split(arm, entry[person])
     if log.over_looks(p, len(arm)) >= ALARM:
         return False
@@ -116,7 +116,7 @@ def _check_switchback(out: Findings, log: Log, user: Codes, baseline: str) -> Co
         key = (value * (int(user.max()) + 1) + user) * len(log.arms) + log.arm
         _, first, visit = np.unique(key, return_index=True, return_inverse=True)
         # A session holds one user, for whom the intervals allow already.
-        is_shared = len(distinct_codes(key // len(log.arms))) > len(distinct_codes(value))
+        is_shared = len(distinct_values(key // len(log.arms))) > len(distinct_values(value))
         if is_shared and keeps_clusters_whole(value[first], log.arm[first]):
             visits = observe(replace(log, user=visit), baseline, out.study)
             check_clusters(out, visits.pooled, visits.arm, {name: columns[name]}, visits.log_row)
@@ -133,4 +133,4 @@ def _is_passing(column: pa.Array | pa.ChunkedArray, experiment: OnlineExperiment
     unit = experiment.unit[is_filled]
     one_value = np.empty(len(experiment.arm), value.dtype)
     one_value[unit] = value[is_filled]
-    return 2 * len(distinct_codes(unit[one_value[unit] != value[is_filled]])) > len(experiment.arm)
+    return 2 * len(distinct_values(unit[one_value[unit] != value[is_filled]])) > len(experiment.arm)

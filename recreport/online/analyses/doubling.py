@@ -11,6 +11,7 @@ from recreport.data import Codes, Floats
 from recreport.online.logs import Log
 from recreport.pages.sample_ratio import ALARM
 from recreport.stats.outages import chance_of_none
+from recreport.support.arrays import distinct_values
 
 REMEDY = "Count each event once, or say why they come in pairs under `accept: {doubled-counts: REASON}`."
 _MOST_ROWS, _LARGEST = 100_000, 1e15
@@ -73,5 +74,5 @@ def _chance_of_evens(values: Codes, witness: Codes, is_own: NDArray[np.bool_]) -
     """
     if np.gcd.reduce(values[is_own]) != 2 or np.gcd.reduce(values[~is_own]) != 1:
         return 1.0
-    own, rest, odd = (len(np.unique(witness[rows])) for rows in (is_own, ~is_own, values % 2 == 1))
+    own, rest, odd = (len(distinct_values(witness[rows])) for rows in (is_own, ~is_own, values % 2 == 1))
     return chance_of_none(own, rest, odd)

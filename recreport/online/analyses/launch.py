@@ -17,7 +17,7 @@ from recreport.evidence.observations import Observations
 from recreport.results import Row
 from recreport.results.records import Records
 from recreport.stats.launch import DailySeries, Step, daily_means, fit_step
-from recreport.support.arrays import group_rows
+from recreport.support.arrays import distinct_values, group_rows
 
 declare_statistics("launch-step", "relative-launch-step", "daily-mean")
 _DAYS_FOR_A_STEP = 14
@@ -116,7 +116,7 @@ def _starts_of_spans(observations: Observations, least: int) -> dict[str, list[i
         known = np.flatnonzero(~np.isnan(values))
         own, people = [0], set[int]()
         for at, rows in enumerate(group_rows(day[known], int(day.max()) + 1)):
-            people.update(np.unique(user[known[rows]])[:least].tolist())
+            people.update(distinct_values(user[known[rows]])[:least].tolist())
             if len(people) >= least:
                 own, people = [*own, at + 1], set()
         # What follows the last full run joins it.

@@ -17,7 +17,7 @@ from recreport.pages.sample_ratio import ALARM
 from recreport.stats.allocation import turns_of_arms
 from recreport.stats.outages import Tally, silent_parts, sunken_parts
 from recreport.stats.units import parts_in_other_units
-from recreport.support.arrays import distinct_codes
+from recreport.support.arrays import distinct_values
 
 WINDOWS = "uneven-windows"
 SAME_WINDOW = "Count each user's outcomes over the same length of time in every arm."
@@ -74,7 +74,7 @@ def _outages_by(log: Log, part: Codes, column: str | None, needs_rows: bool) -> 
     def users(rows: NDArray[np.bool_]) -> Codes:
         own: Codes = cell[rows]
         if log.user is not None and len(own):
-            own = distinct_codes(log.user[rows].astype(np.int64) * arms * parts + own) % (arms * parts)
+            own = distinct_values(log.user[rows].astype(np.int64) * arms * parts + own) % (arms * parts)
         return np.bincount(own, minlength=arms * parts).reshape(arms, parts)
 
     present = users(np.ones(len(cell), bool))

@@ -46,6 +46,7 @@ from recreport.pages.sample_ratio import SampleRatioFacts
 from recreport.results import Measure, Results
 from recreport.stats.sequential import level_of_look
 from recreport.study import Study
+from recreport.support.arrays import distinct_values
 
 declare_statistics(
     *("relative-difference", "rows", "users", "users-in-several-arms"),
@@ -202,10 +203,10 @@ def _add_distribution(out: Findings, pooled: Observations, own: Observations, me
 
 def _add_sizes(out: Findings, log: Log, allocation: Mapping[str, float], outcomes: list[Measure]) -> None:
     user = np.arange(len(log.arm)) if log.user is None else log.user.astype(np.int64)
-    person, arm = np.divmod(np.unique(user * len(log.arms) + log.arm), len(log.arms))
+    person, arm = np.divmod(distinct_values(user * len(log.arms) + log.arm), len(log.arms))
     counts = {
         "rows": len(log.arm),
-        "users": len(np.unique(person)),
+        "users": len(distinct_values(person)),
         "users-in-several-arms": int(np.count_nonzero(np.bincount(person) > 1)),
         "outside-plan": log.audit["outside_plan"],
         "blank-as-zero": log.audit["blank_as_zero"],

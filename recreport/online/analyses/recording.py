@@ -10,6 +10,7 @@ from recreport.data import Codes, Floats
 from recreport.online.logs import Log
 from recreport.pages.sample_ratio import ALARM
 from recreport.stats.outages import chance_of_none
+from recreport.support.arrays import distinct_values
 
 REMEDY = "Record all arms by one rule, or say why they compare under `accept: {different-scales: REASON}`."
 _LEAST_VALUES, _LEAST_WHOLE_VALUES, _PILE, _LEAST_QUARTER = 20, 5, 5, 0.1
@@ -55,7 +56,7 @@ def recordings(log: Log) -> Iterator[Recording]:
 def _ceiling(values: Floats, own: Floats, rest: Floats) -> _Trace | None:
     """A dearest price is no ceiling, since other prices recur too, and few lie beyond it."""
     top = own.max()
-    if np.count_nonzero(own == top) < _PILE or len(np.unique(rest[rest > top])) < _LEAST_VALUES:
+    if np.count_nonzero(own == top) < _PILE or len(distinct_values(rest[rest > top])) < _LEAST_VALUES:
         return None
     counts = np.unique(own, return_counts=True)[1]
     if len(counts) < _LEAST_VALUES or counts[-1] < _PILE * counts[:-1].max():
@@ -69,8 +70,8 @@ def _whole_numbers(values: Floats, own: Floats, rest: Floats) -> _Trace | None:
     if (own % 1).any() or not len(fractions := rest[rest % 1 > 0] % 1):
         return None
     quarters = np.histogram(fractions, 4, (0, 1))[0] / len(fractions)
-    is_spread = quarters.min() >= _LEAST_QUARTER and len(np.unique(fractions.round(6))) >= _LEAST_VALUES
-    if not is_spread or len(np.unique(own)) < _LEAST_WHOLE_VALUES:
+    is_spread = quarters.min() >= _LEAST_QUARTER and len(distinct_values(fractions.round(6))) >= _LEAST_VALUES
+    if not is_spread or len(distinct_values(own)) < _LEAST_WHOLE_VALUES:
         return None
     words = "is always whole for {} but not for the rest, as when its decimals are cut off"
     return _Trace(words, np.abs(values) > 0, values % 1 > 0, np.trunc(values))
@@ -78,5 +79,7 @@ def _whole_numbers(values: Floats, own: Floats, rest: Floats) -> _Trace | None:
 
 def _chance_of_lack(trace: _Trace, is_own: Rows, user: Codes) -> float:
     """Fisher's p for none of the arm's users having a marked row."""
-    own, rest, marked = (len(np.unique(user[trace.among & rows])) for rows in (is_own, ~is_own, trace.marked))
+    own, rest, marked = (
+        len(distinct_values(user[trace.among & rows])) for rows in (is_own, ~is_own, trace.marked)
+    )
     return chance_of_none(own, rest, marked)

@@ -12,6 +12,7 @@ from recreport.errors import UserError
 from recreport.metrics import gini
 from recreport.simulation.settings import Simulation
 from recreport.study.training import MOST_BIAS, Simulator, Split
+from recreport.support.arrays import distinct_values
 from recreport.support.seeds import generator
 from recreport.training.simulator import PLAN_VARIANCE, World, simulate
 from recreport.training.splitting import draw_split
@@ -65,9 +66,9 @@ class Counts:
 def real_counts(train: Interactions, settings: Simulation, seed: int) -> Counts:
     """Of a random part of the real data that is no larger than a world, since skew depends on size."""
     rng = generator(seed, "part to fit")
-    items = rng.permutation(np.unique(train.item))[: settings.items]
+    items = rng.permutation(distinct_values(train.item))[: settings.items]
     kept = np.isin(train.item, items)
-    users = rng.permutation(np.unique(train.user[kept]))[: settings.users]
+    users = rng.permutation(distinct_values(train.user[kept]))[: settings.users]
     kept &= np.isin(train.user, users)
     counts = Counts(_count(train.user[kept], users), _count(train.item[kept], items))
     if len(users) < 100 or len(items) < 100 or np.median(counts.activity) < _LEAST_ACTIVITY:

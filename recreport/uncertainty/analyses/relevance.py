@@ -13,7 +13,7 @@ from recreport.evidence.gathering import Evidence
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run
 from recreport.support import ragged
-from recreport.support.arrays import distinct_codes
+from recreport.support.arrays import distinct_values
 from recreport.support.progress import Ticker
 from recreport.support.seeds import generator
 from recreport.uncertainty.analyses.rescoring import lists_of, reduce_again, score
@@ -58,7 +58,7 @@ class Candidates:
             trial = replace(trial, corpus=replace(trial.corpus, item_ids=file.item_ids(trial.corpus)))
             named = pair_keys(request, file.table.ids("item").among(trial.corpus.item_ids)[rows])
         own = pair_keys(ragged.row_of(old.offsets), old.item)
-        pairs = distinct_codes(
+        pairs = distinct_values(
             np.concatenate([own, named, *(_pool(evidence, trial, systems) if pooled else ())])
         )
         offsets = ragged.offsets_of(np.bincount(pairs >> 32, minlength=len(old)))
