@@ -12,6 +12,7 @@ from recreport.data import Corpus, Interactions, Scenario, Truth
 from recreport.errors import UserError
 from recreport.inputs.assignment import Audience, shown_lists, with_blank_labels_read, with_non_responders
 from recreport.inputs.attributes import read_attributes, request_attributes
+from recreport.inputs.encodings import refuse_garbled
 from recreport.inputs.ids import UNKNOWN, positions, sample, sorted_ids
 from recreport.inputs.pairs import PairFile, distinct_pairs, holds_topics, scenario_rows
 from recreport.inputs.roles import listed
@@ -71,6 +72,8 @@ def read_corpus(
         if items_in_use_only:
             catalogue = catalogue.filter(positions(catalogue, item_ids) != UNKNOWN)
         item_ids = pa.concat_arrays([catalogue, item_ids.filter(positions(item_ids, catalogue) == UNKNOWN)])
+    refuse_garbled("user", user_ids)
+    refuse_garbled("item", item_ids)
 
     truth_of = {
         scenario: truth

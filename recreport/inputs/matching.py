@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.errors import UserError
+from recreport.inputs.encodings import refuse_garbled
 from recreport.inputs.filters import plain_spelling
 from recreport.inputs.ids import UNKNOWN, positions, sample
 from recreport.inputs.roles import listed
@@ -67,6 +68,7 @@ def refuse_ids_in_two_cases(ids: pa.Array, label: str, what: str) -> None:
 
 def refuse_respelled(unknown: pa.Array, known: pa.Array, label: str, what: str) -> None:
     """Refuse `unknown` ids that are mostly `known` ones with another case, prefix or leading zeros."""
+    refuse_garbled(what, known, unknown)
     if len(unknown) < _LEAST_TWINS:
         return
     # Only beside plain numbers is a prefix, as in sku_12, sure to be no part of the id.

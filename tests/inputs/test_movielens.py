@@ -13,22 +13,22 @@ FLAGS = "|".join("0000000010000000010")
 LAYOUTS = {
     "100k": {
         "u.data": "1\t9\t4\t900000000\n",
-        "u.item": f"9|Café (1999)|01-Jan-1999||http://x|{FLAGS}\n",
+        "u.item": f"9|Un été à la cité des rêves (1999)|01-Jan-1999||http://x|{FLAGS}\n",
         "u.user": "1|24|F|writer|00501\n",
     },
     "1m": {
         "ratings.dat": "1::9::4::900000000\n",
-        "movies.dat": "9::Café (1999)::Drama|War\n",
+        "movies.dat": "9::Un été à la cité des rêves (1999)::Drama|War\n",
         "users.dat": "1::F::24::3::00501\n",
     },
     "10m": {
         "ratings.dat": "1::9::4::900000000\n",
-        "movies.dat": "9::Café (1999)::Drama|War\n",
+        "movies.dat": "9::Un été à la cité des rêves (1999)::Drama|War\n",
         "tags.dat": "1::9::fun::1\n",
     },
     "32m": {
         "ratings.csv": "userId,movieId,rating,timestamp\n1,9,4.0,900000000\n",
-        "movies.csv": "movieId,title,genres\n9,Café (1999),Drama|War\n",
+        "movies.csv": "movieId,title,genres\n9,Un été à la cité des rêves (1999),Drama|War\n",
     },
 }
 
@@ -48,7 +48,7 @@ def test_each_layout_comes_with_its_users_and_genres(read, source, tmp_path, lay
     assert data.table.to_pylist() == [{"user": "1", "item": "9", "grade": 4, "timestamp": 9e8}]
     corpus = read(data.table, users=data.users, items=data.items).corpus
     assert corpus.item_attributes.select(["title", "genres"]).to_pylist() == [
-        {"title": "Café (1999)", "genres": "Drama|War"}
+        {"title": "Un été à la cité des rêves (1999)", "genres": "Drama|War"}
     ]
     if layout in ("100k", "1m"):
         assert corpus.user_attributes.select(["gender", "age", "zip"]).to_pylist() == [

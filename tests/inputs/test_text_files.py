@@ -203,19 +203,18 @@ def test_times_in_any_spelling(source, moment):
     assert table["timestamp"].to_pylist() == [1779062400]
 
 
-def with_items(words, encoding):
-    return ("user,item\n" + "".join(f"{at},{words[at % 2]}\n" for at in range(60))).encode(encoding)
+TITLES = "user,item\n1,España\n1,Amélie\n2,b\n"
 
 
-@pytest.mark.parametrize(
-    ("words", "encoding"),
-    [(["España", "France"], "latin-1"), (["男", "女"], "gbk"), (["男性", "女性"], "shift_jis")],
-)
-def test_a_few_words_among_numbers_show_the_encoding(read, words, encoding):
-    assert set(read(with_items(words, encoding)).corpus.item_ids.to_pylist()) == set(words)
+@pytest.mark.parametrize(("saved", "read_as"), [("cp1252", "cp1250"), ("utf-8", "cp1252")])
+def test_ids_that_were_read_in_two_encodings_are_refused(read, source, saved, read_as):
+    garbled = source(TITLES.encode(saved), encoding=read_as)
+    for files in ({"run": garbled}, {"run": TITLES, "train": garbled}):
+        with pytest.raises(UserError, match="one name read in two encodings"):
+            read(TITLES, **files).run()
 
 
-@pytest.mark.parametrize(("words", "encoding"), [(["м", "ж"], "cp1251"), (["é", "b"], "cp1252")])
-def test_single_letters_are_asked_about_and_not_garbled(read, words, encoding):
-    with pytest.raises(UserError, match=f"It has '{words[0]}"):
-        read(with_items(words, encoding))
+def test_ids_that_differ_in_an_accent_or_a_script_are_different(read):
+    ids = ["pèche", "pêche", "é", "й", "北京", "東京"]
+    truth = "user,item\n" + "".join(f"1,{item}\n" for item in ids)
+    assert read(truth, truth).mean("recall") == 1
