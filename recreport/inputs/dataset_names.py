@@ -1,8 +1,6 @@
 """The data sets that a file names, and names that may be another spelling of a listed one."""
 
-import re
 from collections.abc import Collection, Mapping
-from itertools import product
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +16,7 @@ from recreport.inputs.roles import Schema, fold
 from recreport.inputs.table import open_with_roles, read_columns
 from recreport.inputs.words import SIDES_OF_A_SPLIT
 from recreport.study import Source
+from recreport.study.spellings import lost_system
 
 
 def datasets_in(source: Source, schema: Schema) -> tuple[str, list[str]]:
@@ -39,58 +38,52 @@ def ask_about_other_names(source: Source, wanted: Collection[str]) -> None:
     sheet, columns = open_results(source)
     if not {"system", "dataset"} <= columns.keys():
         return
-    systems: dict[str, set[str]] = {}
-    for pair in _pairs(sheet, columns["dataset"], columns["system"]):
-        systems.setdefault(pair["dataset"], set()).add(pair["system"])
-    used = [name for name in systems if name.casefold() in map(str.casefold, wanted)]
-    compared = {system for name in used for system in systems[name]}
-    for usual, other in product(used, systems):
-        # A data set that is really another has some system in common with those of the study.
-        if compared.isdisjoint(systems[other]) and _are_akin(usual, other):
-            raise ask(
-                f"{source.label} has {roles.listed(sorted(systems[other]), 3)} on '{other}' but not on "
-                f"'{usual}'. If these are one data set, spell them alike.",
-                {"They are different data sets": {"where": {columns["dataset"]: used}}},
-                source,
-            )
+    pairs = _pairs(sheet, columns["system"], columns["dataset"])
+    if lost := _lost_system(pairs, wanted):
+        used = [
+            name
+            for name in dict.fromkeys(name for _, name in pairs)
+            if name.casefold() in map(str.casefold, wanted)
+        ]
+        raise ask(
+            "{} has '{}' on '{}' but not on '{}'. If these are one data set, spell them alike.".format(
+                source.label, *lost
+            ),
+            {"They are different data sets": {"where": {columns["dataset"]: used}}},
+            source,
+        )
 
 
 def refuse_lists_under_other_names(
     systems: Source | Mapping[str, Source], schema: Schema, wanted: Collection[str]
 ) -> None:
     """The same for lists: a system lacks a data set, but has one of a like name that the study leaves out."""
-    listed = set(map(str.casefold, wanted))
-    found: dict[str, list[str]] = {}
+    pairs = []
     if not isinstance(systems, Source):
-        found = {name: datasets_in(source, schema)[1] for name, source in systems.items()}
+        pairs = [(name, one) for name, source in systems.items() for one in datasets_in(source, schema)[1]]
     elif column := datasets_in(systems, schema)[0]:
         settings = {role: name for role, name in systems.columns.items() if role != "dataset"}
         sheet, columns = open_with_roles(systems.model_copy(update={"columns": settings}), schema)
-        if "system" in columns:
-            for pair in _pairs(sheet, column, columns["system"]):
-                found.setdefault(pair["system"], []).append(pair["dataset"])
-    for (system, own), usual in product(found.items(), wanted):
-        if usual.casefold() not in map(str.casefold, own):
-            for other in (one for one in own if one.casefold() not in listed and _are_akin(usual, one)):
-                # Beside the usual name in another system's lists, it is a data set of its own.
-                if not any({usual, other} <= set(names) for names in found.values()):
-                    raise UserError(
-                        f"{system} has lists on '{other}' but not on '{usual}'. If these are one data set, "
-                        f"spell them alike. If not, leave out the rows of '{other}' with `where`."
-                    )
+        pairs = _pairs(sheet, columns["system"], column) if "system" in columns else []
+    if lost := _lost_system(pairs, wanted):
+        raise UserError(
+            "{0} has lists on '{1}' but not on '{2}'. If these are one data set, spell them alike. "
+            "If not, leave out the rows of '{1}' with `where`.".format(*lost)
+        )
 
 
-def _pairs(sheet: Sheet, dataset: str, system: str) -> list[dict[str, str]]:
-    """Each `dataset` and `system` that share a row of these two columns, once."""
-    table = read_columns(sheet, {"dataset": dataset, "system": system}, [])
+def _lost_system(pairs: list[tuple[str, str]], wanted: Collection[str]) -> tuple[str, str, str] | None:
+    """In a column, unlike in a path, a name matches in any letter case."""
+    usual = {name.casefold(): name for name in wanted}
+    return lost_system(((system, usual.get(name.casefold(), name)) for system, name in pairs), wanted)
+
+
+def _pairs(sheet: Sheet, system: str, dataset: str) -> list[tuple[str, str]]:
+    """Each system and data set that share a row of these two columns, once."""
+    table = read_columns(sheet, {"system": system, "dataset": dataset}, [])
     pairs = pa.table({role: table.text(role) for role in table.roles}).drop_null()
-    return list(pairs.group_by(pairs.column_names, use_threads=False).aggregate([]).to_pylist())
-
-
-def _are_akin(first: str, second: str) -> bool:
-    """Whether one name holds the other, or they share a word, as `ml-1m` and `MovieLens 1M` do."""
-    words, others = (set(re.findall(r"[^\W_]{2,}", name.casefold())) for name in (first, second))
-    return fold(first) in fold(second) or fold(second) in fold(first) or bool(words & others)
+    rows = pairs.group_by(pairs.column_names, use_threads=False).aggregate([]).to_pylist()
+    return [(row["system"], row["dataset"]) for row in rows]
 
 
 def column_holding(source: Source, role: str, names: Collection[str]) -> str | None:

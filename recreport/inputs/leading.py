@@ -1,20 +1,25 @@
 """Which of a table's measures leads the report, where a tracker and not the author chose their order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from recreport.inputs.words import HELD_OUT, RANKING_METRIC, TRAINING, VALIDATION
 
 NAMES_A_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
-TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
+_TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
 """Each method has a loss of its own, so one's says nothing about another's."""
+_SEARCHED_FOR = "test_score"
+"""The result of a search in scikit-learn, which stands after its times and settings."""
 _TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
 _NOT_ON_TEST = {*TRAINING, *VALIDATION, "tr", "trn", "va", "vali", "vld"}
 _QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
 
 
-def in_leading_order(names: Sequence[str]) -> list[str]:
-    """Return the measures with results on test data first, and otherwise as they were written."""
+def in_leading_order(names: Sequence[str], settings: Collection[str] | None = None) -> list[str]:
+    """Return the measures with results on test data first, and otherwise as they were written.
+
+    A table of runs gives `settings`, the columns that may be no results. Its times and losses never lead.
+    """
     words = {name: set(re.split(r"[\W_]+", name.casefold())) for name in names}
     on_test = [name for name in names if words[name] & HELD_OUT]
     has_metric = any(map(NAMES_A_METRIC.search, names))
@@ -28,11 +33,15 @@ def in_leading_order(names: Sequence[str]) -> list[str]:
     peaks = {name for name in names if "best" in words[name] and name not in on_test}
     has_plain = any(NAMES_A_METRIC.search(name) for name in names if name not in aside | peaks)
 
+    are_runs = has_metric or settings is not None
+
     def place(name: str) -> tuple[bool, ...]:
         return (
-            has_metric and bool(words[name] & _TIME) and not NAMES_A_METRIC.search(name),
-            has_metric and bool(TRAINED_ON.search(name)),
-            name in aside,
+            name != _SEARCHED_FOR,
+            are_runs and bool(words[name] & _TIME) and not NAMES_A_METRIC.search(name),
+            name in (settings or ()),
+            are_runs and bool(_TRAINED_ON.search(name)),
+            name in aside or (bool(tested) and "eval" in words[name] and name not in on_test),
             has_plain and name in peaks,
             has_twins and name not in on_test,
         )

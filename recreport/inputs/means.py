@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from recreport.inputs.bots import is_flag
 from recreport.inputs.ids import is_text
-from recreport.inputs.leading import TRAINED_ON, in_leading_order
+from recreport.inputs.leading import in_leading_order
 from recreport.inputs.roles import fold, setting_in
 from recreport.inputs.stages import SETTING
 from recreport.inputs.table import Table
-from recreport.inputs.training_runs import NO_SEED, TIME_TAKEN, without_summaries_of_runs
-from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD, TRAINING, VALIDATION
+from recreport.inputs.training_runs import NO_SEED, without_summaries_of_runs
+from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD
 
 # These match names without case, spaces or punctuation.
 _COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
@@ -31,11 +31,8 @@ _ABOUT_A_DATASET = re.compile(
 _ABOUT_A_RUN = re.compile(
     f"({CONFIGURATION})?({SETTING})|"
     r"(global)?step|timestamp|(experiment|run|job|gpu)?id|wandbruntime|validscorebigger|"
-    r"(summary)?(step|timestamp)|pid|done|sysfailed|trainingiteration"
+    r"(summary)?(step|timestamp)|pid|done|sysfailed|trainingiteration|users"
 )
-_NOT_ON_TEST = re.compile(rf"(?i)(^|[\W_])({'|'.join(TRAINING | VALIDATION)})[\W_]")
-_SEARCHED_FOR = "test_score"
-"""The result of a search in scikit-learn, which stands after its times and settings."""
 _MARKS = {
     r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
     r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",
@@ -123,17 +120,7 @@ def columns_of_measures(table: Table) -> list[str]:
         for name in numeric
         if not (_ABOUT_A_RUN.fullmatch(fold(name)) or is_flag(name) or setting_in(name))
     ] or numeric
-    has_test = any(fold(name).startswith("test") for name in measures)
-    return sorted(
-        in_leading_order(measures),
-        key=lambda name: (
-            name != _SEARCHED_FOR,
-            fold(name) in TIME_TAKEN,
-            _may_be_setting(table, name),
-            bool(TRAINED_ON.search(name)),
-            bool(_NOT_ON_TEST.search(name)) or (has_test and fold(name).startswith("eval")),
-        ),
-    )
+    return in_leading_order(measures, [name for name in measures if _may_be_setting(table, name)])
 
 
 def _may_be_setting(table: Table, name: str) -> bool:

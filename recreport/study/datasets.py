@@ -1,7 +1,6 @@
 """Share the settings of a study with several data sets out between the whole and each data set."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from recreport.errors import UserError
 from recreport.study.base import as_list, respelled
 from recreport.study.model import Study
 from recreport.study.source import Source
+from recreport.study.spellings import lost_system
 
 PLACEHOLDER = "{dataset}"
 MOST_DATASETS = 200
@@ -51,19 +51,11 @@ def _refuse_other_spellings(scores: Any, names: list[str], folder: Path) -> None
     if not isinstance(path, str | os.PathLike) or PLACEHOLDER not in str(path) or "{system}" not in str(path):
         return
     matches = Source.model_validate(path, context={"folder": folder}).matches.values()
-    found = {(match["dataset"], match["system"]) for match in matches}
-    usual = {_plain(name): name for name in names if any(name == dataset for dataset, _ in found)}
-    for dataset, system in sorted(found):
-        name = usual.get(_plain(dataset))
-        if name and dataset not in names and (name, system) not in found:
-            raise UserError(
-                f"scores: the files of {system} are under '{dataset}', which seems to be '{name}'. "
-                "Spell them alike, or give them names that differ more."
-            )
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    if lost := lost_system(sorted((match["system"], match["dataset"]) for match in matches), names):
+        raise UserError(
+            "scores: the files of {} are under '{}', which seems to be '{}'. Spell them alike. "
+            "If it is another data set, list it too, or move its files.".format(*lost)
+        )
 
 
 def _names_in_paths(settings: Mapping[str, Any], folder: Path) -> list[str]:
