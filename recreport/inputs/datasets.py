@@ -67,6 +67,8 @@ def open_results(source: Source) -> tuple[Sheet, dict[str, str]]:
 def _is_about_runs(sheet: Sheet, columns: dict[str, str]) -> bool:
     """A tracker's `User` is the author who started a run, and its `id` is the run's own."""
     name, is_tracked = columns["user"], is_from_tracker(sheet)
+    if fold(name) == "users" and _counts_users(sheet, columns):
+        return True
     if not (is_tracked or ({"system", "seed"} <= columns.keys() and fold(name) in ("id", "user"))):
         return False
     count = len(pc.unique(read_columns(sheet, {"user": name}, []).text("user")))
@@ -80,6 +82,16 @@ def _is_about_runs(sheet: Sheet, columns: dict[str, str]) -> bool:
     # A seed that was drawn for each user would also leave one row for each run.
     are_shared = len(np.unique(codes_of(table, "seed"))) < count
     return len(distinct_values(runs)) == len(table) and (is_few or are_shared)
+
+
+def _counts_users(sheet: Sheet, columns: dict[str, str]) -> bool:
+    """Whether a column such as `#Users` gives sizes. No data set has just one user."""
+    if "dataset" not in columns:
+        return "#" in columns["user"] and "system" in columns
+    table = read_columns(sheet, columns, [])
+    return "#" in columns["user"] or bool(
+        codes_of(table, "dataset", "user").max(initial=0) == codes_of(table, "dataset").max(initial=0)
+    )
 
 
 def _read_results(source: Source, sheet: Sheet, columns: dict[str, str]) -> tuple[Table, Sheet]:

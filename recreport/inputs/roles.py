@@ -13,7 +13,14 @@ IGNORED = "none"
 """In the `columns:` setting: no column has this role, whatever its name."""
 SUBMISSION_NAMES = ("prediction", "predictions", "predicteditems", "labels", "groundtruth")
 """What competitions call the column that holds each user's list."""
-RECOMMENDED_NAMES = (*SUBMISSION_NAMES[:3], "recs", "recommendations", "recommendeditems", "ranking")
+RECOMMENDED_NAMES = (
+    *SUBMISSION_NAMES[:3],
+    "recs",
+    "recommendations",
+    "recommendeditems",
+    "recitems",
+    "ranking",
+)
 HELD_OUT_NAMES = ("labels", "groundtruth", "target", "targetitem")
 """With the last, what tells a system's list from the truth in a file that holds both."""
 _SETTING = re.compile(rf"(?i)(?:{CONFIGURATION}|trainer)[./](?:.*[./])?(.+)")
@@ -128,6 +135,7 @@ ITEM = Role(
     (
         *_with_id("product article artist track song book video document business news game corpus"),
         *_words("asin isbn sku item_idx i_id items item_ids recs recommendations recommended_items ranking"),
+        "rec_items",
     ),
 )
 GRADE = Role(

@@ -81,12 +81,6 @@ def test_json_with_settings_beside_the_lists_is_explained(tmp_path):
         rr(path)
 
 
-def test_a_latex_table_is_named_as_one(tmp_path):
-    (path := tmp_path / "main.tex").write_text("\\begin{tabular}{lc}\nModel & RR \\\\\nA & 0.1 \\\\\n")
-    with pytest.raises(UserError, match="is a LaTeX table"):
-        means(path)
-
-
 RUNS = "dataset,model,seed,ndcg@10,debug\nX,A,1,0.2,0\nX,A,2,0.22,0\nX,B,1,0.3,0\nX,B,2,0.32,0\n"
 
 
@@ -136,4 +130,17 @@ def test_a_column_of_differences_is_no_system():
 def test_stray_lines_and_epochs_are_explained(tmp_path, text, cause):
     (path := tmp_path / "run.csv").write_text(text)
     with pytest.raises(UserError, match=cause):
+        rr(path)
+
+
+@pytest.mark.parametrize("heading", ["topk", "top_10_items", "rec_items"])
+def test_lists_under_a_scripts_own_heading(tmp_path, heading):
+    (path := tmp_path / "run.csv").write_text(f'user,{heading}\n1,"[30, 10]"\n2,"[20, 30]"\n')
+    (usual := tmp_path / "usual.csv").write_text(path.read_text().replace(heading, "items"))
+    assert rr(path) == rr(usual)
+
+
+def test_a_cutoff_is_no_list(tmp_path):
+    (path := tmp_path / "run.csv").write_text("user,topk\n1,10\n2,10\n")
+    with pytest.raises(UserError, match="no item column"):
         rr(path)

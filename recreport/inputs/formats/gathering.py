@@ -40,6 +40,7 @@ PAIR_NUMBER = "number"
 """The column that the numbers in (item, number) pairs become."""
 # Where a table has several series of numbered columns, the earliest of these holds the items.
 _SERIES = ("item", "rec", "recommendation", "top", "rank", "pos", "")
+_TOP = re.compile(r"top(k|n|\d+)(items|itemids|recs|list)?")
 
 
 @dataclass(frozen=True)
@@ -128,8 +129,14 @@ def _submitted_lists(sheet: Sheet, source: Source, schema: Schema) -> str | None
         for name in names
         if (fold(name) not in HELD_OUT_NAMES if schema.ranked else fold(name) == "groundtruth")
     ]
-    name = next(iter(own or names), None)
-    if name is None or len(sheet.names) == 2 or is_list(sheet.types.get(name, pa.string())):
+    # With single numbers, `topk` is a cutoff.
+    tops = [name for name in free if schema.ranked and _TOP.fullmatch(fold(name))]
+    name = next(iter(own or names or tops[: len(tops) == 1]), None)
+    if (
+        name is None
+        or (len(sheet.names) == 2 and name in names)
+        or is_list(sheet.types.get(name, pa.string()))
+    ):
         return name
     head = sheet.head()
     cells = list_cells.compound(head[name]) if head else pa.array([], pa.string())

@@ -25,13 +25,14 @@ from recreport.inputs.formats.delimited import SEPARATORS, open_delimited
 from recreport.inputs.formats.frames import open_frame
 from recreport.inputs.formats.headerless import ROWS, read_numbered
 from recreport.inputs.formats.known import KNOWN_FORMATS, as_known_format, open_known_text
+from recreport.inputs.formats.latex import TABULAR, tabular_rows
 from recreport.inputs.formats.parquet import open_parquet
 from recreport.inputs.formats.qualified import unqualified
 from recreport.inputs.formats.records import open_json
 from recreport.inputs.formats.sheet import Piece, Sheet, View, held
 from recreport.inputs.formats.text import TextFile
 from recreport.inputs.formats.whole_rows import READERS
-from recreport.inputs.formats.workbook import open_workbook
+from recreport.inputs.formats.workbook import open_workbook, sheet_of_rows
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import ITEM, USER, Schema, fold, listed
 from recreport.study import Source
@@ -119,8 +120,8 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
     text = TextFile.at(unpacked_xz(path) if start.startswith(XZ_MARK) else path, source.encoding)
     if _JSON.match("".join(line[:100] for line in islice(text.lines(), 5))):
         return open_json(text, source, schema)
-    if any(line.lstrip().startswith("\\begin{tab") for line in islice(text.lines(), 5)):
-        raise UserError(f"{path.name} is a LaTeX table. Save its cells as CSV, with one header row.")
+    if any(map(TABULAR.match, islice(text.lines(), None if path.suffix == ".tex" else 5))):
+        return sheet_of_rows(tabular_rows("".join(text.lines()), path.name), path.name, source, schema)
     if path.suffix in (".yaml", ".yml"):
         raise UserError(f"{path.name} is YAML. Save it as JSON or CSV.")
     return open_known_text(text, source, schema) or open_delimited(text, source, schema)

@@ -3,7 +3,9 @@
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from itertools import count, takewhile, zip_longest
 from pathlib import Path
 from typing import Any
@@ -65,10 +67,22 @@ def _chosen(fits: dict[str, int], source: Source, schema: Schema, label: str) ->
 def _read(worksheet: Any, label: str, source: Source, schema: Schema) -> Sheet:
     worksheet.reset_dimensions()
     rows = [[_text(cell) for cell in row] for row in worksheet.iter_rows(values_only=True)]
+    return sheet_of_rows(rows, label, source, schema, partial(_fill_merged_labels, worksheet, rows))
+
+
+def sheet_of_rows(
+    rows: list[list[str]],
+    label: str,
+    source: Source,
+    schema: Schema,
+    fill: Callable[[int], None] | None = None,
+) -> Sheet:
+    """A grid of text as a sheet. `fill` may complete the rows, given where the header ends."""
     width = max(map(len, rows), default=0)
     top = [row + [""] * (width - len(row)) for row in rows[:SAMPLE_ROWS]]
     header = find_header(top, schema, source.columns.values(), label)
-    _fill_merged_labels(worksheet, rows, header.data_start)
+    if fill:
+        fill(header.data_start)
     numbers = [at for at in range(header.data_start, len(rows)) if filled(rows[at])]
     cells = zip_longest(header.names, *(rows[at] for at in numbers))
     table = pa.table(
