@@ -1,6 +1,7 @@
 """Stand-ins for attribute values that are users' ids, as a referrer or a marketplace's seller may be."""
 
 import re
+from math import lgamma
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +20,14 @@ _NAMES_A_PERSON = re.compile(
 _NO_COINCIDENCE = r"@|\d{8}|\pL.*\d|\d.*\pL"
 """Words and short numbers, such as ages, equal users' ids by chance."""
 _ADDRESS = r"\S@[\w.-]+\.[a-zA-Z]{2,}\b"
-_BETWEEN_PARTS = (r"[^\pL\d_-]+", r"[^\pL\d]+")
-"""A hyphen or underscore may lie within an id, or join it to a prefix."""
+_BETWEEN_PARTS = (r"[^\pL\d._-]+", r"[^\pL\d_-]+", r"[^\pL\d]+")
+"""A dot, hyphen or underscore may lie within an id, or join it to a prefix."""
 _MOST_TO_SPLIT = 10_000
 _WHOLE_NUMBER = r"^\d{1,18}$"
 _LEAST_MATCHES, _LEVEL = 3, 1e-3
 _LEAST_LONG = 10_000
+_ALL_WORDS_TAKEN = 50_000
+"""Among so many users, any short word may be a name."""
 _NEIGHBOURS = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
 
 
@@ -32,17 +35,25 @@ def are_users(name: str, values: pa.Array, user_ids: pa.Array) -> bool:
     """Return whether distinct values are users or e-mail addresses. Many may be outside the study."""
     if pc.any(pc.match_substring_regex(values, _ADDRESS)).as_py():
         return True
-    return _are_ids(name, values, user_ids, len(values)) or _contain_ids(values[:_MOST_TO_SPLIT], user_ids)
+    return _are_ids(name, values, user_ids, len(values)) or _contain_ids(
+        name, values[:_MOST_TO_SPLIT], user_ids
+    )
 
 
-def _contain_ids(values: pa.Array, user_ids: pa.Array) -> bool:
+def _contain_ids(name: str, values: pa.Array, user_ids: pa.Array) -> bool:
     """Whether ids stand in another letter case, or within a link or a label such as `Ann Lee (u17)`."""
     if not len(values):
         return False
     lowered = pc.utf8_lower(values)
     parts = [pc.split_pattern_regex(lowered, between).flatten() for between in _BETWEEN_PARTS]
-    words = _only(pc.unique(pa.concat_arrays(parts)), r"\d")
-    return bool(len(words)) and _are_ids("", words, pc.utf8_lower(user_ids.cast(pa.string())), len(values))
+    words, ids = pc.unique(pa.concat_arrays(parts)), pc.utf8_lower(user_ids.cast(pa.string()))
+    if len(numbered := _only(words, r"\d")) and _are_ids("", numbered, ids, len(values)):
+        return True
+    if _NAMES_A_USER.fullmatch(fold(name)) or _NAMES_A_PERSON.fullmatch(fold(name)):
+        return _are_many(_count_matches(_only(words, r"^\D{3,}$"), ids), len(values))
+    # A word may be someone's name by chance, but hardly another in nearly every label.
+    letters = r"^\D{3,}$" if len(ids) < _ALL_WORDS_TAKEN else r"^\D{9,}$"
+    return _count_matches(_only(words, letters), ids) >= max(_LEAST_MATCHES, 0.75 * len(values))
 
 
 def _only(texts: pa.Array, pattern: str) -> pa.Array:
@@ -112,8 +123,24 @@ def _are_drawn_from(numbers: np.ndarray, users: np.ndarray) -> bool:
     """Whether the numbers are users' ids from all over their range. A numbering of its own has few gaps."""
     if len(numbers) < 2 or np.isin(numbers, users).mean() < 0.9:
         return False
-    places = np.ptp(numbers) / np.gcd.reduce(np.diff(numbers)) + 1
-    return bool(places > 2 * len(numbers) and np.ptp(np.searchsorted(users, numbers)) > len(users) / 2)
+    return _have_gaps(numbers) and bool(np.ptp(np.searchsorted(users, numbers)) > len(users) / 2)
+
+
+def _have_gaps(numbers: np.ndarray) -> bool:
+    return len(numbers) > 1 and bool(np.ptp(numbers) / np.gcd.reduce(np.diff(numbers)) + 1 > 2 * len(numbers))
+
+
+def _are_named_after_members(cells: pa.ChunkedArray, owners: pa.Array) -> bool:
+    """Whether groups bear a member's id, as households do. So do buckets of `id % 10`, but without gaps."""
+    own = pc.unique(cells.filter(pc.equal(cells, owners.cast(pa.string()))))
+    if len(own) < _LEAST_MATCHES:
+        return False
+    values, sizes = pc.value_counts(cells.drop_null()).flatten()
+    if 2 * len(own) < len(values) or not _have_gaps(_whole_numbers(values)):
+        return False
+    shares = sizes.filter(pc.is_in(values, own)).to_numpy() / len(cells)
+    ways = lgamma(len(values) + 1) - lgamma(len(own) + 1) - lgamma(len(values) - len(own) + 1)
+    return bool(ways + np.log(shares).sum() < np.log(_LEVEL))
 
 
 def aliases_by_size(sizes: np.ndarray) -> list[str]:
@@ -129,10 +156,16 @@ def aliased(cells: pa.ChunkedArray) -> pa.Array:
 
 
 def without_user_ids(table: pa.Table, user_ids: pa.Array) -> pa.Table:
-    """Return the attributes with aliases in each column of text that names users."""
+    """Return the attributes with aliases in each column of text that names users.
+
+    Where `user_ids` has an id for each row, it is that row's user.
+    """
+    distinct, has_owners = pc.unique(user_ids).drop_null(), len(user_ids) == len(table)
     for at, name in enumerate(table.column_names):
         if not pa.types.is_string(table[at].type):
             continue
-        if are_users(name, pc.unique(table[at]).drop_null(), user_ids):
+        if are_users(name, pc.unique(table[at]).drop_null(), distinct) or (
+            has_owners and _are_named_after_members(table[at], user_ids)
+        ):
             table = table.set_column(at, name, aliased(table[at]))
     return table

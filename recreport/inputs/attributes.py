@@ -71,7 +71,8 @@ def read_attributes(source: Source, schema: Schema) -> Attributes:
     columns = _named(_without_arrays(table) if key == "item" else table)
     columns = pa.table({name: _tidy(columns[name], name, key != "item") for name in columns.column_names})
     if "user" in table:
-        columns = without_user_ids(columns, table.ids("user").distinct)
+        users = table.ids("user")
+        columns = without_user_ids(columns, users.distinct.take(users.recode()))
     when = [name for name in columns.column_names if _names_a_time(name)]
     if key == "user" and len(ids.distinct) < len(table):
         # In a table with a row for each user and week, the week is nobody's attribute.

@@ -207,7 +207,7 @@ def read_log(settings: Online) -> Log:
     if "user" in first:
         ids = Ids.of(pa.chunked_array([id_cells(table, "user") for table in tables.values()]))
         user = ids.among(user_ids := sorted_ids([ids.distinct]))
-        unnamed = without_user_ids(pa.table(attributes), user_ids)
+        unnamed = without_user_ids(pa.table(attributes), user_ids.take(user) if attributes else user_ids)
         attributes = {name: unnamed[name].combine_chunks() for name in attributes}
     if known and settings.users:
         if user is None:

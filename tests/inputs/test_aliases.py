@@ -111,3 +111,25 @@ def test_an_address_within_a_label_is_still_an_address():
 )
 def test_numbers_within_ordinary_labels_are_not_ids(labels, users):
     assert not are_users("referrer", pa.array(labels), pa.array(np.asarray(users).astype(str)))
+
+
+@pytest.mark.parametrize("form", ["ref:{}", "https://shop.example/u/{}", "Team of {}", "{}"])
+def test_an_id_of_letters_within_a_label_is_still_an_id(form):
+    users = ["annlee", "bob.kay", "cy_twombly", "rock", "jazz"]
+    assert are_users("source", pa.array([form.format(user) for user in users[:3]]), pa.array(users))
+    assert are_users("seller", pa.array([form.format(users[0])]), pa.array(users))
+    assert not are_users("genre", pa.array(["hard rock", "free jazz", "pop", "folk"]), pa.array(users))
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_hidden"),
+    [
+        (np.repeat(DENSE[::50] + RANDOM.integers(0, 50, 20), 50), True),
+        (DENSE % 10, False),
+        (DENSE // 50 + 1, False),
+        (RANDOM.choice(RANDOM.choice(DENSE, 20), 1000), False),
+    ],
+)
+def test_short_numbers_are_ids_where_each_group_holds_the_user_of_its_name(cells, is_hidden):
+    table = without_user_ids(pa.table({"team": cells.astype(str)}), pa.array(DENSE.astype(str)))
+    assert table["team"][0].as_py().startswith("unnamed") == is_hidden
