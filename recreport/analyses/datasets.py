@@ -151,7 +151,8 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
     ranked = {key: own for key, own in values.items() if key[1] in ranking}
     refuse_copied_means(names, ranked)
     if "copied-runs" not in evidence.study.accept:
-        refuse_copied_runs(names, [scenario.label for scenario in means.scenarios], ranked)
+        splits = [f"{one.period} {one.repetition if one.seed else ''}" for one in means.scenarios]
+        refuse_copied_runs(names, [scenario.label for scenario in means.scenarios], ranked, splits)
     for place, name in enumerate(names):
         part = Results(
             measures={measure.name: measure for measure in measures},

@@ -4,9 +4,12 @@ import re
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.directions import bare_name, direction_of_score
+from recreport.evidence.single_scores import are_single_scores
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
 from recreport.inputs.dataset_names import (
@@ -25,6 +28,8 @@ from recreport.inputs.datasets import (
 )
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.score_table import SCORES
+from recreport.inputs.series import WIDE_MEASURE
+from recreport.inputs.sideways import refuse_users_as_columns
 from recreport.inputs.words import SPREAD, TALLY
 from recreport.metrics import parse_metric
 from recreport.study import Source, Study
@@ -64,13 +69,39 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     column, names = datasets_in(source, _SCHEMAS[key])
     if study.scores and not column:
         means = read_means_by_column(source, partial(_are_datasets, study), _is_known)
-        return study, means or _means_of_one(study)
+        return study, _of_no_people(study, source, means) if means else _means_of_one(study)
     grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
     if not names or fold(column) in grouped_by:
         return study, None
     if study.scores and (means := read_means(source)):
-        return study, means
+        refuse_users_as_columns(source.label, names, _is_known, column)
+        return study, _of_no_people(study, source, means)
     return find_datasets(with_datasets(study, names)) if len(names) > 1 else (study, None)
+
+
+def _of_no_people(study: Study, source: Source, means: Scores) -> Scores:
+    """Return the means on data sets that the study does not list, unless they are single people's scores."""
+    assert means.user_ids is not None
+    for measure in means.measures if len(means.user_ids) > 1 else ():
+        metric = measure
+        if fold(measure) in ("value", "mean", "result", WIDE_MEASURE):
+            metric = study.metrics[0] if "metrics" in study.model_fields_set else ""
+        if metric and not _is_ranking_metric(study, metric):
+            continue
+        # One run of each system, since the others would repeat its evidence.
+        runs = {
+            system: own.values[system, measure]
+            for own in reversed(means.scenarios.values())
+            for system in means.systems
+            if (system, measure) in own.values and not np.isnan(own.values[system, measure]).all()
+        }
+        if runs and are_single_scores(np.array(list(runs.values())), metric):
+            raise UserError(
+                f"{source.label} has values for {listed(means.user_ids.to_pylist(), 3)} that single lists "
+                "get and means do not, so these seem to be users. Give each a row, under the heading `user`. "
+                "If they are data sets, list them under `datasets`."
+            )
+    return means
 
 
 def _check_names_in_lists(study: Study) -> None:

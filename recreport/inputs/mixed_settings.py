@@ -19,6 +19,8 @@ from recreport.study import Source
 _NO_SETTING = re.compile(r"seed|fold|partition|best|stop|step|epoch$|iteration$|time$|duration|loss$")
 """What is meant to vary between runs, and what comes of a run's luck."""
 _BY_CHANCE = 0.0005
+_LONE_BY_CHANCE = 0.005
+"""Shared among a column's odd runs out, of which a table has few."""
 _LEAST_SPREAD = 0.005
 """As a share of the mean. Rounded scores may agree exactly, and that shows no more than this would."""
 
@@ -51,28 +53,39 @@ def ask_about_mixed_settings(table: Table, source: Source, series: Series) -> No
         setting = np.asarray(cells.dictionary_encode().indices)
         if not setting.any() or (setting != setting[first][run]).any():
             continue
-        for code in np.unique(task):
-            runs = np.flatnonzero((task == code) & np.isfinite(score))
-            if pair := split_by(setting[first[runs]], score[runs]):
-                low, high = (int(first[runs[at]]) for at in pair)
-                raise ask(
-                    f"{table.label}: the runs of {table.text('system')[low]} score far less where '{name}' "
-                    f"is '{cells[low]}' than where it is '{cells[high]}', so they do not seem to be seeds of "
-                    "one model. Keep only those to report, or give each kind its own system name.",
-                    {"They are": {"where": {name: [one or BLANK for one in pc.unique(cells).to_pylist()]}}},
-                    source,
-                )
+        runs = np.flatnonzero(np.isfinite(score))
+        if pair := split_by(setting[first[runs]], score[runs], task[runs]):
+            low, high = (int(first[runs[at]]) for at in pair)
+            raise ask(
+                f"{table.label}: the runs of {table.text('system')[low]} score far less where '{name}' "
+                f"is '{cells[low]}' than where it is '{cells[high]}', so they do not seem to be seeds of "
+                "one model. Keep only those to report, or give each kind its own system name.",
+                {"They are": {"where": {name: [one or BLANK for one in pc.unique(cells).to_pylist()]}}},
+                source,
+            )
 
 
-def split_by(setting: Codes, score: Floats) -> tuple[int, int] | None:
-    """Return a run of the worst and of the best setting, if settings differ far more than their seeds do.
+def split_by(setting: Codes, score: Floats, task: Codes) -> tuple[int, int] | None:
+    """Return a run of a task's worst and best setting, if settings differ far more than their seeds do."""
+    usual, lone = [], []
+    for code in np.unique(task):
+        runs = np.flatnonzero(task == code)
+        _, group, sizes = np.unique(setting[runs], return_inverse=True, return_counts=True)
+        # Where many runs have a value of their own, as with a host's name, one of them is the unluckiest.
+        if len(sizes) == 2 and sizes.min() == 1 and sizes.max() > 2:
+            lone.append(runs)
+        else:
+            usual.append(runs[sizes[group] > 1])
+    for tasks, level in (usual, _BY_CHANCE), (lone, _LONE_BY_CHANCE / max(len(lone), 1)):
+        for runs in tasks:
+            if pair := _far_apart(setting[runs], score[runs], level):
+                return int(runs[pair[0]]), int(runs[pair[1]])
+    return None
 
-    A setting that has only one run is left out, since that run may merely have been unlucky.
-    """
-    _, group, sizes = np.unique(setting, return_inverse=True, return_counts=True)
-    kept = np.flatnonzero(sizes[group] > 1)
-    _, first, group = np.unique(setting[kept], return_index=True, return_inverse=True)
-    if len(first) < 2 or not (score := score[kept]).any():
+
+def _far_apart(setting: Codes, score: Floats, level: float) -> tuple[int, int] | None:
+    _, first, group = np.unique(setting, return_index=True, return_inverse=True)
+    if len(first) < 2 or not score.any():
         return None
     means = np.bincount(group, score) / np.bincount(group)
     among, within = len(first) - 1, len(score) - len(first)
@@ -80,6 +93,6 @@ def split_by(setting: Codes, score: Floats) -> tuple[int, int] | None:
     # Loading SciPy would add a quarter to the start of `recreport score`.
     from scipy.special import fdtrc
 
-    if fdtrc(among, within, np.sum((means[group] - score.mean()) ** 2) / among / noise) >= _BY_CHANCE:
+    if fdtrc(among, within, np.sum((means[group] - score.mean()) ** 2) / among / noise) >= level:
         return None
-    return int(kept[first[means.argmin()]]), int(kept[first[means.argmax()]])
+    return int(first[means.argmin()]), int(first[means.argmax()])

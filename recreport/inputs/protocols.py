@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
-from recreport.inputs.filters import is_blank, plain_spelling
+from recreport.inputs.filters import BLANK, is_blank, plain_spelling
 from recreport.inputs.roles import CUTOFF, fold
 from recreport.inputs.stages import SETTING, SIDE
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import codes_of
-from recreport.inputs.words import CONFIGURATION, RANKING_METRIC, SIDES_OF_A_SPLIT, TEST, VALIDATION
+from recreport.inputs.words import CONFIGURATION, NO, RANKING_METRIC, SIDES_OF_A_SPLIT, TEST, VALIDATION, YES
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
@@ -31,6 +31,19 @@ _CHOSEN_ON = re.compile(r"select|tun(e|ing)|earlystop|monitor")
 _BUDGET = re.compile(
     r"(n|num)?(hpo|tuning|search|optuna)(trials|configs|runs|budget)|(n|num)(trials|configs)|bestofn?"
 )
+_TRAINING = re.compile(
+    r"(n|num|max|total)?(train(ing)?)?epochs(trained|run)?|(n|num|max)epoch|epochnum|"
+    r"(max|total|(n|num|max)?train(ing)?)(steps|iters?|iterations|updates)|(train(ing)?|compute|time|epoch)budget"
+)
+"""A bare `epoch` or `step` is where a run happened to stop."""
+_NO_DESCENT = r"(?i)als($|[^a-z])|wr?mf|ease|knn|slim|svd|[pr]3"
+"""These are solved at once or in a few sweeps."""
+_QUOTED = (
+    r"(?i)\b(quoted|cited|literature|(copied|taken) from .*(paper|\d{4}|\[\d+\])|as (reported|published)|"
+    r"reported (in|by)|(from( the| its| their)?|orig(inal|\.)?|their) paper)\b|"
+    r"(^|[(\[])(paper|reported|published)($|[)\]])"
+)
+_MARKS_QUOTED = re.compile(r"(is)?(quoted|cited|(copied|taken|quoted)?frompaper|(?P<own>reproduced|rerun))")
 _REPORTED = re.compile(r"agg(regat(e|ion))?|reported|selection")
 _BEST = r"(?i)^(best|max)($|[\W_])"
 _MORE_TRIALS = 5
@@ -50,24 +63,54 @@ def ask_about_protocols(table: Table, source: Source, measures: Collection[str])
     lacks_cutoff = any(re.fullmatch(RANKING_METRIC, name) and not name[-1].isdigit() for name in measures)
     _refuse_best_beside_others(table)
     is_ranking = any(re.search(RANKING_METRIC, name) for name in measures)
+    if is_ranking and "user" not in table:
+        _ask_about_quoted(table, source)
     for name in table.others:
-        is_budget = is_ranking and _BUDGET.fullmatch(_TRACKED.sub("", fold(name)))
+        is_budget = is_ranking and any(
+            one.fullmatch(_TRACKED.sub("", fold(name))) for one in (_BUDGET, _TRAINING)
+        )
         is_protocol = _is_protocol(table, name, lacks_cutoff)
         is_setting = "seed" in table and re.fullmatch(
             f"{SETTING}|variant|ablation", _TRACKED.sub("", fold(name))
         )
         if fold(name) in map(fold, source.where) or not (is_protocol or is_setting or is_budget):
             continue
-        cells = table.text(name)
-        filled = table.rows_where(~is_blank(cells))
+        filled = table.rows_where(~is_blank(table.text(name)))
         check = _unlike_budgets if is_budget else _unlike_systems if is_protocol else _sweep
         if not len(filled) or not (problem := check(filled, name)):
             continue
-        cause = f"{table.label}: '{name}' is {problem}"
-        if len(filled) < len(table):
-            # `where` cannot keep a blank.
-            raise UserError(f"{cause} If they were, remove that column.")
-        raise ask(cause, {"They were": {"where": {name: pc.unique(cells).to_pylist()}}}, source)
+        raise _were_they(table, source, name, problem)
+
+
+def _were_they(table: Table, source: Source, name: str, problem: str) -> UserError:
+    values = list(dict.fromkeys(one or BLANK for one in pc.unique(table.text(name)).to_pylist()))
+    return ask(f"{table.label}: '{name}' is {problem}", {"They were": {"where": {name: values}}}, source)
+
+
+def _ask_about_quoted(table: Table, source: Source) -> None:
+    """A number from a method's own paper comes from that paper's split, filters and candidates."""
+    system = table.text("system")
+    for name in (*table.others, table.roles["system"]):
+        if fold(name) in map(fold, source.where) or pa.types.is_nested(table.data[name].type):
+            continue
+        cells = table.text(name).fill_null("")
+        if flag := _MARKS_QUOTED.fullmatch(fold(name)):
+            marks = [*NO] if flag["own"] else [*YES, "x", "✓"]
+            is_marked = np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(marks)))
+        else:
+            is_marked = np.asarray(pc.match_substring_regex(pc.replace_substring(cells, "_", " "), _QUOTED))
+        if is_marked.any() and not is_marked.all():
+            first, second = (
+                f"'{cells[row]}' for {system[row]}"
+                for row in (int(is_marked.argmax()), int(is_marked.argmin()))
+            )
+            raise _were_they(
+                table,
+                source,
+                name,
+                f"{first} and {second}, so some numbers seem to be quoted from another paper, and not to "
+                "have been measured alike. Run every system on your own split.",
+            )
 
 
 def _unlike_systems(table: Table, name: str) -> str | None:
@@ -85,11 +128,20 @@ def _unlike_systems(table: Table, name: str) -> str | None:
 def _unlike_budgets(table: Table, name: str) -> str | None:
     """A far larger search, or the best of more runs, gives a lead even to a method that is no better."""
     table = table.rows_where(~np.asarray(pc.match_substring_regex(table.text("system"), _NOTHING_TO_TUNE)))
+    if is_training := bool(_TRAINING.fullmatch(_TRACKED.sub("", fold(name)))):
+        is_counted = pc.match_substring_regex(table.text(name), r"^[1-9]\d*(\.0)?$")
+        is_solved = pc.match_substring_regex(table.text("system"), _NO_DESCENT)
+        table = table.rows_where(np.asarray(pc.and_not(is_counted, is_solved)))
     slack = _SLACK if "best" in fold(name) else _MORE_TRIALS
     if not len(table) or not (rows := _unlike_rows(table, name, slack)):
         return None
     first, second = (f"'{table.text(name)[row]}' for {table.text('system')[row]}" for row in rows)
-    return f"{first} and {second}, so they do not seem to have been tuned alike. Give each as many tries."
+    advice = (
+        "trained alike. Train each until it stops improving"
+        if is_training
+        else "tuned alike. Give each as many tries"
+    )
+    return f"{first} and {second}, so they do not seem to have been {advice}."
 
 
 def _refuse_best_beside_others(table: Table) -> None:
@@ -131,7 +183,7 @@ def _sweep(table: Table, name: str) -> str | None:
 
 
 def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
-    plain = _TRACKED.sub("", fold(name))
+    plain = _TRACKED.sub("", fold(re.sub(r"(?i)^#\W*(?=users|items)", "n", name)))
     if CUTOFF.has_name(plain):
         return lacks_cutoff
     if re.fullmatch(SIDE, plain) or re.fullmatch(_NEGATIVES, plain):
@@ -149,6 +201,8 @@ def _unlike_rows(table: Table, name: str, slack: float = _SLACK) -> tuple[int, i
     """Two systems' rows for the same data set and user, where one's values all lie above the other's."""
     task = codes_of(table, "dataset", "measure", "repetition", "period", "user", "request")
     system, cells = codes_of(table, "system"), plain_spelling(table.text(name))
+    # pandas writes 200.0 in a column that has blanks.
+    cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")
     is_numeric = pc.all(pc.ascii_is_decimal(cells)).as_py()
     value = np.asarray(cells.cast("float64") if is_numeric else cells.dictionary_encode().indices)
     runs, run = np.unique(task << 32 | system, return_inverse=True)

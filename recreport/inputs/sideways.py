@@ -17,7 +17,10 @@ _FEWEST_NUMBERED = dict.fromkeys(_PERSON, 3) | dict.fromkeys(_DATASET, 25)
 _MANY, _TOO_MANY = 10, 200
 
 
-def refuse_users_as_columns(label: str, headings: Sequence[str], is_measure: Callable[[str], bool]) -> None:
+def refuse_users_as_columns(
+    label: str, headings: Sequence[str], is_measure: Callable[[str], bool], column: str = ""
+) -> None:
+    """With a `column`, the headings are its values."""
     names = [name for name in headings if _ADDRESS.fullmatch(name) or not is_measure(name)]
     stems = Counter(fold(re.sub(r"\d+$", "", name)) for name in names if name[-1:].isdigit())
     if (
@@ -26,8 +29,10 @@ def refuse_users_as_columns(label: str, headings: Sequence[str], is_measure: Cal
         or sum(bool(_CODE.fullmatch(name)) for name in names) >= max(_MANY, len(names) / 2)
         or len(names) > _TOO_MANY
     ):
-        raise UserError(
-            f"{label} seems to have a column for each user, such as {listed(names[:3])}. Transpose it, so "
-            "that each row is a user and each column a system. If these are data sets, list them under "
-            "`datasets`."
+        cause = (
+            f"a column for each user, such as {listed(names[:3])}. Transpose it, so that each row is a user "
+            "and each column a system"
         )
+        if column:
+            cause = f"users under '{column}', such as {listed(names[:3])}. Head that column `user`"
+        raise UserError(f"{label} seems to have {cause}. If these are data sets, list them under `datasets`.")
