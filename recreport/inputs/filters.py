@@ -43,10 +43,7 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[RowSu
         kept = np.ones(len(data), bool)
         for name, values in wanted.items():
             cells = plain_spelling(data[name].combine_chunks())
-            matches = np.asarray(pc.is_in(cells, plain_spelling(pa.array(values, pa.string()))))
-            if BLANK in values:
-                matches = matches | is_blank(cells)
-            kept &= matches | ~is_blank(cells) if FILLED in values else matches
+            kept &= meets(cells, values)
             seen[name].update(pc.unique(cells).drop_null().to_pylist())
         yield RowSubset(piece, np.flatnonzero(kept))
     # A misspelt value among several would otherwise drop its rows unnoticed.
@@ -55,6 +52,14 @@ def _filter(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> Iterator[RowSu
             if value not in seen[name] and value not in (FILLED, BLANK):
                 hint = nearest(value, sorted(seen[name]))
                 raise UserError(f"{sheet.label} has no row whose '{name}' is '{value}'. {hint}")
+
+
+def meets(cells: pa.Array, values: Sequence[str]) -> NDArray[np.bool_]:
+    """Return which cells, in their `plain_spelling`, a `where:` with these values keeps."""
+    matches = np.asarray(pc.is_in(cells, plain_spelling(pa.array(values, pa.string()))))
+    if BLANK in values:
+        matches = matches | is_blank(cells)
+    return matches | ~is_blank(cells) if FILLED in values else matches
 
 
 def plain_spelling(values: pa.Array) -> pa.Array:

@@ -14,6 +14,7 @@ from recreport.explanations.inputs.markers import ANSWER_STARTS, NO_TEXT
 from recreport.explanations.inputs.scores import SCORE_PREFIX, score_cells
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells
+from recreport.inputs.dropping import ask_which_rows
 from recreport.inputs.filters import BLANK, FILLED
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
@@ -59,6 +60,13 @@ def _spare_texts(file: OpenedFile, pattern: str) -> dict[str, list[str | None]]:
     return {name: table.text(name).to_pylist() for name in texts}
 
 
+def _which_rows(file: OpenedFile, name: str, finding: str, options: dict[str, list[str]]) -> UserError:
+    assert file.sheet is not None
+    cause, cells = f"{file.table.label}: '{name}' {finding}.", read_columns(file.sheet, {}, [name]).text(name)
+    options = {meaning: kept for meaning, kept in options.items() if kept}
+    return ask_which_rows(cause, file.table, file.source, name, cells, options)
+
+
 def refuse_training_rows(file: OpenedFile) -> None:
     """Ask which rows count where some are marked as training, since a generator may know those by heart."""
     for name, cells in _spare_texts(file, _SPLIT).items():
@@ -66,8 +74,7 @@ def refuse_training_rows(file: OpenedFile) -> None:
         held_out = [side for side in sides if fold(side) not in TRAINING]
         if 0 < len(held_out) < len(sides) and fold(name) not in map(fold, file.source.where):
             options = {f"Only '{side}'": [side] for side in held_out[:3]} | {"Keep them all": [FILLED]}
-            readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
-            raise ask(f"{file.table.label}: '{name}' marks some rows as training.", readings, file.source)
+            raise _which_rows(file, name, "marks some rows as training", options)
 
 
 def refuse_cut_off_texts(file: OpenedFile) -> None:
@@ -78,9 +85,7 @@ def refuse_cut_off_texts(file: OpenedFile) -> None:
         share = sum(cell in cut for cell in cells) / max(1, len(cells))
         if share >= _LEAST_CUT_OFF and fold(name) not in map(fold, file.source.where):
             options = {"Leave those out": sorted(endings - cut), "Keep them all": [FILLED]}
-            readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items() if kept}
-            cause = f"{file.table.label}: '{name}' says that {share:.0%} of the texts were cut off."
-            raise ask(cause, readings, file.source)
+            raise _which_rows(file, name, f"says that {share:.0%} of the texts were cut off", options)
 
 
 def refuse_repeated_rows(pairs: ExplainedPairs) -> None:
@@ -110,9 +115,7 @@ def refuse_unparsed_scores(file: OpenedFile) -> None:
                 options = {f"Only those with '{flag}'": [flag] for flag in flags} | {
                     "Keep them all": [FILLED]
                 }
-                readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
-                cause = f"{file.table.label}: '{name}' marks scores that the judge may not have given."
-                raise ask(cause, readings, file.source)
+                raise _which_rows(file, name, "marks scores that the judge may not have given", options)
 
 
 def refuse_default_scores(file: OpenedFile) -> None:

@@ -25,6 +25,7 @@ from recreport.explanations.inputs.aligning import (
 from recreport.explanations.inputs.files import (
     CONTENT,
     EXPLANATIONS,
+    REQUESTED,
     REVIEWS,
     TEXT,
     OpenedFile,
@@ -65,7 +66,7 @@ from recreport.inputs.ids import UNKNOWN, is_list, positions
 from recreport.inputs.matching import match, refuse_near_twins
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.spare import spare_head
-from recreport.inputs.table import Table
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.support import limits
 
@@ -163,14 +164,39 @@ def _systems_in(
         for path, keys in source.matches.items():
             yield from _systems_in(source.model_copy(update={"path": path}), keys["system"], schema)
         return
-    file = open_explanations(source, schema)
+    file = _with_response_as_text(open_explanations(source, schema), schema)
     wide = systems_in_headings(file, schema, baseline if name == UNNAMED else name)
     for system, own in (wide or {name: file}).items():
         if name in (UNNAMED, system):
-            yield from _systems_in_rows(own, system)
+            yield from _systems_in_rows(own, system, schema)
 
 
-def _systems_in_rows(file: OpenedFile, name: str) -> Iterator[tuple[str, PairRows, OpenedFile]]:
+def _with_response_as_text(file: OpenedFile, schema: Schema) -> OpenedFile:
+    """Ragas calls the text `response`. Beside any other explanation, that may be a judge's or a rater's."""
+    if file.sheet is None or any(role.name in file.table for role in (*CONTENT, REQUESTED)):
+        return file
+    head = spare_head(file.sheet, file.table.roles)
+    for name in head.others if head else ():
+        if head and fold(name) == "response" and not head.is_numeric(name):
+            columns = {"text": name} | file.source.columns
+            return open_explanations(file.source.model_copy(update={"columns": columns}), schema)
+    return file
+
+
+def _in_order_of_file(systems: list[str], file: OpenedFile, schema: Schema) -> list[str]:
+    """The first system is the default baseline, which must not depend on the rows that `where` drops."""
+    if len(systems) < 2 or not file.source.where:
+        return systems
+    sheet, roles = open_with_roles(file.source.model_copy(update={"where": {}}), schema)
+    if "system" not in roles:
+        return systems
+    order = pc.unique(read_columns(sheet, {"system": roles["system"]}, []).text("system")).to_pylist()
+    return sorted(systems, key=lambda system: order.index(system) if system in order else len(order))
+
+
+def _systems_in_rows(
+    file: OpenedFile, name: str, schema: Schema
+) -> Iterator[tuple[str, PairRows, OpenedFile]]:
     file = replace(file, table=unwrapped(file.table))
     _refuse_rival_text(file)
     refuse_training_rows(file)
@@ -208,7 +234,7 @@ def _systems_in_rows(file: OpenedFile, name: str) -> Iterator[tuple[str, PairRow
     elif name != UNNAMED or not systems:
         yield (name if name != UNNAMED else file.source.label.split(".")[0]), sheet, file
         return
-    for system in systems:
+    for system in _in_order_of_file(systems, file, schema):
         yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), file
 
 

@@ -10,6 +10,7 @@ from recreport.errors import UserError
 from recreport.inputs import marks
 from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
+from recreport.inputs.dropping import ask_which_rows
 from recreport.inputs.filters import FILLED
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
@@ -117,8 +118,8 @@ def _names_stages(table: Table, name: str) -> bool:
 
 
 def _which_count(table: Table, source: Source, name: str, options: dict[str, list[str]]) -> UserError:
-    readings = {meaning: {"where": {name: chosen}} for meaning, chosen in options.items()}
-    return ask(f"{table.label}: '{name}' marks responses that may not count.", readings, source)
+    cause = f"{table.label}: '{name}' marks responses that may not count."
+    return ask_which_rows(cause, table, source, name, table.text(name), options)
 
 
 def _ordinary_answers(table: Table, name: str) -> list[str | None]:
