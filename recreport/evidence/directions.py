@@ -15,9 +15,14 @@ _RANKING = (
     "gain|hr|success|rprec|bpref|infap|(?:roc|pr|g)?auc|accuracy"
 )
 _TEXT = "bleu[1-4]?|rouge[12l]?|meteor|bertscore(?:f1)?"
+_VIEW = "(?:orders|orderitems|users|sessions|events|transactions)?"
+"""Looker starts a heading with the name of its table."""
+_MONEY = "cents|micros|dollars|usd|eur|gbp"
 _ONLINE = (
     "clicks?|clicked|clickthrough(?:rate)?|ctr|conversions?|converted|conversionrate|cvr|purchases?|"
-    "purchased|orders|revenue|sales|gmv|profit|retention|retained|reward|utility|"
+    "purchased|orders|retention|retained|reward|utility|"
+    f"{_VIEW}(?:total|sum(?:of)?|gross|net)?(?:revenue|sales|gmv|profit)(?:(?:in)?(?:{_MONEY}))?|"
+    rf"{_VIEW}(?:clicked|converted|purchased) ?\(yes ?/ ?no\)|"
     "(?:is|was|has)(?:clicked|converted)|(?:clicked|converted|purchased)at"
 )
 _RATED = (

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from recreport.data import Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.filters import is_blank
 from recreport.inputs.ids import is_text
 from recreport.inputs.money import names_amount
 from recreport.inputs.outcome_codes import refuse_ids_as_outcome, refuse_one_and_two
@@ -31,6 +32,9 @@ _WHEN = re.compile(rf"\w*{WHEN}(ms|millis|micros|us)?")
 _DONE = {"click": "clicked", "conversion": "(converted|purchased)"}
 _ABBREVIATED = r"(?P<digit>\d)\s?(?P<letter>[kKMB])\s*$"
 _DURATION = r"^(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
+_SECONDS = {"µs": 1e-6, "us": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
+_SECONDS |= {"h": 3600, "hours": 3600}
+_TIME_UNIT = rf"^\s*(?P<number>[\d.,]+)\s*(?P<unit>{'|'.join(_SECONDS)})\s*$"
 _CURRENCY = (
     r"\b(?:US|CA|AU|NZ|HK|MX|[ACRS])\$|\p{Sc}|zł|Kč|\bkr\b\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK"
@@ -53,6 +57,8 @@ def read_outcomes(tables: list[Table], settings: Online, audit: Counter[str]) ->
 
     @cache
     def column(name: str) -> Floats:
+        if len({_states_time_units(table, name) for table in tables}) > 1:
+            raise UserError(f"Only some of the logs give '{name}' with units. Write it alike in all.")
         return np.concatenate([_outcome(table, name, settings.blank_outcomes, audit) for table in tables])
 
     names = outcome_names(first, settings, settings.outcomes) or _usual_outcomes(first, settings)
@@ -68,8 +74,8 @@ def read_outcomes(tables: list[Table], settings: Online, audit: Counter[str]) ->
         top, bottom = map(column, terms)
         if (bottom < 0).any() or not (bottom > 0).any():
             raise UserError(f"ratios: '{name}' divides by '{terms[1]}', which is negative or always 0.")
-        is_blank = np.isnan(top) | np.isnan(bottom)
-        values[name], denominators[name] = np.where(is_blank, np.nan, top), np.where(is_blank, 0.0, bottom)
+        unknown = np.isnan(top) | np.isnan(bottom)
+        values[name], denominators[name] = np.where(unknown, np.nan, top), np.where(unknown, 0.0, bottom)
     return OutcomeColumns(values, denominators)
 
 
@@ -154,6 +160,23 @@ def _says(column: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
     return pc.match_substring_regex(column, f"^{pattern}$", ignore_case=True)
 
 
+def _states_time_units(table: Table, name: str) -> bool:
+    """Whether every filled cell is like `850 ms`."""
+    if name not in table.data.column_names or not is_text(table.column(name).type):
+        return False
+    distinct = pc.unique(table.text(name))
+    return bool(pc.all(pc.match_substring_regex(distinct.filter(~is_blank(distinct)), _TIME_UNIT)).as_py())
+
+
+def _durations(table: Table, name: str) -> Floats:
+    """In the unit that ends the heading, or else in seconds."""
+    parts = pc.extract_regex(table.text(name), _TIME_UNIT)
+    unit = np.asarray(pc.index_in(pc.struct_field(parts, "unit"), pa.array(list(_SECONDS))).fill_null(0))
+    numbers = table.with_column(name, pc.struct_field(parts, "number")).numbers(name, blanks=True)
+    wanted = _SECONDS.get(re.split(r"[\W_]+", name.lower().rstrip(")]"))[-1], 1)
+    return np.asarray(numbers * (np.array(list(_SECONDS.values())) / wanted)[unit])
+
+
 def _amounts(table: Table, name: str) -> Floats:
     """The numbers in a column of text, which may be money or a duration as a dashboard shows it."""
     column, heading = table.column(name), table.roles.get(name, name)
@@ -166,6 +189,8 @@ def _amounts(table: Table, name: str) -> Floats:
             np.asarray(pc.struct_field(parts, at).cast(pa.float64())) for at in range(3)
         )
         return np.asarray(3600 * hours + 60 * minutes + seconds)
+    if _states_time_units(table, name):
+        return _durations(table, name)
     signs = pc.struct_field(pc.extract_regex(column, f"(?P<sign>{_CURRENCY})"), "sign")
     if len(currencies := pc.unique(signs).drop_null()) > 1:
         table.fail(pc.index(signs, currencies[1]).as_py(), name, "the column mixes currencies")

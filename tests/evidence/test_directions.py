@@ -77,3 +77,8 @@ def test_a_direction_must_name_a_measure_and_only_one_way(written, log):
         written(["online", "gates"], online=log, higher_is_better="error_fre")
     with pytest.raises(UserError, match="in both"):
         written(online=log, higher_is_better="error_free", lower_is_better="Error_free")
+
+
+def test_money_with_its_table_or_unit_has_a_direction():
+    assert all(map(known_direction, ["Orders Total Revenue", "revenue_cents", "Orders Converted (Yes / No)"]))
+    assert not any(map(known_direction, ["Refunds Total Revenue", "lost_revenue_cents"]))

@@ -23,6 +23,8 @@ _STRAY_LINE = (
 )
 _SECOND_TABLE = " If another table starts here, such as a codebook or a summary, remove it."
 _CUT_SHORT = re.compile(r"(?i)\b(truncated|omitted|row limit|limit (reached|exceeded))\b")
+_FILTER = re.compile(r" (is|contains|does not|starts with) |^(In|Ex)cluded \(")
+"""A line of Power BI's footer, where that is not one quoted cell."""
 _WHOLE_LINE = "\x1f"
 
 
@@ -67,6 +69,14 @@ def text_sheet(file: TextFile, fields: Fields) -> Sheet:
 def _blocks(file: TextFile, fields: Fields) -> Iterator[pa.Table]:
     by_line = file.separator in ("::", SPACES) or bool(file.comment) or fields.names == [CELLS]
     columns = ["line"] if by_line else fields.names
+    is_in_footer = False
+
+    def skip_or_fail(row: pyarrow.csv.InvalidRow) -> str:
+        nonlocal is_in_footer
+        text = row.text.strip(" \t\x1a`" + file.separator)
+        is_in_footer |= text == "Applied filters:"
+        return "skip" if not filled([text]) or (is_in_footer and _FILTER.search(text)) else "error"
+
     try:
         batches = pyarrow.csv.open_csv(
             arrow_stream(file.path),
@@ -80,9 +90,7 @@ def _blocks(file: TextFile, fields: Fields) -> Iterator[pa.Table]:
                 delimiter=_WHOLE_LINE if by_line else file.separator,
                 quote_char='"' if file.quoted and not by_line else False,
                 newlines_in_values=file.quoted and not by_line,
-                invalid_row_handler=lambda row: (
-                    "error" if filled([row.text.strip(" \t\x1a`" + file.separator)]) else "skip"
-                ),
+                invalid_row_handler=skip_or_fail,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(columns, pa.string()), null_values=[""], strings_can_be_null=True

@@ -40,8 +40,8 @@ _AGREEMENT = {
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
 _LEAST_BESIDE_MIDDLE = 20
 """A middle point that is a third as common as these neighbours goes unused once in 300 times."""
-_UNANSWERED = {"-99", "-99.0"}
-"""What Qualtrics writes for a question that was seen and not answered."""
+_UNANSWERED = {"-99", "-99.0", "-9", "-9.0"}
+"""What Qualtrics and SoSci Survey write for a question that was seen and not answered."""
 _NO_OPINION = re.compile(
     r"i?(dont|donot)know|notapplicable|noanswer|noopinion|(cant|cannot)(say|tell|judge)|i?prefernotto(say|answer)"
     r"|na|weissnicht|keineangabe"

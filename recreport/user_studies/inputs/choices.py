@@ -19,7 +19,7 @@ _CHOSEN = re.compile(r'\{"choices": ?\["([^"]+)"\]\}')
 _VOTES = dict.fromkeys(
     [*YES, "+1", "+", "up", "upvote", "thumbsup", "like", "accept", "helpful", "useful", "👍"], 1.0
 ) | dict.fromkeys([*NO, "-1", "down", "downvote", "thumbsdown", "dislike", "reject", "👎"], 0.0)
-_VOTES |= dict.fromkeys(["nothelpful", "unhelpful", "notuseful"], 0.0)
+_VOTES |= dict.fromkeys(["nothelpful", "unhelpful", "notuseful", "unchecked"], 0.0) | {"checked": 1.0}
 _EMOJI_STYLE = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]|:skin-tone-[2-6]:")
 _AROUND_SIDE = re.compile(r"^about the | (is )?((much|slightly|somewhat|a little) )?better$")
 _SIDES = (

@@ -34,6 +34,8 @@ _ABOUT_THE_SITTING = re.compile(
     r"|(word|char|token)count|(n|num)(words|chars|tokens)"
     # The records of Prolific and LimeSurvey.
     r"|totalapprovals|lastpage|seed"
+    # oTree's own fields of each player.
+    r"|(player)?(idingroup|payoff)|player(role|roundnumber)"
     # PsychoPy's counters for each loop.
     r"|\w*this((rep|trial)?n|index)|framerate"
 )

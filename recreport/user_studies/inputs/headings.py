@@ -8,7 +8,7 @@ from recreport.errors import UserError
 from recreport.evidence.directions import known_direction
 from recreport.inputs.roles import fold
 
-ANSWER_PREFIX = re.compile(r"^(Answer\.|OUTPUT:)")
+ANSWER_PREFIX = re.compile(r"^(Answer\.|OUTPUT:|player\.)")
 """What Mechanical Turk and Toloka put before a question."""
 TASK_PREFIX = re.compile(
     r"^(Input\.|INPUT:|ASSIGNMENT:|Spreadsheet: |(\w+\.\d+\.)?player\.|(meta|data|metadata)\.)"
