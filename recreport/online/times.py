@@ -33,6 +33,11 @@ _WINDOW_LENGTH = re.compile(
     f"({_WINDOW}|window)(length|size|days|hours|weeks)|(attribution|conversion|observation)window"
     "|(days|hours|weeks)(observed|tracked|in(test|experiment))"
 )
+_OF_THE_PRODUCT = (
+    "trial|ttl|cache|decay|halflife|delay|refresh|train|history|ship|deliver|cooldown|remind|free"
+)
+"""Spans that are likelier to be what the experiment tests."""
+_ANY_SPAN = re.compile(f"(?!.*({_OF_THE_PRODUCT})).*(days|hours|weeks|months|window|lookback|horizon).*")
 _WINDOW_END = re.compile(f"({_WINDOW}|window)(end|until|through)({WHEN})?|end{WHEN}")
 _SALE = re.compile(f"(converted|conversion|order(ed)?|purchased?|transaction|paid){WHEN}")
 _FIRST_SALE = re.compile(f"first{_SALE.pattern}")
@@ -109,19 +114,20 @@ def days_of_rows(tables: list[Table]) -> Floats | None:
     return np.concatenate(days)
 
 
-def observation_windows(columns: dict[str, pa.Array], arms: int) -> Iterator[tuple[str, Floats]]:
+def observation_windows(columns: dict[str, pa.Array], arm: Codes) -> Iterator[tuple[str, Floats]]:
     """Yield each column that says how long, or until which day, a row's user was observed."""
     table = Table("log", pa.table(columns), {}, RowPlace("log"))
-    for name in _columns_like(table, _WINDOW_LENGTH):
-        if table.is_numeric(name):
-            with suppress(UserError):
-                yield name, table.numbers(name)
-        elif (hours := _spans_in_hours(table, name)) is not None:
-            yield name, hours
+    plain = list(_columns_like(table, _WINDOW_LENGTH))
+    for name in dict.fromkeys([*plain, *_columns_like(table, _ANY_SPAN)]):
+        with suppress(UserError):
+            spans = table.numbers(name) if table.is_numeric(name) else _spans_in_hours(table, name)
+            # Under any other name, a span that all of an arm's users share is a setting, and not their doing.
+            if spans is not None and (name in plain or not varies_within(arm, spans)):
+                yield name, spans
     for name in _columns_like(table, _WINDOW_END):
         # A bare end date may be a subscription's, unless each arm has just one.
         if (found := _first_readable(table, [name])) and (
-            not fold(name).startswith("end") or len(distinct_values(found[1])) <= arms
+            not fold(name).startswith("end") or len(distinct_values(found[1])) <= arm.max() + 1
         ):
             yield name, _in_days(found[1])
 

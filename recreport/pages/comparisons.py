@@ -32,8 +32,7 @@ class Comparison:
     def averaged_codes(self) -> Threat | None:
         """The threat of codes that move a mean. Where both systems have them, the difference may stand."""
         threats = [threat for threat, _ in self.claim.exposures] if self.claim else []
-        codes = (threat for threat in threats if threat.name == "failure-codes")
-        return next((threat for threat in codes if any(map(threat.displaces, self.means or ()))), None)
+        return next((threat for threat in threats if any(map(threat.spoils, self.means or ()))), None)
 
     @property
     def change(self) -> Change:

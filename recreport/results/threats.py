@@ -62,9 +62,10 @@ class Threat:
             return ANYTHING if is_reversed or is_distorted else (row.low, row.high)
         return ANYTHING
 
-    def displaces(self, row: Row) -> bool:
-        """Whether the estimate leaves its own interval once the fault is taken out."""
-        again = self._again(row) if self.bears_on(row) and row.has_interval else None
+    def spoils(self, row: Row) -> bool:
+        """Whether this is a mean that leaves its own interval once codes for failures are taken out."""
+        is_exposed = self.name == "failure-codes" and row.statistic == "mean" and self.bears_on(row)
+        again = self._again(row) if is_exposed and row.has_interval else None
         return again is not None and (again.value < row.low or again.value > row.high)
 
     def _again(self, row: Row) -> Row | None:

@@ -8,6 +8,7 @@ _MOST_SPANS, _LEAST_EXPECTED = 10, 10
 _LEAST_DIVIDED, _MOST_APART = 5.5, 0.1
 _BY_CHANCE = 1e-6
 _LEAST_LOPSIDED = 3
+_LEAST_CHANGES, _MOST_STEP = 30, 20
 _MOST_EXTREME, _LEAST_TIMES_TYPICAL, _MOST_IN_OTHERS = 0.1, 8, 0.2
 
 
@@ -65,6 +66,19 @@ def keeps_clusters_whole(cluster: np.ndarray, arm: np.ndarray) -> bool:
     counts = np.array([np.bincount(cluster[arm == one], minlength=len(sizes)) for one in range(len(shares))])
     apart = 1 - (counts * (counts - 1)).sum(axis=0)[sizes > 1] / (shared * (shared - 1))
     return bool(apart.mean() <= _MOST_APART * (1 - shares @ shares))
+
+
+def lies_in_blocks(arm: np.ndarray) -> bool:
+    """Return whether the arm, for users in some order, changes a tenth as often as a random split's would."""
+    shares = np.bincount(arm) / len(arm)
+    due = len(arm) * (1 - shares @ shares)
+    return bool(due >= _LEAST_CHANGES and np.count_nonzero(np.diff(arm)) <= _MOST_APART * due)
+
+
+def are_counted_off(ids: np.ndarray) -> bool:
+    """Return whether rising ids count from a round number, as a script's do, though some may be left out."""
+    step = np.median(np.diff(ids))
+    return bool(step <= _MOST_STEP and (ids[0] % 100 <= 1 or ids[0] % 1000 <= _MOST_STEP / 2 * step))
 
 
 def turns_of_arms(day: np.ndarray, arm: np.ndarray, user: np.ndarray | None) -> np.ndarray | None:

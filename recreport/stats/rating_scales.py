@@ -11,6 +11,7 @@ from recreport.support.arrays import Floats
 _LEAST_LOW, _STRAY_ZEROS = 5, 0.25
 _SCALE_TOPS, _SHORT_RUBRIC, _LIKERT_TOPS = (1, 5, 10), (0, 1, 2, 3), (4, 5, 7, 10)
 _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
+_LEAST_STRETCH, _CHANCE_STRETCH = 1.5, 6
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
 _MOST_PARTS, _ROUNDING = 12, 0.0051
 _LEAST_EXPECTED = 2
@@ -49,8 +50,8 @@ def zeros_stand_apart(columns: Sequence[Floats]) -> bool:
         )
     top = _foot(scores)
     counts = [(int((own == 0).sum()), int(((own > 0) & (own <= top)).sum())) for own in columns]
-    zeros, low = map(sum, zip(*counts, strict=True))
-    if zeros >= _ZEROS_PER_LOW * low and _outnumbers(zeros, low):
+    pooled = tuple(map(sum, zip(*counts, strict=True)))
+    if any(zeros >= _ZEROS_PER_LOW * low and _outnumbers(zeros, low) for zeros, low in (pooled, *counts)):
         return True
     # A system that reaches the foot about as often, and never 0, shows where the scale starts.
     # On a slider, a few raters do drag it to the end.
@@ -80,11 +81,20 @@ def _are_small_fractions(values: Floats) -> bool:
 def scale_tops(low: Floats, high: Floats) -> tuple[int, float] | None:
     """Return the top of a usual scale at which `low` stops, and `high`'s, if much of that lies beyond."""
     top = next((top for top in _SCALE_TOPS if low.max() <= top), None)
-    if top is None or low.min() == low.max() or (high > top).mean() < _LEAST_ABOVE_TOP:
+    if top is None or low.min() == low.max():
         return None
+    beyond = (high > top).mean()
     # Scores that are merely poor thin out towards their highest, and do not pile up at it.
     is_capped = (low > 0.9 * top).sum() >= max(_LEAST_AT_TOP, 0.15 * len(low))
-    if not (is_capped or np.median(high) > 2 * top):
+    is_apart = beyond >= _LEAST_ABOVE_TOP and (is_capped or np.median(high) > 2 * top)
+    # A longer scale also spreads the scores, where a better system only moves them.
+    is_stretched = (
+        beyond >= _LEAST_ABOVE_TOP / 2
+        and low.max() >= 0.8 * top
+        and high.max() > _LEAST_STRETCH * top
+        and high.std() > max(_LEAST_STRETCH, 1 + _CHANCE_STRETCH / len(low) ** 0.5) * low.std()
+    )
+    if not (is_apart or is_stretched):
         return None
     if high.min() == 0 and np.isin(high, _SHORT_RUBRIC).all():
         # Marks of 0, 1 and 2 are a rubric of their own, and not the foot of a scale to 5.

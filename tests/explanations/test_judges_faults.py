@@ -4,6 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recreport.render.report import Report
+from recreport.render.tables.columns import column, results_table
+from recreport.stats.rating_scales import zeros_stand_apart
+from recreport.stats.stray_codes import codes_off_scale
+
 PAIRS = 200
 
 
@@ -102,3 +107,36 @@ def test_codes_off_the_scale_enter_no_mean(written, code, accept):
     )
     counted = coded if accept else coded[coded != code]
     assert report.row("wit", "mean", "A").value == pytest.approx(counted.mean())
+
+
+def test_a_longer_scale_shows_in_the_spread_where_top_marks_are_rare(claim):
+    low = scores(0, 3, 0.8)
+    assert "out of 5 for A" in claim(low, scores(1, 6, 1.6, most=10)).reason
+    assert claim(low, scores(1, 6, 0.8, most=10)).verdict == "better"
+
+
+def test_one_systems_zeros_stand_apart_from_its_own_low_scores():
+    assert zeros_stand_apart([np.repeat([0.0, 1, 2, 3, 4], [30, 5, 40, 70, 35]), np.repeat([2.0, 3], 90)])
+
+
+@pytest.mark.parametrize(
+    ("code", "others", "is_code"),
+    [(-1, [0, 0.25, 0.5, 0.75, 1], True), (-9, [0, 1, 2, 3, 4], True), (-1, [0, 1, 2, 3], False)],
+)
+def test_codes_beside_a_scale_from_zero(code, others, is_code):
+    assert codes_off_scale([np.array([code, *others], float)]) == [code] * is_code
+
+
+def test_a_table_gives_no_mean_that_zeros_may_have_moved(written):
+    pairs = pd.DataFrame({"user": range(PAIRS), "item": 1, "text": "a good bed"})
+    failing = pairs.assign(wit=np.where(np.arange(PAIRS) % 5, scores(0, 4.2, 0.7), 0))
+    report = written(
+        ["explanation-text"],
+        explanations={"A": failing, "B": pairs.assign(wit=4 + np.arange(PAIRS) % 2)},
+        explanation_options={"judges": {"wit": "a model"}},
+    )
+    means = [report.row("wit", "mean", system) for system in "AB"]
+    table = results_table(
+        report.results, Report(report.results).theme, "wit", means, ["system"], [column("Mean")], ""
+    )
+    assert [line[1].values[:1] for line in table.lines] == [(), (4.5,)]

@@ -117,3 +117,39 @@ def test_an_impression_log_in_ga4s_words_needs_no_setting(written, column, cells
     rows[column] = np.where(np.isin(np.arange(400) % 8, (0, 3)), *cells)
     report = written(log=rows.assign(new=slot), systems={"Old": "logged", "New": {"score": "new"}})
     assert report.row(f"log:{column}", "mean", "Old").value == pytest.approx(0.5)
+
+
+def threats(written, rows):
+    return [threat.name for threat in written(["online"], online=rows[:400]).results.threats]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "found"),
+    [
+        ("lookback_days", np.where(IS_NEW, 28, 7), ["uneven-windows"]),
+        ("trial_days", np.where(IS_NEW, 28, 7), []),
+        ("active_days", np.arange(USERS) % 3 + IS_NEW, []),
+        ("revenue", twins().revenue * IS_NEW, ["lost-data"]),
+        ("user_id", 48_213 + 7 * np.arange(USERS) + 2800 * IS_NEW, ["uneven-assignment"]),
+        ("user_id", np.arange(USERS) // 2 + 200 * IS_NEW, []),
+    ],
+)
+def test_arms_with_their_own_span_or_range_of_ids_or_only_zeros(written, column, values, found):
+    assert threats(written, twins().assign(**{column: values})) == found
+
+
+@pytest.mark.parametrize(("heading", "expected"), [("latency", 1.175), ("latency_ms", 1175)])
+def test_durations_with_units(written, heading, expected):
+    rows = twins()[:40].assign(**{heading: ["850 ms", "850 ms", "1.5 s", "1.5 s"] * 10})
+    assert mean(written, rows, heading, outcomes=[heading]) == pytest.approx(expected)
+    with pytest.raises(UserError, match="Only some of the logs"):
+        mean(written, {"old": rows.assign(**{heading: 850}), "new": rows}, heading, outcomes=[heading])
+
+
+def test_power_bis_footer_on_several_lines(written, tmp_path):
+    text = "user,arm,revenue\n1,control,1\n2,control,2\n3,new,3\n4,new,5\n\nApplied filters:\nshop is DE\n"
+    (path := tmp_path / "log.csv").write_text(text)
+    assert mean(written, path) == 4
+    path.write_text(text + "Exported data exceeded the allowed volume. Some data may have been omitted.\n")
+    with pytest.raises(UserError):
+        mean(written, path)

@@ -67,6 +67,11 @@ def tables() -> list[Table]:
             lookalike("The same, rarely over 5", low=(3.8, 0.8, 1, 10), high=(7, 1, 1, 10), size=60),
             faulty("Its twin: out of 5 and of 10", low=(3.8, 0.8, 1, 5), high=(7, 1, 1, 10), size=60),
             faulty("Equal, out of 5 and of 10", low=good, high=(8.3, 1.4, 1, 10)),
+            sound("3 against 6 of 10, alike in spread", low=(3, 0.8, 1, 10), high=(6, 0.9, 1, 10)),
+            sound("The same, 30 pairs, less apart", low=(3, 1.2, 1, 10), high=(5, 1.3, 1, 10), size=30),
+            sound("2 against 7 of 10, erratic", low=(2, 0.8, 1, 10), high=(7, 2, 1, 10)),
+            lookalike("3 against 6 of 10, twice as spread", low=(3, 0.8, 1, 10), high=(6, 1.6, 1, 10)),
+            faulty("Equal, and top marks are rare", low=(3, 0.8, 1, 5), high=(6, 1.6, 1, 10)),
             faulty("Equal, out of 5 and of 100", low=fair, high=(70, 20, 1, 100)),
         ),
         table(

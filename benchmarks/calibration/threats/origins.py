@@ -20,6 +20,7 @@ from recreport.study import make_study
 from recreport.support.cache import Cache
 
 ITEMS, LENGTH, DAY, START = 100, 10, 86_400, 1_780_000_000
+SHARED = ("segment", "same")
 
 
 def drawn(rng: Generator, users: int, count: int = LENGTH, power: float = 1) -> Codes:
@@ -77,6 +78,20 @@ def falls_back(rng: Generator, cold: float, down: float = 0, users: int = 200) -
     is_cold = rng.random((users, 1)) < cold
     a = rows(drawn(rng, users), is_fallback=is_cold | (rng.random((users, 1)) < down))
     return finds("fallbacks", rng, a, rows(drawn(rng, users), is_fallback=is_cold), users)
+
+
+def shares_a_list(
+    rng: Generator, down: float = 0, cold: float = 0, a: str = "own", b: str = "own", users: int = 200
+) -> bool:
+    """Each system's lists are a user's `own`, `steep` in popularity, by `segment` or the `same` for all."""
+    is_cold, is_down = rng.random((2, users, 1)) < np.array([cold, down])[:, None, None]
+
+    def run(kind: str, has_none: Any) -> pa.Table:
+        items = drawn(rng, users, power={"steep": 30}.get(kind, 1))
+        items = items[rng.integers({"segment": 6, "same": 1}[kind], size=users)] if kind in SHARED else items
+        return rows(np.where(has_none, np.arange(LENGTH), items), rank=np.arange(LENGTH))
+
+    return finds("fallbacks", rng, run(a, is_cold | is_down), run(b, is_cold), users)
 
 
 def is_filtered(rng: Generator, share: float, by: str = "", power: float = 1, users: int = 100) -> bool:
@@ -169,6 +184,19 @@ def tables() -> list[Table]:
             sound("Both fall back for new users", cold=0.3),
             sound("One in 5,000 requests times out", cold=0, down=0.0002, users=1000),
             faulty("One was down for a tenth", cold=0.1, down=0.1),
+        ),
+        table(
+            "missing-lists: fallbacks that nothing marks",
+            shares_a_list,
+            sound("Both fall back for new users", cold=0.3),
+            sound("The same, 30 users", cold=0.3, users=30),
+            sound("One list for everyone", a="same"),
+            sound("Lists by segment", a="segment"),
+            sound("Nearly a ranking by popularity", a="steep"),
+            sound("New users, against one list for everyone", cold=0.3, b="same"),
+            lookalike("Only one lacks an answer for new users, and there is no `train`", down=0.2),
+            faulty("One was down for a tenth", down=0.1, users=300),
+            faulty("The same, beside new users", down=0.1, cold=0.1, users=300),
         ),
         table(
             "different-candidates: unavailable items",

@@ -1,4 +1,4 @@
-"""The check for an arm whose values are capped, cut to whole numbers, or lack refunds."""
+"""The checks for an arm whose values are capped, cut, without refunds or all 0, or whose ids lie apart."""
 
 import numpy as np
 from numpy.random import Generator
@@ -34,6 +34,18 @@ def seems_recorded_apart(
     )
 
 
+def seems_unsound(
+    rng: Generator, users: int = 1000, share: float = 0.5, rate: float = 0.2, gain: float = 1, ids: str = ""
+) -> bool:
+    """Users were `counted` after the split, `sampled` from such a count, or split by `ranges` of real ids."""
+    is_new = (np.arange(users) if ids else rng.permutation(users)) < share * users
+    steps = rng.geometric({"counted": 1, "sampled": 0.2}.get(ids, 0.01), users)
+    user = steps.cumsum() + (0 if ids in ("counted", "sampled") else rng.integers(10**6))
+    converted = 1.0 * (rng.random(users) < np.where(is_new, rate, rate / gain))
+    found = analysed({"user": user, "conversion": converted}, is_new, share)
+    return has_threat(found, "uneven-assignment") or has_threat(found, "lost-data")
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -50,5 +62,18 @@ def tables() -> list[Table]:
             faulty("One arm is capped", fault="capped"),
             faulty("One arm’s decimals are cut off", fault="cut"),
             faulty("One arm lacks refunds, which are a tenth", fault="gross", refunds=0.1),
-        )
+        ),
+        table(
+            "Arms that hold ranges of ids, and a baseline that is always 0",
+            seems_unsound,
+            sound("80 users", users=80),
+            sound("A canary of 2%", share=0.02),
+            sound("A control of 2%, with rare buyers", share=0.98, rate=0.02),
+            sound("Rare buyers are five times as many", rate=0.04, gain=5),
+            sound("Users were numbered after the split", ids="counted"),
+            sound("The same, and a fifth of them are kept", ids="sampled"),
+            lookalike("The control truly offers nothing to buy", gain=np.inf),
+            faulty("The control’s conversions were not logged", gain=np.inf),
+            faulty("Older ids are in one arm", ids="ranges"),
+        ),
     ]

@@ -20,6 +20,17 @@ def failure_threat(measure: Measure, codes: Sequence[float], systems: Sequence[s
     )
 
 
+def silence_threat(name: str, measure: Measure, baseline: str) -> Threat:
+    """Return the threat that the baseline's zeros are no measurements."""
+    return Threat(
+        name,
+        f"{measure.label} is always 0 for {baseline}, as when it was not recorded",
+        f"Check how it was measured. If 0 is right, say so under `accept: {{{name}: REASON}}`.",
+        [measure.name],
+        [baseline],
+    )
+
+
 def zero_based_threat(measure: Measure, low: str, high: str) -> Threat:
     """Return the threat that `low`'s scores count from 0, and `high`'s from 1. The caller rechecks it."""
     return Threat(

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from recreport.analyses.threats.rechecking import recheck, recheck_without
+from recreport.analyses.threats.shared_lists import unmarked_fallbacks
 from recreport.analyses.threats.stating import as_percent, threat_to
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
@@ -51,13 +52,17 @@ def _fallbacks(evidence: Evidence, observations: Observations) -> Iterator[Threa
     marked = {system: np.zeros(len(observations), bool) for system in observations.systems}
     for system, flags in _of_lists(evidence, may_mark_fallbacks, Origins.fallbacks):
         marked[system] |= np.concatenate(flags) > 0
+    unmarked = [name for name in marked if not (marked[name].any() or name in evidence.study.trained_systems)]
+    for system in unmarked:
+        marked[system] = np.concatenate([unmarked_fallbacks(trial, system) for trial in evidence.trials])
     # Users for whom every system falls back, such as new ones, favour none.
     shared = np.logical_and.reduce(list(marked.values()))
     shares = {system: float(np.mean(rows & ~shared)) for system, rows in marked.items()}
     if not (systems := [system for system, share in shares.items() if share >= _LEAST_SHARE]):
         return
     worst = max(systems, key=shares.__getitem__)
-    finding = f"{as_percent(float(marked[worst].mean()))} of the lists of {worst} are marked as fallbacks"
+    sign = "one and the same, as fallbacks are" if worst in unmarked else "marked as fallbacks"
+    finding = f"{as_percent(float(marked[worst].mean()))} of the lists of {worst} are {sign}"
     remedy = "Export its own lists. If it falls back as often in use, set `accept: {missing-lists: REASON}`."
     threat = threat_to(observations, "missing-lists", finding, remedy, systems)
     own = {system: rows & ~shared for system, rows in marked.items()}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recreport.analyses.threats.failure_codes import failure_threat
+from recreport.analyses.threats.failure_codes import failure_threat, silence_threat
 from recreport.analyses.threats.rechecking import recheck
 from recreport.analyses.threats.stating import as_percent, threat_to
 from recreport.analyses.threats.units import different_units
@@ -13,7 +13,7 @@ from recreport.evidence.auditing import rows_out_of_seeds
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.results import Threat
-from recreport.stats.stray_codes import stray_codes
+from recreport.stats.stray_codes import is_silent, stray_codes
 
 # Below these shares a fault is only counted in the audit.
 _LEAST_WITHOUT_SCORE, _LEAST_IF_ZEROLESS = 0.1, 0.005
@@ -81,8 +81,20 @@ def _failure_codes(evidence: Evidence, observations: Observations) -> Iterator[T
             yield replace(threat, rechecked=recheck(evidence, observations, observations.values | blanked))
 
 
+def _silent_baseline(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """Random lists from a large catalogue may truly never hit."""
+    baseline = observations.baseline
+    for measure in () if evidence.study.weighs_a_log or "rand" in baseline.lower() else observations.measures:
+        own = observations.of(measure)
+        if measure.higher_is_better is False or baseline not in own or (own[baseline] > 0).any():
+            continue
+        if any(is_silent(own[baseline], rival) for rival in own.values()):
+            yield silence_threat("failure-codes", measure, baseline)
+
+
 CHECKS = (
     _missing_scores,
     _different_units,
     _failure_codes,
+    _silent_baseline,
 )

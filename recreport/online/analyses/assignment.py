@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.analyses.clusters import THREAT, check_clusters, clusters_of, differences_by, may_be_clusters
 from recreport.analyses.findings import Findings
@@ -14,7 +15,13 @@ from recreport.online.logs import Log
 from recreport.online.times import is_one_batch
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
-from recreport.stats.allocation import keeps_clusters_whole, steady_split, turns_of_arms
+from recreport.stats.allocation import (
+    are_counted_off,
+    keeps_clusters_whole,
+    lies_in_blocks,
+    steady_split,
+    turns_of_arms,
+)
 from recreport.support.arrays import distinct_values
 
 _MOST_ARMS_EACH = 1.05
@@ -36,7 +43,27 @@ def check_assignment(out: Findings, experiment: OnlineExperiment, log: Log) -> b
             return False
     has_changed = _check_entries(out, experiment, log)
     check_clusters(out, experiment.pooled, experiment.arm, columns, experiment.log_row)
+    if not (switches or out.results.threats):
+        _check_ranges(out, experiment, log)
     return not (has_changed or switches)
+
+
+def _check_ranges(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Ids grow with time, so a range of them holds older users. Rows may also be numbered after sorting."""
+    if log.user is None or log.user_ids is None:
+        return
+    arm = np.zeros(len(log.user_ids), np.int64)
+    arm[log.user] = log.arm
+    if not lies_in_blocks(arm):
+        return
+    parts = pc.extract_regex(log.user_ids.cast(pa.string()), r"^(?P<prefix>\D*)(?P<number>\d{1,18})$")
+    if parts.null_count or len(pc.unique(parts.field("prefix"))) > 1:
+        return
+    if not are_counted_off(np.sort(parts.field("number").cast(pa.int64()))):
+        finding = "the arms hold separate ranges of user ids, so the split may not be random"
+        remedy = "If users were numbered after the split, say so under `accept: {uneven-assignment: REASON}`."
+        measures = [measure.name for measure in experiment.pooled.measures]
+        out.threaten(Threat("uneven-assignment", finding, remedy, measures, log.arms))
 
 
 def _check_entries(out: Findings, experiment: OnlineExperiment, log: Log) -> bool:

@@ -3,12 +3,14 @@
 from collections.abc import Collection
 
 import numpy as np
+import pyarrow as pa
 
 from recreport import stats
 from recreport.analyses.clusters import differences_in
 from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
+from recreport.analyses.threats.failure_codes import silence_threat
 from recreport.online.analyses.labels import is_trait, labels_of, parts_the_arms
 from recreport.online.analyses.outages import SAME_WINDOW, WINDOWS
 from recreport.online.evidence import OnlineExperiment
@@ -20,6 +22,7 @@ from recreport.pages.sample_ratio import ALARM
 from recreport.results import Threat
 from recreport.stats.allocation import beyond_same_mix, extremes_of_one_arm, same_mix, steady_split
 from recreport.stats.outages import abrupt_end
+from recreport.stats.stray_codes import is_silent
 
 _LEAST_STEADY = 0.9
 _LEAST_APART = 20
@@ -106,7 +109,9 @@ def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Col
 def check_windows(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
     """Record a threat if a column says that the arms' users were observed for different lengths of time."""
     arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
-    for name, of_rows in observation_windows(log.spare_columns | log.attributes, len(log.arms)):
+    # In a log with none of the usual outcomes, every column of numbers is read as one.
+    columns = {name: pa.array(own) for name, own in log.outcomes.items()} | log.spare_columns | log.attributes
+    for name, of_rows in observation_windows(columns, log.arm):
         window = np.full(len(arm), -np.inf)
         np.maximum.at(window, experiment.unit, of_rows)
         p = steady_split(arm, window)
@@ -114,8 +119,20 @@ def check_windows(out: Findings, experiment: OnlineExperiment, log: Log) -> None
             finding = f"the arms differ in '{name}', so they were observed for different lengths of time"
             beyond = beyond_same_mix(np.unique(window, return_inverse=True)[1], arm, out.study.seed)
             again = [] if beyond.all() else differences_in(out, experiment.without(beyond))
-            out.threaten(Threat(WINDOWS, finding, SAME_WINDOW, measures, log.arms, rechecked=again))
+            remedy = f"{SAME_WINDOW} If '{name}' is what was tested, set `accept: {{{WINDOWS}: REASON}}`."
+            out.threaten(Threat(WINDOWS, finding, remedy, measures, log.arms, rechecked=again))
             return
+
+
+def check_silent_baseline(out: Findings, experiment: OnlineExperiment, log: Log) -> None:
+    """Record a threat for each outcome that the baseline never has, though its users should often have it."""
+    baseline = experiment.pooled.baseline
+    is_own = experiment.arm == log.arms.index(baseline)
+    for measure, values in zip(experiment.pooled.measures, log.outcomes.values(), strict=True):
+        if measure.higher_is_better is not False and not values[is_own[experiment.unit]].any():
+            totals = np.bincount(experiment.unit, np.abs(np.nan_to_num(values)))
+            if is_silent(totals[is_own], totals[~is_own]):
+                out.threaten(silence_threat("lost-data", measure, baseline))
 
 
 def check_delays(out: Findings, experiment: OnlineExperiment, log: Log) -> None:

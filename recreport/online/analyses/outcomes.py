@@ -30,6 +30,7 @@ from recreport.online.analyses.balance import (
     check_history,
     check_mix,
     check_responses,
+    check_silent_baseline,
     check_windows,
 )
 from recreport.online.analyses.definitions import check_definitions
@@ -97,6 +98,7 @@ def online(evidence: Evidence, out: Findings) -> OnlineFacts | None:
     for threat in of_assignment.results.threats:
         out.threaten(threat)
     check_definitions(out, experiment, log)
+    check_silent_baseline(out, experiment, log)
     if log.over_time:
         add_steps(out, pooled)
         add_days(out, pooled, protected)

@@ -126,7 +126,8 @@ def _names(theme: Theme, header: str, rows: Sequence[Row], key: str) -> tuple[st
 
 
 def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]:
-    best = _best_value(results, [row for row in rows if row]) if spec.best else None
+    spoilt = [row for row in rows if row and any(threat.spoils(row) for threat in results.threats)]
+    best = _best_value(results, [row for row in rows if row]) if spec.best and not spoilt else None
 
     constants = {mean[1:7] for mean in results.constants}
 
@@ -135,6 +136,8 @@ def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]
             return Cell(UNDEFINED)
         if spec.shows == "n":
             return Cell.of(show(row.n, "count"))
+        if row in spoilt:
+            return Cell(UNDEFINED, "may hold failures")
         test = results.rows.get(row, **spec.mark) if spec.mark is not None else None
         note = interval_of(row, spec.style, spec.digits) if spec.shows == "estimate" else ""
         # A constant's interval only allows for unseen values, and a reader would take it for a spread.
