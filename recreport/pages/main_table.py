@@ -146,7 +146,9 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
         rows = [_mean(report, measure, system) for system in systems]
         # Means that print alike share a place, or the table would seem to contradict itself.
         places = sorted({sign * round(row.value, digits) for row in rows if row}, reverse=True)
-        has_places = len(places) > 1 and self.is_directed(measure)
+        has_places = (
+            len(places) > 1 and self.is_directed(measure) and not _any_spoilt(report, measure, systems)
+        )
         cells = []
         for row in rows:
             if row is None:
@@ -168,7 +170,7 @@ class MainTablePage(Page[MainTableFacts], section="main-table"):
         own, best = _mean(report, measure, proposed), report.best(filter(None, rivals))
         comparison = with_strongest(report, proposed, measure)
         claim = comparison.claim if comparison else None
-        return _change(own, best, claim, sign)
+        return _change(own, None if _any_spoilt(report, measure, self.facts.systems) else best, claim, sign)
 
     @display
     def ablations(self) -> list[Table]:
@@ -255,7 +257,12 @@ def _dash_key(lines: Sequence[Sequence[Cell]]) -> str:
 
 def _mean(report: Report, measure: str, system: str) -> Row | None:
     row = report.row(measure=measure, statistic="mean", system=system)
-    return row if row and not math.isnan(row.value) else None
+    return row if row and not (math.isnan(row.value) or report.results.is_spoilt(row)) else None
+
+
+def _any_spoilt(report: Report, measure: str, systems: Sequence[str]) -> bool:
+    """Whether a mean is withheld that might be the best."""
+    return any(map(report.results.is_spoilt, report.rows("mean", measure=measure, system=list(systems))))
 
 
 def _claim(report: Report, measure: str, system: str, versus: str) -> Claim | None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from recreport.render.numbers import digits_for, interval_of, show
+from recreport.render.numbers import UNDEFINED, digits_for, interval_of, show
 from recreport.render.text import latex
 from recreport.results import Results, Row
 from recreport.support.cache import digest
@@ -34,6 +34,8 @@ def _digits(results: Results, row: Row) -> int:
 
 
 def _forms(results: Results, row: Row) -> dict[str, str]:
+    if results.is_spoilt(row):
+        return dict.fromkeys((*_LATEX_FORMS, "interval"), UNDEFINED)
     digits = _digits(results, row)
     is_p_value = re.search(r"-p(-adjusted)?$", row.statistic)
     forms: dict[str, str] = {

@@ -93,6 +93,11 @@ class Results:
         dataset, scenario = self.part_scenarios[row.scenario]
         return self.parts[dataset], row._replace(scenario=scenario)
 
+    def is_spoilt(self, row: Row) -> bool:
+        """Whether the row is a mean that codes for failures may have moved, and so must not be printed."""
+        part, own = self._in_part(row)
+        return any(threat.spoils(own) for threat in part.threats)
+
     @property
     def alpha(self) -> float:
         """A p-value under this is significant."""

@@ -126,7 +126,7 @@ def _names(theme: Theme, header: str, rows: Sequence[Row], key: str) -> tuple[st
 
 
 def _cells(results: Results, rows: list[Row | None], spec: Column) -> list[Cell]:
-    spoilt = [row for row in rows if row and any(threat.spoils(row) for threat in results.threats)]
+    spoilt = [row for row in rows if row and results.is_spoilt(row)]
     best = _best_value(results, [row for row in rows if row]) if spec.best and not spoilt else None
 
     constants = {mean[1:7] for mean in results.constants}
