@@ -8,6 +8,14 @@ import pyarrow.compute as pc
 
 A_USER = "a user"
 _ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-zA-Z]{2,}"
+_HANDLE = r"(?<![\w@])@[a-zA-Z_]\w{2,}(?:\.\w+)*"
+# Only the shapes that no price, year or date has.
+_PHONE = r"(?<![\w+])\+\d(?:[ .()-]{0,2}\d){8,14}\b|(?<![\w.-])(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[.-]\d{4}\b"
+_GREETED = re.compile(
+    r"(?m)^(\W*(?i:hi|hello|hey|dear|welcome back|good (?:morning|afternoon|evening)),? )"
+    r"((?:[^\W\d_][\w'’.-]* ?){1,3})(?=[,!:\n])"
+)
+_ANYONE = {"there", "user", "guest", "reader", "customer", "traveller", "traveler", "friend"}
 _WORDS = (r"[\w.-]+", r"[\w-]+", r"\w+", r"[a-z\d]+", r"\d+")
 _PERSON = r"(?:user|uid|customer|member|reviewer)(?:[\W_]?id)?[\W_]{0,3}"
 
@@ -24,17 +32,25 @@ def replace_names(text: str, stand_ins: Mapping[str, str]) -> str:
 def hide_users(
     text: str, own: str, users: pa.Array, is_common: Callable[[str], bool] = lambda _: False
 ) -> str:
-    """Return the text without e-mail addresses, its `own` user's id or any of `users`, in lower case.
+    """Return the text without contact details, a greeted name, its `own` user's id or any of `users`.
 
-    An id that is a plain word stays if it `is_common`.
+    Those are in lower case. An id that is a plain word stays if it `is_common`.
     """
-    text = hide_user(re.sub(_ADDRESS, f"({A_USER})", text), own)
+    text = re.sub(f"{_ADDRESS}|{_HANDLE}|{_PHONE}", f"({A_USER})", text)
+    text = hide_user(_GREETED.sub(_without_name, text), own)
     words = {word.strip(".-") for part in _WORDS for word in re.findall(part, text.lower())}
     named = users.filter(pc.is_in(users, pa.array(words, users.type))).unique().to_pylist()
     for user in sorted(named, key=lambda user: (-len(user), user)):
         if not (user.isalpha() and is_common(user)):
             text = hide_user(text, user)
     return text
+
+
+def _without_name(greeting: re.Match[str]) -> str:
+    """A generator may have had a name from its prompt that no table of the study holds."""
+    words = greeting[2].split()
+    is_name = not any(word.islower() for word in words) and words[-1].lower() not in _ANYONE
+    return f"{greeting[1]}({A_USER})" if is_name else greeting[0]
 
 
 def hide_user(text: str, user: str) -> str:

@@ -1,6 +1,7 @@
+import pyarrow as pa
 import pytest
 
-from recreport.support.redacting import hide_user, replace_names
+from recreport.support.redacting import hide_user, hide_users, replace_names
 
 
 @pytest.mark.parametrize(
@@ -19,3 +20,19 @@ def test_an_id_is_hidden_and_a_word_is_not(text, user, expected):
 
 def test_the_longest_name_is_replaced():
     assert replace_names("Alien (1979) and aliens", {"alien": "x", "Alien (1979)": "y"}) == "y and aliens"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hi Zoë, try it", "Hi (a user), try it"),
+        ("Dear Dr. Ann Lee: try it", "Dear (a user): try it"),
+        ("Call +1 415 555 0007 or (415) 555-0107", "Call (a user) or (a user)"),
+        ("As @ann_lee said.", "As (a user) said."),
+        ("Hi there, like Hello Kitty, it is sweet", None),
+        ("Hey this is good, try it", None),
+        ("From 1999-2004, +3 stars, 1 200 000 sold @ 9.99 on 2024-01-05", None),
+    ],
+)
+def test_contact_details_and_greeted_names_are_hidden_without_a_table(text, expected):
+    assert hide_users(text, "u1", pa.array(["u1"])) == (expected or text)
