@@ -43,19 +43,29 @@ _OPENING = (
     r"^(?:(?:sure|certainly|of course|absolutely|okay)[!,.]\s*)?"
     r"here(?:['’]s| is| are)\b[^:.!\n]{0,60}\bexplanations?\b[^:.!\n]{0,120}:[*\s]*"
 )
-_CLOSING = r"\n\s*(?:let me know if|(?:i )?hope (?:this|that) helps|would you like me to)\b[^\n]*$"
+_CLOSING = (
+    r"\n\s*(?:let me know if|(?:i )?hope (?:this|that) helps|would you like me to"
+    r"|\(?note: i(?: have|['’]ve)? (?:kept|wrote|written))\b[^\n]*$"
+    r"|\((?:word count:? ?\d+(?: words)?|\d+ words)\)"
+)
+# "Model" or "Final answer" alone may belong to an explanation, so the transcript must begin as one.
+_TRANSCRIPT = r"^(?:system|user)\n.*\nmodel\n|^(?:question|thought|action):.*\nfinal answer:"
 _FORMATTING = r"p|br|b|i|u|em|strong|mark|font|small|sub|sup|code|blockquote|ul|ol|li|div|span|a|h\d"
 _TAGS = rf"</?(?:{_FORMATTING}|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
 _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
 _LEFT_OUT = {
+    "a terminal's colour codes": r"\x1b\[[\d;]*[a-zA-Z]",
     # Reasoning that was cut off before its end has no answer.
-    "a chat model's prompt and reasoning": rf"(?is)^.*(?:{ANSWER_STARTS})|(?:{_REASONING_STARTS}).*",
+    "a chat model's prompt and reasoning": (
+        rf"(?is)^.*(?:{ANSWER_STARTS})|(?:{_REASONING_STARTS}).*|{_TRANSCRIPT}"
+    ),
     # `<unk>` stands for a word, and is not among them.
     "a decoder's markers, such as those of padding,": (
         r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]|<｜[^｜]+｜>"
     ),
     "tags such as '<br>'": f"(?i){_TAGS}",
+    "citation marks such as '[1]'": r"【[\d:]+†[^】]*】|\[(?:\^|cite: ?)?\d{1,2}(?:, ?\d{1,2})?\]",
     "a chat model's opening and closing remarks": f"(?i){_OPENING}|{_CLOSING}",
     "labels such as 'Explanation:'": rf"(?i)^[#*\s]*{_LABEL}",
 }

@@ -26,6 +26,7 @@ _PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
 _JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
 _GENERATOR = r"(generator|generation|gen|writer|base)?(model|llm)(name|id)?|generator|generatedby|backbone"
 _RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
+_JUDGE_SETTING = r"(llm)?(judge|evaluator|grader)((saw|sees|given|with|uses?|used)\w+|mode|(few)?shots?)"
 _CRITERION = (
     r"(eval|judge|score)?(criterion|criteria|dimension|aspect|perspective|metric|rubric|question)(name)?"
 )
@@ -49,7 +50,7 @@ _LEAST_REPEATED = 0.25
 _MOST_JUDGES = 10
 
 
-def _spare_texts(file: OpenedFile, pattern: str) -> dict[str, list[str | None]]:
+def _spare_texts(file: OpenedFile, pattern: str, of_any_type: bool = False) -> dict[str, list[str | None]]:
     """The columns of text that have no role and such a name."""
     names = [name for name in file.sheet.names if re.fullmatch(pattern, fold(name))] if file.sheet else []
     names = [name for name in names if name not in file.table.roles.values()]
@@ -57,7 +58,8 @@ def _spare_texts(file: OpenedFile, pattern: str) -> dict[str, list[str | None]]:
         return {}
     table = read_columns(file.sheet, {}, names)
     texts = (name for name in names if is_text(table.column(name).type) and not table.is_numeric(name))
-    return {name: table.text(name).to_pylist() for name in texts}
+    # A setting may as well be a flag or a count.
+    return {name: table.text(name).to_pylist() for name in (names if of_any_type else texts)}
 
 
 def _which_rows(file: OpenedFile, name: str, finding: str, options: dict[str, list[str]]) -> UserError:
@@ -215,9 +217,9 @@ def _gives_away(prompt: str, text: str, reference: str) -> bool:
     return len(reference.split()) >= LEAST_COPIED_WORDS and reference in prompt and text not in prompt
 
 
-def _named(file: OpenedFile, system: str, pattern: str) -> frozenset[str]:
+def _named(file: OpenedFile, system: str, pattern: str, of_any_type: bool = False) -> frozenset[str]:
     """The names that such columns hold on one system's rows."""
-    table, columns = file.table, _spare_texts(file, pattern).values()
+    table, columns = file.table, _spare_texts(file, pattern, of_any_type).values()
     is_own = [True] * len(table)
     if columns and "system" in table and len(pc.unique(table.text("system"))) > 1:
         is_own = pc.equal(id_cells(table, "system"), system).to_pylist()
@@ -237,6 +239,23 @@ def refuse_different_judges(files: dict[str, OpenedFile]) -> None:
                 raise UserError(
                     f"{system} was scored by '{min(own)[:40]}' and {other} by '{min(theirs)[:40]}', so their "
                     f"scores cannot be compared. Use one {what}, or spell it one way."
+                )
+    _refuse_different_settings(files)
+
+
+def _refuse_different_settings(files: dict[str, OpenedFile]) -> None:
+    """One judge scores otherwise when it is shown more, such as the reference."""
+    columns = (_spare_texts(file, _JUDGE_SETTING, of_any_type=True) for file in files.values())
+    for name in sorted(set().union(*columns)):
+        used = {
+            system: set(map(fold, _named(file, system, fold(name), of_any_type=True)))
+            for system, file in files.items()
+        }
+        for (system, own), (other, theirs) in combinations(used.items(), 2):
+            if len(own) == len(theirs) == 1 and own != theirs:
+                raise UserError(
+                    f"{system} and {other} were judged with different '{name}', so their scores cannot be "
+                    f"compared. Judge both alike, or remove '{name}' if it cannot affect a score."
                 )
 
 
