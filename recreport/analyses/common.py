@@ -210,7 +210,9 @@ def add_mean_differences(
         )
         detectable = stats.detectable_difference(difference, observations.design)
         out.add(measure.name, "detectable-difference", detectable, difference.n, **pair, **keys)
-        if not np.isnan(relative.value):
+        # On a scale such as −3 to 3, zero is the middle, so a share of the baseline's mean says nothing.
+        is_bipolar = measure.name.startswith("rating:") and measure.bounds[0] < 0
+        if not (np.isnan(relative.value) or is_bipolar):
             out.add(measure.name, "relative-difference", relative, None, **pair, **keys)
     return tests
 

@@ -26,7 +26,8 @@ from recreport.user_studies.settings import Scale, UserStudy
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
 ORDER = r"(display|presentation|shown|trial)?(order|position)"
 _ABOUT_THE_SITTING = re.compile(
-    r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education)"
+    r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education"
+    r"|session|(survey|form|questionnaire)version)"
     r"(number|num|no|index)?|timeelapsed(ms|s|sec|seconds)?"
     rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{ORDER}"
     # A spreadsheet's summary of each row's answers, and the size of its text.
@@ -40,6 +41,7 @@ _ABOUT_THE_SITTING = re.compile(
     r"|\w*this((rep|trial)?n|index)|framerate"
 )
 """Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
+_LEAST_UNANIMOUS = 50
 
 
 class AnswerColumn(NamedTuple):
@@ -171,6 +173,9 @@ def rating_columns(table: Table, scale: Scale) -> list[str]:
         )
         return 2 * sum(fits) > len(texts)
 
+    def is_constant(name: str) -> bool:
+        return len(table.text(name).unique()) == 1
+
     if any(pa.types.is_struct(table.column(name).type) for name in table.others):
         refuse_nested(table)
     # A rank is a list's position beside answers, but alone it is the answer.
@@ -180,6 +185,9 @@ def rating_columns(table: Table, scale: Scale) -> list[str]:
     if not ("system" in table and {"rater", "user"} & table.roles.keys()):
         # A column may then be a rater's or a system's, and none can be spared.
         return names
+    # What is the same on every row was set and not answered, and must not become the primary question.
+    if len(table) >= _LEAST_UNANIMOUS and (varying := [one for one in names if not is_constant(one)]):
+        names = [name for name in names if name in varying or headings.is_plainly_question(_stem(name))]
     # Numbers that are mostly off the scale, such as a price, are spare unless they could be
     # the primary question.
     fitting = [name for name in names if holds_levels(name)]

@@ -44,6 +44,7 @@ from recreport.user_studies.inputs.long import (
 from recreport.user_studies.inputs.screening import (
     refuse_false_raters,
     refuse_model_raters,
+    refuse_separate_instruments,
     refuse_separate_pools,
     refuse_unapplied_swaps,
     refuse_unscreened,
@@ -156,6 +157,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
             refuse_model_raters(table, who)
         if "system" in table:
             refuse_separate_pools(table, source, who)
+            refuse_separate_instruments(table, source, who)
     if "rater" not in table:
         refuse_tallies(table, kind, settings)
     row_names = pc.binary_join_element_wise(

@@ -56,6 +56,10 @@ _POOL = re.compile(
 _VAGUE_POOLS = {"source", "platform", "sample", "population", "experience"}
 _TRAIT = re.compile(r"(rater|participant)?(gender|sex|agegroup|expertise|education|occupation)")
 _PLATFORMS = {"prolific", "mturk", "mechanicalturk", "cloudresearch", "sona", "students", "expert", "novice"}
+INSTRUMENT = (
+    r"(survey|form|questionnaire|instructions?|guidelines?|rubric|scale)(version|revision)"
+    r"|questionnaire|instructions?|guidelines?|question(text|wording)"
+)
 _LEAST_POOLED = 5
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
@@ -215,6 +219,29 @@ def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
                     "in common, so the pools may differ and not the systems. Mix the pools across systems."
                 )
                 raise ask(cause, {"The pools are comparable": {"where": {name: [FILLED]}}}, source)
+
+
+def refuse_separate_instruments(table: Table, source: Source, who: str) -> None:
+    """Ask where the same raters met two systems under different forms, since wording moves answers."""
+    for name in (name for name in table.others if re.fullmatch(INSTRUMENT, fold(name))):
+        met = pa.table({"system": table.text("system"), "form": table.text(name), "who": table.text(who)})
+        groups = met.drop_null().group_by("system", use_threads=False)
+        found = groups.aggregate([("form", "distinct"), ("who", "distinct")]).to_pylist()
+        # A form that names its system differs for that reason alone.
+        single = [
+            one
+            for one in found
+            if len(one["form_distinct"]) == 1 and fold(one["system"]) not in fold(one["form_distinct"][0])
+        ]
+        for one, other in combinations(single, 2):
+            # Where each rater meets one system, a version of the survey is only the name of a condition.
+            share_raters = set(one["who_distinct"]) & set(other["who_distinct"])
+            if share_raters and one["form_distinct"] != other["form_distinct"]:
+                cause = (
+                    f"{table.label}: {one['system']} and {other['system']} were rated under different "
+                    f"'{name}', so the asking may differ and not the systems. Ask about both in the same way."
+                )
+                raise ask(cause, {"Only the explanations differed": {"where": {name: [FILLED]}}}, source)
 
 
 def refuse_unapplied_swaps(table: Table, first: pa.Array, second: pa.Array) -> None:

@@ -1,0 +1,49 @@
+"""How a survey was set up is neither an answer nor a difference between systems."""
+
+import pandas as pd
+import pytest
+
+import recreport
+from recreport.errors import UserError
+
+
+@pytest.fixture
+def frame():
+    rows = [
+        (f"r{n}", system, f"i{item}", 3 + (system == "Ours") * (item % 2))
+        for n in range(15)
+        for item in range(4)
+        for system in ("Base", "Ours")
+    ]
+    return pd.DataFrame(rows, columns=["rater", "system", "item", "trust"])
+
+
+def _evaluate(ratings, **settings):
+    return recreport.evaluate(user_study={"ratings": ratings, **settings})
+
+
+def _difference(ratings):
+    return _evaluate(ratings).claims.to_pandas().value[0]
+
+
+def test_a_form_for_each_system_is_asked_about(frame):
+    frame["survey_version"] = frame.system.map({"Base": "v1", "Ours": "v2"})
+    with pytest.raises(UserError, match="rated under different 'survey_version'"):
+        _evaluate(frame)
+    assert _difference({"frame": frame, "where": {"survey_version": ["(filled)"]}}) == pytest.approx(0.5)
+
+
+def test_a_form_for_each_group_of_raters_is_a_condition(frame):
+    frame["survey_version"] = frame.system.map({"Base": "v1", "Ours": "v2"})
+    assert _difference(frame.assign(rater=frame.rater + frame.system)) == pytest.approx(0.5)
+
+
+def test_a_constant_is_not_the_primary_question(frame):
+    frame.insert(0, "lab", 1)
+    assert _difference(frame) == pytest.approx(0.5)
+
+
+def test_a_scale_around_zero_has_no_percentages(frame):
+    evaluation = _evaluate(frame.assign(trust=frame.trust - 2), scale=[-3, 3])
+    assert "relative-difference" not in set(evaluation.results.statistic)
+    assert evaluation.claims.to_pandas().value[0] == pytest.approx(0.5)
