@@ -9,9 +9,10 @@ from recreport.inputs import marks
 from recreport.inputs.asking import ask
 from recreport.inputs.attributes import Attributes
 from recreport.inputs.filters import BLANK, FILLED, is_blank
+from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
-from recreport.inputs.table import Table
+from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import NO, YES
 from recreport.study import Source
 
@@ -47,6 +48,13 @@ def refuse_bots(table: Table, source: Source, used: Iterable[str]) -> None:
                 {words: {"where": {name: kinds}} for words, kinds in readings.items()},
                 source,
             )
+
+
+def refuse_deleted(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
+    """Ask about deleted rows alone. A list that was made for a bot does no harm, but a withdrawn one does."""
+    spare = (name for name in sheet.names if name not in roles.values())
+    if names := [name for name in _unsettled(spare, source, []) if marks.DELETED.fullmatch(fold(name))]:
+        refuse_bots(read_columns(sheet, {}, names), source, [])
 
 
 def _refuse_testers(table: Table, source: Source) -> None:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from recreport.data import PLAIN, Corpus, Lists, Scenario, Truth
 from recreport.errors import UserError, nearest
 from recreport.inputs.asking import ask
+from recreport.inputs.bots import refuse_deleted
 from recreport.inputs.describing import describe
 from recreport.inputs.formats.mind import MIND
 from recreport.inputs.formats.nested import POSITION
@@ -60,6 +61,7 @@ class RunFile:
     def __init__(self, source: Source) -> None:
         sheet, roles = open_with_roles(source, RUN)
         self._source, self._sheet, self.label = source, sheet, sheet.label
+        refuse_deleted(sheet, roles, source)
         try:
             self._roles = without_idle_seed(sheet, ordering_roles(sheet, roles, source), source)
         except UserError:
