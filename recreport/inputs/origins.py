@@ -10,11 +10,13 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.data import Codes, Corpus, Floats, Scenario, Truth
 from recreport.errors import UserError
-from recreport.inputs.ids import Ids, positions
+from recreport.inputs.formats.sheet import SAMPLE_ROWS
+from recreport.inputs.ids import Ids, as_text, positions
 from recreport.inputs.interactions import read_times
 from recreport.inputs.roles import SYSTEM, TIMESTAMP, Schema, fold
 from recreport.inputs.scenarios import scenario_codes
@@ -30,10 +32,17 @@ _MADE = re.compile(
     "(at|on|date|time|ts|timestamp)?|dt|ds"
 )
 _DATA_END = re.compile(
-    r"\w*(train(ed|ing)?(data|set|window|period)?|data)(end|until|through|thru|upto|cutoff)"
+    r"\w*(train(ed|ing)?(data|set|window|period)?|data)(end|until|through|thru|upto|asof|cutoff)"
     "(at|on|date|time|ts|timestamp)?"
 )
 _TRAINED = re.compile(r"\w*(trained|fitted|train(ing)?)(at|on|date|time|ts|timestamp)")
+# Any other time in a truth may be the user's, the item's or the export's.
+_HAPPENED = re.compile(
+    "(event|interaction|activity|transaction|rating|(purchase|rate|save|like)d?"
+    "|(order|click|view|watch|play|listen)(ed)?)"
+    "(at|on|date|day|time|datetime|ts|timestamp)(utc)?"
+)
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
 _SERVER = re.compile(
     r"\w*(served|shown|recommended)by\w*|(rec|recommendation|list|click|serving|served|logging)?"
     "(source|strategy|ranker|policy|model)"
@@ -54,6 +63,11 @@ def names_end_of_training_data(column: str) -> bool:
 def names_time_trained(column: str) -> bool:
     """Return whether a column could say when a model was trained, or up to when its data ran."""
     return bool(_TRAINED.fullmatch(fold(column))) or names_end_of_training_data(column)
+
+
+def names_time_happened(column: str) -> bool:
+    """Return whether a column of a truth could say when the user acted."""
+    return bool(_HAPPENED.fullmatch(fold(column)))
 
 
 def names_server(column: str) -> bool:
@@ -84,6 +98,10 @@ class Origins:
     def times(self, key: str) -> Floats:
         """Return each row's time in seconds, NaN where the cell holds none."""
         table, times = self.table, np.full(len(self.table), np.nan)
+        first = as_text(table.column(key)[:SAMPLE_ROWS].combine_chunks())
+        if pc.all(pc.match_substring_regex(first, _COMPACT_DATE)).as_py():
+            days = pc.strptime(table.text(key), "%Y%m%d", "s", error_is_null=True)
+            return np.asarray(days.cast(pa.int64()), float)
         if holds_times(table, key):
             is_filled = np.asarray(table.text(key).is_valid())
             try:

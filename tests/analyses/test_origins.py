@@ -184,3 +184,33 @@ def test_rows_of_the_day_before_the_lists_do_not_clear_them(judge):
     truth = TRUTH.assign(timestamp=np.where(EACH % 2, "2026-05-01", "2026-05-10"))
     a, b = lists(1, 0.3, generated_at="2026-04-30"), lists(2, 0.7, generated_at="2026-05-11")
     assert judge(a, b, truth=truth) == ("cannot tell", ["leaked-truth"])
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "is_leak"),
+    [
+        ("event_date", 20260305, True),
+        ("event_timestamp", 1772668800000000, True),
+        ("purchased_at", "2026-03-05", True),
+        ("order_date", "20260312", False),
+        ("signup_date", "2026-03-05", False),
+        ("watch_time", 1800, False),
+    ],
+)
+def test_a_truth_may_be_dated_by_the_name_of_the_act(judge, column, value, is_leak):
+    a, b = lists(1, 0.3, trained_through="2026-03-01"), lists(2, 0.6, trained_through="2026-03-09")
+    expected = ("cannot tell", ["leaked-truth"]) if is_leak else ("better", [])
+    assert judge(a, b, truth=TRUTH.assign(**{column: value})) == expected
+
+
+def test_deleted_rows_of_lists_are_not_scored_unasked(judge):
+    a = lists(1, 0.3)
+    b = pd.concat([lists(2, 1).assign(_fivetran_deleted=True), lists(3, 0.1).assign(_fivetran_deleted=False)])
+    with pytest.raises(UserError, match="marks 2,000 of the rows, which may have been deleted"):
+        judge(a, b)
+    assert judge(a, {"frame": b, "where": {"_fivetran_deleted": "false"}}) == ("worse", [])
+
+
+def test_data_as_of_a_date_end_there(judge):
+    a, b = lists(1, 0.3, data_as_of="2026-04-30"), lists(2, 0.6, data_as_of="2026-06-01")
+    assert judge(a, b, truth=DATED) == ("cannot tell", ["leaked-truth"])

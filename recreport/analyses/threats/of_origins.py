@@ -16,6 +16,7 @@ from recreport.inputs.origins import (
     Origins,
     may_mark_fallbacks,
     names_server,
+    names_time_happened,
     names_time_made,
     names_time_trained,
 )
@@ -82,9 +83,12 @@ def _times(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     made, trained = _earliest(evidence, names_time_made), _earliest(evidence, names_time_trained)
     if not (made or trained) or evidence.study.truth is None:
         return
-    if "timestamp" not in (origins := Origins.read(evidence.study.truth, INTERACTIONS)).table:
+    names = list(filter(names_time_happened, evidence.trials[0].corpus.spare_truth_columns))
+    origins = Origins.read(evidence.study.truth, INTERACTIONS, names)
+    if not (keys := ["timestamp"] if "timestamp" in origins.table else names):
         return
-    stamps = origins.times("timestamp")
+    # An item may have been viewed long before the purchase that makes it relevant.
+    stamps = np.fmax.reduce([origins.times(key) for key in keys])
     tested = [origins.least(stamps, one.corpus, one.truth, one.scenario) for one in evidence.trials]
     if any(np.isnan(own).all() for own in tested):
         return
