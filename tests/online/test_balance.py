@@ -114,3 +114,24 @@ def test_arms_with_no_device_in_common_get_no_verdict(written):
     (threat,), found = judged(written, rows.assign(device=np.where(rows.arm == "new", "ios", "web")))
     assert (threat.name, found) == ("uneven-assignment", "cannot tell")
     assert judged(written, rows.assign(device=rows.arm)) == ([], "better")
+
+
+@pytest.mark.parametrize("column", ["is_new_user", "traffic_source"])
+def test_how_users_came_is_a_trait(written, column):
+    assert judged(written, users().rename(columns={"device": column}))[1] == "cannot tell"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        (["free", "pro"], ["pro", "pro"], "cannot tell"),
+        (["free", "free"], ["free", "pro"], "better"),
+        (["free", "free"], ["pro", "pro"], "better"),
+    ],
+)
+def test_an_arm_may_add_a_plan_but_not_lack_one(written, old, new, verdict):
+    rows = users().drop(columns="device")
+    half = rows.user // 2 % 2
+    rows["plan"] = np.where(rows.arm == "new", np.take(new, half), np.take(old, half))
+    rows["revenue"] = 5.0 + rows.user // 8 % 5 + 3 * (rows.plan == "pro")
+    assert judged(written, rows)[1] == verdict

@@ -11,7 +11,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.hulls import hulls
 from recreport.analyses.response import check_response
 from recreport.analyses.threats.failure_codes import silence_threat
-from recreport.online.analyses.labels import is_trait, labels_of, parts_the_arms
+from recreport.online.analyses.labels import excludes_some, is_standing, is_trait, labels_of, parts_the_arms
 from recreport.online.analyses.outages import SAME_WINDOW, WINDOWS
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.history import histories
@@ -79,6 +79,10 @@ def check_mix(out: Findings, experiment: OnlineExperiment, log: Log, groups: Col
     """Record a threat for each group or usual trait in which the arms differ, and return their names."""
     uneven = []
     traits = dict(labels_of(log, lambda name: name in groups or is_trait(name)))
+    baseline = log.arms.index(experiment.pooled.baseline)
+    traits |= {
+        name: own for name, own in labels_of(log, is_standing) if excludes_some(own, log.arm, baseline)
+    }
     arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
     for name, of_rows in traits.items():
         value = of_rows[experiment.log_row]

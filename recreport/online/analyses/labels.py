@@ -16,8 +16,15 @@ from recreport.online.logs import Log
 # Any other column, such as a plan or a status, may be an effect of the arm.
 _TRAIT = re.compile(
     "(user|geo)?(device|platform|os|browser|country|region|locale|gender)(type|category|name|code)?|usertype"
-    "|(app|os|browser)version"
+    "|(app|os|browser)version|(is)?(new|returning)(user|visitor|customer)"
+    "|(traffic|acquisition|signup)(source|channel)"
 )
+# An arm may move some users between these values, but hardly all of them.
+_STANDING = re.compile(
+    "(user|account|subscription|membership|loyalty)?(plan|tier)(type|name)?"
+    "|(is)?((logged|signed)in|member|subscriber|premium|registered)"
+)
+_LEAST_LACKED = 0.1
 # An arm may be served by a platform, version or locale of its own, but cannot have its own country.
 _INBORN = re.compile("(user|geo)?(device|os|browser|country|region|gender)(type|category|name|code)?")
 _MOST_VALUES = 50
@@ -30,6 +37,21 @@ _SAMPLE = 1000
 def is_trait(name: str) -> bool:
     """Return whether a column is named as something that users bring to the experiment."""
     return bool(_TRAIT.fullmatch(fold(name)))
+
+
+def is_standing(name: str) -> bool:
+    """Return whether a column is named as a plan, a membership or the like, by which tests are targeted."""
+    return bool(_STANDING.fullmatch(fold(name)))
+
+
+def excludes_some(part: Codes, arm: Codes, baseline: int) -> bool:
+    """Return whether an arm has nobody with a value that is common in the baseline."""
+    counts = np.zeros((arm.max() + 1, part.max() + 1))
+    np.add.at(counts, (arm, part), 1)
+    is_common = counts[baseline] >= _LEAST_LACKED * counts[baseline].sum()
+    # Where the arms share no value, the column names what was tested.
+    shares_some = (counts[:, counts[baseline] > 0] > 0).any(axis=1)
+    return bool((counts[shares_some][:, is_common] == 0).any())
 
 
 def parts_the_arms(log: Log, name: str, part: Codes) -> bool:
