@@ -23,6 +23,7 @@ from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 from recreport.support import limits
 
+_TYPE_TAG = re.compile(r"\$(oid|uuid|date|number(Int|Long|Double|Decimal))")
 _MOST_PARTS = 5
 """More keys than this are users, and not the parts of a document."""
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -61,7 +62,7 @@ def open_json(file: TextFile, source: Source, schema: Schema) -> Sheet:
                     table.schema.names
                 )
             table.validate(full=True)
-            return held(label, table, place)
+            return held(label, _untyped(table), place)
         except pa.ArrowInvalid:
             # Arrow wants one type in a column. Python's parser does not, and it names a faulty line.
             pass
@@ -224,7 +225,17 @@ def _table(records: Any, label: str) -> pa.Table:
             columns["relevance"] = column([list(value.values()) for value in values])
         else:
             columns[str(name)] = column(values)
-    return pa.table(columns)
+    return _untyped(pa.table(columns))
+
+
+def _untyped(table: pa.Table) -> pa.Table:
+    """Unwrap the values of MongoDB's Extended JSON, such as `{"$numberDecimal": "9.99"}`."""
+    for at, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        inner = cells
+        while pa.types.is_struct(kind := inner.type) and len(kind) == 1 and _TYPE_TAG.fullmatch(kind[0].name):
+            inner = inner.flatten()[0]
+            table = table.set_column(at, name, inner)
+    return table
 
 
 def column(values: Iterable[Any]) -> pa.Array:
