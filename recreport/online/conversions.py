@@ -7,18 +7,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recreport.inputs.asking import ask
 from recreport.inputs.events import EVENT_COLUMN
-from recreport.inputs.filters import is_blank
+from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.response_times import holds_response_times, refuse_stand_ins
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
+from recreport.inputs.words import YES
 from recreport.online.columns import USUAL_OUTCOMES
 from recreport.online.settings import Online
 from recreport.online.times import WHEN, refuse_times_before_entry, times_where_given
+from recreport.study import Source
 
 _CONVERTED_AT = re.compile(f"(first)?(converted|conversion){WHEN}")
 _TIMES_KEPT = "conversion (timestamp)"
 """A spare column, in which the check of the arms' windows finds the times."""
+_LEAST_BUYERS = 100
+"""Among fewer rows, all may have converted by chance."""
 _CLICKED, _SHOWN = re.compile("click|^select"), re.compile("impression|view|shown|display")
 
 
@@ -49,6 +54,20 @@ def with_timed_conversion(table: Table, settings: Online) -> Table:
         seconds = pa.array(np.nan_to_num(times).astype(np.int64), pa.timestamp("s"), mask=np.isnan(times))
         data = data.append_column(_TIMES_KEPT, seconds)
     return replace(table, data=data, roles=table.roles | {"conversion": name})
+
+
+def refuse_buyers_alone(table: Table, source: Source) -> None:
+    """Ask if every row is marked as converted, since an arm that loses its small buyers would then gain."""
+    name = table.roles.get("conversion", "")
+    if "conver" not in fold(name) or len(table) < _LEAST_BUYERS or fold(name) in map(fold, source.where):
+        return
+    if all(cell and fold(cell) in YES for cell in pc.unique(table.text(name)).to_pylist()):
+        raise ask(
+            f"In {table.label}, '{name}' marks every row, so those who did not convert seem to be left out, "
+            "which can reverse the result. Export them too, or list everyone with their arm under `users`.",
+            {"Compare only those who converted": {"where": {name: [FILLED]}}},
+            source,
+        )
 
 
 def with_click_events(table: Table, settings: Online) -> Table:

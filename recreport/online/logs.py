@@ -38,7 +38,7 @@ from recreport.online.arm_column import (
     with_arms_spelt_alike,
 )
 from recreport.online.columns import USUAL_OUTCOMES, by_outcome, heading_of, read_outcomes
-from recreport.online.conversions import with_click_events, with_timed_conversion
+from recreport.online.conversions import refuse_buyers_alone, with_click_events, with_timed_conversion
 from recreport.online.covariates import Covariate, read_covariate
 from recreport.online.duplicates import without_duplicates
 from recreport.online.exposures import (
@@ -165,6 +165,8 @@ def read_log(settings: Online) -> Log:
         refuse_blank_arms(first, sources[""])
         if known and "user" in first:
             tables[""] = with_absent_users(first, known, ARM)
+    for name, table in tables.items():
+        refuse_buyers_alone(table, sources[name])
     arm_of = {name: arm_labels(table, name, settings.launch) for name, table in tables.items()}
     arms = list(sources) if len(sources) > 1 else sorted_ids(arm_of.values()).to_pylist()
     check_arms(arms, first.label)

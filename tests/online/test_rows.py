@@ -206,3 +206,21 @@ def test_events_that_a_join_repeated_are_not_added_up_unasked(written):
     assert gain(kept, "online:click-through") == pytest.approx(2 / 5 - 1 / 4)
     # One event may show several things, which get clicks of their own.
     assert gain(written(ONLY, online=log.assign(event_id=row // 2, tag=row)), "online:click-through") == 0
+
+
+@pytest.mark.parametrize("mark", [1, True, "Yes"])
+def test_a_log_in_which_everyone_converted_is_asked_about(written, mark):
+    log = buyers().assign(converted=mark)
+    with pytest.raises(UserError, match="'converted' marks every row"):
+        written(ONLY, online={"log": log, "outcomes": ["revenue"]})
+    source = {"frame": log, "where": {"converted": "(filled)"}}
+    assert gain(written(ONLY, online={"log": source, "outcomes": ["revenue"]})) == 0
+
+
+def test_mongodbs_typed_values_are_single_values(written, tmp_path):
+    log = buyers()
+    log["user"] = [{"$oid": f"{user:024x}"} for user in log.user]
+    log["revenue"] = [{"$numberDecimal": str(paid + 2 * (at % 2))} for at, paid in enumerate(log.revenue)]
+    for lines in (True, False):
+        log.to_json(path := tmp_path / f"{lines}.json", orient="records", lines=lines)
+        assert gain(written(ONLY, online={"log": str(path)})) == 2
