@@ -58,11 +58,31 @@ def systems_at_chance(trials: Sequence[Trial]) -> list[str]:
         for system, lift in lifts.items():
             least_lifts[system].append(lift.low)
             at_chance[system].append(can_tell and lift.high < most and _is_blind(trial, trial.runs[system]))
+    seeds = [trial for trial in trials if trial.truth is trials[0].truth and id(trial.truth) in learnable]
     return [
         system
         for system, flags in at_chance.items()
-        if np.mean(flags) >= 0.5 or (any(flags) and np.median(least_lifts[system]) > 2 * _SKILL)
+        if np.mean(flags) >= 0.5
+        or (any(flags) and np.median(least_lifts[system]) > 2 * _SKILL)
+        or (len(seeds) > 1 and max(least_lifts[system]) < _PERSONAL and _is_at_chance_in_all(seeds, system))
     ]
+
+
+def _is_at_chance_in_all(seeds: Sequence[Trial], system: str) -> bool:
+    """Seeds with too few users to tell alone may tell together. An item that several list counts once."""
+    truth, size = seeds[0].truth, seeds[0].corpus.catalogue_size
+    listed = []
+    for trial in seeds:
+        lists = top_lists(trial, trial.runs[system])
+        pairs = np.repeat(lists.request.astype(np.int64), np.diff(lists.offsets)) * size + lists.item
+        listed.append(pairs[(lists.item >= 0) & (lists.item < size)])
+    pairs, relevant = np.unique(np.concatenate(listed)), np.diff(truth.offsets)
+    wanted = np.repeat(np.arange(len(relevant)), relevant) * size + truth.item
+    most_hits = gammaincinv(np.isin(pairs, wanted).sum() + 1, 1 - _TAIL)
+    # The stricter of the two limits on single runs, since this is a second look.
+    return bool(most_hits < 2 * relevant[pairs // size].sum() / size) and all(
+        _is_blind(trial, trial.runs[system]) for trial in seeds
+    )
 
 
 def shifted_systems(trial: Trial) -> Iterator[tuple[str, int]]:

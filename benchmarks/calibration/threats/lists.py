@@ -13,6 +13,7 @@ from benchmarks.calibration.threats.cells import faulty, sound, table
 from recreport.analyses.threats.cut_lists import cut_depths, partial_cut_depths
 from recreport.data import PLAIN, Codes, Corpus, Floats, Interactions, Lists, Truth
 from recreport.errors import UserError
+from recreport.evidence.chance import systems_at_chance
 from recreport.evidence.foresight import clairvoyant_systems
 from recreport.evidence.gathering import gather
 from recreport.evidence.misfiled import misfiled_systems
@@ -169,6 +170,25 @@ def chose_users(
     return bool(systems_that_chose_users(trial_of(items[kept], 4, runs)))
 
 
+def seeds_at_chance(
+    rng: Generator, lift: float, users: int = 200, seeds: int = 3, relevant: int = 1, is_fixed: bool = False
+) -> bool:
+    """A finds half of the relevant items, and B `lift` times as many as chance. There is no training set."""
+    items = best_first(rng, np.ones((users, ITEMS), np.float32), relevant)
+
+    def run(share: float) -> tuple[Codes, Codes]:
+        weights = np.ones((users, ITEMS), np.float32)
+        np.put_along_axis(weights, items, np.where(rng.random(items.shape) < share, 1e9, 1e-9), axis=1)
+        return rng.permuted(best_first(rng, weights, LENGTH), axis=1), np.full(users, LENGTH)
+
+    weak = [run(lift * LENGTH / ITEMS) for _ in range(seeds)]
+    trials = [trial_of(items, relevant, {"A": run(0.5), "B": weak[0] if is_fixed else own}) for own in weak]
+    corpus = replace(trials[0].corpus, catalogue_is_partial=True)
+    return bool(
+        systems_at_chance([replace(t, corpus=corpus, truth=trials[0].truth, train=None) for t in trials])
+    )
+
+
 PERIODS = (
     [str(week) for week in range(7, 13)],
     ["2025-W51", "2025-W52", *(f"2026-W{week}" for week in range(1, 5))],
@@ -222,6 +242,16 @@ def tables() -> list[Table]:
             faulty("100 users", kind="misfiled", users=100),
             faulty("One test item each", kind="misfiled", relevant=1),
             faulty("Items numbered as they were met", kind="renumbered"),
+        ),
+        table(
+            "wrong-lists: at chance over several seeds",
+            seeds_at_chance,
+            sound("Three times chance", lift=3),
+            sound("The same lists with every seed", lift=3, seeds=5, is_fixed=True),
+            sound("40 users, ten seeds", lift=3, users=40, seeds=10),
+            sound("Five test items each", lift=3, users=60, relevant=5),
+            faulty("Three seeds", lift=1),
+            faulty("Five seeds", lift=1, seeds=5),
         ),
         table(
             "logged-clicks: only users with a hit",
