@@ -24,6 +24,8 @@ RECOMMENDED_NAMES = (
 HELD_OUT_NAMES = ("labels", "groundtruth", "target", "targetitem")
 """With the last, what tells a system's list from the truth in a file that holds both."""
 _SETTING = re.compile(rf"(?i)(?:{CONFIGURATION}|trainer)[./](?:.*[./])?(.+)")
+_IN_SECTION = re.compile(r"(?i)(?:train|training|eval|test|data|experiment)\.(.+)")
+"""DVC and Hydra put only the section of a configuration first. Results are filed under the same words."""
 _QUALIFIED = re.compile(r"(?i)(?:[\w' ]*[\w'])?\[(.+)\]|(\w+)s (\2 id)")
 Rows = Sequence[Sequence[str]]
 
@@ -53,7 +55,14 @@ class Role:
         return self.is_setting(column) or (bare != column and self.has_name(bare))
 
     def is_setting(self, column: str) -> bool:
-        return bool(self.settings) and fold(setting_in(column)) in map(fold, self.settings)
+        if not self.settings:
+            return False
+        if setting := setting_in(column):
+            # The last two parts may be one name, as in `config/data/name`.
+            names = [setting, "".join(re.split("[./]", column)[-2:])]
+        else:
+            names = [found[1]] if (found := _IN_SECTION.fullmatch(column)) else []
+        return any(fold(name) in map(fold, self.settings) for name in names)
 
 
 @dataclass(frozen=True)

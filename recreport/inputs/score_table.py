@@ -29,6 +29,7 @@ _SUMMARY = whole_cell(CENTRE)
 _HELD_OUT = re.compile("(target|true|gold|heldout|test|pos|positive|next)?item|target|groundtruth|iid")
 _ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
 _LOGGED_METRIC = re.compile(LOGGED_METRIC)
+_RUN_NAMES = ("name", "runname", "dirname")
 _PYTERRIER = {"name", "qid", "measure", "value"}
 SCORES = Schema(
     optional=[
@@ -75,7 +76,7 @@ def open_score_sheet(source: Source) -> tuple[Sheet, dict[str, str]]:
         table = read_columns(sheet, columns, spare)
         found = [name for name in spare if _names_measures(table, name)]
         columns = columns | {"measure": found[0]} if len(found) == 1 else columns
-    if "system" in lacking and (name := next((one for one in spare if fold(one) == "name"), None)):
+    if "system" in lacking and (name := next((one for one in spare if fold(one) in _RUN_NAMES), None)):
         # A tracker's run names, such as `BPR-seed1`.
         names = pc.unique(read_columns(sheet, {}, [name]).text(name)).drop_null().to_pylist()
         columns = columns | {"system": name} if seeded_names(names) else columns
@@ -88,6 +89,8 @@ def _names_measures(table: Table, name: str) -> bool:
         return False
     if not any(map(_LOGGED_METRIC.fullmatch, pc.unique(table.text(name)).drop_null().to_pylist())):
         return False
+    if name == "tag" and len(pc.unique(table.text(name))) == 1:
+        return True  # TensorBoard's export of one metric.
     keys = [role for role in table.roles if role != "value"]
     named = replace(table, roles=table.roles | {"measure": name})
     return bool(codes_of(named, *keys, "measure").max() > codes_of(table, *keys).max())

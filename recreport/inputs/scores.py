@@ -181,7 +181,10 @@ def _ask_for_user_column(table: Table, source: Source) -> None:
         if pa.types.is_nested(table.data[name].type) or table.text(name).null_count:
             continue
         own = codes_of(replace(table, roles={"user": name}), "user")
-        is_crossed = len(distinct_values(run << 32 | own)) == len(table) == (run.max() + 1) * (own.max() + 1)
+        cells = len(distinct_values(run << 32 | own))
+        # Seeds under an unknown heading repeat each user, but fewer times than there are users.
+        repeats = 1 if table.is_numeric(name) else min(len(table) // cells, own.max())
+        is_crossed = cells * repeats == len(table) and cells == (run.max() + 1) * (own.max() + 1)
         is_measured = table.is_numeric(name) and (table.numbers(name, blanks=True) % 1).any()
         if is_crossed and run.any() and own.max() >= _FEWEST_IDS - 1 and not is_measured:
             readings = {"They are users": {"user": name}, "They are training runs": {"seed": name}}

@@ -161,6 +161,9 @@ def test_data_sets_in_an_upper_header_are_not_read_as_one(written, tmp_path):
     (file := tmp_path / "means.csv").write_text(
         ",A,,B,\nMethod,HR@5,RR,HR@5,RR\nKNN,.1,.1,.3,.3\nOurs,.2,.2,.2,.2\n"
     )
+    means = recreport.evaluate(scores=file).results.query("statistic == 'mean' and system == 'KNN'")
+    assert set(zip(means.scenario, means.value, strict=True)) == {("dataset=A", 0.1), ("dataset=B", 0.3)}
+    file.write_text(file.read_text().partition("\n")[2])
     with pytest.raises(UserError, match="several columns called 'HR@5'"):
         written(scores=file)
 

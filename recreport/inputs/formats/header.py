@@ -95,6 +95,8 @@ def find_header(rows: Rows, schema: Schema, chosen: Collection[str], label: str)
     names, below = list(rows[start]), [rows[at] for at in used if at > start]
     if below and _is_second_header(names, below[0], known):
         return Header(distinct_names(_joined([names, below[0]])), used[used.index(start) + 1] + 1, True)
+    if start and _heads_repeats(rows[start - 1], names, known):
+        return Header(distinct_names(_joined([rows[start - 1], names])), start + 1, True)
     if below and all(map(_CLICKHOUSE_TYPE.fullmatch, below[0])):
         return Header(distinct_names(names), used[used.index(start) + 1] + 1, True)
     if names[0] == "#" and below and len(below[0]) == len(names) - 1:
@@ -147,6 +149,15 @@ def _is_second_header(first: Sequence[str], second: Sequence[str], known: set[st
     has_span = "" in over_words or len(set(over_words)) < len(over_words)
     is_survey = "respondentid" in map(fold, first) and "response" in map(fold, second)
     return has_keys and (is_survey or (has_span and bool(over_words[0])))
+
+
+def _heads_repeats(above: Sequence[str], names: Sequence[str], known: set[str]) -> bool:
+    """Whether the row above a header has a cell over the start of each copy of a block of its columns."""
+    starts = [at for at, cell in enumerate(above[: len(names)]) if cell.strip()]
+    if len(above) != len(names) or len(starts) < 2 or not starts[0]:
+        return False
+    blocks = {tuple(names[at:end]) for at, end in zip(starts, [*starts[1:], None], strict=True)}
+    return len(blocks) == 1 and all(name.strip() and fold(name) not in known for name in blocks.pop())
 
 
 def _joined(levels: Rows) -> list[str]:
