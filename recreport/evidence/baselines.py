@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from recreport.errors import UserError, nearest
 from recreport.evidence.observations import Observations
+from recreport.inputs.matching import refuse_paths
 from recreport.inputs.roles import fold
 from recreport.study import Source, Study
 
@@ -65,6 +66,7 @@ def choose_baseline(
 
 def check_named_systems(study: Study, systems: Sequence[str]) -> None:
     """Refuse a name under `proposed`, `ablations` or `sensitivity` that is none of these systems."""
+    refuse_paths(systems, "The systems")
     swept = [system for at_values in study.sensitivity.values() for system in at_values.values()]
     proposed = [study.proposed] if study.proposed else []
     for key, names in ("proposed", proposed), ("ablations", study.ablations), ("sensitivity", swept):

@@ -26,10 +26,11 @@ from recreport.inputs.datasets import (
     read_means_by_name,
     read_means_on,
 )
+from recreport.inputs.matching import refuse_paths
 from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.score_table import SCORES
 from recreport.inputs.series import WIDE_MEASURE
-from recreport.inputs.sideways import refuse_users_as_columns
+from recreport.inputs.sideways import refuse_false_measures, refuse_users_as_columns
 from recreport.inputs.words import SPREAD, TALLY
 from recreport.metrics import parse_metric
 from recreport.study import Source, Study
@@ -52,6 +53,15 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
 
     A study of one data set comes back with its files narrowed to that.
     """
+    study, means = _found(study)
+    if means:
+        named = {*study.metrics, *study.higher_is_better, *study.lower_is_better}
+        label = study.scores.label if study.scores else "The table of means"
+        refuse_false_measures(label, means.measures, lambda name: name in named or _is_known(name))
+    return study, means
+
+
+def _found(study: Study) -> tuple[Study, Scores | None]:
     if study.dataset:
         if study.scores:
             ask_about_other_names(study.scores, [study.dataset])
@@ -73,10 +83,11 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
     if not names or fold(column) in grouped_by:
         return study, None
+    refuse_paths(names, f"The data sets of {source.label}")
     if study.scores and (means := read_means(source)):
         refuse_users_as_columns(source.label, names, _is_known, column)
         return study, _of_no_people(study, source, means)
-    return find_datasets(with_datasets(study, names)) if len(names) > 1 else (study, None)
+    return _found(with_datasets(study, names)) if len(names) > 1 else (study, None)
 
 
 def _of_no_people(study: Study, source: Source, means: Scores) -> Scores:

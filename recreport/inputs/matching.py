@@ -1,6 +1,8 @@
 """Refusing ids and names that were meant to match and do not."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,8 @@ from recreport.inputs.roles import listed
 
 _LEAST_TWINS = 5
 _PREFIX = r"^((sku|item|product|movie|id)[_:-]?)?0*"
+_PATH = re.compile(r"(?i)(file:/*)?(/(home|users)/.+|(/[^/]+){3,}/?|[a-z]:[\\/].+|\\\\.+)")
+"""A shorter one, such as `/rank/v2`, may be an endpoint."""
 
 
 def match(ids: pa.Array, known: pa.Array, label: str, others: str, what: str) -> Codes:
@@ -46,6 +50,15 @@ def refuse_near_twins(names: list[str], what: str) -> None:
                 f"{what} include {alike}, which differ only in letter case, width or punctuation. "
                 "Spell each one way."
             )
+
+
+def refuse_paths(names: Iterable[str], what: str) -> None:
+    """A name is published, and an absolute path would give away its author's account or institution."""
+    if paths := list(filter(_PATH.fullmatch, names)):
+        raise UserError(
+            f"{what} include the absolute path {listed(paths[:1])}, which the report would publish. "
+            "Replace each path with a name, or choose another column under `columns`."
+        )
 
 
 def refuse_ids_in_two_cases(ids: pa.Array, label: str, what: str) -> None:

@@ -15,6 +15,8 @@ _DATASET = {"d", "ds", "data", "dataset", "set", "task", "domain"}
 _FEWEST_NUMBERED = dict.fromkeys(_PERSON, 3) | dict.fromkeys(_DATASET, 25)
 """By the word before the number. After any other, as many as the smallest study has users are enough."""
 _MANY, _TOO_MANY = 10, 200
+_NUMBERED = re.compile(r"(?i)s?\d+")
+_PRECISION_OR_PERCENTILE = re.compile(r"(?i)p[\W_]?(1|3|\d*[05]|99+)")
 
 
 def refuse_users_as_columns(
@@ -22,13 +24,7 @@ def refuse_users_as_columns(
 ) -> None:
     """With a `column`, the headings are its values."""
     names = [name for name in headings if _ADDRESS.fullmatch(name) or not is_measure(name)]
-    stems = Counter(fold(re.sub(r"\d+$", "", name)) for name in names if name[-1:].isdigit())
-    if (
-        any(map(_ADDRESS.fullmatch, names))
-        or any(count >= _FEWEST_NUMBERED.get(stem, _MANY) for stem, count in stems.items())
-        or sum(bool(_CODE.fullmatch(name)) for name in names) >= max(_MANY, len(names) / 2)
-        or len(names) > _TOO_MANY
-    ):
+    if _are_users(names):
         cause = (
             f"a column for each user, such as {listed(names[:3])}. Transpose it, so that each row is a user "
             "and each column a system"
@@ -36,3 +32,40 @@ def refuse_users_as_columns(
         if column:
             cause = f"users under '{column}', such as {listed(names[:3])}. Head that column `user`"
         raise UserError(f"{label} seems to have {cause}. If these are data sets, list them under `datasets`.")
+
+
+def refuse_false_measures(label: str, measures: Sequence[str], is_measure: Callable[[str], bool]) -> None:
+    """Where the rows of a table of means name its data sets, the columns may still be users or seeds."""
+    names = [name for name in measures if _ADDRESS.fullmatch(name) or not is_measure(name)]
+    names = [name for name in names if not _PRECISION_OR_PERCENTILE.fullmatch(name)]
+    if any(map(is_measure, measures)):
+        # Beside its metrics, a tracker logs any number of series such as `grad_norm_11`.
+        names = [name for name in names if _stem(name) in {"", *_PERSON} or _is_id(name)]
+    elif 1 < len(measures) < _MANY and all(map(_NUMBERED.fullmatch, measures)):
+        raise UserError(
+            f"{label} has the columns {listed(measures, 3)}, which name no measure. If they are runs, head "
+            "them as in `seed1`, and if cutoffs, as in `ndcg@10`. If they are users, give each a row."
+        )
+    if _are_users(names):
+        raise UserError(
+            f"{label} seems to have a column for each user, such as {listed(names[:3])}. Give each user a "
+            "row, under the heading `user`. If these are measures, list them under `metrics`."
+        )
+
+
+def _are_users(names: Sequence[str]) -> bool:
+    stems = Counter(_stem(name) for name in names if name[-1:].isdigit())
+    return (
+        any(map(_ADDRESS.fullmatch, names))
+        or any(count >= _FEWEST_NUMBERED.get(stem, _MANY) for stem, count in stems.items())
+        or sum(bool(_CODE.fullmatch(name)) for name in names) >= max(_MANY, len(names) / 2)
+        or len(names) > _TOO_MANY
+    )
+
+
+def _stem(name: str) -> str:
+    return fold(re.sub(r"\d+$", "", name))
+
+
+def _is_id(name: str) -> bool:
+    return bool(_ADDRESS.fullmatch(name) or _CODE.fullmatch(name))
