@@ -13,12 +13,14 @@ _WHO = "user|customer|guest|member|reviewer|profile|account"
 _PART = "first|last|given|family|full|sur|nick|display|screen|real"
 _NAME = re.compile(rf"({_WHO})({_PART})?name|({_PART})name|({_WHO})?(phone(number)?|handle)")
 _DETAIL = re.compile(
-    rf"({_WHO}|home).+|town|city|street|address|location|(post|postal|zip)code|zip|employer|occupation|job"
+    rf"({_WHO}).*|home.+|town|city|street|address|location|(post|postal|zip)code|zip|employer|occupation|job"
     r"|school|birthday|birthdate|dateofbirth|diagnosis|religion"
 )
+_OF_ITEMS = re.compile(r"title|^(item|product)|feature|aspect")
 _TELLING = r"\pL\pL\pL|\d{4}"
 """Shorter values, such as an age, stand in a text by chance."""
 _LONGEST = 100
+_PROPER_NAME = r"^\p{Lu}[\pL'’.-]*( \p{Lu}[\pL'’.-]*){0,3}$"
 
 
 def is_name(column: str) -> bool:
@@ -34,7 +36,10 @@ def telling(cells: pa.Array) -> pa.Array:
 
 
 def describes_users(column: str, cells: pa.Array, users: pa.Array, items: pa.Array) -> bool:
-    """Whether a column goes with the user and not the item. With one item each, only its heading can say."""
+    """Whether a column goes with the user and not the item.
+
+    With one item each, its heading must say so, or it must hold proper names that differ within an item.
+    """
     rows = pa.table({"cell": cells, "user": users, "item": items}).drop_null()
     rows = rows.group_by(rows.column_names, use_threads=False).aggregate([])
     if len(pc.unique(rows["cell"])) < 2:
@@ -43,5 +48,9 @@ def describes_users(column: str, cells: pa.Array, users: pa.Array, items: pa.Arr
         np.asarray(rows[key].combine_chunks().dictionary_encode().indices) for key in ("cell", "user", "item")
     )
     if is_attribute(user, cell):
+        return True
+    is_open = len(user) == len(np.unique(user)) and not _OF_ITEMS.search(fold(column))
+    varies = is_open and 0 < item.max() < len(set(zip(item, cell, strict=True))) - 1
+    if varies and pc.mean(pc.match_substring_regex(rows["cell"], _PROPER_NAME)).as_py() > 0.5:
         return True
     return bool(_DETAIL.fullmatch(fold(column))) and not is_attribute(item, cell)

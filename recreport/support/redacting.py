@@ -11,6 +11,16 @@ _ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-zA-Z]{2,}"
 _HANDLE = r"(?<![\w@])@[a-zA-Z_]\w{2,}(?:\.\w+)*"
 # Only the shapes that no price, year or date has.
 _PHONE = r"(?<![\w+])\+\d(?:[ .()-]{0,2}\d){8,14}\b|(?<![\w.-])(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[.-]\d{4}\b"
+# A link's path or query may hold a token that is one person's.
+_LINK = r"(?:https?://|\bwww\.)[^\s/?]+[/?][^\s<>\"]*[\w=/]"
+_NUMBER = r"(?<![\w.])(?:\d{1,3}(?:\.\d{1,3}){3}|\d{4}([ -]?)\d{4}(?:\1\d{4}){2})(?!\w|\.\d)"
+"""An IP address or a card's number."""
+_DATE = r"\d{1,4}[-./]\d\d?[-./]\d{1,4}|(?:\d\d?\w{0,2} [A-Z]\w+|[A-Z]\w+ \d\d?\w{0,2})(?:,? \d{4})?"
+# A bare street address may be a hotel's, or a film's title.
+_OWN_DETAIL = re.compile(
+    rf"\b((?i:born|birthday)(?: is| on)?,? )(?:{_DATE})"
+    r"|\b((?i:live|your home|your address)(?: is)?(?: at| on)?,? )\d+\w?(?: [A-Z][\w'’-]*)+"
+)
 _GREETED = re.compile(
     r"(?m)^(\W*(?i:hi|hello|hey|dear|welcome back|good (?:morning|afternoon|evening)),? )"
     r"((?:[^\W\d_][\w'’.-]* ?){1,3})(?=[,!:\n])"
@@ -36,6 +46,8 @@ def hide_users(
 
     Those are in lower case. An id that is a plain word stays if it `is_common`.
     """
+    text = re.sub(_NUMBER, "(a number)", re.sub(_LINK, "(a link)", text))
+    text = _OWN_DETAIL.sub(r"\1\2(hidden)", text)
     text = re.sub(f"{_ADDRESS}|{_HANDLE}|{_PHONE}", f"({A_USER})", text)
     text = hide_user(_GREETED.sub(_without_name, text), own)
     words = {word.strip(".-") for part in _WORDS for word in re.findall(part, text.lower())}
