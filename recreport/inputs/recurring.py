@@ -1,5 +1,7 @@
 """A table with no user column, in which users may recur under another name."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,8 +26,8 @@ def refuse_without_users(
     recurring = [name for name in recurring if not _holds_fractions(spare[name].take(rows))]
     if "user" in map(fold, source.columns) or not (recurring or of_impressions):
         return
-    # A BI tool puts the table's name first, as in "Users User ID".
-    named = [name for name in flat if fold(name).endswith("userid")]
+    # A BI tool puts the table's name first, as in "Users User ID", and flattened JSON has "inputs.user".
+    named = [name for name in flat if fold(name).endswith("userid") or re.search(r"(?i)[.:/]user$", name)]
     likeliest = [*named, *sorted(recurring, key=lambda name: -distinct[name])][:MOST_CHOICES]
     readings = {f"'{name}' holds the users' ids": name for name in likeliest}
     readings["No user has more than one row"] = IGNORED

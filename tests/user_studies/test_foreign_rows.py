@@ -32,6 +32,7 @@ def _difference(frame, questions=("trust",), **settings):
         ("source", "ANNOTATION", "EVAL"),
         ("source_type", "HUMAN", "LLM_JUDGE"),
         ("feedback_source", "app", "model"),
+        ("origin", "manual", "prediction"),
         ("GOLDEN:trust", None, "0"),
         ("_golden", "false", "true"),
         ("answer", "accept", "ignore"),
@@ -65,3 +66,8 @@ def test_one_real_zero_does_not_hide_another_systems_untouched_sliders():
     moved = np.arange(101.0)
     assert zeros_stand_apart([np.r_[moved, np.zeros(60)], moved])
     assert not zeros_stand_apart([np.r_[moved, np.zeros(30)]] * 2)
+
+
+def test_redcaps_form_status_is_no_question():
+    found = recreport.evaluate(user_study={"ratings": PEOPLE.assign(survey_complete=2)})
+    assert not found.results.measure.str.contains("complete").any()

@@ -54,6 +54,7 @@ _FORMATTING = r"p|br|b|i|u|em|strong|mark|font|small|sub|sup|code|blockquote|ul|
 _TAGS = rf"</?(?:{_FORMATTING}|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
 _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
+_LINK = r"\[([^\[\]\n]*)\]\((?:https?://|www\.|/)(?:[^\s()]|\([^\s()]*\))*\)"
 _LEFT_OUT = {
     "a terminal's colour codes": r"\x1b\[[\d;]*[a-zA-Z]",
     # Reasoning that was cut off before its end has no answer.
@@ -86,6 +87,14 @@ _UNDECODED = {
     # Only its author knows which part of an unknown template is the answer.
     "divided by a template's tags": r"[<\[][\w:]+[>\]](?s:.*)[<\[]/[\w:]+[>\]]|\[\[ ## \w+ ## \]\]",
 }
+# A capital, as in "Pros:", begins a heading for the reader, unless the model is speaking of its own work.
+_FIELD = r"(?:[a-z_]+|Confidence|Reasoning)\**:\**\s"
+_ANSWER_FIELD = r"[Ee]xplanation\**:\**\s"
+_RECORDS = {
+    "records with fields besides 'explanation:'": (
+        rf"(?s)^(?:```ya?ml|---)?[\s*]*(?:{_ANSWER_FIELD}.*\n\**{_FIELD}|{_FIELD}.*\n\**{_ANSWER_FIELD})"
+    )
+}
 _LEAST_UNDECODED = 0.5
 _LEAST_IN_PIECES = 0.1
 """These tokenizers split only the rare words, so many texts show no sign."""
@@ -99,12 +108,13 @@ def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
         if texts is None:
             return None, Counter()
         texts, trimmed = _unescaped(texts), np.zeros(len(texts), bool)
-        for what, pattern in _LEFT_OUT.items():
-            shorter = _without(texts, pattern)
+        _refuse_undecoded(texts, owner, _RECORDS)
+        for what, pattern in {"the addresses of links": _LINK, **_LEFT_OUT}.items():
+            shorter = _unlinked(texts) if pattern == _LINK else _without(texts, pattern)
             if (changed := np.asarray(pc.not_equal(shorter, texts).fill_null(False))).any():
                 readings.append(f"{what} are left out of {changed.sum():,} of {owner}")
             texts, trimmed = shorter, trimmed | changed
-        _refuse_undecoded(texts, owner)
+        _refuse_undecoded(texts, owner, _UNDECODED)
         return texts, Counter(trimmed_texts=int(trimmed.sum()))
 
     systems = {}
@@ -127,6 +137,12 @@ def _without(texts: pa.Array, pattern: str) -> pa.Array:
     careful = [_outside_quotes(text, pattern) for text in found.filter(quoting).to_pylist()]
     shorter = pc.replace_with_mask(shorter, quoting, pa.array(careful, texts.type))
     return pc.replace_with_mask(texts, matches, shorter)
+
+
+def _unlinked(texts: pa.Array) -> pa.Array:
+    """Of a Markdown link a reader sees only the words, and of a picture or a numbered source none."""
+    texts = pc.replace_substring_regex(texts, rf"\[\d{{1,2}}\]\(https?://[^\s()]*\)|!{_LINK}", "")
+    return pc.replace_substring_regex(texts, _LINK, r"\1")
 
 
 def _outside_quotes(text: str, pattern: str) -> str:
@@ -156,8 +172,8 @@ def _characters(escapes: re.Match[str]) -> str:
     return str(json.loads(f'"{escapes[0]}"')).encode(errors="replace").decode()
 
 
-def _refuse_undecoded(texts: pa.Array, owner: str) -> None:
-    for what, pattern in _UNDECODED.items():
+def _refuse_undecoded(texts: pa.Array, owner: str, signs: dict[str, str]) -> None:
+    for what, pattern in signs.items():
         least = _LEAST_IN_PIECES if what == _PIECES else _LEAST_UNDECODED
         if (pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0) >= least:
             raise UserError(

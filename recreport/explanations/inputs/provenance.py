@@ -30,6 +30,7 @@ _JUDGE_SETTING = r"(llm)?(judge|evaluator|grader)((saw|sees|given|with|uses?|use
 _CRITERION = (
     r"(eval|judge|score)?(criterion|criteria|dimension|aspect|perspective|metric|rubric|question)(name)?"
 )
+_REPETITION = r"(trial|run|seed|sample|epoch|rep|repeat|repetition)(id|name)?"
 _ENDING = r"(finish|stop|done)reason"
 _CUT_OFF = {"length", "maxtokens", "maxoutputtokens", "contentfilter"}
 _PARSED = (
@@ -47,6 +48,7 @@ _LEAST_ECHOED = 0.1
 _LEAST_PROMPTED = 5
 _LEAST_CUT_OFF = 0.02
 _LEAST_REPEATED = 0.25
+_LEAST_CROSSED = 0.9
 _MOST_JUDGES = 10
 
 
@@ -146,17 +148,18 @@ def refuse_pooled_criteria(file: OpenedFile) -> None:
     """Ask which criterion counts where a text has a row for each, since their scores would be averaged."""
     if "text" not in file.table or not {"user", "item"} & file.table.roles.keys():
         return
-    for name, cells in _spare_texts(file, _CRITERION).items():
+    roles = [role for role in ("system", "user", "item", "text") if role in file.table]
+    keys = [file.table.text(role).to_pylist() for role in roles]
+    if len(texts := set(zip(*keys, strict=True))) == len(file.table):
+        return
+    for name, cells in _spare_texts(file, rf"(?!(?:{_JUDGE}|{_REPETITION})$).*").items():
         criteria = sorted(set(filter(None, cells)))
         if not 1 < len(criteria) <= _MOST_JUDGES or fold(name) in map(fold, file.source.where):
             continue
-        keys = [
-            file.table.text(role).to_pylist()
-            for role in ("system", "user", "item", "text")
-            if role in file.table
-        ]
-        texts, judged = set(zip(*keys, strict=True)), set(zip(*keys, cells, strict=True))
-        if len(judged) - len(texts) >= _LEAST_REPEATED * len(texts):
+        # Under an unknown heading, most texts must have every value, which a judge's remarks do not.
+        is_named = re.fullmatch(_CRITERION, fold(name))
+        least = 1 + _LEAST_REPEATED if is_named else _LEAST_CROSSED * len(criteria)
+        if len(set(zip(*keys, cells, strict=True))) >= least * len(texts):
             options = {f"Only '{one[:40]}'": [one] for one in criteria} | {"Average them": [FILLED]}
             readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
             raise ask(

@@ -27,7 +27,7 @@ _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-
 ORDER = r"(display|presentation|shown|trial)?(order|position)"
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education"
-    r"|session|(survey|form|questionnaire)version)"
+    r"|session|(survey|form|questionnaire)(version|complete))"
     r"(number|num|no|index)?|timeelapsed(ms|s|sec|seconds)?"
     rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{ORDER}"
     # A spreadsheet's summary of each row's answers, and the size of its text.

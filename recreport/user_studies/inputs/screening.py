@@ -34,7 +34,8 @@ _REHEARSAL = re.compile(r"(practi[cs]e|warmup|tutorial|training|pilot)(trial|blo
 _MAIN_STAGE = re.compile(r"(main|real|test|experiment(al)?|trial|task|rating)(trial|block|task|study)?s?\d*")
 _MOST_STAGES = 12
 _RATER_KIND = re.compile(r"(rater|annotator|judge|participant|respondent)(type|kind|source)")
-_ORIGIN = re.compile(r"(feedback|annotation|score|rating|label)?source(type)?")
+_ORIGIN = re.compile(r"(feedback|annotation|score|rating|label)?(source|origin)(type)?")
+_PREFILLED = re.compile(r"prediction|pre(annotation|label)|suggestion")
 _KNOWN_ANSWER = re.compile(r"GOLDEN:.+|.+_gold")
 """Toloka and Appen fill such a column only for the tasks that test the rater."""
 PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup|pilot)(trial)?|(informed)?consent(ed|given)?"
@@ -133,7 +134,8 @@ def _ordinary_answers(table: Table, name: str) -> list[str | None]:
     if not (_ORIGIN.fullmatch(fold(name)) and "system" in table):
         return []
     origins = table.text(name).to_pylist()
-    machines = {one for one in set(origins) if one and marks.MACHINE.fullmatch(fold(one))}
+    kinds = (marks.MACHINE, _PREFILLED)
+    machines = {one for one in set(origins) if one and any(kind.fullmatch(fold(one)) for kind in kinds)}
 
     def has_both(role: str) -> bool:
         met = set(zip(table.text(role).to_pylist(), (one in machines for one in origins), strict=True))
