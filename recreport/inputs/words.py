@@ -8,6 +8,7 @@ YES_AND_NO = (
     ("1", "0"),
     ("t", "f"),
     ("y", "n"),
+    ("checked", "unchecked"),
     ("ja", "nein"),
     ("oui", "non"),
     ("wahr", "falsch"),

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from recreport.data import Codes
 from recreport.inputs.asking import ask
-from recreport.inputs.filters import FILLED, is_blank
+from recreport.inputs.filters import BLANK, FILLED, is_blank
 from recreport.inputs.ids import encode
 from recreport.inputs.roles import ITEM, RANK, fold
 from recreport.inputs.spare import varies_within
@@ -24,6 +24,7 @@ _ROW_ID = re.compile("(event|order|transaction|row)(uu)?id")
 _EVENT_ID = re.compile("event(uu)?id")
 _SENDING = re.compile("(sent|received)(at|on|time)")
 _ORDER_ID = re.compile("(order|transaction)(uu)?id")
+_SHOP = re.compile("(shop|store|merchant|site|tenant)(id|name)?")
 _IMPRESSION_ID = re.compile("impression(uu)?id")
 _LOAD_STAMP = re.compile(
     r"_(fivetran|airbyte|sdc|dlt)_.*|_?(etl|dbt)_.*|_?(batch|load)_id|_?(load|ingest|sync|export)ed_(at|on)"
@@ -32,6 +33,7 @@ _CHANGED = r"(?i)^(u|d|update.*|delete)$"
 _CHANGE_LOG = re.compile("op|changetype|metadataaction|(ab)?cdc(op|operation|lsn|updatedat)|lsn")
 _HEAD = 10_000
 _LEAST_AMOUNTS = 10
+_LEAST_SHARED, _LEAST_DISTINCT, _COUNTER_DIGITS = 10, 0.4, 2
 _MOST_REPEATED = 0.01
 _MOST_COINCIDING = 0.001
 _ECHO_SECONDS, _LEAST_ECHOES, _ECHO_RATIO = 2, 10, 10
@@ -52,16 +54,20 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
     elif len(table.ids("user").distinct) < len(table):
         _refuse_copies(table, event_id)
     flat = [name for name in table.others if not pa.types.is_nested(table.data[name].type)]
+    orders = [name for name in flat if _ORDER_ID.fullmatch(fold(name))]
     if compares_revenue(table, settings):
         _refuse_versions(table, flat)
-        table = _without_repeated_revenue(
-            table, table.ids("user").recode(), "of a user's rows", "user", settings
-        )
-        for name in (name for name in flat if _ORDER_ID.fullmatch(fold(name))):
+        for name in orders:
             table = _without_repeated_revenue(
                 table, _owners(table, [name]), f"rows of one '{name}'", "order", settings
             )
+        table = _without_repeated_revenue(
+            table, table.ids("user").recode(), "of a user's rows", "user", settings
+        )
     compared = outcome_names(table, settings, settings.outcomes) or table.roles
+    if any(role in table and role in compared for role in ("conversion", "revenue")):
+        for name in (name for name in orders if fold(name) not in map(fold, source.where)):
+            _refuse_shared_orders(table, name, source)
     if event_id:
         table = _without_joined_events(table, event_id, settings)
     if "click" in compared and "click" in table and "impressions" not in table:
@@ -89,6 +95,31 @@ def _refuse_versions(table: Table, names: list[str]) -> None:
                 "state of an order would count as a payment, so export only its last.",
                 {"Each row is a payment of its own": {"online": {"duplicates": "keep"}}},
             )
+
+
+def _refuse_shared_orders(table: Table, name: str, source: Source) -> None:
+    """Ask if orders are credited to several users, as after a join on a device or a shared thank-you page."""
+    role = "revenue" if "revenue" in table else "conversion"
+    cells = table.text(name)
+    # The shortest ids are counters or placeholders.
+    is_long = np.asarray(pc.utf8_length(cells).fill_null(0)) > _COUNTER_DIGITS
+    sales = table.rows_where(is_long & ~is_blank(cells))
+    sales = sales.rows_where(sales.numbers(role, blanks=True) > 0)
+    if len(sales) < _LEAST_SHARED:
+        return
+    # Shops that each number their own orders share ids, but seldom the amounts too.
+    key = [name, table.roles[role], *(one for one in table.others if _SHOP.fullmatch(fold(one)))]
+    credits = len(_distinct_rows(sales, len(sales), [table.roles["user"], *key]))
+    again = credits - len(_distinct_rows(sales, len(sales), key))
+    # Where few ids serve for all, they count each user's own orders.
+    are_ids = len(pc.unique(sales.text(name))) >= _LEAST_DISTINCT * credits
+    if are_ids and again >= max(_LEAST_SHARED, _MOST_REPEATED * credits):
+        raise ask(
+            f"In {table.label}, {again:,} sales repeat another user's '{name}' and '{table.roles[role]}', "
+            "so one order would count several times. Credit each order to one user.",
+            {"Different orders can share an id": {"where": {name: [FILLED, BLANK]}}},
+            source,
+        )
 
 
 def _event_id(table: Table, source: Source) -> str | None:
@@ -193,7 +224,8 @@ def _without_repeated_revenue(table: Table, owner: Codes, rows: str, each: str, 
         f"In {table.label}, '{table.roles['revenue']}' is the same on all {rows}. If a join "
         f"repeated their total, it would count several times, so export one row for each {each}."
     )
-    return _one_row_each(table, owner, settings, cause, "Each row is a payment of its own")
+    as_written = "Each row is a payment of its own"
+    return _one_row_each(table, owner, settings, cause, as_written, may_be_resent=each == "order")
 
 
 def _measured(table: Table, settings: Online) -> list[str]:
@@ -206,16 +238,19 @@ def _measured(table: Table, settings: Online) -> list[str]:
     return [*table.roles.values(), *event_columns(table), *(name for name in named if name in table.others)]
 
 
-def _one_row_each(table: Table, owner: Codes, settings: Online, cause: str, as_written: str) -> Table:
+def _one_row_each(
+    table: Table, owner: Codes, settings: Online, cause: str, as_written: str, *, may_be_resent: bool = False
+) -> Table:
     """Keep each owner's first row if the study says so, and if no result depends on which row that is."""
     grouped = {fold(name) for grouping in settings.groups for name in grouping}
     used = {*_measured(table, settings), *(name for name in table.others if fold(name) in grouped)}
-    cells = (table.codes(name) for name in used)
+    varying = {name for name in used if varies_within(owner, table.codes(name))}
     readings = {as_written: "keep"}
-    if not any(varies_within(owner, codes) for codes in cells):
-        if settings.duplicates == "joined":
+    if not varying or (may_be_resent and varying <= set(event_columns(table))):
+        once = "resent" if varying else "joined"
+        if settings.duplicates == once:
             return table.rows_where(np.isin(np.arange(len(table)), np.unique(owner, return_index=True)[1]))
-        readings = {"They were repeated, so count them once": "joined"} | readings
+        readings = {"They were repeated, so count them once": once} | readings
     raise ask(cause, {words: {"online": {"duplicates": value}} for words, value in readings.items()})
 
 

@@ -212,3 +212,44 @@ def test_a_time_stored_as_a_number_is_no_outcome(written):
 def test_ga4s_purchase_revenue_is_added_up_for_each_user(written):
     rows = shown()[["user", "arm"]].assign(purchase_revenue=np.arange(1200) % 2 * 10.0, line=np.arange(1200))
     assert mean(written, rows, "revenue") == pytest.approx(30)
+
+
+def sales():
+    """Every user has one order, and the new arm's are worth 105 on average."""
+    user = np.arange(200)
+    arm = np.where(user % 2, "new", "control")
+    return pd.DataFrame({"user": user, "arm": arm, "order_id": user + 1000, "revenue": user + 5.0})
+
+
+def test_an_order_is_not_credited_to_several_users_unasked(written):
+    rows = sales()
+    rows.loc[1:41:2, ["order_id", "revenue"]] = 777, 26.0
+    with pytest.raises(UserError, match="20 sales repeat another user's 'order_id'"):
+        mean(written, rows, "revenue")
+    log = {"frame": rows, "where": {"order_id": ["(filled)", "(blank)"]}}
+    assert mean(written, log, "revenue") == pytest.approx(105)
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"order_id": np.arange(200) // 2 + 100}, 105),
+        ({"order_id": np.arange(200) % 3 + 100, "revenue": 9.0}, 9),
+        ({"order_id": np.arange(200) % 100 + 100, "revenue": 9.0, "store": np.arange(200) // 100}, 9),
+    ],
+)
+def test_orders_may_be_numbered_for_each_shop_or_user(written, columns, expected):
+    assert mean(written, sales().assign(**columns), "revenue") == pytest.approx(expected)
+
+
+def test_an_order_that_a_reload_sent_again_can_count_once(written):
+    rows = sales().assign(timestamp=pd.Timestamp("2026-05-01 10:00"))
+    twice = pd.concat([rows, rows[1:60:2].assign(timestamp=pd.Timestamp("2026-05-01 13:00"))])
+    with pytest.raises(UserError, match="duplicates: resent"):
+        mean(written, twice, "revenue")
+    assert mean(written, twice, "revenue", duplicates="resent") == pytest.approx(105)
+
+
+def test_a_ticked_box_is_a_conversion(written):
+    rows = sales()[["user", "arm"]].assign(converted=["checked", "checked", None, None] * 50)
+    assert mean(written, rows, "conversion", blank_outcomes="zero") == pytest.approx(0.5)
