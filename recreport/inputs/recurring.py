@@ -13,6 +13,17 @@ from recreport.study import Source
 
 _SAMPLE = 100_000
 _LEAST_IDS = 20
+_LEAST_NAMED_IDS = 3
+"""Under a heading such as `buyer`, two values are a yes and a no."""
+_PERSON = "(user|customer|visitor|buyer|shopper|subscriber|viewer|listener)"
+# Salesforce ends a custom field's name in `__c`.
+_KEY = "(id|key|token|hash|email)c?"
+_PERSONS_ID = re.compile(f"{_PERSON}|.*{_PERSON}(name|(uu|gu)?{_KEY})")
+
+
+def may_hold_users(name: str) -> bool:
+    """Return whether a heading is that of an id, or of a person."""
+    return bool(re.search(f"{_KEY}$", fold(name)) or _PERSONS_ID.fullmatch(fold(name)))
 
 
 def refuse_without_users(
@@ -22,7 +33,8 @@ def refuse_without_users(
     rows = np.random.default_rng(0).permutation(spare.num_rows)[:_SAMPLE]
     flat = [field.name for field in spare.schema if not pa.types.is_nested(field.type)]
     distinct = {name: len(pc.unique(spare[name].take(rows))) for name in flat}
-    recurring = [name for name in flat if _LEAST_IDS <= distinct[name] < len(rows)]
+    least = {name: _LEAST_NAMED_IDS if _PERSONS_ID.fullmatch(fold(name)) else _LEAST_IDS for name in flat}
+    recurring = [name for name in flat if least[name] <= distinct[name] < len(rows)]
     recurring = [name for name in recurring if not _holds_fractions(spare[name].take(rows))]
     if "user" in map(fold, source.columns) or not (recurring or of_impressions):
         return

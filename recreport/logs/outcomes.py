@@ -24,10 +24,10 @@ def is_time_of_response(table: Table, name: str) -> bool:
 def with_times_as_responses(table: Table, names: list[str]) -> Table:
     for name in names:
         happened = ~is_blank(table.text(name))
-        if happened.all():
-            problem = "every row has a time. Keep the items with no response, with it blank, not 1970-01-01"
-            table.fail(0, name, problem)
         refuse_stand_ins(table, name)
+        if happened.all():
+            problem = "every row has a time. Keep the items with no response, with it blank"
+            table.fail(0, name, problem)
         table = table.with_column(name, pa.array(happened.astype(np.int8)))
     return table
 

@@ -22,6 +22,7 @@ from recreport.inputs.formats.sheet import PieceInMemory, Sheet
 from recreport.inputs.ids import is_list, is_text, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
 from recreport.inputs.placeholders import refuse_placeholders
+from recreport.inputs.recurring import may_hold_users
 from recreport.inputs.roles import Role, Schema, column_called, fold
 from recreport.inputs.sampling import refuse_uneven_sampling, sampling_columns
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -80,7 +81,7 @@ def read_log(study: LogStudy) -> Impressions:
     wanted = [*named.outcomes, *named.numbers.values(), *named.attributes]
     settled = set(map(fold, [*wanted, *source.where, *columns_by_role.values()]))
     rankers = [name for name in sheet.names if _RANKER.has_name(name) and fold(name) not in settled]
-    keys = [name for name in sheet.names if fold(name).endswith(("id", "key")) and fold(name) not in settled]
+    keys = [name for name in sheet.names if may_hold_users(name) and fold(name) not in settled]
     owners = [] if "user" in columns_by_role else keys
     dating = dating_columns(sheet.names, source)
     checked = [*marking_columns(sheet.names), *sampling_columns(sheet.names), *rankers, *owners, *dating]
@@ -263,7 +264,7 @@ def _with_slots_numbered(table: Table) -> Table:
     if not is_text(table.column("position").type):
         return table
     first = table.column("position")[:1].to_pylist()
-    if first and re.match(r"\s*\[.*,", first[0] or ""):
+    if first and re.match(r"\s*[\[{].*,", first[0] or ""):
         table.fail(0, "position", f"this is a list written as text. {_ONE_ROW.capitalize()}")
     if not (first and (word := _SLOT_WORD.match(first[0] or ""))):
         return table

@@ -39,13 +39,9 @@ def with_timed_conversion(table: Table, settings: Online) -> Table:
     happened = ~is_blank(table.text(name))
     if not (is_wanted and happened.any() and holds_response_times(table, name)):
         return table
-    if happened.all():
-        table.fail(
-            0,
-            name,
-            "every row has a time. Export the users who did not convert too, with it blank, not 1970-01-01",
-        )
     refuse_stand_ins(table, name)
+    if happened.all():
+        table.fail(0, name, "every row has a time. Export the users who did not convert too, with it blank")
     refuse_times_before_entry(table.rows_where(happened), name)
     data = table.data.set_column(
         table.data.column_names.index(name), name, pa.array(happened.astype(np.int8))

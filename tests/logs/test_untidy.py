@@ -53,7 +53,7 @@ def test_other_shapes_of_log_are_named(written, rows):
     with pytest.raises(UserError, match="'item_ids' holds lists written as text"):
         clicks(written, frame=slates)
     log = rows.assign(clicked_at=np.where(rows.pop("click"), "2026-05-04 10:00:00", "1970-01-01 00:00:00"))
-    with pytest.raises(UserError, match="not 1970-01-01"):
+    with pytest.raises(UserError, match="'1970-01-01 00:00:00' is no real time"):
         written(["estimates"], log={"frame": log}, systems={"Old": "logged"}, outcomes=["clicked_at"])
 
 
@@ -64,6 +64,23 @@ def test_an_id_that_requests_share_may_be_the_users(written, rows):
     assert "seller_id" not in str(error.value)
     for user in "context_key", "none":
         assert clicks(written, frame=log, columns={"user": user}) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("name", ["userToken", "User_Id__c", "buyer"])
+def test_a_few_people_under_another_heading_are_asked_about(written, rows, name):
+    log = rows.drop(columns="user")
+    with pytest.raises(UserError, match=f"'{name}' holds the users' ids"):
+        clicks(written, frame=log.assign(**{name: log.request % 5}))
+
+
+def test_a_flag_or_a_kind_of_user_is_no_id(written, rows):
+    log = rows.drop(columns="user").assign(buyer=rows.request % 2, user_type=rows.request % 5)
+    assert clicks(written, frame=log) == pytest.approx(0.5)
+
+
+def test_positions_in_a_postgres_array_are_named(written, rows):
+    with pytest.raises(UserError, match="list written as text"):
+        clicks(written, frame=rows.assign(position="{1,2,3}"))
 
 
 def test_a_session_may_span_several_lists(written, rows):
