@@ -15,6 +15,7 @@ _DATASET = {"d", "ds", "data", "dataset", "set", "task", "domain"}
 _FEWEST_NUMBERED = dict.fromkeys(_PERSON, 3) | dict.fromkeys(_DATASET, 25)
 """By the word before the number. After any other, as many as the smallest study has users are enough."""
 _MANY, _TOO_MANY = 10, 200
+_SERIAL, _FEWEST_SERIALS = re.compile(r"\d+"), 25
 _NUMBERED = re.compile(r"(?i)s?\d+")
 _PRECISION_OR_PERCENTILE = re.compile(r"(?i)p[\W_]?(1|3|\d*[05]|99+)")
 
@@ -55,10 +56,13 @@ def refuse_false_measures(label: str, measures: Sequence[str], is_measure: Calla
 
 def _are_users(names: Sequence[str]) -> bool:
     stems = Counter(_stem(name) for name in names if name[-1:].isdigit())
+    # An id's number may stand anywhere in it, as in `1042_f`.
+    shapes = Counter(_SERIAL.sub("#", name) for name in names if _SERIAL.search(name))
     return (
         any(map(_ADDRESS.fullmatch, names))
         or any(count >= _FEWEST_NUMBERED.get(stem, _MANY) for stem, count in stems.items())
         or sum(bool(_CODE.fullmatch(name)) for name in names) >= max(_MANY, len(names) / 2)
+        or max(shapes.values(), default=0) >= _FEWEST_SERIALS
         or len(names) > _TOO_MANY
     )
 
