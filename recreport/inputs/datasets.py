@@ -13,14 +13,20 @@ from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
 from recreport.inputs.bots import refuse_bots
-from recreport.inputs.derived import derived_systems, refuse_average_as_dataset
+from recreport.inputs.derived import derived_systems, margins, refuse_average_as_dataset
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.headings import with_dataset_column, with_datasets_from_names, with_seed_column
 from recreport.inputs.leading import in_leading_order
 from recreport.inputs.matching import plain_names, refuse_near_twins
-from recreport.inputs.means import as_plain_means, columns_of_means, columns_of_measures, without_headings
+from recreport.inputs.means import (
+    as_plain_means,
+    columns_of_means,
+    columns_of_measures,
+    with_datasets_from_titles,
+    without_headings,
+)
 from recreport.inputs.mixed_settings import ask_about_mixed_settings
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import fold
@@ -154,11 +160,16 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
 
 
 def read_means_by_name(source: Source, datasets: Collection[str]) -> Scores | None:
-    """Read a table whose runs have names such as `Ours_Beauty_seed1`, each with one of these data sets."""
+    """Read a table whose runs have names such as `Ours_Beauty_seed1`, or stand under these as titles."""
     sheet, columns = open_results(source)
     if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
         return None
-    if with_datasets_from_names(read_columns(sheet, columns, []), datasets) is None:
+    keys = read_columns(sheet, columns, [])
+    if set(map(fold, datasets)) <= set(map(fold, pc.unique(keys.text("system")).drop_null().to_pylist())):
+        blocks = with_datasets_from_titles(read_columns(sheet, columns, sheet.names), datasets)
+        sheet = replace(sheet, remarks=[*sheet.remarks, "data sets read from the rows that head blocks"])
+        return _means_in(source, sheet, *as_plain_means(_with_cutoffs(blocks))) if blocks else None
+    if with_datasets_from_names(keys, datasets) is None:
         return None
     table, sheet = _read_results(source, sheet, columns)
     named = with_datasets_from_names(table, datasets)
@@ -282,7 +293,7 @@ def _means_in(
                 "column that tells them apart, as in `columns: {seed: run}`. If they are users, give them "
                 "ids",
             )
-    derived = derived_systems(series, cell)
+    derived = [*derived_systems(series, cell), *margins(series, dataset)]
     series = {key: found for key, found in series.items() if key[0] not in derived}
     ask_about_protocols(table, source, {measure for _, measure in series})
     ask_about_mixed_settings(table, source, series)

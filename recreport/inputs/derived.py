@@ -8,6 +8,7 @@ import numpy as np
 from recreport.data import Codes, Floats
 from recreport.errors import UserError
 from recreport.inputs.series import Series
+from recreport.inputs.words import CENTRE
 from recreport.support.arrays import distinct_values
 
 _MAY_COMPARE = re.compile(
@@ -17,6 +18,7 @@ _MAY_COMPARE = re.compile(
 )
 """The whole name, since among many close methods some pair would fit `GAIN` or `Diff-Rec` by chance."""
 _MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b.*\w")
+_MAY_SUM_UP = re.compile(rf"(?i)\W*({CENTRE}|sum)\W*")
 _MOST_DIGITS, _FEWEST_VALUES = 4, 3
 _BY_CHANCE, _FEWEST_STEPS = 0.005, 40
 """Methods score alike, so where rounding is coarse they all fit by one and the same chance."""
@@ -50,6 +52,37 @@ def derived_systems(series: Series, cell: Codes) -> list[str]:
     return derived
 
 
+def margins(series: Series, unit: Codes) -> list[str]:
+    """Return the systems that are a pivot table's margin: named as one, and the others' mean or sum.
+
+    The name does not tell, since `All` may use all features and `Mean` may pool them.
+    """
+    systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
+    suspects = [name for name in systems if _MAY_SUM_UP.fullmatch(name)]
+    if not suspects or len(systems) < 3:
+        return []
+    size = int(unit.max()) + 1
+    totals, counts = np.zeros((2, len(systems), len(measures), size))
+    for (system, measure), (rows, values) in series.items():
+        at, filled = (systems.index(system), measures.index(measure)), ~np.isnan(values)
+        totals[at] = np.bincount(unit[rows][filled], values[filled], size)
+        counts[at] = np.bincount(unit[rows][filled], minlength=size)
+    with np.errstate(all="ignore"):
+        means = (totals / counts).reshape(len(systems), -1)
+
+    def is_margin(name: str) -> bool:
+        own = means[systems.index(name)]
+        # One suspect may be a method beside the true margin.
+        rests = ([name], suspects)
+        return any(
+            is_average(own, others) or is_average(own / len(others), others)
+            for others in (means[~np.isin(systems, rest)] for rest in rests)
+            if len(others)
+        )
+
+    return list(filter(is_margin, suspects))
+
+
 def _follows(name: str, own: Floats, methods: Floats) -> bool:
     if _MAY_REPEAT.search(name) and (methods == own).any(axis=0).all():
         return True
@@ -81,6 +114,9 @@ def is_average(own: Floats, others: Floats) -> bool:
     own, others = own[filled], others[:, filled]
     if len(others) < 2 or len(distinct_values(own)) < 2:
         return False
+    # Users' hits are too coarse for the rule below, but many exact fits are no chance either.
+    if (np.ptp(others, axis=0) > 0).sum() >= _FEWEST_STEPS and np.allclose(own, others.mean(axis=0), 0, 1e-9):
+        return True
     unit = 10.0 ** -_digits(np.vstack([own, others]))
     steps = np.ptp(others, axis=0) / unit
     chance = np.prod(1 / steps[steps >= _FEWEST_STEPS])

@@ -1,11 +1,13 @@
 """A table of means as a paper prints it: with marks on the numbers, and lines derived from the others."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recreport.inputs.bots import is_flag
 from recreport.inputs.ids import is_text
@@ -84,15 +86,33 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
 
 def without_headings(table: Table) -> tuple[Table, list[str]]:
     """Return the table without rows such as `Traditional,,,` that only head groups of methods, and those."""
-    names = [name for name in table.data.column_names if name != table.roles["system"]]
-    if not (names and len(table)) or any(pa.types.is_nested(table.data[name].type) for name in names):
+    if not (is_bare := _bare_rows(table)).any():
         return table, []
-    is_bare = np.all([np.asarray(pc.equal(table.text(name), "").fill_null(True)) for name in names], axis=0)
     # Groups begin at the top and have members. Any other bare row is a method that has no result yet.
     is_heading = is_bare & np.r_[~is_bare[1:], False]
     if not is_heading[0] or is_heading.sum() < 2:
         return table, []
     return table.rows_where(~is_heading), table.text("system").filter(is_heading).drop_null().to_pylist()
+
+
+def with_datasets_from_titles(table: Table, datasets: Collection[str]) -> Table | None:
+    """Return the table with a `dataset` column, if rows such as `Beauty,,,` head all of its blocks."""
+    usual, is_title = {fold(name): name for name in datasets}, _bare_rows(table)
+    titles = [usual.get(fold(name or "")) for name in table.text("system").filter(is_title).to_pylist()]
+    # Under any other title could stand a data set that the study does not list.
+    if not (is_title[:1].any() and all(titles)):
+        return None
+    data = table.data.append_column("dataset", pa.array(titles).take(np.cumsum(is_title) - 1))
+    return replace(table, data=data, roles=table.roles | {"dataset": "dataset"}).rows_where(~is_title)
+
+
+def _bare_rows(table: Table) -> NDArray[np.bool_]:
+    """Which rows hold nothing but a system's name."""
+    names = [name for name in table.data.column_names if name != table.roles["system"]]
+    if not names or any(pa.types.is_nested(table.data[name].type) for name in names):
+        return np.zeros(len(table), bool)
+    blanks = [np.asarray(pc.equal(table.text(name), "").fill_null(True), bool) for name in names]
+    return np.asarray(np.all(blanks, axis=0))
 
 
 def is_derived(table: Table, name: str) -> bool:

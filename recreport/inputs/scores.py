@@ -17,6 +17,7 @@ from recreport.inputs.attributes import read_attributes, request_attributes, tak
 from recreport.inputs.blank_zeros import refuse_blank_zeros
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.controls import flagged_control
+from recreport.inputs.derived import margins
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import sorted_ids
 from recreport.inputs.mixed_settings import ask_about_mixed_settings
@@ -113,6 +114,9 @@ def read_scores(
     copies = 0
     if paired and any(re.fullmatch(RANKING_METRIC, measure) for _, measure in series):
         series, copies = without_copies(series, unit)
+    summed = margins(series, unit) if paired else []
+    series = {name: found for name, found in series.items() if name[0] not in summed}
+    systems = [name for name in systems if name not in summed]
     aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
     ask_about_protocols(table, source, {measure for _, measure in series})
     if paired:
@@ -143,6 +147,7 @@ def read_scores(
     measures = list(dict.fromkeys(measure for _, measure in series))
     remarks = [f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
     remarks += [f"summaries of runs left out: {some_of(opened.summaries)}"] if opened.summaries else []
+    remarks += [f"summaries of systems left out: {some_of(summed)}"] if summed else []
     remarks += [f"copies of values left out: {copies:,}"] if copies else []
     if user_ids is None:
         remarks.append("rows are paired by their position" if paired else "each row is a user")

@@ -15,8 +15,10 @@ from recreport.inputs.formats.records import column
 from recreport.inputs.formats.sheet import Place, Sheet, as_lists, converted
 from recreport.inputs.ids import as_text, is_text
 from recreport.inputs.roles import ITEM
+from recreport.inputs.words import RANKING_METRIC
 
 _NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|int)\d+(?=\()")
+_RESULT = re.compile(r"(?P<name>[A-Za-z][\w@]*) ?[:=] ?(?P<value>-?\d*\.?\d+(?:e-?\d+)?)(?:[,;\s]+|$)")
 
 
 def with_records_parsed(sheet: Sheet, name: str | None) -> Sheet:
@@ -106,6 +108,13 @@ def _objects(cells: pa.ChunkedArray) -> list[dict[str, str | None]] | None:
 
 def _object(cell: str) -> Any:
     """JSON, or a dictionary as Python prints it, which is how pandas saves RecBole's `test_result`."""
+    if _RESULT.match(line := cell.strip("() ")) and not _RESULT.sub("", line):
+        # A line of a log, such as `HR@10:0.31,NDCG@10:0.18`.
+        results = _RESULT.findall(line)
+        if len(dict(results)) == len(results) and any(
+            re.fullmatch(RANKING_METRIC, key) for key, _ in results
+        ):
+            return dict(results)
     if not cell.startswith(("{'", "OrderedDict(")):
         return json.loads(cell)
     pairs = dict(ast.literal_eval(_NUMPY_NUMBER.sub("", cell.removeprefix("OrderedDict"))))
