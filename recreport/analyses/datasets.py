@@ -13,7 +13,8 @@ from recreport.analyses.registry import Part, analyse, section
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import check_named_systems
-from recreport.evidence.copied_means import refuse_copied_means
+from recreport.evidence.chance import is_named_random
+from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
 from recreport.evidence.copied_runs import refuse_copied_runs
 from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
@@ -43,6 +44,8 @@ def datasets(evidence: Evidence, out: Findings) -> dict[str, str] | None:
     parts = dict(_published(evidence, means, out)) if means else _analysed(study, evidence.cache)
     if not means:
         _refuse_copies(parts)
+        if "copied-runs" not in study.accept:
+            _refuse_copied_systems(study, parts)
     for name, part in parts.items():
         out.results.include(name, part)
     outlines = [part.study for part in parts.values()]
@@ -78,6 +81,27 @@ def _refuse_copies(parts: dict[str, Results]) -> None:
                 f"The data sets {first} and {name} agree in every result, so they seem to have the same "
                 "files. Check their paths, or leave one out."
             )
+
+
+def _refuse_copied_systems(study: Study, parts: dict[str, Results]) -> None:
+    """One system's scores were saved under a second data set, as by a script with a fixed path."""
+    seen: dict[tuple[str, int], dict[str, float]] = {}
+    for name, part in parts.items():
+        measure = part.measures.get(part.study.primary)
+        if not (measure and _is_ranking_metric(study, measure)):
+            continue
+        for row in part.rows.select("mean", measure=measure.name):
+            if row.group or row.scenario or not (row.n and row.has_value) or is_named_random(row.system):
+                continue
+            earlier = seen.setdefault((row.system, row.n), {})
+            for first, mean in earlier.items():
+                if first != name and is_copied_mean(row.value, mean, row.n):
+                    raise UserError(
+                        f"{row.system} has exactly the same {measure.label} on {first} as on {name}, so one "
+                        "set of its results seems to be a copy. Check its files. If both are right, set "
+                        "`accept: {copied-runs: REASON}`."
+                    )
+            earlier[name] = row.value
 
 
 def _refuse_two_spellings(parts: dict[str, Results]) -> None:

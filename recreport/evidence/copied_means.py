@@ -1,6 +1,7 @@
 """One system's row of a table of means that was pasted under a second data set."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from itertools import combinations
 from math import comb
 
@@ -15,6 +16,16 @@ _FOR_ONE, _FOR_SEVERAL = 0.001, 0.1
 _MOST_DIGITS = 12
 _SPREAD, _SPREAD_GIVEN_ONE = 0.3, 0.03
 """The least share of a value over which it ranges between data sets, before and after one value agrees."""
+_LEAST_TOTAL, _COARSE = 15, 500
+"""A sum of few hits, or of whole hits over a cutoff and a number of seeds, may recur by chance."""
+
+
+def is_copied_mean(mean: float, other: float, users: int) -> bool:
+    """Whether two means of so many users' scores agree in every digit, where chance would not do that."""
+    total = mean * users
+    if total < _LEAST_TOTAL or not np.isclose(mean, other, 1e-12, 0):
+        return False
+    return not np.isclose(float(Fraction(total).limit_denominator(_COARSE)), total, 1e-13, 0)
 
 
 def refuse_copied_means(datasets: Sequence[str], values: Mapping[tuple[str, str], Floats]) -> None:

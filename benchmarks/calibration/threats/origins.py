@@ -10,10 +10,10 @@ from benchmarks.calibration.runner import Table
 from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport.analyses.findings import Findings
 from recreport.analyses.threats.checking import add_threats
-from recreport.analyses.threats.of_runs import stopped_early
+from recreport.analyses.threats.of_runs import failed_runs, stopped_early
 from recreport.data import Codes
 from recreport.errors import UserError
-from recreport.evidence.copied_means import refuse_copied_means
+from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
 from recreport.evidence.gathering import gather
 from recreport.results import Results
 from recreport.study import make_study
@@ -152,6 +152,22 @@ def has_copied_means(
     return False
 
 
+def has_failed_seed(
+    rng: Generator, users: int, rate: float, sd: float = 0.1, tail: float = 0, block: int = 1, left: float = 1
+) -> bool:
+    """Five seeds differ by `sd` in logs, and the last keeps the share `left` of its hits."""
+    level = rate * rng.lognormal(0, sd, (5, 1)) * np.array([[1], [1], [1], [1], [left]])
+    hits = (rng.random((5, users // block)) < level).repeat(block, axis=1)
+    return bool(failed_runs(list(hits * rng.lognormal(0, tail, hits.shape))))
+
+
+def has_copied_scores(rng: Generator, users: int, rate: float, ranks: int = 10, copied: bool = False) -> bool:
+    """One system's nDCG on two data sets that are equally large and equally hard."""
+    gains = 1 / np.log2(1 + np.minimum(rng.geometric(0.3, (2, users)), ranks))
+    first, second = (gains * (rng.random((2, users)) < rate)).mean(axis=1)
+    return is_copied_mean(first, first if copied else second, users)
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -225,6 +241,25 @@ def tables() -> list[Table]:
             sound("One system fades to a tenth down the file", users=1000, rate=0.3, fall=0.1),
             faulty("The last quarter of 1,000 users", users=1000, rate=0.4, died=0.25),
             faulty("The last quarter of 400 users", users=400, rate=0.6, died=0.25),
+        ),
+        table(
+            "A seed that failed",
+            has_failed_seed,
+            sound("40 users", users=40, rate=0.8),
+            sound("Rare hits", users=3000, rate=0.01),
+            sound("Seeds differ widely", users=1000, rate=0.2, sd=0.5),
+            sound("Heavy tails", users=1000, rate=0.3, tail=1.5),
+            sound("Users come in blocks", users=1000, rate=0.1, block=10),
+            faulty("A twentieth of the hits", users=500, rate=0.3, left=0.05),
+        ),
+        table(
+            "Users' scores copied between data sets",
+            has_copied_scores,
+            sound("40 users", users=40, rate=0.8),
+            sound("Rare hits", users=3000, rate=0.005),
+            sound("Two ranks", users=50, rate=0.5, ranks=2),
+            sound("Hits alone", users=100, rate=0.5, ranks=1),
+            faulty("500 users", users=500, rate=0.3, copied=True),
         ),
         table(
             "Means copied between data sets",

@@ -1,6 +1,7 @@
-"""Training runs that are copies of each other, or that stopped before the last users."""
+"""Training runs that are copies of each other, that failed, or that stopped before the last users."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,14 @@ from recreport.analyses.threats.stating import threat_to
 from recreport.data import Codes, Floats, Scenario
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
+from recreport.inputs.words import RANKING_METRIC
 from recreport.results import Threat
 from recreport.support.arrays import group_rows
 
 _LEAST_CHANGED = 15
 """Where seeds change fewer values than this, two of them may agree by chance."""
 _BY_CHANCE, _LEAST_STOPPED = 1e-8, 0.05
+_FAILED, _LEAST_SCORING = 0.15, 30
 
 
 def _rows_by_scenario(observations: Observations) -> list[Codes]:
@@ -51,6 +54,40 @@ def _copied_seeds(evidence: Evidence, observations: Observations) -> Iterator[Th
         )
         threat = threat_to(observations, "copied-runs", finding, "Give each run once.", list(copies))
         yield replace(threat, rechecked=recheck_without(evidence, observations, copies))
+
+
+def failed_runs(runs: Sequence[Floats]) -> list[int]:
+    """Return the places of the runs that score next to nothing, where most runs score for many users."""
+    known = {at: own for at, run in enumerate(runs) if len(own := run[~np.isnan(run)])}
+    if len(known) < 2:
+        return []
+    typical = sorted(known.values(), key=np.mean)[len(known) // 2]
+    # A few large values make a mean that luck alone can move this far.
+    if not typical.any() or typical.sum() ** 2 < _LEAST_SCORING * (typical**2).sum():
+        return []
+    floor = _FAILED * typical.mean()
+    return [at for at, own in known.items() if 2 * len(own) > len(typical) and own.mean() < floor]
+
+
+def _failed_seeds(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    """A run that diverged, or a wrong file, drags its system's mean down and hides every difference."""
+    if not re.search(RANKING_METRIC, observations.primary.name):
+        return
+    splits: dict[Scenario, list[tuple[str, Codes]]] = {}
+    for scenario, rows in zip(observations.scenarios, _rows_by_scenario(observations), strict=False):
+        splits.setdefault(replace(scenario, seed=""), []).append((scenario.seed, rows))
+    for system, values in observations.of(observations.primary).items():
+        seeds = [
+            runs[at][0]
+            for runs in splits.values()
+            if len(runs) > 1
+            for at in failed_runs([values[rows] for _, rows in runs])
+        ]
+        if seeds:
+            name = "wrong-lists" if evidence.trials else "missing-scores"
+            finding = f"{system} scores next to nothing with seed {seeds[0]}, unlike with others"
+            remedy = "Check that run's file, and remove the run if it failed."
+            yield threat_to(observations, name, finding, remedy, [system])
 
 
 def stopped_early(values: Floats, rival: Floats) -> int:
@@ -96,4 +133,4 @@ def _descends(values: Floats) -> bool:
     return bool((steps < 0).any() and not (steps > 0).any())
 
 
-CHECKS = (_copied_seeds, _stopped_jobs)
+CHECKS = (_copied_seeds, _failed_seeds, _stopped_jobs)
