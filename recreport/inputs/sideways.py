@@ -15,6 +15,7 @@ _DATASET = {"d", "ds", "data", "dataset", "set", "task", "domain"}
 _FEWEST_NUMBERED = dict.fromkeys(_PERSON, 3) | dict.fromkeys(_DATASET, 25)
 """By the word before the number. After any other, as many as the smallest study has users are enough."""
 _MANY, _TOO_MANY = 10, 200
+_MOST_DATASETS = 15
 _SERIAL, _FEWEST_SERIALS = re.compile(r"\d+"), 25
 _NUMBERED = re.compile(r"(?i)s?\d+")
 _PRECISION_OR_PERCENTILE = re.compile(r"(?i)p[\W_]?(1|3|\d*[05]|99+)")
@@ -35,6 +36,15 @@ def refuse_users_as_columns(
         raise UserError(f"{label} seems to have {cause}. If these are data sets, list them under `datasets`.")
 
 
+def refuse_many_datasets(label: str, unlisted: Sequence[str]) -> None:
+    """Nothing tells a user's name from a data set's, but few tables have so many data sets side by side."""
+    if len(unlisted) > _MOST_DATASETS:
+        raise UserError(
+            f"{label} has {len(unlisted)} columns such as {listed(unlisted[:3])}, whose names would be "
+            "published. If they are data sets, list them under `datasets`. If they are users, transpose it."
+        )
+
+
 def refuse_false_measures(label: str, measures: Sequence[str], is_measure: Callable[[str], bool]) -> None:
     """Where the rows of a table of means name its data sets, the columns may still be users or seeds."""
     names = [name for name in measures if _ADDRESS.fullmatch(name) or not is_measure(name)]
@@ -45,7 +55,7 @@ def refuse_false_measures(label: str, measures: Sequence[str], is_measure: Calla
     elif 1 < len(measures) < _MANY and all(map(_NUMBERED.fullmatch, measures)):
         raise UserError(
             f"{label} has the columns {listed(measures, 3)}, which name no measure. If they are runs, head "
-            "them as in `seed1`, and if cutoffs, as in `ndcg@10`. If they are users, give each a row."
+            "them as in `seed1`, and if cutoffs, as in `ndcg@10`. If they are users, transpose it."
         )
     if _are_users(names):
         raise UserError(

@@ -109,3 +109,13 @@ def test_users_whom_unnamed_seeds_repeat_are_asked_about():
 def test_seeds_together_show_lists_at_chance(lift, flagged):
     found = [seeds_at_chance(np.random.default_rng(seed), lift, seeds=5) for seed in range(4)]
     assert sum(found) == flagged
+
+
+def test_many_named_columns_are_data_sets_only_once_listed():
+    names = [f"{first}.{last}" for first in ("ann", "bo", "cy", "di") for last in ("ek", "fu", "go", "ha")]
+    means = pd.DataFrame(np.random.default_rng(0).uniform(0.1, 0.4, (2, 16)), columns=names)
+    settings = {"scores": means.assign(model=["A", "B"]), "metrics": ["ndcg@10"]}
+    with pytest.raises(UserError, match="has 16 columns such as"):
+        find_datasets(make_study(settings))
+    _, found = find_datasets(make_study(settings | {"datasets": names}))
+    assert sorted(found.user_ids.to_pylist()) == names
