@@ -13,7 +13,7 @@ from recreport.exposure.measures.health import Content, HealthTally, Popularity
 from recreport.exposure.measures.target import Browsing, judged_candidates
 from recreport.exposure.settings import ExposureStudy
 from recreport.groups import Grouping, attribute_name
-from recreport.inputs.aliases import aliases_by_size, are_users
+from recreport.inputs.aliases import aliases_by_size, are_users, bear_user_ids
 from recreport.metrics.membership import Membership
 from recreport.metrics.tally import Tally
 from recreport.study import Study
@@ -53,10 +53,15 @@ def item_attribute(corpus: Corpus, typed: str) -> tuple[str, Membership]:
 def with_users_unnamed(name: str, groups: Membership, user_ids: pa.Array | None) -> Membership:
     """Return an item attribute's groups, with aliases for labels if they name users."""
     written = pa.array(groups.labels).filter(groups.known)
-    if user_ids is None or not are_users(name, written, user_ids):
+    if user_ids is None:
+        return groups
+    hidden = np.flatnonzero(groups.known)
+    if not are_users(name, written, user_ids):
+        hidden = hidden[bear_user_ids(written, user_ids)]
+    if not len(hidden):
         return groups
     labels = np.array(groups.labels, object)
-    labels[groups.known] = aliases_by_size(groups.sizes[groups.known])
+    labels[hidden] = aliases_by_size(groups.sizes[hidden])
     return replace(groups, labels=labels.tolist(), hidden_labels=groups.labels)
 
 

@@ -1,6 +1,7 @@
 """Stand-ins for attribute values that are users' ids, as a referrer or a marketplace's seller may be."""
 
 import re
+from functools import reduce
 from math import lgamma
 
 import numpy as np
@@ -22,6 +23,8 @@ _NO_COINCIDENCE = r"@|\d{8}|\pL.*\d|\d.*\pL"
 _ADDRESS = r"\S@[\w.-]+\.[a-zA-Z]{2,}\b"
 _BETWEEN_PARTS = (r"[^\pL\d._-]+", r"[^\pL\d_-]+", r"[^\pL\d]+")
 """A dot, hyphen or underscore may lie within an id, or join it to a prefix."""
+_UNMISTAKABLE = (r"^.{6}", r"(\d.*){3}", r"\pL|\d{9}")
+"""An id that fits all of these is in no label by chance, unlike `iphone15` or a date."""
 _MOST_TO_SPLIT = 10_000
 _WHOLE_NUMBER = r"^\d{1,18}$"
 _LEAST_MATCHES, _LEVEL = 3, 1e-3
@@ -54,6 +57,20 @@ def _contain_ids(name: str, values: pa.Array, user_ids: pa.Array) -> bool:
     # A word may be someone's name by chance, but hardly another in nearly every label.
     letters = r"^\D{3,}$" if len(ids) < _ALL_WORDS_TAKEN else r"^\D{9,}$"
     return _count_matches(_only(words, letters), ids) >= max(_LEAST_MATCHES, 0.75 * len(values))
+
+
+def bear_user_ids(values: pa.Array, user_ids: pa.Array) -> np.ndarray:
+    """Return which values hold an unmistakable id, as a few invitations among ordinary channels do."""
+    bears = np.zeros(len(values), bool)
+    if not len(values) or not len(_only(values, _UNMISTAKABLE[1])):
+        return bears
+    lowered, ids = pc.utf8_lower(values), pc.utf8_lower(user_ids.cast(pa.string()))
+    for between in ("\n", *_BETWEEN_PARTS):
+        parts = pc.split_pattern_regex(lowered, between)
+        words = reduce(_only, _UNMISTAKABLE, parts.flatten())
+        is_id = pc.is_in(parts.flatten(), ids.filter(pc.is_in(ids, words)))
+        bears[pc.list_parent_indices(parts).filter(is_id).to_numpy()] = True
+    return bears
 
 
 def _only(texts: pa.Array, pattern: str) -> pa.Array:
@@ -164,8 +181,11 @@ def without_user_ids(table: pa.Table, user_ids: pa.Array) -> pa.Table:
     for at, name in enumerate(table.column_names):
         if not pa.types.is_string(table[at].type):
             continue
-        if are_users(name, pc.unique(table[at]).drop_null(), distinct) or (
-            has_owners and _are_named_after_members(table[at], user_ids)
-        ):
-            table = table.set_column(at, name, aliased(table[at]))
+        cells, values = table[at], pc.unique(table[at]).drop_null()
+        if are_users(name, values, distinct) or (has_owners and _are_named_after_members(cells, user_ids)):
+            table = table.set_column(at, name, aliased(cells))
+        elif (bears := bear_user_ids(values, distinct)).any():
+            is_hidden = pc.is_in(cells, values.filter(bears))
+            aliases = aliased(pc.if_else(is_hidden, cells, None))
+            table = table.set_column(at, name, pc.if_else(is_hidden, aliases, cells))
     return table

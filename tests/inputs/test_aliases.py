@@ -5,7 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from recreport.exposure.tallies import with_users_unnamed
 from recreport.inputs.aliases import are_users, without_user_ids
+from recreport.metrics.membership import Membership
 
 
 @pytest.mark.parametrize(
@@ -133,3 +135,18 @@ def test_an_id_of_letters_within_a_label_is_still_an_id(form):
 def test_short_numbers_are_ids_where_each_group_holds_the_user_of_its_name(cells, is_hidden):
     table = without_user_ids(pa.table({"team": cells.astype(str)}), pa.array(DENSE.astype(str)))
     assert table["team"][0].as_py().startswith("unnamed") == is_hidden
+
+
+@pytest.mark.parametrize("form", ["{}", "/u/{}", "/invite?from={}&a=1", "ref_{}", "Ann ({})"])
+@pytest.mark.parametrize("user", ["CZ6e250773", "4815162342"])
+def test_one_id_among_ordinary_values_is_hidden_alone(form, user):
+    cells, users = ["ads", "iphone15", "20260501", "mail", "shop", "app"], ["iphone15x", "u2", user]
+    table = without_user_ids(pa.table({"via": [*cells, form.format(user), None]}), pa.array(users))
+    assert table["via"].to_pylist() == [*cells, "unnamed user 1", None]
+    groups = Membership.from_text(pa.chunked_array([[*cells, form.format(user)]]))
+    assert {*with_users_unnamed("via", groups, pa.array(users)).labels} >= {*cells, "unnamed user 1"}
+
+
+def test_a_label_that_may_be_a_user_by_chance_stays():
+    cells = ["ads", "iphone15", "20260501", "mail", "shop", "app"]
+    assert without_user_ids(pa.table({"via": cells}), pa.array(cells[1:3]))["via"].to_pylist() == cells
