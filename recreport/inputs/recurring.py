@@ -15,6 +15,7 @@ _SAMPLE = 100_000
 _LEAST_IDS = 20
 _LEAST_NAMED_IDS = 3
 """Under a heading such as `buyer`, two values are a yes and a no."""
+_DATE = r"^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}($|[ T]\d\d?:)"
 _PERSON = "(user|customer|visitor|buyer|shopper|subscriber|viewer|listener)"
 # Salesforce ends a custom field's name in `__c`.
 _KEY = "(id|key|token|hash|email)c?"
@@ -40,7 +41,11 @@ def refuse_without_users(
         return
     # A BI tool puts the table's name first, as in "Users User ID", and flattened JSON has "inputs.user".
     named = [name for name in flat if fold(name).endswith("userid") or re.search(r"(?i)[.:/]user$", name)]
-    likeliest = [*named, *sorted(recurring, key=lambda name: -distinct[name])][:MOST_CHOICES]
+    # An id that never recurs may be the users' too, but a time is nobody's.
+    keys = [name for name in flat if may_hold_users(name) and distinct[name] >= least[name]]
+    others = [name for name in recurring if not _holds_dates(spare[name].take(rows))]
+    ranked = sorted([*others, *keys], key=lambda name: (name not in recurring, -distinct[name]))
+    likeliest = list(dict.fromkeys([*named, *ranked]))[:MOST_CHOICES]
     readings = {f"'{name}' holds the users' ids": name for name in likeliest}
     readings["No user has more than one row"] = IGNORED
     raise ask(
@@ -48,6 +53,12 @@ def refuse_without_users(
         {words: {"columns": {"user": name}} for words, name in readings.items()},
         source,
     )
+
+
+def _holds_dates(column: pa.ChunkedArray) -> bool:
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        return bool(pa.types.is_temporal(column.type))
+    return bool(pc.all(pc.match_substring_regex(column, _DATE)).as_py())
 
 
 def _holds_fractions(column: pa.ChunkedArray) -> bool:

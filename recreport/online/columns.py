@@ -31,7 +31,11 @@ _ID = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 _WHEN = re.compile(rf"\w*{WHEN}(ms|millis|micros|us)?")
 _DONE = {"click": "clicked", "conversion": "(converted|purchased)"}
 _ABBREVIATED = r"(?P<digit>\d)\s?(?P<letter>[kKMB])\s*$"
-_DURATION = r"^(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
+_DURATIONS = (
+    r"^(?:(?P<d>\d+) days?,? ?)?(?:(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?))?$",
+    r"^P(?:(?P<d>\d+)D)?(?:T(?:(?P<h>\d+)H)?(?:(?P<m>\d+)M)?(?:(?P<s>\d+(?:\.\d+)?)S)?)?$",
+)
+"""As a clock, after any days as in PostgreSQL and pandas, or as in ISO 8601."""
 _SECONDS = {"µs": 1e-6, "us": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
 _SECONDS |= {"h": 3600, "hours": 3600}
 _TIME_UNIT = rf"^\s*(?P<number>[\d.,]+)\s*(?P<unit>{'|'.join(_SECONDS)})\s*$"
@@ -177,18 +181,21 @@ def _durations(table: Table, name: str) -> Floats:
     return np.asarray(numbers * (np.array(list(_SECONDS.values())) / wanted)[unit])
 
 
+def _in_seconds(column: pa.ChunkedArray, pattern: str) -> Floats:
+    parts = pc.extract_regex(pc.if_else(pc.match_substring_regex(column, r"\d"), column, None), pattern)
+    counts = [pc.utf8_lpad(pc.struct_field(parts, unit), 1, "0").cast(pa.float64()) for unit in "dhms"]
+    return np.asarray(np.array([86400, 3600, 60, 1]) @ np.array([np.asarray(one) for one in counts]))
+
+
 def _amounts(table: Table, name: str) -> Floats:
     """The numbers in a column of text, which may be money or a duration as a dashboard shows it."""
     column, heading = table.column(name), table.roles.get(name, name)
     if name in ("click", "conversion") and pc.all(_says(column, f"(not[ _-])?{_DONE[name]}")).as_py():
         is_done = _says(column, _DONE[name]).cast(pa.float64())
         return np.asarray(is_done)
-    if pc.all(pc.match_substring_regex(column, _DURATION)).as_py():
-        parts = pc.extract_regex(column, _DURATION)
-        hours, minutes, seconds = (
-            np.asarray(pc.struct_field(parts, at).cast(pa.float64())) for at in range(3)
-        )
-        return np.asarray(3600 * hours + 60 * minutes + seconds)
+    for pattern in _DURATIONS:
+        if pc.all(pc.match_substring_regex(column, pattern)).as_py():
+            return _in_seconds(column, pattern)
     if _states_time_units(table, name):
         return _durations(table, name)
     signs = pc.struct_field(pc.extract_regex(column, f"(?P<sign>{_CURRENCY})"), "sign")

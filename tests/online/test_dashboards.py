@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,3 +109,29 @@ def test_values_that_are_also_names_of_columns_make_no_header(written, tmp_path)
 def test_a_comma_in_a_count_marks_thousands(written):
     log = pd.DataFrame({"user": USER, "arm": ARM, "Impr.": ["800", "800", "1,200", "1,200"] * 50})
     assert mean(written, log.assign(clicks=50), "click-through") == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize(
+    ("long", "short"),
+    [("1 day 01:01:01", "00:00:01"), ("1 days 01:01:01", "0 days 00:00:01"), ("P1DT1H1M1S", "PT1S")],
+)
+def test_durations_may_have_days(written, long, short):
+    log = pd.DataFrame({"user": USER, "arm": ARM, "wait": [short, long, None, short] * 50})
+    assert mean(written, log, "wait", outcomes=["wait"], **{"blank-outcomes": "zero"}) == 45031
+
+
+def test_an_id_is_offered_for_the_users_and_a_time_is_not(written):
+    times = (pd.Timestamp("2026-05-01") + pd.to_timedelta(USER // 2, "h")).astype(str)
+    log = pd.DataFrame({"unit_id": USER, "arm": ARM, "converted": USER % 3 == 0, "assigned_at": times})
+    with pytest.raises(UserError, match="'unit_id' holds the users' ids") as error:
+        written(["online"], online=log)
+    assert "assigned_at" not in str(error.value)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_reply_from_a_query_api_is_named(written, tmp_path, indent):
+    columns = [{"name": name, "base_type": "type/Text"} for name in ("user", "arm", "converted")]
+    reply = {"data": {"cols": columns, "rows": [[1, "old", 0], [2, "new", 1]]}, "status": "completed"}
+    (path := tmp_path / "reply.json").write_text(json.dumps(reply, indent=indent))
+    with pytest.raises(UserError, match="only the first page"):
+        written(["online"], online={"log": path})

@@ -26,6 +26,7 @@ from recreport.support import limits
 _TYPE_TAG = re.compile(r"\$(oid|uuid|date|number(Int|Long|Double|Decimal))")
 _MOST_PARTS = 5
 """More keys than this are users, and not the parts of a document."""
+_REPLY_DEPTH, _MOST_REPLY_KEYS = 3, 30
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
@@ -43,11 +44,14 @@ def open_json(file: TextFile, source: Source, schema: Schema) -> Sheet:
     except (ValueError, RecursionError):
         record = None
     is_one_line = next(islice(filter(str.strip, file.lines()), 1, None), None) is None
+    if is_one_line:
+        _refuse_query_reply(label, record)
     if not isinstance(record, dict) or (
         is_one_line
         and (all(isinstance(value, dict | list) for value in record.values()) or _unwrapped(record, schema))
     ):
         value = _parse("".join(file.lines()), label, 0)
+        _refuse_query_reply(label, value)
         tree = open_tree(label, value, source) if _holds_scores(schema) else None
         return tree or from_python(label, value, schema)
     place = LinePlace(TextFile(file.path, file.encoding, " "), 0, 0)
@@ -90,6 +94,27 @@ def _refuse_deep_nesting(file: TextFile) -> None:
                         f"the limit is {limits.NESTING} levels."
                     )
                 depth, quotes = int(depths[-1]), int(quotes_before[-1]) % 2
+
+
+def _refuse_query_reply(label: str, value: Any) -> None:
+    """A warehouse's API describes the columns apart from the rows, and sends those a page at a time."""
+    parts = [value] if isinstance(value, dict) else []
+    for _ in range(_REPLY_DEPTH):
+        small = (part for part in parts if isinstance(part, dict) and len(part) <= _MOST_REPLY_KEYS)
+        parts = [part for part in parts if isinstance(part, list)] + [
+            one for part in small for one in part.values()
+        ]
+    lists = [part for part in parts if isinstance(part, list) and part]
+    described = {len(part) for part in lists if all(map(_describes_column, part))}
+    if any(all(isinstance(row, list) and len(row) in described for row in part) for part in lists):
+        raise UserError(
+            f"{label} is a query's reply from an API, which may hold only the first page of its rows. "
+            "Export the whole result as CSV, Parquet or JSON records."
+        )
+
+
+def _describes_column(value: Any) -> bool:
+    return isinstance(value, dict) and "name" in value and any("type" in key for key in value)
 
 
 def _parse(text: str, label: str, lines_before: int) -> Any:

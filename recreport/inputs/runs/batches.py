@@ -284,7 +284,8 @@ def _without_copies(
             f"{label} gives each rank several times for one user, so it seems to hold several lists. "
             "Name the period, system, request, sample or repetition column that tells them apart "
             f"with `columns:`, or keep one list, as in `where: {{epoch: 50}}` or, for a history table's "
-            f"current rows, `where: {{valid_to: (blank)}}`.{offer if time_column else ''}"
+            f"current rows, `where: {{valid_to: (blank)}}`.{offer if time_column else ''} "
+            "If ranks start again on each page of one list, number them through."
         )
     kept = np.flatnonzero(np.r_[True, ~tied])
     return {role: column[kept] for role, column in columns.items()}, np.searchsorted(kept, offsets)
