@@ -22,9 +22,18 @@ _TRACKED = re.compile(f"^({CONFIGURATION})")
 _NEGATIVES = r"(n|num)?neg(ative)?s?(sample)?s?(num)?"
 _PROTOCOL = re.compile(
     r"(eval(uation)?|test)(args)?(mode|protocol|setting)|protocol|split(ting)?(method|strategy)|"
-    rf"(n|num)?(eval|test){_NEGATIVES}|(n|num)(eval|test)?(users|items)|"
-    r"(filter|exclude|remove|mask)(already)?(seen|viewed|liked|history|train)(items)?"
+    rf"(n|num)?(eval|test){_NEGATIVES}|{_NEGATIVES}(eval|test)|(n|num)(eval|test)?(users|items)|"
+    r"(filter|exclude|remove|mask)(already)?(seen|viewed|liked|history|train)(items)?|"
+    r"eval(uation)?(args)?(split|order|groupby)|(test|holdout|split)(ratio|size|frac(tion)?)"
 )
+_PREPARATION = re.compile(
+    r"(k|user|item)core|min(user|item)?(inter(actions?)?|ratings?)(num|count|peruser|peritem)?|"
+    r"(user|item)internuminterval|(rating|relevance)threshold|(valinterval|threshold)rating"
+)
+"""Filters that decide which users, items and ratings a system is tested on."""
+_DATA_PATH = re.compile(r"data(set)?(path|dir|file|folder)")
+_CORE = re.compile(r"(\d+)[-_]?core")
+_FULL_RANKING = re.compile(r"(test|eval)all|full(rank(ing)?|sort|eval)")
 _EDITION = re.compile(r"(data(set)?|test(set|data)?|split|qrels)(version|hash|md5|digest|fingerprint)")
 _WAYS_TO_SPLIT = {"loo", "leaveoneout", "leavelastout", "random", "temporal", "chronological", "ratio"}
 _CHOSEN_ON = re.compile(r"select|tun(e|ing)|earlystop|monitor")
@@ -194,7 +203,12 @@ def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
         # A system that was never tuned has neither side, and that is fair.
         sides = pc.unique(plain_spelling(table.text(name))).to_pylist()
         return not (TEST.isdisjoint(sides) or VALIDATION.isdisjoint(sides))
-    return bool(_PROTOCOL.fullmatch(plain) or _EDITION.fullmatch(plain))
+    if _DATA_PATH.fullmatch(plain):
+        # Each tool may keep its own copy of the same data.
+        return len(set(_CORE.findall(" ".join(pc.unique(table.text(name)).drop_null().to_pylist())))) > 1
+    if _FULL_RANKING.fullmatch(plain):
+        return {*YES, *NO}.issuperset(pc.unique(plain_spelling(table.text(name))).drop_null().to_pylist())
+    return any(pattern.fullmatch(plain) for pattern in (_PROTOCOL, _PREPARATION, _EDITION))
 
 
 def _unlike_rows(table: Table, name: str, slack: float = _SLACK) -> tuple[int, int] | None:

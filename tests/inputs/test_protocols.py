@@ -28,6 +28,15 @@ def table(unit, column, old, new, metric="ndcg"):
         ("params.split", "loo", "random"),
         ("data_version", "20260101", "20260301"),
         ("filter_seen", "no", "yes"),
+        ("k_core", "5", "10"),
+        ("config.user_inter_num_interval", "5-inf", "10-inf"),
+        ("min_interactions", "5", "20"),
+        ("rating_threshold", "1", "4"),
+        ("eval_args.order", "TO", "RO"),
+        ("test_ratio", "0.2", "0.1"),
+        ("test_all", "0", "1"),
+        ("num_neg_test", "99", "999"),
+        ("data_path", "data/5core", "data/10core"),
     ],
 )
 def test_systems_measured_in_different_ways_are_asked_about(source, unit, reader, column, old, new):
@@ -51,6 +60,11 @@ def test_systems_measured_in_different_ways_are_asked_about(source, unit, reader
         ("n_items", 3706, 3707),
         ("split", "Test", "test"),
         ("stage", "retrieval", "rerank"),
+        ("k_core", 5, "5.0"),
+        ("n_cores", 4, 16),
+        ("threshold", 0.1, 0.5),
+        ("test_all", 0.21, 0.34),
+        ("data_path", "recbole/5core", "elliot/5core"),
     ],
 )
 def test_harmless_differences_are_not(source, unit, reader, case):
