@@ -16,7 +16,7 @@ from recreport.evidence.seeds import with_seeds_lined_up
 from recreport.evidence.swapped_metrics import refuse_swapped_metrics
 from recreport.evidence.weighted import WeightedScores
 from recreport.inputs import read_scores
-from recreport.inputs.leading import in_leading_order
+from recreport.inputs.leading import in_leading_order, mean_among
 from recreport.inputs.unclaimed import refuse_metrics_as_systems
 from recreport.metrics import Metric, parse_metric
 from recreport.results import Measure
@@ -140,6 +140,8 @@ def _chosen(study: Study, columns: list[str]) -> dict[str, str]:
         return {column: column for column in columns}
     if [column.casefold() for column in columns] in (["score"], ["value"]) and len(study.metrics) == 1:
         return {columns[0]: study.metrics[0]}
+    if (mean := mean_among(columns)) and len(study.metrics) == 1 and _known(study, study.metrics[0]):
+        return {mean: study.metrics[0]}
 
     def spelling(name: str) -> str:
         return known.name if (known := _known(study, name)) else name.casefold()

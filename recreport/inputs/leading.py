@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from recreport.inputs.words import HELD_OUT, RANKING_METRIC, TRAINING, VALIDATION
+from recreport.inputs.words import HELD_OUT, RANKING_METRIC, STATISTIC, TRAINING, VALIDATION
 
 NAMES_A_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
 _TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
@@ -13,6 +13,13 @@ _SEARCHED_FOR = "test_score"
 _TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
 _NOT_ON_TEST = {*TRAINING, *VALIDATION, "tr", "trn", "va", "vali", "vld"}
 _QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
+
+
+def mean_among(names: Sequence[str]) -> str | None:
+    """Return the mean, if the names are all statistics of one measure, as from pandas's `describe`."""
+    if not all(re.fullmatch(rf"{STATISTIC}|n|\d+%", name.casefold()) for name in names):
+        return None
+    return next((name for name in names if name.casefold() in ("mean", "average", "avg")), None)
 
 
 def in_leading_order(names: Sequence[str], settings: Collection[str] | None = None) -> list[str]:
@@ -34,10 +41,11 @@ def in_leading_order(names: Sequence[str], settings: Collection[str] | None = No
     has_plain = any(NAMES_A_METRIC.search(name) for name in names if name not in aside | peaks)
 
     are_runs = has_metric or settings is not None
+    first = mean_among(names) or _SEARCHED_FOR
 
     def place(name: str) -> tuple[bool, ...]:
         return (
-            name != _SEARCHED_FOR,
+            name != first,
             are_runs and bool(words[name] & _TIME) and not NAMES_A_METRIC.search(name),
             name in (settings or ()),
             are_runs and bool(_TRAINED_ON.search(name)),
