@@ -28,6 +28,7 @@ from recreport.inputs.datasets import (
 )
 from recreport.inputs.matching import refuse_paths
 from recreport.inputs.roles import Schema, fold, listed
+from recreport.inputs.row_labels import column_of_systems
 from recreport.inputs.score_table import SCORES
 from recreport.inputs.series import WIDE_MEASURE
 from recreport.inputs.sideways import refuse_false_measures, refuse_users_as_columns
@@ -53,7 +54,7 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
 
     A study of one data set comes back with its files narrowed to that.
     """
-    study, means = _found(study)
+    study, means = _found(_with_system_column(study))
     if means:
         named = {*study.metrics, *study.higher_is_better, *study.lower_is_better}
         label = study.scores.label if study.scores else "The table of means"
@@ -138,6 +139,25 @@ def _check_names_in_lists(study: Study) -> None:
         refuse_lists_under_other_names(shared, schemas.RUN, study.datasets)
 
 
+def _with_system_column(study: Study) -> Study:
+    """A paper's table may head its methods with any word, in any language."""
+    source = _shared_scores(study) if study.datasets else study.scores
+    if source is None or "paired" in study.model_fields_set:
+        return study
+    systems = [name for name in (study.proposed, study.baseline) if name]
+    groups = {fold(name) for grouping in study.user_groups for name in grouping}
+    column = column_of_systems(source, systems, study.datasets or (), groups)
+    return _with_role(study, source, "system", column) if column else study
+
+
+def _with_role(study: Study, source: Source, role: str, column: str) -> Study:
+    update = {"scores": source.model_copy(update={"columns": source.columns | {role: column}})}
+    if not study.datasets:
+        return study.model_copy(update=update)
+    datasets = {name: own.model_copy(update=update) for name, own in study.datasets.items()}
+    return study.model_copy(update={"datasets": datasets})
+
+
 def _with_dataset_column(study: Study) -> Study:
     """In one file of scores for all data sets, the column that holds their names tells them apart."""
     source = _shared_scores(study)
@@ -145,9 +165,7 @@ def _with_dataset_column(study: Study) -> Study:
         source and len(study.datasets) > 1 and (column := column_holding(source, "dataset", study.datasets))
     ):
         return study
-    scores = source.model_copy(update={"columns": source.columns | {"dataset": column}})
-    datasets = {name: own.model_copy(update={"scores": scores}) for name, own in study.datasets.items()}
-    return study.model_copy(update={"datasets": datasets})
+    return _with_role(study, source, "dataset", column)
 
 
 def _shared_scores(study: Study) -> Source | None:

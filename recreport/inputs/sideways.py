@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from recreport.errors import UserError
 from recreport.inputs.roles import USER, fold, listed
+from recreport.inputs.words import STATISTIC
 
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}")
 _CODE = re.compile(r"(?=(.*?\d[A-Za-z]){2})[\w-]{8,}")
@@ -26,7 +27,7 @@ def refuse_users_as_columns(
 ) -> None:
     """With a `column`, the headings are its values."""
     names = [name for name in headings if _ADDRESS.fullmatch(name) or not is_measure(name)]
-    if _are_users(names):
+    if are_users(names):
         cause = (
             f"a column for each user, such as {listed(names[:3])}. Transpose it, so that each row is a user "
             "and each column a system"
@@ -49,22 +50,23 @@ def refuse_false_measures(label: str, measures: Sequence[str], is_measure: Calla
     """Where the rows of a table of means name its data sets, the columns may still be users or seeds."""
     names = [name for name in measures if _ADDRESS.fullmatch(name) or not is_measure(name)]
     names = [name for name in names if not _PRECISION_OR_PERCENTILE.fullmatch(name)]
+    single = [name for name in measures if not re.fullmatch(STATISTIC, fold(name))]
     if any(map(is_measure, measures)):
         # Beside its metrics, a tracker logs any number of series such as `grad_norm_11`.
         names = [name for name in names if _stem(name) in {"", *_PERSON} or _is_id(name)]
-    elif 1 < len(measures) < _MANY and all(map(_NUMBERED.fullmatch, measures)):
+    elif 1 < len(single) < _MANY and all(map(_NUMBERED.fullmatch, single)):
         raise UserError(
-            f"{label} has the columns {listed(measures, 3)}, which name no measure. If they are runs, head "
+            f"{label} has the columns {listed(single, 3)}, which name no measure. If they are runs, head "
             "them as in `seed1`, and if cutoffs, as in `ndcg@10`. If they are users, transpose it."
         )
-    if _are_users(names):
+    if are_users(names):
         raise UserError(
             f"{label} seems to have a column for each user, such as {listed(names[:3])}. Give each user a "
             "row, under the heading `user`. If these are measures, list them under `metrics`."
         )
 
 
-def _are_users(names: Sequence[str]) -> bool:
+def are_users(names: Sequence[str]) -> bool:
     stems = Counter(_stem(name) for name in names if name[-1:].isdigit())
     # An id's number may stand anywhere in it, as in `1042_f`.
     shapes = Counter(_SERIAL.sub("#", name) for name in names if _SERIAL.search(name))
