@@ -21,6 +21,9 @@ _TELLING = r"\pL\pL\pL|\d{4}"
 """Shorter values, such as an age, stand in a text by chance."""
 _LONGEST = 100
 _PROPER_NAME = r"^\p{Lu}[\pL'’.-]*( \p{Lu}[\pL'’.-]*){0,3}$"
+_OPENING = r"^\W*(?:(?i:hi|hello|hey|dear),? )?(?P<name>\p{Lu}[\pL'’.-]*(?: \p{Lu}[\pL'’.-]*){0,2}),\s"
+_LEAST_NAMES = 5
+_MOST_OPENERS = 30
 
 
 def is_name(column: str) -> bool:
@@ -33,6 +36,30 @@ def telling(cells: pa.Array) -> pa.Array:
     cells = cells.cast(pa.string())
     fits = pc.and_(pc.match_substring_regex(cells, _TELLING), pc.less_equal(pc.utf8_length(cells), _LONGEST))
     return pc.if_else(fits, cells, None)
+
+
+def addressed_names(texts: pa.Array, users: pa.Array, items: pa.Array) -> pa.Table:
+    """Return each `user` with the `name` that opens their texts, as in "Ann, try this".
+
+    A word such as "Overall" opens many users' texts, and a title goes with its item.
+    """
+    names = pc.struct_field(pc.extract_regex(texts, _OPENING), "name")
+    rows = pa.table({"user": users, "name": names, "item": items}).drop_null()
+    rows = rows.filter(pc.field("name") != pc.field("item"))
+    rows = rows.group_by(rows.column_names, use_threads=False).aggregate([])
+    count = len(pc.unique(rows["name"]))
+    is_varied = count > min(_MOST_OPENERS, len(pc.unique(rows["user"])) / 2)
+    are_names = count >= _LEAST_NAMES and (
+        _goes_with(rows, "user") or (is_varied and not _goes_with(rows, "item"))
+    )
+    return rows.select(["user", "name"])[: len(rows) * are_names]
+
+
+def _goes_with(rows: pa.Table, key: str) -> bool:
+    owner, name = (
+        np.asarray(rows[one].combine_chunks().dictionary_encode().indices) for one in (key, "name")
+    )
+    return is_attribute(owner, name)
 
 
 def describes_users(column: str, cells: pa.Array, users: pa.Array, items: pa.Array) -> bool:

@@ -21,6 +21,12 @@ _OWN_DETAIL = re.compile(
     rf"\b((?i:born|birthday)(?: is| on)?,? )(?:{_DATE})"
     r"|\b((?i:live|your home|your address)(?: is)?(?: at| on)?,? )\d+\w?(?: [A-Z][\w'’-]*)+"
 )
+_RECORD = re.compile(
+    r"(?i)\b((?:order|booking|reservation|confirmation|invoice|account|membership|loyalty|tracking|passport)"
+    r"(?: (?:number|no\.?|id|code|ref\.?|reference))?(?: is)?[ :#]+)"
+    r"(?!\d{1,4}(?!\w|-\w)|\d+-[a-z])(?=[\w-]*\d\d)\w[\w-]{3,}\w"
+)
+"""The code of a person's order or account. A year, or the number in "order 12-inch pizzas", is none."""
 _GREETED = re.compile(
     r"(?m)^(\W*(?i:hi|hello|hey|dear|welcome back|good (?:morning|afternoon|evening)),? )"
     r"((?:[^\W\d_][\w'’.-]* ?){1,3})(?=[,!:\n])"
@@ -47,7 +53,7 @@ def hide_users(
     Those are in lower case. An id that is a plain word stays if it `is_common`.
     """
     text = re.sub(_NUMBER, "(a number)", re.sub(_LINK, "(a link)", text))
-    text = _OWN_DETAIL.sub(r"\1\2(hidden)", text)
+    text = _RECORD.sub(r"\1(hidden)", _OWN_DETAIL.sub(r"\1\2(hidden)", text))
     text = re.sub(f"{_ADDRESS}|{_HANDLE}|{_PHONE}", f"({A_USER})", text)
     text = hide_user(_GREETED.sub(_without_name, text), own)
     words = {word.strip(".-") for part in _WORDS for word in re.findall(part, text.lower())}

@@ -1,6 +1,7 @@
 import pyarrow as pa
 import pytest
 
+from recreport.inputs.personal import addressed_names
 from recreport.support.redacting import hide_user, hide_users, replace_names
 
 
@@ -36,3 +37,29 @@ def test_the_longest_name_is_replaced():
 )
 def test_contact_details_and_greeted_names_are_hidden_without_a_table(text, expected):
     assert hide_users(text, "u1", pa.array(["u1"])) == (expected or text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Like your order #A10293.", "Like your order #(hidden)."),
+        ("Booking reference: 112-3456789 was", "Booking reference: (hidden) was"),
+        ("Order 12-inch pizzas, or order 1984 in order 2 read", None),
+    ],
+)
+def test_the_code_of_an_order_is_hidden(text, expected):
+    assert hide_users(text, "u1", pa.array(["u1"])) == (expected or text)
+
+
+@pytest.mark.parametrize(
+    ("openings", "count"),
+    [
+        ([f"Ann{letter}" for letter in "abcdefghijklmnopqrst"], 20),
+        (["Overall", "However", "Also", "Honestly", "Again"] * 4, 0),
+        ([f"Alien{letter}" for letter in "abcdefghijkl" + "abcdefgh"], 0),
+    ],
+)
+def test_an_opening_is_a_name_unless_it_is_common_or_goes_with_the_item(openings, count):
+    texts = pa.array([f"{opening}, this is good" for opening in openings])
+    users, items = (pa.array([str(row % size) for row in range(20)]) for size in (20, 12))
+    assert len(addressed_names(texts, users, items)) == count

@@ -6,8 +6,9 @@ import pyarrow as pa
 
 from recreport.explanations.inputs.files import OpenedFile
 from recreport.inputs.cells import id_cells
-from recreport.inputs.personal import describes_users, is_name, telling
-from recreport.inputs.table import read_columns
+from recreport.inputs.ids import is_text
+from recreport.inputs.personal import addressed_names, describes_users, is_name, telling
+from recreport.inputs.table import Table, read_columns
 
 
 def name_table(users: pa.Array, names: pa.Array) -> pa.Table:
@@ -21,10 +22,19 @@ def detail_table(users: pa.Array, cells: pa.Array) -> pa.Table:
     return name_table(users, telling(cells)).rename_columns(["user", "detail"])
 
 
+def _addressed(table: Table) -> pa.Table | None:
+    if not ("user" in table and "text" in table and is_text(table.column("text").type)):
+        return None
+    items = id_cells(table, "item") if "item" in table else pa.repeat("", len(table))
+    rows = addressed_names(table.text("text"), id_cells(table, "user"), items)
+    return name_table(rows["user"], rows["name"])
+
+
 def read_names(files: Iterable[OpenedFile]) -> list[pa.Table]:
     """Return the names and details in the files' unused columns. Without ids, the user is empty."""
     found = []
     for file in files:
+        found += [addressed] if (addressed := _addressed(file.table)) else []
         roles = {role: name for role, name in file.table.roles.items() if role in ("user", "item")}
         names = file.sheet.names if file.sheet else []
         spare = [one for one in names if one not in file.table.roles.values()]
