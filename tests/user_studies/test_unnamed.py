@@ -84,3 +84,30 @@ def test_winners_without_an_order_are_told_what_is_missing(tidy, names):
     table = tidy[["rater", "item"]].assign(**dict(zip(names, "XY", strict=False)))
     with pytest.raises(UserError, match="not which was shown first"):
         recreport.evaluate(user_study={"preferences": table})
+
+
+def test_raters_beside_a_user_column_are_asked_about(tidy):
+    table = tidy.assign(user=[f"u{row // 2}" for row in range(len(tidy))])
+    with pytest.raises(UserError, match="rater: authorUserId"):
+        means(table.rename(columns={"rater": "authorUserId"}))
+    assert means(table.rename(columns={"rater": "template_id"})) == expected(tidy)
+
+
+@pytest.mark.parametrize(("heading", "answer"), [("name", "value"), ("key", "score")])
+def test_a_scores_name_is_not_lost(tidy, heading, answer):
+    table = tidy.rename(columns={"trust": answer}).assign(**{heading: "trust"})
+    with pytest.raises(UserError, match=f"question: {heading}"):
+        means(table)
+    assert means(table, {"question": heading}) == expected(tidy)
+
+
+def test_a_bare_label_that_runs_against_the_numbers_is_asked_about(tidy):
+    words = np.array(["Strongly agree", "Agree", "Neutral", "Disagree", "Strongly disagree"])
+    with pytest.raises(UserError, match="run against the words in 'label'"):
+        means(tidy.assign(label=words[tidy.trust - 1]))
+
+
+def test_a_heading_that_names_an_evident_baseline_is_asked_about(tidy):
+    table = pd.DataFrame({"rater": range(20), "I trust it [Ours]": 4, "I trust it [Baseline]": 3})
+    with pytest.raises(UserError, match=r"systems: \[Baseline, Ours\]"):
+        means(table)

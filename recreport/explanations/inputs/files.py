@@ -85,7 +85,8 @@ class OpenedFile:
 def open_table(source: Source, schema: Schema) -> OpenedFile:
     """Read a file that can only be a table."""
     sheet, roles = open_with_roles(source, schema)
-    return OpenedFile(source, read_columns(sheet, roles, []), sheet)
+    # Read with no column at all, a file would seem to have no rows.
+    return OpenedFile(source, read_columns(sheet, roles, [] if roles else sheet.names[:1]), sheet)
 
 
 def open_explanations(source: Source, schema: Schema) -> OpenedFile:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
@@ -17,7 +18,7 @@ from recreport.inputs.cells import id_cells
 from recreport.inputs.dropping import ask_which_rows
 from recreport.inputs.filters import BLANK, FILLED
 from recreport.inputs.ids import is_text
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import IGNORED, fold
 from recreport.inputs.table import read_columns
 from recreport.inputs.words import NO, TRAINING, YES
 
@@ -164,6 +165,31 @@ def refuse_pooled_criteria(file: OpenedFile) -> None:
             readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
             raise ask(
                 f"{file.table.label}: an explanation has a row for each '{name}'.", readings, file.source
+            )
+
+
+def refuse_pooled_systems(file: OpenedFile) -> None:
+    """Ask where a file has no system column, but most pairs have another text under each of a few labels."""
+    table = file.table
+    if "system" in (*table.roles, *map(fold, file.source.columns)) or "text" not in table:
+        return
+    roles = [role for role in ("user", "item", "reference") if role in table]
+    if not roles or any(pa.types.is_nested(table.column(role).type) for role in (*roles, "text")):
+        return
+    keys = [table.text(role).to_pylist() for role in roles]
+    pairs = len(set(zip(*keys, strict=True)))
+    if len(set(zip(*keys, table.text("text").to_pylist(), strict=True))) < (1 + _LEAST_REPEATED) * pairs:
+        return
+    for name, cells in _spare_texts(file, rf"(?!(?:{_JUDGE}|{_REPETITION})$).*").items():
+        labels = set(cells)
+        is_crossed = len(set(zip(*keys, cells, strict=True))) >= _LEAST_CROSSED * len(labels) * pairs
+        if 1 < len(labels) <= _MOST_JUDGES and all(labels) and is_crossed:
+            readings = {
+                f"'{name}' names the systems": {"columns": {"system": name}},
+                "All texts are one system's": {"columns": {"system": IGNORED}},
+            }
+            raise ask(
+                f"{table.label} has no system column, but '{name}' could be one.", readings, file.source
             )
 
 

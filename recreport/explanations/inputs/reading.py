@@ -40,6 +40,7 @@ from recreport.explanations.inputs.provenance import (
     refuse_different_judges,
     refuse_echoed_prompts,
     refuse_pooled_criteria,
+    refuse_pooled_systems,
     refuse_prompted_references,
     refuse_repeated_rows,
     refuse_training_rows,
@@ -199,6 +200,8 @@ def _systems_in_rows(
 ) -> Iterator[tuple[str, PairRows, OpenedFile]]:
     file = replace(file, table=unwrapped(file.table))
     _refuse_rival_text(file)
+    if name == UNNAMED:
+        refuse_pooled_systems(file)
     refuse_training_rows(file)
     refuse_cut_off_texts(file)
     refuse_echoed_prompts(file)

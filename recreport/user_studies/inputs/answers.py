@@ -182,7 +182,8 @@ def _refuse_contrary_labels(table: Table, column: str, scale: Scale, values: Flo
     """A survey tool numbers the choices as they were listed, so its 1 may be "Strongly agree"."""
     name = table.roles.get(column, column)
     for other in table.others:
-        if not re.fullmatch(rf"{re.escape(fold(name))}(label|text|choice|answer)s?", fold(other)):
+        own = rf"({re.escape(fold(name))})?(answer|response|choice)?(label|text|choice|answer)s?"
+        if other == name or not re.fullmatch(own, fold(other)):
             continue
         worded = [level(text, scale) if text else None for text in table.text(other).to_pylist()]
         sums = np.array(worded, float) + values

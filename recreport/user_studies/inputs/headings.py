@@ -19,6 +19,8 @@ _REST_AND_LAST = re.compile(r"(.*[^\s_.:\[(-])[\s_.:\[(-]+(.+?)[\])]?")
 _QUESTION_NUMBER = re.compile(r"q?\d+", re.IGNORECASE)
 _ITEM = re.compile(r"(?:(.*?)[\s_.:-]+)??((?:item[\s_.-]*|[^\W\d_]*)\d+)", re.IGNORECASE)
 _LOOP = re.compile(r"(?i)(?!q\d)(.+?(?= - )|(?:item[\s_.-]*|[^\W\d_]*)\d+)[\s_.:-]+(.*[^\W\d_].*)")
+_BASELINES = ("base", "baseline", "noexplanation")
+"""In a grid of questions, "Control" may be a feeling of control."""
 _NEGATED = re.compile(
     r"(?i)[^.?]*?\b(?:(?:do|does|did|can|could|would|is|was|am) ?n[o'’]t|can['’]t|[dm]istrust\w*"
     r"|(?:hard|difficult) to|confusing|misleading|useless|un(?:clear|helpful|trustworthy)|dissatisfied)\b"
@@ -61,9 +63,10 @@ def refuse_unlisted_systems(
             rests.setdefault(fold(shared), {})[rest] = parts[0]
         for shared, own in rests.items():
             is_asked = shared in absent and not all(map(_ITEM.fullmatch, own))
-            has_baseline = baseline in own and not set(map(fold, own.values())) & set(map(fold, questions))
+            first = baseline or next((name for name in own if fold(name) in _BASELINES), None)
+            has_baseline = first in own and not set(map(fold, own.values())) & set(map(fold, questions))
             if len(own) > 1 and (is_asked or has_baseline):
-                systems = ", ".join(sorted(own, key=lambda name: name != baseline))
+                systems = ", ".join(sorted(own, key=lambda name: name != first))
                 raise UserError(
                     f"{label} has no system column, and headings such as '{next(iter(own.values()))}' could "
                     f"name systems. If they do, set `systems: [{systems}]` under `user-study`. "

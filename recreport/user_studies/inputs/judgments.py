@@ -16,7 +16,7 @@ from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.interactions import read_times
-from recreport.inputs.personal import describes_users, is_name, telling
+from recreport.inputs.personal import addressed_names, describes_users, is_name, telling
 from recreport.inputs.roles import Role, Schema, fold
 from recreport.inputs.spare import holds_times, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -51,7 +51,12 @@ from recreport.user_studies.inputs.screening import (
 )
 from recreport.user_studies.inputs.tallies import refuse_tallies
 from recreport.user_studies.inputs.trials import refuse_places, with_answers_unpacked
-from recreport.user_studies.inputs.unnamed import refuse_pooled_systems, refuse_unnamed_raters
+from recreport.user_studies.inputs.unnamed import (
+    refuse_other_raters,
+    refuse_pooled_systems,
+    refuse_unnamed_question,
+    refuse_unnamed_raters,
+)
 from recreport.user_studies.settings import Scale, UserStudy
 
 _PEOPLE = ("rater", "annotator", "worker", "judge", "participant", "respondent", "assessor", "subject")
@@ -205,6 +210,10 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         refuse_pooled_systems(table, source, answered)
     if not (who or by_column):
         refuse_unnamed_raters(table, source, answered)
+    elif who == "user" and not by_column:
+        refuse_other_raters(table, source, answered)
+    if kind in answered and "question" not in table:
+        refuse_unnamed_question(table, source)
     if by_column:
         keys["detail"] = row_names
     # With no word of who answered, each row is a rater of its own.
@@ -282,6 +291,8 @@ def _repeats_details(table: Table, read: set[str]) -> bool:
     texts = pc.utf8_lower(table.text("text").fill_null("")).to_pylist()
     who = next((role for role in ("user", "rater") if role in table), None)
     items = id_cells(table, "item") if "item" in table else pa.repeat("", len(table))
+    if who and len(addressed_names(table.text("text"), id_cells(table, who), items)):
+        return True
     for name in table.others:
         if name in read or pa.types.is_nested(table.column(name).type):
             continue

@@ -1,5 +1,6 @@
-"""Ask about a column that has the shape of the systems or the raters, under a heading that is not known."""
+"""Ask about a column that has the shape of the systems, raters or questions, under an unknown heading."""
 
+import re
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from recreport.data import Codes
 from recreport.inputs.asking import ask
 from recreport.inputs.roles import IGNORED, fold
-from recreport.inputs.spare import holds_times, is_attribute, is_id
+from recreport.inputs.spare import holds_times, is_attribute, is_id, varies_within
 from recreport.inputs.table import Table
 from recreport.study import Source
 from recreport.user_studies.inputs.columns import is_about_the_sitting
@@ -21,6 +22,12 @@ _LEAST_ROWS_OF_A_SYSTEM = 10
 _LEAST_RATERS = 5
 _MOST_POINTS = 11
 """Up to so many different numbers may be the answers to another question."""
+_PERSON = re.compile(
+    r"(?:(?:rater|annotator|labell?er|reviewer|evaluator|grader|worker|participant|respondent|assessor"
+    r"|(?:(?<!gene)rated|created|completed|submitted|scored|labell?ed)by)(?:id|name|email|code)?"
+    r"|(?:user|record|expert|judge|coder)id)$"
+)
+_SCORE_NAME = re.compile(r"(?:score|feedback|metric|annotation)?(?:name|key)|metric|measure|dimension")
 
 
 def refuse_pooled_systems(table: Table, source: Source, answered: Collection[str]) -> None:
@@ -62,6 +69,39 @@ def refuse_unnamed_raters(table: Table, source: Source, answered: Collection[str
         readings = {f"'{name}' says who answered": {"columns": {"rater": name}} for name in names}
         readings["Each row is a different person's"] = {"columns": {"rater": IGNORED}}
         raise ask(f"{table.label} has no rater column, but '{names[0]}' could be one.", readings, source)
+
+
+def refuse_other_raters(table: Table, source: Source, answered: Collection[str]) -> None:
+    """Stop where users would count as the raters, though another column has people who span several users.
+
+    A template or a cohort has the same shape, so the heading must speak of people.
+    """
+    if "rater" in map(fold, source.columns):
+        return
+    users = table.codes("user")
+    for name, codes in _labels(table, answered):
+        if _PERSON.search(fold(name)) and codes.max() and varies_within(codes, users):
+            readings = {
+                f"'{name}' says who answered": {"columns": {"rater": name}},
+                "Users judged their own recommendations": {"columns": {"rater": IGNORED}},
+            }
+            raise ask(f"{table.label} has no rater column, but '{name}' could be one.", readings, source)
+
+
+def refuse_unnamed_question(table: Table, source: Source) -> None:
+    """Tracing tools write a score's name beside its value, and the name decides which way is better."""
+    if "question" in map(fold, source.columns):
+        return
+    owners = [table.codes(role) for role in ("rater", "user", "item", "system") if role in table]
+    for name, codes in _labels(table, ()):
+        if not _SCORE_NAME.fullmatch(fold(name)) or table.is_numeric(name) or codes.max() >= _MOST_POINTS:
+            continue
+        if not codes.max() or all(varies_within(owner, codes) for owner in owners):
+            readings = {
+                f"'{name}' says what was asked": {"columns": {"question": name}},
+                "It does not": {"columns": {"question": IGNORED}},
+            }
+            raise ask(f"{table.label} has no question column, but '{name}' could be one.", readings, source)
 
 
 def _labels(table: Table, answered: Collection[str]) -> Iterator[tuple[str, Codes]]:
