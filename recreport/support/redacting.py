@@ -31,6 +31,13 @@ _GREETED = re.compile(
     r"(?m)^(\W*(?i:hi|hello|hey|dear|welcome back|good (?:morning|afternoon|evening)),? )"
     r"((?:[^\W\d_][\w'’.-]* ?){1,3})(?=[,!:\n])"
 )
+_COMPANION = re.compile(
+    r"\b((?i:(?:your|my) (?:(?:best|little|baby|older|younger|late) |(?:\w+-)+old )?"
+    r"(?:wife|husband|partner|spouse|fianc[eé]e?|(?:girl|boy)?friend|(?:grand|step)?(?:son|daughter|child"
+    r"|mother|father)|kid|baby|m[ou]m|dad|sister|brother|aunt|uncle|niece|nephew|cousin|colleague)s?),? )"
+    r"(?!I\b)([^\W\d_a-z][\w-]*(?:(?: and)? (?!I\b)[^\W\d_a-z][\w-]*){0,3})"
+)
+"""The name in "your wife Ann", which tells who the user is as well."""
 _ANYONE = {"there", "user", "guest", "reader", "customer", "traveller", "traveler", "friend"}
 _WORDS = (r"[\w.-]+", r"[\w-]+", r"\w+", r"[a-z\d]+", r"\d+")
 _PERSON = r"(?:user|uid|customer|member|reviewer)(?:[\W_]?id)?[\W_]{0,3}"
@@ -55,6 +62,7 @@ def hide_users(
     text = re.sub(_NUMBER, "(a number)", re.sub(_LINK, "(a link)", text))
     text = _RECORD.sub(r"\1(hidden)", _OWN_DETAIL.sub(r"\1\2(hidden)", text))
     text = re.sub(f"{_ADDRESS}|{_HANDLE}|{_PHONE}", f"({A_USER})", text)
+    text = _COMPANION.sub(lambda found: found[0] if found[2].islower() else f"{found[1]}(hidden)", text)
     text = hide_user(_GREETED.sub(_without_name, text), own)
     words = {word.strip(".-") for part in _WORDS for word in re.findall(part, text.lower())}
     named = users.filter(pc.is_in(users, pa.array(words, users.type))).unique().to_pylist()

@@ -63,3 +63,16 @@ def test_an_opening_is_a_name_unless_it_is_common_or_goes_with_the_item(openings
     texts = pa.array([f"{opening}, this is good" for opening in openings])
     users, items = (pa.array([str(row % size) for row in range(20)]) for size in (20, 12))
     assert len(addressed_names(texts, users, items)) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("As your wife Ann Lee said", "As your wife (hidden) said"),
+        ("Your kids, Émile and Bo, will swim", "Your kids, (hidden), will swim"),
+        ("For your 6-year-old son Tim's party", "For your 6-year-old son (hidden)'s party"),
+        ("Your wife will like Rome, and for my son I chose his friend Sam", None),
+    ],
+)
+def test_a_relatives_name_is_hidden(text, expected):
+    assert hide_users(text, "u1", pa.array(["u1"])) == (expected or text)
