@@ -47,3 +47,21 @@ def test_a_scale_around_zero_has_no_percentages(frame):
     evaluation = _evaluate(frame.assign(trust=frame.trust - 2), scale=[-3, 3])
     assert "relative-difference" not in set(evaluation.results.statistic)
     assert evaluation.claims.to_pandas().value[0] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("question_text", ["Is it superb?", "Is it passable?"]), ("Reward", ["$0.10", "$2.00"])],
+)
+def test_groups_of_raters_must_be_asked_and_paid_alike(frame, name, values):
+    frame["rater"] += frame.system
+    frame[name] = frame.system.map(dict(zip(["Base", "Ours"], values, strict=True)))
+    with pytest.raises(UserError, match=name):
+        _evaluate(frame)
+    assert _difference({"frame": frame, "where": {name: ["(filled)"]}}) == pytest.approx(0.5)
+
+
+def test_a_version_may_name_the_systems(frame):
+    frame = frame.rename(columns={"system": "Version"}).assign(rater=frame.rater + frame.system)
+    with pytest.raises(UserError, match="system: Version"):
+        _evaluate(frame)

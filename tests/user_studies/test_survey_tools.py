@@ -10,6 +10,12 @@ ROWS = pd.DataFrame({"rater": [1, 2, 3] * 2, "system": list("AAABBB")})
     ("kind", "columns", "mean"),
     [
         ("ratings", {"trust": [1, 2, 3, 4, 5, -9]}, 4.5),
+        ("ratings", {"trust": ["1", "2", ".", "4", "5", ".a"]}, 4.5),
+        (
+            "ratings",
+            {f"trust: {n}": [n if n == one else None for one in (1, 2, 3, 3, 4, 5)] for n in range(1, 6)},
+            4,
+        ),
         ("votes", {"trust": ["Checked", "Checked", "Unchecked"] * 2}, 2 / 3),
         ("ratings", {"player.id_in_group": [1, 2, 1] * 2, "player.trust": [1, 2, 3, 3, 4, 5]}, 4),
     ],

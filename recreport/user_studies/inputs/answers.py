@@ -2,6 +2,7 @@
 
 import re
 from math import nan
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -40,8 +41,8 @@ _AGREEMENT = {
 """For the scales from 1 to 5 and from 1 to 7: the level of each label."""
 _LEAST_BESIDE_MIDDLE = 20
 """A middle point that is a third as common as these neighbours goes unused once in 300 times."""
-_UNANSWERED = {"-99", "-99.0", "-9", "-9.0"}
-"""What Qualtrics and SoSci Survey write for a question that was seen and not answered."""
+_UNANSWERED = {"-99", "-99.0", "-9", "-9.0", ".", *(f".{letter}" for letter in ascii_lowercase)}
+"""What Qualtrics, SoSci Survey, SAS and Stata write for a question that was not answered."""
 _NO_OPINION = re.compile(
     r"i?(dont|donot)know|notapplicable|noanswer|noopinion|(cant|cannot)(say|tell|judge)|i?prefernotto(say|answer)"
     r"|na|weissnicht|keineangabe"

@@ -1,4 +1,4 @@
-"""Radio buttons that are exported as a column for each choice, as by Mechanical Turk and Chatbot Arena."""
+"""Radio buttons that are exported as a column for each choice, as by Mechanical Turk or SurveyMonkey."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.inputs.table import Table
 
@@ -40,4 +41,24 @@ def with_buttons_joined(table: Table) -> Table:
             data = data.drop_columns(rest)
             if has_sides and question.lower() == "winner":
                 roles = {"preference": question} | roles
-    return replace(table, data=data, roles=roles)
+    return _with_options_joined(replace(table, data=data, roles=roles))
+
+
+def _with_options_joined(table: Table) -> Table:
+    """Join columns such as `Trust: Agree`, each of which is blank but for its own answer."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for name in table.others:
+        if not pa.types.is_nested(table.column(name).type):
+            groups[name.rpartition(": ")[0]].append(name)
+    data = table.data
+    for question, names in groups.items():
+        if not question or question in data.column_names or len(names) < 2:
+            continue
+        columns = [table.text(name) for name in names]
+        answers = [pc.unique(cells).drop_null().to_pylist() for cells in columns]
+        given = [answer for own in answers for answer in own]
+        are_options = max(map(len, answers)) == 1 and 1 < len(given) == len(set(given))
+        if are_options and np.sum([np.asarray(cells.is_valid()) for cells in columns], 0).max() == 1:
+            data = data.set_column(data.column_names.index(names[0]), question, pc.coalesce(*columns))
+            data = data.drop_columns(names[1:])
+    return replace(table, data=data)

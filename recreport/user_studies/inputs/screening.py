@@ -56,7 +56,10 @@ _POOL = re.compile(
 # These may as well say where an explanation came from, or where it was shown.
 _VAGUE_POOLS = {"source", "platform", "sample", "population", "experience"}
 _TRAIT = re.compile(r"(rater|participant)?(gender|sex|agegroup|expertise|education|occupation)")
+_PAY = re.compile(r"reward|pay(ment|rate)?|compensation|incentive")
 _PLATFORMS = {"prolific", "mturk", "mechanicalturk", "cloudresearch", "sona", "students", "expert", "novice"}
+_WORDING = r"question(text|wording)|(scale|rubric|guidelines?)(version|revision)"
+"""Unlike the version of a whole survey, these cannot be the name of a condition."""
 INSTRUMENT = (
     r"(survey|form|questionnaire|instructions?|guidelines?|rubric|scale)(version|revision)"
     r"|questionnaire|instructions?|guidelines?|question(text|wording)"
@@ -196,9 +199,8 @@ def refuse_model_raters(table: Table, role: str) -> None:
 def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
     """Stop where two systems' raters were recruited apart, since one pool may simply be more generous."""
     for name in table.others:
-        if fold(name) in map(fold, source.where) or not (
-            _POOL.fullmatch(fold(name)) or _TRAIT.fullmatch(fold(name)) or fold(name) in _VAGUE_POOLS
-        ):
+        is_pool = any(kind.fullmatch(fold(name)) for kind in (_POOL, _TRAIT, _PAY))
+        if fold(name) in map(fold, source.where) or not (is_pool or fold(name) in _VAGUE_POOLS):
             continue
         met = pa.table(
             {"system": table.text("system"), "pool": table.text(name), "who": table.text(who)}
@@ -224,7 +226,7 @@ def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
 
 
 def refuse_separate_instruments(table: Table, source: Source, who: str) -> None:
-    """Ask where the same raters met two systems under different forms, since wording moves answers."""
+    """Ask where two systems were rated under different forms, since wording moves answers."""
     for name in (name for name in table.others if re.fullmatch(INSTRUMENT, fold(name))):
         met = pa.table({"system": table.text("system"), "form": table.text(name), "who": table.text(who)})
         groups = met.drop_null().group_by("system", use_threads=False)
@@ -238,7 +240,8 @@ def refuse_separate_instruments(table: Table, source: Source, who: str) -> None:
         for one, other in combinations(single, 2):
             # Where each rater meets one system, a version of the survey is only the name of a condition.
             share_raters = set(one["who_distinct"]) & set(other["who_distinct"])
-            if share_raters and one["form_distinct"] != other["form_distinct"]:
+            is_no_condition = share_raters or re.fullmatch(_WORDING, fold(name))
+            if is_no_condition and one["form_distinct"] != other["form_distinct"]:
                 cause = (
                     f"{table.label}: {one['system']} and {other['system']} were rated under different "
                     f"'{name}', so the asking may differ and not the systems. Ask about both in the same way."

@@ -28,6 +28,8 @@ _PERSON = re.compile(
     r"|(?:user|record|expert|judge|coder)id)$"
 )
 _SCORE_NAME = re.compile(r"(?:score|feedback|metric|annotation)?(?:name|key)|metric|measure|dimension")
+_MAY_BE_CONDITION = re.compile(r"(survey|form|questionnaire)?version|group")
+"""Beside a system column these only describe the sitting."""
 
 
 def refuse_pooled_systems(table: Table, source: Source, answered: Collection[str]) -> None:
@@ -36,7 +38,7 @@ def refuse_pooled_systems(table: Table, source: Source, answered: Collection[str
         return
     names = [
         name
-        for name, codes in _labels(table, answered)
+        for name, codes in _labels(table, answered, _MAY_BE_CONDITION)
         if 1 < len(sizes := np.bincount(codes)) <= _MOST_SYSTEMS
         and sizes.min() >= _LEAST_ROWS_OF_A_SYSTEM
         and not table.is_numeric(name)
@@ -104,10 +106,13 @@ def refuse_unnamed_question(table: Table, source: Source) -> None:
             raise ask(f"{table.label} has no question column, but '{name}' could be one.", readings, source)
 
 
-def _labels(table: Table, answered: Collection[str]) -> Iterator[tuple[str, Codes]]:
+def _labels(
+    table: Table, answered: Collection[str], also: re.Pattern[str] | None = None
+) -> Iterator[tuple[str, Codes]]:
     """Each spare column that has a short label in every row."""
     for name in table.others:
-        is_known = name in answered or is_about_the_sitting(name) or is_about_recruiting(name)
+        is_record = is_about_the_sitting(name) and not (also and also.fullmatch(fold(name)))
+        is_known = name in answered or is_record or is_about_recruiting(name)
         if is_known or pa.types.is_nested(table.column(name).type):
             continue
         cells = table.text(name)
