@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress, permutations
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +32,10 @@ _CRITERION = (
     r"(eval|judge|score)?(criterion|criteria|dimension|aspect|perspective|metric|rubric|question)(name)?"
 )
 _REPETITION = r"(trial|run|seed|sample|epoch|rep|repeat|repetition)(id|name)?"
+_PICKED = r"bestof[nk]?|(n|num)?(regenerations|rerolls)|(is|was)?(regenerated|rerolled|cherrypicked)"
+"""An `attempt` is not among these, since calls that fail are retried too."""
+_TRUE_TEXT = r"(?!.*(judge|reason|prompt)).*(label|(?<!p)reference|expected|ideal|gold|groundtruth).*"
+_SENTENCE = r"(\S+\s+){3}\S"
 _ENDING = r"(finish|stop|done)reason"
 _CUT_OFF = {"length", "maxtokens", "maxoutputtokens", "contentfilter"}
 _PARSED = (
@@ -44,8 +48,10 @@ _BREAKDOWN = re.compile(
     r"[\w.]+(Error|Exception)\b|(?i:\W*((api|judge|pars(e|ing))[ _])?error(ed)?(\W*$|:| code)"
     r"|(request )?time(d ?)?out\b|rate[ _]?limit|(failed to|could not|unable to) parse|pars(e|ing)[ _]fail)"
 )
+_COUNT = re.compile(r"\d+(\.0)?")
 _LEAST_PROMPT_WORDS = 5
 _LEAST_ECHOED = 0.1
+_LEAST_PICKED = 0.1
 _LEAST_PROMPTED = 5
 _LEAST_CUT_OFF = 0.02
 _LEAST_REPEATED = 0.25
@@ -193,6 +199,21 @@ def refuse_pooled_systems(file: OpenedFile) -> None:
             )
 
 
+def refuse_unnamed_reference(file: OpenedFile) -> None:
+    """Ask where texts have nothing to be scored against, but a column of sentences may be their truth."""
+    if "reference" in (*file.table.roles, *map(fold, file.source.columns)) or "text" not in file.table:
+        return
+    for name, cells in _spare_texts(file, _TRUE_TEXT).items():
+        sentences = {cell for cell in cells if cell and re.match(_SENTENCE, cell)}
+        if len(sentences) > max(_MOST_JUDGES, len(set(cells)) / 2):
+            readings = {
+                f"'{name}' holds the true texts": {"columns": {"reference": name}},
+                "There are none": {"columns": {"reference": IGNORED}},
+            }
+            cause = f"{file.table.label} has no reference column, but '{name}' could be one."
+            raise ask(cause, readings, file.source)
+
+
 def refuse_echoed_prompts(file: OpenedFile) -> None:
     """Stop where texts begin with their prompt, as a causal model's decoded output does."""
     if "text" not in file.table or not is_text(file.table.column("text").type):
@@ -246,12 +267,17 @@ def _gives_away(prompt: str, text: str, reference: str) -> bool:
     return len(reference.split()) >= LEAST_COPIED_WORDS and reference in prompt and text not in prompt
 
 
+def _own_rows(file: OpenedFile, system: str) -> list[bool]:
+    table = file.table
+    if "system" in table and len(pc.unique(table.text("system"))) > 1:
+        return list(pc.equal(id_cells(table, "system"), system).to_pylist())
+    return [True] * len(table)
+
+
 def _named(file: OpenedFile, system: str, pattern: str, of_any_type: bool = False) -> frozenset[str]:
     """The names that such columns hold on one system's rows."""
-    table, columns = file.table, _spare_texts(file, pattern, of_any_type).values()
-    is_own = [True] * len(table)
-    if columns and "system" in table and len(pc.unique(table.text("system"))) > 1:
-        is_own = pc.equal(id_cells(table, "system"), system).to_pylist()
+    columns = _spare_texts(file, pattern, of_any_type).values()
+    is_own = _own_rows(file, system) if columns else []
     # A column called `judge` could as well hold each verdict's reasons.
     few = (cells for cells in columns if len(set(cells)) <= _MOST_JUDGES)
     return frozenset(cell for cells in few for cell, own in zip(cells, is_own, strict=True) if own and cell)
@@ -286,6 +312,33 @@ def _refuse_different_settings(files: dict[str, OpenedFile]) -> None:
                     f"{system} and {other} were judged with different '{name}', so their scores cannot be "
                     f"compared. Judge both alike, or remove '{name}' if it cannot affect a score."
                 )
+
+
+def refuse_picked_texts(files: dict[str, OpenedFile]) -> None:
+    """Ask where one system alone had several tries, since a score that picks a text also flatters it."""
+    shares = {system: _shares_picked(file, system) for system, file in files.items()}
+    for system, other in permutations(files, 2):
+        file = files[system]
+        for name, share in shares[system].items():
+            is_settled = fold(name) in map(fold, file.source.where)
+            if share >= _LEAST_PICKED > shares[other].get(name, 0) and not is_settled:
+                cause = (
+                    f"{file.table.label}: '{name}' says that {system} had more tries than {other}. If these "
+                    "scores chose the texts to keep, they are too high. Score the kept texts afresh."
+                )
+                reading = {"where": {name: [FILLED, BLANK]}}
+                raise ask(cause, {"The scores played no part in the choice": reading}, file.source)
+
+
+def _shares_picked(file: OpenedFile, system: str) -> dict[str, float]:
+    """For each such count or flag, the share of a system's rows on which it shows more than one try."""
+    shares = {}
+    for name, cells in _spare_texts(file, _PICKED, of_any_type=True).items():
+        single = int(fold(name).startswith("bestof"))
+        own = [(cell or "").lower() for cell in compress(cells, _own_rows(file, system))]
+        picked = sum(float(cell) > single if _COUNT.fullmatch(cell) else cell in YES for cell in own)
+        shares[name] = picked / max(1, len(own))
+    return shares
 
 
 def with_models(pairs: ExplainedPairs, files: dict[str, OpenedFile]) -> ExplainedPairs:

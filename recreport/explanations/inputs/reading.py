@@ -39,11 +39,13 @@ from recreport.explanations.inputs.provenance import (
     refuse_default_scores,
     refuse_different_judges,
     refuse_echoed_prompts,
+    refuse_picked_texts,
     refuse_pooled_criteria,
     refuse_pooled_systems,
     refuse_prompted_references,
     refuse_repeated_rows,
     refuse_training_rows,
+    refuse_unnamed_reference,
     refuse_unparsed_scores,
     with_models,
 )
@@ -102,6 +104,10 @@ def read_explanations(
                 refuse_pooled_criteria(file)
     if options.supplied:
         refuse_different_judges(files)
+        refuse_picked_texts(files)
+    elif not (options.reviews or any("reference" in file.table for file in files.values())):
+        for file in files.values():
+            refuse_unnamed_reference(file)
     if not sheets:
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")
@@ -220,6 +226,7 @@ def _systems_in_rows(
                 f"{table.label} has no column of text, features, evidence or paths. "
                 "Name one with `columns: {text: NAME}`, or for PETER's layout set `format: generated`. "
                 "If each system has a column, give the file under each system's name, with its own `columns`."
+                " If it holds only scores, give it as `scores` in place of `explanations`."
             )
         # With no text to request it of, a lone `feature` column is the explanation.
         roles = {
