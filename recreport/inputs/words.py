@@ -19,6 +19,7 @@ YES, NO = ({pair[side] for pair in YES_AND_NO} for side in (0, 1))
 
 NULL_MARKS = (
     "\\N",
+    "\\\\N",
     "#N/A",
     "<NA>",
     "(null)",

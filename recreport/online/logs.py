@@ -54,6 +54,7 @@ from recreport.online.headings import (
     with_whole_counts,
 )
 from recreport.online.melted import unmelted
+from recreport.online.row_limits import refuse_top_rows
 from recreport.online.rows import refuse_mixed_rows, refuse_totals
 from recreport.online.settings import Online
 from recreport.online.snapshots import refuse_arms_totals, refuse_running_totals, refuse_subtotals
@@ -141,6 +142,7 @@ def read_log(settings: Online) -> Log:
             _refuse_signed_in_ids(table, sources[name])
             refuse_placeholders(table.ids("user"), "user", table.roles["user"], sources[name])
         refuse_mixed_rows(table, sources[name], settings)
+        refuse_top_rows(table, sources[name], settings)
         if not settings.launch:
             refuse_rows_before_entry(table, sources[name])
             refuse_sales_before_entry(table, sources[name])
