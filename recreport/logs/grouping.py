@@ -80,7 +80,8 @@ def _refuse_shared_slot(table: Table, rows: Codes) -> None:
     else:
         problem += (
             f". If one '{table.roles['request']}' spans several lists, name a column with an id for each "
-            "list with `columns: {request: NAME}`. If they are a page's carousels, keep one with `where`"
+            "list with `columns: {request: NAME}`. If they are a page's carousels, keep one with `where`. "
+            "If positions restart on each page, count them on from one page to the next"
         )
     table.fail(int(rows.max()), "position", problem)
 

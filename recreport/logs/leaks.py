@@ -16,7 +16,7 @@ THREAT = "leaked-truth"
 REMEDY = "Score every row with only what was known before it was shown."
 _MOST_ROWS = 200_000
 _LEAST_SURE, _NEARLY_ALL = 20, 0.95
-_LEAST_EXPECTED = 20
+_LEAST_EXPECTED, _PILE = 20, 5
 _DAY, _LEAST_SHARE = 86_400, 0.005
 
 
@@ -55,7 +55,7 @@ def sign_of_leak(score: np.ndarray, outcome: np.ndarray, position: np.ndarray) -
     if _foresees_responses(score[is_lower], responded[is_lower]):
         return "is highest on rows that nearly all got a response, even below the top position"
     if _is_filled_where_ignored(score, responded):
-        return "has its lowest value on many rows, none of which got a response, as when blanks were filled"
+        return "has one value on many rows, none of which got a response, as when blanks were filled"
     return None
 
 
@@ -68,9 +68,22 @@ def _foresees_responses(score: np.ndarray, responded: NDArray[np.bool_]) -> bool
 
 
 def _is_filled_where_ignored(score: np.ndarray, responded: NDArray[np.bool_]) -> bool:
-    """Rows that are merely poor get about the responses of those that score just above them."""
-    is_lowest = score == score.min()
-    if is_lowest.all() or responded[is_lowest].any():
+    """A filler is the lowest score, or else far the commonest, as 0 or -1 is among logits."""
+    values, counts = np.unique(score, return_counts=True)
+    if len(values) < 2:
         return False
-    is_next = ~is_lowest & (score <= np.quantile(score[~is_lowest].astype(np.float64), 0.1))
-    return bool(min(is_lowest.sum(), 10 * is_next.sum()) * responded[is_next].mean() >= _LEAST_EXPECTED)
+    # Of two values, the commoner is no pile.
+    is_piled = (counts >= _PILE * np.partition(counts, -2)[-2]) & (len(values) > 2)
+    return any(_is_ignored(score, responded, value) for value in {values[0], *values[is_piled]})
+
+
+def _is_ignored(score: np.ndarray, responded: NDArray[np.bool_], value: float) -> bool:
+    """Rows that are merely poor get about the responses of the tenth just below them, or the lowest tenth."""
+    is_own = score == value
+    if responded[is_own].any():
+        return False
+    rest = score[~is_own].astype(np.float64)
+    end = max(float((rest < value).mean()), 0.1)
+    low, high = np.quantile(rest, [end - 0.1, end])
+    is_next = (low <= rest) & (rest <= high)
+    return bool(min(is_own.sum(), 10 * is_next.sum()) * responded[~is_own][is_next].mean() >= _LEAST_EXPECTED)

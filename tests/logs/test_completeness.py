@@ -49,6 +49,20 @@ def test_a_score_that_knows_the_outcome_is_a_threat(written, shown):
         assert threats(written, shown.assign(new=score)) == ["leaked-truth"]
 
 
+def test_a_filler_need_not_be_the_lowest_score(written, shown):
+    score = shown.new - shown.new.quantile(0.2)
+    is_kept = shown.user % 2 == 0
+    filled = score.where(is_kept | (shown.click == 1), 0)
+    assert threats(written, shown.assign(new=filled)) == ["leaked-truth"]
+    assert "leaked-truth" not in threats(written, shown.assign(new=score.where(is_kept, 0)))
+
+
+def test_a_second_page_is_not_taken_for_a_carousel(written, shown):
+    paged = shown.assign(request=shown.user, position=(shown.position - 1) % 3)
+    with pytest.raises(UserError, match="count them on from one page to the next"):
+        threats(written, paged)
+
+
 def test_money_in_several_currencies_is_refused(written, shown):
     paid = shown.assign(revenue=shown.click * 9.5, currency=np.where(shown.user % 2, "USD", "JPY"))
     with pytest.raises(UserError, match="2 currencies"):
