@@ -16,6 +16,7 @@ from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Role, fold, listed
 from recreport.inputs.table import Table
 from recreport.inputs.words import NULL_MARKS, YES_AND_NO
+from recreport.online.headings import ARM_HEADING
 from recreport.online.times import (
     moments,
 )
@@ -68,7 +69,8 @@ def arm_labels(table: Table, name: str, launch: datetime | None) -> pa.Array:
 
 def refuse_arms_apart(table: Table, users: Attributes) -> None:
     """A table of events may hold rows from any time, so a blind join could count the wrong ones."""
-    for name in filter(ARM.has_name, users.columns.column_names):
+    names = users.columns.column_names
+    for name in (name for name in names if ARM.has_name(name) or ARM_HEADING.fullmatch(fold(name))):
         raise UserError(
             f"{table.label} has no arm column, though {users.label} has '{name}'. Join that to the log, "
             "keeping each user's rows from their assignment on. Users with no rows are then added from "

@@ -15,7 +15,9 @@ from recreport.study import Source
 
 _SUM = re.compile(r"(?i)sum(?:[ _]of[ _]|\s*\(|_)(.+)")
 # A shop's `variant_id` or `product_variant` is a size or a colour.
-_ARM = re.compile("(experiment|assignment|exposure)s?(variant|variation|arm)(id|key|name)?|variation(id|key)")
+ARM_HEADING = re.compile(
+    "(experiment|assignment|exposure)s?(variant|variation|arm)(id|key|name)?|variation(id|key)"
+)
 _CLICK_RATE = re.compile("ctr|click(through)?rate|clickthrough")
 _GROUPED = r"^(0|[1-9]\d{0,2}(,\d{3})*)$"
 _ROUNDING = 0.0006
@@ -35,7 +37,7 @@ def with_evident_arm(table: Table, arm: Role, source: Source) -> Table:
     """Return the table with its arm column, if only one is named like one or has the value `control`."""
     if not _is_vacant(arm, table, source):
         return table
-    names = [name for name in table.others if _ARM.fullmatch(fold(name)) or _has_control(table, name)]
+    names = [name for name in table.others if ARM_HEADING.fullmatch(fold(name)) or _has_control(table, name)]
     return replace(table, roles=table.roles | {arm.name: names[0]}) if len(names) == 1 else table
 
 

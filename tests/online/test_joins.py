@@ -201,6 +201,12 @@ def test_arms_that_only_the_users_have_are_pointed_to(written):
         mean(written, shown().drop(columns="arm"), "click-through", users=shown()[::6][["user", "arm"]])
 
 
+def test_arms_that_only_the_users_have_may_be_named_as_in_a_log(written):
+    users = shown()[::6][["user", "arm"]].rename(columns={"arm": "variation_id"})
+    with pytest.raises(UserError, match=r"has 'variation_id'\. Join that to the log"):
+        mean(written, shown().drop(columns="arm"), "click-through", users=users)
+
+
 def test_a_time_stored_as_a_number_is_no_outcome(written):
     rows = shown()[::6][["user", "arm"]]
     rows = rows.assign(event_timestamp=1_777_593_600_000_000 + rows.user, minutes=rows.user % 5)

@@ -14,6 +14,7 @@ import pyarrow.json
 
 from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, open_bytes
+from recreport.inputs.formats.dynamodb import without_types
 from recreport.inputs.formats.one_run import as_one_run
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
@@ -70,7 +71,7 @@ def open_json(file: TextFile, source: Source, schema: Schema) -> Sheet:
         except pa.ArrowInvalid:
             # Arrow wants one type in a column. Python's parser does not, and it names a faulty line.
             pass
-    table = _table([_parse(line, label, at - 1) for at, line in chain([first], lines)], label)
+    table = _table([without_types(_parse(line, label, at - 1)) for at, line in chain([first], lines)], label)
     return held(label, _with_settings_apart(table, schema), place)
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes
+from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Piece, PieceInMemory, RowPlace
 from recreport.inputs.ids import as_integers, encode, is_text
 from recreport.inputs.table import Table, join, narrowed
@@ -50,10 +51,19 @@ class Stretch:
 
 
 def _numbers(table: Table, role: str) -> pa.Array:
-    column = table.column(role)
-    if role == "rank" and (whole := as_integers(column)) is not None:
+    if role != "rank":
+        return pa.array(table.stored_numbers(role, infinite=role == "score"))
+    if (whole := as_integers(table.column(role))) is not None:
         return narrowed(whole, pa.int16())
-    return pa.array(table.stored_numbers(role, infinite=role == "score"))
+    ranks = table.stored_numbers(role, blanks=True)
+    if (is_blank := np.isnan(ranks)).any():
+        table.fail(
+            int(is_blank.argmax()),
+            role,
+            "the value is blank or NaN. If such items were not in the list, as after an outer join, set "
+            f"`where: {{{table.roles[role]}: {FILLED}}}`",
+        )
+    return pa.array(ranks)
 
 
 def _ids(table: Table, role: str) -> pa.ChunkedArray:
