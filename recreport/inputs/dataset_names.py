@@ -13,6 +13,7 @@ from recreport.inputs.filters import keep_rows
 from recreport.inputs.formats.opening import open_sheet
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import Schema, fold
+from recreport.inputs.spread_rows import without_spread_rows
 from recreport.inputs.table import open_with_roles, read_columns
 from recreport.inputs.words import SIDES_OF_A_SPLIT
 from recreport.study import Source
@@ -27,7 +28,7 @@ def datasets_in(source: Source, schema: Schema) -> tuple[str, list[str]]:
     column = min(found, key=lambda name: (name != named, roles.DATASET.is_setting(name)), default=None)
     if column is None:
         return "", []
-    table = read_columns(keep_rows(sheet, source.where), {"dataset": column}, [])
+    table = read_columns(keep_rows(without_spread_rows(sheet), source.where), {"dataset": column}, [])
     table.ids("dataset")  # A blank would belong to no data set, and so be dropped unnoticed.
     names = dataset_names(table)
     return ("", []) if set(map(fold, names)) <= SIDES_OF_A_SPLIT else (column, names)

@@ -40,10 +40,11 @@ _MARKS = {
     r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",
     r"\\pm": "±",
     r"\s*(±|\+/-|\+-)\s*[\d.]+|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
+    r"(\.\d+[*†‡]*)\s*_\s*[-+−↑↓]\s*[\d.]+%?$": r"\1",
     r"^[*_\s]+|[*_†‡\s]+$": "",
     r"^([-–—/]+|OOM|OOT)$": "",
 }
-"""Wrappers, LaTeX, a spread after the mean, stars and bold, and the ways to say that there is no mean."""
+"""Wrappers, LaTeX, a spread or gain after the mean, stars and bold, and the ways to say there is no mean."""
 _EMPHASIS = r"^(?:\*\*(.+)\*\*|__(.+)__|<u>(.+)</u>|\\(?:textbf|underline)\{(.+)\})$"
 """A method's name is set in bold on the data sets that it wins."""
 

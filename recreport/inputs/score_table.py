@@ -15,6 +15,7 @@ from recreport.inputs.ids import Ids
 from recreport.inputs.means import is_derived
 from recreport.inputs.roles import Role, Schema, fold, without_type
 from recreport.inputs.sampling import sampling_columns
+from recreport.inputs.spread_rows import without_spread_rows
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.inputs.training_runs import (
     NO_SEED,
@@ -66,6 +67,7 @@ class ScoreTable:
 def open_score_sheet(source: Source) -> tuple[Sheet, dict[str, str]]:
     """Open a table of scores. A column whose heading says nothing may get its role from what it holds."""
     sheet, columns = open_with_roles(source, SCORES)
+    sheet = without_spread_rows(sheet)
     lacking = {"system", "measure"} - columns.keys() - source.columns.keys()
     spare = [
         name

@@ -14,7 +14,9 @@ _BODY = re.compile(
 _UNPRINTED = re.compile(
     r"\\(?:(?:top|mid|bottom)rule|h(?:dash)?line|addlinespace)\b" + _OPTION + "|"
     rf"\\specialrule(?:{_GROUP}){{3}}|"
-    r"~?\\(?:cmidrule|cline|Xhline|cite[a-z]*|(?:row|cell|text)?color|rotatebox|[hv]space|tnote|footnote)"
+    rf"\\footnotemark{_OPTION}|"
+    r"~?\\(?:cmidrule|cline|Xhline|cite[a-z]*|(?:row|cell|text)?color|rotatebox|[hv]space|[hv]?phantom|"
+    r"tnote|footnote)"
     rf"{_OPTION}(?:\(\w*\))?{_GROUP}"
 )
 _COLUMNS = re.compile(rf"\\multicolumn\s*\{{(\d\d?)\}}\s*{_GROUP}")
@@ -25,9 +27,14 @@ _PLAIN = {
     r"\\downarrow": "↓",
     r"\\d?dag(ger)?": "†",
     r"\\(ast|star)\b": "*",
+    r"\\textsuperscript": "^",
+    r"\\textsubscript": "_",
     # A spread in small type would otherwise run on from its mean's digits.
     r"(?<=[\d}$])(?:[_^]\{?|\{?\\(?:tiny|scriptsize|small)\s*\{?)(?=\d*\.\d)": "±",
     r"(?<=\d)[}$]*\^\{?[\w,]+": "",
+    r"(\.\d+)[}$]*(?:_\{?(?=\d)|\\(?:sd|std)\{)": r"\1±",
+    # Digits in any other group could be a note, a spread or an exponent, but are no further decimals.
+    r"(\.\d+)[}$]*(?:\\(?!textbf|mathbf|underline)[a-zA-Z]+)?\{(\d[\d.]*)\}": r"\1 [\2]",
     r"\\((text|math)[a-z]{2}|underline|uline|emph|bm|bf|it|boldsymbol|text|small|scriptsize|tiny)\b": "",
     r"\\[a-zA-Z]+(?=\{[^}])|(?<!\\)[${}^]|\\(?=[%#&_a-zA-Z])": "",
     r"_(?=\s*±)": "",
