@@ -50,8 +50,12 @@ def _refuse_other_spellings(scores: Any, names: list[str], folder: Path) -> None
     path = scores.get("path") if isinstance(scores, dict) else scores
     if not isinstance(path, str | os.PathLike) or PLACEHOLDER not in str(path) or "{system}" not in str(path):
         return
-    matches = Source.model_validate(path, context={"folder": folder}).matches.values()
-    if lost := lost_system(sorted((match["system"], match["dataset"]) for match in matches), names):
+    matches = Source.model_validate(path, context={"folder": folder}).matches
+    # `BPR-ML-1M` can be cut in two places, and the listed names say where.
+    for name in sorted(names, key=len):
+        own = Source.model_validate(_with_name(path, name), context={"folder": folder}).matches
+        matches |= {file: match | {"dataset": name} for file, match in own.items()}
+    if lost := lost_system(sorted((one["system"], one["dataset"]) for one in matches.values()), names):
         raise UserError(
             "scores: the files of {} are under '{}', which seems to be '{}'. Spell them alike. "
             "If it is another data set, list it too, or move its files.".format(*lost)
