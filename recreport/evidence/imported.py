@@ -1,6 +1,7 @@
 """Scores that were measured elsewhere."""
 
 import math
+import re
 from dataclasses import replace
 from itertools import permutations
 
@@ -26,6 +27,8 @@ PREFIX = "scores:"
 """Stands before the name of a score where another part of the study has a measure of that name."""
 SCALE_GAP = 30
 """Values of a metric that are this many times apart differ in their unit, rather than in their quality."""
+_ABOVE_ONE, _IN_PERCENT = 1.01, 5
+"""A best score below the first may be 1 with a rounding error, and one above the second a percentage."""
 
 
 def read_imported(study: Study, source: Source) -> Scores:
@@ -76,6 +79,9 @@ def imported_values(
         known = _known(study, name)
         if known and known.bounds == (0, 1):
             _refuse_other_scales(scores, column, are_means)
+            # Means in percent do lie on both sides of 1, and a bare `r` or `err` may be something else.
+            if not are_means and re.search(r"@|^ndcg", known.name):
+                _refuse_values_above_one(scores, column)
         higher = known.higher_is_better if known else direction_of_score(name)
         label = known.label if known and known.name == name else name
         measures.append(directed(Measure(key, label, _bounds(everything), higher), study))
@@ -123,6 +129,24 @@ def _refuse_other_scales(scores: Scores, column: str, are_means: bool) -> None:
         raise UserError(
             f"The {column} of {high_run} reaches {high:g} and that of {low_run} only {low:g}, so the scores "
             "seem to mix percentages with fractions. Write each as a fraction of 1."
+        )
+
+
+def _refuse_values_above_one(scores: Scores, column: str) -> None:
+    """Stop where some systems pass the metric's limit, as when their code counts a hit twice."""
+    tops = {
+        system: top
+        for system in scores.systems
+        if (top := np.fmax.reduce(_over_scenarios(scores, system, column), initial=0)) > 0
+    }
+    above = [system for system, top in tops.items() if top > _ABOVE_ONE]
+    # Whole numbers may be counts of hits.
+    odd = [system for system in above if tops[system] % 1]
+    if odd and len(above) <= len(tops) / 2 and max(tops.values()) < _IN_PERCENT:
+        raise UserError(
+            f"The {column} of {odd[0]} reaches {tops[odd[0]]:g}, but it cannot be above 1, and that of "
+            f"{min(tops, key=tops.__getitem__)} is not. Score every system with the same code. "
+            "If the column holds percentages, divide it by 100."
         )
 
 

@@ -146,6 +146,8 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     if _holds_scores(schema) and (run := as_one_run(label, value)):
         return held(label, _table([run], label), RowPlace(label, unit="record"))
     value = _unwrapped(value, schema) or value
+    if _holds_scores(schema) and _has_users_beside_notes(value):
+        raise _mixed_parts(label, value)
     known = sum(fold(str(key)) in schema.known_names for key in value)
     by_column = _holds_scores(schema) and _has_users_inside(value)
     if by_column and not known:
@@ -167,12 +169,24 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
             raise
         if schema.required and (part := _part_beside_settings(value)):
             return from_python(label, part, schema)
-        raise UserError(
-            f"{label} holds different kinds of things under {listed(map(str, users))}. "
-            "Save the users’ part alone, with no settings or totals beside it."
-        ) from None
+        raise _mixed_parts(label, value) from None
     sheet = held(label, table, lambda row: f"{label}, under '{users[row]}'")
     return replace(sheet, is_keyed=True)
+
+
+def _mixed_parts(label: str, value: Mapping[Any, Any]) -> UserError:
+    return UserError(
+        f"{label} holds different kinds of things under {listed(map(str, value))}. "
+        "Save the users’ part alone, with no settings or totals beside it."
+    )
+
+
+def _has_users_beside_notes(value: Mapping[Any, Any]) -> bool:
+    """Whether one part has a record for each user, and the few others have only plain values."""
+    if not 1 < len(value) <= _MOST_PARTS or not (part := _part_beside_settings(value)):
+        return False
+    notes = [one for other in value.values() if other is not part for one in other.values()]
+    return bool(notes) and not any(isinstance(one, Mapping) for one in notes)
 
 
 def _holds_scores(schema: Schema) -> bool:
