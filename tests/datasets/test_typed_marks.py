@@ -7,13 +7,22 @@ import pandas as pd
 import pytest
 
 from recreport.errors import UserError
+from recreport.evidence.datasets import find_datasets
 from recreport.evidence.imported import imported_values, read_imported
 from recreport.inputs.datasets import read_means
 from recreport.study import Source, make_study
 
 
+def found(**settings):
+    return by_system(find_datasets(make_study(settings))[1])
+
+
 def means_in(path):
-    (units,) = read_means(Source(path=path)).scenarios.values()
+    return by_system(read_means(Source(path=path)))
+
+
+def by_system(means):
+    (units,) = means.scenarios.values()
     return {system: values.tolist() for (system, _), values in units.values.items()}
 
 
@@ -42,17 +51,17 @@ def test_digits_in_an_unknown_group_stop(tmp_path, mark):
         means_in(typed(tmp_path, mark))
 
 
-def test_rows_of_spreads_under_a_column_for_each_data_set(written, tmp_path):
+def test_rows_of_spreads_under_a_column_for_each_data_set(tmp_path):
     (path := tmp_path / "main.csv").write_text("Method,A,B\nKNN,.1,.2\n,(.01),(.02)\nOurs,.3,.4\n,(.01),\n")
-    report = written(scores=path, datasets=["A", "B"], metrics=["ndcg@10"])
-    assert report.row("ndcg@10", "mean", "KNN", scenario="dataset=B").value == 0.2
+    means = found(scores=path, datasets=["A", "B"], metrics=["ndcg@10"])
+    assert means == {"KNN": [0.1, 0.2], "Ours": [0.3, 0.4]}
 
 
-def test_listed_names_say_where_a_file_name_is_cut(written, tmp_path):
+def test_listed_names_say_where_a_file_name_is_cut(tmp_path):
     for name, value in ("KNN-ML-1M", 0.1), ("Ours-ML-1M", 0.2), ("KNN-Toys", 0.3), ("Ours-Toys", 0.4):
         (tmp_path / f"{name}.json").write_text(json.dumps({"ndcg@10": value}))
-    report = written(scores=tmp_path / "{system}-{dataset}.json", datasets=["ML-1M", "Toys"])
-    assert report.row("ndcg@10", "mean", "Ours", scenario="dataset=ML-1M").value == 0.2
+    means = found(scores=tmp_path / "{system}-{dataset}.json", datasets=["ML-1M", "Toys"])
+    assert means == {"KNN": [0.1, 0.3], "Ours": [0.2, 0.4]}
 
 
 def test_settings_beside_users_are_no_scores(written, tmp_path):
