@@ -15,6 +15,7 @@ from recreport.explanations.inputs.markers import _LEFT_OUT, _without
         ("Thought: look it up\nAction: search\nFinal Answer: A fine pool", "A fine pool"),
         ("user\nSay why.\nmodel\nA fine pool", "A fine pool"),
         ("\x1b[32;1m\x1b[1;3mA fine pool\x1b[0m", "A fine pool"),
+        ("\x1b[?25l\x1b[2KA fine pool\x1b[?25h", "A fine pool"),
         ("A fine pool【4:0†source】[1][2]", "A fine pool"),
         ("A fine pool\n(Word count: 3 words)\n\nNote: I kept it short.", "A fine pool"),
         ("A new\nModel\nof Alien [1979]\nNote: it is long", None),

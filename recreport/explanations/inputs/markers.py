@@ -56,7 +56,7 @@ _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
 _LINK = r"\[([^\[\]\n]*)\]\((?:https?://|www\.|/)(?:[^\s()]|\([^\s()]*\))*\)"
 _LEFT_OUT = {
-    "a terminal's colour codes": r"\x1b\[[\d;]*[a-zA-Z]",
+    "a terminal's colour codes": r"\x1b\[[0-?]*[ -/]*[@-~]",
     # Reasoning that was cut off before its end has no answer.
     "a chat model's prompt and reasoning": (
         rf"(?is)^.*(?:{ANSWER_STARTS})|(?:{_REASONING_STARTS}).*|{_TRANSCRIPT}"
