@@ -16,6 +16,7 @@ from recreport.evidence.baselines import check_named_systems
 from recreport.evidence.chance import is_named_random
 from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
 from recreport.evidence.copied_runs import refuse_copied_runs
+from recreport.evidence.datasets import is_same_source, narrowed
 from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import SCALE_GAP, imported_values
@@ -95,13 +96,23 @@ def _refuse_copied_systems(study: Study, parts: dict[str, Results]) -> None:
                 continue
             earlier = seen.setdefault((row.system, row.n), {})
             for first, mean in earlier.items():
-                if first != name and is_copied_mean(row.value, mean, row.n):
+                if (
+                    first != name
+                    and is_copied_mean(row.value, mean, row.n)
+                    and not _share_a_truth(study, first, name)
+                ):
                     raise UserError(
                         f"{row.system} has exactly the same {measure.label} on {first} as on {name}, so one "
                         "set of its results seems to be a copy. Check its files. If both are right, set "
                         "`accept: {copied-runs: REASON}`."
                     )
             earlier[name] = row.value
+
+
+def _share_a_truth(study: Study, *names: str) -> bool:
+    """Variants of one data set, which differ in some setting, may well leave a system's mean as it is."""
+    first, second = (narrowed(study.dataset_studies[name]).truth for name in names)
+    return second is not None and is_same_source(first, second)
 
 
 def _refuse_two_spellings(parts: dict[str, Results]) -> None:

@@ -124,7 +124,7 @@ def _check_names_in_lists(study: Study) -> None:
         return (
             isinstance(source, Source)
             and (source.path is None or all(file.exists() for file in source.files))
-            and all(isinstance(other, Source) and _is_same(other, source) for other in others)
+            and all(isinstance(other, Source) and is_same_source(other, source) for other in others)
         )
 
     if isinstance(first, Source) and is_shared(first, rest):
@@ -170,7 +170,7 @@ def _with_dataset_column(study: Study) -> Study:
 
 def _shared_scores(study: Study) -> Source | None:
     first, *rest = (own.scores for own in study.datasets.values())
-    return first if first and all(_is_same(other, first) for other in rest) else None
+    return first if first and all(is_same_source(other, first) for other in rest) else None
 
 
 def _means_of_one(study: Study) -> Scores | None:
@@ -212,7 +212,7 @@ def _means_of_each(study: Study) -> Scores | None:
 
 def _refuse_same_rows(source: Source, earlier: dict[str, Source]) -> None:
     """One result would count once for each data set."""
-    for name in (name for name, other in earlier.items() if _is_same(source, other)):
+    for name in (name for name, other in earlier.items() if is_same_source(source, other)):
         raise UserError(
             f"nothing in {source.label} tells its rows from those of {name}. Give the table a `dataset` "
             "column, or put `{dataset}` in the path. If its headings name data sets, list them all."
@@ -241,7 +241,7 @@ def _means_by_listed_column(study: Study) -> Scores | None:
     return means if names == set(found) else None
 
 
-def _is_same(source: Source | None, other: Source) -> bool:
+def is_same_source(source: Source | None, other: Source) -> bool:
     return source is not None and source.frame is other.frame and source == other
 
 
