@@ -82,6 +82,14 @@ def blank_is_zero(setting: BlankOutcomes, names: Iterable[str], blanks: int, lab
     return reading == "zero"
 
 
+def require_blanks_as_zero(setting: BlankOutcomes, name: str, cause: str) -> None:
+    """Ask whether blanks are zeros, where a list needs all its values and so none can be left out."""
+    if _reading(setting, [name]) != "zero":
+        chosen = setting if isinstance(setting, dict) else {}
+        others = {typed: said for typed, said in chosen.items() if fold(typed) != fold(name)}
+        raise ask(cause, {_MEANINGS["zero"]: {"blank-outcomes": others | {name: "zero"}}})
+
+
 def with_blank_labels_read(file: PairFile, setting: BlankOutcomes) -> PairFile:
     """Return a truth with 0 for its blank labels, or ask whether they mean that."""
     table = file.table
@@ -89,13 +97,12 @@ def with_blank_labels_read(file: PairFile, setting: BlankOutcomes) -> PairFile:
     if role is None or not np.isnan(labels := table.stored_numbers(role, blanks=True)).any():
         return file
     heading = table.roles[role]
-    if _reading(setting, [heading]) != "zero":
-        # A list's score needs all its labels, so there is no reading that leaves one out.
-        raise ask(
-            f"{table.place(int(np.isnan(labels).argmax()))}, column '{heading}': the value is blank or NaN. "
-            "If blanks were not measured, remove those users' rows and lists.",
-            {_MEANINGS["zero"]: {"blank-outcomes": {heading: "zero"}}},
-        )
+    require_blanks_as_zero(
+        setting,
+        heading,
+        f"{table.place(int(np.isnan(labels).argmax()))}, column '{heading}': the value is blank or NaN. "
+        "If blanks were not measured, remove those users' rows and lists.",
+    )
     filled = pa.array(np.nan_to_num(labels))
     data = table.data.set_column(table.data.column_names.index(heading), heading, filled)
     return replace(file, table=replace(table, data=data))

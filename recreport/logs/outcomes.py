@@ -4,11 +4,16 @@ import numpy as np
 import pyarrow as pa
 
 from recreport.errors import UserError
-from recreport.inputs.assignment import blank_is_zero
+from recreport.inputs.assignment import require_blanks_as_zero
 from recreport.inputs.filters import is_blank
-from recreport.inputs.outcome_codes import refuse_ids_as_outcome
+from recreport.inputs.outcome_codes import (
+    refuse_codes_as_clicks,
+    refuse_ids_as_outcome,
+    refuse_negative_count,
+    refuse_reversed_sign,
+)
 from recreport.inputs.response_times import holds_response_times, refuse_stand_ins
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import CLICK, CONVERSION, fold
 from recreport.inputs.table import Table
 from recreport.logs.impressions import Requests
 from recreport.logs.settings import LogStudy
@@ -35,10 +40,22 @@ def with_times_as_responses(table: Table, names: list[str]) -> Table:
 def read_outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
     refuse_ids_as_outcome(table, name)
     values = table.stored_numbers(name, blanks=True)
+    # A `purchase` may be an amount, which is large or refunded.
+    is_count = CLICK.has_name(name) or (CONVERSION.has_name(name) and not (values > 1).any())
+    # An outcome that is never 0 is left to `refuse_unweighable`, since placement can weight it.
+    if is_count and not (np.abs(values) > 0).all():
+        refuse_negative_count(table, name, values)
+        refuse_codes_as_clicks(table, name, values)
+    refuse_reversed_sign(table, name, values)
     if values.dtype.kind != "f" or not (is_missing := np.isnan(values)).any():
         return values
-    if not blank_is_zero(study.blank_outcomes, [name], int(is_missing.sum()), table.label):
-        table.fail(int(is_missing.argmax()), name, "the outcome is missing, and weighting needs every one")
+    blanks = int(is_missing.sum())
+    require_blanks_as_zero(
+        study.blank_outcomes,
+        name,
+        f"In {table.label}, '{name}' is blank {blanks:,} {'time' if blanks == 1 else 'times'}, and weighting "
+        "needs every outcome. If blanks were not measured, remove all rows of their requests.",
+    )
     return np.where(is_missing, 0.0, values)
 
 

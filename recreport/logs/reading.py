@@ -158,12 +158,23 @@ def read_log(study: LogStudy) -> Impressions:
         item_ids,
         position,
         outcomes,
-        {typed: table.stored_numbers(name)[order] for typed, name in named.numbers.items()},
+        {typed: _filled_numbers(table, name)[order] for typed, name in named.numbers.items()},
         propensities.get("placement"),
         propensities.get("examination"),
         is_randomised,
         describe(source, sheet, table.roles, *remarks, rest=""),
     )
+
+
+def _filled_numbers(table: Table, name: str) -> np.ndarray:
+    values = table.stored_numbers(name, blanks=True)
+    if values.dtype.kind == "f" and (is_blank := np.isnan(values)).any():
+        problem = (
+            "the value is blank or NaN. Compute it for every item shown, since dropping or filling in "
+            "the blanks can favour a system"
+        )
+        table.fail(int(is_blank.argmax()), name, problem)
+    return values
 
 
 def _refuse_slates(sheet: Sheet, source: Source) -> None:

@@ -17,7 +17,12 @@ from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.filters import is_blank
 from recreport.inputs.ids import is_text
 from recreport.inputs.money import names_amount
-from recreport.inputs.outcome_codes import refuse_ids_as_outcome, refuse_one_and_two
+from recreport.inputs.outcome_codes import (
+    refuse_ids_as_outcome,
+    refuse_negative_count,
+    refuse_one_and_two,
+    refuse_reversed_sign,
+)
 from recreport.inputs.roles import CLICK, CONVERSION, REVENUE, fold, listed
 from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
@@ -148,9 +153,9 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
         raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
     refuse_ids_as_outcome(table, name)
     values = _amounts(table, name) if is_text(table.column(name).type) else table.numbers(name, blanks=True)
-    if name in ("click", "conversion") and (values < 0).any():
-        advice = ". If -1 means yes, as in Access, write 1" * bool(np.isin(values, (-1, 0)).all())
-        table.fail(int(np.argmax(values < 0)), name, "a count cannot be negative" + advice)
+    if name in ("click", "conversion"):
+        refuse_negative_count(table, name, values)
+    refuse_reversed_sign(table, name, values)
     if name == "conversion" and "conver" in fold(table.roles.get(name, name)):
         refuse_one_and_two(table, name, values)
     if not (blanks := int(np.isnan(values).sum())):
