@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from recreport.inputs.words import HELD_OUT, RANKING_METRIC, STATISTIC, TRAINING, VALIDATION
+from recreport.inputs.words import HELD_OUT, RANKING_METRIC, SPREAD, STATISTIC, TRAINING, VALIDATION
 
 NAMES_A_METRIC = re.compile(rf"(?<![A-Za-z]){RANKING_METRIC}(?![A-Za-z])")
 _TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
@@ -11,6 +11,8 @@ _TRAINED_ON = re.compile(r"(?i)(^|[./_])(?<!log_)loss$")
 _SEARCHED_FOR = "test_score"
 """The result of a search in scikit-learn, which stands after its times and settings."""
 _TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
+_SIZE = {"param", "params", "parameters", "flops", "gflops", "mflops", "memory", "mem", "vram"}
+_UNCERTAINTY = re.compile(rf"(?i){SPREAD}|(ci|conf)(95)?[\W_]*(lo|low|lower|hi|high|upper)")
 _NOT_ON_TEST = {*TRAINING, *VALIDATION, "tr", "trn", "va", "vali", "vld"}
 _QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
 
@@ -25,7 +27,7 @@ def mean_among(names: Sequence[str]) -> str | None:
 def in_leading_order(names: Sequence[str], settings: Collection[str] | None = None) -> list[str]:
     """Return the measures with results on test data first, and otherwise as they were written.
 
-    A table of runs gives `settings`, the columns that may be no results. Its times and losses never lead.
+    A table of runs gives `settings`, the columns that may be no results. Its costs and losses never lead.
     """
     words = {name: set(re.split(r"[\W_]+", name.casefold())) for name in names}
     on_test = [name for name in names if words[name] & HELD_OUT]
@@ -46,7 +48,8 @@ def in_leading_order(names: Sequence[str], settings: Collection[str] | None = No
     def place(name: str) -> tuple[bool, ...]:
         return (
             name != first,
-            are_runs and bool(words[name] & _TIME) and not NAMES_A_METRIC.search(name),
+            bool(_UNCERTAINTY.fullmatch(name)),
+            are_runs and bool(words[name] & (_TIME | _SIZE)) and not NAMES_A_METRIC.search(name),
             name in (settings or ()),
             are_runs and bool(_TRAINED_ON.search(name)),
             name in aside or (bool(tested) and "eval" in words[name] and name not in on_test),

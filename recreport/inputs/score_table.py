@@ -25,6 +25,7 @@ from recreport.inputs.training_runs import (
 )
 from recreport.inputs.words import CENTRE, LOGGED_METRIC, STATISTIC, whole_cell
 from recreport.study import Source
+from recreport.support.arrays import distinct_values
 
 _SUMMARY = whole_cell(CENTRE)
 _HELD_OUT = re.compile("(target|true|gold|heldout|test|pos|positive|next)?item|target|groundtruth|iid")
@@ -32,6 +33,8 @@ _ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
 _LOGGED_METRIC = re.compile(LOGGED_METRIC)
 _RUN_NAMES = ("name", "runname", "dirname")
 _PYTERRIER = {"name", "qid", "measure", "value"}
+_TIES_MISSED = 12
+"""Evenly spread values, which tie least, avoid this many expected ties about once in 160,000 tables."""
 SCORES = Schema(
     optional=[
         replace(roles.USER, fallbacks=(*roles.USER.fallbacks, "id")),
@@ -78,6 +81,11 @@ def open_score_sheet(source: Source) -> tuple[Sheet, dict[str, str]]:
         table = read_columns(sheet, columns, spare)
         found = [name for name in spare if _names_measures(table, name)]
         columns = columns | {"measure": found[0]} if len(found) == 1 else columns
+    elif "measure" in lacking and "system" in columns and "value" not in source.columns and len(spare) == 2:
+        # pandas saves a run's Series of metrics under the headings `,0`.
+        table = read_columns(sheet, columns, spare)
+        if table.is_numeric(spare[1]) and _names_measures(table, spare[0]):
+            columns = columns | {"measure": spare[0], "value": spare[1]}
     if "system" in lacking and (name := next((one for one in spare if fold(one) in _RUN_NAMES), None)):
         # A tracker's run names, such as `BPR-seed1`.
         names = pc.unique(read_columns(sheet, {}, [name]).text(name)).drop_null().to_pylist()
@@ -118,6 +126,9 @@ def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
     numbers = [name for name in table.others if fold(name) not in named and table.is_numeric(name)]
     weights = sampling_columns(numbers)
     numeric = [name for name in numbers if name not in weights and not _holds_ids(table, name)]
+    counters = [name for name in numeric if _numbers_rows(table, name)]
+    if len(counters) < len(numeric) or "value" in table:
+        numeric = [name for name in numeric if name not in counters]
     if "system" not in table and len(numeric) > 2:
         # Beside a column for each system, their difference is no further system.
         numeric = [
@@ -145,6 +156,15 @@ def _holds_ids(table: Table, name: str) -> bool:
         return False
     values = table.numbers(name, blanks=True)
     return bool((values > 1).any() and not (values % 1 > 0).any())
+
+
+def _numbers_rows(table: Table, name: str) -> bool:
+    """Whether whole numbers never repeat, though they lie so close that measured ones often would."""
+    values = table.numbers(name, blanks=True)
+    if not len(values) or not np.isfinite(values).all() or (values % 1).any():
+        return False
+    expected_ties = len(values) * (len(values) - 1) / 2 / (np.ptp(values) + 1)
+    return bool(expected_ties > _TIES_MISSED and len(distinct_values(values.astype(np.int64))) == len(values))
 
 
 def _seeds_tell_runs_apart(table: Table) -> bool:

@@ -7,6 +7,8 @@ import recreport
 from recreport.errors import UserError
 from recreport.evidence.directions import direction_of_score
 from recreport.inputs.leading import in_leading_order
+from recreport.inputs.scores import read_scores
+from recreport.study import Source
 
 RUNS = pd.DataFrame({"model": list("AAABBB"), "seed": [1, 2, 3] * 2, "x": [0.1, 0.2, 0.3, 0.3, 0.4, 0.5]})
 EXPECTED = {"A": 0.2, "B": 0.4}
@@ -93,3 +95,36 @@ def test_runs_that_stop_early_are_not_offered_an_epoch_that_drops_them():
     with pytest.raises(UserError, match="epoch: '1'") as stop:
         means(log.drop(columns="test_ndcg").fillna(0.5))
     assert "epoch: '2'" not in str(stop.value)
+
+
+USERS = pd.DataFrame({"model": ["A"] * 40 + ["B"] * 40, "user": [*range(40)] * 2}).assign(
+    ndcg=[0.1, 0.3] * 20 + [0.35, 0.45] * 20
+)
+
+
+def measures_in(frame, path):
+    frame.to_csv(path / "scores.csv", index=False)
+    return read_scores(Source(path=path / "scores.csv")).measures
+
+
+@pytest.mark.parametrize("numbers", [range(80), range(500, 660, 2), range(80, 0, -1)])
+def test_row_numbers_are_no_measure_whatever_their_heading(numbers, tmp_path):
+    assert measures_in(USERS.assign(X=numbers), tmp_path) == ["ndcg"]
+
+
+@pytest.mark.parametrize("numbers", [[*range(79), 5], range(0, 8000, 100)])
+def test_whole_numbers_that_repeat_or_lie_far_apart_are_measured(numbers, tmp_path):
+    assert measures_in(USERS.assign(X=numbers), tmp_path) == ["ndcg", "X"]
+
+
+@pytest.mark.parametrize("name", ["sd", "conf.low", "Params (M)", "GFLOPs"])
+def test_a_spread_or_a_size_does_not_lead(name):
+    assert in_leading_order([name, "ndcg"]) == ["ndcg", name]
+
+
+def test_a_saved_series_names_its_metrics(tmp_path):
+    for run in RUNS.itertuples():
+        pd.Series({"ndcg@10": run.x, "hr@10": run.x + 0.2}).to_csv(tmp_path / f"{run.model}-{run.seed}.csv")
+    rows = recreport.evaluate(scores=str(tmp_path / "{system}-{seed}.csv")).results
+    rows = rows.query("statistic == 'mean' and measure == 'ndcg@10'")
+    assert dict(zip(rows.system, rows.value, strict=True)) == pytest.approx(EXPECTED)
