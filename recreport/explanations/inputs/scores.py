@@ -14,6 +14,7 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.explanations.data import ExplainedPairs
 from recreport.explanations.inputs.files import OpenedFile, open_table
+from recreport.explanations.inputs.replies import plain_scores
 from recreport.inputs.cells import id_cells
 from recreport.inputs.ids import UNKNOWN, is_text
 from recreport.inputs.matching import match
@@ -36,6 +37,8 @@ _DRESSED = (
 _REASONED = r"(?is)^.*(?:\[result\]\s*(\d+(?:\.\d+)?)|\[\[(\d+(?:\.\d+)?)\]\])[*\s.]*$"
 """Reasoning that ends in a marked score, as the prompts of Prometheus and MT-Bench ask."""
 _SCORE_MARK = r"(?i)\[result\]|\[\["
+_REPLY = r"(?s)\pL.*\d|\d.*\pL"
+_SENTENCE = r"\pL{2}\S*\s+\S+\s+\S"
 _PASS, _FAIL = "(?i)^pass(ed)?$", "(?i)^fail(ed)?$"
 _AS_DATE = r"(?i)^\d\d?-(?:mar|apr|may|jul|oct)$"
 """What a spreadsheet makes of a score out of 3, 4, 5, 7 or 10."""
@@ -63,6 +66,9 @@ def score_cells(table: Table, role: str) -> Floats:
             row = pc.index(scores.is_valid(), True).as_py()
             problem = "is not a number. Write each grade as a number, or as PASS or FAIL"
             table.fail(row, role, f"'{scores[row].as_py()[:40]}' {problem}")
+        if (row := pc.index(pc.match_substring_regex(scores, _SENTENCE), True).as_py()) >= 0:
+            problem = "is not a number. Write one score in each cell, and leave it blank if the judge failed"
+            table.fail(row, role, f"'{' '.join(scores[row].as_py().split())[:40]}' {problem}")
         table = replace(table, data=pa.table({table.roles[role]: scores}))
     return table.numbers(role, blanks=True)
 
@@ -78,7 +84,10 @@ def _bare(table: Table, role: str) -> pa.Array:
     # Several marks may be those of several criteria.
     has_one = pc.equal(pc.count_substring_regex(cells, _SCORE_MARK), 1)
     cells = pc.if_else(has_one, pc.replace_substring_regex(cells, _REASONED, r"\1\2"), cells)
-    return pc.replace_substring_regex(cells, _DRESSED, r"\1\2")
+    cells = pc.replace_substring_regex(cells, _DRESSED, r"\1\2")
+    if pc.any(pc.match_substring_regex(cells, _REPLY)).as_py():
+        cells = pa.array(plain_scores(cells.to_pylist()), cells.type)
+    return cells
 
 
 def _from_json(cell: str) -> str:
