@@ -310,3 +310,31 @@ def test_a_surveys_side_columns_are_no_questions(read, kind, names, row, value):
 def test_a_question_with_unknown_answers_is_not_passed_over(read):
     with pytest.raises(UserError, match="'Much better' is not A, B or tie"):
         read("rater,first,second,trust,clarity\n1,X,Y,Much better,A\n", "preference")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "settings"),
+    [
+        ("system,Ann,Bo\nX,4,5\nY,2,1\n", "rating", {}),
+        ("user,system,ann@x.org,bo@x.org\nu,X,4,5\nu,Y,2,1\n", "rating", {}),
+        ("system,Ann de la Cruz,Bo\nX,4,5\nY,2,1\n", "rating", {}),
+        ("system,item,Ann 1,Ann 2,Bo,Cy\nX,a,4,5,,\nY,a,,,2,1\n", "rating", {}),
+        ("item,Ann [X],Ann [Y],Bo [X],Bo [Y]\na,4,2,5,1\n", "rating", {"systems": ["X", "Y"]}),
+        ("system,Ann,Bo\nX,1,1\nY,0,1\n", "vote", {}),
+        ("item,first,second,Ann,Bo\n1,X,Y,X,Y\n2,Y,X,X,X\n", "preference", {}),
+    ],
+)
+def test_raters_in_headings_are_found_in_every_layout(read, text, kind, settings):
+    with pytest.raises(UserError, match=r"two raters or two questions.*publishes these headings"):
+        read(text, kind, **settings)
+    found = read(text, kind, numbered_columns="raters", **settings)
+    assert [one[0] for one in answers(found)] == [kind] * 4
+    assert "ann" not in found.reading.lower()
+
+
+def test_questions_in_rows_stay_apart_where_each_rater_has_a_column(read):
+    text = "system,item,question,Ann,Bo\nX,a,trust,4,5\nX,a,effort,2,1\n"
+    trust = [("trust", "Ann", "X", 4), ("trust", "Bo", "X", 5)]
+    effort = [("effort", "Ann", "X", 2), ("effort", "Bo", "X", 1)]
+    assert answers(read(text, numbered_columns="raters")) == effort + trust
+    assert answers(read(text, numbered_columns="raters", questions=["trust"])) == trust

@@ -68,13 +68,17 @@ def columns_by_system(table: Table, kind: Kind, settings: UserStudy) -> Iterator
                 rests[name] = system, rest.strip()
                 break
     loops = headings.loops([rest for _, rest in rests.values()])
+    raters = {}
+    if settings.numbered_columns == "raters" and "rater" not in table:
+        distinct = list(dict.fromkeys(rest for _, rest in rests.values()))
+        raters = dict(zip(distinct, headings.questions_and_raters(distinct), strict=True))
     for name, (system, rest) in rests.items():
-        question, item = rest, ""
+        (question, rater), item = raters.get(rest, (rest, "")), ""
         if settings.numbered_columns == "items":
             question, item = loops.get(rest) or headings.question_and_item(rest)
         if fold(question or kind) in named or not named:
             seen.add(system)
-            yield AnswerColumn(name, question or kind, system=system, item=item)
+            yield AnswerColumn(name, question or kind, rater, system, item)
     if absent := [system for system in settings.systems if system not in seen]:
         if not seen:
             refuse_nested(table)
@@ -89,7 +93,9 @@ def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[An
     if kind in table and "question" in table:
         yield AnswerColumn(kind)
         return
-    named = {fold(question) for question in settings.questions}
+    # Where each rater has a column, the questions that the study names are in the rows.
+    in_rows = "question" in table and settings.numbered_columns == "raters"
+    named = set() if in_rows else {fold(question) for question in settings.questions}
     loops = headings.loops(table.others) if settings.numbered_columns == "items" else {}
     asked = {name: loops[name][0] if name in loops else _stem(name) for name in table.others}
     wanted = [name for name in table.others if {fold(name), fold(asked[name])} & named]
@@ -125,11 +131,10 @@ def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[An
     numbered = [name for name in candidates if _stem(name) != name and stems[_stem(name)] > 1]
     # Ids can end in digits too, and a few of them can begin alike.
     is_numbering = any(not re.search(r"\d", _stem(name)) for name in numbered)
-    if (
-        not (is_numbering or wanted)
-        and kind != "preference"
-        and _names_are_raters(table, candidates, settings)
-    ):
+    # Two people of one name may be numbered among others who are not.
+    if 2 * len(numbered) <= len(candidates) and headings.could_be_raters(list(map(_stem, candidates))):
+        is_numbering = is_numbering and ("rater" in table or settings.numbered_columns == "items")
+    if not (is_numbering or wanted) and _names_are_raters(table, candidates, settings):
         for name, (question, rater) in zip(
             candidates, headings.questions_and_raters(candidates), strict=True
         ):
@@ -229,15 +234,13 @@ def is_about_the_sitting(name: str) -> bool:
 
 def _names_are_raters(table: Table, names: list[str], settings: UserStudy) -> bool:
     """Whether each column is a rater's. Read as questions, they would publish each rater's name and means."""
-    if "rater" in table or not {"item", "text", "explanation-id"} & table.roles.keys():
+    if "rater" in table:
         return False
     if settings.numbered_columns:
         return settings.numbered_columns == "raters"
-    if headings.could_be_raters(names):
-        raise UserError(
-            f"{table.label}: '{names[0]}' and '{names[1]}' could be two raters or two questions. "
-            "Set `numbered-columns: raters`, or name the `questions:`."
-        )
+    # Without items, the reader first asks whether the headings name items or systems.
+    if {"item", "text", "explanation-id"} & table.roles.keys():
+        headings.refuse_possible_raters(table.label, names)
     return False
 
 

@@ -21,6 +21,7 @@ _ITEM = re.compile(r"(?:(.*?)[\s_.:-]+)??((?:item[\s_.-]*|[^\W\d_]*)\d+)", re.IG
 _LOOP = re.compile(r"(?i)(?!q\d)(.+?(?= - )|(?:item[\s_.-]*|[^\W\d_]*)\d+)[\s_.:-]+(.*[^\W\d_].*)")
 _BASELINES = ("base", "baseline", "noexplanation")
 """In a grid of questions, "Control" may be a feeling of control."""
+_PARTICLES = ("de", "del", "la", "da", "dos", "di", "van", "von", "der", "den", "bin", "al")
 _NEGATED = re.compile(
     r"(?i)[^.?]*?\b(?:(?:do|does|did|can|could|would|is|was|am) ?n[o'’]t|can['’]t|[dm]istrust\w*"
     r"|(?:hard|difficult) to|confusing|misleading|useless|un(?:clear|helpful|trustworthy)|dissatisfied)\b"
@@ -111,7 +112,24 @@ def is_plainly_question(name: str) -> bool:
 
 
 def could_be_raters(headings: list[str]) -> bool:
-    return len(headings) > 1 and not any(map(is_plainly_question, headings))
+    """Whether no heading is plainly a question. A full name can be as long as a sentence."""
+    others = (name for name in headings if not _is_full_name(name))
+    return len(headings) > 1 and not any(map(is_plainly_question, others))
+
+
+def _is_full_name(name: str) -> bool:
+    words = [word for word in name.split() if word not in _PARTICLES]
+    return "?" not in name and 1 < len(words) < 5 and all(word[0].isupper() for word in words)
+
+
+def refuse_possible_raters(label: str, headings: list[str]) -> None:
+    """Stop where each column could be a rater's, whose name and means a question would publish."""
+    if could_be_raters(headings):
+        raise UserError(
+            f"{label}: '{headings[0]}' and '{headings[1]}' could be two raters or two questions. "
+            "If each column is a person's, set `numbered-columns: raters`. Otherwise set "
+            "`numbered-columns: questions` or name the `questions:`, which publishes these headings."
+        )
 
 
 def questions_and_raters(headings: list[str]) -> list[tuple[str, str]]:

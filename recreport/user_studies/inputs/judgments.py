@@ -208,6 +208,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     answered = {one.name for one in columns}
     if is_unnamed:
         refuse_pooled_systems(table, source, answered)
+    if not (settings.questions or settings.numbered_columns or by_column or "rater" in table):
+        headings.refuse_possible_raters(table.label, list(dict.fromkeys(one.question for one in columns)))
     if not (who or by_column):
         refuse_unnamed_raters(table, source, answered)
     elif who == "user" and not by_column:
@@ -219,7 +221,9 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     # With no word of who answered, each row is a rater of its own.
     people = id_cells(table, who) if who else row_names
     keys["doubt"] = doubts(table, people, [table.roles.get(one.name, one.name) for one in columns], kind)
-    table, is_unasked = _without_unasked(table, kind, settings)
+    # The columns whose question is given row by row.
+    by_row = [one.name for one in columns if "question" in table and (kind in table or one.rater)]
+    table, is_unasked = _without_unasked(table, by_row, settings)
     parts, copied = [], []
     for column, question, rater, system, item in columns:
         keys |= {key: value for key, value in (("system", system), ("item", item)) if value}
@@ -231,7 +235,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
             values = choices.votes(table, column)
         else:
             values = answers.ratings(table, column, settings.scale)
-        asked = id_cells(table, "question") if "question" in table and kind in table else question
+        asked = id_cells(table, "question") if column in by_row else question
         part = long_form(values, kind=kind, question=asked, rater=rater or people, **keys)
         refuse_miscoded(table, source, settings, part)
         is_copy = are_copies(part) & ~is_unasked
@@ -352,9 +356,11 @@ def _melted_roles(table: Table, scale: Scale) -> dict[str, str]:
     return {}
 
 
-def _without_unasked(table: Table, kind: Kind, settings: UserStudy) -> tuple[Table, NDArray[np.bool_]]:
+def _without_unasked(
+    table: Table, columns: list[str], settings: UserStudy
+) -> tuple[Table, NDArray[np.bool_]]:
     """Blank the answers in rows whose question the study does not name, such as comments, and mark them."""
-    if not (kind in table and "question" in table):
+    if not columns:
         return table, np.zeros(len(table), bool)
     named, asked = set(map(fold, settings.questions)), id_cells(table, "question")
     names = pc.unique(asked).to_pylist()
@@ -362,9 +368,10 @@ def _without_unasked(table: Table, kind: Kind, settings: UserStudy) -> tuple[Tab
     if not named and len(wanted) == len(names):
         return table, np.zeros(len(table), bool)
     is_unasked = ~np.asarray(pc.is_in(asked, pa.array(wanted, asked.type))) & bool(wanted)
-    name = table.roles[kind]
-    cells = pc.if_else(is_unasked, None, table.text(kind))
-    return table.with_column(name, cells), is_unasked
+    for name in columns:
+        cells = pc.if_else(is_unasked, None, table.text(name))
+        table = table.with_column(table.roles.get(name, name), cells)
+    return table, is_unasked
 
 
 def _times(table: Table) -> pa.Array | None:
