@@ -338,3 +338,8 @@ def test_questions_in_rows_stay_apart_where_each_rater_has_a_column(read):
     effort = [("effort", "Ann", "X", 2), ("effort", "Bo", "X", 1)]
     assert answers(read(text, numbered_columns="raters")) == effort + trust
     assert answers(read(text, numbered_columns="raters", questions=["trust"])) == trust
+
+
+def test_a_row_of_choices_is_no_header(read):
+    text = "item,first,second,Ann,Bo,Cy,Di\nm,X,Y,A,B,A,A\nn,Y,X,B,B,A,B\n"
+    assert len(read(text, "preference", numbered_columns="raters").answers) == 8

@@ -180,7 +180,8 @@ def _known_cells(row: Collection[str], known: set[str], one_is_enough: bool) -> 
     hits = [fold(cell) in known for cell in row]
     if sum(hits) == 1 and (not one_is_enough or (not hits[0] and any(map(is_number, row)))):
         return 0
-    return sum(hits)
+    # A record may repeat one known name, as choices of A and B do.
+    return len(known.intersection(map(fold, row)))
 
 
 def _shape(cell: str) -> str:
