@@ -200,7 +200,17 @@ def test_remarks_and_markup_are_not_words_but_prose_is(written, truth, around, e
 
 
 @pytest.mark.parametrize(
-    "text", ["Write home about it", "4 5 6 7 are its best rooms", "You are a fan: go", "B's inn"]
+    "text",
+    [
+        "Write home about it",
+        "4 5 6 7 are its best rooms",
+        "You are a fan: go",
+        "B's inn",
+        "Alien(1979) is 'tense' (and short)",
+        "Alien ('79) is tense",
+        "('Alien', 1979) is tense",
+        "Film(s) you like",
+    ],
 )
 def test_prose_that_resembles_a_wrapper_is_scored(written, truth, text):
     assert written(TEXT, explanations={"A": truth.assign(text=text)}).row("empty", "mean", "A").value == 0
@@ -214,6 +224,15 @@ def test_prose_that_resembles_a_wrapper_is_scored(written, truth, text):
         "tensor([464, 5933, 318, 13])",
         "content='Fine' additional_kwargs={}",
         "ChatCompletionMessage(content='Fine')",
+        "[TextBlock(citations=None, text='Fine', type='text')]",
+        "[[Generation(text='Fine')]]",
+        "Prediction(\n    explanation='Fine'\n)",
+        "tf.Tensor(b'Fine', shape=(), dtype=string)",
+        "array(['Fine'], dtype=object)",
+        "index=0 text='Fine'",
+        "('Fine', 0.93)",
+        "0    Fine\nName: text, dtype: object",
+        'parts {\n  text: "Fine"\n}',
         "b'Fine, but cut sho",
         "Explain why they like it.\nAnswer: Fine",
     ],

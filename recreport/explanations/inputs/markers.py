@@ -37,6 +37,8 @@ ANSWER_STARTS = (
     r"|assistantfinal|\nassistant\n"
 )
 _REASONING_STARTS = rf"[<◁]{_THOUGHT}|\[think\]|<\|channel\|>analysis|<\|begin_of_thought\|>"
+OPENING_THOUGHTS = rf"(?is)^\s*(?:{_REASONING_STARTS}).*?(?:{ANSWER_STARTS})\s*(\S)"
+"""Finished reasoning before a reply, whose first character is the group."""
 _LABEL = r"(?:explanation|answer|response|assistant|output)[*\s]*:[*\s]*"
 # Only an opening that speaks of the explanation itself: "Here is why you will like it:" is part of one.
 _OPENING = (
@@ -75,6 +77,17 @@ _QUOTED = re.compile(r"""(?<![^\s(\[*])(?:"[^"]{1,400}"|“[^“”]{1,400}”|�
 _SURE_MARKUP = re.compile(rf"(?i)(?=</|<br){_TAGS}")
 JSON_START = r"""^(?:```(?:json)?\s*)?\[?\s*\{\s*["']\w+["']\s*:"""
 _PIECES = "split into pieces of words by '@@', '##' or '</w>'"
+_PRINTED = "|".join(
+    (
+        # A constructor of any name, then bare fields, then bytes.
+        r"""^[\[(]*(?:[A-Za-z_][\w.]*\([\[(\s]*)+(?:\w+=|b?['"])""",
+        r"""^\[?(?:\w+=\S+ )*\w+=['"\[]|^b['"]""",
+        # A text beside its score. A list of texts alone adds no words.
+        r"""(?s:^[\[(]+(?:['"].*['"], -?\d[^'"]*|-?\d[\d.]*, ['"].*['"])[\])]+$)""",
+        # A pandas Series, then a protocol buffer.
+        r"(?:\n|, )dtype: \w+$|^\w+ \{\s+\w+(?::| \{)",
+    )
+)
 _UNDECODED = {
     "JSON": JSON_START,
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
@@ -82,7 +95,7 @@ _UNDECODED = {
     "a tokenizer's ids": r"^(?:\w+\()?[\[\s]*\d+(?:[,\s]+\d+){3}[\d,\s]*(?:$|\])",
     # A text that only holds a link still has spaces between its words.
     "percent-encoded, as in a URL": r"^\S*%20\S*%20\S*$",
-    "printed Python objects": r"""^\[?(?:\w+\()*\w+=['"\[]|^b['"]""",
+    "printed Python objects": _PRINTED,
     "a prompt followed by its answer": rf"(?is)\b(?:write|explain|generate|you are an?)\b.*\b{_LABEL}\S",
     # Only its author knows which part of an unknown template is the answer.
     "divided by a template's tags": r"[<\[][\w:]+[>\]](?s:.*)[<\[]/[\w:]+[>\]]|\[\[ ## \w+ ## \]\]",
