@@ -18,6 +18,8 @@ def table(*texts):
         "Score (out of 5): {}",
         "- Coherence (1 to 5): {}",
         "<reasoning>It has 3 facts.</reasoning><score>{}</score>",
+        "<think>Maybe Score: 2? No.</think>\n\nScore: {}",
+        "<think>Perhaps [[1]].</think>{}",
         "I would rate this a {} out of 5.",
         "On a scale of 1 to 5, I give it a {}.",
         "{}\n\nIt names 3 features.",

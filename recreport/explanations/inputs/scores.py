@@ -14,6 +14,7 @@ from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.explanations.data import ExplainedPairs
 from recreport.explanations.inputs.files import OpenedFile, open_table
+from recreport.explanations.inputs.markers import OPENING_THOUGHTS
 from recreport.explanations.inputs.replies import plain_scores
 from recreport.inputs.cells import id_cells
 from recreport.inputs.ids import UNKNOWN, is_text
@@ -74,7 +75,8 @@ def score_cells(table: Table, role: str) -> Floats:
 
 
 def _bare(table: Table, role: str) -> pa.Array:
-    cells = table.text(role)
+    # A score that the judge only weighed in its reasoning is not its answer.
+    cells = pc.replace_substring_regex(table.text(role), OPENING_THOUGHTS, r"\1")
     if pc.any(pc.match_substring(cells, "{")).as_py():
         cells = pa.array([cell and _from_json(cell) for cell in cells.to_pylist()], cells.type)
     # Alone or among numbers, "failed" may be the judge's own failure and no score.
