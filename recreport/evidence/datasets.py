@@ -31,7 +31,7 @@ from recreport.inputs.roles import Schema, fold, listed
 from recreport.inputs.row_labels import column_of_systems
 from recreport.inputs.score_table import SCORES
 from recreport.inputs.series import WIDE_MEASURE
-from recreport.inputs.sideways import refuse_false_measures, refuse_users_as_columns
+from recreport.inputs.sideways import refuse_false_measures, refuse_users_as_columns, refuse_users_in_paths
 from recreport.inputs.words import SPREAD, TALLY
 from recreport.metrics import parse_metric
 from recreport.study import Source, Study
@@ -73,25 +73,29 @@ def _found(study: Study) -> tuple[Study, Scores | None]:
         if shared := _shared_scores(study):
             ask_about_other_names(shared, study.datasets)
         _check_names_in_lists(study)
-        return study, _means_of_each(study)
+        means = _means_of_each(study)
+        if means and study._has_unlisted_datasets:
+            refuse_users_in_paths(list(study.datasets))
+            means = _of_no_people(next(iter(study.datasets.values())), "The path of the scores", means)
+        return study, means
     key = "scores" if study.scores else "truth"
     if (source := getattr(study, key)) is None:
         return study, None
     column, names = datasets_in(source, _SCHEMAS[key])
     if study.scores and not column:
         means = read_means_by_column(source, partial(_are_datasets, study), _is_known)
-        return study, _of_no_people(study, source, means) if means else _means_of_one(study)
+        return study, _of_no_people(study, source.label, means) if means else _means_of_one(study)
     grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
     if not names or fold(column) in grouped_by:
         return study, None
     refuse_paths(names, f"The data sets of {source.label}")
     if study.scores and (means := read_means(source)):
         refuse_users_as_columns(source.label, names, _is_known, column)
-        return study, _of_no_people(study, source, means)
+        return study, _of_no_people(study, source.label, means)
     return _found(with_datasets(study, names)) if len(names) > 1 else (study, None)
 
 
-def _of_no_people(study: Study, source: Source, means: Scores) -> Scores:
+def _of_no_people(study: Study, label: str, means: Scores) -> Scores:
     """Return the means on data sets that the study does not list, unless they are single people's scores."""
     assert means.user_ids is not None
     for measure in means.measures if len(means.user_ids) > 1 else ():
@@ -109,7 +113,7 @@ def _of_no_people(study: Study, source: Source, means: Scores) -> Scores:
         }
         if runs and are_single_scores(np.array(list(runs.values())), metric):
             raise UserError(
-                f"{source.label} has values for {listed(means.user_ids.to_pylist(), 3)} that single lists "
+                f"{label} has values for {listed(means.user_ids.to_pylist(), 3)} that single lists "
                 "get and means do not, so these seem to be users. Give each a row, under the heading `user`. "
                 "If they are data sets, list them under `datasets`."
             )

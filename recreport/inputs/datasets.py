@@ -39,6 +39,7 @@ from recreport.inputs.table import Table, read_columns
 from recreport.inputs.training_runs import (
     ask_about_blank_runs,
     ask_about_missing_splits,
+    ask_about_soaring_runs,
     ask_about_try_outs,
     ask_about_unfinished,
     ask_about_zeros,
@@ -75,6 +76,8 @@ def _is_about_runs(sheet: Sheet, columns: dict[str, str]) -> bool:
     name, is_tracked = columns["user"], is_from_tracker(sheet)
     if fold(name) == "users" and _counts_users(sheet, columns):
         return True
+    if fold(name) == "id" and {"system", "dataset"} <= columns.keys() and _numbers_means(sheet, columns):
+        return True
     if not (is_tracked or ({"system", "seed"} <= columns.keys() and fold(name) in ("id", "user"))):
         return False
     count = len(pc.unique(read_columns(sheet, {"user": name}, []).text("user")))
@@ -88,6 +91,13 @@ def _is_about_runs(sheet: Sheet, columns: dict[str, str]) -> bool:
     # A seed that was drawn for each user would also leave one row for each run.
     are_shared = len(np.unique(codes_of(table, "seed"))) < count
     return len(distinct_values(runs)) == len(table) and (is_few or are_shared)
+
+
+def _numbers_means(sheet: Sheet, columns: dict[str, str]) -> bool:
+    """Whether each row has an id of its own, and is all that there is of a system on a data set."""
+    table = read_columns(sheet, columns, [])
+    keys = codes_of(table, "user"), codes_of(table, "system", "dataset", "measure")
+    return all(len(distinct_values(codes)) == len(table) for codes in keys)
 
 
 def _counts_users(sheet: Sheet, columns: dict[str, str]) -> bool:
@@ -300,6 +310,7 @@ def _means_in(
     ask_about_mixed_settings(table, source, series)
     refuse_unseeded_runs(table, series)
     ask_about_zeros(table, sheet, source, series)
+    ask_about_soaring_runs(table, sheet, source, series)
     ask_about_blank_runs(table, sheet, source, series)
     ask_about_missing_splits(table, source, series)
     units: dict[Scenario, ScoredUnits] = {

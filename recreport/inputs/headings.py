@@ -22,6 +22,8 @@ _SEED = re.compile(r"[\s_.,:/(\[-]*(?:(?<![A-Za-z])(?i:seed)|(?<=[a-z])Seed)[\s_
 _RUN = re.compile(r"(?i)(.+?)[\s_./-]+(?:s|run|rep)[\s_=-]?\d+")
 _ONLY_A_RUN = re.compile(r"(?i)(run|rep|trial|fold|split)[\s_#=-]*(\d+)")
 _FOLD_AND_MEASURE = re.compile(r"(?i)(?:fold|split)_?(\d+)_(.+)")
+_SYSTEM_KEY = re.compile(r"(?i)^(model|method|system|algo(rithm)?)=")
+"""Hydra and Ray name a run by its settings, as in `dataset=Toys,model=BPR`."""
 _JOINT = r"[\s_.:/-]+"
 
 
@@ -196,10 +198,12 @@ def with_dataset_column(
 def with_datasets_from_names(table: Table, datasets: Collection[str]) -> Table | None:
     """Return the table with a column of data sets, if each system's name holds one, as `BPR_Toys` does."""
     spelt = {name.casefold(): name for name in sorted(datasets, key=len, reverse=True)}
-    pattern = re.compile(rf"(?i)(?:^|{_JOINT})({'|'.join(map(re.escape, spelt))})(?![^\W_])")
+    choices = "|".join(map(re.escape, spelt))
+    pattern = re.compile(rf"(?i)(?:^|{_JOINT}|,\s*)(?:data(?:set)?=)?({choices})(?![^\W_])")
     names = table.text("system").fill_null("").dictionary_encode()
     found = [match for name in names.dictionary.to_pylist() if (match := pattern.search(name))]
-    systems = [(one.string[: one.start()] + one.string[one.end() :]).strip(" _.:/-") for one in found]
+    systems = [(one.string[: one.start()] + one.string[one.end() :]).strip(" _.:/,-") for one in found]
+    systems = [_SYSTEM_KEY.sub("", name) for name in systems]
     own = [spelt[one[1].casefold()] for one in found]
     if len(found) < len(names.dictionary) or not all(systems) or set(own) != set(datasets):
         return None

@@ -204,7 +204,7 @@ DATASET = Role(
     "dataset",
     ("dataset_name",),
     ("params.dataset", "config.dataset", "data_name"),
-    ("dataset", "dataset_name", "data_name"),
+    ("dataset", "dataset_name", "data_name", "data"),
 )
 SPLIT = Role("split", fallbacks=_words("set partition subset eval_set data_split x_label"))
 CUTOFF = Role("cutoff", ("k", "top_k"))

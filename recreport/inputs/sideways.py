@@ -37,6 +37,16 @@ def refuse_users_as_columns(
         raise UserError(f"{label} seems to have {cause}. If these are data sets, list them under `datasets`.")
 
 
+def refuse_users_in_paths(names: Sequence[str]) -> None:
+    """No placeholder stands for a user, so `{dataset}` is pressed into service for a file for each."""
+    if are_users(names):
+        raise UserError(
+            f"scores: {{dataset}} fits {listed(names[:3])}, which seem to be users, whose ids would be "
+            "published. Join the files into a table with a `user` column. If these are data sets, list them "
+            "under `datasets`."
+        )
+
+
 def refuse_many_datasets(label: str, unlisted: Sequence[str]) -> None:
     """Nothing tells a user's name from a data set's, but few tables have so many data sets side by side."""
     if len(unlisted) > _MOST_DATASETS:

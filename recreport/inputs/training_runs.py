@@ -39,6 +39,8 @@ _LEAST_LEVEL = 0.005
 """Below this, a run's mean could well be 0 by chance or by rounding."""
 _UNTRAINED = 0.1
 """A run with at most this share of its system's best score has learnt nothing."""
+_LEAST_LEAP, _RANGES_APART = 0.25, 8
+"""How far a run must stand above the next: as a log ratio, and in usual ranges of seeds."""
 
 
 def without_summaries_of_runs(table: Table) -> tuple[Table, list[str]]:
@@ -237,13 +239,58 @@ def ask_about_zeros(
                     f"{table.place(row)}: the {measure} of {system} is {value:g}, but at least "
                     f"{rest.min():g} in its other runs. If that run failed, remove it."
                 )
-                if column not in sheet.names:
-                    raise UserError(f"{cause} If it counts, give the seeds a column of their own.")
-                runs = pc.unique(read_columns(sheet, {role: column}, []).text(role))
-                if runs.null_count:
-                    # `where` cannot keep a blank, so it would drop the systems that have no seed.
-                    raise UserError(f"{cause} If it counts, first fill in every blank '{column}'.")
-                raise ask(cause, {"It counts": {"where": {column: runs.to_pylist()}}}, source)
+                raise _if_it_counts(cause, column, sheet, source)
+
+
+def ask_about_soaring_runs(
+    table: Table, sheet: Sheet, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
+) -> None:
+    """Bad luck can ruin a run, but no luck lifts one far above seeds that agree. A slip or a leak does."""
+    if "seed" not in table or fold(column := table.roles["seed"]) in map(fold, source.where):
+        return
+    task = codes_of(table, "system", "dataset", "repetition", "period")
+    for measure in dict.fromkeys(name for _, name in series if re.search(RANKING_METRIC, name)):
+        own = [found for (_, name), found in series.items() if name == measure]
+        rows, values = (np.concatenate(part) for part in zip(*own, strict=True))
+        if found := soaring_run(values, task[rows]):
+            row = int(rows[found[0]])
+            system = next(key[0] for key, (at, _) in series.items() if key[1] == measure and row in at)
+            cause = (
+                f"{table.place(row)}: the {measure} of {system} is {values[found[0]]:g}, but at most "
+                f"{found[1]:g} in its other runs. If it is mistyped or from another setting, correct or "
+                "remove it."
+            )
+            raise _if_it_counts(cause, column, sheet, source)
+
+
+def soaring_run(values: Floats, task: Codes) -> tuple[int, float] | None:
+    """Return the place of a value far above all others of its task, and the best of those."""
+    is_scored = values > 0
+    tasks = [np.flatnonzero(is_scored & (task == one)) for one in np.unique(task)]
+    tasks = [rows[np.argsort(values[rows])] for rows in tasks if len(rows) > 2]
+    # Two runs may agree by chance, so the other tasks also say how much seeds matter.
+    ranges = np.array([np.log(values[rows[-1]] / values[rows[0]]) for rows in tasks])
+    for at, rows in enumerate(tasks):
+        low, second, best = values[rows[[0, -2, -1]]]
+        if best > 1 >= second:
+            continue  # The check of scales names this cause.
+        others = np.delete(ranges, at)
+        if not (others := others[others > 0]).size and (len(rows) < 4 or low == second):
+            continue
+        usual = max(np.log(second / low), np.median(others) if others.size else 0)
+        if low >= _LEAST_LEVEL and np.log(best / second) > max(_LEAST_LEAP, _RANGES_APART * usual):
+            return int(rows[-1]), float(second)
+    return None
+
+
+def _if_it_counts(cause: str, column: str, sheet: Sheet, source: Source) -> UserError:
+    if column not in sheet.names:
+        return UserError(f"{cause} If it counts, give the seeds a column of their own.")
+    runs = pc.unique(read_columns(sheet, {"seed": column}, []).text("seed"))
+    if runs.null_count:
+        # `where` cannot keep a blank, so it would drop the systems that have no seed.
+        return UserError(f"{cause} If it counts, first fill in every blank '{column}'.")
+    return ask(cause, {"It counts": {"where": {column: runs.to_pylist()}}}, source)
 
 
 def ask_about_blank_runs(

@@ -134,7 +134,9 @@ def make_study(settings: Mapping[str, Any], folder: Path | None = None, needs_li
     """Check settings whose paths are relative to `folder`, by default the working one."""
     folder, settings = folder or Path.cwd(), respelled(dict(settings))
     if entries := datasets.dataset_entries(settings, folder):
-        return _with_datasets(settings, entries, folder, needs_lists)
+        study = _with_datasets(settings, entries, folder, needs_lists)
+        study._has_unlisted_datasets = not settings.get("datasets")
+        return study
     study = _checked(settings, folder, needs_lists)
     study._written = dict(settings), folder
     return study

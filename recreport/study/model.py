@@ -224,6 +224,7 @@ class Study(Settings):
     )
     scheduler: str | None = Field(None, exclude=True, description="The address of a Dask scheduler.")
 
+    _has_unlisted_datasets: bool = PrivateAttr(False)
     _written: tuple[dict[str, Any], Path] | None = PrivateAttr(None)
 
     @classmethod

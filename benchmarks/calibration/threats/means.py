@@ -11,6 +11,7 @@ from recreport.evidence.single_scores import are_single_scores
 from recreport.evidence.swapped_metrics import mirrored_system
 from recreport.inputs.derived import is_average
 from recreport.inputs.mixed_settings import split_by
+from recreport.inputs.training_runs import soaring_run
 
 SYSTEMS, SEEDS = 4, 5
 
@@ -93,6 +94,27 @@ def has_mixed_settings(
         setting[0] = np.arange(runs) % 2 if share else np.arange(runs) == 0
         score[0] *= 1 - loss * setting[0]
     return bool(split_by(setting.ravel(), score.round(digits).ravel(), np.repeat(np.arange(12), runs)))
+
+
+def has_soaring_run(
+    rng: Generator,
+    runs: int = SEEDS,
+    tasks: int = 12,
+    spread: float = 0.01,
+    tails: float = 100,
+    uneven: float = 0.0,
+    hits: int = 0,
+    digits: int = 4,
+    collapses: float = 0.0,
+    factor: float = 1.0,
+) -> bool:
+    """Seeds matter more to some tasks by `uneven`. With `hits`, a score is a count among 500 users."""
+    spreads = spread * rng.lognormal(0, uneven, (tasks, 1))
+    score = 0.2 * np.exp(spreads * rng.standard_t(tails, (tasks, runs)))
+    score = rng.poisson(hits, score.shape) / 500 if hits else score
+    score *= np.where(rng.random(score.shape) < collapses, 0.7, 1)
+    score[0, 0] *= factor
+    return bool(soaring_run(score.round(digits).ravel(), np.repeat(np.arange(tasks), runs)))
 
 
 def has_average(
@@ -183,6 +205,21 @@ def tables() -> list[Table]:
             faulty("A loss of 15%, three runs each", runs=6, loss=0.15),
             faulty("One run of six, a loss of 10%", runs=6, share=0, loss=0.1),
             faulty("One run of four, a loss of 20%", runs=4, share=0, loss=0.2),
+        ),
+        table(
+            "One run far above its system's other seeds",
+            has_soaring_run,
+            sound("Five runs"),
+            sound("Three noisy runs, two systems", runs=3, tasks=2, spread=0.15),
+            sound("Four noisy runs, one system", runs=4, tasks=1, spread=0.1),
+            sound("Some systems are far less stable", runs=3, spread=0.02, uneven=0.7),
+            sound("Heavy tails", tails=3, spread=0.02),
+            sound("Rare hits", runs=3, hits=5),
+            sound("Two digits", digits=2, spread=0.02),
+            sound("One run in twenty collapses", collapses=0.05),
+            lookalike("One of three runs collapses", runs=3, collapses=0.3),
+            faulty("0.32 typed for 0.23", factor=1.39),
+            faulty("Doubled, three noisy runs", runs=3, spread=0.03, factor=2),
         ),
         table(
             "A run copied under another seed",
