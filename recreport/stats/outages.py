@@ -10,6 +10,7 @@ from recreport.support.arrays import Floats, distinct_values, quotient
 
 _MOST_LEFT = 0.05
 _NEAREST = 3
+_STILL_LEVEL = 0.5
 _NEAR_THE_END = 0.2
 _MOST_IN_A_DIP, _SURELY_UNDER = 1 / 2, 2 / 3
 
@@ -24,22 +25,37 @@ def silent_parts(
     """
     from scipy.stats import binom
 
-    def odds(part: int, others: np.ndarray, margin: float) -> float:
+    def odds(part: np.ndarray, others: np.ndarray, margin: float) -> float:
         (own, rest), (own_size, rest_size) = counts[:, others].sum(axis=1), sizes[:, others].sum(axis=1)
         own, rest = max(own - margin * own**0.5, 0), max(rest + margin * rest**0.5, 1)
-        return float(own / max(own_size, 1) * rest_size / rest * sizes[0, part] / max(sizes[1, part], 1))
+        return float(own / max(own_size, 1) * rest_size / rest * even(part))
+
+    def even(part: np.ndarray) -> float:
+        return float(sizes[0, part].sum() / max(sizes[1, part].sum(), 1))
 
     parts = np.arange(counts.shape[1])
     overall = counts[0].sum() / max(sizes[0].sum(), 1) * sizes[1].sum() / max(counts[1].sum(), 1)
     is_silent: NDArray[np.bool_] = counts[0] < _MOST_LEFT * overall * counts[1] * sizes[0] / sizes[1].clip(1)
     heard = parts[~is_silent & (counts.sum(axis=0) > 0)]
-    for part in parts[is_silent]:
-        others = heard[np.argsort(abs(heard - part), kind="stable")[:_NEAREST]] if is_ordered else heard
-        own, rest = counts[:, part]
+    silent = parts[is_silent]
+    tests = [(part, len(parts)) for part in silent[:, None]]
+    if is_ordered:
+        # Days that each prove little may do so together, allowing for every stretch that there could be.
+        stretches = np.split(silent, np.flatnonzero(np.diff(silent) > 1) + 1)
+        tests += [
+            (days, len(parts) * (len(parts) - 1) // 2) for days in stretches if 1 < len(days) < len(heard)
+        ]
+    for part, tries in tests:
+        nearest = np.argsort(abs(heard - part.mean()), kind="stable")[:_NEAREST]
+        others = heard[nearest] if is_ordered else heard
+        own, rest = counts[:, part].sum(axis=1)
+        # An arm that was already far behind on the days around a stretch may just have faded out.
+        if len(part) > 1 and odds(part, others, 0) < _STILL_LEVEL * even(part):
+            continue
         # One standard error against the finding allows for the error in the other parts' counts.
         least = odds(part, others, 1)
         p = binom.cdf(own, own + rest, least / (1 + least))
-        if own < _MOST_LEFT * odds(part, others, 0) * rest and p < level / len(parts):
+        if own < _MOST_LEFT * odds(part, others, 0) * rest and p < level / tries:
             return is_silent
     return np.zeros_like(is_silent)
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from recreport.errors import UserError
+from recreport.stats.outages import silent_parts
 
 ONLY = ["online"]
 
@@ -175,3 +176,10 @@ def test_a_gain_that_an_outage_hides_is_not_put_down_to_chance(written):
     assert "to call" in summary_of(written, 25)
     summary = summary_of(written, 33, "new")
     assert "Cannot tell" in summary and "to call" not in summary
+
+
+@pytest.mark.parametrize(("days", "expected"), [([9, 10, 11, 12, 13], 5), ([3, 13], 0)])
+def test_silent_days_in_a_row_count_together(days, expected):
+    counts = np.full((2, 14), 10)
+    counts[0, days] = 0
+    assert silent_parts(counts, np.full((2, 14), 100), 0.0005, is_ordered=True).sum() == expected
