@@ -349,3 +349,10 @@ def test_users_lost_under_one_seed_count_although_another_has_them(written):
     scores["A"], scores["B"] = rng.random((2, len(scores)))
     scores.loc[scores.B < 0.2, "B"] = np.nan
     assert [threat.name for threat in written(ONLY, scores=scores).results.threats] == ["missing-scores"]
+
+
+@pytest.mark.parametrize(("rate", "expected"), [(0.4, "cannot tell"), (0.95, "better")])
+def test_a_win_over_padded_lists_must_hold_with_all_cut_alike(run, rate, expected):
+    a = lists(1, 0.4)
+    a["item"] = a["item"].where(a.groupby("user").cumcount() < 5, -1)
+    assert run(a, lists(2, rate))[1].verdict == expected

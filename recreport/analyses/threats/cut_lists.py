@@ -66,8 +66,8 @@ def looks_past(metric: Metric, depth: int) -> bool:
     return (metric.cutoff is None or metric.cutoff > depth) and patience**depth > _LEAST_UNSEEN_WEIGHT
 
 
-def cut_alike(trial: Trial) -> Trial:
-    """Return the trial with each request's lists cut where the shallowest cut one is."""
+def cut_alike(trial: Trial, less: int = 0) -> Trial:
+    """Return the trial with each request's lists cut where the shallowest cut one is, or `less` above."""
     whole, partial = cut_depths(trial), partial_cut_depths(trial)
     if not (whole or partial):
         return trial
@@ -77,7 +77,7 @@ def cut_alike(trial: Trial) -> Trial:
         limits[cut] = np.minimum(limits[cut], depth)
 
     def cut_short(run: Run) -> Run:
-        limit = limits[run.request]
+        limit = np.maximum(limits[run.request] - less, 1)
         hits = run.hits.take(run.hits.rank <= limit[run.hits.list])
         return replace(run, length=np.minimum(run.length, limit), hits=hits)
 

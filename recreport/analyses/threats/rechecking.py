@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from recreport.analyses import breakdowns, common
 from recreport.analyses.findings import Findings
+from recreport.analyses.threats.cut_lists import cut_alike
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials
 from recreport.evidence.observations import Observations
@@ -62,6 +63,12 @@ def read_again(
         for one in evidence.trials
     ]
     reduce_trials(study, again, RunFiles(), HERE, drop_repeats=drop_repeats)
+    if drop_repeats:
+        # Repeats may be padding, such as -1, which hides a cut. One copy of it is still in each list.
+        again = [
+            cut_alike(replace(one, runs=one.runs | own.runs), less=1)
+            for one, own in zip(evidence.trials, again, strict=True)
+        ]
     rescored = score_trials(again, evidence.metrics, study.paired)
     return recheck(evidence, observations, observations.values | rescored)
 
