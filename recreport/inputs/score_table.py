@@ -71,6 +71,8 @@ def open_score_sheet(source: Source) -> tuple[Sheet, dict[str, str]]:
     """Open a table of scores. A column whose heading says nothing may get its role from what it holds."""
     sheet, columns = open_with_roles(source, SCORES)
     sheet = without_spread_rows(sheet)
+    if "system" not in source.columns and _is_an_arms_own(sheet, columns.get("system", "")):
+        columns = {role: name for role, name in columns.items() if role != "system"}
     lacking = {"system", "measure"} - columns.keys() - source.columns.keys()
     spare = [
         name
@@ -91,6 +93,14 @@ def open_score_sheet(source: Source) -> tuple[Sheet, dict[str, str]]:
         names = pc.unique(read_columns(sheet, {}, [name]).text(name)).drop_null().to_pylist()
         columns = columns | {"system": name} if seeded_names(names) else columns
     return sheet, columns
+
+
+def _is_an_arms_own(sheet: Sheet, name: str) -> bool:
+    """Whether `treatment` holds one arm's scores beside those of `control`, and is no flag of the arm."""
+    if fold(name) != "treatment" or "control" not in map(fold, sheet.names):
+        return False
+    table = read_columns(sheet, {}, [name])
+    return table.is_numeric(name) and len(pc.unique(table.text(name))) > 2
 
 
 def _names_measures(table: Table, name: str) -> bool:

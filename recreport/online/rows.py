@@ -1,5 +1,6 @@
 """Rows that should not be added up unasked: totals, and those of bots or other experiments."""
 
+import math
 import re
 
 import numpy as np
@@ -11,11 +12,12 @@ from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.money import count_currencies, is_converted, names_currency
-from recreport.inputs.roles import Role, fold
+from recreport.inputs.roles import IGNORED, Role, fold
 from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.online.melted import METRIC
+from recreport.online.reversed_rows import refuse_reversed_rows
 from recreport.online.settings import Online
 from recreport.online.versions import refuse_old_versions
 from recreport.study import Source
@@ -34,6 +36,8 @@ _MIXTURES = (
     (METRIC, "metrics, whose values would be mixed", "They all measure one thing"),
 )
 _HEADCOUNT = re.compile("(n|num|total|unique|distinct)?(users|visitors)|(user|visitor)count|samplesize")
+_COUNT = re.compile("count|cnt|n|freq|rowcount")
+_MOST_CELLS_A_ROW, _MOST_GROUPS = 1.5, 10_000
 _HELD_BACK = re.compile("(is|in)?(global)?(hold|held)(back|out)(group|flag)?")
 
 
@@ -53,6 +57,35 @@ def refuse_totals(table: Table, source: Source, settings: Online) -> None:
             if "arm" in table and varies_within(*(table.codes(key) for key in (name, "arm"))):
                 raise UserError(cause)
             raise ask(cause, {"It holds the users' ids": {"columns": {"user": name}}}, source)
+    if user or "user" in map(fold, source.columns) or len(table) > _MOST_GROUPS:
+        return
+    # With no other outcome, a count is itself what is compared.
+    has_outcome = settings.outcomes or any(role in table for role in ("click", "conversion", "revenue"))
+    used = {*in_ratios, *map(fold, settings.outcomes)}
+    for name in table.others if has_outcome else ():
+        if fold(name) not in used and _counts_groups(table, name):
+            raise ask(
+                f"In {table.label}, '{name}' seems to count the rows that were alike, as after GROUP BY. "
+                "Export a row for each user or impression.",
+                {"Each row is one user": {"columns": {"user": IGNORED}}},
+                source,
+            )
+
+
+def _counts_groups(table: Table, name: str) -> bool:
+    """Whether whole numbers stand beside columns that hold each combination of their values just once."""
+    keys = [key for key in table.data.column_names if key != name]
+    if any(pa.types.is_nested(field.type) for field in table.data.schema) or not table.is_numeric(name):
+        return False
+    counts = table.numbers(name, blanks=True)
+    if not ((counts >= 0).all() and (counts > 1).any()) or (counts % 1).any():
+        return False
+    cells = pa.table({key: table.text(key) for key in keys})
+    if len(cells.group_by(keys).aggregate([])) < len(table):
+        return False
+    # People often coincide where there are so few combinations.
+    combinations = math.prod(len(pc.unique(column)) for column in cells.columns)
+    return bool(_COUNT.fullmatch(fold(name))) or combinations <= _MOST_CELLS_A_ROW * len(table)
 
 
 def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
@@ -62,6 +95,7 @@ def refuse_mixed_rows(table: Table, source: Source, settings: Online) -> None:
     refuse_uneven_sampling(table, source)
     for name in (name for name in table.others if fold(name) not in settled):
         refuse_old_versions(table, name, source)
+        refuse_reversed_rows(table, name, source, has_revenue=compares_revenue(table, settings))
         if names_currency(name):
             _refuse_currencies(table, name, source, settings)
         if _HELD_BACK.fullmatch(fold(name)) and not pa.types.is_nested(table.column(name).type):

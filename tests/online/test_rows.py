@@ -224,3 +224,29 @@ def test_mongodbs_typed_values_are_single_values(written, tmp_path):
     for lines in (True, False):
         log.to_json(path := tmp_path / f"{lines}.json", orient="records", lines=lines)
         assert gain(written(ONLY, online={"log": str(path)})) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "sale", "back"), [("type", "charge", "Refund"), ("is_refund", False, True), ("Sign", 1, -1)]
+)
+def test_rows_that_take_back_a_sale_are_not_added_to_it(written, name, sale, back):
+    sales, refunds = buyers().assign(**{name: sale}), buyers()[1:20:2].assign(**{name: back})
+    with pytest.raises(UserError, match="marks 10 of the rows as taking back"):
+        written(ONLY, online=pd.concat([sales, refunds.assign(revenue=2.0)]))
+    assert gain(written(ONLY, online=pd.concat([sales, refunds.assign(revenue=-2.0)]))) == pytest.approx(-0.4)
+
+
+def test_a_count_of_rows_that_were_alike_is_not_ignored(written):
+    rows = buyers().assign(converted=np.arange(100) % 5 // 4, age=20 + np.arange(100) % 3)
+    with pytest.raises(UserError, match="'size' seems to count the rows"):
+        written(ONLY, online=rows.groupby(["arm", "converted"], as_index=False).size())
+    assert gain(written(ONLY, online=rows[["arm", "converted", "age"]]), "online:conversion") == 0
+
+
+def test_scores_may_have_a_column_for_control_and_for_treatment(written):
+    wide = buyers(new="treatment").pivot(index="user", columns="arm", values="revenue").reset_index()
+    means = written(["estimates"], scores=wide, paired=False).results.rows.all()
+    assert {row.system: row.value for row in means if row.statistic == "mean"} == {
+        "control": 29.5,
+        "treatment": 29.5,
+    }
