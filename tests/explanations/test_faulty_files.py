@@ -4,10 +4,12 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import recreport
 from recreport.errors import UserError
+from recreport.explanations.inputs import markers
 
 TEXT = ["explanation-text", "threats"]
 
@@ -757,3 +759,17 @@ def test_a_score_that_stands_in_for_an_error_is_not_averaged(written, truth, nam
     assert mean([1, 3, 5], "failed") == mean([1, 3, 5], "Errors of fact") == 3
     with pytest.raises(UserError, match="Write each grade as a number"):
         mean(["C", "I", "C"], "fine")
+
+
+@pytest.mark.parametrize(
+    ("text", "among"),
+    [
+        ("[TextBlock(citations=None, text='Fine', type='text')]", 500),
+        ("b'Fine'", 20),
+        ("{'text': 'Fine'}", 20),
+    ],
+)
+def test_a_few_printouts_are_refused(text, among):
+    texts = pa.array([text] + ["Alien('79) is tense"] * among)
+    with pytest.raises(UserError, match="1 in all"):
+        markers._refuse_undecoded(texts, "A's texts", markers._UNDECODED)

@@ -80,7 +80,7 @@ _PIECES = "split into pieces of words by '@@', '##' or '</w>'"
 _PRINTED = "|".join(
     (
         # A constructor of any name, then bare fields, then bytes.
-        r"""^[\[(]*(?:[A-Za-z_][\w.]*\([\[(\s]*)+(?:\w+=|b?['"])""",
+        r"""^[\[(]*(?:[A-Za-z_][\w.]*\([\[(\s]*)+(?:\w+=|b?"|b'|'(?:\D|\d+[^\d)]))""",
         r"""^\[?(?:\w+=\S+ )*\w+=['"\[]|^b['"]""",
         # A text beside its score. A list of texts alone adds no words.
         r"""(?s:^[\[(]+(?:['"].*['"], -?\d[^'"]*|-?\d[\d.]*, ['"].*['"])[\])]+$)""",
@@ -88,6 +88,8 @@ _PRINTED = "|".join(
         r"(?:\n|, )dtype: \w+$|^\w+ \{\s+\w+(?::| \{)",
     )
 )
+_OBJECTS = "printed Python objects"
+_WITH_FIELDS = "printed objects with named fields"
 _UNDECODED = {
     "JSON": JSON_START,
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
@@ -95,7 +97,8 @@ _UNDECODED = {
     "a tokenizer's ids": r"^(?:\w+\()?[\[\s]*\d+(?:[,\s]+\d+){3}[\d,\s]*(?:$|\])",
     # A text that only holds a link still has spaces between its words.
     "percent-encoded, as in a URL": r"^\S*%20\S*%20\S*$",
-    "printed Python objects": _PRINTED,
+    _OBJECTS: _PRINTED,
+    _WITH_FIELDS: r"""(?s)^[\[(]*(?:[A-Za-z_][\w.]*\([\[(\s]*)+(?:\w+=.*)?\b\w+=['"].*\)[\])]*$""",
     "a prompt followed by its answer": rf"(?is)\b(?:write|explain|generate|you are an?)\b.*\b{_LABEL}\S",
     # Only its author knows which part of an unknown template is the answer.
     "divided by a template's tags": r"[<\[][\w:]+[>\]](?s:.*)[<\[]/[\w:]+[>\]]|\[\[ ## \w+ ## \]\]",
@@ -109,8 +112,9 @@ _RECORDS = {
     )
 }
 _LEAST_UNDECODED = 0.5
-_LEAST_IN_PIECES = 0.1
-"""These tokenizers split only the rare words, so many texts show no sign."""
+_LEAST_OF_KIND = {_PIECES: 0.1, "JSON": 0.01, _OBJECTS: 0.01, _WITH_FIELDS: 0.0}
+"""These tokenizers split only the rare words. Prose hardly ever looks printed, and a few printouts can
+decide a paired test."""
 
 
 def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
@@ -187,9 +191,11 @@ def _characters(escapes: re.Match[str]) -> str:
 
 def _refuse_undecoded(texts: pa.Array, owner: str, signs: dict[str, str]) -> None:
     for what, pattern in signs.items():
-        least = _LEAST_IN_PIECES if what == _PIECES else _LEAST_UNDECODED
-        if (pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0) >= least:
+        found = texts.filter(pc.match_substring_regex(texts, pattern))
+        least = _LEAST_OF_KIND.get(what, _LEAST_UNDECODED) * (len(texts) - texts.null_count)
+        if len(found) >= max(1, least):
             raise UserError(
-                f"Many of {owner} are {what}, which would be scored as words. Save what a reader would see. "
+                f"Some of {owner} are {what}, which would be scored as words: {len(found):,} in all, "
+                f"such as {found[0].as_py()[:30]!r}. Save what a reader would see. "
                 "To score them as they are, set `tokenizer: whitespace` under `explanation-options`."
             )
