@@ -14,7 +14,9 @@ _LEAST_AT_TOP, _LEAST_ABOVE_TOP = 10, 0.4
 _LEAST_STRETCH, _CHANCE_STRETCH = 1.5, 6
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
 _MOST_PARTS, _ROUNDING = 12, 0.0051
-_LEAST_EXPECTED = 2
+_LEAST_EXPECTED, _MOST_ERROR = 2, 0.125
+_JOINED_TOPS = (5, 7)
+"""Scales from 0 to these are rare, except as what five or seven points span when counted in both ways."""
 
 
 def codes_past_top(columns: Sequence[Floats]) -> list[float]:
@@ -106,6 +108,15 @@ def stretched(low: Floats, high: Floats, top: int, other_top: float) -> Floats:
     """Return `low` on `high`'s scale. On one that starts at 1, a share of 0 is a 1."""
     foot = float(top == 1 and high.min() >= 1)
     return foot + low * (other_top - foot) / top
+
+
+def splits_scale(low: Floats, high: Floats, top: int) -> bool:
+    """Return whether a stated scale from 0 to `top` seems to be two, even with few answers at its ends."""
+    if top not in _JOINED_TOPS or low.min() != 0 or high.min() < 1 or low.max() >= top:
+        return False
+    # The unused ends prove little here, so the gap must be well measured, and fit a whole point.
+    error = np.sqrt(low.var() / len(low) + high.var() / len(high))
+    return bool(error < _MOST_ERROR and high.mean() - low.mean() > 1 - 2 * error)
 
 
 def is_zero_based(low: Floats, high: Floats) -> bool:

@@ -208,3 +208,9 @@ def test_practice_rows_are_asked_about_under_any_heading(crossed):
         first_claim(ratings=crossed.assign(display=np.where(crossed.item, "main", "practice")))
     genres = crossed.assign(genre=np.where(crossed.item, "lecture", "tutorial"))
     assert first_claim(ratings=genres).verdict == "better"
+
+
+def test_two_origins_are_found_with_few_answers_at_the_ends(crossed):
+    trust = np.repeat([1, 2, 3, 4, 5], [1, 30, 118, 30, 1]).repeat(2)
+    table = crossed.assign(trust=trust - (crossed.system == "X"))
+    assert "count from 0 for X" in first_claim(ratings=table, scale=[0, 5]).reason

@@ -8,7 +8,7 @@ from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport import stats
 from recreport.data import Floats
 from recreport.explanations.analyses.threats import failure_codes
-from recreport.stats.rating_scales import is_zero_based, scale_tops, stretched
+from recreport.stats.rating_scales import is_zero_based, scale_tops, splits_scale, stretched
 
 Scale = tuple[float, float, int, int]
 """A judge's mean and sd, and the least and the most that it gives."""
@@ -33,6 +33,12 @@ def loses_to_origins(rng: Generator, low: Scale, high: Scale, size: int = 200) -
     """Whether a clear win of `high` fails the recheck in which `low` counts from 0."""
     x, y = judged(rng, low, size), judged(rng, high, size)
     return is_zero_based(x, y) and not is_clear_win(y, x + 1)
+
+
+def raters_lose_to_origins(rng: Generator, low: Scale, high: Scale, size: int = 144) -> bool:
+    """The same for ratings, whose scale is stated."""
+    x, y = judged(rng, low, size), judged(rng, high, size)
+    return (is_zero_based(x, y) or splits_scale(x, y, 5)) and not is_clear_win(y, x + 1)
 
 
 def has_codes(rng: Generator, a: Scale, b: Scale, size: int = 200, code: int = 0, share: float = 0) -> bool:
@@ -84,6 +90,16 @@ def tables() -> list[Table]:
             lookalike("0 to 10, a point apart", low=(4.5, 2, 0, 10), high=(5.5, 2, 0, 10)),
             faulty("Equal, around the middle", low=(2, 1, 0, 4), high=(3, 1, 1, 5), size=300),
             faulty("Equal, and widely spread", low=(2.5, 1.3, 0, 4), high=(3.5, 1.3, 1, 5)),
+        ),
+        table(
+            "different-scales: ratings from 0 to 4 beside 1 to 5",
+            raters_lose_to_origins,
+            sound("0 to 5, equal", low=(2.5, 1, 0, 5), high=(2.5, 1, 0, 5)),
+            sound("0 to 5, half a point apart", low=(2.2, 1, 0, 5), high=(2.7, 1, 0, 5)),
+            sound("The same, 30 pairs", low=(2.2, 1, 0, 5), high=(2.7, 1, 0, 5), size=30),
+            sound("0 to 5, two points apart", low=(1.5, 0.9, 0, 5), high=(3.5, 0.9, 0, 5)),
+            lookalike("0 to 5, a point apart", low=(2.2, 0.85, 0, 5), high=(3.2, 0.85, 0, 5)),
+            faulty("Equal, with few at the ends", low=(2.2, 0.85, 0, 4), high=(3.2, 0.85, 1, 5)),
         ),
         table(
             "failure-codes",

@@ -7,7 +7,7 @@ import numpy as np
 
 from recreport.analyses.findings import Findings
 from recreport.analyses.threats.failure_codes import failure_threat, zero_based_threat
-from recreport.stats.rating_scales import codes_past_top, is_zero_based, zeros_stand_apart
+from recreport.stats.rating_scales import codes_past_top, is_zero_based, splits_scale, zeros_stand_apart
 from recreport.user_studies.analyses.comparisons import compared_again
 from recreport.user_studies.evidence.answers import Answers, Question
 
@@ -31,7 +31,8 @@ def _add_codes(out: Findings, question: Question, asked: Answers) -> None:
 
 def _add_zero_based(out: Findings, question: Question, asked: Answers) -> None:
     for low, high in permutations(np.unique(asked.system).tolist(), 2):
-        if is_zero_based(asked.value[asked.system == low], asked.value[asked.system == high]):
+        pair = asked.value[asked.system == low], asked.value[asked.system == high]
+        if is_zero_based(*pair) or (question.scale.low == 0 and splits_scale(*pair, question.scale.high)):
             again = compared_again(out, replace(asked, value=asked.value + (asked.system == low)))
             threat = zero_based_threat(question.measure, asked.systems[low], asked.systems[high])
             out.threaten(replace(threat, rechecked=again.rows.all()))
