@@ -109,15 +109,26 @@ class Table:
                     f"{self.label}: the {key} id '{lost}' has lost digits. Save the column as text."
                 ) from None
         if ids.distinct.null_count and (blank := ids.recode(np.asarray(ids.distinct.is_null()))).any():
-            self.fail(
-                int(blank.argmax()),
-                key,
-                "the value is blank. If a blank repeats the value above, as in a pivot table, fill it in. "
-                f"If such rows do not count, set `where: {{{self.roles.get(key, key)}: {FILLED}}}`",
-            )
+            problem = "the value is blank. If a blank repeats the value above, as in a pivot table or "
+            problem += "merged cells, fill it in"
+            if self._can_spare(blank > 0, key):
+                problem += (
+                    f". If such rows do not count, set `where: {{{self.roles.get(key, key)}: {FILLED}}}`"
+                )
+            self.fail(int(blank.argmax()), key, problem)
         if key in (USER.name, ITEM.name):
             refuse_ids_in_two_cases(ids.distinct, self.label, key)
         return ids
+
+    def _can_spare(self, is_blank: np.ndarray, key: str) -> bool:
+        """Whether the rows with an id would still make a comparison, which those of merged cells do not."""
+        if key == "rater" and not is_blank[0] and is_blank.mean() >= 0.5:
+            return False
+        sides = (self.text(role) for role in ("system", "arm") if role in self)
+        return not any(
+            pc.count_distinct(one.filter(~is_blank)).as_py() < 2 <= pc.count_distinct(one).as_py()
+            for one in sides
+        )
 
     def numbers(self, key: str, *, blanks: bool = False) -> Floats:
         """Finite numbers; true and false are 1 and 0. With `blanks`, a missing value is NaN and no error."""

@@ -343,3 +343,22 @@ def test_questions_in_rows_stay_apart_where_each_rater_has_a_column(read):
 def test_a_row_of_choices_is_no_header(read):
     text = "item,first,second,Ann,Bo,Cy,Di\nm,X,Y,A,B,A,A\nn,Y,X,B,B,A,B\n"
     assert len(read(text, "preference", numbered_columns="raters").answers) == 8
+
+
+@pytest.mark.parametrize(
+    "names", ["Ann,Trust,Bo", "mae,bo,cy", "Trust,Mae,Charity,Ann,Bo,Cy,Di", "Trust,Ann"]
+)
+def test_a_rater_named_like_a_quality_hides_no_others(read, names):
+    cells = ",4" * len(names.split(","))
+    with pytest.raises(UserError, match="two raters or two questions"):
+        read(f"system,item,{names}\nX,a{cells}\nY,a{cells}\n")
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_offered"),
+    [("1,X,4 ,Y,2 2,X,5 ,Y,1", False), ("1,X,4 ,Y,2 2,Y,5 ,X,1", False), ("1,X,4 1,Y,2 ,X,5", True)],
+)
+def test_merged_rater_cells_are_not_to_be_filtered_out(read, rows, is_offered):
+    with pytest.raises(UserError, match="fill it in") as stop:
+        read("rater,system,trust\n" + rows.replace(" ", "\n"))
+    assert ("(filled)" in str(stop.value)) == is_offered

@@ -22,6 +22,8 @@ _LOOP = re.compile(r"(?i)(?!q\d)(.+?(?= - )|(?:item[\s_.-]*|[^\W\d_]*)\d+)[\s_.:
 _BASELINES = ("base", "baseline", "noexplanation")
 """In a grid of questions, "Control" may be a feeling of control."""
 _PARTICLES = ("de", "del", "la", "da", "dos", "di", "van", "von", "der", "den", "bin", "al")
+_QUALITY = re.compile(r"(?i).{3,}(ness|ity|tion|ency)|novelty|effort|ease|confidence|enjoyment|control")
+"""Words for what is rated, whose direction need not be known."""
 _NEGATED = re.compile(
     r"(?i)[^.?]*?\b(?:(?:do|does|did|can|could|would|is|was|am) ?n[o'’]t|can['’]t|[dm]istrust\w*"
     r"|(?:hard|difficult) to|confusing|misleading|useless|un(?:clear|helpful|trustworthy)|dissatisfied)\b"
@@ -108,13 +110,25 @@ def _items_or_questions(label: str, names: list[str]) -> UserError:
 
 def is_plainly_question(name: str) -> bool:
     """Whether a heading is a sentence or the name of a quality."""
-    return "?" in name or len(name.split()) > 3 or (name.isalpha() and known_direction(name) is not None)
+    return _is_sentence(name) or (name.isalpha() and known_direction(name) is not None)
+
+
+def _is_sentence(name: str) -> bool:
+    return "?" in name or len(name.split()) > 3
 
 
 def could_be_raters(headings: list[str]) -> bool:
-    """Whether no heading is plainly a question. A full name can be as long as a sentence."""
-    others = (name for name in headings if not _is_full_name(name))
-    return len(headings) > 1 and not any(map(is_plainly_question, others))
+    """Whether the headings are not plainly questions. A full name can be as long as a sentence."""
+    plain = [name for name in headings if is_plainly_question(name) and not _is_full_name(name)]
+    if len(headings) < 2 or any(map(_is_sentence, plain)):
+        return False
+    # Trust and Mae are people's names too, so one such word says nothing of the other headings.
+    starts = {name: re.split(r"[\W_]", name)[0] for name in headings}
+    stems = {start if start in starts else name for name, start in starts.items()}
+    qualities = {*plain, *filter(_QUALITY.fullmatch, stems)}
+    # In a pair, one is enough if it is written as a word and not as a name.
+    least = 1 if any(name.islower() and known_direction(name) for name in plain) else 2
+    return not plain or len(qualities) < max(least, len(stems) / 2)
 
 
 def _is_full_name(name: str) -> bool:
