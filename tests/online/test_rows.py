@@ -250,3 +250,18 @@ def test_scores_may_have_a_column_for_control_and_for_treatment(written):
         "control": 29.5,
         "treatment": 29.5,
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "sale", "back"), [("side", "Debit", "Credit"), ("status", "paid", "refunded")]
+)
+def test_a_second_row_that_pays_back_is_asked_about(written, name, sale, back):
+    sales, refunds = buyers().assign(**{name: sale}), buyers()[1:20:2].assign(**{name: back})
+    with pytest.raises(UserError, match=f"'{name}' marks .* 'revenue' negative"):
+        written(ONLY, online=pd.concat([sales, refunds]))
+    signed = pd.concat([sales, refunds.assign(revenue=-refunds.revenue)])
+    assert gain(written(ONLY, online=signed)) == pytest.approx(-1.9)
+
+
+def test_kinds_of_card_are_no_sides_of_a_ledger(written):
+    assert gain(written(ONLY, online=buyers().assign(card_type=["debit"] * 50 + ["credit"] * 50))) == 0
