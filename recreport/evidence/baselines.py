@@ -71,7 +71,13 @@ def check_named_systems(study: Study, systems: Sequence[str]) -> None:
     proposed = [study.proposed] if study.proposed else []
     for key, names in ("proposed", proposed), ("ablations", study.ablations), ("sensitivity", swept):
         for name in (name for name in names if name not in systems):
-            raise UserError(f"{key}: '{name}' is no system. {nearest(name, systems)}")
+            raise UserError(f"{key}: '{name}' is no system. {_advice(name, systems)}")
+
+
+def _advice(name: str, systems: Sequence[str]) -> str:
+    if any(f"={name}" in system for system in systems):
+        return f"{nearest(name, systems)} If the names join several settings, give each setting a column."
+    return nearest(name, systems)
 
 
 def about_proposed(study: Study, observations: Observations) -> Observations:
@@ -106,7 +112,7 @@ def check_baseline(
     # A data set may lack a system, so the whole study checks that some data set has it.
     named = own or (None if may_be_elsewhere or study.dataset else study.baseline)
     if named and named not in systems:
-        advice = nearest(named, systems)
+        advice = _advice(named, systems)
         if len(systems) == 1 and not setting:
             advice += " If one file holds several systems, name their column with `columns: {system: NAME}`."
         raise UserError(f"The baseline '{named}' {fault}. {advice}")

@@ -83,7 +83,8 @@ def _found(study: Study) -> tuple[Study, Scores | None]:
         return study, None
     column, names = datasets_in(source, _SCHEMAS[key])
     if study.scores and not column:
-        means = read_means_by_column(source, partial(_are_datasets, study), _is_known)
+        means = None if "paired" in study.model_fields_set else read_means_by_name(source)
+        means = means or read_means_by_column(source, partial(_are_datasets, study), _is_known)
         return study, _of_no_people(study, source.label, means) if means else _means_of_one(study)
     grouped_by = {fold(name) for grouping in (*study.user_groups, *study.request_groups) for name in grouping}
     if not names or fold(column) in grouped_by:

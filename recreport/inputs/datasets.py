@@ -17,7 +17,12 @@ from recreport.inputs.derived import derived_systems, margins, refuse_average_as
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.formats.record_cells import with_objects_parsed
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.headings import with_dataset_column, with_datasets_from_names, with_seed_column
+from recreport.inputs.headings import (
+    datasets_in_names,
+    with_dataset_column,
+    with_datasets_from_names,
+    with_seed_column,
+)
 from recreport.inputs.leading import in_leading_order
 from recreport.inputs.matching import plain_names, refuse_near_twins
 from recreport.inputs.means import (
@@ -169,13 +174,19 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     return _means_in(source, sheet, plain, left_out + headings, may_be_users="seed" not in table)
 
 
-def read_means_by_name(source: Source, datasets: Collection[str]) -> Scores | None:
-    """Read a table whose runs have names such as `Ours_Beauty_seed1`, or stand under these as titles."""
+def read_means_by_name(source: Source, datasets: Collection[str] = ()) -> Scores | None:
+    """Read a table whose runs have names such as `Ours_Beauty_seed1`, or stand under these as titles.
+
+    Without `datasets`, the names must say which part is one, as `dataset=Beauty` does.
+    """
     sheet, columns = open_results(source)
     if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
         return None
     keys = read_columns(sheet, columns, [])
-    if set(map(fold, datasets)) <= set(map(fold, pc.unique(keys.text("system")).drop_null().to_pylist())):
+    names = pc.unique(keys.text("system")).drop_null().to_pylist()
+    if not (datasets := datasets or datasets_in_names(names)):
+        return None
+    if set(map(fold, datasets)) <= set(map(fold, names)):
         blocks = with_datasets_from_titles(read_columns(sheet, columns, sheet.names), datasets)
         sheet = replace(sheet, remarks=[*sheet.remarks, "data sets read from the rows that head blocks"])
         return _means_in(source, sheet, *as_plain_means(_with_cutoffs(blocks))) if blocks else None

@@ -24,6 +24,7 @@ _ONLY_A_RUN = re.compile(r"(?i)(run|rep|trial|fold|split)[\s_#=-]*(\d+)")
 _FOLD_AND_MEASURE = re.compile(r"(?i)(?:fold|split)_?(\d+)_(.+)")
 _SYSTEM_KEY = re.compile(r"(?i)^(model|method|system|algo(rithm)?)=")
 """Hydra and Ray name a run by its settings, as in `dataset=Toys,model=BPR`."""
+_DATASET_KEY = re.compile(r"(?i)(?<![^\W_])data(?:set)?=([^,;/\s]+?)(?=[,;/\s]|[_-][a-z]+=|$)")
 _JOINT = r"[\s_.:/-]+"
 
 
@@ -193,6 +194,11 @@ def with_dataset_column(
             split = {name: (pair[measure], pair[dataset]) for name, pair in zip(names, pairs, strict=True)}
             return _stacked(table, "dataset", split)
     return None
+
+
+def datasets_in_names(names: Iterable[str]) -> list[str]:
+    """Return the data sets that names such as `dataset=Toys,model=BPR` state."""
+    return list(dict.fromkeys(found[1] for name in names if (found := _DATASET_KEY.search(name))))
 
 
 def with_datasets_from_names(table: Table, datasets: Collection[str]) -> Table | None:

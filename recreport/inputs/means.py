@@ -45,6 +45,8 @@ _MARKS = {
     r"^([-–—/]+|OOM|OOT)$": "",
 }
 """Wrappers, LaTeX, a spread or gain after the mean, stars and bold, and the ways to say there is no mean."""
+_GROUP = r"(?i)\b(baselines|methods|models|approaches|systems|competitors|variants|ablations)\b"
+"""No one method has a name in the plural."""
 _EMPHASIS = r"^(?:\*\*(.+)\*\*|__(.+)__|<u>(.+)</u>|\\(?:textbf|underline)\{(.+)\})$"
 """A method's name is set in bold on the data sets that it wins."""
 
@@ -92,7 +94,8 @@ def without_headings(table: Table) -> tuple[Table, list[str]]:
     # Groups begin at the top and have members. Any other bare row is a method that has no result yet.
     is_heading = is_bare & np.r_[~is_bare[1:], False]
     if not is_heading[0] or is_heading.sum() < 2:
-        return table, []
+        named = pc.match_substring_regex(table.text("system"), _GROUP).fill_null(False)
+        is_heading &= np.asarray(named)
     return table.rows_where(~is_heading), table.text("system").filter(is_heading).drop_null().to_pylist()
 
 

@@ -58,4 +58,13 @@ def test_data_yields_to_dataset():
 @pytest.mark.parametrize("name", ["dataset={1},model={0},seed={2}", "model={0}_dataset={1}_seed={2}"])
 def test_runs_named_by_their_settings(name):
     runs = pd.DataFrame({"run": [name.format(*row) for row in RUNS.to_numpy()], "ndcg": RUNS.ndcg})
-    assert first_run_of_ours(runs, datasets=["Toys", "Yelp"]) == [0.23, 0.14]
+    assert first_run_of_ours(runs, datasets=["Toys", "Yelp"]) == first_run_of_ours(runs) == [0.23, 0.14]
+
+
+@pytest.mark.parametrize(("first", "kept"), [("Baselines", []), ("Neural methods", []), ("NCF", ["NCF"])])
+def test_a_lone_heading_is_no_system_but_a_method_without_a_result_is(tmp_path, first, kept):
+    (path := tmp_path / "means.csv").write_text(
+        f"Method,Toys,Yelp\n{first},,\nBPR,0.11,0.21\nOurs,0.23,0.31\n"
+    )
+    means = find_datasets(make_study({"scores": path, "metrics": ["ndcg@10"]}))[1]
+    assert list(means.systems) == [*kept, "BPR", "Ours"]
