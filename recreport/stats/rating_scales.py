@@ -15,6 +15,7 @@ _LEAST_STRETCH, _CHANCE_STRETCH = 1.5, 6
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
 _MOST_PARTS, _ROUNDING = 12, 0.0051
 _LEAST_EXPECTED, _MOST_ERROR = 2, 0.125
+_NEARLY_A_POINT = 0.75
 _JOINED_TOPS = (5, 7)
 """Scales from 0 to these are rare, except as what five or seven points span when counted in both ways."""
 
@@ -124,9 +125,13 @@ def is_zero_based(low: Floats, high: Floats) -> bool:
     top = high.max()
     if top not in _LIKERT_TOPS or low.min() != 0 or high.min() < 1 or low.max() != top - 1:
         return False
-    if (low % 1).any() or (high % 1).any() or not (low.std() and high.std()):
+    # Rounding to whole points adds a twelfth to a variance, which would fatten the tails below.
+    # A gap of about one point is itself a sign of the fault, so there the check stays keener.
+    rounding = 1 / 12 if high.mean() - low.mean() < _NEARLY_A_POINT else 0
+    low_sd, high_sd = (np.sqrt(max(own.var() - rounding, 0)) for own in (low, high))
+    if (low % 1).any() or (high % 1).any() or not (low_sd and high_sd):
         return False
     # On one scale from 0, bell curves would put this many scores on the two points that are never used.
-    at_top = len(low) * ndtr((low.mean() - (top - 0.5)) / low.std())
-    at_zero = len(high) * ndtr((0.5 - high.mean()) / high.std())
+    at_top = len(low) * ndtr((low.mean() - (top - 0.5)) / low_sd)
+    at_zero = len(high) * ndtr((0.5 - high.mean()) / high_sd)
     return bool(at_top + at_zero >= _LEAST_EXPECTED)

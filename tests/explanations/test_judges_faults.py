@@ -6,7 +6,7 @@ import pytest
 
 from recreport.render.report import Report
 from recreport.render.tables.columns import column, results_table
-from recreport.stats.rating_scales import zeros_stand_apart
+from recreport.stats.rating_scales import is_zero_based, zeros_stand_apart
 from recreport.stats.stray_codes import codes_off_scale
 
 PAIRS = 200
@@ -140,3 +140,9 @@ def test_a_table_gives_no_mean_that_zeros_may_have_moved(written):
         report.results, Report(report.results).theme, "wit", means, ["system"], [column("Mean")], ""
     )
     assert [line[1].values[:1] for line in table.lines] == [(), (4.5,)]
+
+
+def test_a_half_point_gain_among_narrow_scores_is_not_taken_for_a_scale_from_zero():
+    low = np.repeat([0.0, 1, 2, 3, 4], [6, 136, 498, 323, 37])
+    assert not is_zero_based(low, 5 - low)
+    assert is_zero_based(low, low + 1)

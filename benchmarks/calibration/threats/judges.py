@@ -85,6 +85,7 @@ def tables() -> list[Table]:
             loses_to_origins,
             sound("0 to 5, half a point apart", low=(2.2, 1, 0, 5), high=(2.7, 1, 0, 5)),
             sound("The same, 30 pairs", low=(2.2, 1, 0, 5), high=(2.7, 1, 0, 5), size=30),
+            sound("The same, narrow, 1,000 pairs", low=(2.25, 0.7, 0, 5), high=(2.75, 0.7, 0, 5), size=1000),
             lookalike("0 to 5, a point apart", low=(2, 0.95, 0, 5), high=(3, 0.95, 0, 5), size=300),
             sound("The same, widely spread, 30 pairs", low=(2, 1.4, 0, 5), high=(3, 1.4, 0, 5), size=30),
             lookalike("0 to 10, a point apart", low=(4.5, 2, 0, 10), high=(5.5, 2, 0, 10)),
