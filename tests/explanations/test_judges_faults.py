@@ -145,4 +145,4 @@ def test_a_table_gives_no_mean_that_zeros_may_have_moved(written):
 def test_a_half_point_gain_among_narrow_scores_is_not_taken_for_a_scale_from_zero():
     low = np.repeat([0.0, 1, 2, 3, 4], [6, 136, 498, 323, 37])
     assert not is_zero_based(low, 5 - low)
-    assert is_zero_based(low, low + 1)
+    assert is_zero_based(low.repeat(2), low.repeat(2) + 1)
