@@ -16,11 +16,12 @@ from recreport.evidence.baselines import check_named_systems
 from recreport.evidence.chance import is_named_random
 from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
 from recreport.evidence.copied_runs import refuse_copied_runs
-from recreport.evidence.datasets import is_same_source, narrowed
+from recreport.evidence.datasets import is_same_source
 from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import SCALE_GAP, imported_values
 from recreport.evidence.keys import results_key
+from recreport.evidence.narrowing import narrowed
 from recreport.inputs.matching import refuse_near_twins
 from recreport.metrics import parse_metric
 from recreport.results import Measure, Outline, Results, Row, StudyOutline

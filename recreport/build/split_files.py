@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from recreport.build.replacing import is_input
 from recreport.errors import UserError
-from recreport.evidence.datasets import narrowed
+from recreport.evidence.narrowing import narrowed
 from recreport.study import Study
 from recreport.support.cache import Cache, content_digest
 from recreport.training.stored_splits import RECORD, StoredSplit, fingerprint

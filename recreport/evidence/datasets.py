@@ -1,4 +1,4 @@
-"""Find a study's data sets in its files, and read each file for one data set alone."""
+"""Find a study's data sets in its files."""
 
 import re
 from functools import partial
@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from recreport.data import Scores
-from recreport.errors import UserError, nearest
+from recreport.errors import UserError
 from recreport.evidence.directions import bare_name, direction_of_score
+from recreport.evidence.narrowing import FILE_SCHEMAS, narrowed
 from recreport.evidence.single_scores import are_single_scores
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
@@ -27,9 +28,8 @@ from recreport.inputs.datasets import (
     read_means_on,
 )
 from recreport.inputs.matching import refuse_paths
-from recreport.inputs.roles import Schema, fold, listed
+from recreport.inputs.roles import fold, listed
 from recreport.inputs.row_labels import column_of_systems
-from recreport.inputs.score_table import SCORES
 from recreport.inputs.series import WIDE_MEASURE
 from recreport.inputs.sideways import refuse_false_measures, refuse_users_as_columns, refuse_users_in_paths
 from recreport.inputs.words import SPREAD, TALLY
@@ -37,14 +37,6 @@ from recreport.metrics import parse_metric
 from recreport.study import Source, Study
 from recreport.study.loading import with_datasets
 
-_SCHEMAS = {
-    "truth": schemas.INTERACTIONS,
-    "train": schemas.INTERACTIONS,
-    "users": schemas.USERS,
-    "items": schemas.ITEMS,
-    "requests": schemas.REQUESTS,
-    "scores": SCORES,
-}
 _NO_DATASET = re.compile(rf"mean|{SPREAD}|{TALLY}|low|high|n|(fold|seed|run|rep)?\d+")
 """Names of columns that describe or repeat one result, without case, spaces or punctuation."""
 
@@ -81,7 +73,7 @@ def _found(study: Study) -> tuple[Study, Scores | None]:
     key = "scores" if study.scores else "truth"
     if (source := getattr(study, key)) is None:
         return study, None
-    column, names = datasets_in(source, _SCHEMAS[key])
+    column, names = datasets_in(source, FILE_SCHEMAS[key])
     if study.scores and not column:
         means = None if "paired" in study.model_fields_set else read_means_by_name(source)
         means = means or read_means_by_column(source, partial(_are_datasets, study), _is_known)
@@ -277,51 +269,3 @@ def _are_datasets(study: Study, columns: list[str], names_measure: bool) -> bool
 
 def _is_known(measure: str) -> bool:
     return "@" in measure or direction_of_score(measure) is not None
-
-
-def narrowed(study: Study) -> Study:
-    """Return a data set's study in which each file with a `dataset` column gives only that one's rows.
-
-    A system whose file has no such rows is missing from the data set.
-    """
-    if not (name := study.dataset):
-        return study
-    changes: dict[str, Any] = {
-        key: _required(source, schema, name)
-        for key, schema in _SCHEMAS.items()
-        if (source := getattr(study, key))
-    }
-    if study.data and (source := study.data.source) and not (source.path and source.path.is_dir()):
-        is_movielens = source.path is not None and source.path.suffix == ".zip"
-        rows = source if is_movielens else _required(source, schemas.INTERACTIONS, name)
-        changes["data"] = study.data.model_copy(update={"source": rows})
-    if isinstance(study.systems, Source):
-        changes["systems"] = _required(study.systems, schemas.RUN, name)
-    elif study.systems:
-        systems = {
-            system: _rows_of(given, schemas.RUN, name) if isinstance(given, Source) else given
-            for system, given in study.systems.items()
-        }
-        changes["systems"] = {system: given for system, given in systems.items() if given is not None}
-        if not changes["systems"]:
-            raise UserError("no system has lists for it. Check the names in their `dataset` columns.")
-    return study.model_copy(update=changes)
-
-
-def _rows_of(source: Source, schema: Schema, name: str) -> Source | None:
-    if source.path is not None and not any(file.exists() for file in source.files):
-        return source  # `recreport split` runs before the lists are made.
-    column, names = datasets_in(source, schema)
-    if column and name.casefold() not in map(str.casefold, names):
-        return None
-    if not column:
-        return source
-    # Only scores have a role for it.
-    columns = {role: one for role, one in source.columns.items() if role != "dataset" or schema is SCORES}
-    return source.model_copy(update={"where": source.where | {column: [name]}, "columns": columns})
-
-
-def _required(source: Source, schema: Schema, name: str) -> Source:
-    if (rows := _rows_of(source, schema, name)) is None:
-        raise UserError(f"{source.label} has no row for it. {nearest(name, datasets_in(source, schema)[1])}")
-    return rows

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import combinations, compress, permutations
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
@@ -28,10 +27,6 @@ _JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmode
 _GENERATOR = r"(generator|generation|gen|writer|base)?(model|llm)(name|id)?|generator|generatedby|backbone"
 _RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
 _JUDGE_SETTING = r"(llm)?(judge|evaluator|grader)((saw|sees|given|with|uses?|used)\w+|mode|(few)?shots?)"
-_CRITERION = (
-    r"(eval|judge|score)?(criterion|criteria|dimension|aspect|perspective|metric|rubric|question)(name)?"
-)
-_REPETITION = r"(trial|run|seed|sample|epoch|rep|repeat|repetition)(id|name)?"
 _PICKED = r"bestof[nk]?|(n|num)?(regenerations|rerolls)|(is|was)?(regenerated|rerolled|cherrypicked)"
 """An `attempt` is not among these, since calls that fail are retried too."""
 _TRUE_TEXT = r"(?!.*(judge|reason|prompt)).*(label|(?<!p)reference|expected|ideal|gold|groundtruth).*"
@@ -55,11 +50,10 @@ _LEAST_PICKED = 0.1
 _LEAST_PROMPTED = 5
 _LEAST_CUT_OFF = 0.02
 _LEAST_REPEATED = 0.25
-_LEAST_CROSSED = 0.9
 _MOST_JUDGES = 10
 
 
-def _spare_texts(file: OpenedFile, pattern: str, of_any_type: bool = False) -> dict[str, list[str | None]]:
+def spare_texts(file: OpenedFile, pattern: str, of_any_type: bool = False) -> dict[str, list[str | None]]:
     """The columns of text that have no role and such a name."""
     names = [name for name in file.sheet.names if re.fullmatch(pattern, fold(name))] if file.sheet else []
     names = [name for name in names if name not in file.table.roles.values()]
@@ -71,7 +65,7 @@ def _spare_texts(file: OpenedFile, pattern: str, of_any_type: bool = False) -> d
     return {name: table.text(name).to_pylist() for name in (names if of_any_type else texts)}
 
 
-def _which_rows(file: OpenedFile, name: str, finding: str, options: dict[str, list[str]]) -> UserError:
+def which_rows(file: OpenedFile, name: str, finding: str, options: dict[str, list[str]]) -> UserError:
     assert file.sheet is not None
     cause, cells = f"{file.table.label}: '{name}' {finding}.", read_columns(file.sheet, {}, [name]).text(name)
     options = {meaning: kept for meaning, kept in options.items() if kept}
@@ -80,23 +74,23 @@ def _which_rows(file: OpenedFile, name: str, finding: str, options: dict[str, li
 
 def refuse_training_rows(file: OpenedFile) -> None:
     """Ask which rows count where some are marked as training, since a generator may know those by heart."""
-    for name, cells in _spare_texts(file, _SPLIT).items():
+    for name, cells in spare_texts(file, _SPLIT).items():
         sides = sorted(set(filter(None, cells)))
         held_out = [side for side in sides if fold(side) not in TRAINING]
         if 0 < len(held_out) < len(sides) and fold(name) not in map(fold, file.source.where):
             options = {f"Only '{side}'": [side] for side in held_out[:3]} | {"Keep them all": [FILLED]}
-            raise _which_rows(file, name, "marks some rows as training", options)
+            raise which_rows(file, name, "marks some rows as training", options)
 
 
 def refuse_cut_off_texts(file: OpenedFile) -> None:
     """Ask which rows count where a token limit or a filter ended the texts, and not their generator."""
-    for name, cells in _spare_texts(file, _ENDING).items():
+    for name, cells in spare_texts(file, _ENDING).items():
         endings = set(filter(None, cells))
         cut = {ending for ending in endings if fold(ending) in _CUT_OFF}
         share = sum(cell in cut for cell in cells) / max(1, len(cells))
         if share >= _LEAST_CUT_OFF and fold(name) not in map(fold, file.source.where):
             options = {"Leave those out": sorted(endings - cut), "Keep them all": [FILLED]}
-            raise _which_rows(file, name, f"says that {share:.0%} of the texts were cut off", options)
+            raise which_rows(file, name, f"says that {share:.0%} of the texts were cut off", options)
 
 
 def refuse_repeated_rows(pairs: ExplainedPairs) -> None:
@@ -126,13 +120,13 @@ def refuse_unparsed_scores(file: OpenedFile) -> None:
                 options = {f"Only those with '{flag}'": [flag] for flag in flags} | {
                     "Keep them all": [FILLED]
                 }
-                raise _which_rows(file, name, "marks scores that the judge may not have given", options)
+                raise which_rows(file, name, "marks scores that the judge may not have given", options)
 
 
 def refuse_default_scores(file: OpenedFile) -> None:
     """Stop where the rows that record an error all have one score, which the judge's script filled in."""
     table = file.table
-    for name, cells in _spare_texts(file, _REMARK).items():
+    for name, cells in spare_texts(file, _REMARK).items():
         if fold(name) in map(fold, file.source.where):
             continue
         broke = np.array([bool(cell and _BREAKDOWN.match(cell)) for cell in cells], bool)
@@ -151,59 +145,11 @@ def refuse_default_scores(file: OpenedFile) -> None:
                 raise ask(cause, {"The scores are real": {"where": {name: [FILLED, BLANK]}}}, file.source)
 
 
-def refuse_pooled_criteria(file: OpenedFile) -> None:
-    """Ask which criterion counts where a text has a row for each, since their scores would be averaged."""
-    if "text" not in file.table or not {"user", "item"} & file.table.roles.keys():
-        return
-    roles = [role for role in ("system", "user", "item", "text") if role in file.table]
-    keys = [file.table.text(role).to_pylist() for role in roles]
-    if len(texts := set(zip(*keys, strict=True))) == len(file.table):
-        return
-    for name, cells in _spare_texts(file, rf"(?!(?:{_JUDGE}|{_REPETITION})$).*").items():
-        criteria = sorted(set(filter(None, cells)))
-        if not 1 < len(criteria) <= _MOST_JUDGES or fold(name) in map(fold, file.source.where):
-            continue
-        # Under an unknown heading, most texts must have every value, which a judge's remarks do not.
-        is_named = re.fullmatch(_CRITERION, fold(name))
-        least = 1 + _LEAST_REPEATED if is_named else _LEAST_CROSSED * len(criteria)
-        if len(set(zip(*keys, cells, strict=True))) >= least * len(texts):
-            options = {f"Only '{one[:40]}'": [one] for one in criteria} | {"Average them": [FILLED]}
-            readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
-            raise ask(
-                f"{file.table.label}: an explanation has a row for each '{name}'.", readings, file.source
-            )
-
-
-def refuse_pooled_systems(file: OpenedFile) -> None:
-    """Ask where a file has no system column, but most pairs have another text under each of a few labels."""
-    table = file.table
-    if "system" in (*table.roles, *map(fold, file.source.columns)) or "text" not in table:
-        return
-    roles = [role for role in ("user", "item", "reference") if role in table]
-    if not roles or any(pa.types.is_nested(table.column(role).type) for role in (*roles, "text")):
-        return
-    keys = [table.text(role).to_pylist() for role in roles]
-    pairs = len(set(zip(*keys, strict=True)))
-    if len(set(zip(*keys, table.text("text").to_pylist(), strict=True))) < (1 + _LEAST_REPEATED) * pairs:
-        return
-    for name, cells in _spare_texts(file, rf"(?!(?:{_JUDGE}|{_REPETITION})$).*").items():
-        labels = set(cells)
-        is_crossed = len(set(zip(*keys, cells, strict=True))) >= _LEAST_CROSSED * len(labels) * pairs
-        if 1 < len(labels) <= _MOST_JUDGES and all(labels) and is_crossed:
-            readings = {
-                f"'{name}' names the systems": {"columns": {"system": name}},
-                "All texts are one system's": {"columns": {"system": IGNORED}},
-            }
-            raise ask(
-                f"{table.label} has no system column, but '{name}' could be one.", readings, file.source
-            )
-
-
 def refuse_unnamed_reference(file: OpenedFile) -> None:
     """Ask where texts have nothing to be scored against, but a column of sentences may be their truth."""
     if "reference" in (*file.table.roles, *map(fold, file.source.columns)) or "text" not in file.table:
         return
-    for name, cells in _spare_texts(file, _TRUE_TEXT).items():
+    for name, cells in spare_texts(file, _TRUE_TEXT).items():
         sentences = {cell for cell in cells if cell and re.match(_SENTENCE, cell)}
         if len(sentences) > max(_MOST_JUDGES, len(set(cells)) / 2):
             readings = {
@@ -218,7 +164,7 @@ def refuse_echoed_prompts(file: OpenedFile) -> None:
     """Stop where texts begin with their prompt, as a causal model's decoded output does."""
     if "text" not in file.table or not is_text(file.table.column("text").type):
         return
-    for name, prompts in _spare_texts(file, _PROMPT).items():
+    for name, prompts in spare_texts(file, _PROMPT).items():
         texts = file.table.text("text").fill_null("").to_pylist()
         echoed = [
             row
@@ -243,7 +189,7 @@ def refuse_prompted_references(file: OpenedFile) -> None:
     table, roles = file.table, ("text", "reference")
     if not all(role in table and is_text(table.column(role).type) for role in roles):
         return
-    for name, prompts in _spare_texts(file, _PROMPT).items():
+    for name, prompts in spare_texts(file, _PROMPT).items():
         # A source may be the review from which the reference was cut.
         if fold(name).startswith("source"):
             continue
@@ -276,7 +222,7 @@ def _own_rows(file: OpenedFile, system: str) -> list[bool]:
 
 def _named(file: OpenedFile, system: str, pattern: str, of_any_type: bool = False) -> frozenset[str]:
     """The names that such columns hold on one system's rows."""
-    columns = _spare_texts(file, pattern, of_any_type).values()
+    columns = spare_texts(file, pattern, of_any_type).values()
     is_own = _own_rows(file, system) if columns else []
     # A column called `judge` could as well hold each verdict's reasons.
     few = (cells for cells in columns if len(set(cells)) <= _MOST_JUDGES)
@@ -300,7 +246,7 @@ def refuse_different_judges(files: dict[str, OpenedFile]) -> None:
 
 def _refuse_different_settings(files: dict[str, OpenedFile]) -> None:
     """One judge scores otherwise when it is shown more, such as the reference."""
-    columns = (_spare_texts(file, _JUDGE_SETTING, of_any_type=True) for file in files.values())
+    columns = (spare_texts(file, _JUDGE_SETTING, of_any_type=True) for file in files.values())
     for name in sorted(set().union(*columns)):
         used = {
             system: set(map(fold, _named(file, system, fold(name), of_any_type=True)))
@@ -333,7 +279,7 @@ def refuse_picked_texts(files: dict[str, OpenedFile]) -> None:
 def _shares_picked(file: OpenedFile, system: str) -> dict[str, float]:
     """For each such count or flag, the share of a system's rows on which it shows more than one try."""
     shares = {}
-    for name, cells in _spare_texts(file, _PICKED, of_any_type=True).items():
+    for name, cells in spare_texts(file, _PICKED, of_any_type=True).items():
         single = int(fold(name).startswith("bestof"))
         own = [(cell or "").lower() for cell in compress(cells, _own_rows(file, system))]
         picked = sum(float(cell) > single if _COUNT.fullmatch(cell) else cell in YES for cell in own)

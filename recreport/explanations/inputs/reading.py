@@ -34,14 +34,13 @@ from recreport.explanations.inputs.files import (
 )
 from recreport.explanations.inputs.markers import ERROR, NO_TEXT, without_markers
 from recreport.explanations.inputs.names import read_names
+from recreport.explanations.inputs.pooling import refuse_pooled_criteria, refuse_pooled_systems
 from recreport.explanations.inputs.provenance import (
     refuse_cut_off_texts,
     refuse_default_scores,
     refuse_different_judges,
     refuse_echoed_prompts,
     refuse_picked_texts,
-    refuse_pooled_criteria,
-    refuse_pooled_systems,
     refuse_prompted_references,
     refuse_repeated_rows,
     refuse_training_rows,
