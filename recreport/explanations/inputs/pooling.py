@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 
 from recreport.explanations.inputs.files import OpenedFile
-from recreport.explanations.inputs.provenance import _JUDGE, _LEAST_REPEATED, _MOST_JUDGES, spare_texts
+from recreport.explanations.inputs.provenance import JUDGE, LEAST_REPEATED, MOST_JUDGES, spare_texts
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED
 from recreport.inputs.roles import IGNORED, fold
@@ -25,13 +25,13 @@ def refuse_pooled_criteria(file: OpenedFile) -> None:
     keys = [file.table.text(role).to_pylist() for role in roles]
     if len(texts := set(zip(*keys, strict=True))) == len(file.table):
         return
-    for name, cells in spare_texts(file, rf"(?!(?:{_JUDGE}|{_REPETITION})$).*").items():
+    for name, cells in spare_texts(file, rf"(?!(?:{JUDGE}|{_REPETITION})$).*").items():
         criteria = sorted(set(filter(None, cells)))
-        if not 1 < len(criteria) <= _MOST_JUDGES or fold(name) in map(fold, file.source.where):
+        if not 1 < len(criteria) <= MOST_JUDGES or fold(name) in map(fold, file.source.where):
             continue
         # Under an unknown heading, most texts must have every value, which a judge's remarks do not.
         is_named = re.fullmatch(_CRITERION, fold(name))
-        least = 1 + _LEAST_REPEATED if is_named else _LEAST_CROSSED * len(criteria)
+        least = 1 + LEAST_REPEATED if is_named else _LEAST_CROSSED * len(criteria)
         if len(set(zip(*keys, cells, strict=True))) >= least * len(texts):
             options = {f"Only '{one[:40]}'": [one] for one in criteria} | {"Average them": [FILLED]}
             readings = {meaning: {"where": {name: kept}} for meaning, kept in options.items()}
@@ -50,12 +50,12 @@ def refuse_pooled_systems(file: OpenedFile) -> None:
         return
     keys = [table.text(role).to_pylist() for role in roles]
     pairs = len(set(zip(*keys, strict=True)))
-    if len(set(zip(*keys, table.text("text").to_pylist(), strict=True))) < (1 + _LEAST_REPEATED) * pairs:
+    if len(set(zip(*keys, table.text("text").to_pylist(), strict=True))) < (1 + LEAST_REPEATED) * pairs:
         return
-    for name, cells in spare_texts(file, rf"(?!(?:{_JUDGE}|{_REPETITION})$).*").items():
+    for name, cells in spare_texts(file, rf"(?!(?:{JUDGE}|{_REPETITION})$).*").items():
         labels = set(cells)
         is_crossed = len(set(zip(*keys, cells, strict=True))) >= _LEAST_CROSSED * len(labels) * pairs
-        if 1 < len(labels) <= _MOST_JUDGES and all(labels) and is_crossed:
+        if 1 < len(labels) <= MOST_JUDGES and all(labels) and is_crossed:
             readings = {
                 f"'{name}' names the systems": {"columns": {"system": name}},
                 "All texts are one system's": {"columns": {"system": IGNORED}},

@@ -23,7 +23,7 @@ from recreport.inputs.words import NO, TRAINING, YES
 
 _SPLIT = r"(data|dataset)?(split|set|subset|partition|phase|stage)"
 _PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
-_JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
+JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
 _GENERATOR = r"(generator|generation|gen|writer|base)?(model|llm)(name|id)?|generator|generatedby|backbone"
 _RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
 _JUDGE_SETTING = r"(llm)?(judge|evaluator|grader)((saw|sees|given|with|uses?|used)\w+|mode|(few)?shots?)"
@@ -49,8 +49,8 @@ _LEAST_ECHOED = 0.1
 _LEAST_PICKED = 0.1
 _LEAST_PROMPTED = 5
 _LEAST_CUT_OFF = 0.02
-_LEAST_REPEATED = 0.25
-_MOST_JUDGES = 10
+LEAST_REPEATED = 0.25
+MOST_JUDGES = 10
 
 
 def spare_texts(file: OpenedFile, pattern: str, of_any_type: bool = False) -> dict[str, list[str | None]]:
@@ -65,7 +65,7 @@ def spare_texts(file: OpenedFile, pattern: str, of_any_type: bool = False) -> di
     return {name: table.text(name).to_pylist() for name in (names if of_any_type else texts)}
 
 
-def which_rows(file: OpenedFile, name: str, finding: str, options: dict[str, list[str]]) -> UserError:
+def _which_rows(file: OpenedFile, name: str, finding: str, options: dict[str, list[str]]) -> UserError:
     assert file.sheet is not None
     cause, cells = f"{file.table.label}: '{name}' {finding}.", read_columns(file.sheet, {}, [name]).text(name)
     options = {meaning: kept for meaning, kept in options.items() if kept}
@@ -79,7 +79,7 @@ def refuse_training_rows(file: OpenedFile) -> None:
         held_out = [side for side in sides if fold(side) not in TRAINING]
         if 0 < len(held_out) < len(sides) and fold(name) not in map(fold, file.source.where):
             options = {f"Only '{side}'": [side] for side in held_out[:3]} | {"Keep them all": [FILLED]}
-            raise which_rows(file, name, "marks some rows as training", options)
+            raise _which_rows(file, name, "marks some rows as training", options)
 
 
 def refuse_cut_off_texts(file: OpenedFile) -> None:
@@ -90,7 +90,7 @@ def refuse_cut_off_texts(file: OpenedFile) -> None:
         share = sum(cell in cut for cell in cells) / max(1, len(cells))
         if share >= _LEAST_CUT_OFF and fold(name) not in map(fold, file.source.where):
             options = {"Leave those out": sorted(endings - cut), "Keep them all": [FILLED]}
-            raise which_rows(file, name, f"says that {share:.0%} of the texts were cut off", options)
+            raise _which_rows(file, name, f"says that {share:.0%} of the texts were cut off", options)
 
 
 def refuse_repeated_rows(pairs: ExplainedPairs) -> None:
@@ -101,7 +101,7 @@ def refuse_repeated_rows(pairs: ExplainedPairs) -> None:
     # People do write the same few words.
     rows = zip(pairs.reference.fill_null("").to_pylist(), *(own.to_pylist() for own in texts), strict=True)
     long = [row for row in rows if len(row[0].split()) >= LEAST_COPIED_WORDS]
-    if (share := (len(long) - len(set(long))) / len(pairs)) >= _LEAST_REPEATED:
+    if (share := (len(long) - len(set(long))) / len(pairs)) >= LEAST_REPEATED:
         raise UserError(
             f"{share:.0%} of the explanations repeat an earlier row's text and reference, and would count as "
             "new evidence. Remove the copies, or add the columns `user` and `item`."
@@ -120,7 +120,7 @@ def refuse_unparsed_scores(file: OpenedFile) -> None:
                 options = {f"Only those with '{flag}'": [flag] for flag in flags} | {
                     "Keep them all": [FILLED]
                 }
-                raise which_rows(file, name, "marks scores that the judge may not have given", options)
+                raise _which_rows(file, name, "marks scores that the judge may not have given", options)
 
 
 def refuse_default_scores(file: OpenedFile) -> None:
@@ -151,7 +151,7 @@ def refuse_unnamed_reference(file: OpenedFile) -> None:
         return
     for name, cells in spare_texts(file, _TRUE_TEXT).items():
         sentences = {cell for cell in cells if cell and re.match(_SENTENCE, cell)}
-        if len(sentences) > max(_MOST_JUDGES, len(set(cells)) / 2):
+        if len(sentences) > max(MOST_JUDGES, len(set(cells)) / 2):
             readings = {
                 f"'{name}' holds the true texts": {"columns": {"reference": name}},
                 "There are none": {"columns": {"reference": IGNORED}},
@@ -225,13 +225,13 @@ def _named(file: OpenedFile, system: str, pattern: str, of_any_type: bool = Fals
     columns = spare_texts(file, pattern, of_any_type).values()
     is_own = _own_rows(file, system) if columns else []
     # A column called `judge` could as well hold each verdict's reasons.
-    few = (cells for cells in columns if len(set(cells)) <= _MOST_JUDGES)
+    few = (cells for cells in columns if len(set(cells)) <= MOST_JUDGES)
     return frozenset(cell for cells in few for cell, own in zip(cells, is_own, strict=True) if own and cell)
 
 
 def refuse_different_judges(files: dict[str, OpenedFile]) -> None:
     """Stop where two systems have no judge or no rubric in common, since one may simply be more lenient."""
-    for what, pattern in ("judge", _JUDGE), ("judging prompt", _RUBRIC):
+    for what, pattern in ("judge", JUDGE), ("judging prompt", _RUBRIC):
         named = [
             (system, names) for system, file in files.items() if (names := _named(file, system, pattern))
         ]
@@ -289,7 +289,7 @@ def _shares_picked(file: OpenedFile, system: str) -> dict[str, float]:
 
 def with_models(pairs: ExplainedPairs, files: dict[str, OpenedFile]) -> ExplainedPairs:
     """Return the pairs with the models that their files name as judges and as generators."""
-    judges = frozenset(name for system, file in files.items() for name in _named(file, system, _JUDGE))
+    judges = frozenset(name for system, file in files.items() for name in _named(file, system, JUDGE))
     generators = {system: _named(file, system, _GENERATOR) for system, file in files.items()}
     for system, file in files.items():
         # In a file of one system, `model` is read as the system's column, whatever the study calls it.
