@@ -166,6 +166,9 @@ def test_a_whole_review_is_hidden_even_with_a_stock_opening(written, truth):
         "<|begin_of_thought|>Let me see.<|end_of_thought|><|begin_of_solution|>",
         "system\nBe brief.\nuser\nWhy?\nassistant\n",
         "<｜User｜>Why?<｜Assistant｜>",
+        "Here is my thought process:\nLet me see.\nHere is my response:\n",
+        "## Thinking\n\nLet me see.\n\n## Final Response\n\n",
+        "<|START_THINKING|>Let me see.<|END_THINKING|><|START_RESPONSE|>",
     ],
 )
 def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, before):
@@ -183,6 +186,7 @@ def test_a_chat_models_prompt_and_reasoning_are_not_its_answer(written, truth, b
         ("<explanation>{}</explanation>", 0),
         (r"\n\n{}\n\nI hope this helps.", 0),
         ("Here is why it suits you: {}", 6),
+        ("Thinking of you\nour answer: {}", 5),
         ("Here is a film beyond explanation. Cast: {}", 7),
         ("{} <a mile away> R&B", 5),
         ('{} as in "The <b> Side" <b>', 5),

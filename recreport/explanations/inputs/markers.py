@@ -32,11 +32,14 @@ NO_TEXT = f"(?i:{MISSING})|{ERROR}"
 _THOUGHT = r"(?:\w+:)?think(?:ing)?[>\]▷]"
 ANSWER_STARTS = (
     rf"[<\[◁]/{_THOUGHT}|\[/inst\]|<[|｜](?:assistant|end_of_thought)[|｜]>|<start_of_turn>model"
+    r"|<\|end_(?:of_)?thinking\|>"
     r"|<\|(?:im_start|start_header_id)\|>assistant|<\|channel\|>final|\n\.\.\.done thinking\."
     # Decoding without the special tokens leaves the names of the roles and channels.
     r"|assistantfinal|\nassistant\n"
 )
-_REASONING_STARTS = rf"[<◁]{_THOUGHT}|\[think\]|<\|channel\|>analysis|<\|begin_of_thought\|>"
+_REASONING_STARTS = (
+    rf"[<◁]{_THOUGHT}|\[think\]|<\|channel\|>analysis|<\|(?:begin_of_thought|start_thinking)\|>"
+)
 OPENING_THOUGHTS = rf"(?is)^\s*(?:{_REASONING_STARTS}).*?(?:{ANSWER_STARTS})\s*(\S)"
 """Finished reasoning before a reply, whose first character is the group."""
 _LABEL = r"(?:explanation|answer|response|assistant|output)[*\s]*:[*\s]*"
@@ -51,7 +54,12 @@ _CLOSING = (
     r"|\((?:word count:? ?\d+(?: words)?|\d+ words)\)"
 )
 # "Model" or "Final answer" alone may belong to an explanation, so the transcript must begin as one.
-_TRANSCRIPT = r"^(?:system|user)\n.*\nmodel\n|^(?:question|thought|action):.*\nfinal answer:"
+_TRANSCRIPT = (
+    r"^(?:system|user)\n.*\nmodel\n|^(?:question|thought|action):.*\nfinal answer:"
+    # Reasoning and answer under plain headings.
+    r"|^[#*\s]*(?:here is my )?(?:thought process|thinking(?: process)?|thought)[* ]*[:\n]"
+    r".*(?:\n[#* ]*(?:final )?|here is my )(?:response|answer)[* ]*[:\n]\**"
+)
 _FORMATTING = r"p|br|b|i|u|em|strong|mark|font|small|sub|sup|code|blockquote|ul|ol|li|div|span|a|h\d"
 _TAGS = rf"</?(?:{_FORMATTING}|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
 _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
