@@ -55,13 +55,18 @@ def threaten_if_uneven(
     x, y = (response[arm] for arm in pair)
     if not ((x == 0).any() or (y == 0).any()):
         return
-    gap = stats.mean_contrast(x, y, design, (0, 1), paired=own.paired).interval(ALARM / len(own.pairs))
+    contrast = stats.mean_contrast(x, y, design, (0, 1), paired=own.paired)
+    gap = contrast.interval(ALARM / len(own.pairs))
     if not (gap.low > 0 or gap.high < 0):
         return
     rates = {arm: float(np.nanmean(response[arm])) for arm in pair}
     fewer, more = sorted(pair, key=rates.__getitem__)
+    # The surplus is itself an estimate, whose error the intervals of the trimmed means leave out.
+    likely = contrast.interval(1 - design.confidence)
+    surplus = 1 - rates[fewer] / rates[more]
+    most = min(max(-likely.low, likely.high) / rates[more], (1 + surplus) / 2)
     rows = []
-    for is_trimmed in _tails(own.of(measure)[more], 1 - rates[fewer] / rates[more]):
+    for is_trimmed in _tails(own.of(measure)[more], max(surplus, most)):
         again = Findings("threats", out.study, Results())
         common.add_mean_differences(again, without(more, is_trimmed), measure)
         rows += again.results.rows.all()

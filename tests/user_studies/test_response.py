@@ -42,3 +42,14 @@ def test_a_few_items_do_not_hide_the_gaps(written):
     table = ratings(0).assign(rater=np.arange(960) // 8, item=np.arange(960) // 2 % 4)
     kept = (table.system == "X") | (table.trust > 2) | (table["item"] == 0)
     assert judged(written, table[kept])[0] == "cannot tell"
+
+
+def test_the_bounds_allow_for_chance_in_the_share_that_is_missing(written):
+    # X has 45% low answers and Y 35%, which chance explains, and Y's were skipped.
+    rng = np.random.default_rng(0)
+    x = rng.permutation([2] * 54 + [4] * 66)
+    y = rng.permutation([np.nan] * 42 + [4] * 78)
+    table = pd.DataFrame(
+        {"rater": np.tile(np.arange(120), 2), "system": np.repeat(["X", "Y"], 120), "trust": np.r_[x, y]}
+    )
+    assert judged(written, table)[0] == "cannot tell"
