@@ -15,7 +15,7 @@ from recreport.errors import UserError
 from recreport.inputs.formats.compression import arrow_stream, watch_expansion
 from recreport.inputs.formats.header import TRIMMING, filled, is_number
 from recreport.inputs.formats.sheet import CELLS, SAMPLE_ROWS, PieceInMemory, Sheet
-from recreport.inputs.formats.text import BLOCK_BYTES, SPACES, LinePlace, TextFile
+from recreport.inputs.formats.text import BLOCK_BYTES, SPACED_FIELD, SPACES, LinePlace, TextFile
 
 _STRAY_LINE = (
     " If it is a log message or a note, remove it. If it is the title of another table, "
@@ -136,7 +136,10 @@ def _split(lines: pa.Array, file: TextFile, fields: Fields) -> pa.Table:
         kept = pc.and_not(kept, pc.starts_with(lines, file.comment))
     if not pc.all(kept, skip_nulls=False).as_py():
         lines = lines.filter(kept)
-    if file.separator == SPACES:
+    if file.separator == SPACES and pc.any(pc.match_substring(lines, '"')).as_py():
+        ended = pc.replace_substring_regex(lines, SPACED_FIELD, "\\1\\2\n")
+        cells = pc.split_pattern(pc.utf8_slice_codeunits(ended, 0, -1), "\n")
+    elif file.separator == SPACES:
         cells = pc.ascii_split_whitespace(lines)
     else:
         cells = pc.split_pattern(lines, file.separator)

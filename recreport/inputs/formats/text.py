@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -19,6 +20,8 @@ from recreport.inputs.roles import fold
 BLOCK_BYTES = 8 * 2**20
 SPACES = " "
 """As a separator: any run of white space."""
+SPACED_FIELD = r'"([^"]*)"(?:\s+|$)|(\S+)\s*'
+"""A field between spaces, in the first group if it is quoted as by R's write.table or else the second."""
 HIVE = "\x01"
 """The separator that Hive writes."""
 
@@ -62,11 +65,18 @@ class TextFile:
 
     def records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """Each record with the number of its last line."""
-        if self.separator in ("::", SPACES):
-            separator = None if self.separator == SPACES else self.separator
-            return enumerate((line.strip().split(separator) for line in lines), 1)
+        if self.separator == SPACES:
+            return enumerate(map(_spaced_fields, lines), 1)
+        if self.separator == "::":
+            return enumerate((line.strip().split("::") for line in lines), 1)
         reader = csv.reader(lines, delimiter=self.separator, quotechar='"' if self.quoted else None)
         return ((reader.line_num, row) for row in reader)
+
+
+def _spaced_fields(line: str) -> list[str]:
+    if '"' not in line:
+        return line.split()
+    return [quoted or bare for quoted, bare in re.findall(SPACED_FIELD, line.strip())]
 
 
 def is_comment(line: str, mark: str = "#") -> bool:
