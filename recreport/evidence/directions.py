@@ -37,7 +37,7 @@ _HIGHER = re.compile(f"(?:{_RANKING}){_CUTOFF}|[hnr]@\\d+|{_TEXT}|{_ONLINE}|{_RA
 _LOWER = re.compile(_COSTS)
 _ON_TEST = f"(?:{'|'.join(sorted(HELD_OUT))})"
 _AS_LOGGED = re.compile(
-    r"(?i)(?:(?:(?:summary_)?metrics|results?|summary|final)[./])*"
+    r"(?i)(?:(?:(?:summary_)?metrics|results?|summary|final)[./]|user_attrs_)*"
     rf"(?:(?:final_)?(?:{_ON_TEST}|eval)(?:_results?|_metrics)?[ ./_-])?"
     r"(.+?)(?:[ ./_-]test)?(?:_epoch)?(?:/dataloader_idx_\d+)?"
     r"(?:[ _]mean| \(last\)| ?\(%\))?(?:[\s(]*[↑↓]\)?)?"

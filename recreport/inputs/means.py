@@ -33,7 +33,7 @@ _ABOUT_A_DATASET = re.compile(
 _ABOUT_A_RUN = re.compile(
     f"({CONFIGURATION})?({SETTING})|"
     r"(global)?step|timestamp|(experiment|run|job|gpu)?id|wandbruntime|validscorebigger|"
-    r"(summary)?(step|timestamp)|pid|done|sysfailed|trainingiteration|users"
+    r"(summary)?(step|timestamp)|pid|done|sysfailed|trainingiteration|users|(trial)?number"
 )
 _MARKS = {
     r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
