@@ -15,6 +15,7 @@ from recreport.inputs.bots import is_flag, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.roles import SEED, fold, listed
+from recreport.inputs.sideways import are_users
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YES, is_missing
 from recreport.study import Source
@@ -239,6 +240,8 @@ def ask_about_zeros(
                     f"{table.place(row)}: the {measure} of {system} is {value:g}, but at least "
                     f"{rest.min():g} in its other runs. If that run failed, remove it."
                 )
+                if not share and are_users(list({name for _, name in series})):
+                    cause += " If the columns are users, give each a row, under the heading `user`."
                 raise _if_it_counts(cause, column, sheet, source)
 
 

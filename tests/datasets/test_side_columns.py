@@ -81,3 +81,20 @@ def test_steps_of_an_unnamed_value_are_no_users():
         means(scores)
     last = means({"frame": scores, "where": {"step": "5"}})
     assert last.value.tolist()[:2] == pytest.approx([0.101, 0.151])
+
+
+def test_optunas_trial_number_is_no_measure_and_its_prefix_hides_no_direction():
+    scores = WIDE.melt("Method", var_name="dataset", value_name="user_attrs_ndcg@10").assign(number=range(6))
+    evaluation = recreport.evaluate(scores=scores, proposed="Ours")
+    assert sorted(evaluation.results.query("statistic == 'mean'").value) == EXPECTED
+    assert "better" in evaluation.summary[0]
+
+
+def test_a_zero_in_a_users_column_is_not_only_blamed_on_the_run():
+    runs = pd.MultiIndex.from_product(
+        [["Toys", "Yelp"], ["BPR", "Ours"], [1, 2, 3]], names=["dataset", "model", "seed"]
+    )
+    scores = pd.DataFrame(np.random.default_rng(0).uniform(0.3, 0.4, (12, 4)), runs).add_prefix("user")
+    scores.iloc[0, 0] = 0
+    with pytest.raises(UserError, match="under the heading `user`"):
+        means(scores.reset_index())
