@@ -22,6 +22,8 @@ _LAST_TOTAL = re.compile(r"\s*(Grand [Tt]otal|Totals?|(GRAND )?TOTAL):?\s*")
 _SUMMARY = whole_cell(rf"{CENTRE}|{TALLY}|\(all\)")
 # A pivot table names a subtotal after its group, as in "control Total".
 _SUBTOTAL = whole_cell(r".+ (sub)?total|(sub)?total:? .+")
+# An analytics tool folds the users past its row limit into one, under a word or a label in brackets.
+_REMAINDER = whole_cell(r"(all )?others?|(the )?rest|remaining|\(\D+\)|<\D+>|\[\D+\]")
 
 
 def without_total(sheet: Sheet) -> Sheet:
@@ -64,7 +66,7 @@ def _placeholders(ids: Ids, role: str) -> list[str]:
     if role == "user":
         words = words.filter(pc.match_substring_regex(words, rf"^\D*$|{_SUBTOTAL}"))
         numbered = len(ids.distinct) - len(words)
-        pattern += f"|{_SUBTOTAL}"
+        pattern += f"|{_SUBTOTAL}|{_REMAINDER}"
     suspects = words.filter(pc.match_substring_regex(words, pattern, ignore_case=True))
     stand_out = numbered > len(words) == len(suspects)
     unusual = [word for word in suspects.to_pylist() if stand_out and (role, word) != ("item", "null")]
@@ -86,4 +88,6 @@ def refuse_placeholders(ids: Ids, role: str, column: str, source: Source) -> Non
         if is_missing(word):
             readings = {"Leave those rows out": {"where": {column: FILLED}}}
             raise ask(f"{subject} a missing id. If it is a real one, rename it.", readings, source)
-        raise UserError(f"{subject} a summary of other rows. Remove its rows, or rename it if it is real.")
+        is_total = re.match(_SUMMARY, word) or re.match(_SUBTOTAL, word)
+        meaning = "a summary of other rows" if is_total else "several users"
+        raise UserError(f"{subject} {meaning}. Remove its rows, or rename it if it is real.")
