@@ -18,6 +18,7 @@ _INCUMBENTS = {
     "old",
     "current",
     "existing",
+    "original",
     "legacy",
     "production",
     "prod",

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import recreport
+from recreport.evidence.baselines import incumbent_among
 
 
 def test_json_with_columns_and_rows(read):
@@ -32,3 +33,8 @@ def test_users_who_were_folded_into_one_row_are_named(label):
 
 def test_a_user_called_other_among_named_users_is_real(read):
     assert set(read("user,item\nann,1\nbob,2\nother,3\nu1,4\n").grades()) == {"ann", "bob", "other", "u1"}
+
+
+def test_the_arm_called_original_is_the_control():
+    assert incumbent_among(["Challenger 1", "Original"]) == "Original"
+    assert incumbent_among(["Original", "Original with badge"]) is None
