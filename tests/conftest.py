@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import shutil
@@ -15,6 +16,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection of garbage walks through thousands of tests and their libraries.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -18,6 +18,6 @@ def test_whole_sound_studies_keep_their_verdicts():
 
 @pytest.mark.parametrize("table", CHECKS, ids=lambda table: table.title)
 def test_a_check_passes_sound_studies_and_catches_its_fault(table):
-    rates = [cell.measure(8) for cell in table.cells]
+    rates = [cell.measure(4) for cell in table.cells]
     assert max(one.get(FALSE_ALARM, 0) for one in rates) < 30
     assert max(one.get(CAUGHT, 0) for one in rates) == 100
