@@ -16,7 +16,9 @@ from recreport.evidence.training_order import favours_well_rated
 from recreport.evidence.trials import Trial
 from recreport.metrics import Run
 from recreport.metrics.reduce import SAMPLE_DEPTH, find_hits
+from recreport.support.arrays import distinct_values
 from recreport.support.memo import per_object
+from recreport.support.ragged import row_of
 
 _SKILL = 3
 """Lists show skill if they find this many times the relevant items that random lists would."""
@@ -76,8 +78,8 @@ def _is_at_chance_in_all(seeds: Sequence[Trial], system: str) -> bool:
         lists = top_lists(trial, trial.runs[system])
         pairs = np.repeat(lists.request.astype(np.int64), np.diff(lists.offsets)) * size + lists.item
         listed.append(pairs[(lists.item >= 0) & (lists.item < size)])
-    pairs, relevant = np.unique(np.concatenate(listed)), np.diff(truth.offsets)
-    wanted = np.repeat(np.arange(len(relevant)), relevant) * size + truth.item
+    pairs, relevant = distinct_values(np.concatenate(listed)), np.diff(truth.offsets)
+    wanted = row_of(truth.offsets) * size + truth.item
     most_hits = gammaincinv(np.isin(pairs, wanted).sum() + 1, 1 - _TAIL)
     # The stricter of the two limits on single runs, since this is a second look.
     return bool(most_hits < 2 * relevant[pairs // size].sum() / size) and all(

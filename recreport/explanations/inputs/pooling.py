@@ -14,6 +14,8 @@ _CRITERION = (
     r"(eval|judge|score)?(criterion|criteria|dimension|aspect|perspective|metric|rubric|question)(name)?"
 )
 _REPETITION = r"(trial|run|seed|sample|epoch|rep|repeat|repetition)(id|name)?"
+_ANY_OTHER = rf"(?!(?:{JUDGE}|{_REPETITION})$).*"
+"""Judges and repetitions are meant to be averaged."""
 _LEAST_CROSSED = 0.9
 
 
@@ -25,7 +27,7 @@ def refuse_pooled_criteria(file: OpenedFile) -> None:
     keys = [file.table.text(role).to_pylist() for role in roles]
     if len(texts := set(zip(*keys, strict=True))) == len(file.table):
         return
-    for name, cells in spare_texts(file, rf"(?!(?:{JUDGE}|{_REPETITION})$).*").items():
+    for name, cells in spare_texts(file, _ANY_OTHER).items():
         criteria = sorted(set(filter(None, cells)))
         if not 1 < len(criteria) <= MOST_JUDGES or fold(name) in map(fold, file.source.where):
             continue
@@ -52,7 +54,7 @@ def refuse_pooled_systems(file: OpenedFile) -> None:
     pairs = len(set(zip(*keys, strict=True)))
     if len(set(zip(*keys, table.text("text").to_pylist(), strict=True))) < (1 + LEAST_REPEATED) * pairs:
         return
-    for name, cells in spare_texts(file, rf"(?!(?:{JUDGE}|{_REPETITION})$).*").items():
+    for name, cells in spare_texts(file, _ANY_OTHER).items():
         labels = set(cells)
         is_crossed = len(set(zip(*keys, cells, strict=True))) >= _LEAST_CROSSED * len(labels) * pairs
         if 1 < len(labels) <= MOST_JUDGES and all(labels) and is_crossed:
