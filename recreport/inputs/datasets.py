@@ -38,7 +38,7 @@ from recreport.inputs.roles import fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
 from recreport.inputs.score_table import open_score_sheet
 from recreport.inputs.series import read_series, without_copies
-from recreport.inputs.sideways import refuse_many_datasets, refuse_users_as_columns
+from recreport.inputs.sideways import ask_about_unknown_datasets, refuse_users_as_columns
 from recreport.inputs.stages import SETTING, ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.training_runs import (
@@ -250,11 +250,12 @@ def read_means_by_column(
     names = [name for name in columns_of_means(wide) if name not in left_out]
     if "measure" not in wide and (stacked := with_dataset_column(wide, names, is_measure, known)):
         stacked, averages = as_plain_means(stacked)
+        if not known:
+            ask_about_unknown_datasets(wide.label, dataset_names(stacked))
         return _means_in(source, sheet, stacked, left_out + averages)
     refuse_users_as_columns(wide.label, [name for name in names if name not in known], is_measure)
     if len(names) < 2 or not are_datasets(names, "measure" in wide):
         return None
-    refuse_many_datasets(wide.label, [name for name in names if name not in known])
     rows = np.tile(np.arange(len(wide)), len(names))
     values = np.concatenate([wide.numbers(name, blanks=True) for name in names])
     data = wide.data.select(list(wide.roles.values())).take(rows)
@@ -266,6 +267,8 @@ def read_means_by_column(
         refuse_average_as_dataset(
             wide.label, kept[-1], long.numbers("value", blanks=True).reshape(len(kept), -1)
         )
+    if not known:
+        ask_about_unknown_datasets(wide.label, kept)
     return _means_in(source, sheet, long, left_out + averages)
 
 

@@ -40,7 +40,7 @@ def wide(rows):
 )
 def test_single_peoples_scores_are_no_data_sets(metric, rows, is_long):
     scores = wide(rows).melt("model", var_name="dataset", value_name=metric) if is_long else wide(rows)
-    with pytest.raises(UserError, match="seem to be users"):
+    with pytest.raises(UserError, match="seem to be users" if is_long else "If they are users"):
         read(scores, metrics=[metric])
     assert read(scores, metrics=[metric], datasets=PEOPLE).user_ids.to_pylist() == PEOPLE
 
@@ -50,7 +50,26 @@ def test_single_peoples_scores_are_no_data_sets(metric, rows, is_long):
     "rows", [[[0.12, 0.25, 0.07], [0.14, 0.3, 0.08]], [[0.1234, 0, 0.25], [0.1, 0.0712, 0.2611]]]
 )
 def test_round_means_and_a_failed_run_are_no_people(metric, rows):
-    assert read(wide(rows), metrics=[metric]).user_ids.to_pylist() == PEOPLE
+    scores = wide(rows).melt("model", var_name="dataset", value_name=metric)
+    assert read(scores).user_ids.to_pylist() == PEOPLE
+
+
+@pytest.mark.parametrize(
+    "names", [["Ann Lee", "Bo Ek"], ["ann", "bo"], ["rater_3", "rater_4"], ["p07", "p10"]]
+)
+@pytest.mark.parametrize("beside", [{}, {"dataset": "Toys"}])
+def test_peoples_averages_are_neither_data_sets_nor_measures(names, beside):
+    scores = pd.DataFrame([[0.1234, 0.2173], [0.1456, 0.2391]], columns=names).assign(
+        model=["A", "B"], **beside
+    )
+    with pytest.raises(UserError, match=r"[Tt]ranspose|each user"):
+        read(scores, metrics=["ndcg@10"])
+
+
+@pytest.mark.parametrize("names", [["ML-1M", "In house"], ["AmazonBooks", "Ta Feng"], ["Last.FM", "Rekko"]])
+def test_a_public_data_set_vouches_for_its_neighbour(names):
+    scores = pd.DataFrame([[0.1234, 0.2173], [0.1456, 0.2391]], columns=names).assign(model=["A", "B"])
+    assert read(scores, metrics=["ndcg@10"]).user_ids.to_pylist() == names
 
 
 def test_ids_under_the_heading_of_data_sets():
