@@ -136,9 +136,21 @@ def make_study(settings: Mapping[str, Any], folder: Path | None = None, needs_li
     if entries := datasets.dataset_entries(settings, folder):
         study = _with_datasets(settings, entries, folder, needs_lists)
         study._has_unlisted_datasets = not settings.get("datasets")
-        return study
+        return _with_names_told(study)
     study = _checked(settings, folder, needs_lists)
     study._written = dict(settings), folder
+    return _with_names_told(study)
+
+
+def _with_names_told(study: Study) -> Study:
+    """All data sets' scores are told the same, so that a file which they share stays one source."""
+    parts = [study, *study.datasets.values()]
+    named = {
+        "system": {name for own in parts for name in (own.proposed, own.baseline) if name},
+        "dataset": {own.dataset for own in parts if own.dataset},
+    }
+    for scores in filter(None, (own.scores for own in parts)):
+        scores.expect(named)
     return study
 
 
@@ -146,7 +158,7 @@ def with_datasets(study: Study, names: Sequence[str]) -> Study:
     """Return the study as if it had listed these data sets, which its files turned out to hold."""
     assert study._written is not None
     settings, folder = study._written
-    return _with_datasets(settings, {name: {} for name in names}, folder, needs_lists=True)
+    return _with_names_told(_with_datasets(settings, {name: {} for name in names}, folder, needs_lists=True))
 
 
 def _with_datasets(

@@ -39,6 +39,7 @@ class Source(Settings):
     )
     frame: Any = Field(None, exclude=True, repr=False)
     _given_as: str | None = PrivateAttr(None)
+    _named: dict[str, set[str]] = PrivateAttr({})
 
     @classmethod
     def expand(cls, value: Any, folder: Path) -> Any:
@@ -100,6 +101,14 @@ class Source(Settings):
     def given_as(self) -> str | None:
         """What `--set` calls this source, if the command line can give it: "truth", or a system's name."""
         return self._given_as
+
+    @property
+    def named(self) -> dict[str, set[str]]:
+        """The values of `system` and `dataset` that the study names, by which a reader can find those."""
+        return self._named
+
+    def expect(self, named: dict[str, set[str]]) -> None:
+        self._named = named
 
     def give_as(self, name: str) -> None:
         """Record the source's place in its study, so that a question about it can print the flag."""

@@ -6,6 +6,8 @@ import pytest
 
 import recreport
 from recreport.errors import UserError
+from recreport.evidence.datasets import find_datasets
+from recreport.study.loading import make_study
 
 LEVELS = {"A": 0.1, "B": 0.2}
 
@@ -33,6 +35,25 @@ def test_levels_that_could_be_either_are_asked_about(tmp_path, role, keys):
     with pytest.raises(UserError, match=f"system: level 1, {role}: level 2"):
         means(path := nested(tmp_path, keys))
     assert means(path, columns={"system": "level 1", role: "level 2"}) == LEVELS
+
+
+@pytest.mark.parametrize("settings", [{"proposed": "B"}, {"datasets": ["Films", "Books"]}])
+def test_the_studys_names_settle_the_levels(tmp_path, settings):
+    found = find_datasets(make_study({"scores": nested(tmp_path, ["Films", "Books"]), **settings}))[1]
+    assert (found.systems, found.user_ids.to_pylist()) == (["A", "B"], ["Films", "Books"])
+
+
+def test_a_level_that_is_left_over_may_be_people(tmp_path):
+    with pytest.raises(UserError, match="user: level 2"):
+        find_datasets(make_study({"scores": nested(tmp_path, ["Ann", "Bo"]), "proposed": "B"}))
+
+
+@pytest.mark.parametrize(("prefix", "indent"), [("", None), ("u", 1), ("p", None)])
+def test_a_flat_object_has_a_score_for_each_user(tmp_path, prefix, indent):
+    for name, level in LEVELS.items():
+        scores = {f"{prefix}{at}": level for at in range(20)}
+        (tmp_path / f"{name}.json").write_text(json.dumps(scores, indent=indent))
+    assert means(tmp_path / "{system}.json") == LEVELS
 
 
 @pytest.mark.parametrize("rule", ["|:--|--:|", "| --: | :-: |", "|--|--|"])

@@ -18,7 +18,7 @@ from recreport.inputs.formats.dynamodb import without_types
 from recreport.inputs.formats.one_run import as_one_run
 from recreport.inputs.formats.sheet import RowPlace, Sheet, held
 from recreport.inputs.formats.text import BLOCK_BYTES, LinePlace, TextFile
-from recreport.inputs.formats.trees import open_tree
+from recreport.inputs.formats.trees import open_flat, open_tree
 from recreport.inputs.roles import CUTOFF, ITEM_NAMES, USER, Schema, fold, listed
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
@@ -47,14 +47,19 @@ def open_json(file: TextFile, source: Source, schema: Schema) -> Sheet:
     is_one_line = next(islice(filter(str.strip, file.lines()), 1, None), None) is None
     if is_one_line:
         _refuse_query_reply(label, record)
+        if _holds_scores(schema) and (flat := open_flat(label, record, source)):
+            return flat
     if not isinstance(record, dict) or (
         is_one_line
         and (all(isinstance(value, dict | list) for value in record.values()) or _unwrapped(record, schema))
     ):
         value = _parse("".join(file.lines()), label, 0)
         _refuse_query_reply(label, value)
-        tree = open_tree(label, value, source) if _holds_scores(schema) else None
-        return tree or from_python(label, value, schema)
+        if _holds_scores(schema) and (
+            sheet := open_flat(label, value, source) or open_tree(label, value, source)
+        ):
+            return sheet
+        return from_python(label, value, schema)
     place = LinePlace(TextFile(file.path, file.encoding, " "), 0, 0)
     if is_utf8 and not any(isinstance(value, dict) for value in record.values()):
         try:

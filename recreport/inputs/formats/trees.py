@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet, held
-from recreport.inputs.roles import fold, listed
-from recreport.inputs.words import RANKING_METRIC, SIDES_OF_A_SPLIT, STATISTIC
+from recreport.inputs.roles import USER, fold, listed
+from recreport.inputs.sideways import are_users, seem_datasets
+from recreport.inputs.words import LOGGED_METRIC, RANKING_METRIC, SIDES_OF_A_SPLIT, STATISTIC
 from recreport.study import Source
 
 _Path = tuple[str, ...]
+_FEWEST_USERS = 10
 _NAMED = re.compile(r"(seed|fold|user)\d+")
 
 
@@ -44,6 +46,23 @@ def open_tree(label: str, value: Any, source: Source) -> Sheet | None:
     return held(label, pa.table(columns), lambda row: f"{label}, under {listed(places[row])}")
 
 
+def open_flat(label: str, value: Any, source: Source) -> Sheet | None:
+    """Return a row for each user of `{user: score}`, whose ids would otherwise be published as headings."""
+    if not isinstance(value, Mapping) or not all(
+        one is None or type(one) in (int, float) for one in value.values()
+    ):
+        return None
+    keys = list(value)
+    if source.named.get("system", set()) & set(keys) or any(map(USER.has_name, keys)):
+        return None
+    # `p10` may be a participant, but only among others.
+    is_of_metrics = any(re.fullmatch(LOGGED_METRIC, key) and not re.fullmatch(r"\w\d+", key) for key in keys)
+    if is_of_metrics or not (are_users(keys) or len(keys) >= _FEWEST_USERS):
+        return None
+    table = pa.table({"user": keys, "value": pa.array(list(value.values()), pa.float64())})
+    return held(label, table, lambda row: f"{label}, under '{keys[row]}'")
+
+
 def _without_spreads(leaves: dict[_Path, Any]) -> dict[_Path, Any]:
     """Paths that end in `mean` and `std` hold one value each, and not two runs."""
     ends = {fold(path[-1]) for path in leaves}
@@ -65,6 +84,10 @@ def _headings(label: str, levels: dict[str, list[str]], source: Source) -> list[
     names = {
         level: level if level in source.columns.values() else _role(keys) for level, keys in levels.items()
     }
+    for role, known in source.named.items():
+        holding = [level for level, keys in levels.items() if not names[level] and known & set(keys)]
+        if len(holding) == 1 and role not in source.columns:
+            names[holding[0]] = role
     taken = {*source.columns, *names.values(), *(role for named in source.matches.values() for role in named)}
     unknown = [level for level, name in names.items() if not name]
     free = [role for role in ("system", "dataset", "seed", "user") if role not in taken]
@@ -75,7 +98,10 @@ def _headings(label: str, levels: dict[str, list[str]], source: Source) -> list[
         and ("system" in roles or "system" in taken)
         and all(_may_be(role, levels[level]) for role, level in zip(roles, unknown, strict=True))
     ]
-    if unknown and len(readings) != 1:
+    # Words that are left over may be people's names as well as data sets'.
+    is_guess = any(not seem_datasets(levels[one["dataset"]]) for one in readings if "dataset" in one)
+    if unknown and (len(readings) != 1 or is_guess):
+        readings += [{"user": unknown[0]}] * (len(readings) == len(unknown) == 1 and "user" in free)
         shown = ", and ".join(f"{level} has {listed(levels[level], 2)}" for level in unknown)
         raise ask(
             f"{label} does not say what its levels are: {shown}.",
