@@ -43,6 +43,11 @@ def test_every_layout_gives_the_same_answers(read, text):
     assert found.audit["blank_answers"] == 1
 
 
+def test_redcaps_labels_have_their_numbers(read):
+    found = read('rater,system,trust\n1,X,"1, Poor"\n1,Y,"4, Very good"\n')
+    assert found.answers["value"].to_pylist() == [1, 4]
+
+
 def test_a_scale_of_labels(read):
     found = read("rater,system,use\n1,X,Never\n1,Y,often\n", scale=["never", "sometimes", "often"])
     assert found.answers["value"].to_pylist() == [1, 3]
@@ -346,7 +351,15 @@ def test_a_row_of_choices_is_no_header(read):
 
 
 @pytest.mark.parametrize(
-    "names", ["Ann,Trust,Bo", "mae,bo,cy", "Trust,Mae,Charity,Ann,Bo,Cy,Di", "Trust,Ann"]
+    "names",
+    [
+        "Ann,Trust,Bo",
+        "mae,bo,cy",
+        "Trust,Mae,Charity,Ann,Bo,Cy,Di",
+        "Trust,Ann",
+        "trust,ann",
+        "trust,effort,ann,bo",
+    ],
 )
 def test_a_rater_named_like_a_quality_hides_no_others(read, names):
     cells = ",4" * len(names.split(","))

@@ -53,7 +53,7 @@ _GOOD = r"agree|satisfied|likely|helpful|useful|clear|good|excellent|best|gut"
 _BAD = r"not at all|poor|bad|worst|terrible|schlecht|mangelhaft|ungenügend"
 _LOW_WORDS = re.compile(rf"\b(?:(?:dis|un|(?:not|nicht) (?:very |so )?)(?:{_GOOD})|{_BAD})\b", re.IGNORECASE)
 _HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
-_NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.]?\s*[^\W\d].*)?")
+_NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.,]?\s*[^\W\d].*)?")
 _MONTH = "jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez"
 _NO_LABELS = {
     rf"(?i)^\d\d?[-. ]+({_MONTH})\.?([- ]\d+)?$": (

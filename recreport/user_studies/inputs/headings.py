@@ -22,7 +22,10 @@ _LOOP = re.compile(r"(?i)(?!q\d)(.+?(?= - )|(?:item[\s_.-]*|[^\W\d_]*)\d+)[\s_.:
 _BASELINES = ("base", "baseline", "noexplanation")
 """In a grid of questions, "Control" may be a feeling of control."""
 _PARTICLES = ("de", "del", "la", "da", "dos", "di", "van", "von", "der", "den", "bin", "al")
-_QUALITY = re.compile(r"(?i).{3,}(ness|ity|tion|ency)|novelty|effort|ease|confidence|enjoyment|control")
+_QUALITY = re.compile(
+    r"(?i).{3,}(ness|ity|tion|ency|ful|able|ative)|novelty|effort|ease|confidence|enjoyment|control"
+    r"|fun|wit|humou?r|appeal|surprise|interest|detail|style|tone|length|clear|fair|overall|coherence"
+)
 """Words for what is rated, whose direction need not be known."""
 _NEGATED = re.compile(
     r"(?i)[^.?]*?\b(?:(?:do|does|did|can|could|would|is|was|am) ?n[o'’]t|can['’]t|[dm]istrust\w*"
@@ -126,9 +129,7 @@ def could_be_raters(headings: list[str]) -> bool:
     starts = {name: re.split(r"[\W_]", name)[0] for name in headings}
     stems = {start if start in starts else name for name, start in starts.items()}
     qualities = {*plain, *filter(_QUALITY.fullmatch, stems)}
-    # In a pair, one is enough if it is written as a word and not as a name.
-    least = 1 if any(name.islower() and known_direction(name) for name in plain) else 2
-    return not plain or len(qualities) < max(least, len(stems) / 2)
+    return not plain or len(qualities) <= max(len(stems) > 1, len(stems) / 2)
 
 
 def _is_full_name(name: str) -> bool:
