@@ -14,7 +14,6 @@ from recreport.explanations.inputs.aligning import (
 from recreport.explanations.inputs.files import (
     CONTENT,
     REQUESTED,
-    TEXT,
     OpenedFile,
     open_explanations,
 )
@@ -26,6 +25,7 @@ from recreport.explanations.inputs.provenance import (
     refuse_prompted_references,
     refuse_training_rows,
 )
+from recreport.explanations.inputs.rival_texts import refuse_rival_text
 from recreport.explanations.inputs.scores import (
     RATING,
     SCORE_PREFIX,
@@ -34,7 +34,6 @@ from recreport.explanations.inputs.scores import (
 from recreport.explanations.inputs.unwrapping import unwrapped
 from recreport.explanations.inputs.wide import systems_in_headings
 from recreport.explanations.settings import UNNAMED
-from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.ids import is_list
 from recreport.inputs.matching import refuse_near_twins
@@ -75,7 +74,9 @@ def _with_response_as_text(file: OpenedFile, schema: Schema) -> OpenedFile:
     for name in head.others if head else ():
         if head and fold(name) == "response" and not head.is_numeric(name):
             columns = {"text": name} | file.source.columns
-            return open_explanations(file.source.model_copy(update={"columns": columns}), schema)
+            opened = open_explanations(file.source.model_copy(update={"columns": columns}), schema)
+            refuse_rival_text(replace(opened, source=file.source))
+            return opened
     return file
 
 
@@ -94,7 +95,7 @@ def _systems_in_rows(
     file: OpenedFile, name: str, schema: Schema
 ) -> Iterator[tuple[str, PairRows, OpenedFile]]:
     file = replace(file, table=unwrapped(file.table))
-    _refuse_rival_text(file)
+    refuse_rival_text(file)
     if name == UNNAMED:
         refuse_pooled_systems(file)
     refuse_training_rows(file)
@@ -135,25 +136,6 @@ def _systems_in_rows(
         return
     for system in _in_order_of_file(systems, file, schema):
         yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), file
-
-
-def _refuse_rival_text(file: OpenedFile) -> None:
-    """Beside a `prediction` or `output`, a column that is called `text` is as likely to be the review."""
-    column = file.table.roles.get("text", "")
-    if fold(column) != "text" or "reference" in file.table or "text" in map(fold, file.source.columns):
-        return
-    head = spare_head(file.sheet, file.table.roles) if file.sheet else None
-    if head and (
-        rivals := [name for name in head.others if TEXT.has_name(name) and not head.is_numeric(name)]
-    ):
-        readings = {
-            f"'{rivals[0]}', with '{column}' as the reference": {
-                "columns": {"text": rivals[0], "reference": column}
-            },
-            f"'{column}'": {"columns": {"text": column}},
-        }
-        cause = f"{file.table.label}: both '{rivals[0]}' and '{column}' could be the explanation."
-        raise ask(cause, readings, file.source)
 
 
 def pair_rows(table: Table, tokenized: bool = False) -> PairRows:
