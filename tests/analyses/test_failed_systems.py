@@ -41,7 +41,8 @@ def test_one_list_for_many_known_users_is_a_fallback(own, rivals, are_new, is_fo
 
 
 @pytest.mark.parametrize(
-    ("name", "hits", "is_found"), [("Old", 40, True), ("Old", 9, False), ("Random", 40, False)]
+    ("name", "hits", "is_found"),
+    [("Old", 40, True), ("Old", 9, False), ("Random", 40, False), ("Brand", 40, True)],
 )
 def test_a_baseline_that_always_scores_zero(name, hits, is_found):
     ndcg = np.r_[np.zeros(60), (hits > USERS * 7 % 60) / 2]

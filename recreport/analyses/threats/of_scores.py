@@ -10,6 +10,7 @@ from recreport.analyses.threats.rechecking import recheck
 from recreport.analyses.threats.stating import as_percent, threat_to
 from recreport.analyses.threats.units import different_units
 from recreport.evidence.auditing import rows_out_of_seeds
+from recreport.evidence.chance import is_named_random
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.observations import Observations
 from recreport.results import Threat
@@ -84,7 +85,7 @@ def _failure_codes(evidence: Evidence, observations: Observations) -> Iterator[T
 def _silent_baseline(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     """Random lists from a large catalogue may truly never hit."""
     baseline = observations.baseline
-    for measure in () if evidence.study.weighs_a_log or "rand" in baseline.lower() else observations.measures:
+    for measure in () if evidence.study.weighs_a_log or is_named_random(baseline) else observations.measures:
         own = observations.of(measure)
         if measure.higher_is_better is False or baseline not in own or (own[baseline] > 0).any():
             continue
