@@ -17,13 +17,11 @@ from recreport.evidence.chance import is_named_random
 from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
 from recreport.evidence.copied_runs import refuse_copied_runs
 from recreport.evidence.datasets import is_same_source
-from recreport.evidence.directions import bare_name
 from recreport.evidence.gathering import Evidence, gather
-from recreport.evidence.imported import SCALE_GAP, imported_values
+from recreport.evidence.imported import SCALE_GAP, imported_values, metric_named
 from recreport.evidence.keys import results_key
 from recreport.evidence.narrowing import narrowed
 from recreport.inputs.matching import refuse_near_twins
-from recreport.metrics import parse_metric
 from recreport.results import Measure, Outline, Results, Row, StudyOutline
 from recreport.study import Source, Study
 from recreport.study.base import walk
@@ -90,7 +88,7 @@ def _refuse_copied_systems(study: Study, parts: dict[str, Results]) -> None:
     seen: dict[tuple[str, int], dict[str, float]] = {}
     for name, part in parts.items():
         measure = part.measures.get(part.study.primary)
-        if not (measure and _is_ranking_metric(study, measure)):
+        if not (measure and metric_named(study, measure.name)):
             continue
         for row in part.rows.select("mean", measure=measure.name):
             if row.group or row.scenario or not (row.n and row.has_value) or is_named_random(row.system):
@@ -179,7 +177,7 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
     """The results of each data set in a table of means, which give nothing to estimate an interval from."""
     assert means.user_ids is not None
     measures, values = imported_values(evidence.study, means, are_means=True)
-    ranking = [measure.name for measure in measures if _is_ranking_metric(evidence.study, measure)]
+    ranking = [measure.name for measure in measures if metric_named(evidence.study, measure.name)]
     if ranking:
         measures = [one for one in measures if not _is_bookkeeping(evidence.study, one)]
         values = {key: own for key, own in values.items() if any(one.name == key[1] for one in measures)}
@@ -217,17 +215,9 @@ def _is_bookkeeping(study: Study, measure: Measure) -> bool:
     return measure.name in ("epoch", "Runtime", "Duration") and not may_be_wanted
 
 
-def _is_ranking_metric(study: Study, measure: Measure) -> bool:
-    try:
-        parse_metric(bare_name(measure.name), patience=study.patience)
-    except UserError:
-        return False
-    return True
-
-
 def _refuse_mixed_scales(study: Study, dataset: str, measure: Measure, rows: list[Row]) -> None:
     """Stop where some means of a ranking metric were copied as percentages, and others as fractions."""
-    if not _is_ranking_metric(study, measure):
+    if not metric_named(study, measure.name):
         return
     in_order = sorted(rows, key=lambda row: row.value)
     low = [row for row in in_order if row.value <= 1]

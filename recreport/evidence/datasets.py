@@ -8,7 +8,8 @@ import numpy as np
 
 from recreport.data import Scores
 from recreport.errors import UserError
-from recreport.evidence.directions import bare_name, direction_of_score
+from recreport.evidence.directions import direction_of_score
+from recreport.evidence.imported import metric_named
 from recreport.evidence.narrowing import FILE_SCHEMAS, narrowed
 from recreport.evidence.single_scores import are_single_scores
 from recreport.inputs import schemas
@@ -33,7 +34,6 @@ from recreport.inputs.row_labels import column_of_systems
 from recreport.inputs.series import WIDE_MEASURE
 from recreport.inputs.sideways import refuse_false_measures, refuse_users_as_columns, refuse_users_in_paths
 from recreport.inputs.words import SPREAD, TALLY
-from recreport.metrics import parse_metric
 from recreport.study import Source, Study
 from recreport.study.loading import with_datasets
 
@@ -95,7 +95,7 @@ def _of_no_people(study: Study, label: str, means: Scores) -> Scores:
         metric = measure
         if fold(measure) in ("value", "mean", "result", WIDE_MEASURE):
             metric = study.metrics[0] if "metrics" in study.model_fields_set else ""
-        if metric and not _is_ranking_metric(study, metric):
+        if metric and not _scores_lists(study, metric):
             continue
         # One run of each system, since the others would repeat its evidence.
         runs = {
@@ -178,7 +178,7 @@ def _means_of_one(study: Study) -> Scores | None:
     name = study.dataset or (source.path.stem if source.path and not source.matches else "the data")
     if study.proposed and (column := column_holding(source, "system", [study.proposed])):
         source = source.model_copy(update={"columns": source.columns | {"system": column}})
-    return read_means(source) or read_means_on(name, source, partial(_is_ranking_metric, study))
+    return read_means(source) or read_means_on(name, source, partial(_scores_lists, study))
 
 
 def _means_of_each(study: Study) -> Scores | None:
@@ -242,12 +242,9 @@ def is_same_source(source: Source | None, other: Source) -> bool:
     return source is not None and source.frame is other.frame and source == other
 
 
-def _is_ranking_metric(study: Study, name: str) -> bool:
-    try:
-        parse_metric(bare_name(name), patience=study.patience)
-    except UserError:
-        return "@" in name
-    return True
+def _scores_lists(study: Study, name: str) -> bool:
+    """Whether this is a ranking metric, or has a cutoff as one of unknown range would."""
+    return "@" in name or metric_named(study, name) is not None
 
 
 def _are_datasets(study: Study, columns: list[str], names_measure: bool) -> bool:

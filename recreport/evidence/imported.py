@@ -66,7 +66,7 @@ def imported_values(
     if isinstance(scores, WeightedScores):
         keys = [(system, name) for name in scores.measures for system in scores.systems]
         return scores.definitions, {key: _over_scenarios(scores, *key) for key in keys}
-    metrics = {column: metric for column in scores.measures if (metric := _metric(study, column))}
+    metrics = {column: metric for column in scores.measures if (metric := metric_named(study, column))}
     refuse_swapped_metrics(scores, metrics, are_means)
     measures, values = [], {}
     chosen = _chosen(study, scores.measures)
@@ -180,10 +180,11 @@ def _chosen(study: Study, columns: list[str]) -> dict[str, str]:
 
 
 def _known(study: Study, name: str) -> Measure | None:
-    return measure_of(metric) if (metric := _metric(study, name)) else None
+    return measure_of(metric) if (metric := metric_named(study, name)) else None
 
 
-def _metric(study: Study, name: str) -> Metric | None:
+def metric_named(study: Study, name: str) -> Metric | None:
+    """Return the ranking metric that a score's name spells, if it is one that recreport defines."""
     try:
         return parse_metric(bare_name(name), patience=study.patience)
     except UserError:
