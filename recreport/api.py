@@ -68,7 +68,7 @@ class Evaluation:
     @cached_property
     def results(self) -> pd.DataFrame:
         """The rows of results.csv."""
-        return pd.DataFrame(self.stored.rows.all(), columns=list(Row._fields)).astype({"n": "Int64"})
+        return pd.DataFrame(self.stored.published_rows(), columns=list(Row._fields)).astype({"n": "Int64"})
 
     @cached_property
     def per_user(self) -> pd.DataFrame:

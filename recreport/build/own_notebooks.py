@@ -34,7 +34,7 @@ def notebook_sections(
         while name in own:
             name += "-again"
         with tempfile.TemporaryDirectory() as scratch, kernel(file.parent, cache, study.scheduler) as manager:
-            write_csv(table := Path(scratch, "results.csv"), Row._fields, results.rows.all())
+            write_csv(table := Path(scratch, "results.csv"), Row._fields, results.published_rows())
             ran = Path(scratch, "executed.ipynb")
             run_notebook(source.path, ran, {"study_file": file.name, "results_file": str(table)}, manager)
             # The published copy sits one folder below the supplement's results.csv.

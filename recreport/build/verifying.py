@@ -51,7 +51,7 @@ def verify(file: Path, supplement: Path | None = None) -> Verification:
     with tempfile.TemporaryDirectory(prefix="recreport-") as scratch:
         build = compute(file, Cache(Path(scratch)))
         results = Results.load(build.results)
-        write_csv(Path(scratch, "results.csv"), Row._fields, results.rows.all())
+        write_csv(Path(scratch, "results.csv"), Row._fields, results.published_rows())
         now = _read_rows(Path(scratch, "results.csv"))
     provenance = results.sections["provenance"]
     old_versions = manifest["libraries"] | {"python": manifest["versions"]["python"]}

@@ -78,7 +78,7 @@ def _write_documents(
 
 def _write_supplement(results: Results, vocabulary: Vocabulary, study: str, supplement: Path) -> None:
     """Rows and keys come from `results`, since the vocabulary's copy has the names that pages print."""
-    write_csv(supplement / "results.csv", Row._fields, results.rows.all())
+    write_csv(supplement / "results.csv", Row._fields, results.published_rows())
     verdicts = ([*claim.estimate[:7], claim.verdict] for claim in results.claims())
     write_csv(supplement / "verdicts.csv", [*Row._fields[:7], "verdict"], verdicts)
     _write(supplement / "numbers.tex", "".join(quotes.latex_macros(results, study)))

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from recreport.errors import UserError, nearest
 from recreport.results.claims import Claim, Test
 from recreport.results.outline import Outline, StudyOutline
-from recreport.results.records import Curve, Measure, Records, Row
+from recreport.results.records import NAN, Curve, Measure, Records, Row
 from recreport.results.threats import Interval, Threat
 
 _FILE = "results.json"
@@ -97,6 +97,13 @@ class Results:
         """Whether the row is a mean that codes for failures may have moved, and so must not be printed."""
         part, own = self._in_part(row)
         return any(threat.spoils(own) for threat in part.threats)
+
+    def published_rows(self) -> list[Row]:
+        """The rows of results.csv, in which a spoilt mean is blank."""
+        return [
+            row._replace(value=NAN, low=NAN, high=NAN) if self.is_spoilt(row) else row
+            for row in self.rows.all()
+        ]
 
     @property
     def alpha(self) -> float:

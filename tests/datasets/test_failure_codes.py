@@ -22,3 +22,5 @@ def test_a_mean_that_codes_have_moved_is_withheld_with_the_gain_over_it(written)
     quotes = for_shortcode(found.results)
     assert quotes["quality\tmean\tOld\t\t\tdataset=A"]["value"] == UNDEFINED
     assert quotes["quality\tmean\tOld\t\t\tdataset=B"]["value"] != UNDEFINED
+    blank = [row for row in found.results.published_rows() if row.statistic == "mean" and not row.has_value]
+    assert [(row.system, row.scenario, row.has_interval) for row in blank] == [("Old", "dataset=A", False)]
