@@ -26,6 +26,7 @@ from recreport.inputs.pairs import holds_topics
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import without_type
+from recreport.inputs.row_limits import refuse_cut_rows
 from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
@@ -118,6 +119,9 @@ def read_scores(
     series = {name: found for name, found in series.items() if name[0] not in summed}
     systems = [name for name in systems if name not in summed]
     aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
+    # Rows of single systems were not cut if every user still has them all.
+    if not (paired and "system" in table) or any(np.isnan(own).any() for own in aligned.values()):
+        refuse_cut_rows(table, source, ["value"] if "value" in table else numeric, "system", rising=True)
     ask_about_protocols(table, source, {measure for _, measure in series})
     if paired:
         ask_about_mixed_settings(table, source, series)

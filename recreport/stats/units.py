@@ -7,6 +7,7 @@ from recreport.support.arrays import Floats
 
 _LEAST_AMOUNTS, _MOST_AMOUNTS = 5, 10_000
 _LEAST_FACTOR, _SURE_FACTOR, _ALARM = 30, 5, 0.001
+_LEAST_SIGNED, _ALIKE, _OPPOSED = 10, 3, -0.5
 
 
 def log_amounts(values: Floats) -> Floats:
@@ -37,3 +38,24 @@ def parts_in_other_units(values: Floats, part: np.ndarray, is_own: np.ndarray) -
         own, rest = (log_amounts(values[rows[side]]) for side in (is_own[rows], ~is_own[rows]))
         is_apart[at] = unit_factor(own, rest) is not None
     return is_apart
+
+
+def are_mirrored(one: Floats, other: Floats) -> bool:
+    """Return whether one of two aligned columns seems to be negated: alike in size, but not in sign."""
+    known = [own[~np.isnan(own) & (own != 0)] for own in (one, other)]
+    # One or two negative values are codes or the points of a short scale.
+    if min(map(len, known)) < _LEAST_SIGNED or len(np.unique(np.concatenate(known).clip(max=0))) <= 3:
+        return False
+    small, large = sorted(float(np.median(np.abs(own))) for own in known)
+    if large > _ALIKE * small:
+        return False
+    if sorted(float(np.sign(own).mean()) for own in known) == [-1, 1]:
+        return True
+    # Scores of either sign show it only in that the users whom one serves best are the other's worst.
+    both = ~np.isnan(one + other)
+    if both.sum() < _LEAST_SIGNED:
+        return False
+    x, y = (np.unique(own[both], return_inverse=True)[1] for own in (one, other))
+    if not (x.any() and y.any()):
+        return False
+    return bool(np.corrcoef(x, y)[0, 1] < min(_OPPOSED, np.tanh(-4 / np.sqrt(both.sum() - 3))))

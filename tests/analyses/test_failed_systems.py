@@ -6,6 +6,7 @@ import pytest
 
 from recreport.analyses.findings import Findings
 from recreport.analyses.threats.checking import add_threats
+from recreport.errors import UserError
 from recreport.evidence.gathering import gather
 from recreport.results import Results
 from recreport.study import make_study
@@ -48,3 +49,40 @@ def test_a_baseline_that_always_scores_zero(name, hits, is_found):
     ndcg = np.r_[np.zeros(60), (hits > USERS * 7 % 60) / 2]
     scores = pd.DataFrame({"user": np.tile(USERS, 2), "system": np.repeat([name, "New"], 60), "ndcg": ndcg})
     assert ("always 0" in findings(scores=scores, baseline=name)) == is_found
+
+
+def grid(users=60, **sizes):
+    levels = {
+        "system": ["A", "B"],
+        **{name: range(size) for name, size in sizes.items()},
+        "user": range(users),
+    }
+    return pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "copied", "is_found"), [(3, "recall@10", True), (2, "ndcg@10", True), (2, "recall@10", False)]
+)
+def test_a_seed_that_was_copied_for_one_metric(seeds, copied, is_found):
+    scores, rng = grid(seed=seeds), np.random.default_rng(0)
+    for name in "mrr@10", "ndcg@10", "recall@10":
+        scores[name] = rng.random(len(scores))
+    scores.loc[60:119, copied] = scores[copied][:60].to_numpy()
+    assert ("some seeds of A agree on" in findings(scores=scores, metrics=list(scores)[3:])) == is_found
+
+
+@pytest.mark.parametrize("centre", [0.3, 5])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_scores_with_the_other_sign(centre, sign):
+    rng = np.random.default_rng(0)
+    reward = (np.tile(rng.normal(centre, 1, 60), 2) + rng.normal(0, 0.3, 120)) * np.repeat([sign, 1], 60)
+    assert ("one sign for A" in findings(scores=grid().assign(reward=reward))) == (sign < 0)
+
+
+@pytest.mark.parametrize("order", [["ndcg"], ["system", "ndcg"]])
+def test_scores_that_were_sorted_and_cut(order):
+    scores = grid(260).assign(ndcg=np.random.default_rng(0).random(520)).sort_values(order)
+    with pytest.raises(UserError, match="exactly 500 rows, with the lowest 'ndcg' first"):
+        findings(scores=scores[:500])
+    findings(scores={"frame": scores[:500], "where": {"ndcg": ["(filled)", "(blank)"]}})
+    assert not findings(scores=scores[scores.user < 250])

@@ -16,6 +16,7 @@ from recreport.errors import UserError
 from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
 from recreport.evidence.gathering import gather
 from recreport.results import Results
+from recreport.stats.units import are_mirrored
 from recreport.study import make_study
 from recreport.support.cache import Cache
 
@@ -122,6 +123,14 @@ def has_copies(rng: Generator, users: int, rate: float, noise: float, copies: in
     study = make_study({"scores": pa.table(scores)})
     add_threats(out := Findings("threats", study, Results()), gather(study, Cache.locate()))
     return any(threat.name == "copied-runs" for threat in out.results.threats)
+
+
+def has_other_sign(
+    rng: Generator, users: int = 200, centre: float = 0, shared: float = 1, tail: int = 30, sign: int = 1
+) -> bool:
+    """`shared` is the spread of the users' own levels, and `tail` the degrees of freedom of the noise."""
+    scores = centre + shared * rng.normal(size=users) + 0.5 * rng.standard_t(tail, (2, users))
+    return are_mirrored(sign * scores[0], scores[1] + 0.3)
 
 
 def has_stopped(
@@ -231,6 +240,15 @@ def tables() -> list[Table]:
             sound("Seeds matter little", users=300, rate=0.3, noise=0.02),
             sound("Seeds hardly matter", users=300, rate=0.3, noise=0.003),
             faulty("Three of five seeds are one", users=300, rate=0.3, noise=0.3, copies=2),
+        ),
+        table(
+            "different-scales: one system’s sign is reversed",
+            has_other_sign,
+            sound("Scores around 0"),
+            sound("12 users, with nothing in common", users=12, shared=0, centre=-0.15),
+            sound("Heavy tails", users=30, shared=0, tail=1),
+            faulty("Scores far from 0", centre=6, sign=-1),
+            faulty("Scores of either sign", centre=0.3, sign=-1),
         ),
         table(
             "missing-scores: a job that died",

@@ -19,6 +19,7 @@ from recreport.support.arrays import group_rows
 _LEAST_CHANGED = 15
 """Where seeds change fewer values than this, two of them may agree by chance."""
 _BY_CHANCE, _LEAST_STOPPED = 1e-8, 0.05
+_BY_HITS = re.compile(r"(?i)(n?dcg|recall|precision|hit|hr|mrr|map)@(\d+)")
 _FAILED, _LEAST_SCORING = 0.15, 30
 
 
@@ -32,28 +33,64 @@ def _copied_seeds(evidence: Evidence, observations: Observations) -> Iterator[Th
     """Copies hide how much a system varies. Where all of its runs agree, it may have nothing random in it."""
     if not any(scenario.seed for scenario in observations.scenarios):
         return
-    scenarios, copies = list(zip(observations.scenarios, _rows_by_scenario(observations), strict=True)), {}
-    for system, values in observations.of(observations.primary).items():
-        seen: dict[Scenario, list[Floats]] = {}
-        is_copy, varies = np.zeros(len(values), bool), False
-        for scenario, rows in scenarios:
-            own, earlier = values[rows], seen.setdefault(replace(scenario, seed=""), [])
-            if not (own > 0).any():
-                continue
-            is_copy[rows] = any(np.array_equal(own, run, equal_nan=True) for run in earlier)
-            varies |= any(
-                len(run) == len(own) and np.count_nonzero(np.abs(own - run) > 0) >= _LEAST_CHANGED
-                for run in earlier[:1]
-            )
-            earlier.append(own)
-        if varies and is_copy.any():
-            copies[system] = is_copy
-    if copies:
+    # Lists give every metric at once, but a table's columns may have been pasted one by one.
+    measures = [observations.primary] if evidence.trials else observations.measures
+    found = {
+        (system, measure.name): _repeats(observations, values)
+        for measure in measures
+        for system, values in observations.of(measure).items()
+    }
+    varying = [key for key, (_, varies) in found.items() if varies]
+    whole: dict[str, NDArray[np.bool_]] = {}
+    for measure in measures:
+        copies = {
+            system: is_copy
+            for (system, name), (is_copy, _) in found.items()
+            if name == measure.name
+            and is_copy.any()
+            and any(own == system and _moves_with(name, other) for own, other in varying)
+        }
+        # A run whose primary metric is a copy is doubted as a whole.
+        is_whole = measure.name == observations.primary.name
+        if is_whole:
+            whole = copies
+        elif all(system in whole and (rows <= whole[system]).all() for system, rows in copies.items()):
+            continue
+        if not copies:
+            continue
+        on = "" if is_whole else f" on {measure.label}"
         finding = (
-            f"some seeds of {next(iter(copies))} agree for every {observations.unit}, while others differ"
+            f"some seeds of {next(iter(copies))} agree{on} for every {observations.unit}, "
+            "while other results differ"
         )
         threat = threat_to(observations, "copied-runs", finding, "Give each run once.", list(copies))
-        yield replace(threat, rechecked=recheck_without(evidence, observations, copies))
+        threat = replace(threat, rechecked=recheck_without(evidence, observations, copies))
+        yield threat if is_whole else replace(threat, measures=[measure.name])
+
+
+def _repeats(observations: Observations, values: Floats) -> tuple[NDArray[np.bool_], bool]:
+    """The rows of each seed that repeats an earlier one, and whether any seeds clearly differ."""
+    seen: dict[Scenario, list[Floats]] = {}
+    is_copy, varies = np.zeros(len(values), bool), False
+    for scenario, rows in zip(observations.scenarios, _rows_by_scenario(observations), strict=True):
+        own, earlier = values[rows], seen.setdefault(replace(scenario, seed=""), [])
+        if not (own > 0).any():
+            continue
+        is_copy[rows] = any(np.array_equal(own, run, equal_nan=True) for run in earlier)
+        varies |= any(
+            len(run) == len(own) and np.count_nonzero(np.abs(own - run) > 0) >= _LEAST_CHANGED
+            for run in earlier[:1]
+        )
+        earlier.append(own)
+    return is_copy, varies
+
+
+def _moves_with(name: str, other: str) -> bool:
+    """Whether a measure must differ between runs if another does, as nDCG must with any hit in its range."""
+    metrics = [_BY_HITS.fullmatch(one) for one in (name, other)]
+    if not (metrics[0] and metrics[1]):
+        return name == other
+    return name == other or ("dcg" in name.lower() and int(metrics[0][2]) >= int(metrics[1][2]))
 
 
 def failed_runs(runs: Sequence[Floats]) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 from recreport.analyses.threats.failure_codes import failure_threat, silence_threat
 from recreport.analyses.threats.rechecking import recheck
 from recreport.analyses.threats.stating import as_percent, threat_to
-from recreport.analyses.threats.units import different_units
+from recreport.analyses.threats.units import different_units, reversed_signs
 from recreport.evidence.auditing import rows_out_of_seeds
 from recreport.evidence.chance import is_named_random
 from recreport.evidence.gathering import Evidence
@@ -69,6 +69,7 @@ def _different_units(evidence: Evidence, observations: Observations) -> Iterator
     """A log's systems all weigh the same column."""
     if not evidence.study.weighs_a_log:
         yield from different_units(observations)
+        yield from reversed_signs(observations)
 
 
 def _failure_codes(evidence: Evidence, observations: Observations) -> Iterator[Threat]:

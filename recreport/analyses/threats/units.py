@@ -1,12 +1,16 @@
-"""Money that one system's rows give in another unit, such as cents."""
+"""Values that one system's rows give in another unit, such as cents, or with the other sign."""
 
 from collections.abc import Iterator
 from itertools import permutations
 
+import numpy as np
+
 from recreport.evidence.observations import Observations
 from recreport.inputs.money import names_amount
 from recreport.results import Threat
-from recreport.stats.units import log_amounts, unit_factor
+from recreport.stats.units import are_mirrored, log_amounts, unit_factor
+
+_CONSTANT = 0.01
 
 
 def different_units(observations: Observations) -> Iterator[Threat]:
@@ -26,3 +30,27 @@ def different_units(observations: Observations) -> Iterator[Threat]:
             list(dict.fromkeys(high for high, _ in apart)),
             only_across=True,
         )
+
+
+def reversed_signs(observations: Observations) -> Iterator[Threat]:
+    """Yield a threat for each measure that some systems seem to give negated, as scikit-learn does errors."""
+    for measure in observations.measures:
+        own = observations.of(measure)
+        if not any((values < 0).any() for values in own.values()):
+            continue
+        # Wins and losses against each other are mirrored by design.
+        totals = np.sum(list(own.values()), axis=0)
+        if np.isfinite(totals).any() and np.nanstd(totals) < _CONSTANT * np.nanstd(list(own.values())):
+            continue
+        for first, values in own.items():
+            if others := [name for name in own if are_mirrored(values, own[name])]:
+                yield Threat(
+                    "different-scales",
+                    f"{measure.label} seems to have one sign for {first} and the other for {others[0]}",
+                    "Give all scores the same sign. If they have it, "
+                    "say so under `accept: {different-scales: REASON}`.",
+                    [measure.name],
+                    others,
+                    only_across=True,
+                )
+                break
