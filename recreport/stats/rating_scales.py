@@ -15,7 +15,7 @@ _LEAST_STRETCH, _CHANCE_STRETCH = 1.5, 6
 _ZEROS_PER_LOW, _ALARM = 3, 0.001
 _MOST_PARTS, _ROUNDING = 12, 0.0051
 _LEAST_EXPECTED, _MOST_ERROR = 2, 0.125
-_NEARLY_A_POINT = 0.75
+_NEARLY_A_POINT, _LEAST_RATINGS = 0.75, 20
 _JOINED_TOPS = (5, 7)
 """Scales from 0 to these are rare, except as what five or seven points span when counted in both ways."""
 
@@ -103,6 +103,18 @@ def scale_tops(low: Floats, high: Floats) -> tuple[int, float] | None:
         # Marks of 0, 1 and 2 are a rubric of their own, and not the foot of a scale to 5.
         return top, float(high.max())
     return top, next((one for one in (*_SCALE_TOPS, 100) if high.max() <= one), float(high.max()))
+
+
+def unpassed_top(low: Floats, high: Floats, stated_top: int) -> int | None:
+    """Return the top of a shorter scale that `low` nears and never passes, though much of `high` does.
+
+    Raters differ too much for all of them to keep to the lower half, so unlike a judge's scores theirs need
+    not pile up at that top.
+    """
+    top = next((top for top in _SCALE_TOPS[1:] if 0.8 * top <= low.max() <= top <= stated_top / 2), None)
+    if top is None or low.min() < 0 or len(low) < _LEAST_RATINGS:
+        return None
+    return top if (high > top).mean() >= _LEAST_ABOVE_TOP else None
 
 
 def stretched(low: Floats, high: Floats, top: int, other_top: float) -> Floats:

@@ -14,6 +14,7 @@ from recreport.evidence.gathering import gather
 from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.table import Table as Cells
 from recreport.results import Results
+from recreport.stats.rating_scales import unpassed_top
 from recreport.study import make_study
 from recreport.support.cache import Cache
 from recreport.user_studies.analyses.assignment import add_assignment_threats
@@ -170,6 +171,45 @@ def asks_about_middle(rng: Generator, size: int = 300, middle: float = 0.25, lea
     return False
 
 
+def has_two_tops(
+    rng: Generator, low: float = 5, high: float = 6, spread: float = 1.6, size: int = 100, top: int = 10
+) -> bool:
+    """Means and `spread` are in tenths of a scale. The first system's scale ends at `top`."""
+    ours = (rng.normal(low, spread, size) * top / 10).round().clip(1, top)
+    theirs = rng.normal(high, spread, size).round().clip(1, 10)
+    return unpassed_top(ours, theirs, 10) is not None
+
+
+def asks_about_design(
+    rng: Generator, raters: int = 20, apart: bool = False, retried: float = 0.2, by: str = "", fault: str = ""
+) -> bool:
+    """Devices fall to raters by chance, and retries to rows or to each level of `by`."""
+    rater, item, is_new = np.indices((raters, 8, 2)).reshape(3, -1)
+    is_new = rater % 2 if apart else is_new
+    item = np.arange(len(item)) % 16 if apart else item
+    unit = {"rater": rater, "item": 2 * item + is_new, "": np.arange(len(rater))}[by]
+    is_retry = (rng.random(len(rater)) < retried)[unit] & ((is_new == 1) | (fault != "retries"))
+    is_phone = is_new if fault == "device" else rng.integers(2, size=raters)[rater]
+    ratings = {
+        "rater": rater,
+        "item": item,
+        "system": np.where(is_new, "B", "A"),
+        "rating": rng.integers(1, 6, len(rater)),
+        "attempt": 1 + is_retry,
+        "device": np.where(is_phone, "phone", "laptop"),
+    }
+    try:
+        gather_answers(
+            gather(
+                make_study({"user-study": {"ratings": pa.table(ratings)}, "min-group-size": 1}),
+                Cache.locate(),
+            )
+        )
+    except recreport.UserError:
+        return True
+    return False
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -228,6 +268,27 @@ def tables() -> list[Table]:
             lookalike("0 to 5, a point apart", scale=(0, 5), mean=0.4, gain=0.2),
             sound("1 to 7, half of the raters use three points", scale=(1, 7), heaped=0.5, raters=10),
             faulty("Equal; 25% of one system’s sliders are untouched", mean=0.7, gain=0, untouched=0.25),
+        ),
+        table(
+            "different-scales: ratings out of 5 beside ratings out of 10",
+            has_two_tops,
+            sound("Both out of 10"),
+            sound("The same, 20 ratings each", size=20),
+            sound("Means of 4 and 6", low=4),
+            lookalike("The same, 20 ratings each", low=4, size=20),
+            lookalike("Means of 3 and 6", low=3),
+            lookalike("The same, and raters agree closely", low=3, spread=1),
+            faulty("Equal, with rare top marks", low=6, top=5),
+        ),
+        table(
+            "A column that goes with the system, or uneven retries: recreport asks",
+            asks_about_design,
+            sound("20 raters judge both"),
+            sound("Groups of 5", raters=10, apart=True),
+            sound("Some raters start again", apart=True, by="rater"),
+            sound("Some explanations are made again", by="item"),
+            faulty("Each system has its own device", fault="device"),
+            faulty("A fifth of one system’s ratings are retries", fault="retries"),
         ),
         table(
             "Four labels or five: recreport asks",

@@ -33,12 +33,21 @@ def silence_threat(name: str, measure: Measure, baseline: str) -> Threat:
 
 def zero_based_threat(measure: Measure, low: str, high: str) -> Threat:
     """Return the threat that `low`'s scores count from 0, and `high`'s from 1. The caller rechecks it."""
+    return _scale_threat(measure, f"count from 0 for {low}, but from 1 for {high}", [low, high])
+
+
+def shorter_scale_threat(measure: Measure, low: str, top: int, highs: Sequence[str]) -> Threat:
+    """Return the threat that only `low`'s scores are out of `top`. The caller rechecks it."""
+    return _scale_threat(measure, f"be out of {top} for {low}, but not for {highs[0]}", [low, *highs])
+
+
+def _scale_threat(measure: Measure, seems_to: str, systems: list[str]) -> Threat:
     return Threat(
         "different-scales",
-        f"{measure.label} seems to count from 0 for {low}, but from 1 for {high}",
+        f"{measure.label} seems to {seems_to}",
         "Put every system's scores on one scale. If they are, "
         "say so under `accept: {different-scales: REASON}`.",
         [measure.name],
-        [low, high],
+        systems,
         only_between=True,
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from recreport.analyses.findings import Findings
-from recreport.analyses.threats.failure_codes import failure_threat, zero_based_threat
+from recreport.analyses.threats.failure_codes import failure_threat, shorter_scale_threat, zero_based_threat
 from recreport.analyses.threats.rechecking import recheck
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
@@ -296,13 +296,5 @@ def _different_scales(evidence: Evidence, content: Content) -> Iterator[Threat]:
             # A system that is behind on either reading is simply poor.
             theirs = np.concatenate([scores[high] for high in highs])
             rescaled = {(low, measure.name): stretched(own[low], theirs, top, other_top)}
-            yield Threat(
-                "different-scales",
-                f"{measure.label} seems to be out of {top} for {low}, but not for {highs[0]}",
-                "Put every system's scores on one scale. If they are, "
-                "say so under `accept: {different-scales: REASON}`.",
-                [measure.name],
-                [low, *highs],
-                only_between=True,
-                rechecked=recheck(evidence, observations, observations.values | rescaled),
-            )
+            threat = shorter_scale_threat(measure, low, top, highs)
+            yield replace(threat, rechecked=recheck(evidence, observations, observations.values | rescaled))

@@ -1,6 +1,8 @@
 """Allow for a system that mostly went to certain raters or items, whose own level would count as its."""
 
+import re
 from dataclasses import replace
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +10,7 @@ from scipy.special import chdtrc, ndtr
 
 from recreport import stats
 from recreport.analyses.findings import Findings
-from recreport.data import Codes
+from recreport.data import Codes, Floats
 from recreport.pages.sample_ratio import ALARM
 from recreport.results import Row, Threat
 from recreport.user_studies.evidence.answers import Answers
@@ -18,8 +20,13 @@ _LEAST_SHARED = 0.5
 """With fewer answers from those who met both systems, the design is taken to be one of separate groups."""
 _LEAST_APART = 0.95
 """The share of pairs of raters, one from each group, that must be in the same order of time."""
+_RANGES_BY_CHANCE = 0.01
 _REMEDY = (
     "Have the same raters judge both systems on the same items. If chance dealt them out, "
+    "say so under `accept: {uneven-assignment: REASON}`."
+)
+_REMEDY_OF_TIME = (
+    "Deal raters out at random within one period. If the groups are comparable, "
     "say so under `accept: {uneven-assignment: REASON}`."
 )
 
@@ -36,7 +43,10 @@ def add_assignment_threats(out: Findings, answers: Answers, kind: Kind) -> None:
             pair = [answers.systems.index(system) for system in (row.system, row.versus)]
             both = asked.take(np.flatnonzero(np.isin(asked.system, pair)))
             if _ran_apart(both, both.system == pair[0]):
-                out.threaten(_threat_of_time(row))
+                finding = "were rated at different times, so their raters may differ too"
+                out.threaten(_uneven(row, finding, _REMEDY_OF_TIME))
+            if _hold_ranges(both, both.system == pair[0]):
+                out.threaten(_uneven(row, "were rated on separate ranges of items, which may differ too"))
             for factor in ("rater", "item", "user"):
                 if threat := _threat(row, both, factor, both.system == pair[0]):
                     out.threaten(threat)
@@ -50,7 +60,24 @@ def _ran_apart(answers: Answers, is_system: NDArray[np.bool_]) -> bool:
         rows = np.flatnonzero(side & ~np.isnan(time))
         rows = rows[np.argsort(time[rows])]
         starts.append(np.sort(time[rows][np.unique(answers.rater[rows], return_index=True)[1]]))
-    ours, theirs = starts
+    return _lie_apart(*starts)
+
+
+def _hold_ranges(answers: Answers, is_system: NDArray[np.bool_]) -> bool:
+    """Whether the items were split by their numbers, which often follow age, popularity or kind."""
+    sides = (answers.table["item"].filter(side).unique().to_pylist() for side in (is_system, ~is_system))
+    numbers = ([re.fullmatch(r"\D*(\d+)", item) for item in items] for items in sides)
+    ours, theirs = (np.sort([float(one[1]) for one in own if one] if all(own) else []) for own in numbers)
+    if not (len(ours) and len(theirs)):
+        return False
+    is_split = ours[-1] < theirs[0] or theirs[-1] < ours[0]
+    return bool(is_split and 2 / comb(len(ours) + len(theirs), len(ours)) < _RANGES_BY_CHANCE) or _lie_apart(
+        ours, theirs
+    )
+
+
+def _lie_apart(ours: Floats, theirs: Floats) -> bool:
+    """Whether nearly all of one sorted sample is below the other."""
     if not (len(ours) and len(theirs)):
         return False
     # The Mann-Whitney test, where a tie counts half.
@@ -59,14 +86,10 @@ def _ran_apart(answers: Answers, is_system: NDArray[np.bool_]) -> bool:
     return bool(max(later, 1 - later) >= _LEAST_APART and 2 * ndtr(-abs(later - 0.5) / error) < ALARM)
 
 
-def _threat_of_time(row: Row) -> Threat:
-    finding = f"{row.system} and {row.versus} were rated at different times, so their raters may differ too"
-    remedy = (
-        "Deal raters out at random within one period. If the groups are comparable, "
-        "say so under `accept: {uneven-assignment: REASON}`."
-    )
+def _uneven(row: Row, finding: str, remedy: str = _REMEDY) -> Threat:
+    pair = [row.system, row.versus]
     return Threat(
-        "uneven-assignment", finding, remedy, [row.measure], [row.system, row.versus], only_between=True
+        "uneven-assignment", f"{' and '.join(pair)} {finding}", remedy, [row.measure], pair, only_between=True
     )
 
 
@@ -81,10 +104,7 @@ def _threat(row: Row, answers: Answers, factor: str, is_system: NDArray[np.bool_
     within = _difference_within(answers, level, is_system - share)
     if within.low <= row.value <= within.high:
         return None
-    finding = f"{row.system} and {row.versus} were dealt out unevenly among {factor}s whose answers differ"
-    threat = Threat(
-        "uneven-assignment", finding, _REMEDY, [row.measure], [row.system, row.versus], only_between=True
-    )
+    threat = _uneven(row, f"were dealt out unevenly among {factor}s whose answers differ")
     return replace(threat, rechecked=[row._replace(value=within.value, low=within.low, high=within.high)])
 
 

@@ -20,7 +20,7 @@ from recreport.user_studies.inputs.long import key_codes
 QUALTRICS_RECORDS = ("Duration (in seconds)", "Q_RecaptchaScore", "DistributionChannel", "IPAddress")
 """Of the columns that reading such an export hides, those that are needed here."""
 
-_DURATION = re.compile(
+DURATION = re.compile(
     r"(total|survey)?(duration|rt|(response|reaction|lead|work|completion|interview)time|time(taken|spent))"
     r"(in)?(ms|s|secs?|seconds|mins?|minutes)?"
 )
@@ -54,7 +54,7 @@ _LEAST_SHARING = 3
 
 def is_record(name: str) -> bool:
     """Whether a column is named as one of these records, and so is no question."""
-    patterns = (_DURATION, _FLAG, _ADDRESS, _ATTENTION, *_DOUBTFUL_SCORES)
+    patterns = (DURATION, _FLAG, _ADDRESS, _ATTENTION, *_DOUBTFUL_SCORES)
     return any(pattern.fullmatch(fold(name)) for pattern in patterns) or is_flag(name)
 
 
@@ -110,7 +110,7 @@ def _marks(table: Table, people: pa.Array, names: list[str]) -> Iterator[tuple[s
         for pattern, (low, high) in _DOUBTFUL_SCORES.items():
             if pattern.fullmatch(fold(name)):
                 yield name, (low <= numbers) & (numbers <= high)
-        if _DURATION.fullmatch(fold(name)):
+        if DURATION.fullmatch(fold(name)):
             shown = table.text("system").fill_null("") if "system" in table else pa.repeat("", len(table))
             keys = pa.table({"rater": people, "system": shown})
             yield name, are_hasty(numbers, key_codes(keys, "rater"), key_codes(keys, "system"))

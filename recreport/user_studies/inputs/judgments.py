@@ -31,6 +31,7 @@ from recreport.user_studies.inputs.columns import (
     rating_columns,
     refuse_nested,
 )
+from recreport.user_studies.inputs.confounds import refuse_confounds
 from recreport.user_studies.inputs.doubts import QUALTRICS_RECORDS, doubts, is_attention_check
 from recreport.user_studies.inputs.long import (
     Judgments,
@@ -44,8 +45,6 @@ from recreport.user_studies.inputs.long import (
 from recreport.user_studies.inputs.screening import (
     refuse_false_raters,
     refuse_model_raters,
-    refuse_separate_instruments,
-    refuse_separate_pools,
     refuse_unapplied_swaps,
     refuse_unscreened,
 )
@@ -160,9 +159,6 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         refuse_false_raters(table, who)
         if not settings.simulated:
             refuse_model_raters(table, who)
-        if "system" in table:
-            refuse_separate_pools(table, source, who)
-            refuse_separate_instruments(table, source, who)
     if "rater" not in table:
         refuse_tallies(table, kind, settings)
     row_names = pc.binary_join_element_wise(
@@ -206,6 +202,8 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         if "item" not in table:
             headings.refuse_loops(table.label, [one.question for one in columns])
     answered = {one.name for one in columns}
+    if who and "system" in table:
+        refuse_confounds(table, source, who, answered)
     if is_unnamed:
         refuse_pooled_systems(table, source, answered)
     if not (settings.questions or settings.numbered_columns or by_column or "rater" in table):

@@ -1,14 +1,12 @@
 """Columns that say which responses a survey's owner meant to throw out, or to turn round."""
 
 import re
-from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs import marks
-from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.dropping import ask_which_rows
 from recreport.inputs.filters import FILLED
@@ -53,18 +51,6 @@ _SUMMARIES = {"mean", "average", "median", "stdev", "total"}
 _POOL = re.compile(
     r"(recruit(ment|ed)?|rater|participant)(source|platform|pool|via|from)|recruitment|pool|panel|country"
 )
-# These may as well say where an explanation came from, or where it was shown.
-_VAGUE_POOLS = {"source", "platform", "sample", "population", "experience"}
-_TRAIT = re.compile(r"(rater|participant)?(gender|sex|agegroup|expertise|education|occupation)")
-_PAY = re.compile(r"reward|pay(ment|rate)?|compensation|incentive")
-_PLATFORMS = {"prolific", "mturk", "mechanicalturk", "cloudresearch", "sona", "students", "expert", "novice"}
-_WORDING = r"question(text|wording)|(scale|rubric|guidelines?)(version|revision)"
-"""Unlike the version of a whole survey, these cannot be the name of a condition."""
-INSTRUMENT = (
-    r"(survey|form|questionnaire|instructions?|guidelines?|rubric|scale)(version|revision)"
-    r"|questionnaire|instructions?|guidelines?|question(text|wording)"
-)
-_LEAST_POOLED = 5
 _PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
 
 
@@ -194,59 +180,6 @@ def refuse_model_raters(table: Table, role: str) -> None:
                 "`where`, or rename a real rater. "
                 "If no person answered, set `simulated: true` under `user-study`",
             )
-
-
-def refuse_separate_pools(table: Table, source: Source, who: str) -> None:
-    """Stop where two systems' raters were recruited apart, since one pool may simply be more generous."""
-    for name in table.others:
-        is_pool = any(kind.fullmatch(fold(name)) for kind in (_POOL, _TRAIT, _PAY))
-        if fold(name) in map(fold, source.where) or not (is_pool or fold(name) in _VAGUE_POOLS):
-            continue
-        met = pa.table(
-            {"system": table.text("system"), "pool": table.text(name), "who": table.text(who)}
-        ).drop_null()
-        if fold(name) in _VAGUE_POOLS and not _PLATFORMS & set(map(fold, pc.unique(met["pool"]).to_pylist())):
-            continue
-        groups = met.group_by("system", use_threads=False).aggregate(
-            [("pool", "distinct"), ("who", "distinct")]
-        )
-        # Chance can part a few raters who each come from elsewhere.
-        large = [
-            one
-            for one in groups.to_pylist()
-            if len(one["who_distinct"]) >= _LEAST_POOLED * len(one["pool_distinct"])
-        ]
-        for one, other in combinations(large, 2):
-            if not any(set(one[key]) & set(other[key]) for key in ("pool_distinct", "who_distinct")):
-                cause = (
-                    f"{table.label}: the raters of {one['system']} and of {other['system']} have no '{name}' "
-                    "in common, so the pools may differ and not the systems. Mix the pools across systems."
-                )
-                raise ask(cause, {"The pools are comparable": {"where": {name: [FILLED]}}}, source)
-
-
-def refuse_separate_instruments(table: Table, source: Source, who: str) -> None:
-    """Ask where two systems were rated under different forms, since wording moves answers."""
-    for name in (name for name in table.others if re.fullmatch(INSTRUMENT, fold(name))):
-        met = pa.table({"system": table.text("system"), "form": table.text(name), "who": table.text(who)})
-        groups = met.drop_null().group_by("system", use_threads=False)
-        found = groups.aggregate([("form", "distinct"), ("who", "distinct")]).to_pylist()
-        # A form that names its system differs for that reason alone.
-        single = [
-            one
-            for one in found
-            if len(one["form_distinct"]) == 1 and fold(one["system"]) not in fold(one["form_distinct"][0])
-        ]
-        for one, other in combinations(single, 2):
-            # Where each rater meets one system, a version of the survey is only the name of a condition.
-            share_raters = set(one["who_distinct"]) & set(other["who_distinct"])
-            is_no_condition = share_raters or re.fullmatch(_WORDING, fold(name))
-            if is_no_condition and one["form_distinct"] != other["form_distinct"]:
-                cause = (
-                    f"{table.label}: {one['system']} and {other['system']} were rated under different "
-                    f"'{name}', so the asking may differ and not the systems. Ask about both in the same way."
-                )
-                raise ask(cause, {"Only the explanations differed": {"where": {name: [FILLED]}}}, source)
 
 
 def refuse_unapplied_swaps(table: Table, first: pa.Array, second: pa.Array) -> None:
