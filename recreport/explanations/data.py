@@ -64,7 +64,7 @@ class ExplainedPairs:
     generators: dict[str, frozenset[str]] = field(default_factory=dict)
     """For each system, the models that its file names as having written them."""
     names: list[pa.Table] = field(default_factory=list)
-    """Tables of `user`, and `name` or `detail`, which a quotation must hide."""
+    """Tables of `user`, and `name` or `detail`, which a quotation must hide, or of items' `title`."""
 
     def __len__(self) -> int:
         return len(next(iter(self.systems.values())).given)

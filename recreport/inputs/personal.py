@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import is_attribute
+from recreport.inputs.table import Table
 
 _WHO = "user|customer|guest|member|reviewer|profile|account"
 _PART = "first|last|given|family|full|sur|nick|display|screen|real"
@@ -17,6 +19,7 @@ _DETAIL = re.compile(
     r"|school|birthday|birthdate|dateofbirth|diagnosis|religion"
 )
 _OF_ITEMS = re.compile(r"title|^(item|product)|feature|aspect")
+_TITLE = re.compile(r"(item|product|movie|book|hotel|song|game)(title|name)|title")
 _TELLING = r"\pL\pL\pL|\d{4}"
 """Shorter values, such as an age, stand in a text by chance."""
 _LONGEST = 100
@@ -29,6 +32,17 @@ _MOST_OPENERS = 30
 def is_name(column: str) -> bool:
     """Whether a heading says that its cells tell who a user is. A bare `name` may be an item's."""
     return bool(_NAME.fullmatch(fold(column)))
+
+
+def is_title(column: str) -> bool:
+    """Whether a heading says that its cells name the item."""
+    return bool(_TITLE.fullmatch(fold(column)))
+
+
+def titles_in(table: Table) -> list[str]:
+    """Return the items' titles in a table's spare columns."""
+    names = (name for name in table.others if is_title(name) and is_text(table.column(name).type))
+    return [title for name in names for title in table.text(name).unique().drop_null().to_pylist()]
 
 
 def telling(cells: pa.Array) -> pa.Array:

@@ -1,7 +1,7 @@
 """Case studies, chosen by rule, and the top words of each model's aspects."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
-from recreport.evidence.titles import item_titles
+from recreport.evidence.titles import item_titles, item_wording
 from recreport.explanations.analyses.attention import gather_attention
 from recreport.explanations.analyses.quoting import Redactor
 from recreport.explanations.analyses.showing import (
@@ -21,7 +21,7 @@ from recreport.explanations.analyses.showing import (
     show_content,
     show_tested,
 )
-from recreport.explanations.data import measures_quality
+from recreport.explanations.data import ExplainedPairs, measures_quality
 from recreport.explanations.evidence.aligned import AlignedScores
 from recreport.explanations.evidence.content import Content
 from recreport.explanations.evidence.gathering import ExplanationEvidence
@@ -42,6 +42,7 @@ from recreport.inputs.personal import is_name
 from recreport.inputs.roles import fold
 from recreport.inputs.schemas import USERS
 from recreport.support.seeds import generator
+from recreport.support.shared_wording import MOST_TEXTS, SharedWording
 
 MOST_SYSTEMS, MOST_ASPECTS = 8, 6
 
@@ -161,7 +162,22 @@ def make_redactor(evidence: Evidence, content: Content) -> Redactor:
             elif not pa.types.is_nested(cells.type):
                 names.append(detail_table(table.ids, cells))
     users = _known_users(evidence, content, table)
-    return Redactor(content.pairs, users, may_quote_users(study), study.min_group_size, names)
+    wording = cache(partial(_shared_wording, evidence, content.pairs))
+    return Redactor(content.pairs, users, may_quote_users(study), study.min_group_size, names, wording)
+
+
+def _shared_wording(evidence: Evidence, pairs: ExplainedPairs) -> SharedWording:
+    """Without ids, each pair counts as a user."""
+    columns = [*(own.text for own in pairs.systems.values()), pairs.reference]
+    texts = [column[:MOST_TEXTS].to_pylist() for column in columns if column is not None]
+    count = min(len(pairs), MOST_TEXTS)
+    users = range(count) if pairs.user is None else pairs.user[:count].to_pylist()
+    items = [None] * count if pairs.item is None else pairs.item[:count].to_pylist()
+    rows = ((own[at], users[at], items[at]) for at in range(count) for own in texts if own[at])
+    titles = (table["title"] for table in pairs.names if "title" in table.column_names)
+    public = (one for one in (pairs.item, pairs.facts, pairs.vocabulary, *titles) if one is not None)
+    of_items = [str(text) for one in public for text in one.unique().drop_null().to_pylist()]
+    return SharedWording(rows, [*of_items, *item_wording(evidence)], evidence.study.min_group_size)
 
 
 def _known_users(evidence: Evidence, content: Content, table: Attributes | None) -> pa.Array:

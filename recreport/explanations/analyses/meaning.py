@@ -64,5 +64,5 @@ def _clearest_contradictions(
     for system, scored in zip(systems, run.scores, strict=False):
         for one in sorted(scored.contradictions, reverse=True)[: study.explanation_options.cases]:
             premise = shortened(one.premise) if shows_premise else ""
-            sentence = shortened(redactor.redact(one.sentence))
+            sentence = shortened(redactor.only_shared(redactor.redact(one.sentence)))
             yield Quote(system, sentence, premise, run.against_facts, float(one.probability))

@@ -1,7 +1,7 @@
 """What is taken out of a generated text before it is quoted: users' ids, and passages of their reviews."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from recreport.explanations.data import LEAST_COPIED_WORDS, ExplainedPairs
 from recreport.explanations.measures.tokens import token_spans
 from recreport.support.redacting import A_USER, hide_users, replace_names
+from recreport.support.shared_wording import SharedWording
 
 REVIEW_WORDS = "(words from a user’s review)"
 DETAIL = "(a user’s detail)"
@@ -36,6 +37,8 @@ class Redactor:
     """A passage that is in the reviews of this many users is nobody's own."""
     names: Sequence[pa.Table] = ()
     """Tables of `user`, and `name` or `detail`."""
+    wording: Callable[[], SharedWording] | None = None
+    """Called only once a text is quoted, since it counts the words of all."""
     _verdicts: dict[str, bool] = field(default_factory=dict)
     _stock: dict[str, bool] = field(default_factory=dict)
 
@@ -44,6 +47,10 @@ class Redactor:
         text = text if self.quotes_users else self._without_reviews(text)
         text = self._without_names(hide_users(text, user, self.users, self._is_common), user)
         return self._without_details(text, user)
+
+    def only_shared(self, text: str) -> str:
+        """Return the text without what few users were shown. This comes last, as it breaks up patterns."""
+        return text if self.quotes_users or self.wording is None else self.wording().mask(text)
 
     def _without_details(self, text: str, user: str) -> str:
         """What a table says of this user goes, unless it says the same of many."""

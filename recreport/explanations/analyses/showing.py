@@ -16,12 +16,12 @@ from recreport.explanations.measures.features import highlight
 from recreport.explanations.pages.cases import MarkedText, ShownExplanation, WeightedPart
 from recreport.explanations.settings import ExplanationStudy
 from recreport.support.redacting import A_USER, replace_names
+from recreport.support.shared_wording import HIDDEN
 
 MOST_PARTS, MOST_WORDS, MOST_CHARACTERS = 5, 8, 600
 _ARROW = re.compile(r"\s*(?:(?:\s-|--|-\[)([^>→]+?)\]?-+>|-*>|→|=>)\s*")
 _LIKE_A_USER = re.compile(r"(?i)(u|user|uid|customer)[\W_]*\d|(user|uid)[:_]")
 _WORD = re.compile(r"[^\s:/#=,;|()\[\]<>{}\"']+")
-HIDDEN = "(hidden)"
 Titles = Callable[[str], str]
 """Gives the title of an item from its id."""
 
@@ -86,7 +86,7 @@ def show_content(
         parts += [replace(part, name="", path=draw_path(part.name, users, item, quoting)) for part in paths]
     # What stands just past the cut could complete a name or a passage that begins before it.
     text = redactor.redact((cell(own.text) or "")[: 2 * MOST_CHARACTERS], cell(explained.user) or "")
-    text = hide_history(text, titles, redactor, system, row)
+    text = redactor.only_shared(hide_history(text, titles, redactor, system, row))
     shown = ShownExplanation(titles(item) if item else "", marked(text, features), parts)
     if not quoting:
         return shown

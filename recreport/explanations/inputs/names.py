@@ -7,7 +7,7 @@ import pyarrow as pa
 from recreport.explanations.inputs.files import OpenedFile
 from recreport.inputs.cells import id_cells
 from recreport.inputs.ids import is_text
-from recreport.inputs.personal import addressed_names, describes_users, is_name, telling
+from recreport.inputs.personal import addressed_names, describes_users, is_name, is_title, telling, titles_in
 from recreport.inputs.table import Table, read_columns
 
 
@@ -31,19 +31,23 @@ def _addressed(table: Table) -> pa.Table | None:
 
 
 def read_names(files: Iterable[OpenedFile]) -> list[pa.Table]:
-    """Return the names and details in the files' unused columns. Without ids, the user is empty."""
+    """Return the names, details and titles in the files' unused columns. Without ids, the user is empty."""
     found = []
     for file in files:
         found += [addressed] if (addressed := _addressed(file.table)) else []
         roles = {role: name for role, name in file.table.roles.items() if role in ("user", "item")}
         names = file.sheet.names if file.sheet else []
         spare = [one for one in names if one not in file.table.roles.values()]
-        if not (file.sheet and (spare := spare if "user" in roles else list(filter(is_name, spare)))):
+        if not (
+            file.sheet
+            and (spare := spare if "user" in roles else [n for n in spare if is_name(n) or is_title(n)])
+        ):
             continue
         table = read_columns(file.sheet, roles, spare)
         users, items = (
             id_cells(table, role) if role in roles else pa.repeat("", len(table)) for role in ("user", "item")
         )
+        found += [pa.table({"title": titles})] if (titles := titles_in(table)) else []
         for name in table.others:
             if is_name(name):
                 found.append(name_table(users, table.text(name)))

@@ -14,9 +14,11 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.privacy import count_people, note_changes, note_people
 from recreport.analyses.registry import Part, declare_statistics, section
 from recreport.evidence.gathering import Evidence
+from recreport.evidence.titles import item_wording
 from recreport.features import hooks
 from recreport.results import Outline
 from recreport.support.redacting import hide_users
+from recreport.support.shared_wording import SharedWording
 from recreport.user_studies.analyses.assignment import add_assignment_threats
 from recreport.user_studies.analyses.careless import add_careless_threats
 from recreport.user_studies.analyses.comparisons import SCORED, add_comparisons
@@ -183,6 +185,7 @@ def _add_extreme_texts(
     )
     people = pc.utf8_lower(pa.array(ids, pa.string()))
     worded = asked.take(np.flatnonzero(pc.not_equal(asked.table["text"], "")))
+    mask = _shared_wording(evidence, worded, gathered.titles).mask
     for keys, own in worded.by_system():
         text = key_codes(own.table, "text")
         seen = pa.table({"text": text, "rater": own.rater}).group_by(["text", "rater"]).aggregate([])
@@ -199,8 +202,16 @@ def _add_extreme_texts(
             wording, user, item = (own.table[key][int(rows[0])].as_py() for key in ("text", "user", "item"))
             for hook in hooks("quotable_text"):
                 wording = hook(evidence, wording, keys["system"], user, item)
-            texts.append(RatedText(keys["system"], end, _excerpt(hide_users(wording, user, people))))
+            texts.append(RatedText(keys["system"], end, _excerpt(mask(hide_users(wording, user, people)))))
     return texts
+
+
+def _shared_wording(evidence: Evidence, worded: Answers, titles: list[str]) -> SharedWording:
+    """Many raters may see a text that was written for one user. Without ids, each text has its own."""
+    shown = worded.table.group_by(["text", "user", "item"], use_threads=False).aggregate([]).to_pylist()
+    rows = ((row["text"], row["user"] or row["text"], row["item"] or None) for row in shown)
+    of_items = [*{row["item"] for row in shown}, *titles, *item_wording(evidence)]
+    return SharedWording(rows, of_items, evidence.study.min_group_size)
 
 
 def _excerpt(wording: str) -> str:

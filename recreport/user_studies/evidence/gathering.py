@@ -61,6 +61,7 @@ class UserStudyEvidence:
     names_explanations: bool
     """Whether the files say which explanation was judged, and not only which system."""
     unread: list[str]
+    titles: list[str]
     audit: Counter[str]
     protected: dict[Kind, Observations]
     """What may be published of the ratings and of the votes, as `protect_answers` gives it."""
@@ -158,6 +159,7 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
         factors.given,
         any(pc.any(pc.not_equal(table[key], "")).as_py() for key in ("item", "detail")),
         [name for file in files for name in file.unread],
+        [title for file in files for title in file.titles],
         audit,
         protected,
         readings,

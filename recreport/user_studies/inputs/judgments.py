@@ -16,7 +16,7 @@ from recreport.inputs import roles
 from recreport.inputs.cells import id_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.interactions import read_times
-from recreport.inputs.personal import addressed_names, describes_users, is_name, telling
+from recreport.inputs.personal import addressed_names, describes_users, is_name, telling, titles_in
 from recreport.inputs.roles import Role, Schema, fold
 from recreport.inputs.spare import holds_times, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
@@ -269,7 +269,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
     judgments = without_blanks(long, settings.scale, reading, unread, audit)
     negated = (one.question for one in columns if headings.is_negated(sheet.wordings.get(one.name, "")))
-    judgments = replace(judgments, negated=frozenset(negated))
+    judgments = replace(judgments, negated=frozenset(negated), titles=titles_in(table))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
 

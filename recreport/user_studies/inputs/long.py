@@ -36,6 +36,8 @@ class Judgments:
     audit: Counter[str] = field(default_factory=Counter)
     negated: frozenset[str] = frozenset()
     """The questions whose wording in the file may run against their name."""
+    titles: list[str] = field(default_factory=list)
+    """The items' titles, which a quotation may show."""
 
 
 def long_form(values: Floats, **keys: Any) -> pa.Table:
