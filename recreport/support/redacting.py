@@ -11,6 +11,12 @@ _ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-zA-Z]{2,}"
 _HANDLE = r"(?<![\w@])@[a-zA-Z_]\w{2,}(?:\.\w+)*"
 # Only the shapes that no price, year or date has.
 _PHONE = r"(?<![\w+])\+\d(?:[ .()-]{0,2}\d){8,14}\b|(?<![\w.-])(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[.-]\d{4}\b"
+_LOCAL_PHONE = (
+    r"(?<![\w.,+-])(?:\(?0[1-9]\d{0,3}(?:\) ?| ?/ ?|[ .-])?\d(?:[ .-]?\d){6,9}"
+    r"|(?!(?:19|20)\d\d\b|97[89])\d{2,5}(?:[ -]?\d{3,5}){2,3})(?![\w:]|[.,]\d)"
+)
+"""Other countries' groupings: a trunk prefix, or a long run of digits that starts no year or ISBN."""
+_LEAST_PHONE_DIGITS = 9
 # A link's path or query may hold a token that is one person's.
 _LINK = r"(?:https?://|\bwww\.)[^\s/?]+[/?][^\s<>\"]*[\w=/]"
 _NUMBER = r"(?<![\w.])(?:\d{1,3}(?:\.\d{1,3}){3}|\d{4}([ -]?)\d{4}(?:\1\d{4}){2})(?!\w|\.\d)"
@@ -52,6 +58,10 @@ def replace_names(text: str, stand_ins: Mapping[str, str]) -> str:
     return re.sub(pattern, lambda match: by_name[names[(match.lastindex or 1) - 1]], text) if names else text
 
 
+def _without_phone(found: re.Match[str]) -> str:
+    return f"({A_USER})" if sum(map(str.isdigit, found[0])) >= _LEAST_PHONE_DIGITS else found[0]
+
+
 def hide_users(
     text: str, own: str, users: pa.Array, is_common: Callable[[str], bool] = lambda _: False
 ) -> str:
@@ -62,6 +72,7 @@ def hide_users(
     text = re.sub(_NUMBER, "(a number)", re.sub(_LINK, "(a link)", text))
     text = _RECORD.sub(r"\1(hidden)", _OWN_DETAIL.sub(r"\1\2(hidden)", text))
     text = re.sub(f"{_ADDRESS}|{_HANDLE}|{_PHONE}", f"({A_USER})", text)
+    text = re.sub(_LOCAL_PHONE, _without_phone, text)
     text = _COMPANION.sub(lambda found: found[0] if found[2].islower() else f"{found[1]}(hidden)", text)
     text = hide_user(_GREETED.sub(_without_name, text), own)
     words = {word.strip(".-") for part in _WORDS for word in re.findall(part, text.lower())}
