@@ -33,6 +33,7 @@ def ask_which_rows(
                 continue
             meaning = f"{meaning}, and compare only {listed(sorted(kept))}, without {lost}"
         readings[meaning] = {"where": {name: values}}
-    if len(readings) < len(options):
+    # While another choice leaves rows out, the one that was dropped is only its opposite.
+    if len(readings) < min(2, len(options)):
         cause += " To leave them out would leave no two systems to compare, so collect them again."
     return ask(cause, readings, source)

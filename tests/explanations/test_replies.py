@@ -50,3 +50,14 @@ def test_a_reply_without_exactly_one_score_is_refused(cells):
 def test_scales_that_replies_state_must_agree():
     with pytest.raises(UserError, match="may not be out of 5"):
         refuse_mixed_scales([table("Score (1-5): 3"), table("Score (1-10): 4")], "score")
+
+
+def test_a_score_may_close_its_reasoning_on_one_line():
+    assert score_cells(table("It names 2 features. Score: 3", "Vague! Score: 1"), "score").tolist() == [3, 1]
+    with pytest.raises(UserError, match="not a number"):
+        score_cells(table("Score: 2. Final score: 4"), "score")
+
+
+def test_the_grade_that_is_neither_pass_nor_fail_is_named():
+    with pytest.raises(UserError, match="'Does not pass'"):
+        score_cells(table("PASS", "Does not pass"), "score")

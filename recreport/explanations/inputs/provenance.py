@@ -27,7 +27,8 @@ JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel
 _GENERATOR = r"(generator|generation|gen|writer|base)?(model|llm)(name|id)?|generator|generatedby|backbone"
 _RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
 _JUDGE_SETTING = r"(llm)?(judge|evaluator|grader)((saw|sees|given|with|uses?|used)\w+|mode|(few)?shots?)"
-_PICKED = r"bestof[nk]?|(n|num)?(regenerations|rerolls)|(is|was)?(regenerated|rerolled|cherrypicked)"
+_TRIES = r"bestof[nk]?|(n|num)(candidates|drafts)"
+_PICKED = rf"{_TRIES}|(n|num)?(regenerations|rerolls)|(is|was)?(regenerated|rerolled|cherrypicked)"
 """An `attempt` is not among these, since calls that fail are retried too."""
 _TRUE_TEXT = r"(?!.*(judge|reason|prompt)).*(label|(?<!p)reference|expected|ideal|gold|groundtruth).*"
 _SENTENCE = r"(\S+\s+){3}\S"
@@ -280,7 +281,7 @@ def _shares_picked(file: OpenedFile, system: str) -> dict[str, float]:
     """For each such count or flag, the share of a system's rows on which it shows more than one try."""
     shares = {}
     for name, cells in spare_texts(file, _PICKED, of_any_type=True).items():
-        single = int(fold(name).startswith("bestof"))
+        single = int(bool(re.fullmatch(_TRIES, fold(name))))
         own = [(cell or "").lower() for cell in compress(cells, _own_rows(file, system))]
         picked = sum(float(cell) > single if _COUNT.fullmatch(cell) else cell in YES for cell in own)
         shares[name] = picked / max(1, len(own))

@@ -15,6 +15,8 @@ _FORMS = [
     )
 ]
 _TAGGED = re.compile(rf"(?i)<(score|rating|grade)>\s*{_NUMBER}\s*</\1>")
+_BEFORE_SCORE = re.compile(rf"(?i)(?<=[.!?]) +(?={_SCORE_WORD} ?[:=])")
+"""A score's own sentence is as good as its own line."""
 _RIVAL = re.compile(
     r"(?im)\b(?:scor|rat[ei]|grad|revis|giv)[^.\n]*\d|\d\s*(?:/|out of)\s*\d|(?:^|[:=])\W*\d[\d.]*\W*$|\[\["
 )
@@ -39,7 +41,7 @@ def plain_scores(cells: list[str | None]) -> list[str | None]:
 def _only_score(cell: str) -> re.Match[str] | None:
     if len(tagged := list(_TAGGED.finditer(cell))) == 1:
         return tagged[0]
-    lines = cell.replace("*", "").strip().splitlines() or [""]
+    lines = _BEFORE_SCORE.sub("\n", cell.replace("*", "")).strip().splitlines() or [""]
     for line, rest in (lines[0], lines[1:]), (lines[-1], lines[:-1]):
         # Only an opening number can do without a label.
         matches = [form.fullmatch(line.strip()) for form in _FORMS]

@@ -64,7 +64,9 @@ def score_cells(table: Table, role: str) -> Floats:
         scores = pc.replace_substring_regex(_bare(table, role), _OUT_OF, "")
         grades = pc.unique(scores).drop_null()
         if len(grades) > 1 and pc.all(pc.match_substring_regex(grades, r"^\pL[\pL ]*$")).as_py():
-            row = pc.index(scores.is_valid(), True).as_py()
+            is_other = pc.invert(pc.match_substring_regex(scores, f"{_PASS}|{_FAIL}"))
+            row = pc.index(is_other, True).as_py()
+            row = row if row >= 0 else pc.index(scores.is_valid(), True).as_py()
             problem = "is not a number. Write each grade as a number, or as PASS or FAIL"
             table.fail(row, role, f"'{scores[row].as_py()[:40]}' {problem}")
         if (row := pc.index(pc.match_substring_regex(scores, _SENTENCE), True).as_py()) >= 0:
