@@ -24,6 +24,7 @@ from recreport.stats.agreement import Outliers, outliers
 from recreport.study import Source, Study
 from recreport.support import limits
 from recreport.user_studies.evidence.answers import Answers, Question
+from recreport.user_studies.evidence.codes import refuse_bare_ticks, refuse_choice_codes
 from recreport.user_studies.evidence.factors import LEAST_CASES, Factors, count_levels
 from recreport.user_studies.evidence.primary import refuse_false_primary
 from recreport.user_studies.evidence.privacy import protect_answers
@@ -130,6 +131,9 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
     )
     if not settings.questions:
         refuse_false_primary(answers)
+    blanks = pa.concat_tables(file.blanks for file in files)
+    refuse_choice_codes(answers, settings, study)
+    refuse_bare_ticks(answers, blanks)
     rater_ids = table["rater"].combine_chunks().take(np.unique(rater, return_index=True)[1])
     attributes, readings = None, [file.reading for file in files]
     if settings.raters:
@@ -163,7 +167,7 @@ def read_user_study(study: Study, settings: UserStudy, known_systems: list[str])
         audit,
         protected,
         readings,
-        pa.concat_tables(file.blanks for file in files),
+        blanks,
     )
 
 

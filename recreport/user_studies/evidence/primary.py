@@ -1,5 +1,7 @@
 """Ask for the questions where the first column of small numbers judges no explanation."""
 
+import re
+
 import numpy as np
 
 from recreport.errors import UserError
@@ -8,6 +10,10 @@ from recreport.user_studies.evidence.answers import Answers
 from recreport.user_studies.inputs.headings import is_plainly_question
 
 _LEAST_RATERS = 10
+_NAMED = {
+    r"(pre|prior|before|initial)(test)? .*|.* (pre|before)(test)?": "was asked before the explanation",
+    r"(n|num|number of) .*|.* count": "is a count and no answer",
+}
 
 
 def refuse_false_primary(answers: Answers) -> None:
@@ -23,6 +29,10 @@ def refuse_false_primary(answers: Answers) -> None:
 
 
 def _sign_of_trait(answers: Answers, question: int) -> str:
+    words = re.sub(r"[\W_]+", " ", name := answers.questions[question].name).lower()
+    for pattern, meaning in _NAMED.items():
+        if re.fullmatch(pattern, words) and not is_plainly_question(name):
+            return f"its name suggests that it {meaning}"
     rows = answers.question == question
     rater, value = answers.rater[rows], answers.value[rows]
     is_fixed = np.bincount(rater).max() == 1 or is_surely_attribute(rater, value)
@@ -30,7 +40,7 @@ def _sign_of_trait(answers: Answers, question: int) -> str:
     met = np.bincount(np.unique(np.c_[answers.rater, answers.system], axis=0)[:, 0])
     if (met[np.unique(rater)] > 1).sum() >= _LEAST_RATERS and is_fixed:
         return "each rater has one value for it whatever the system, so it may describe the rater"
-    is_question = is_plainly_question(answers.questions[question].name)
+    is_question = is_plainly_question(name)
     if not is_question and is_surely_attribute(answers.unit[rows], value):
         return "an explanation has the same value from every rater, so it may be a count and no answer"
     return ""

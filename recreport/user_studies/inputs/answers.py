@@ -69,6 +69,7 @@ _STARS = re.compile(r"""\[(?:\{"rating": ?|["']?)(\d+)["'}]?\]""")
 _DRAWN = re.compile(r"([★⭐]+)(☆*)")
 _LABEL_FIRST = re.compile(r"([^\W\d][^\d\n]*)(?:\n\s*(\d+)|\((\d+)\))")
 """A label as Qualtrics exports it, with its number on a second line or in brackets."""
+_BRACKETED = re.compile(r"[(\[](\d+)[)\]]\s*([^\W\d][^\d\n]*)")
 
 
 def ratings(table: Table, column: str, scale: Scale) -> Floats:
@@ -267,6 +268,8 @@ def _number_first(text: str, scale: Scale) -> str:
         return stars[1]
     if drawn := _DRAWN.fullmatch(text.replace("\ufe0f", "")):
         return str(len(drawn[1])) if not drawn[2] or len(drawn[0]) == scale.high else text
+    if worded := _BRACKETED.fullmatch(text):
+        return f"{worded[1]} - {worded[2]}"
     if worded := _LABEL_FIRST.fullmatch(text):
         return f"{worded[2] or worded[3]} - {worded[1].strip()}"
     return text

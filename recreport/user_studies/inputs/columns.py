@@ -10,7 +10,7 @@ import pyarrow as pa
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.known import is_qualtrics_record
 from recreport.inputs.roles import fold, listed
-from recreport.inputs.spare import is_id
+from recreport.inputs.spare import holds_times, is_id
 from recreport.inputs.table import Table
 from recreport.user_studies.inputs import answers, choices, headings
 from recreport.user_studies.inputs.coding import is_about_coding
@@ -123,6 +123,8 @@ def answer_columns(table: Table, kind: Kind, settings: UserStudy) -> Iterator[An
         hint = nearest(next(iter(settings.questions)), table.others) if named else "Name the `questions:`."
         if kind == "rating" and not named:
             hint += " If the answers are words, list them from the least to the most under `scale:`."
+            if dated := [name for name in table.others if holds_times(table, name)]:
+                hint += f" If they are in '{dated[0]}', a spreadsheet has made dates of answers such as 4/5."
         raise UserError(f"{table.label} has no {kind}s in its columns {listed(table.others)}. {hint}")
     if looped := [name for name in candidates if name in loops]:
         yield from (AnswerColumn(name, loops[name][0], item=loops[name][1]) for name in looped)
