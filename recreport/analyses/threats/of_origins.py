@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recreport.analyses.threats.frozen_lists import frozen_systems
 from recreport.analyses.threats.rechecking import recheck, recheck_without
 from recreport.analyses.threats.shared_lists import unmarked_fallbacks
 from recreport.analyses.threats.stating import as_percent, threat_to
@@ -148,6 +149,15 @@ def _stale(observations: Observations, made: dict[str, ByTrial], tested: ByTrial
         yield replace(threat_to(observations, "stale-lists", finding, remedy, systems), only_across=True)
 
 
+def _frozen(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
+    if systems := frozen_systems(evidence.trials):
+        finding = (
+            f"the latest lists of {systems[0]} are copies of an earlier period's, unlike another system's"
+        )
+        remedy = "Renew them each period. If these are meant to stay, set `accept: {stale-lists: REASON}`."
+        yield replace(threat_to(observations, "stale-lists", finding, remedy, systems), only_across=True)
+
+
 def _served(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     """People click what they are shown. That only helps the system which served, so it alone loses hits."""
     trials, source = evidence.trials, evidence.study.truth
@@ -176,7 +186,7 @@ def _served(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
 
 def _origins(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     """In an experiment, each arm is meant to be judged on just what it served."""
-    for check in (_fallbacks, _times, _served) if observations.paired and observations.pairs else ():
+    for check in (_fallbacks, _times, _frozen, _served) if observations.paired and observations.pairs else ():
         yield from check(evidence, observations)
 
 

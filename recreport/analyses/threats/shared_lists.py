@@ -17,11 +17,11 @@ def unmarked_fallbacks(trial: Trial, system: str) -> NDArray[np.bool_]:
     is_found = np.zeros(len(trial.truth), bool)
     if (shared := _shared_list(trial, system)) is not None:
         for lists in trial.read(system):
-            is_found[lists.request[(_heads(trial, lists) == shared).all(axis=1)]] = True
+            is_found[lists.request[(heads_of(trial, lists) == shared).all(axis=1)]] = True
     return is_found
 
 
-def _heads(trial: Trial, lists: Lists) -> Codes:
+def heads_of(trial: Trial, lists: Lists) -> Codes:
     """A row of each list's first items, with -1 for a gap or an unknown one."""
     top = take_lists(lists, np.arange(len(lists)), _DEPTH)
     heads = np.full((len(lists), _DEPTH), -1)
@@ -40,7 +40,7 @@ def _shared_list(trial: Trial, system: str) -> Codes | None:
     sample = trial.runs[system].sample
     if not sample or trial.runs[system].is_stochastic:
         return None
-    kind, counts = _kinds(heads := _heads(trial, sample))
+    kind, counts = _kinds(heads := heads_of(trial, sample))
     is_shared, least = kind == counts.argmax(), max(_LEAST_USERS, _LEAST_SHARE * len(sample))
     shared, rest = heads[is_shared][0], heads[~is_shared]
     if min(int(counts.max()), len(rest)) < least or np.count_nonzero(shared >= 0) < _LEAST_KNOWN:
@@ -56,7 +56,7 @@ def _shared_list(trial: Trial, system: str) -> Codes | None:
         is_shared &= history >= max(np.quantile(history[~is_shared], 0.25), 1)
     for name, run in trial.runs.items():
         if name != system and run.sample:
-            kind, counts = _kinds(_heads(trial, run.sample))
+            kind, counts = _kinds(heads_of(trial, run.sample))
             is_told_apart = np.isin(sample.request, run.sample.request[counts[kind] == 1])
             if len(np.unique(user[is_shared & is_told_apart])) >= least:
                 return np.asarray(shared)
