@@ -16,6 +16,7 @@ from recreport.data.scenario import Dimension
 from recreport.evidence.disclosure import PERIODS, RUNS, USER_MEANS, Breakdown, Disclosure, within_runs
 from recreport.evidence.leaks import aligned, blanked, leaked_rows
 from recreport.evidence.observations import Observations
+from recreport.evidence.period_order import refuse_misordered
 from recreport.evidence.periods import refuse_wrapped
 from recreport.groups import Grouping, coarsened, pooled_around
 from recreport.groups.pooling import Flags
@@ -141,6 +142,7 @@ def _admit_periods(ledger: _Ledger, least: int) -> list[list[str]]:
         return []
     names = [scenario.period for scenario in periods]
     refuse_wrapped(names)
+    refuse_misordered(names)
     starts = _starts_of_large_spans(ledger.observations, group_rows(period, len(periods)), least)
     while len(starts) > 1:
         span = np.searchsorted(starts, period, "right") - 1

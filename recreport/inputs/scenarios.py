@@ -17,6 +17,8 @@ from recreport.support.arrays import group_rows
 
 _COLUMNS: tuple[Dimension, ...] = ("repetition", "seed", "period")
 _PART_THEN_YEAR = re.compile(r"(?i)^((?:[qhw]|cw|wk|week|quarter) ?\d{1,2})[-/, ]+(\d{4})$")
+_PART_THEN_FISCAL_YEAR = re.compile(r"(?i)^([a-z]+ ?\d{1,2})[-/, _]*(FY ?'?\d+(?:[-/]\d+)?)$")
+_PART_THEN_SHORT_YEAR = re.compile(r"(?i)^(q[1-4]|h[12]|[1-4]q|[12]h)(?:[-/ ]?['’]|[-/ ]|(?<=[qh]))(2\d)$")
 
 
 def scenario_codes(table: Table) -> tuple[list[Scenario], Codes]:
@@ -44,7 +46,7 @@ def in_natural_order(scenarios: Iterable[Scenario]) -> list[Scenario]:
 def _in_time_order(periods: list[str], label: str) -> list[str]:
     """The periods, spelt so that their natural order is that of time."""
     try:
-        periods = iso_labels([_PART_THEN_YEAR.sub(r"\2 \1", period) for period in periods])
+        periods = iso_labels([_year_first(period) for period in periods])
     except AmbiguousDate as date:
         raise UserError(
             f"{label}: in the period '{date}', day and month could be swapped. Write it as YYYY-MM-DD."
@@ -65,6 +67,11 @@ def _in_time_order(periods: list[str], label: str) -> list[str]:
             "Write them as YYYY-MM-DD."
         )
     return periods
+
+
+def _year_first(period: str) -> str:
+    period = _PART_THEN_SHORT_YEAR.sub(r"20\2 \1", period)
+    return _PART_THEN_FISCAL_YEAR.sub(r"\2 \1", _PART_THEN_YEAR.sub(r"\2 \1", period))
 
 
 def _plain(period: str) -> str:

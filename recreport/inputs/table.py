@@ -22,6 +22,7 @@ from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, encode, extent, is_list
 from recreport.inputs.matching import refuse_ids_in_two_cases
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
+from recreport.inputs.period_years import names_year, refuse_year_apart
 from recreport.inputs.placeholders import without_total
 from recreport.inputs.roles import (
     CONDITION,
@@ -207,6 +208,16 @@ def open_with_roles(
     source: Source, schema: Schema, reshape: Callable[[Sheet, Source], Sheet] | None = None
 ) -> tuple[Sheet, dict[str, str]]:
     """Return the rows that `where` keeps, and their roles. A flat table first goes through `reshape`."""
+    sheet, roles = _open_with_roles(source, schema, reshape)
+    for year in (name for name in sheet.names if "period" in roles and names_year(name)):
+        if year not in roles.values():
+            refuse_year_apart(read_columns(sheet, {}, [year, roles["period"]]).data, sheet.label)
+    return sheet, roles
+
+
+def _open_with_roles(
+    source: Source, schema: Schema, reshape: Callable[[Sheet, Source], Sheet] | None
+) -> tuple[Sheet, dict[str, str]]:
     sheet = open_sheet(source, schema)
     # In a table with no users, `Total` may be the name of a measure or a data set.
     if schema.nested or any(map(USER.has_name, sheet.names)):

@@ -238,6 +238,11 @@ class RunFile:
         if chosen is None:
             refuse_near_twins(systems, f"The systems of {self.label}")
             wanted = "the truth has no such column" if scenario == PLAIN else f"none for {scenario}"
+            if scenario.period and scenario.period not in {own.period for own in offered}:
+                wanted += (
+                    ". Export lists for every period of the truth. If the truth is dated more finely, "
+                    "as by day, give it a 'period' column with the lists' values"
+                )
             raise UserError(
                 f"{self.label} has {name and name + ' '}lists for {listed(offered, 4)}, but {wanted}."
             )

@@ -1,0 +1,73 @@
+"""Names of periods whose natural order, in which a study takes them, is not that of time."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+
+from recreport.errors import UserError
+from recreport.inputs.ids import natural_order
+from recreport.inputs.roles import listed
+
+_YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2]|\d{3,4})(20\d\d)")
+_YEAR_FIRST = re.compile(r"(?i)\D*20\d\d|fy")
+_VERSION = re.compile(r"\D*\d+(\.\d+)+")
+_BACKWARDS = re.compile(r"(?i)\b(ago|before|prior|earlier|back)\b|(^|[\s(=]|^t)[-−]#|^t - #")
+_DAY_WORD_YEAR = re.compile(r"(\d{1,2})\W*([^\W\d]{3,}\W*(?:de )?\d{2,4})")
+
+
+def refuse_misordered(names: Sequence[str]) -> None:
+    """Raise if the last of these periods may not be the latest, which page one and the gates judge."""
+    causes = {
+        "seem to name the larger unit, such as the year, last": _count_from_the_right,
+        "seem to count back in time": _count_back,
+        "differ in words whose order is not known": _differ_in_words,
+    }
+    for cause, applies in causes.items() if len(names) > 1 else ():
+        if applies(names):
+            raise UserError(
+                f"The periods {listed(names, 4)} {cause}, so '{names[-1]}' may not be the latest. Write them "
+                "as YYYY-MM-DD, or with numbers that count up and the largest unit first, as in '2026-W03'."
+            )
+
+
+def _count_from_the_right(names: Sequence[str]) -> bool:
+    """Whether a later number carries an earlier one, as in `W52-25` and `W01-26`."""
+    if all(_VERSION.fullmatch(name) for name in names):
+        return False
+    if all(_YEAR_LAST.fullmatch(name) for name in names):
+        names = [_YEAR_LAST.sub(r"\1 \2", name) for name in names]
+    elif any(_YEAR_FIRST.match(name) for name in names):
+        return False
+    numbers = [list(map(int, re.findall(r"\d+", name))) for name in names]
+    for first, second in combinations(zip(*numbers, strict=False), 2):
+        given, swapped = list(zip(first, second, strict=True)), list(zip(second, first, strict=True))
+        is_unbroken = max(second) - min(second) == len(set(second)) - 1
+        reorders = swapped != sorted(swapped) and given == sorted(given)
+        if is_unbroken and reorders and _span(swapped) < _span(given):
+            return True
+    return False
+
+
+def _span(pairs: list[tuple[int, int]]) -> int:
+    """The fewest steps through these readings of a counter, whose second number restarts at each carry."""
+    return sum(
+        small - before if large == above else large - above - 1 + max(small, 1)
+        for (above, before), (large, small) in pairwise(sorted(pairs))
+    )
+
+
+def _count_back(names: Sequence[str]) -> bool:
+    shapes = {re.sub(r"s\b", "", re.sub(r"\d+", "#", name)) for name in names}
+    return len(shapes) == 1 and bool(_BACKWARDS.search(shapes.pop()))
+
+
+def _differ_in_words(names: Sequence[str]) -> bool:
+    """Whether the alphabet orders seasons, or days order months whose names were not understood."""
+    dates = [found for name in names if (found := _DAY_WORD_YEAR.fullmatch(name))]
+    if len(dates) == len(names) and len({found[2] for found in dates}) > 1:
+        return [int(found[1]) for found in dates] != list(range(1, len(names) + 1))
+    for earlier, later in pairwise(map(natural_order, names)):
+        differing = next((pair for pair in zip(earlier, later, strict=False) if pair[0] != pair[1]), (0,))
+        if all(isinstance(part, str) and re.search(r"[^\W\d_]{2}", part) for part in differing):
+            return True
+    return False

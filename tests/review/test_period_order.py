@@ -1,0 +1,96 @@
+"""Page one and the gates judge the latest period, so it must be the right one and its lists fresh."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recreport
+from recreport.evidence.period_order import refuse_misordered
+from recreport.inputs.ids import natural_order
+from recreport.inputs.scenarios import _in_time_order
+
+
+def ordered(periods):
+    spelt = dict(zip(_in_time_order(periods, "file"), periods, strict=True))
+    refuse_misordered(names := sorted(spelt, key=natural_order))
+    return [spelt[name] for name in names]
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [
+        "Q3 FY25|Q4 FY25|Q1 FY26",
+        "Q4 FY25/26|Q1 FY26/27",
+        "P12 FY2025|P01 FY2026",
+        "Q4'25|Q1'26",
+        "4Q25|1Q26",
+        "H1 25|H2 25|H1 26",
+        "FY25 W40|FY26 W39",
+        "2025-W02|2026-W01",
+        "25-W52|26-W01",
+        "202011|202012|202101",
+        "v1.3|v2.2",
+        "PI 2 sprint 6|PI 3 sprint 1",
+        "Week 4 (26 Jan)|Week 5 (2 Feb)|Week 6 (9 Feb)",
+        "Week 1-2|Week 3-4",
+        "week-1|week-2",
+        "Week - 1|Week - 2",
+        "1 before|2 after",
+        "1 Dec|2 Jan",
+        "1a|1b|2a",
+        "2026-05-01 09:00|2026-05-02 08:00",
+    ],
+)
+def test_periods_are_put_in_the_order_of_time(periods):
+    assert ordered(periods.split("|")) == periods.split("|")
+
+
+@pytest.mark.parametrize(
+    ("periods", "cause"),
+    [
+        ("W51-25|W52-25|W01-26", "larger unit"),
+        ("KW 52/25|KW 1/26", "larger unit"),
+        ("Q3 24/25|Q4 24/25|Q1 25/26|Q2 25/26", "larger unit"),
+        ("Sprint 5 PI 2|Sprint 6 PI 2|Sprint 1 PI 3", "larger unit"),
+        ("112025|122025|12026", "larger unit"),
+        ("29122025|05012026", "larger unit"),
+        ("2 weeks ago|1 week ago", "count back"),
+        ("T-2|T-1|T-0", "count back"),
+        ("-2|-1", "count back"),
+        ("1 Okt 2025|1 Dez 2025", "in words"),
+        ("27 Okt 2025|3 Nov 2025", "in words"),
+        ("2025 Spring|2025 Fall", "in words"),
+    ],
+)
+def test_periods_that_would_be_out_of_order_are_refused(periods, cause):
+    with pytest.raises(recreport.UserError, match=cause):
+        ordered(periods.split("|"))
+
+
+def test_a_year_in_its_own_column_may_show_that_periods_wrap():
+    rows = pd.DataFrame({"user": "u", "item": list("abcd"), "period": ["Q1", "Q2", "Q3", "Q4"]})
+    assert len(recreport.score(rows, {"A": rows.assign(year=2026)}, ["recall"]))
+    with pytest.raises(recreport.UserError, match="by 'year', the periods in 'period' run over"):
+        recreport.score(rows, {"A": rows.assign(year=[2026, 2026, 2025, 2025])}, ["recall"])
+
+
+def test_a_truth_by_day_is_told_to_take_the_periods_of_the_lists():
+    rows = pd.DataFrame({"user": "u", "item": ["a", "b"], "period": ["2026-04-03", "2026-05-09"]})
+    with pytest.raises(recreport.UserError, match="dated more finely"):
+        recreport.score(rows, {"A": rows.assign(period=["2026-04", "2026-05"])}, ["recall"])
+
+
+@pytest.mark.parametrize("kind", ["copied", "renewed", "given once", "still apt"])
+def test_lists_copied_from_an_earlier_period_are_stale(written, kind):
+    users = np.arange(60)
+    first = pd.DataFrame({"user": users, "item": users, "period": 1})
+    second = first.assign(item=np.roll(users, 1), period=2)
+    fresh, copied = pd.concat([first, second]), pd.concat([first, first.assign(period=2)])
+    old = {
+        "renewed": pd.concat([first, second.assign(item=users[::-1])]),
+        "given once": first[["user", "item"]],
+    }
+    systems = {"Old": old.get(kind, copied), "New": fresh}
+    truth = copied if kind == "still apt" else fresh
+    results = written(["estimates", "threats"], truth=truth, systems=systems, metrics=["rr"]).results
+    assert ("stale-lists" in [threat.name for threat in results.threats]) == (kind == "copied")
