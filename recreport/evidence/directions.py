@@ -39,6 +39,8 @@ _ON_TEST = f"(?:{'|'.join(sorted(HELD_OUT))})"
 _AS_LOGGED = re.compile(
     r"(?i)(?:(?:(?:summary_)?metrics|results?|summary|final)[./]|user_attrs_)*"
     rf"(?:(?:final_)?(?:{_ON_TEST}|eval)(?:_results?|_metrics)?[ ./_-])?"
+    # Average precision is not the mean of precision.
+    r"(?:(?:mean|avg)[ _](?!prec))?"
     r"(.+?)(?:[ ./_-]test)?(?:_epoch)?(?:/dataloader_idx_\d+)?"
     r"(?:[ _]mean| \(last\)| ?\(%\))?(?:[\s(]*[↑↓]\)?)?"
 )

@@ -39,7 +39,7 @@ from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_
 from recreport.inputs.score_table import open_score_sheet
 from recreport.inputs.series import read_series, without_copies
 from recreport.inputs.sideways import ask_about_unknown_datasets, refuse_users_as_columns
-from recreport.inputs.stages import SETTING, ask_about_stages, ask_about_training_logs
+from recreport.inputs.stages import SETTING, ask_about_breakdowns, ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.training_runs import (
     ask_about_blank_runs,
@@ -300,6 +300,7 @@ def _means_in(
     for (rows, _), (cells, counts) in zip(series.values(), tallies, strict=True):
         if counts.max() > 1:
             ask_about_training_logs(table, source, numeric)
+            ask_about_breakdowns(table, source)
             row = int(rows[cell[rows] == cells[counts.argmax()]][1])
             if "system" not in table and (texts := [one for one in table.others if one not in numeric]):
                 table.fail(

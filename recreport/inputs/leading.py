@@ -13,6 +13,8 @@ _SEARCHED_FOR = "test_score"
 _TIME = {"time", "runtime", "duration", "seconds", "elapsed"}
 _SIZE = {"param", "params", "parameters", "flops", "gflops", "mflops", "memory", "mem", "vram"}
 _UNCERTAINTY = re.compile(rf"(?i){SPREAD}|(ci|conf)(95)?[\W_]*(lo|low|lower|hi|high|upper)")
+_PLACE = re.compile(r"(?i)((target|true|gt|pos|item|hit)[\W_]*)?(rank|position)")
+"""Where a user's held-out item stood, from which the metrics beside it were worked out."""
 _NOT_ON_TEST = {*TRAINING, *VALIDATION, "tr", "trn", "va", "vali", "vld"}
 _QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
 
@@ -50,7 +52,7 @@ def in_leading_order(names: Sequence[str], settings: Collection[str] | None = No
             name != first,
             bool(_UNCERTAINTY.fullmatch(name)),
             are_runs and bool(words[name] & (_TIME | _SIZE)) and not NAMES_A_METRIC.search(name),
-            name in (settings or ()),
+            name in (settings or ()) or (has_metric and bool(_PLACE.fullmatch(name))),
             are_runs and bool(_TRAINED_ON.search(name)),
             name in aside or (bool(tested) and "eval" in words[name] and name not in on_test),
             has_plain and name in peaks,

@@ -22,6 +22,7 @@ from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD
 _COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
 _MAYBE_COMPARISON = re.compile(r"(rel(ative)?)?(ri|gain|delta|diff|change|lift)|improv\w*(vs|over)\w+")
 _SPREAD = re.compile(f"(.+?)({SPREAD})")
+_SPREAD_FIRST = re.compile(rf"(?i)(?:{SPREAD})[\W_]+(.+)")
 _MARGIN = re.compile(r"(?i)(.*?)[\W_]*(±|\+/?-|σ)\W*")
 _EXTREME = re.compile(r"(?i)(.+?)[\W_]+(min|max)\W*")
 _VERSUS = re.compile(r"(?i)(^|[\W_])(vs|versus)[\W_]+\w")
@@ -41,6 +42,7 @@ _MARKS = {
     r"\\pm": "±",
     r"\s*(±|\+/-|\+-)\s*[\d.]+|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
     r"(\.\d+[*†‡]*)\s*_\s*[-+−↑↓]\s*[\d.]+%?$": r"\1",
+    r"(\d[*_†‡]+)\s*\([-+−↑↓]\s*[\d.]+%\)$": r"\1",
     r"^[*_\s]+|[*_†‡\s]+$": "",
     r"^([-–—/]+|OOM|OOT)$": "",
 }
@@ -125,6 +127,9 @@ def is_derived(table: Table, name: str) -> bool:
     if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in means:
         # BPR_se is a spread, but NeuSE beside Neu is a method.
         return bool(re.search(rf"(?i)[\W_]{spread[2]}\W*$", name))
+    # dplyr's `sd_ndcg` stands beside `mean_ndcg`. Among systems, SE-Net beside Net is a method.
+    if "system" in table and (spread := _SPREAD_FIRST.fullmatch(name)):
+        return any(word + fold(spread[1]) in means for word in ("", "mean", "avg"))
     if (margin := _MARGIN.fullmatch(name)) and fold(margin[1]) in {"", *means}:
         return True
     # Among systems, BPR-max beside BPR is a method.

@@ -32,7 +32,7 @@ from recreport.inputs.scenarios import rows_by_code, scenario_codes
 from recreport.inputs.schemas import REQUESTS, USERS
 from recreport.inputs.score_table import open_scores
 from recreport.inputs.series import Series, read_series, without_copies
-from recreport.inputs.stages import ask_about_stages, ask_about_training_logs
+from recreport.inputs.stages import ask_about_breakdowns, ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import ask_about_users_runs, codes_of, with_seed_role
 from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
@@ -75,6 +75,7 @@ def read_scores(
         ask_about_training_logs(table, source, numeric)
     if paired is None and "user" not in table:
         _ask_for_user_column(table, source)
+        ask_about_breakdowns(table, source)
         _ask_if_rows_may_not_pair(table, series)
     paired = paired is not False
     if paired:

@@ -6,10 +6,12 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.filters import FILLED
+from recreport.inputs.ids import is_text
 from recreport.inputs.leading import in_leading_order
 from recreport.inputs.roles import CUTOFF, SPLIT, fold
 from recreport.inputs.table import Table
@@ -71,6 +73,33 @@ def ask_about_stages(table: Table, source: Source) -> None:
                 f"Keep the one to report. {advice}"
             )
             raise ask(cause, readings, source) if readings else UserError(cause)
+
+
+def ask_about_breakdowns(table: Table, source: Source) -> None:
+    """Name the column of a few labels, such as subgroups or backbones, for each of which a run has a row."""
+    if "system" not in table:
+        return
+    runs = series_codes(table, "seed", "repetition", "period")
+    for name in table.others:
+        if not is_text(table.data[name].type) or table.is_numeric(name) or table.text(name).null_count:
+            continue
+        labels = pc.unique(table.text(name)).to_pylist()
+        if not 1 < len(labels) <= MOST_CHOICES or (np.unique(runs, return_counts=True)[1] < 2).any():
+            continue
+        if len(set(zip(runs.tolist(), table.text(name).to_pylist(), strict=True))) == len(table):
+            readings: dict[str, dict[str, Any]] = {f"Only '{one}'": {"where": {name: one}} for one in labels}
+            for role, meaning in (
+                ("dataset", "data sets, whose names are published"),
+                ("seed", "training runs"),
+            ):
+                if role not in table or (role == "dataset" and len(pc.unique(table.text(role))) == 1):
+                    readings[f"They are {meaning}"] = {"columns": {role: name}}
+            raise ask(
+                f"{table.label} has several rows for each system, which differ in '{name}'. "
+                "Means of subgroups or of settings cannot be pooled, so report one at a time.",
+                readings,
+                source,
+            )
 
 
 def _logged_once(table: Table, runs: list[int]) -> str | None:

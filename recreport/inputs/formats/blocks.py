@@ -25,6 +25,7 @@ _SECOND_TABLE = " If another table starts here, such as a codebook or a summary,
 _CUT_SHORT = re.compile(r"(?i)\b(truncated|omitted|row limit|limit (reached|exceeded))\b")
 _FILTER = re.compile(r" (is|contains|does not|starts with) |^(In|Ex)cluded \(")
 """A line of Power BI's footer, where that is not one quoted cell."""
+_PRINTED = " If this is a printed data frame, whose index leaves gaps, save it with `to_csv` instead."
 _WHOLE_LINE = "\x1f"
 
 
@@ -122,6 +123,7 @@ def _refuse_uneven_line(file: TextFile, fields: Fields) -> None:
                 f"{file.path.name}, line {fields.skipped_lines + line}: "
                 f"expected {width} fields, found {len(cells)}."
                 + (" If each line is a user and then items, set `format: lists`." if could_be_lists else "")
+                + (_PRINTED if file.separator == SPACES and fields.header and not is_prose else "")
                 + (_STRAY_LINE if is_prose else "" if filled(above) else _SECOND_TABLE)
             ) from None
 

@@ -153,6 +153,8 @@ def from_python(label: str, value: Any, schema: Schema) -> Sheet:
     value = _unwrapped(value, schema) or value
     if _holds_scores(schema) and _has_users_beside_notes(value):
         raise _mixed_parts(label, value)
+    if _holds_scores(schema) and _are_columns(value):
+        value = _with_user_in_singular(value)
     known = sum(fold(str(key)) in schema.known_names for key in value)
     by_column = _holds_scores(schema) and _has_users_inside(value)
     if by_column and not known:
@@ -240,6 +242,14 @@ def _part_beside_settings(value: Mapping[Any, Any]) -> Mapping[Any, Any] | None:
 def _are_columns(value: Mapping[Any, Any]) -> bool:
     lists = [inner for inner in value.values() if isinstance(inner, list)]
     return len(lists) == len(value) > 1 and len(set(map(len, lists))) == 1
+
+
+def _with_user_in_singular(arrays: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """An array is named for all that it holds, as `user_ids` is."""
+    if any(USER.has_name(str(key)) for key in arrays):
+        return arrays
+    plural = next((key for key in arrays if USER.has_name(str(key).removesuffix("s"))), None)
+    return {str(key).removesuffix("s") if key == plural else key: one for key, one in arrays.items()}
 
 
 def _has_users_inside(value: Mapping[Any, Any]) -> bool:

@@ -22,7 +22,7 @@ from recreport.study import Source
 
 _EACH_SHEET = re.compile(r"\{(\w+)\}")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_TOLD_APART_BY = ("arm", "system", "rater", "period")
+_TOLD_APART_BY = ("arm", "system", "rater", "period", "dataset")
 
 
 def open_workbook(path: Path, source: Source, schema: Schema) -> list[tuple[Sheet, dict[str, str]]]:
@@ -59,7 +59,10 @@ def _chosen(fits: dict[str, int], source: Source, schema: Schema, label: str) ->
     if len(best) > 1 and fits[best[0]]:
         roles = [role.name for role in schema.roles if role.name in _TOLD_APART_BY]
         readings = {f"Only '{name}'": {"sheet": name} for name in best[:2]}
-        readings |= {f"Each sheet is one {role}": {"sheet": f"{{{role}}}"} for role in roles}
+        readings |= {
+            f"Each sheet is one {role.replace('dataset', 'data set')}": {"sheet": f"{{{role}}}"}
+            for role in roles
+        }
         raise ask(f"{label}: both '{best[0]}' and '{best[1]}' could be meant.", readings, source)
     return best[0]
 
