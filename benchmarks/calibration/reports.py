@@ -15,6 +15,8 @@ FALSE_SECONDARY = Rate("False secondary claim", at_most=7)
 SOLID = Rate("“Solid”", at_most=3)
 UNDECIDED_LEAD = Rate("Undecided “lead” or “deficit”", at_most=0)
 RISKY = Rate("Risky over 99%", at_most=7)
+THREATENED = Rate("False threat", at_most=3)
+"""A threat withholds claims, which would pass for a low rate of false ones."""
 FINDINGS = ("A gap changes", "Favours the well served", "A slice is hurt")
 
 PAGE_ONE = [
@@ -55,6 +57,7 @@ def nothing_differs(users: int, kind: str, rng: np.random.Generator) -> Outcome:
         SOLID: any(row.value for row in solid),
         UNDECIDED_LEAD: any("lead" in name or "deficit" in name for name in names),
         RISKY: any(row.value > 0.99 for row in report.rows("probability-risky")),
+        THREATENED: bool(results.threats),
     }
 
 
@@ -80,7 +83,8 @@ def gain(planted: str, rng: np.random.Generator, users: int = 600) -> Outcome:
         bool(report.clear("slice-gap", group=SOME, versus=SOME)),
     )
     most = 7 if planted in ("gain", "loss") else np.inf
-    return {Rate(name, at_most=most): happened for name, happened in zip(FINDINGS, stated, strict=True)}
+    claims = {Rate(name, at_most=most): happened for name, happened in zip(FINDINGS, stated, strict=True)}
+    return claims | {THREATENED: bool(results.threats)}
 
 
 def tables() -> list[Table]:

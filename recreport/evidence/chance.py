@@ -114,20 +114,27 @@ def suits_neighbours(trial: Trial, run: Run) -> bool:
     truth = trial.truth
     if truth.request_ids is not None or (numbers := _numbers(trial.corpus.user_ids.take(truth.user))) is None:
         return False
-    lists, relevant = top_lists(trial, run), np.diff(truth.offsets)
+    lists = top_lists(trial, run)
     for step in 1, -1:
         neighbour = pc.index_in(pc.add(numbers, step), numbers).fill_null(-1).to_numpy()
         # The same lists count both ways.
         kept = take_lists(lists, np.flatnonzero(neighbour[lists.request] >= 0))
         moved = replace(kept, request=neighbour[kept.request])
-        own, shifted = (np.bincount(find_hits(one, truth).list, minlength=len(kept)) for one in (kept, moved))
-        # Lists are counted, as one neighbour with many relevant items could supply all the hits.
-        if _is_far_more(int((shifted > own).sum()), int((own > shifted).sum())) and (
-            (shifted / np.maximum(relevant[moved.request], 1)).sum()
-            > _PERSONAL * (own / np.maximum(relevant[kept.request], 1)).sum()
-        ):
+        # Lists that avoid their own user's habits suit anyone else better, and not just the neighbour.
+        strangers = replace(kept, request=np.roll(kept.request, len(kept) // 2))
+        if _suit_far_better(moved, kept, truth) and _suit_far_better(moved, strangers, truth):
             return True
     return False
+
+
+def _suit_far_better(lists: Lists, others: Lists, truth: Truth) -> bool:
+    """Compare the same lists under two assignments to requests."""
+    both, relevant = (lists, others), np.maximum(np.diff(truth.offsets), 1)
+    hits, other_hits = (np.bincount(find_hits(one, truth).list, minlength=len(one)) for one in both)
+    # Lists are counted, as one user with many relevant items could supply all the hits.
+    return _is_far_more(int((hits > other_hits).sum()), int((other_hits > hits).sum())) and bool(
+        (hits / relevant[lists.request]).sum() > _PERSONAL * (other_hits / relevant[others.request]).sum()
+    )
 
 
 def _numbers(ids: pa.Array) -> pa.Array | None:

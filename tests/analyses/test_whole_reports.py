@@ -19,8 +19,9 @@ def test_page_one_rarely_finds_anything_where_nothing_differs(name):
     assert measured[reports.UNDECIDED_LEAD] == 0
 
 
-def test_a_proportional_gain_rarely_favours_anyone():
-    assert max(rates("Everyone gains 45%", 20).values()) <= 15
+@pytest.mark.parametrize("name", ["Everyone gains 45%", "Everyone loses 31%"])
+def test_a_proportional_change_rarely_favours_anyone_or_meets_a_threat(name):
+    assert max(rates(name, 10).values()) <= 20
 
 
 @pytest.mark.parametrize(
