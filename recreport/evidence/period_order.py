@@ -8,9 +8,10 @@ from recreport.errors import UserError
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import listed
 
-_YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2]|\d{3,4})(20\d\d)")
+_YEAR_LAST = re.compile(r"^(\d{1,4}?)(20\d\d|2\d)$")
 _YEAR_FIRST = re.compile(r"(?i)\D*20\d\d|fy")
-_VERSION = re.compile(r"\D*\d+(\.\d+)+")
+_VERSION = re.compile(r"(\D*)(\d+)(\.\d+)+")
+_LEAST_WRAP = 6
 _BACKWARDS = re.compile(r"(?i)\b(ago|before|prior|earlier|back)\b|(^|[\s(=]|^t)[-−]#|^t - #")
 _DAY_WORD_YEAR = re.compile(r"(\d{1,2})\W*([^\W\d]{3,}\W*(?:de )?\d{2,4})")
 
@@ -32,7 +33,7 @@ def refuse_misordered(names: Sequence[str]) -> None:
 
 def _count_from_the_right(names: Sequence[str]) -> bool:
     """Whether a later number carries an earlier one, as in `W52-25` and `W01-26`."""
-    if all(_VERSION.fullmatch(name) for name in names):
+    if _are_versions(names):
         return False
     if all(_YEAR_LAST.fullmatch(name) for name in names):
         names = [_YEAR_LAST.sub(r"\1 \2", name) for name in names]
@@ -46,6 +47,15 @@ def _count_from_the_right(names: Sequence[str]) -> bool:
         if is_unbroken and reorders and _span(swapped) < _span(given):
             return True
     return False
+
+
+def _are_versions(names: Sequence[str]) -> bool:
+    """Whether dotted names are like `v1.3`, and not like `52.2026` or `52.26`, which end in a year."""
+    found = [match for name in names if (match := _VERSION.fullmatch(name))]
+    if len(found) < len(names) or all(re.fullmatch(r"\.20\d\d", match[3]) for match in found):
+        return False
+    jumps = (int(later[2]) - int(earlier[2]) for earlier, later in pairwise(found))
+    return found[0][1].casefold().startswith("v") or max(jumps) < _LEAST_WRAP
 
 
 def _span(pairs: list[tuple[int, int]]) -> int:

@@ -201,6 +201,11 @@ def _is_yes_or_no(values: Floats) -> bool:
     return bool(np.isin(values[~np.isnan(values)], (-1, 0, 1)).all())
 
 
+def _are_date_keys(table: Table, name: str) -> bool:
+    """Whether a column's numbers are days, weeks or months, such as 20261101 or 202652."""
+    return bool(pc.all(pc.match_substring_regex(table.text(name), r"^20\d\d[0-5]\d([0-3]\d)?$")).as_py())
+
+
 def _which_label(
     table: Table, columns: dict[str, Floats], known: dict[str, Role], source: Source
 ) -> UserError:
@@ -212,6 +217,9 @@ def _which_label(
     ]
     for name in list(dict.fromkeys([*likely, *columns]))[:MOST_CHOICES]:
         values = columns[name]
+        if name not in known and "period" not in table and _are_date_keys(table, name):
+            readings[f"'{name}' is the period, here and in the lists"] = {"columns": {"period": name}}
+            continue
         filled = {"where": {name: FILLED}} if np.isnan(values).any() else {}
         readings[f"By '{name}'"] = {"columns": {known.get(name, GRADE).name: name}, **filled}
         if name in known:

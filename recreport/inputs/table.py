@@ -112,6 +112,8 @@ class Table:
         if ids.distinct.null_count and (blank := ids.recode(np.asarray(ids.distinct.is_null()))).any():
             problem = "the value is blank. If a blank repeats the value above, as in a pivot table or "
             problem += "merged cells, fill it in"
+            if key == USER.name:
+                problem += ". If these are visitors who were not signed in, use their session's id"
             if self._can_spare(blank > 0, key):
                 problem += (
                     f". If such rows do not count, set `where: {{{self.roles.get(key, key)}: {FILLED}}}`"

@@ -30,6 +30,13 @@ def ordered(periods):
         "25-W52|26-W01",
         "202011|202012|202101",
         "v1.3|v2.2",
+        "1.9|2.8",
+        "2025|2026|2027",
+        "2620|2621|2622",
+        "202620|202621|202720",
+        "261027|261126",
+        "20261021|20261120",
+        "10.2026|40.2026",
         "PI 2 sprint 6|PI 3 sprint 1",
         "Week 4 (26 Jan)|Week 5 (2 Feb)|Week 6 (9 Feb)",
         "Week 1-2|Week 3-4",
@@ -54,6 +61,13 @@ def test_periods_are_put_in_the_order_of_time(periods):
         ("Sprint 5 PI 2|Sprint 6 PI 2|Sprint 1 PI 3", "larger unit"),
         ("112025|122025|12026", "larger unit"),
         ("29122025|05012026", "larger unit"),
+        ("11012026|12012026|01012027", "larger unit"),
+        ("011.2026|012.2026|001.2027", "larger unit"),
+        ("51.2026|52.2026|01.2027", "larger unit"),
+        ("KW 51.26|KW 52.26|KW 01.27", "larger unit"),
+        ("512026|522026|012027", "larger unit"),
+        ("1126|1226|0127", "larger unit"),
+        ("110126|120126|10127", "larger unit"),
         ("2 weeks ago|1 week ago", "count back"),
         ("T-2|T-1|T-0", "count back"),
         ("-2|-1", "count back"),
@@ -94,3 +108,15 @@ def test_lists_copied_from_an_earlier_period_are_stale(written, kind):
     truth = copied if kind == "still apt" else fresh
     results = written(["estimates", "threats"], truth=truth, systems=systems, metrics=["rr"]).results
     assert ("stale-lists" in [threat.name for threat in results.threats]) == (kind == "copied")
+
+
+def test_a_date_key_in_the_truth_is_offered_as_the_period():
+    rows = pd.DataFrame({"user": "u", "item": ["a", "b"], "yearweek": [202652, 202701]})
+    with pytest.raises(recreport.UserError, match=r"columns: \{period: yearweek\}"):
+        recreport.score(rows, {"A": rows[["user", "item"]]}, ["recall"])
+
+
+def test_blank_users_may_be_visitors_who_count():
+    rows = pd.DataFrame({"user": ["u", None], "item": ["a", "b"]})
+    with pytest.raises(recreport.UserError, match="not signed in"):
+        recreport.score(rows, {"A": rows[:1]}, ["recall"])
