@@ -127,3 +127,34 @@ def test_a_truth_with_only_times_is_not_pooled_unasked(heading):
         recreport.score(timed, run, ["recall"])
     scored = recreport.score({"frame": timed, "columns": {"period": "none"}}, run, ["recall"])
     assert scored["value"].tolist() == [0.5]
+
+
+@pytest.mark.parametrize(
+    ("gate", "lacking", "verdict"),
+    [
+        ({"group": "every"}, 2, "inconclusive"),
+        ({"group": "plan=pro"}, 2, "inconclusive"),
+        ({"group": "plan", "scenario": "period=2"}, 2, "inconclusive"),
+        ({"group": "plan=free"}, 2, "pass"),
+        ({"group": "every"}, 1, "pass"),
+    ],
+)
+def test_a_group_that_the_latest_truth_lacks_prevents_a_pass(written, gate, lacking, verdict):
+    users = pd.DataFrame({"user": USERS, "plan": np.array(["free", "plus", "pro", "free"])[USERS % 4]})
+    rows = truth([1, 2]).query("period != @lacking or user % 4 != 2")
+    systems = {
+        name: pd.concat(lists(rate, seed + period, period=period) for period in (1, 2))
+        for name, rate, seed in (("Old", 0.3, 1), ("New", 0.8, 5))
+    }
+    study = {"users": users, "user_groups": ["plan"], "metrics": ["rr"], "gates": [GATES[0] | gate]}
+    only = ["estimates", "subgroups", "monitoring", "gates"]
+    assert gates(written(only, truth=rows, systems=systems, **study)) == [verdict]
+
+
+def test_a_gate_on_groups_in_every_period_does_not_pass_on_the_latest_alone(written):
+    users = pd.DataFrame({"user": USERS, "plan": np.where(USERS % 2, "free", "pro")})
+    old, new = (pd.concat(lists(rate, 3, period=period) for period in (1, 2)) for rate in (0.3, 0.8))
+    gate = GATES[0] | {"group": "plan", "scenario": "period=*"}
+    study = {"users": users, "user_groups": ["plan"], "metrics": ["rr"], "gates": [gate]}
+    with pytest.raises(recreport.UserError, match="for the latest alone"):
+        written(["monitoring", "gates"], truth=truth([1, 2]), systems={"Old": old, "New": new}, **study)

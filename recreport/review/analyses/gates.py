@@ -15,6 +15,7 @@ from recreport.evidence.gathering import Evidence
 from recreport.results import Claim, Results, Row
 from recreport.review.analyses.matching import (
     covered_rows,
+    group_gone_from_period,
     grouping_with_untested_group,
     grouping_without_groups,
     refuse_guessed_baseline,
@@ -91,6 +92,9 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
     weakest = min(standings, key=lambda standing: (standing.outcome.rank, standing.room))
     if weakest.outcome is Outcome.PASS and (grouping := grouping_with_untested_group(gate, evidence)):
         obstacle = f"one of the groups by {grouping} has no user in the truth"
+        standings.append(weakest := weakest._replace(outcome=Outcome.INCONCLUSIVE, obstacle=obstacle))
+    if weakest.outcome is Outcome.PASS and (gone := group_gone_from_period(gate, rows, evidence)):
+        obstacle = f"a group by {gone[0]} that the gate covers has no test rows in period {gone[1]}"
         standings.append(weakest := weakest._replace(outcome=Outcome.INCONCLUSIVE, obstacle=obstacle))
     if weakest.outcome is Outcome.PASS and (grouping := grouping_without_groups(gate, rows)):
         obstacle = f"too few users share any value of {grouping} for its groups to be tested"

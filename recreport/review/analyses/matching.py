@@ -11,12 +11,14 @@ from recreport.evidence.baselines import is_baseline_guessed
 from recreport.evidence.directions import how_to_direct, is_named
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.imported import PREFIX
+from recreport.evidence.periods import Period, periods_of
 from recreport.groups.grouping import OTHER
 from recreport.groups.levels import MISSING, levels
 from recreport.inputs.asking import ask
 from recreport.metrics import parse_metric
 from recreport.results import Measure, Results, Row
 from recreport.review.settings import Gate
+from recreport.support.arrays import distinct_values
 
 _DIRECTED = re.compile(
     r"helped|hurt|superiority|[ut]risk|worst-group|group-utility|share-favourable|probability-(better|worse)"
@@ -103,7 +105,27 @@ def covered_rows(gate: Gate, evidence: Evidence, results: Results) -> list[Row]:
         narrow("group", gate.group or "", groups.__contains__)
     else:
         narrow("group", gate.group or "", hint=" Groups come from `user-groups`.")
+    _refuse_latest_alone(gate, rows, evidence)
     return rows
+
+
+def _covered_periods(gate: Gate, evidence: Evidence) -> list[Period]:
+    periods = periods_of(evidence.observations) if evidence.observations else []
+    return [one for one in periods if _named(gate.scenario or "*", [one.label])]
+
+
+def _refuse_latest_alone(gate: Gate, rows: list[Row], evidence: Evidence) -> None:
+    """A gate on every period must not pass on a result that only the latest has, such as a group's."""
+    periods = _covered_periods(gate, evidence)
+    # The first period never has a turnover.
+    if len(periods[rows[0].measure == "turnover" :]) > 1 and all(
+        row.scenario == periods[-1].label for row in rows
+    ):
+        raise UserError(
+            f"'{gate.scenario}' names {len(periods)} periods, but this result is given for the latest alone. "
+            "Leave out 'scenario' to test it there and over all periods pooled, or test an earlier period "
+            "in a study of its own."
+        )
 
 
 def _named(typed: str, names: Sequence[str], literally: bool = False) -> list[str]:
@@ -174,6 +196,28 @@ def grouping_with_untested_group(gate: Gate, evidence: Evidence) -> str | None:
         # A sample of test users may miss a small group by chance, and users with no value are no group.
         if any(count >= _LEAST_DUE and label != MISSING for label, count in zip(labels, due, strict=True)):
             return name
+    return None
+
+
+def group_gone_from_period(gate: Gate, rows: list[Row], evidence: Evidence) -> tuple[str, str] | None:
+    """Return a grouping and the last period that a gate covers, if that period lacks a large group of it."""
+    if not gate.group or (observations := evidence.observations) is None:
+        return None
+    if not (covered := _covered_periods(gate, evidence)):
+        return None
+    last, asked = covered[-1], {row.group for row in rows}
+    is_whole = "=" not in gate.group
+    names = {label.partition("=")[0] for label in asked}
+    person = np.arange(len(observations)) if observations.design.user is None else observations.design.user
+    share = len(distinct_values(person[last.rows])) / len(distinct_values(person))
+    for grouping in observations.groupings:
+        present = np.bincount(grouping.codes[last.rows], minlength=len(grouping))
+        for code in np.flatnonzero(present == 0):
+            label = grouping.labels[code]
+            is_asked = label in asked or grouping.name in asked or (is_whole and grouping.name in names)
+            due = share * len(distinct_values(person[grouping.codes == code]))
+            if is_asked and due >= _LEAST_DUE and not label.endswith((f"={MISSING}", f"={OTHER}")):
+                return grouping.name, last.name
     return None
 
 
