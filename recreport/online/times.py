@@ -41,6 +41,8 @@ _ANY_SPAN = re.compile(f"(?!.*({_OF_THE_PRODUCT})).*(days|hours|weeks|months|win
 _WINDOW_END = re.compile(f"({_WINDOW}|window)(end|until|through)({WHEN})?|end{WHEN}")
 _SALE = re.compile(f"(converted|conversion|order(ed)?|purchased?|transaction|paid){WHEN}")
 _FIRST_SALE = re.compile(f"first{_SALE.pattern}")
+_CUTOFF = re.compile(f"(data|metrics?|outcomes?)(asof|through|thru|until|cutoff)({WHEN})?|cutoff{WHEN}")
+_EXPORT = re.compile(f"(extract|export|pull)(ed|ion)?{WHEN}")
 _DELAY = re.compile(
     "(time|seconds|minutes|hours|days)to(first)?(convert|conversion|purchase|order)"
     "|conversion(lag|delay)(seconds|minutes|hours|days)?"
@@ -114,7 +116,9 @@ def days_of_rows(tables: list[Table]) -> Floats | None:
     return np.concatenate(days)
 
 
-def observation_windows(columns: dict[str, pa.Array], arm: Codes) -> Iterator[tuple[str, Floats]]:
+def observation_windows(
+    columns: dict[str, pa.Array], arm: Codes, entered: Floats | None
+) -> Iterator[tuple[str, Floats]]:
     """Yield each column that says how long, or until which day, a row's user was observed."""
     table = Table("log", pa.table(columns), {}, RowPlace("log"))
     plain = list(_columns_like(table, _WINDOW_LENGTH))
@@ -130,6 +134,13 @@ def observation_windows(columns: dict[str, pa.Array], arm: Codes) -> Iterator[tu
             not fold(name).startswith("end") or len(distinct_values(found[1])) <= arm.max() + 1
         ):
             yield name, _in_days(found[1])
+    for name in [*_columns_like(table, _CUTOFF), *_columns_like(table, _EXPORT)]:
+        if not (found := _first_readable(table, [name])) or varies_within(arm, days := _in_days(found[1])):
+            continue
+        # An export ends a window only if it was taken while the test ran, and the next was days later.
+        is_early = entered is not None and days.min() <= _in_days(entered).max() + 1 and np.ptp(days) > 1
+        if is_early or _CUTOFF.fullmatch(fold(name)):
+            yield name, days
 
 
 def _spans_in_hours(table: Table, name: str) -> Floats | None:

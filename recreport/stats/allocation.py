@@ -99,7 +99,7 @@ def turns_of_arms(day: np.ndarray, arm: np.ndarray, user: np.ndarray | None) -> 
     if np.mean(leader[day] != arm) > _MOST_APART / 2 * (1 - shares @ shares):
         return None
     sizes = np.bincount(day[rows])
-    if np.log((shares[:, None] ** sizes[sizes > 0]).sum(axis=0)).sum() > np.log(_BY_CHANCE):
+    if (shares[:, None] ** sizes[sizes > 0]).sum(axis=0).prod() > _BY_CHANCE:
         return None
     return np.asarray(np.cumsum(np.diff(leader, prepend=leader[0]) != 0)[day])
 

@@ -127,6 +127,9 @@ def threats(written, rows):
     ("column", "values", "found"),
     [
         ("lookback_days", np.where(IS_NEW, 28, 7), ["uneven-windows"]),
+        ("data_as_of", np.where(IS_NEW, "2026-11-30", "2026-11-16"), ["uneven-windows"]),
+        ("data_as_of", "2026-11-30", []),
+        ("sdk_version", np.where(~IS_NEW & (np.arange(USERS) % 4 < 2), "1.0", "1.1"), ["uneven-assignment"]),
         ("trial_days", np.where(IS_NEW, 28, 7), []),
         ("active_days", np.arange(USERS) % 3 + IS_NEW, []),
         ("revenue", twins().revenue * IS_NEW, ["lost-data"]),
@@ -136,6 +139,22 @@ def threats(written, rows):
 )
 def test_arms_with_their_own_span_or_range_of_ids_or_only_zeros(written, column, values, found):
     assert threats(written, twins().assign(**{column: values})) == found
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        ("11-16 03:00", "11-30 03:00", True),
+        ("11-15 23:59", "11-16 00:01", False),
+        ("12-20 09:00", "12-23 09:00", False),
+    ],
+)
+def test_an_arm_that_was_exported_while_the_test_ran_has_a_shorter_window(written, old, new, found):
+    rows = twins().assign(
+        assigned_at=[f"2026-11-{2 + user // 2 % 14:02}" for user in range(USERS)],
+        extracted_at=np.where(IS_NEW, f"2026-{new}", f"2026-{old}"),
+    )
+    assert threats(written, rows) == ["uneven-windows"] * found
 
 
 @pytest.mark.parametrize(("heading", "expected"), [("latency", 1.175), ("latency_ms", 1175)])

@@ -115,7 +115,7 @@ def check_windows(out: Findings, experiment: OnlineExperiment, log: Log) -> None
     arm, measures = experiment.arm, [measure.name for measure in experiment.pooled.measures]
     # In a log with none of the usual outcomes, every column of numbers is read as one.
     columns = {name: pa.array(own) for name, own in log.outcomes.items()} | log.spare_columns | log.attributes
-    for name, of_rows in observation_windows(columns, log.arm):
+    for name, of_rows in observation_windows(columns, log.arm, log.entered):
         window = np.full(len(arm), -np.inf)
         np.maximum.at(window, experiment.unit, of_rows)
         p = steady_split(arm, window)

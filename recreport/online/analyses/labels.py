@@ -16,7 +16,7 @@ from recreport.online.logs import Log
 # Any other column, such as a plan or a status, may be an effect of the arm.
 _TRAIT = re.compile(
     "(user|geo)?(device|platform|os|browser|country|region|locale|gender)(type|category|name|code)?|usertype"
-    "|(app|os|browser)version|(is)?(new|returning)(user|visitor|customer)"
+    "|(app|os|browser|sdk|client)version|(is)?(new|returning)(user|visitor|customer)"
     "|(traffic|acquisition|signup)(source|channel)"
 )
 # An arm may move some users between these values, but hardly all of them.
