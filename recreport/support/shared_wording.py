@@ -85,9 +85,10 @@ class SharedWording:
     def _is_rare(self, word: str, judges_plain: bool) -> bool:
         if word.islower():
             return judges_plain and not (_OPENERS.fullmatch(word) or self._is_shared(word, _SEVERAL))
-        return (not word.isdecimal() or len(word) >= _SHORTEST_CODE) and not self._is_shared(
-            word, self._least
-        )
+        if word.isdecimal() and len(word) < _SHORTEST_CODE:
+            # An amount or an age may be one person's, where a lone digit is a count or a rating.
+            return len(word) > 1 and not self._is_shared(word, _SEVERAL)
+        return not self._is_shared(word, self._least)
 
     def _is_rare_pair(self, first: str, second: str, is_uncased: bool) -> bool:
         is_name = not first.islower() and (not second.islower() or (is_uncased and first.isdecimal()))

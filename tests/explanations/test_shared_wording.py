@@ -19,6 +19,8 @@ STOCK = "Guests who liked the park rose early to mark 12 days on this street wit
         ("Ann Lee liked the park", "# liked the park"),
         ("Guests liked 12 Park Street", "Guests liked #"),
         ("Mark Rose liked this", "# liked this"),
+        ("Guests liked 4101 days", "Guests liked # days"),
+        ("Guests liked 12 days, 4 early", "Guests liked 12 days, 4 early"),
         ("Guests liked Rose", "Guests liked #"),
         ("priya liked 12 park street", "# liked # street"),
         ("Guests liked Blade Runner and Alien", "Guests liked Blade Runner and Alien"),
