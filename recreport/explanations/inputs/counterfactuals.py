@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from recreport.errors import UserError, nearest
 from recreport.explanations.data import CONDITIONS, Probe, Probes
 from recreport.explanations.inputs.files import open_table
-from recreport.explanations.inputs.markers import NO_TEXT
 from recreport.inputs.cells import id_cells, list_cells
+from recreport.inputs.failed_texts import NO_TEXT
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
 from recreport.inputs.scenarios import scenario_codes

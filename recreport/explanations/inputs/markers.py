@@ -12,22 +12,8 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.explanations.data import ExplainedPairs
-from recreport.inputs.words import MISSING
+from recreport.inputs.failed_texts import SLOT
 
-# The verbs keep out a reviewer's "I can't recommend it enough" and "I can't help but smile".
-_REFUSAL = (
-    r"(?:(?:i['’]m |i am )?sorry|i apologi[sz]e|as an ai[\w ]*)?[,.\s]*(?:but )?"
-    r"i(?: can['’]?t| cannot|(?:['’]m| am) (?:unable|not able) to) "
-    r"(?:(?:help|assist|comply)(?: you)? with (?:that|this)|fulfill? (?:that|this|your) request"
-    r"|(?:provide|generate|write) (?:an?|that|this) (?:explanation|recommendation))"
-)
-ERROR = (
-    r"^(?i:\[?error\]?)$|^(?i:error(?: code)?: |\[error\])"
-    r"|^[\w.]+(?:Error|Exception)[:(]|^Traceback \(most recent"
-    rf"|^(?i:{_REFUSAL})"
-)
-NO_TEXT = f"(?i:{MISSING})|{ERROR}"
-"""What a program writes in place of a text that it does not have."""
 # What stands in `<reasoning>` may be the explanation itself.
 _THOUGHT = r"(?:\w+:)?think(?:ing)?[>\]▷]"
 ANSWER_STARTS = (
@@ -98,6 +84,7 @@ _PRINTED = "|".join(
 )
 _OBJECTS = "printed Python objects"
 _WITH_FIELDS = "printed objects with named fields"
+_UNFILLED = "templates with a variable that was never filled in"
 _UNDECODED = {
     "JSON": JSON_START,
     "a tokenizer's pieces of words": r"[Ġ▁]\pL.*[Ġ▁]\pL.*[Ġ▁]\pL",
@@ -110,6 +97,7 @@ _UNDECODED = {
     "a prompt followed by its answer": rf"(?is)\b(?:write|explain|generate|you are an?)\b.*\b{_LABEL}\S",
     # Only its author knows which part of an unknown template is the answer.
     "divided by a template's tags": r"[<\[][\w:]+[>\]](?s:.*)[<\[]/[\w:]+[>\]]|\[\[ ## \w+ ## \]\]",
+    _UNFILLED: SLOT,
 }
 # A capital, as in "Pros:", begins a heading for the reader, unless the model is speaking of its own work.
 _FIELD = r"(?:[a-z_]+|Confidence|Reasoning)\**:\**\s"
@@ -120,7 +108,7 @@ _RECORDS = {
     )
 }
 _LEAST_UNDECODED = 0.5
-_LEAST_OF_KIND = {_PIECES: 0.1, "JSON": 0.01, _OBJECTS: 0.01, _WITH_FIELDS: 0.0}
+_LEAST_OF_KIND = {_PIECES: 0.1, "JSON": 0.01, _OBJECTS: 0.01, _WITH_FIELDS: 0.0, _UNFILLED: 0.05}
 """These tokenizers split only the rare words. Prose hardly ever looks printed, and a few printouts can
 decide a paired test."""
 

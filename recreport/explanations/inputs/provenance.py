@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from recreport.errors import UserError
 from recreport.explanations.data import LEAST_COPIED_WORDS, ExplainedPairs
 from recreport.explanations.inputs.files import OpenedFile
-from recreport.explanations.inputs.markers import ANSWER_STARTS, NO_TEXT
+from recreport.explanations.inputs.markers import ANSWER_STARTS
 from recreport.explanations.inputs.scores import SCORE_PREFIX, score_cells
 from recreport.inputs.asking import ask
 from recreport.inputs.cells import id_cells
 from recreport.inputs.dropping import ask_which_rows
+from recreport.inputs.failed_texts import NO_TEXT
 from recreport.inputs.filters import BLANK, FILLED
 from recreport.inputs.ids import is_text
 from recreport.inputs.roles import IGNORED, fold
@@ -214,7 +215,8 @@ def _gives_away(prompt: str, text: str, reference: str) -> bool:
     return len(reference.split()) >= LEAST_COPIED_WORDS and reference in prompt and text not in prompt
 
 
-def _own_rows(file: OpenedFile, system: str) -> list[bool]:
+def own_rows(file: OpenedFile, system: str) -> list[bool]:
+    """Return which of the file's rows are this system's."""
     table = file.table
     if "system" in table and len(pc.unique(table.text("system"))) > 1:
         return list(pc.equal(id_cells(table, "system"), system).to_pylist())
@@ -224,7 +226,7 @@ def _own_rows(file: OpenedFile, system: str) -> list[bool]:
 def _named(file: OpenedFile, system: str, pattern: str, of_any_type: bool = False) -> frozenset[str]:
     """The names that such columns hold on one system's rows."""
     columns = spare_texts(file, pattern, of_any_type).values()
-    is_own = _own_rows(file, system) if columns else []
+    is_own = own_rows(file, system) if columns else []
     # A column called `judge` could as well hold each verdict's reasons.
     few = (cells for cells in columns if len(set(cells)) <= MOST_JUDGES)
     return frozenset(cell for cells in few for cell, own in zip(cells, is_own, strict=True) if own and cell)
@@ -282,7 +284,7 @@ def _shares_picked(file: OpenedFile, system: str) -> dict[str, float]:
     shares = {}
     for name, cells in spare_texts(file, _PICKED, of_any_type=True).items():
         single = int(bool(re.fullmatch(_TRIES, fold(name))))
-        own = [(cell or "").lower() for cell in compress(cells, _own_rows(file, system))]
+        own = [(cell or "").lower() for cell in compress(cells, own_rows(file, system))]
         picked = sum(float(cell) > single if _COUNT.fullmatch(cell) else cell in YES for cell in own)
         shares[name] = picked / max(1, len(own))
     return shares

@@ -26,6 +26,7 @@ from recreport.explanations.inputs.files import (
     open_explanations,
     read_vocabulary,
 )
+from recreport.explanations.inputs.judged import refuse_distant_sittings, refuse_slipped_scores
 from recreport.explanations.inputs.markers import without_markers
 from recreport.explanations.inputs.names import read_names
 from recreport.explanations.inputs.pooling import refuse_pooled_criteria
@@ -85,12 +86,15 @@ def read_explanations(
                 refuse_unparsed_scores(file)
                 refuse_default_scores(file)
                 refuse_pooled_criteria(file)
+                refuse_slipped_scores(file)
     if options.supplied:
         refuse_different_judges(files)
         refuse_picked_texts(files)
     elif not (options.reviews or any("reference" in file.table for file in files.values())):
         for file in files.values():
             refuse_unnamed_reference(file)
+    if options.judges:
+        refuse_distant_sittings(files)
     if not sheets:
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")

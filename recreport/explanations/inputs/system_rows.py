@@ -17,7 +17,6 @@ from recreport.explanations.inputs.files import (
     OpenedFile,
     open_explanations,
 )
-from recreport.explanations.inputs.markers import ERROR, NO_TEXT
 from recreport.explanations.inputs.pooling import refuse_pooled_systems
 from recreport.explanations.inputs.provenance import (
     refuse_cut_off_texts,
@@ -35,6 +34,7 @@ from recreport.explanations.inputs.unwrapping import unwrapped
 from recreport.explanations.inputs.wide import systems_in_headings
 from recreport.explanations.settings import UNNAMED
 from recreport.inputs.cells import id_cells, list_cells
+from recreport.inputs.failed_texts import ERROR, NO_TEXT
 from recreport.inputs.ids import is_list
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Schema, fold, listed

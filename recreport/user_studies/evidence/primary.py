@@ -13,6 +13,7 @@ _LEAST_RATERS = 10
 _NAMED = {
     r"(pre|prior|before|initial)(test)? .*|.* (pre|before)(test)?": "was asked before the explanation",
     r"(n|num|number of) .*|.* count": "is a count and no answer",
+    r"(annotator|rater|worker|labell?er) (confidence|certainty|expertise)": "describes the rater",
 }
 
 

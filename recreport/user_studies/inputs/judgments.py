@@ -48,6 +48,7 @@ from recreport.user_studies.inputs.screening import (
     refuse_unapplied_swaps,
     refuse_unscreened,
 )
+from recreport.user_studies.inputs.shown import refuse_spoiled_texts
 from recreport.user_studies.inputs.tallies import refuse_tallies
 from recreport.user_studies.inputs.trials import refuse_places, with_answers_unpacked
 from recreport.user_studies.inputs.unnamed import (
@@ -204,6 +205,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     answered = {one.name for one in columns}
     if who and "system" in table:
         refuse_confounds(table, source, who, answered)
+    refuse_spoiled_texts(table, source)
     if is_unnamed:
         refuse_pooled_systems(table, source, answered)
     if not (settings.questions or settings.numbered_columns or by_column or "rater" in table):
