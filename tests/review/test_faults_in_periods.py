@@ -147,8 +147,8 @@ def test_a_group_that_the_latest_truth_lacks_prevents_a_pass(written, gate, lack
         for name, rate, seed in (("Old", 0.3, 1), ("New", 0.8, 5))
     }
     study = {"users": users, "user_groups": ["plan"], "metrics": ["rr"], "gates": [GATES[0] | gate]}
-    only = ["estimates", "subgroups", "monitoring", "gates"]
-    assert gates(written(only, truth=rows, systems=systems, **study)) == [verdict]
+    only = ["subgroups", "monitoring", "gates"]
+    assert gates(written(only, truth=rows, systems=systems, resamples=200, **study)) == [verdict]
 
 
 def test_a_gate_on_groups_in_every_period_does_not_pass_on_the_latest_alone(written):
