@@ -69,7 +69,7 @@ def test_a_misspelt_statistic_is_an_error_and_an_absent_one_is_not(written, long
 @pytest.mark.parametrize("feature", FEATURES)
 def test_the_rest_works_without_a_feature(feature, command, example, tmp_path):
     for folder in "recreport", "templates":
-        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / folder, tmp_path / folder)
         shutil.rmtree(tmp_path / folder / feature)
     register = tmp_path / "recreport" / "features.py"
     register.write_text(re.sub(rf'    "{feature}",\n', "", register.read_text()))
