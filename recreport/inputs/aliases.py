@@ -70,6 +70,12 @@ def bear_user_ids(values: pa.Array, user_ids: pa.Array) -> np.ndarray:
         words = reduce(_only, _UNMISTAKABLE, parts.flatten())
         is_id = pc.is_in(parts.flatten(), ids.filter(pc.is_in(ids, words)))
         bears[pc.list_parent_indices(parts).filter(is_id).to_numpy()] = True
+    # A shorter number is no coincidence either, if every number among the labels is a user's long id.
+    numbers = _only(values, _WHOLE_NUMBER)
+    if len(numbers) and pc.all(pc.is_in(numbers, ids)).as_py():
+        users = _whole_numbers(ids)
+        if len(users) >= _LEAST_MATCHES and users[0] >= max(_LEAST_LONG, np.ptp(users)):
+            bears |= np.asarray(pc.is_in(values, numbers))
     return bears
 
 
