@@ -12,7 +12,7 @@ from recreport.analyses.findings import Findings
 from recreport.analyses.registry import Part, analyse, section
 from recreport.data import Scores
 from recreport.errors import UserError, nearest
-from recreport.evidence.baselines import check_named_systems
+from recreport.evidence.baselines import ask_about_false_rival, check_named_systems
 from recreport.evidence.chance import is_named_random
 from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
 from recreport.evidence.copied_runs import refuse_copied_runs
@@ -61,6 +61,8 @@ def datasets(evidence: Evidence, out: Findings) -> dict[str, str] | None:
     in_order = [*written, *(name for part in parts.values() for name in _as_written(part))]
     systems = [name for name in dict.fromkeys([*in_order, *systems]) if name in systems]
     check_named_systems(study, systems)
+    for part in parts.values() if means and study.proposed else ():
+        ask_about_false_rival(study, _strongest(study, part), systems)
     for own in (study, *study.dataset_studies.values()):
         if own.baseline and own.baseline not in systems:
             raise UserError(f"The baseline '{own.baseline}' is no system. {nearest(own.baseline, systems)}")
@@ -69,6 +71,16 @@ def datasets(evidence: Evidence, out: Findings) -> dict[str, str] | None:
         raise UserError("datasets: no data set has lists or scores to compare.")
     out.offer(Outline("data set", metrics, metrics[0], systems, baseline=study.baseline or systems[0]))
     return None if means else {}
+
+
+def _strongest(study: Study, part: Results) -> str:
+    measure = part.measures[part.study.primary]
+    rivals = {
+        row.system: measure.sign * row.value
+        for row in part.rows.select("mean", measure=measure.name)
+        if row.system not in (study.proposed, *study.own_variants)
+    }
+    return max(rivals, key=rivals.__getitem__, default="")
 
 
 def _refuse_copies(parts: dict[str, Results]) -> None:

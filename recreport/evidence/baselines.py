@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from recreport.errors import UserError, nearest
 from recreport.evidence.observations import Observations
+from recreport.inputs.asking import ask
 from recreport.inputs.matching import refuse_paths
 from recreport.inputs.roles import fold
 from recreport.study import Source, Study
@@ -25,6 +26,7 @@ _INCUMBENTS = {
     "stable",
     "champion",
 }
+_NO_RIVAL = re.compile(r"(?i)^\W*(w/o|without)\b|(^|[\W_])(oracle|skyline|upper[\W_]?bound)($|[\W_])")
 
 
 def control_among(arms: Sequence[str]) -> str | None:
@@ -94,7 +96,27 @@ def about_proposed(study: Study, observations: Observations) -> Observations:
         if study.dataset:
             return observations
         raise UserError(f"proposed: there is no baseline to compare {study.proposed} with. Add a system.")
+    ask_about_false_rival(study, strongest, systems)
     return replace(about, baseline=choose_baseline(study, systems, default=strongest))
+
+
+def ask_about_false_rival(study: Study, strongest: str, systems: Sequence[str]) -> None:
+    """The method's own variant, or an oracle, would decide the verdict as its strongest baseline."""
+    own = re.compile(rf"(?i){re.escape(study.proposed or '')}[\W_]")
+    suspects = [
+        name
+        for name in systems
+        if name not in (study.proposed, *study.own_variants) and (own.match(name) or _NO_RIVAL.search(name))
+    ]
+    if strongest in suspects and study.baseline not in suspects:
+        raise ask(
+            f"'{strongest}' would be the strongest baseline, but is named like a variant of "
+            f"{study.proposed} or an upper bound.",
+            {
+                "Show such systems, but not as baselines": {"ablations": [*study.ablations, *suspects]},
+                "It is a baseline": {"baseline": strongest},
+            },
+        )
 
 
 def check_baseline(

@@ -118,7 +118,8 @@ def _refuse_other_scales(scores: Scores, column: str, are_means: bool) -> None:
             if (values < 0).any():
                 raise UserError(
                     f"The {column} of {run} is {np.nanmin(values):g} in one row, but it cannot be negative. "
-                    "Leave a missing score blank. If the column holds differences, rename it."
+                    "Leave a missing score blank. If the column holds differences, rename it, or remove it "
+                    "if it stands among the systems."
                 )
             if (values > 0).any():
                 tops.append((float(np.nanmax(values)), run))

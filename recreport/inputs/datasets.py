@@ -146,7 +146,7 @@ def read_means(source: Source) -> Scores | None:
 def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], bool]) -> Scores | None:
     """Read a table of ranking metrics with a row for each system or run, and no column for its data set."""
     sheet, columns = open_results(source)
-    if "system" not in columns or columns.keys() & {"user", "request", "period", "dataset"}:
+    if not columns.keys() & {"system", "seed"} or columns.keys() & {"user", "request", "period", "dataset"}:
         return None
     table, sheet = _read_results(source, sheet, columns)
     measures = (
@@ -157,6 +157,9 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     has_row_per_seed = "seed" in table and len(
         distinct_values(codes_of(table, "system", "seed", "repetition", "measure"))
     ) == len(table)
+    # With a column for each system, only a seed to each row shows that the rows are no users.
+    if "system" not in table and not has_row_per_seed:
+        return None
     if not (has_run_columns or has_row_per_seed or any(map(is_ranking_metric, measures))):
         if "seed" in table:
             ask_about_stages(table, source)
@@ -167,7 +170,7 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
             f"{table.label} has several columns called '{repeated}'. If they are for different data sets, "
             "give the table one header row and a `dataset` column."
         )
-    table, headings = without_headings(table)
+    table, headings = without_headings(table) if "system" in table else (table, [])
     data = table.data.append_column("dataset", pa.repeat(name, len(table)))
     table = replace(table, data=data, roles=table.roles | {"dataset": "dataset"})
     plain, left_out = as_plain_means(table)

@@ -1,7 +1,8 @@
 """Lines of a table of means that look like methods or data sets, but were worked out from the others."""
 
 import re
-from itertools import permutations
+from collections.abc import Iterator, Mapping
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -19,6 +20,11 @@ _MAY_COMPARE = re.compile(
 """The whole name, since among many close methods some pair would fit `GAIN` or `Diff-Rec` by chance."""
 _MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b.*\w")
 _MAY_SUM_UP = re.compile(rf"(?i)\W*({CENTRE}|sum)\W*")
+_MAY_CONTRAST = re.compile(
+    r"(?i)(^|[\W_])(best|worst|max|min|wins?|won|better|beats|improved|diff(erence)?|delta|gain)($|[\W_])"
+    r"|\s[-−>]\s"
+)
+_MOST_CONTRASTED, _FEWEST_EACH_WAY = 30, 5
 _MOST_DIGITS, _FEWEST_VALUES = 4, 3
 _BY_CHANCE, _FEWEST_STEPS = 0.005, 40
 """Methods score alike, so where rounding is coarse they all fit by one and the same chance."""
@@ -81,6 +87,47 @@ def margins(series: Series, unit: Codes) -> list[str]:
         )
 
     return list(filter(is_margin, suspects))
+
+
+def contrasts(values: Mapping[tuple[str, str], Floats]) -> list[str]:
+    """Return the systems whose users' scores were worked out from others': a best, a win or a difference.
+
+    Both name and values must say so, since a true system may be the sum of another and a difference.
+    """
+    systems = list(dict.fromkeys(system for system, _ in values))
+    suspects = list(filter(_MAY_CONTRAST.search, systems))
+    if len(systems) > _MOST_CONTRASTED:
+        return []
+
+    def follows(own: Floats, measure: str) -> bool:
+        others = [found for key, found in values.items() if key[1] == measure and key[0] not in suspects]
+        return any(
+            np.allclose(own, one, 0, 1.01 * 10.0**-_MOST_DIGITS, True) for one in _contrasts_of(others)
+        )
+
+    return [
+        name
+        for name in suspects
+        if all(follows(own, measure) for (system, measure), own in values.items() if system == name)
+    ]
+
+
+def _contrasts_of(systems: list[Floats]) -> Iterator[Floats]:
+    for one, other in combinations(systems, 2):
+        # Where one system never loses, their maximum is just that system.
+        if min((one > other).sum(), (one < other).sum()) >= _FEWEST_EACH_WAY:
+            yield from (np.fmax(one, other), np.fmin(one, other), abs(one - other))
+            for new, old in (one, other), (other, one):
+                yield from (
+                    new - old,
+                    np.sign(new - old),
+                    (new > old).astype(float),
+                    (new >= old).astype(float),
+                )
+    for rest in (systems, *combinations(systems, len(systems) - 1)) if len(systems) > 2 else ():
+        for extreme in np.fmax.reduce(rest), np.fmin.reduce(rest):
+            if all((extreme != one).sum() >= _FEWEST_EACH_WAY for one in rest):
+                yield extreme
 
 
 def _follows(name: str, own: Floats, methods: Floats) -> bool:

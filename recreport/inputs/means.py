@@ -31,6 +31,8 @@ _ABOUT_A_METHOD = re.compile(r"year")
 _ABOUT_A_DATASET = re.compile(
     r"density|sparsity|(n|num)?(users|items|interactions|actions|ratings)|(avg|average|mean)(seq)?len(gth)?"
 )
+_ROW_ABOUT_A_DATASET = re.compile(r"(?i)(density|sparsity)\W*|#\s*(users|items|interactions|actions|ratings)")
+"""Stricter than for a column, since `Items` may be an item-based method."""
 _ABOUT_A_RUN = re.compile(
     f"({CONFIGURATION})?({SETTING})|"
     r"(global)?step|timestamp|(experiment|run|job|gpu)?id|wandbruntime|validscorebigger|"
@@ -39,8 +41,10 @@ _ABOUT_A_RUN = re.compile(
 _MARKS = {
     r"^(?:tensor|np\.float\d+)\(([^,()]*).*\)$": r"\1",
     r"\\(textbf|mathbf|underline|textit|emph|bm|bf)\b|[${}^]": "",
+    r"</?(u|b|i|ins|em|strong)>": "",
+    r"\\\*": "*",
     r"\\pm": "±",
-    r"\s*(±|\+/-|\+-)\s*[\d.]+|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
+    r"\s*(±|\+/-|\+-)\s*[\d.]+(,\d+$)?|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
     r"(\.\d+[*†‡]*)\s*_\s*[-+−↑↓]\s*[\d.]+%?$": r"\1",
     r"(\d[*_†‡]+)\s*\([-+−↑↓]\s*[\d.]+%\)$": r"\1",
     r"^[*_\s]+|[*_†‡\s]+$": "",
@@ -71,10 +75,21 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
             names = [
                 name
                 for name in dict.fromkeys(labels)
-                if derived.fullmatch(fold(name)) or (role == "system" and _VERSUS.search(name))
+                if derived.fullmatch(fold(name))
+                or (role == "system" and (_VERSUS.search(name) or _ROW_ABOUT_A_DATASET.fullmatch(name)))
             ]
             if len(names) < len(set(labels)):
                 table, left_out = table.rows_where(~np.isin(labels, names)), left_out + names
+    data = without_marks(table).data
+    if "seed" in table:
+        # A method with nothing random in it has one row, and no seed.
+        name = table.roles["seed"]
+        data = data.set_column(data.column_names.index(name), name, table.text(name).fill_null(NO_SEED))
+    return replace(table, data=data), left_out
+
+
+def without_marks(table: Table) -> Table:
+    """Return the table with bare numbers in place of cells such as `**0.12** ± 0.01`."""
     data = table.data
     for name in (*table.others, *([table.roles["value"]] if "value" in table else [])):
         if is_text(data[name].type):
@@ -82,11 +97,7 @@ def as_plain_means(table: Table) -> tuple[Table, list[str]]:
             for mark, meaning in _MARKS.items():
                 cells = pc.replace_substring_regex(cells, mark, meaning)
             data = data.set_column(data.column_names.index(name), name, cells)
-    if "seed" in table:
-        # A method with nothing random in it has one row, and no seed.
-        name = table.roles["seed"]
-        data = data.set_column(data.column_names.index(name), name, table.text(name).fill_null(NO_SEED))
-    return replace(table, data=data), left_out
+    return replace(table, data=data)
 
 
 def without_headings(table: Table) -> tuple[Table, list[str]]:

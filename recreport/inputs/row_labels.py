@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.datasets import open_results
 from recreport.inputs.describing import is_index
+from recreport.inputs.means import without_marks
 from recreport.inputs.roles import fold, listed
 from recreport.inputs.sideways import are_users
 from recreport.inputs.spare import is_id, spare_head
@@ -34,7 +35,7 @@ def column_of_systems(
         return None
     if (head := spare_head(sheet, columns)) is None or len(head) > _MOST_ROWS:
         return None
-    table = read_columns(sheet, columns, sheet.names)
+    table = without_marks(read_columns(sheet, columns, sheet.names))
     # pandas writes the labels as its index, under a blank heading.
     index = [name for name in table.data.column_names if is_index(name) and name not in columns.values()]
     flat = [name for name in (*index, *table.others) if not pa.types.is_nested(table.data[name].type)]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs import roles
+from recreport.inputs.derived import is_average
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.headings import seeded_names, with_seed_column, with_system_column
 from recreport.inputs.ids import Ids
@@ -33,6 +34,7 @@ _ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
 _LOGGED_METRIC = re.compile(LOGGED_METRIC)
 _RUN_NAMES = ("name", "runname", "dirname")
 _PYTERRIER = {"name", "qid", "measure", "value"}
+_MOST_FOOTERS = 8
 _TIES_MISSED = 12
 """Evenly spread values, which tie least, avoid this many expected ties about once in 160,000 tables."""
 SCORES = Schema(
@@ -144,10 +146,30 @@ def open_scores(source: Source, attributes: Sequence[str]) -> ScoreTable:
         numeric = [
             n for n in numeric if not (is_derived(table, n) and (table.numbers(n, blanks=True) < 0).any())
         ]
+    _refuse_row_of_means(table, numeric)
     described = [name for name in table.others if name not in numbers]
     if "seed" not in map(fold, attributes):
         described = [name for name in described if name != seed_column]
     return ScoreTable(table, sheet, numeric, described, summaries)
+
+
+def _refuse_row_of_means(table: Table, numeric: list[str]) -> None:
+    """A footer in any language would count as a user. It has a word where the users have numbers."""
+    if "user" not in table or len(numeric) < 2:
+        return
+    ids = table.ids("user")
+    is_word = np.asarray(pc.match_substring_regex(ids.distinct, r"^\D+$").fill_null(False))
+    if not is_word.any():
+        return
+    is_footer = ids.recode(is_word) > 0
+    if is_footer.sum() > min(_MOST_FOOTERS, len(table) / 2):
+        return
+    values = np.column_stack([table.numbers(name, blanks=True) for name in numeric])
+    for row in np.flatnonzero(is_footer):
+        if is_average(values[row], values[~is_footer]):
+            table.fail(
+                int(row), "user", "this row is the mean of the users' rows. Remove it and any other summary"
+            )
 
 
 def _with_unseeded(table: Table) -> Table:

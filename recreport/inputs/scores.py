@@ -17,7 +17,7 @@ from recreport.inputs.attributes import read_attributes, request_attributes, tak
 from recreport.inputs.blank_zeros import refuse_blank_zeros
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.controls import flagged_control
-from recreport.inputs.derived import margins
+from recreport.inputs.derived import contrasts, margins
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.ids import sorted_ids
 from recreport.inputs.mixed_settings import ask_about_mixed_settings
@@ -117,9 +117,15 @@ def read_scores(
     if paired and any(re.fullmatch(RANKING_METRIC, measure) for _, measure in series):
         series, copies = without_copies(series, unit)
     summed = margins(series, unit) if paired else []
+    aligned = {
+        name: _aligned(table, source, unit, starts[-1], *found)
+        for name, found in series.items()
+        if name[0] not in summed
+    }
+    summed += contrasts(aligned) if paired else []
     series = {name: found for name, found in series.items() if name[0] not in summed}
+    aligned = {name: aligned[name] for name in series}
     systems = [name for name in systems if name not in summed]
-    aligned = {name: _aligned(table, source, unit, starts[-1], *found) for name, found in series.items()}
     # Rows of single systems were not cut if every user still has them all.
     if not (paired and "system" in table) or any(np.isnan(own).any() for own in aligned.values()):
         refuse_cut_rows(table, source, ["value"] if "value" in table else numeric, "system", rising=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.roles import USER, fold, listed
-from recreport.inputs.words import STATISTIC
+from recreport.inputs.words import RANKING_METRIC, STATISTIC
 
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}")
 _CODE = re.compile(r"(?=(.*?\d[A-Za-z]){2})[\w-]{8,}")
@@ -44,6 +44,7 @@ _PADDED = re.compile(r"(?i)[pu][\W_]?0+[2-46-9]")
 _QUANTITY = re.compile(
     r"(?i)(ness|sity|ility|tion|ency|verage|elty|value|score|rate|time|gini|entropy)(\b|_)"
 )
+_LIKE_A_MEASURE = re.compile(rf"(^|[\W_])({RANKING_METRIC}|mean)($|[\W_])")
 _PRECISION_OR_PERCENTILE = re.compile(r"(?i)p[\W_]?(1|3|\d*[05]|99+)")
 
 
@@ -110,6 +111,11 @@ def refuse_false_measures(label: str, measures: Sequence[str], is_measure: Calla
     # With no known measure among them, nothing says that the headings are not people's names.
     is_unvouched = len(single) > 1 and not any(map(is_measure, measures)) and len(names) == len(measures)
     if are_users(names) or (is_unvouched and not any(map(_QUANTITY.search, names))):
+        if not are_users(names) and any(map(_LIKE_A_MEASURE.search, names)):
+            raise UserError(
+                f"{label} has columns such as {listed(names[:3])}, which are no known measures. List those "
+                "to compare under `metrics`. If they are users, give each a row, under the heading `user`."
+            )
         raise UserError(
             f"{label} seems to have a column for each user, such as {listed(names[:3])}. Give each user a "
             "row, under the heading `user`. If these are measures, list them under `metrics`."
