@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations, pairwise
 
 from recreport.errors import UserError
+from recreport.inputs.dates import are_out_of_order
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import listed
 
@@ -12,14 +13,20 @@ _YEAR_LAST = re.compile(r"^(\d{1,4}?)(20\d\d|2\d)$")
 _YEAR_FIRST = re.compile(r"(?i)\D*20\d\d|fy")
 _VERSION = re.compile(r"(\D*)(\d+)(\.\d+)+")
 _LEAST_WRAP = 6
+_PART_OF_YEAR = re.compile(r"(\D*)(\d{1,2})(?:\.0|[月周週월주])?")
+_COUNTER = re.compile(r"(?i)(\D*|20\d\d\W?w)(\d{1,3})(?::00|\.0|\D*)")
+"""An ISO week may have been joined to the calendar year, which calls the last days of 2025 `2025-W01`."""
+_CYCLE_ENDS = (23, 24, 28, 29, 30, 31, 52, 53, 365, 366)
 _BACKWARDS = re.compile(r"(?i)\b(ago|before|prior|earlier|back)\b|(^|[\s(=]|^t)[-−]#|^t - #")
-_DAY_WORD_YEAR = re.compile(r"(\d{1,2})\W*([^\W\d]{3,}\W*(?:de )?\d{2,4})")
+_DAY_WORD_YEAR = re.compile(r"(\d{1,2})(?: ?[-–] ?\d\d?)?\W*([^\W\d]{3,}\W*(?:de )?\d{2,4})")
 
 
 def refuse_misordered(names: Sequence[str]) -> None:
     """Raise if the last of these periods may not be the latest, which page one and the gates judge."""
+    _refuse_new_year(names)
     causes = {
         "seem to name the larger unit, such as the year, last": _count_from_the_right,
+        "seem to start counting again": _count_again,
         "seem to count back in time": _count_back,
         "differ in words whose order is not known": _differ_in_words,
     }
@@ -29,6 +36,48 @@ def refuse_misordered(names: Sequence[str]) -> None:
                 f"The periods {listed(names, 4)} {cause}, so '{names[-1]}' may not be the latest. Write them "
                 "as YYYY-MM-DD, or with numbers that count up and the largest unit first, as in '2026-W03'."
             )
+
+
+def _refuse_new_year(names: Sequence[str]) -> None:
+    """Raise if all of a study's periods look like weeks, months or quarters that run over a new year."""
+    if all(re.fullmatch(r"20\d{3,4}", name) for name in names):
+        # A year and a week that were joined without padding, as in 202653 and 20271.
+        by_year = sorted(names, key=lambda name: (name[:4], int(name[4:])))
+        if by_year != sorted(names, key=int):
+            raise UserError(
+                f"The periods {by_year[0]} to {by_year[-1]} may run over a new year, and are then out of "
+                "order as numbers. Give each week or month two digits, as in '2026-01'."
+            )
+    matches = [match for name in names if (match := _PART_OF_YEAR.fullmatch(name))]
+    if len(names) < 2 or len(matches) < len(names):
+        return
+    numbers = sorted(int(match[2]) for match in matches)
+    word = matches[0][1].casefold()
+    is_quarter = word.startswith("q")
+    year = 4 if is_quarter else 12 if numbers[-1] <= 12 and not word.startswith(("w", "cw")) else 52
+    if numbers[-1] > year + (year == 52):
+        return
+    over_new_year = max(1, numbers[0] + year - numbers[-1])
+    gap, last, first = max((later - earlier, earlier, later) for earlier, later in pairwise(numbers))
+    if gap >= (2 if is_quarter else 3) * over_new_year:
+        raise UserError(
+            f"The periods jump from {last} to {first}, so they may run over a new year, and the latest could "
+            f"be {last} or {numbers[-1]}. Write each with its year, as in '2026-{first:02}', or as a date."
+        )
+
+
+def _count_again(names: Sequence[str]) -> bool:
+    """Whether hours, days or weeks run unbroken to the end of their cycle, and on from its start."""
+    if all(re.fullmatch(r"[01]\d[0-3]\d", name) for name in names) and names[0].startswith("0"):
+        return are_out_of_order([f"{name[:2]}-{name[2:]}" for name in names])
+    found = [match for name in names if (match := _COUNTER.fullmatch(name))]
+    if len(found) < len(names) or len({match[1] for match in found}) > 1:
+        return False
+    numbers = sorted(int(match[2]) for match in found)
+    breaks = sum(later - earlier > 1 for earlier, later in pairwise(numbers))
+    is_wrapped = numbers[0] <= 1 and numbers[-1] in _CYCLE_ENDS and breaks == 1
+    # Two periods far apart may as well be the first and the last.
+    return is_wrapped and 2 < len(numbers) <= numbers[-1] / 2
 
 
 def _count_from_the_right(names: Sequence[str]) -> bool:

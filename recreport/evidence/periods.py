@@ -1,14 +1,11 @@
 """A study's periods, as they may be published."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from recreport.data import Codes, Scenario
-from recreport.errors import UserError
 from recreport.evidence.observations import Observations
 from recreport.stats import Design
 from recreport.support.arrays import group_rows
@@ -33,34 +30,6 @@ class Period:
     def label_against(self, earlier: "Period") -> str:
         """Return the scenario of the rows that compare this period with an earlier one."""
         return f"{self.label} against {earlier.name}"
-
-
-def refuse_wrapped(names: Sequence[str]) -> None:
-    """Raise if all of a study's periods look like weeks, months or quarters that run over a new year."""
-    if all(re.fullmatch(r"20\d{3,4}", name) for name in names):
-        # A year and a week that were joined without padding, as in 202653 and 20271.
-        by_year = sorted(names, key=lambda name: (name[:4], int(name[4:])))
-        if by_year != sorted(names, key=int):
-            raise UserError(
-                f"The periods {by_year[0]} to {by_year[-1]} may run over a new year, and are then out of "
-                "order as numbers. Give each week or month two digits, as in '2026-01'."
-            )
-    matches = [match for name in names if (match := re.fullmatch(r"(\D*)(\d{1,2})(?:\.0)?", name))]
-    if len(names) < 2 or len(matches) < len(names):
-        return
-    numbers = sorted(int(match[2]) for match in matches)
-    word = matches[0][1].casefold()
-    is_quarter = word.startswith("q")
-    year = 4 if is_quarter else 12 if numbers[-1] <= 12 and not word.startswith(("w", "cw")) else 52
-    if numbers[-1] > year + (year == 52):
-        return
-    over_new_year = max(1, numbers[0] + year - numbers[-1])
-    gap, last, first = max((later - earlier, earlier, later) for earlier, later in pairwise(numbers))
-    if gap >= (2 if is_quarter else 3) * over_new_year:
-        raise UserError(
-            f"The periods jump from {last} to {first}, so they may run over a new year, and the latest could "
-            f"be {last} or {numbers[-1]}. Write each with its year, as in '2026-{first:02}', or as a date."
-        )
 
 
 def periods_of(observations: Observations) -> list[Period]:

@@ -17,7 +17,6 @@ from recreport.evidence.disclosure import PERIODS, RUNS, USER_MEANS, Breakdown, 
 from recreport.evidence.leaks import aligned, blanked, leaked_rows
 from recreport.evidence.observations import Observations
 from recreport.evidence.period_order import refuse_misordered
-from recreport.evidence.periods import refuse_wrapped
 from recreport.groups import Grouping, coarsened, pooled_around
 from recreport.groups.pooling import Flags
 from recreport.results import Measure
@@ -141,7 +140,6 @@ def _admit_periods(ledger: _Ledger, least: int) -> list[list[str]]:
     if period is None:
         return []
     names = [scenario.period for scenario in periods]
-    refuse_wrapped(names)
     refuse_misordered(names)
     starts = _starts_of_large_spans(ledger.observations, group_rows(period, len(periods)), least)
     while len(starts) > 1:

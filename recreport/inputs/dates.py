@@ -13,6 +13,8 @@ _DAY_THEN_NAME = re.compile(rf"\D*(\d{{1,2}})(?:st|nd|rd|th)?[-/. ]*({'|'.join(_
 _TWO_NUMBERS = re.compile(r"\D*(\d{1,2})([-/.])(\d{1,2})(?!\d|\2\d)")
 _NAME_THEN_YEAR = re.compile(rf"({'|'.join(_MONTHS)})[a-z]*[- ]'?(2\d)")
 _AS_DAY = re.compile(r"[^\W\d]+ \d\d")
+_WHOLE_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\w+\.?[-/. ]\w+,?[-/. ]\d{4}"
+_RANGE = re.compile(rf"({_WHOLE_DAY}) ?(?:[-–—/~_]|to|\.\.) ?({_WHOLE_DAY})")
 _SERIAL_DAY = re.compile(r"4\d{4}")
 _SERIAL_ORIGIN = datetime(1899, 12, 30)
 _YEAR = 12 * 31
@@ -44,9 +46,17 @@ def read_dates(texts: Sequence[str]) -> list[datetime] | None:
         ]
     except (ValueError, OverflowError):
         return None
-    if any(moment.year == 1 for moment in moments):
+    if not all(map(_is_as_written, texts, moments)):
         return None
     return [m.astimezone(UTC).replace(tzinfo=None) if m.tzinfo else m for m in moments]
+
+
+def _is_as_written(text: str, moment: datetime) -> bool:
+    """The parser finds a use for every number: it reads `Jan 5-11, 2026` as 20:26 on a day in 2011."""
+    if ":" in text:
+        return moment.year > 1
+    years = re.findall(r"\b20\d\d\b", text)
+    return moment.year > 1 and not moment.utcoffset() and (not years or str(moment.year) in years)
 
 
 def iso_labels(texts: Sequence[str]) -> list[str]:
@@ -59,6 +69,16 @@ def iso_labels(texts: Sequence[str]) -> list[str]:
     return [
         f"{moment:%Y-%m}" if all(m.day == 1 for m in moments) else f"{moment:%Y-%m-%d}" for moment in moments
     ]
+
+
+def iso_ranges(texts: Sequence[str]) -> list[str] | None:
+    """Ranges of days as 2026-05-04/2026-05-10, or as typed if the year is first. None if one is no range."""
+    found = [match for text in texts if (match := _RANGE.fullmatch(text))]
+    if len(found) < len(texts) or not (days := read_dates([day for one in found for day in one.groups()])):
+        return None
+    if all(text[:4].isdigit() for text in texts):
+        return list(texts)
+    return [f"{first:%Y-%m-%d}/{last:%Y-%m-%d}" for first, last in zip(days[::2], days[1::2], strict=True)]
 
 
 def _spreadsheet_dates(texts: Sequence[str]) -> list[datetime] | None:

@@ -8,7 +8,7 @@ import numpy as np
 from recreport.data import PLAIN, Codes, Scenario
 from recreport.data.scenario import Dimension
 from recreport.errors import UserError
-from recreport.inputs.dates import AmbiguousDate, are_out_of_order, iso_labels
+from recreport.inputs.dates import AmbiguousDate, are_out_of_order, iso_labels, iso_ranges
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import listed
 from recreport.inputs.table import Table
@@ -46,7 +46,7 @@ def in_natural_order(scenarios: Iterable[Scenario]) -> list[Scenario]:
 def _in_time_order(periods: list[str], label: str) -> list[str]:
     """The periods, spelt so that their natural order is that of time."""
     try:
-        periods = iso_labels([_year_first(period) for period in periods])
+        periods = iso_ranges(periods) or iso_labels([_year_first(period) for period in periods])
     except AmbiguousDate as date:
         raise UserError(
             f"{label}: in the period '{date}', day and month could be swapped. Write it as YYYY-MM-DD."

@@ -46,6 +46,10 @@ def ordered(periods):
         "1 Dec|2 Jan",
         "1a|1b|2a",
         "2026-05-01 09:00|2026-05-02 08:00",
+        "29/12/2025 - 04/01/2026|05/01/2026 - 11/01/2026",
+        "Dec 29, 2025 - Jan 4, 2026|Jan 5, 2026 - Jan 11, 2026",
+        "D1|D7|D30",
+        "0105|0112|0119",
     ],
 )
 def test_periods_are_put_in_the_order_of_time(periods):
@@ -68,6 +72,13 @@ def test_periods_are_put_in_the_order_of_time(periods):
         ("512026|522026|012027", "larger unit"),
         ("1126|1226|0127", "larger unit"),
         ("110126|120126|10127", "larger unit"),
+        ("30|31|1|2", "counting again"),
+        ("1230|1231|0101", "counting again"),
+        ("22:00|23:00|00:00", "counting again"),
+        ("2025-W51|2025-W52|2025-W01", "counting again"),
+        ("12月|1月", "new year"),
+        ("Jan 25-31, 2026|Feb 1-7, 2026", "which comes first"),
+        ("25-31 Jan 2026|1-7 Feb 2026", "latest"),
         ("2 weeks ago|1 week ago", "count back"),
         ("T-2|T-1|T-0", "count back"),
         ("-2|-1", "count back"),
@@ -79,6 +90,11 @@ def test_periods_are_put_in_the_order_of_time(periods):
 def test_periods_that_would_be_out_of_order_are_refused(periods, cause):
     with pytest.raises(recreport.UserError, match=cause):
         ordered(periods.split("|"))
+
+
+@pytest.mark.parametrize("name", ["2025-12-29/2026-01-04", "2025-12-29 - 01-04", "Jan 5-11, 2026"])
+def test_a_range_of_days_is_not_read_as_a_time_of_day(name):
+    assert _in_time_order([name], "file") == [name]
 
 
 def test_a_year_in_its_own_column_may_show_that_periods_wrap():
