@@ -26,7 +26,10 @@ _INCUMBENTS = {
     "stable",
     "champion",
 }
-_NO_RIVAL = re.compile(r"(?i)^\W*(w/o|without)\b|(^|[\W_])(oracle|skyline|upper[\W_]?bound)($|[\W_])")
+_A_CHANGE = r"^[\s(]*[-+−–][\s)]*\w|^\W*(w/|(w\.o|wo|with|without|no)[\W_]|no(?-i:[A-Z][a-z]))"
+"""A row such as `- text` or `No graph` names only what was done to the method."""
+_NO_RIVAL = re.compile(rf"(?i){_A_CHANGE}|(^|[\W_])(oracle|skyline|upper[\W_]?bound)($|[\W_])")
+_REMARK = re.compile(r"(?<=\w)\s*\([^()]*\)$")
 
 
 def control_among(arms: Sequence[str]) -> str | None:
@@ -102,7 +105,8 @@ def about_proposed(study: Study, observations: Observations) -> Observations:
 
 def ask_about_false_rival(study: Study, strongest: str, systems: Sequence[str]) -> None:
     """The method's own variant, or an oracle, would decide the verdict as its strongest baseline."""
-    own = re.compile(rf"(?i){re.escape(study.proposed or '')}[\W_]")
+    # The variants of `Ours (full)` share only its stem.
+    own = re.compile(rf"(?i){re.escape(_REMARK.sub('', study.proposed or ''))}[\W_]")
     suspects = [
         name
         for name in systems

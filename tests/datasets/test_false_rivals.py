@@ -40,6 +40,20 @@ def test_a_variant_or_an_oracle_is_not_the_strongest_baseline_unasked(name):
         recreport.evaluate(scores=table, **PAPER)
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["- text", "-CL", "+ text", "(−) graph", "w/ text", "wo_text", "No graph", "NoGraph", "Ours (small)"],
+)
+def test_a_row_that_names_only_a_change_is_asked_about(name):
+    with pytest.raises(UserError, match="named like a variant"):
+        ask_about_false_rival(make_study({"scores": MEANS, "proposed": "Ours (full)"}), name, [name])
+
+
+@pytest.mark.parametrize("name", ["NOVA", "Node2Vec", "SVD++", "Wide & Deep", "WRMF", "BPR (full)"])
+def test_a_published_method_is_no_change(name):
+    ask_about_false_rival(make_study({"scores": MEANS, "proposed": "Ours (full)"}), name, [name])
+
+
 @pytest.mark.parametrize("answer", [{"ablations": ["Oracle"]}, {"baseline": "Oracle"}])
 def test_either_answer_settles_it(answer):
     ask_about_false_rival(make_study({"scores": MEANS, **PAPER, **answer}), "Oracle", ["Ours", "Oracle"])
