@@ -1,7 +1,7 @@
 """Which of a table's measures leads the report, where a tracker and not the author chose their order."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from recreport.inputs.words import HELD_OUT, RANKING_METRIC, SPREAD, STATISTIC, TRAINING, VALIDATION
 
@@ -17,6 +17,7 @@ _PLACE = re.compile(r"(?i)((target|true|gt|pos|item|hit)[\W_]*)?(rank|position)"
 """Where a user's held-out item stood, from which the metrics beside it were worked out."""
 _NOT_ON_TEST = {*TRAINING, *VALIDATION, "tr", "trn", "va", "vali", "vld"}
 _QUALIFIERS = {*HELD_OUT, "eval", "best", "final", "last", "result", "results", "metrics"}
+_WHOLE = {"all", "overall", "mean", "avg", "average", ""}
 
 
 def mean_among(names: Sequence[str]) -> str | None:
@@ -24,6 +25,18 @@ def mean_among(names: Sequence[str]) -> str | None:
     if not all(re.fullmatch(rf"{STATISTIC}|n|\d+%", name.casefold()) for name in names):
         return None
     return next((name for name in names if name.casefold() in ("mean", "average", "avg")), None)
+
+
+def _narrowed(words: Mapping[str, set[str]]) -> set[str]:
+    """Return the names that add words to a metric beside them, as `ndcg_tail` and `ndcg_lo` do to `ndcg`."""
+    cores = {name: own - _QUALIFIERS - _WHOLE for name, own in words.items() if NAMES_A_METRIC.search(name)}
+    # A cutoff or a parameter makes another metric, and not a part or a bound of this one.
+    return {
+        name
+        for name, core in cores.items()
+        if "=" not in name
+        and any(plain < core and not any(map(str.isdigit, core - plain)) for plain in cores.values())
+    }
 
 
 def in_leading_order(names: Sequence[str], settings: Collection[str] | None = None) -> list[str]:
@@ -44,6 +57,7 @@ def in_leading_order(names: Sequence[str], settings: Collection[str] | None = No
     peaks = {name for name in names if "best" in words[name] and name not in on_test}
     has_plain = any(NAMES_A_METRIC.search(name) for name in names if name not in aside | peaks)
 
+    narrowed = _narrowed(words)
     are_runs = has_metric or settings is not None
     first = mean_among(names) or _SEARCHED_FOR
 
@@ -57,6 +71,7 @@ def in_leading_order(names: Sequence[str], settings: Collection[str] | None = No
             name in aside or (bool(tested) and "eval" in words[name] and name not in on_test),
             has_plain and name in peaks,
             has_twins and name not in on_test,
+            name in narrowed,
         )
 
     return sorted(names, key=place)

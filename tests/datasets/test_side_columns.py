@@ -7,6 +7,7 @@ import pytest
 import recreport
 from recreport.errors import UserError
 from recreport.inputs.derived import is_average
+from recreport.inputs.leading import in_leading_order
 
 WIDE = pd.DataFrame(
     {"Method": ["BPR", "NCF", "Ours"], "Toys": [0.101, 0.123, 0.114], "Yelp": [0.204, 0.232, 0.291]}
@@ -98,3 +99,19 @@ def test_a_zero_in_a_users_column_is_not_only_blamed_on_the_run():
     scores.iloc[0, 0] = 0
     with pytest.raises(UserError, match="under the heading `user`"):
         means(scores.reset_index())
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("ndcg_tail", "ndcg"), ("ndcg_lo", "ndcg_mean"), ("cold/ndcg@10", "all/ndcg@10"), ("delta_hr", "hr")],
+)
+def test_a_metric_leads_ahead_of_its_parts_and_bounds(names):
+    scores = pd.DataFrame({"model": ["BPR", "Ours"], names[0]: [0.011, 0.023], names[1]: [0.142, 0.121]})
+    assert means(scores).value.tolist()[:2] == [0.142, 0.121]
+
+
+@pytest.mark.parametrize(
+    "names", [["ndcg_cut_10", "ndcg"], ["ndcg(gain=exp)", "ndcg"], ["test_ndcg", "ndcg"], ["ndcg_tail", "hr"]]
+)
+def test_other_metrics_keep_their_order(names):
+    assert in_leading_order(names) == names
