@@ -28,6 +28,7 @@ from recreport.inputs.datasets import (
     read_means_by_name,
     read_means_on,
 )
+from recreport.inputs.leading import mean_among
 from recreport.inputs.matching import refuse_paths
 from recreport.inputs.roles import fold, listed
 from recreport.inputs.row_labels import column_of_systems
@@ -49,6 +50,9 @@ def find_datasets(study: Study) -> tuple[Study, Scores | None]:
     study, means = _found(_with_system_column(study))
     if means:
         named = {*study.metrics, *study.higher_is_better, *study.lower_is_better}
+        # Of `describe`'s columns, the study's one metric takes the mean, and the others are not published.
+        if len(study.metrics) == 1 and _is_known(study.metrics[0]) and (mean := mean_among(means.measures)):
+            named.add(mean)
         label = study.scores.label if study.scores else "The table of means"
         refuse_false_measures(label, means.measures, lambda name: name in named or _is_known(name))
     return study, means

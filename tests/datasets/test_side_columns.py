@@ -115,3 +115,11 @@ def test_a_metric_leads_ahead_of_its_parts_and_bounds(names):
 )
 def test_other_metrics_keep_their_order(names):
     assert in_leading_order(names) == names
+
+
+def test_described_runs_give_the_named_metric_its_mean():
+    runs = WIDE.melt("Method", var_name="dataset")
+    runs = pd.concat([runs.assign(value=runs.value + step) for step in (-0.003, 0.001, 0.002)])
+    found = means(runs.groupby(["dataset", "Method"]).value.describe().reset_index(), metrics=["ndcg"])
+    assert sorted(found.value) == EXPECTED
+    assert set(found.measure) == {"ndcg"}
