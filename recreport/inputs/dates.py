@@ -17,6 +17,7 @@ _WHOLE_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\w+\.?[-/. ]\w+,?[-/. ]\d{4}"
 _RANGE = re.compile(rf"({_WHOLE_DAY}) ?(?:[-–—/~_]|to|\.\.) ?({_WHOLE_DAY})")
 _SERIAL_DAY = re.compile(r"4\d{4}")
 _SERIAL_ORIGIN = datetime(1899, 12, 30)
+_CALENDAR_PERIOD = re.compile(r"(20\d\d)(?:-?(\d\d)(?:-?(\d\d))?|[- ]?W(\d\d?)|[- ]?Q([1-4]))", re.IGNORECASE)
 _YEAR = 12 * 31
 
 
@@ -79,6 +80,19 @@ def iso_ranges(texts: Sequence[str]) -> list[str] | None:
     if all(text[:4].isdigit() for text in texts):
         return list(texts)
     return [f"{first:%Y-%m-%d}/{last:%Y-%m-%d}" for first, last in zip(days[::2], days[1::2], strict=True)]
+
+
+def period_start(label: str) -> float | None:
+    """When a period such as 2026-05, 20260504, 2026-W19 or 2026 Q2 begins, in seconds since 1970."""
+    if not (found := _CALENDAR_PERIOD.fullmatch(label)):
+        return None
+    year, month, day, week, quarter = (int(part or 1) for part in found.groups())
+    try:
+        first = datetime(year, 3 * quarter - 2 if found[5] else month, day)
+        first = datetime.fromisocalendar(year, week, 1) if found[4] else first
+    except ValueError:
+        return None
+    return first.replace(tzinfo=UTC).timestamp()
 
 
 def _spreadsheet_dates(texts: Sequence[str]) -> list[datetime] | None:

@@ -13,6 +13,7 @@ from recreport.data import Floats
 from recreport.evidence.gathering import Evidence
 from recreport.evidence.measuring import score_trials, score_within
 from recreport.evidence.observations import Observations
+from recreport.inputs.dates import period_start
 from recreport.inputs.origins import (
     Origins,
     may_mark_fallbacks,
@@ -30,6 +31,8 @@ _LEAST_SHARE = 0.005
 _DAY = 86_400
 """Times may be mere dates or in other zones, so they are compared only to within this."""
 _STALE_DAYS, _TIMES_AS_OLD = 30, 3
+_MADE, _TRAINED = "the lists of {system} were made", "{system} was trained"
+_AFTER_ROWS, _AFTER_MIDDLE = " after {share} of the relevant test rows", " after the middle of a test period"
 
 ByTrial = list[Floats]
 
@@ -87,17 +90,39 @@ def _times(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     names = list(filter(names_time_happened, evidence.trials[0].corpus.spare_truth_columns))
     origins = Origins.read(evidence.study.truth, INTERACTIONS, names)
     if not (keys := ["timestamp"] if "timestamp" in origins.table else names):
+        yield from _times_by_period(evidence, observations, made, trained)
         return
     # An item may have been viewed long before the purchase that makes it relevant.
     stamps = np.fmax.reduce([origins.times(key) for key in keys])
     tested = [origins.least(stamps, one.corpus, one.truth, one.scenario) for one in evidence.trials]
     if any(np.isnan(own).all() for own in tested):
         return
-    late = [*_made_late(evidence, observations, made, tested, "the lists of {} were made")]
-    yield from late or _made_late(evidence, observations, trained, tested, "{} was trained")
+    late = [*_made_late(evidence, observations, made, tested, _MADE + _AFTER_ROWS)]
+    yield from late or _made_late(evidence, observations, trained, tested, _TRAINED + _AFTER_ROWS)
     # An old model that makes fresh lists may be just what is to be replaced, so only lists go stale.
     if made:
         yield from _stale(observations, made, tested)
+
+
+def _times_by_period(
+    evidence: Evidence, observations: Observations, made: dict[str, ByTrial], trained: dict[str, ByTrial]
+) -> Iterator[Threat]:
+    """Test rows with no times of their own are dated by their periods, if those are in the calendar."""
+    trials = evidence.trials
+    starts = np.array([period_start(one.scenario.period) for one in trials], float)
+    if np.isnan(starts).any():
+        return
+    half = min(np.diff(np.unique(starts)), default=31 * _DAY) / 2
+    begun = [np.full(len(one.truth.item), start) for one, start in zip(trials, starts, strict=True)]
+    for times, event in (made, _MADE), (trained, _TRAINED):
+        # Lists may be made on demand all through a period, so only the first shows that they came late.
+        first = {name: [np.full_like(one, np.nanmin(one)) for one in own] for name, own in times.items()}
+        middles = [start + half for start in begun]
+        if late := [*_made_late(evidence, observations, first, middles, event + _AFTER_MIDDLE)]:
+            yield from late
+            break
+    if made:
+        yield from _stale(observations, made, begun)
 
 
 def _made_late(
@@ -123,7 +148,7 @@ def _made_late(
     if not (systems := [system for system, share in shares.items() if share >= _LEAST_SHARE]):
         return
     worst = max(systems, key=shares.__getitem__)
-    finding = f"{event.format(worst)} after {as_percent(shares[worst])} of the relevant test rows"
+    finding = event.format(system=worst, share=as_percent(shares[worst]))
     remedy = "Make the lists from earlier data alone. If they were, set `accept: {leaked-truth: REASON}`."
     threat = threat_to(observations, "leaked-truth", finding, remedy, systems)
     # The day's grace only spares a false alarm. Rows within it may have leaked too, so they clear no one.
