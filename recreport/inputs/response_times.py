@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.inputs.filters import is_blank
+from recreport.inputs.formats.sheet import SAMPLE_ROWS
 from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
 
@@ -25,6 +26,13 @@ def is_timed(table: Table, name: str) -> NDArray[np.bool_]:
 def holds_response_times(table: Table, name: str) -> bool:
     """Return whether a column has times, and nothing else but blanks and their stand-ins."""
     return holds_times(table.rows_where(is_timed(table, name)), name)
+
+
+def holds_response_dates(table: Table, name: str) -> bool:
+    """Return whether the first rows hold dates. Large numbers do not count, since they may be amounts."""
+    head = table.rows_where(np.arange(len(table)) < SAMPLE_ROWS)
+    head = head.rows_where(is_timed(head, name))
+    return holds_times(head, name) and not head.text(name)[0].as_py().replace(".", "", 1).isdigit()
 
 
 def refuse_stand_ins(table: Table, name: str) -> None:

@@ -6,13 +6,14 @@ import pyarrow as pa
 from recreport.errors import UserError
 from recreport.inputs.assignment import require_blanks_as_zero
 from recreport.inputs.filters import is_blank
+from recreport.inputs.ids import is_text
 from recreport.inputs.outcome_codes import (
     refuse_codes_as_clicks,
     refuse_ids_as_outcome,
     refuse_negative_count,
     refuse_reversed_sign,
 )
-from recreport.inputs.response_times import holds_response_times, refuse_stand_ins
+from recreport.inputs.response_times import holds_response_dates, holds_response_times, refuse_stand_ins
 from recreport.inputs.roles import CLICK, CONVERSION, fold
 from recreport.inputs.table import Table
 from recreport.logs.impressions import Requests
@@ -23,7 +24,10 @@ _LEAST_TO_JUDGE = 20
 
 def is_time_of_response(table: Table, name: str) -> bool:
     """Whether a column such as `clicked_at` holds times, and is blank where nothing happened."""
-    return fold(name).endswith("edat") and holds_response_times(table, name)
+    if fold(name).endswith(("edat", "timestamp")):
+        return holds_response_times(table, name)
+    kind = table.column(name).type
+    return (is_text(kind) or pa.types.is_temporal(kind)) and holds_response_dates(table, name)
 
 
 def with_times_as_responses(table: Table, names: list[str]) -> Table:

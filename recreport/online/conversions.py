@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.events import EVENT_COLUMN
 from recreport.inputs.filters import FILLED, is_blank
-from recreport.inputs.response_times import holds_response_times, refuse_stand_ins
+from recreport.inputs.response_times import holds_response_dates, holds_response_times, refuse_stand_ins
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.words import YES
@@ -20,6 +20,8 @@ from recreport.online.times import WHEN, refuse_times_before_entry, times_where_
 from recreport.study import Source
 
 _CONVERTED_AT = re.compile(f"(first)?(converted|conversion){WHEN}")
+_BOUGHT_AT = re.compile(f"(first)?(purchased?|order(ed)?|book(ed|ing)|subscribed|paid){WHEN}")
+"""These may only date a row, so they are conversions only if named as outcomes."""
 _TIMES_KEPT = "conversion (timestamp)"
 """A spare column, in which the check of the arms' windows finds the times."""
 _LEAST_BUYERS = 100
@@ -29,10 +31,13 @@ _CLICKED, _SHOWN = re.compile("click|^select"), re.compile("impression|view|show
 
 def with_timed_conversion(table: Table, settings: Online) -> Table:
     """Return the table with such times as 1 and blanks as 0, if it is named or the only outcome."""
-    names = [name for name in table.others if _CONVERTED_AT.fullmatch(fold(name))]
+    named = set(map(fold, settings.outcomes))
+    bought = [name for name in table.others if fold(name) in named and _BOUGHT_AT.fullmatch(fold(name))]
+    names = [name for name in bought if holds_response_dates(table, name)]
+    names = names or [name for name in table.others if _CONVERTED_AT.fullmatch(fold(name))]
     if len(names) != 1 or "conversion" in table:
         return table
-    name, named = names[0], set(map(fold, settings.outcomes))
+    name = names[0]
     is_wanted = (
         named & {"conversion", fold(name)} if named else not any(r.name in table for r in USUAL_OUTCOMES)
     )

@@ -130,6 +130,11 @@ def test_a_conversion_may_be_given_as_its_time(read):
         read(text.format("2025-01-01"))
 
 
+def test_the_time_of_a_purchase_is_a_conversion_if_it_is_named(read):
+    log = read("user,arm,order_ts\n1,A,\n2,B,2026-05-06 10:00:00\n", outcomes=["order_ts"])
+    assert {name: list(values) for name, values in log.outcomes.items()} == {"conversion": [0, 1]}
+
+
 def test_lookers_null_mark_is_a_blank(read):
     log = read("arm,revenue\nA,∅\nB,4\n", blank_outcomes="zero")
     assert list(log.outcomes["revenue"]) == [0, 4]
