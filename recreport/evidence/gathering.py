@@ -27,6 +27,9 @@ from recreport.evidence.weighted import WeightedScores
 from recreport.features import hooks
 from recreport.groups import Grouping
 from recreport.inputs.headings import refuse_seeds_as_systems
+from recreport.inputs.origins import Origins
+from recreport.inputs.period_columns import possible_periods, refuse_pooled_periods
+from recreport.inputs.schemas import RUN
 from recreport.metrics import Metric
 from recreport.results import Measure
 from recreport.stats import Design
@@ -152,11 +155,21 @@ def _read_lists(evidence: Evidence) -> Inputs:
     trials = read_trials(study, prepared, files)
     check_features(study, trials)
     refuse_seeds_as_systems(trials[0].sources)
+    if study.judges_latest_period and not trials[0].scenario.period:
+        _refuse_pooled_lists(trials[0])
     check_baseline(study, list(trials[0].sources))
     groupings, planned = _group_requests(study, trials)
     _reduce(study, trials, files, groupings)
     unscored = replace(evidence, planned_groupings=planned, trials=trials, prepared=prepared)
     return Inputs(unscored, groupings, files)
+
+
+def _refuse_pooled_lists(trial: Trial) -> None:
+    """Where each period has users of its own, no repeated rank gives the periods away."""
+    for system, spare in trial.spare_columns.items():
+        source = trial.sources[system]
+        if names := possible_periods(spare, source):
+            refuse_pooled_periods(Origins.read(source, RUN, names).table, names, source)
 
 
 def _from_lists(inputs: Inputs) -> Evidence:

@@ -21,6 +21,7 @@ from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
 from recreport.inputs.ids import is_list, is_text, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
+from recreport.inputs.period_columns import possible_periods, refuse_pooled_periods
 from recreport.inputs.placeholders import refuse_placeholders
 from recreport.inputs.recurring import may_hold_users
 from recreport.inputs.roles import Role, Schema, column_called, fold
@@ -85,7 +86,11 @@ def read_log(study: LogStudy) -> Impressions:
     owners = [] if "user" in columns_by_role else keys
     dating = dating_columns(sheet.names, source)
     checked = [*marking_columns(sheet.names), *sampling_columns(sheet.names), *rankers, *owners, *dating]
-    others = list(dict.fromkeys([*wanted, *checked]))
+    may_pool = study.judges_latest_period and study.weighs_a_log and "period" not in columns_by_role
+    periods = (
+        possible_periods((name for name in sheet.names if name not in wanted), source) if may_pool else []
+    )
+    others = list(dict.fromkeys([*wanted, *checked, *periods]))
     if local_amounts(named.outcomes):
         others += [name for name in sheet.names if names_currency(name) and name not in others]
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
@@ -97,6 +102,7 @@ def read_log(study: LogStudy) -> Impressions:
     refuse_bots(table, source, wanted)
     refuse_uneven_sampling(table, source)
     refuse_training_on_the_log(table, dating, source)
+    refuse_pooled_periods(table, periods, source)
     if "user" in table:
         refuse_placeholders(table.ids("user"), "user", table.roles["user"], source)
     table = _with_slots_numbered(table)

@@ -134,6 +134,10 @@ class ReviewStudy(Study):
     )
 
     @property
+    def judges_latest_period(self) -> bool:
+        return bool(self.gates)
+
+    @property
     def every_gate(self) -> list[Gate]:
         """Its own gates, then any that only some data set has."""
         gates = list(self.gates)

@@ -333,6 +333,11 @@ class Study(Settings):
         return study
 
     @property
+    def judges_latest_period(self) -> bool:
+        """Whether a decision would rest on the latest period alone, if there were periods."""
+        return False
+
+    @property
     def evidence_settings(self) -> list[str]:
         """The settings that give something to report on. A feature with evidence of its own extends this."""
         return [name for name in ("truth", "data", "scores", "datasets") if getattr(self, name)]

@@ -214,3 +214,28 @@ def test_deleted_rows_of_lists_are_not_scored_unasked(judge):
 def test_data_as_of_a_date_end_there(judge):
     a, b = lists(1, 0.3, data_as_of="2026-04-30"), lists(2, 0.6, data_as_of="2026-06-01")
     assert judge(a, b, truth=DATED) == ("cannot tell", ["leaked-truth"])
+
+
+@pytest.mark.parametrize(
+    ("period", "old", "new", "expected"),
+    [
+        ("2026-05", "2026-04-30", "2026-05-31", ("cannot tell", ["leaked-truth"])),
+        ("2026-W19", "2026-05-03", "2026-06-01", ("cannot tell", ["leaked-truth"])),
+        ("2026-05", "2026-04-30", "2026-05-03", ("better", [])),
+        ("2026-05", "2026-06-01", "2026-07-01", ("better", [])),
+        ("2026-05", "2026-04-30", [f"2026-05-{min(1 + at, 30):02}" for at in EACH], ("better", [])),
+        ("2026-05", "2025-11-01", "2026-04-30", ("cannot tell", ["stale-lists"])),
+        ("sprint 3", "2026-04-30", "2026-05-31", ("better", [])),
+    ],
+)
+def test_a_truth_with_no_times_is_dated_by_its_period(judge, period, old, new, expected):
+    a, b = lists(1, 0.3, period=period, generated_at=old), lists(2, 0.6, period=period, generated_at=new)
+    assert judge(a, b, truth=TRUTH.assign(period=period)) == expected
+
+
+def test_gates_ask_about_months_with_users_of_their_own(judge):
+    month = np.where(EACH % 2, "2026-04", "2026-05")
+    a, b, gates = lists(1, 0.3, month=month), lists(2, 0.6), [{"better-than": "A"}]
+    with pytest.raises(UserError, match="'month' could be the period"):
+        judge(a, b, gates=gates)
+    assert judge({"frame": a, "columns": {"period": "none"}}, b, gates=gates) == ("better", [])

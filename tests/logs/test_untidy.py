@@ -143,3 +143,22 @@ def test_lists_in_cells_are_named_as_the_cause(written, rows):
         clicks(written, frame=rows.assign(position="[1, 2, 3]"))
     with pytest.raises(UserError, match="seems to name items"):
         clicks(written, frame=rows.drop(columns="click").assign(clicked_items="[4]"))
+
+
+@pytest.mark.parametrize("name", ["click_timestamp", "tapped"])
+def test_a_named_outcome_of_dates_counts_as_one(written, rows, name):
+    log = rows.assign(**{name: rows.pop("click").map({1: "2026-05-04 10:00:00"})})
+    study = written(["estimates"], log={"frame": log}, systems={"Old": "logged"}, outcomes=[name])
+    assert study.row(f"log:{name}", "mean", "Old").value == pytest.approx(0.5)
+
+
+def test_gates_ask_whether_weeks_are_periods(written, rows):
+    def mean(**log):
+        study = written(["estimates"], log=log, gates=[{"at-least": 0.1}])
+        return study.row("log:click", "mean", "Logged").value
+
+    weekly = rows.assign(week=rows.request // 50)
+    with pytest.raises(UserError, match="'week' could be the period"):
+        mean(frame=weekly)
+    assert mean(frame=weekly, columns={"period": "none"}) == pytest.approx(0.5)
+    assert mean(frame=rows.assign(week=1, signup_month=rows.user % 3)) == pytest.approx(0.5)
