@@ -38,3 +38,47 @@ def test_sittings_months_apart_are_asked_about():
 def test_unfilled_templates_are_refused():
     with pytest.raises(recreport.UserError, match=r"Old's texts are templates.* 5 in all"):
         read(ROWS.assign(text=ROWS.text.where(ROWS.index >= 5, "a {{feature}} for you")))
+
+
+@pytest.mark.parametrize(("name", "cause"), [("human_edited", "texts edited"), ("overridden", "scores over")])
+def test_help_for_one_system_is_asked_about(name, cause):
+    is_helped = ROWS.index % 2 == 0
+    frame = ROWS.assign(**{name: is_helped & IS_NEW})
+    with pytest.raises(recreport.UserError, match=f"New had more {cause}"):
+        read(frame)
+    assert len(read(frame, where={name: ["(filled)", "(blank)"]})) == 20
+    assert len(read(ROWS.assign(**{name: is_helped}))) == 20
+    assert len(read(ROWS.assign(**{name: ROWS.index.isin([0, 20, 21])}))) == 20
+
+
+def test_one_score_for_every_cut_off_reply_is_asked_about():
+    with pytest.raises(recreport.UserError, match="each has 1 in 'mark'"):
+        read(ROWS.assign(judge_finish_reason=np.where(ROWS.mark == 1, "length", "stop")))
+    assert len(read(ROWS.assign(judge_finish_reason=np.where(ROWS.index < 4, "length", "stop")))) == 20
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"judge_temperature": IS_NEW * 0.7}, "different 'judge_temperature'"),
+        ({"mark": "[3, 4, 4]"}, "is several scores"),
+        ({"text": r"{\rtf1\ansi A pool\par}"}, "RTF documents"),
+    ],
+)
+def test_other_faults_are_named(columns, cause):
+    with pytest.raises(recreport.UserError, match=cause):
+        read(ROWS.assign(**columns))
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("A fine pool [end of text]", "A fine pool"),
+        ("A fine pool\n\nTERMINATE", "A fine pool"),
+        ("A fine pool ([a.example](https://a.example/b?c=d))", "A fine pool"),
+        ("A love\u00adly bal&shy;cony", "A lovely balcony"),
+        ("Book on [a.example](https://a.example) or terminate", "Book on a.example or terminate"),
+    ],
+)
+def test_what_no_reader_sees_is_not_scored(text, answer):
+    assert read(ROWS.assign(text=text)).systems["New"].text[0].as_py() == answer

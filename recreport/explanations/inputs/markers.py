@@ -50,6 +50,7 @@ _FORMATTING = r"p|br|b|i|u|em|strong|mark|font|small|sub|sup|code|blockquote|ul|
 _TAGS = rf"</?(?:{_FORMATTING}|explanation|answer)(?:\s+\w+=[^<>]*)?\s*/?>"
 _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
+_INVISIBLE = r"[\x{AD}\x{2060}\x{FEFF}]"
 _LINK = r"\[([^\[\]\n]*)\]\((?:https?://|www\.|/)(?:[^\s()]|\([^\s()]*\))*\)"
 _LEFT_OUT = {
     "a terminal's colour codes": r"\x1b\[[0-?]*[ -/]*[@-~]",
@@ -60,6 +61,8 @@ _LEFT_OUT = {
     # `<unk>` stands for a word, and is not among them.
     "a decoder's markers, such as those of padding,": (
         r"(?i)<(?:bos|eos|sos|pad|/?s|end_of_turn|\|\w+\|)>|\[(?:cls|sep|pad|bos|eos)\]|<｜[^｜]+｜>"
+        # llama.cpp and AutoGen end a reply so.
+        r"|\[end of text\]|(?-i:\bTERMINATE\.?\s*$)"
     ),
     "tags such as '<br>'": f"(?i){_TAGS}",
     "citation marks such as '[1]'": r"【[\d:]+†[^】]*】|\[(?:\^|cite: ?)?\d{1,2}(?:, ?\d{1,2})?\]",
@@ -92,6 +95,7 @@ _UNDECODED = {
     "a tokenizer's ids": r"^(?:\w+\()?[\[\s]*\d+(?:[,\s]+\d+){3}[\d,\s]*(?:$|\])",
     # A text that only holds a link still has spaces between its words.
     "percent-encoded, as in a URL": r"^\S*%20\S*%20\S*$",
+    "RTF documents": r"^\{\\rtf\d",
     _OBJECTS: _PRINTED,
     _WITH_FIELDS: r"""(?s)^[\[(]*(?:[A-Za-z_][\w.]*\([\[(\s]*)+(?:\w+=.*)?\b\w+=['"].*\)[\])]*$""",
     "a prompt followed by its answer": rf"(?is)\b(?:write|explain|generate|you are an?)\b.*\b{_LABEL}\S",
@@ -153,7 +157,10 @@ def _without(texts: pa.Array, pattern: str) -> pa.Array:
 
 
 def _unlinked(texts: pa.Array) -> pa.Array:
-    """Of a Markdown link a reader sees only the words, and of a picture or a numbered source none."""
+    """Of a Markdown link a reader sees only the words, and of a picture or a cited source none."""
+    # A model that searches the web cites each site by its domain, in brackets.
+    site = r"\[[\w-]+(?:\.[\w-]+)+\]\(https?://[^\s()]*\)"
+    texts = pc.replace_substring_regex(texts, rf" ?\({site}(?:, {site})*\)", "")
     texts = pc.replace_substring_regex(texts, rf"\[\d{{1,2}}\]\(https?://[^\s()]*\)|!{_LINK}", "")
     return pc.replace_substring_regex(texts, _LINK, r"\1")
 
@@ -172,6 +179,8 @@ def _outside_quotes(text: str, pattern: str) -> str:
 def _unescaped(texts: pa.Array) -> pa.Array:
     """An escaped line break would join its `n` to the next word, and `&amp;` or `\\u2019` would be a word."""
     texts = pc.replace_substring_regex(texts, r"(?:\\r)?\\n", "\n")
+    # A soft hyphen or a word joiner cannot be seen, but would split its word.
+    texts = pc.replace_substring_regex(texts, f"{_INVISIBLE}|&shy;", "")
     # Excel spells a carriage return or a tab so, and many of its readers pass that on.
     texts = pc.replace_substring_regex(texts, r"_x000[9A-D]_", "\n")
     if not pc.any(pc.match_substring_regex(texts, f"{_ENTITY}|{_ESCAPED}")).as_py():

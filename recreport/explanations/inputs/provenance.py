@@ -27,13 +27,35 @@ _PROMPT = r"(input|full|user)?prompt(text)?|(input|instruction|source)(text)?"
 JUDGE = r"(llm)?(judge|evaluator|grader)(model|llm)?(name|version|id)?|evalmodel"
 _GENERATOR = r"(generator|generation|gen|writer|base)?(model|llm)(name|id)?|generator|generatedby|backbone"
 _RUBRIC = r"((llm)?(judge|evaluator|grader|eval)(prompt|template|rubric)|rubric)(name|version|id)?"
-_JUDGE_SETTING = r"(llm)?(judge|evaluator|grader)((saw|sees|given|with|uses?|used)\w+|mode|(few)?shots?)"
+_JUDGE_SETTING = (
+    r"(llm)?(judge|evaluator|grader)"
+    r"((saw|sees|given|with|uses?|used)\w+|mode|(few)?shots?|temp(erature)?|(reasoning)?effort)"
+)
 _TRIES = r"bestof[nk]?|(n|num)(candidates|drafts)"
 _PICKED = rf"{_TRIES}|(n|num)?(regenerations|rerolls)|(is|was)?(regenerated|rerolled|cherrypicked)"
 """An `attempt` is not among these, since calls that fail are retried too."""
+_BY_HAND = r"(is|was)?(human|hand|manually|post)(edited|corrected|rewritten|revised)|(is|was)?edited"
+_OVERRIDDEN = r"(is|was|score|manual|manually|human)?(overridden|override)"
+_FAVOURS = {
+    _PICKED: (
+        "had more tries than {}. If these scores chose the texts to keep, they are too high. "
+        "Score the kept texts afresh",
+        "The scores played no part in the choice",
+    ),
+    _BY_HAND: (
+        "had more texts edited by hand than {}. Score each system's own texts",
+        "The editing is part of the system",
+    ),
+    _OVERRIDDEN: (
+        "had more scores overridden than {}. Give the judge's own scores",
+        "Every system's scores were reviewed alike",
+    ),
+}
+"""For columns that mark help which one system alone may have had: the fault, and the sound reading."""
 _TRUE_TEXT = r"(?!.*(judge|reason|prompt)).*(label|(?<!p)reference|expected|ideal|gold|groundtruth).*"
 _SENTENCE = r"(\S+\s+){3}\S"
 _ENDING = r"(finish|stop|done)reason"
+_JUDGES_ENDING = rf"(llm)?(judge|evaluator|grader|eval){_ENDING}"
 _CUT_OFF = {"length", "maxtokens", "maxoutputtokens", "contentfilter"}
 _PARSED = (
     r"(is|used)?(judge|score)?(parsed?|parsing|fallback|(judge|score)(?=ok|success|fail|error))"
@@ -49,6 +71,7 @@ _COUNT = re.compile(r"\d+(\.0)?")
 _LEAST_PROMPT_WORDS = 5
 _LEAST_ECHOED = 0.1
 _LEAST_PICKED = 0.1
+_LEAST_Z = 3
 _LEAST_PROMPTED = 5
 _LEAST_CUT_OFF = 0.02
 LEAST_REPEATED = 0.25
@@ -128,10 +151,12 @@ def refuse_unparsed_scores(file: OpenedFile) -> None:
 def refuse_default_scores(file: OpenedFile) -> None:
     """Stop where the rows that record an error all have one score, which the judge's script filled in."""
     table = file.table
-    for name, cells in spare_texts(file, _REMARK).items():
+    for name, cells in spare_texts(file, f"{_REMARK}|{_JUDGES_ENDING}").items():
         if fold(name) in map(fold, file.source.where):
             continue
         broke = np.array([bool(cell and _BREAKDOWN.match(cell)) for cell in cells], bool)
+        if re.fullmatch(_JUDGES_ENDING, fold(name)):
+            broke |= np.array([fold(cell or "") in _CUT_OFF for cell in cells], bool)
         if "text" in table and is_text(table.column("text").type):
             # Where the generator broke, the worst score is earned.
             broke &= ~np.asarray(pc.match_substring_regex(table.text("text"), NO_TEXT).fill_null(True))
@@ -264,25 +289,27 @@ def _refuse_different_settings(files: dict[str, OpenedFile]) -> None:
 
 
 def refuse_picked_texts(files: dict[str, OpenedFile]) -> None:
-    """Ask where one system alone had several tries, since a score that picks a text also flatters it."""
-    shares = {system: _shares_picked(file, system) for system, file in files.items()}
-    for system, other in permutations(files, 2):
-        file = files[system]
-        for name, share in shares[system].items():
-            is_settled = fold(name) in map(fold, file.source.where)
-            if share >= _LEAST_PICKED > shares[other].get(name, 0) and not is_settled:
-                cause = (
-                    f"{file.table.label}: '{name}' says that {system} had more tries than {other}. If these "
-                    "scores chose the texts to keep, they are too high. Score the kept texts afresh."
-                )
-                reading = {"where": {name: [FILLED, BLANK]}}
-                raise ask(cause, {"The scores played no part in the choice": reading}, file.source)
+    """Ask where one system alone had several tries, which flatter its scores, or a person's help."""
+    for pattern, (fault, sound) in _FAVOURS.items():
+        shares = {system: _shares_marked(file, system, pattern) for system, file in files.items()}
+        for system, other in permutations(files, 2):
+            file = files[system]
+            for name, share in shares[system].items():
+                is_settled = fold(name) in map(fold, file.source.where)
+                rival = shares[other].get(name, 0)
+                rows = min(sum(own_rows(files[one], one)) for one in (system, other))
+                # Where all are reviewed alike, shares may fall on either side of the limit by chance.
+                is_sure = pattern == _PICKED or rows * (share - rival) ** 2 > _LEAST_Z**2 * (share + rival)
+                is_alone = share >= _LEAST_PICKED > rival and is_sure
+                if is_alone and not is_settled:
+                    cause = f"{file.table.label}: '{name}' says that {system} {fault.format(other)}."
+                    raise ask(cause, {sound: {"where": {name: [FILLED, BLANK]}}}, file.source)
 
 
-def _shares_picked(file: OpenedFile, system: str) -> dict[str, float]:
-    """For each such count or flag, the share of a system's rows on which it shows more than one try."""
+def _shares_marked(file: OpenedFile, system: str, pattern: str) -> dict[str, float]:
+    """For each such count or flag, the share of a system's rows that it marks, or gives several tries."""
     shares = {}
-    for name, cells in spare_texts(file, _PICKED, of_any_type=True).items():
+    for name, cells in spare_texts(file, pattern, of_any_type=True).items():
         single = int(bool(re.fullmatch(_TRIES, fold(name))))
         own = [(cell or "").lower() for cell in compress(cells, own_rows(file, system))]
         picked = sum(float(cell) > single if _COUNT.fullmatch(cell) else cell in YES for cell in own)

@@ -40,6 +40,7 @@ _REASONED = r"(?is)^.*(?:\[result\]\s*(\d+(?:\.\d+)?)|\[\[(\d+(?:\.\d+)?)\]\])[*
 _SCORE_MARK = r"(?i)\[result\]|\[\["
 _REPLY = r"(?s)\pL.*\d|\d.*\pL"
 _SENTENCE = r"\pL{2}\S*\s+\S+\s+\S"
+_SEVERAL = r"^\[[\d.]+(?:,? [\d.]+|,[\d.]+)+\]$"
 _PASS, _FAIL = "(?i)^pass(ed)?$", "(?i)^fail(ed)?$"
 _AS_DATE = r"(?i)^\d\d?-(?:mar|apr|may|jul|oct)$"
 """What a spreadsheet makes of a score out of 3, 4, 5, 7 or 10."""
@@ -72,6 +73,8 @@ def score_cells(table: Table, role: str) -> Floats:
         if (row := pc.index(pc.match_substring_regex(scores, _SENTENCE), True).as_py()) >= 0:
             problem = "is not a number. Write one score in each cell, and leave it blank if the judge failed"
             table.fail(row, role, f"'{' '.join(scores[row].as_py().split())[:40]}' {problem}")
+        if (row := pc.index(pc.match_substring_regex(scores, _SEVERAL), True).as_py()) >= 0:
+            table.fail(row, role, f"'{scores[row].as_py()[:40]}' is several scores. Write their mean")
         table = replace(table, data=pa.table({table.roles[role]: scores}))
     return table.numbers(role, blanks=True)
 
