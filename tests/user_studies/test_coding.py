@@ -80,3 +80,46 @@ def test_to_be_least_preferred_is_no_win(heading, direction):
     sides = {"Input.model_left": left, "right_system": np.where(left == "X", "Y", "X")}
     table = pairs.assign(**sides, **{heading: np.where(pairs.rater < 3, "X", "Y")})
     assert claim(table, "preferences").higher_is_better is direction
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [
+        ("Always", "Never"),
+        ("Fully trust", "Fully distrust"),
+        ("Muy de acuerdo", "Muy en desacuerdo"),
+        ("Tout à fait d'accord", "Pas du tout d'accord"),
+        ("stimme voll zu", "stimme gar nicht zu"),
+    ],
+)
+def test_numbers_that_run_against_their_words_are_asked_about(ends):
+    def worded(first, last):
+        return ROWS.assign(trust=np.array([f"1 - {first}", "2", "3", "4", f"5 - {last}"])[ROWS.trust - 1])
+
+    with pytest.raises(UserError, match="runs against its words"):
+        claim(worded(*ends))
+    assert claim(worded(*ends[::-1])).estimate.value == gain(ROWS.trust)
+
+
+def test_a_study_that_was_not_blinded_is_asked_about():
+    with pytest.raises(UserError, match="raters knew which system"):
+        claim(ROWS.assign(blinded=False))
+    settled = {"frame": ROWS.assign(blinded=False), "where": {"blinded": ["(filled)"]}}
+    assert claim(settled).estimate.value == gain(ROWS.trust)
+    assert claim(ROWS.assign(blinded=True)).estimate.value == gain(ROWS.trust)
+
+
+def test_comments_that_one_system_did_not_load_are_asked_about():
+    def remarked(rows, comment="It didn't load."):
+        return ROWS.assign(comment=np.where(rows & ((ROWS.rater + ROWS.item) % 4 == 0), comment, None))
+
+    with pytest.raises(UserError, match="Y's explanations failed to load"):
+        claim(remarked(IS_Y))
+    assert claim(remarked(True)).estimate.value == gain(ROWS.trust)
+    assert claim(remarked(IS_Y, "It does not appear to fit me")).estimate.value == gain(ROWS.trust)
+
+
+def test_one_raters_poor_connection_is_no_outage():
+    table = ROWS.assign(rater=ROWS.rater // 4)
+    table["comment"] = np.where(IS_Y & (table.rater == 0) & (table.item > 0), "Did not load", None)
+    assert claim(table.assign(item=ROWS.index // 2)).estimate.value == gain(ROWS.trust)

@@ -49,9 +49,16 @@ _NO_OPINION = re.compile(
 )
 _NOT_SHOWN = re.compile(r"noexplanation(shown|given)?|notshown")
 # German school grades run from 1, the best.
-_GOOD = r"agree|satisfied|likely|helpful|useful|clear|good|excellent|best|gut"
-_BAD = r"not at all|poor|bad|worst|terrible|schlecht|mangelhaft|ungenügend"
-_LOW_WORDS = re.compile(rf"\b(?:(?:dis|un|(?:not|nicht) (?:very |so )?)(?:{_GOOD})|{_BAD})\b", re.IGNORECASE)
+_GOOD = (
+    r"agree|satisfied|likely|helpful|useful|clear|good|excellent|best|always|gut"
+    r"|acuerdo|accordo?|concordo|eens|stimme .*zu|trifft .*zu"
+)
+_BAD = (
+    r"not at all|poor|bad|worst|terrible|never|schlecht|mangelhaft|ungenügend"
+    r"|nicht zu|pas .*accord|d[ée]saccord|discordo|oneens"
+)
+_NEGATION = r"(?:d[ie]s|mis|un|(?:not|nicht) (?:very |so )?)"
+_LOW_WORDS = re.compile(rf"\b(?:{_NEGATION}(?:{_GOOD})|{_BAD})\b", re.IGNORECASE)
 _HIGH_WORDS = re.compile(rf"\b(?:{_GOOD})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d+)(?:[.,]0+)?(?:\s*[-–:=(.,]?\s*[^\W\d].*)?")
 _MONTH = "jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez"
@@ -203,7 +210,10 @@ def _refuse_reversed(table: Table, column: str, scale: Scale) -> None:
     typed = typed if scale.labels else [_number_first(text, scale) for text in typed]
     worded = {point: text for text in typed if _NUMBER.fullmatch(text) and (point := level(text, scale))}
     is_sided = {point: text for point, text in worded.items() if "neither" not in text.casefold()}
-    low = [point for point, text in is_sided.items() if _LOW_WORDS.search(text)]
+    # Whatever a question asks about, its negation is the low end, as "distrust" is of `trust`.
+    asked = "|".join(re.findall(r"[^\W\d_]{4,}", table.roles.get(column, column))) or "(?!)"
+    negated = re.compile(rf"\b{_NEGATION}(?:{asked})", re.IGNORECASE)
+    low = [point for point, text in is_sided.items() if _LOW_WORDS.search(text) or negated.search(text)]
     high = [point for point, text in is_sided.items() if _HIGH_WORDS.search(text) and point not in low]
     middle = (scale.low + scale.high) / 2
     if (np.mean(high) if high else middle) < (np.mean(low) if low else middle):
