@@ -18,7 +18,8 @@ _COUNTER = re.compile(r"(?i)(\D*|20\d\d\W?w)(\d{1,3})(?::00|\.0|\D*)")
 """An ISO week may have been joined to the calendar year, which calls the last days of 2025 `2025-W01`."""
 _CYCLE_ENDS = (23, 24, 28, 29, 30, 31, 52, 53, 365, 366)
 _BACKWARDS = re.compile(r"(?i)\b(ago|before|prior|earlier|back)\b|(^|[\s(=]|^t)[-−]#|^t - #")
-_DAY_WORD_YEAR = re.compile(r"(\d{1,2})(?: ?[-–] ?\d\d?)?\W*([^\W\d]{3,}\W*(?:de )?\d{2,4})")
+_COUNT_THEN_WORDS = re.compile(r"(\D*)(\d{1,2})(?!\d|[-/.]\d+[-/.]\d)(?:st|nd|rd|th)?(.*)")
+_WORD = re.compile(r"([^\W\d_]+?)s?(?![^\W\d_])")
 
 
 def refuse_misordered(names: Sequence[str]) -> None:
@@ -121,10 +122,13 @@ def _count_back(names: Sequence[str]) -> bool:
 
 
 def _differ_in_words(names: Sequence[str]) -> bool:
-    """Whether the alphabet orders seasons, or days order months whose names were not understood."""
-    dates = [found for name in names if (found := _DAY_WORD_YEAR.fullmatch(name))]
-    if len(dates) == len(names) and len({found[2] for found in dates}) > 1:
-        return [int(found[1]) for found in dates] != list(range(1, len(names) + 1))
+    """Whether the alphabet orders seasons, or numbers order unlike things, as in `7d` and `1m`."""
+    counted = [found for name in names if (found := _COUNT_THEN_WORDS.fullmatch(name))]
+    if len(counted) == len(names) and len({tuple(_WORD.findall(one[3].casefold())) for one in counted}) > 1:
+        # Periods that are numbered in turn may be called anything, as in '1 before' and 'Week 5 (2 Feb)'.
+        numbers = sorted({int(one[2]) for one in counted})
+        if numbers[-1] - numbers[0] >= len(numbers) or (numbers[0] > 1 and not counted[0][1]):
+            return True
     for earlier, later in pairwise(map(natural_order, names)):
         differing = next((pair for pair in zip(earlier, later, strict=False) if pair[0] != pair[1]), (0,))
         if all(isinstance(part, str) and re.search(r"[^\W\d_]{2}", part) for part in differing):

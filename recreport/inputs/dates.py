@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
+_SHORT_YEAR = re.compile(r"(\d\d)[-/.]\w{1,3}[-/.](\d\d)(?!\d)")
 _YEAR_AND_MONTH = re.compile(r"\d{4}[-/.]\d{1,2}|\d{1,2}[-/.]\d{4}|[^\W\d]{3,9}\.?[-/, ]+\d{4}")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|.*[^\W\d]{3}.*\d{2}")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -22,7 +23,11 @@ _YEAR = 12 * 31
 
 
 class AmbiguousDate(Exception):
-    """Its argument is a date whose day and month could be swapped."""
+    """A date whose day could be swapped with its month or its year."""
+
+    def __init__(self, text: str, part: str) -> None:
+        super().__init__(f"'{text}', day and {part} could be swapped")
+        self.text = text
 
 
 def read_dates(texts: Sequence[str]) -> list[datetime] | None:
@@ -35,7 +40,7 @@ def read_dates(texts: Sequence[str]) -> list[datetime] | None:
     day_first = any(int(found[1]) > 12 or found[2] == "." for found in numeric)
     month_first = any(int(found[3]) > 12 for found in numeric)
     if day_first == month_first and (unclear := [f for f in numeric if int(f[1]) != int(f[3])]):
-        raise AmbiguousDate(unclear[0].string)
+        raise AmbiguousDate(unclear[0].string, "month")
     try:
         moments = [
             parser.parse(
@@ -49,7 +54,26 @@ def read_dates(texts: Sequence[str]) -> list[datetime] | None:
         return None
     if not all(map(_is_as_written, texts, moments)):
         return None
+    if _may_start_with_year(texts, moments):
+        raise AmbiguousDate(texts[0], "year")
     return [m.astimezone(UTC).replace(tzinfo=None) if m.tzinfo else m for m in moments]
+
+
+def is_date(text: str) -> bool:
+    try:
+        return read_dates([text]) is not None
+    except AmbiguousDate:
+        return True
+
+
+def _may_start_with_year(texts: Sequence[str], moments: Sequence[datetime]) -> bool:
+    """Whether dates such as 25/12/29 and 26/01/05 lie closer together if the first number is the year."""
+    found = [match for text in texts if (match := _SHORT_YEAR.match(text))]
+    if len(found) < len(texts) or not all(0 < int(one[2]) <= 31 for one in found):
+        return False
+    firsts, years = [int(one[1]) for one in found], [moment.year for moment in moments]
+    is_day_first = all(first == moment.day for first, moment in zip(firsts, moments, strict=True))
+    return is_day_first and len(texts) > 1 and max(firsts) - min(firsts) < max(years) - min(years)
 
 
 def _is_as_written(text: str, moment: datetime) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.attributes import read_attributes
-from recreport.inputs.dates import AmbiguousDate, read_dates
+from recreport.inputs.dates import AmbiguousDate, is_date, read_dates
 from recreport.inputs.describing import describe
 from recreport.inputs.formats.archives import unzipped
 from recreport.inputs.formats.opening import reading
@@ -111,9 +111,9 @@ def read_times(table: Table, key: str) -> Floats:
     try:
         moments = read_dates(texts)
     except AmbiguousDate as date:
-        row = int(np.argmax(ids.recode() == texts.index(str(date))))
-        table.fail(row, key, f"in '{date}', day and month could be swapped. Write dates as YYYY-MM-DD")
+        row = int(np.argmax(ids.recode() == texts.index(date.text)))
+        table.fail(row, key, f"in {date}. Write dates as YYYY-MM-DD")
     if moments is None:
-        bad = next(at for at, text in enumerate(texts) if read_dates([text, "31/12/2000"]) is None)
+        bad = next(at for at, text in enumerate(texts) if not is_date(text))
         table.fail(int(np.argmax(ids.recode() == bad)), key, f"'{texts[bad][:40]}' is not a date")
     return np.array(moments, "datetime64[us]").astype(np.int64)[ids.recode()] / 1e6

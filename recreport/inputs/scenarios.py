@@ -48,9 +48,7 @@ def _in_time_order(periods: list[str], label: str) -> list[str]:
     try:
         periods = iso_ranges(periods) or iso_labels([_year_first(period) for period in periods])
     except AmbiguousDate as date:
-        raise UserError(
-            f"{label}: in the period '{date}', day and month could be swapped. Write it as YYYY-MM-DD."
-        ) from None
+        raise UserError(f"{label}: in the period {date}. Write it as YYYY-MM-DD.") from None
     # `Week 1` and `week01` are one period.
     usual: dict[str, str] = {}
     for period in sorted(periods):
