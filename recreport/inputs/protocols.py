@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
+from recreport.inputs.favours import NO_DESCENT, NOTHING_TO_TUNE, favours
 from recreport.inputs.filters import BLANK, is_blank, plain_spelling
 from recreport.inputs.roles import CUTOFF, fold
 from recreport.inputs.stages import SETTING, SIDE
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import codes_of
-from recreport.inputs.words import CONFIGURATION, NO, RANKING_METRIC, SIDES_OF_A_SPLIT, TEST, VALIDATION, YES
+from recreport.inputs.words import CONFIGURATION, NO, RANKING_METRIC, SIDES_OF_A_SPLIT, YES
 from recreport.study import Source
 
 # These match without case, spaces or punctuation.
@@ -36,7 +37,6 @@ _CORE = re.compile(r"(\d+)[-_]?core")
 _FULL_RANKING = re.compile(r"(test|eval)all|full(rank(ing)?|sort|eval)")
 _EDITION = re.compile(r"(data(set)?|test(set|data)?|split|qrels)(version|hash|md5|digest|fingerprint)")
 _WAYS_TO_SPLIT = {"loo", "leaveoneout", "leavelastout", "random", "temporal", "chronological", "ratio"}
-_CHOSEN_ON = re.compile(r"select|tun(e|ing)|earlystop|monitor")
 _BUDGET = re.compile(
     r"(n|num)?(hpo|tuning|search|optuna)(trials|configs|runs|budget)|(n|num)(trials|configs)|bestofn?"
 )
@@ -45,8 +45,6 @@ _TRAINING = re.compile(
     r"(max|total|(n|num|max)?train(ing)?)(steps|iters?|iterations|updates)|(train(ing)?|compute|time|epoch)budget"
 )
 """A bare `epoch` or `step` is where a run happened to stop."""
-_NO_DESCENT = r"(?i)als($|[^a-z])|wr?mf|ease|knn|slim|svd|[pr]3"
-"""These are solved at once or in a few sweeps."""
 _QUOTED = (
     r"(?i)\b(quoted|cited|literature|(copied|taken) from .*(paper|\d{4}|\[\d+\])|as (reported|published)|"
     r"reported (in|by)|(from( the| its| their)?|orig(inal|\.)?|their) paper)\b|"
@@ -57,7 +55,6 @@ _REPORTED = re.compile(r"agg(regat(e|ion))?|reported|selection")
 _BEST = r"(?i)^(best|max)($|[\W_])"
 _MORE_TRIALS = 5
 """Models with more settings get somewhat larger searches. A best of several has no such allowance."""
-_NOTHING_TO_TUNE = r"(?i)^(most|top)?[ _-]?pop(ular(ity)?)?$|^rand(om)?$"
 _SLACK = 1.05
 """Tools differ a little in whom they count, and 99 negatives are as hard as 100."""
 _USUAL_NEGATIVES = ("99", "999")
@@ -71,6 +68,9 @@ def ask_about_protocols(table: Table, source: Source, measures: Collection[str])
     # Beside `ndcg@10`, a `k` is a model's neighbours or factors.
     lacks_cutoff = any(re.fullmatch(RANKING_METRIC, name) and not name[-1].isdigit() for name in measures)
     _refuse_best_beside_others(table)
+    for name, favour in favours(table):
+        if fold(name) not in map(fold, source.where):
+            raise _were_they(table, source, name, favour)
     is_ranking = any(re.search(RANKING_METRIC, name) for name in measures)
     if is_ranking and "user" not in table:
         _ask_about_quoted(table, source)
@@ -136,10 +136,10 @@ def _unlike_systems(table: Table, name: str) -> str | None:
 
 def _unlike_budgets(table: Table, name: str) -> str | None:
     """A far larger search, or the best of more runs, gives a lead even to a method that is no better."""
-    table = table.rows_where(~np.asarray(pc.match_substring_regex(table.text("system"), _NOTHING_TO_TUNE)))
+    table = table.rows_where(~np.asarray(pc.match_substring_regex(table.text("system"), NOTHING_TO_TUNE)))
     if is_training := bool(_TRAINING.fullmatch(_TRACKED.sub("", fold(name)))):
         is_counted = pc.match_substring_regex(table.text(name), r"^[1-9]\d*(\.0)?$")
-        is_solved = pc.match_substring_regex(table.text("system"), _NO_DESCENT)
+        is_solved = pc.match_substring_regex(table.text("system"), NO_DESCENT)
         table = table.rows_where(np.asarray(pc.and_not(is_counted, is_solved)))
     slack = _SLACK if "best" in fold(name) else _MORE_TRIALS
     if not len(table) or not (rows := _unlike_rows(table, name, slack)):
@@ -162,7 +162,7 @@ def _refuse_best_beside_others(table: Table) -> None:
         is_best = np.asarray(pc.match_substring_regex(table.text(name), _BEST).fill_null(False))
         if is_best.any():
             system = table.text("system")
-            is_fixed = np.asarray(pc.match_substring_regex(system, _NOTHING_TO_TUNE).fill_null(True))
+            is_fixed = np.asarray(pc.match_substring_regex(system, NOTHING_TO_TUNE).fill_null(True))
             if (is_other := ~(is_best | is_fixed | np.asarray(is_blank(table.text(name))))).any():
                 best, other = int(is_best.argmax()), int(is_other.argmax())
                 raise UserError(
@@ -199,10 +199,6 @@ def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
         values = pc.unique(plain_spelling(table.text(name))).to_pylist()
         is_method = plain == "split" and any(fold(value or "") in _WAYS_TO_SPLIT for value in values)
         return is_method or not {*SIDES_OF_A_SPLIT, *_USUAL_NEGATIVES}.isdisjoint(values)
-    if _CHOSEN_ON.search(plain):
-        # A system that was never tuned has neither side, and that is fair.
-        sides = pc.unique(plain_spelling(table.text(name))).to_pylist()
-        return not (TEST.isdisjoint(sides) or VALIDATION.isdisjoint(sides))
     if _DATA_PATH.fullmatch(plain):
         # Each tool may keep its own copy of the same data.
         return len(set(_CORE.findall(" ".join(pc.unique(table.text(name)).drop_null().to_pylist())))) > 1
