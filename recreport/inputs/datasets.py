@@ -38,7 +38,7 @@ from recreport.inputs.roles import fold
 from recreport.inputs.scenarios import in_natural_order, rows_by_code, scenario_codes
 from recreport.inputs.score_table import open_score_sheet
 from recreport.inputs.series import read_series, without_copies
-from recreport.inputs.sideways import ask_about_unknown_datasets, refuse_users_as_columns
+from recreport.inputs.sideways import ask_about_unknown_datasets, refuse_users_as_columns, seem_datasets
 from recreport.inputs.stages import SETTING, ask_about_breakdowns, ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.training_runs import (
@@ -257,7 +257,10 @@ def read_means_by_column(
             ask_about_unknown_datasets(wide.label, dataset_names(stacked))
         return _means_in(source, sheet, stacked, left_out + averages)
     refuse_users_as_columns(wide.label, [name for name in names if name not in known], is_measure)
-    if len(names) < 2 or not are_datasets(names, "measure" in wide):
+    # `Mean` heads the values of a summary, but after data sets it is their average.
+    parts = names[:-1]
+    is_averaged = len(parts) > 1 and fold(names[-1]) == "mean" and (bool(known) or seem_datasets(parts))
+    if len(names) < 2 or not are_datasets(parts if is_averaged else names, "measure" in wide):
         return None
     rows = np.tile(np.arange(len(wide)), len(names))
     values = np.concatenate([wide.numbers(name, blanks=True) for name in names])

@@ -46,11 +46,12 @@ _MARKS = {
     r"\\pm": "±",
     r"\s*(±|\+/-|\+-)\s*[\d.]+(,\d+$)?|\s*\(\s*±?\s*\d*\.\d+\s*\)": "",
     r"(\.\d+[*†‡]*)\s*_\s*[-+−↑↓]\s*[\d.]+%?$": r"\1",
-    r"(\d[*_†‡]+)\s*\([-+−↑↓]\s*[\d.]+%\)$": r"\1",
+    r"(\d[*_†‡]+|\.\d+)\s*\([-+−↑↓]\s*[\d.]+\s*%\)$": r"\1",
+    r"(\.\d+[*_†‡]*)\s*[(\[]-?\d*\.\d+\s*[,;–-]\s*-?\d*\.\d+[)\]]$": r"\1",
     r"^[*_\s]+|[*_†‡\s]+$": "",
     r"^([-–—/]+|OOM|OOT)$": "",
 }
-"""Wrappers, LaTeX, a spread or gain after the mean, stars and bold, and the ways to say there is no mean."""
+"""Wrappers, LaTeX, a spread, gain or interval after the mean, stars, bold, and the ways to say none."""
 _GROUP = r"(?i)\b(baselines|methods|models|approaches|systems|competitors|variants|ablations)\b"
 """No one method has a name in the plural."""
 _EMPHASIS = r"^(?:\*\*(.+)\*\*|__(.+)__|<u>(.+)</u>|\\(?:textbf|underline)\{(.+)\})$"

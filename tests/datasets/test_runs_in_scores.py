@@ -147,7 +147,7 @@ def test_only_methods_and_data_sets_are_read_from_a_printed_table(written, tmp_p
 
 
 def test_a_data_set_with_odd_cells_is_not_dropped(written, tmp_path):
-    (file := tmp_path / "means.csv").write_text("Method,A,B,C\nKNN,0.1,0.1,0.3\nOurs,0.2,0.2,0.2 (-33%)\n")
+    (file := tmp_path / "means.csv").write_text("Method,A,B,C\nKNN,0.1,0.1,0.3\nOurs,0.2,0.2,0.2 (rerun)\n")
     with pytest.raises(UserError, match="column 'C'"):
         written(scores=file, metrics=METRIC)
 

@@ -70,3 +70,8 @@ def test_an_array_of_user_ids_pairs_the_scores(tmp_path):
     scores = read_scores(Source(path=path))
     assert scores.user_ids.to_pylist() == ["a", "b"]
     assert next(iter(scores.scenarios.values())).values["new", "score"].tolist() == [0.4, 0.3]
+
+
+@pytest.mark.parametrize("cell", ["{} (+1.5%)", "{} (↑12.1 %)", "{} [0.001, 0.9]", "{}* (0.001-0.9)"])
+def test_a_gain_or_an_interval_may_follow_a_mean(cell):
+    assert means(LONG.assign(**{METRIC: LONG[METRIC].map(cell.format)})) == EXPECTED

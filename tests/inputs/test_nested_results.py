@@ -7,6 +7,7 @@ import pytest
 import recreport
 from recreport.errors import UserError
 from recreport.evidence.datasets import find_datasets
+from recreport.inputs.scores import read_scores
 from recreport.study.loading import make_study
 
 LEVELS = {"A": 0.1, "B": 0.2}
@@ -68,3 +69,18 @@ def test_score_files_may_spell_the_user_column_differently(tmp_path):
             f"{heading},ndcg\n" + "".join(f"{at},{level}\n" for at in range(20))
         )
     assert means(tmp_path / "{system}.csv") == LEVELS
+
+
+def test_users_scores_may_stand_under_data_sets_with_no_metric(tmp_path):
+    scores = {name: {f"user{n}": level for n in range(12)} for name, level in LEVELS.items()}
+    (path := tmp_path / "results.json").write_text(json.dumps({"Films": scores}))
+    study = find_datasets(make_study({"scores": path, "dataset": "Films", "proposed": "B"}))[0]
+    found = read_scores(study.scores)
+    assert (found.systems, len(found.user_ids)) == (["A", "B"], 12)
+
+
+@pytest.mark.parametrize("settings", [{}, {"datasets": ["Films", "Books"]}])
+def test_a_last_column_called_mean_is_no_data_set(tmp_path, settings):
+    (path := tmp_path / "results.csv").write_text("model,Films,Books,Mean\nA,.11,.13,.12\nB,.21,.23,.22\n")
+    found = find_datasets(make_study({"scores": path, "metrics": ["ndcg@10"], **settings}))[1]
+    assert (found.systems, found.user_ids.to_pylist()) == (["A", "B"], ["Films", "Books"])

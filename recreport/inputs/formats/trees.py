@@ -34,6 +34,10 @@ def open_tree(label: str, value: Any, source: Source) -> Sheet | None:
     of_metrics = [
         at for at, keys in enumerate(levels) if any(re.fullmatch(RANKING_METRIC, key) for key in keys)
     ]
+    if not of_metrics and source.named.get("dataset", set()) & set(levels[0]) and are_users(levels[-1]):
+        # Users' scores on one metric, which only the study names.
+        leaves = {(*path, "value"): number for path, number in leaves.items()}
+        of_metrics, levels = [len(levels)], [*levels, ["value"]]
     if len(of_metrics) != 1:
         return None
     at, paths = of_metrics[0], dict[_Path, dict[str, float | None]]()
