@@ -274,6 +274,8 @@ def _has_own_labels(table: Table, column: str, scale: Scale) -> bool:
 
 def _number_first(text: str, scale: Scale) -> str:
     """An answer as `4` or `4 - Agree`, if it has its number in another way."""
+    if scale.high == 100 and (percent := re.fullmatch(r"(\d+) ?%", text)):
+        return percent[1]
     if stars := _STARS.fullmatch(text):
         return stars[1]
     if drawn := _DRAWN.fullmatch(text.replace("\ufe0f", "")):

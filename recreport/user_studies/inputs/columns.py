@@ -33,14 +33,17 @@ _ABOUT_THE_SITTING = re.compile(
     # A spreadsheet's summary of each row's answers, and the size of its text.
     r"|mean|average|avg|median|sum|total"
     r"|(word|char|token)count|(n|num)(words|chars|tokens)"
-    # The records of Prolific and LimeSurvey.
-    r"|totalapprovals|lastpage|seed"
+    # The records of Prolific and LimeSurvey, and REDCap's counter.
+    r"|totalapprovals|lastpage|seed|redcaprepeatinstance"
     # oTree's own fields of each player.
     r"|(player)?(idingroup|payoff)|player(role|roundnumber)"
     # PsychoPy's counters for each loop.
     r"|\w*this((rep|trial)?n|index)|framerate"
 )
 """Folded names of columns that a survey keeps beside the answers, and often codes as small numbers too."""
+_SUGGESTED = re.compile(
+    r"(?i)(.+)[._](?:suggestion(?:\.score|\.agent)?|prefill(?:ed)?)|(?:suggested|prefilled)[._ ](.+)"
+)
 _LEAST_UNANIMOUS = 50
 
 
@@ -224,7 +227,14 @@ def _possible_questions(table: Table) -> list[str]:
     names = [name for name in table.others if headings.ANSWER_PREFIX.match(name)] or table.others
     # Appen and Prodigy start their own records with an underscore.
     names = [name for name in names if not name.startswith("_")] or names
+    names = [name for name in names if not is_suggestion(table, name)]
     return [name for name in names if not (is_id(name) or is_about_the_sitting(name))]
+
+
+def is_suggestion(table: Table, name: str) -> bool:
+    """Whether a column holds what a labelling tool proposed as the answer in another column."""
+    parts = _SUGGESTED.fullmatch(name)
+    return bool(parts and (parts[1] or parts[2]) in table.data.column_names)
 
 
 def is_about_the_sitting(name: str) -> bool:

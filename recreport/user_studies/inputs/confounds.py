@@ -1,11 +1,12 @@
 """Ask about a column that changes along with the system, so that it may be what raters responded to."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
@@ -14,7 +15,7 @@ from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
 from recreport.study import Source
 from recreport.user_studies.inputs.coding import is_about_coding
-from recreport.user_studies.inputs.columns import ORDER
+from recreport.user_studies.inputs.columns import ORDER, is_suggestion
 from recreport.user_studies.inputs.doubts import DURATION
 from recreport.user_studies.inputs.screening import is_about_recruiting
 
@@ -34,6 +35,7 @@ _INSTRUMENT = re.compile(
     r"|questionnaire|instructions?|guidelines?|question(text|wording)"
 )
 _LEAST_RATERS, _LEAST_ROWS, _MOST_VALUES = 5, 10, 4
+_MOSTLY, _RARELY = 0.75, 0.1
 
 
 class _Met(NamedTuple):
@@ -47,6 +49,7 @@ class _Met(NamedTuple):
 
 def refuse_confounds(table: Table, source: Source, who: str, answered: Collection[str]) -> None:
     """Ask where two systems have no value of some column in common, such as a pool, a form or a device."""
+    _refuse_one_sided(table, source)
     for name in table.others:
         # These have checks of their own.
         is_checked = is_about_coding(name) or any(re.fullmatch(one, fold(name)) for one in (ORDER, DURATION))
@@ -68,6 +71,38 @@ def refuse_confounds(table: Table, source: Source, who: str, answered: Collectio
                     {"It is part of the system, or cannot matter": {"where": {name: everything}}},
                     source,
                 )
+
+
+def _refuse_one_sided(table: Table, source: Source) -> None:
+    """Ask where something that sways raters holds for most of one system's rows, and hardly another's."""
+    for name, marked, finding in _influences(table):
+        rows = pa.table({"system": table.text("system"), "marked": marked}).drop_null()
+        groups = rows.group_by("system", use_threads=False).aggregate(
+            [("marked", "mean"), ("marked", "count")]
+        )
+        shares = {
+            one["system"]: one["marked_mean"]
+            for one in groups.to_pylist()
+            if one["marked_count"] >= _LEAST_ROWS
+        }
+        most = [system for system, share in shares.items() if share >= _MOSTLY]
+        least = [system for system, share in shares.items() if share <= _RARELY]
+        if most and least and fold(name) not in map(fold, source.where):
+            raise ask(
+                f"{table.label}: '{name}' says that {finding} for {most[0]} but not for {least[0]}, "
+                "so that may be what differs, and not the systems. Rate all systems alike.",
+                {"It is part of the system, or cannot matter": {"where": {name: [FILLED, BLANK]}}},
+                source,
+            )
+
+
+def _influences(table: Table) -> Iterator[tuple[str, pa.Array, str]]:
+    if "rater" in table and "user" in table:
+        is_own = pc.equal(table.text("rater"), table.text("user"))
+        yield table.roles["user"], is_own, "raters judged their own recommendations"
+    for name in table.others:
+        if is_suggestion(table, name) and not pa.types.is_nested(table.column(name).type):
+            yield name, table.text(name).is_valid(), "an answer was suggested"
 
 
 def _met(table: Table, name: str, who: str) -> list[_Met]:
