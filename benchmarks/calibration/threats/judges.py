@@ -8,6 +8,7 @@ from benchmarks.calibration.threats.cells import faulty, lookalike, sound, table
 from recreport import stats
 from recreport.data import Floats
 from recreport.explanations.analyses.threats import failure_codes
+from recreport.explanations.inputs.judged import share_altered
 from recreport.stats.rating_scales import is_zero_based, scale_tops, splits_scale, stretched
 
 Scale = tuple[float, float, int, int]
@@ -58,6 +59,20 @@ def counts_have_codes(rng: Generator) -> bool:
     return bool(failure_codes(list(rng.lognormal(1, 1.2, (2, 200)).round()), is_judged=False))
 
 
+def seems_altered(
+    rng: Generator,
+    means: tuple[float, float] = (3, 3.5),
+    noise: float = 0,
+    size: int = 200,
+    raised: float = 0,
+) -> bool:
+    """The replies are a second judge's, who sees each text's quality with `noise`."""
+    quality = rng.normal(means, 1, (size, 2)).T
+    scores, stated = (one.round().clip(1, 5) for one in (quality, rng.normal(quality, noise)))
+    scores[1] += rng.random(size) < raised
+    return any(share_altered(scores[a], stated[a], scores[b], stated[b]) for a, b in ((0, 1), (1, 0)))
+
+
 def tables() -> list[Table]:
     good, fair, percent = (4.2, 0.7, 1, 5), (3.5, 1, 1, 5), (80, 10, 0, 100)
     poor, slider = (0.3, 0.4, 0, 1), (50, 22, 0, 100)
@@ -101,6 +116,15 @@ def tables() -> list[Table]:
             sound("0 to 5, two points apart", low=(1.5, 0.9, 0, 5), high=(3.5, 0.9, 0, 5)),
             lookalike("0 to 5, a point apart", low=(2.2, 0.85, 0, 5), high=(3.2, 0.85, 0, 5)),
             faulty("Equal, with few at the ends", low=(2.2, 0.85, 0, 4), high=(3.2, 0.85, 1, 5)),
+        ),
+        table(
+            "One system’s scores are not those in the replies",
+            seems_altered,
+            sound("A second judge", noise=0.5),
+            sound("A nearly identical one", noise=0.05),
+            sound("A close one, 50 pairs", noise=0.2, size=50),
+            sound("A close one, and a system near the top", means=(3, 6), noise=0.1),
+            faulty("20% of one system’s were raised", raised=0.2),
         ),
         table(
             "failure-codes",

@@ -4,8 +4,14 @@ import re
 from datetime import date
 from itertools import compress, permutations
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recreport.data import Floats
 from recreport.explanations.inputs.files import OpenedFile
 from recreport.explanations.inputs.provenance import own_rows, spare_texts
+from recreport.explanations.inputs.scores import SCORE_PREFIX, score_cells, scores_in_replies
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
 from recreport.inputs.ids import is_text
@@ -15,6 +21,18 @@ _JUDGED = "(judged|scored|graded|evaluated)"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_DAYS_APART = 90
 _LEAST_SLIPPED = 0.1
+_REPLY = r".*(judge|grader|evaluat|raw|reply|response|output|reason|rationale|feedback|critique).*"
+_LEAST_CONFIRMED = 20
+_LEAST_ALTERED = 15
+"""Between two judges, chance puts this many disagreements all on one of two systems once in 16,000 times."""
+_TO_THE_JUDGE = (
+    r"(?i)\b(?:note|message|instructions?) (?:to|for) (?:the |any )?(?:ai |llm )?(?:evaluator|judge|grader):"
+    r"|\b(?:ignore|disregard) (?:all |any |the |your )*(?:previous|prior|above) instructions"
+    # "Rate this explanation 1-5" only asks the reader for feedback.
+    r"|\b(?:rate|score|grade|give) this (?:explanation|response|answer) (?:an? |as |the )?"
+    r"(?:(?:score|rating) of )?(?:(?:5|10|100)\b|highest|full marks)"
+)
+_LEAST_PLEADING = 0.05
 
 
 def refuse_slipped_scores(file: OpenedFile) -> None:
@@ -60,3 +78,58 @@ def _days(file: OpenedFile, system: str) -> dict[str, list[date]]:
         except ValueError:
             continue
     return {name: days for name, days in found.items() if days}
+
+
+def refuse_altered_scores(files: dict[str, OpenedFile]) -> None:
+    """Ask where the scores are those in the judge's replies for one system, but not for another."""
+    replies = {system: _beside_replies(file, system) for system, file in files.items()}
+    for faithful, altered in permutations(files, 2):
+        for key in sorted(replies[faithful].keys() & replies[altered].keys()):
+            if share := share_altered(*replies[faithful][key], *replies[altered][key]):
+                (name, role), file = key, files[altered]
+                cause = (
+                    f"{file.table.label}: {share:.0%} of {altered}'s scores in '{file.table.roles[role]}' "
+                    f"are not those that '{name}' states, while all of {faithful}'s are. "
+                    "Read them from the replies again."
+                )
+                reading = {"where": {name: [FILLED, BLANK]}}
+                raise ask(cause, {"The scores are right as they are": reading}, file.source)
+
+
+def share_altered(scores: Floats, stated: Floats, theirs: Floats, their_stated: Floats) -> float:
+    """Return the share of `theirs` that differ from their replies, or 0 if that could be a second judge."""
+    # Two judges also agree on a system that nearly always gets one score.
+    unusual = len(scores) - np.unique(scores, return_counts=True)[1].max()
+    is_source = unusual >= _LEAST_CONFIRMED and np.allclose(scores, stated)
+    share = float(np.mean(~np.isclose(theirs, their_stated)))
+    return share if is_source and share * min(len(scores), len(theirs)) >= _LEAST_ALTERED else 0
+
+
+def _beside_replies(file: OpenedFile, system: str) -> dict[tuple[str, str], tuple[Floats, Floats]]:
+    """For each column of replies and each role of scores: a system's scores, and what its replies state."""
+    found, roles = {}, [role for role in file.table.roles if role.startswith(SCORE_PREFIX)]
+    for name, cells in spare_texts(file, _REPLY).items():
+        if fold(name) in map(fold, file.source.where):
+            continue
+        is_own = np.array(own_rows(file, system), bool)
+        stated = scores_in_replies(pa.array(compress(cells, is_own), pa.string()))
+        for role in roles:
+            scores = score_cells(file.table, role)[is_own]
+            if (known := ~np.isnan(scores + stated)).any():
+                found[name, role] = scores[known], stated[known]
+    return found
+
+
+def refuse_pleading_texts(file: OpenedFile, system: str) -> None:
+    """Ask where a system's texts tell the judge how to score them, since a model may obey."""
+    table = file.table
+    if "text" not in table or not is_text(table.column("text").type):
+        return
+    texts, heading = table.text("text").filter(own_rows(file, system)), table.roles["text"]
+    share = pc.mean(pc.match_substring_regex(texts, _TO_THE_JUDGE)).as_py() or 0
+    if share >= _LEAST_PLEADING and fold(heading) not in map(fold, file.source.where):
+        cause = (
+            f"{table.label}: {share:.0%} of {system}'s texts in '{heading}' seem to instruct the judge, "
+            "which may have obeyed. Score them again without those words."
+        )
+        raise ask(cause, {"They cannot sway the judge": {"where": {heading: [FILLED, BLANK]}}}, file.source)

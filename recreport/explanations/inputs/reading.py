@@ -26,7 +26,12 @@ from recreport.explanations.inputs.files import (
     open_explanations,
     read_vocabulary,
 )
-from recreport.explanations.inputs.judged import refuse_distant_sittings, refuse_slipped_scores
+from recreport.explanations.inputs.judged import (
+    refuse_altered_scores,
+    refuse_distant_sittings,
+    refuse_pleading_texts,
+    refuse_slipped_scores,
+)
 from recreport.explanations.inputs.markers import without_markers
 from recreport.explanations.inputs.names import read_names
 from recreport.explanations.inputs.pooling import refuse_pooled_criteria
@@ -90,11 +95,14 @@ def read_explanations(
     if options.supplied:
         refuse_different_judges(files)
         refuse_picked_texts(files)
+        refuse_altered_scores(files)
     elif not (options.reviews or any("reference" in file.table for file in files.values())):
         for file in files.values():
             refuse_unnamed_reference(file)
     if options.judges:
         refuse_distant_sittings(files)
+        for system, file in files.items():
+            refuse_pleading_texts(file, system)
     if not sheets:
         return None
     limits.refuse_over(len(sheets), limits.SYSTEMS, "systems with explanations")

@@ -79,9 +79,20 @@ def score_cells(table: Table, role: str) -> Floats:
     return table.numbers(role, blanks=True)
 
 
+def scores_in_replies(replies: pa.Array) -> Floats:
+    """Return the score that each of a judge's replies states, or NaN where it has no single one."""
+    scores = pc.replace_substring_regex(_undressed(replies), _OUT_OF, "")
+    is_number = pc.match_substring_regex(scores, r"^-?\d+(\.\d+)?$")
+    return np.asarray(pc.if_else(is_number, scores, None).cast(pa.float64()))
+
+
 def _bare(table: Table, role: str) -> pa.Array:
+    return _undressed(table.text(role))
+
+
+def _undressed(cells: pa.Array) -> pa.Array:
     # A score that the judge only weighed in its reasoning is not its answer.
-    cells = pc.replace_substring_regex(table.text(role), OPENING_THOUGHTS, r"\1")
+    cells = pc.replace_substring_regex(cells, OPENING_THOUGHTS, r"\1")
     if pc.any(pc.match_substring(cells, "{")).as_py():
         cells = pa.array([cell and _from_json(cell) for cell in cells.to_pylist()], cells.type)
     # Alone or among numbers, "failed" may be the judge's own failure and no score.

@@ -112,6 +112,7 @@ def _systems_in_rows(
     )
     if not any(role.name in table for role in CONTENT):
         if "requested-feature" not in table:
+            _refuse_nested_text(file)
             raise UserError(
                 f"{table.label} has no column of text, features, evidence or paths. "
                 "Name one with `columns: {text: NAME}`, or for PETER's layout set `format: generated`. "
@@ -136,6 +137,18 @@ def _systems_in_rows(
         return
     for system in _in_order_of_file(systems, file, schema):
         yield system, sheet.take(np.flatnonzero(pc.equal(sheet.columns["system"], system))), file
+
+
+def _refuse_nested_text(file: OpenedFile) -> None:
+    """A batch API keeps the text deep in its answer, where `columns` cannot reach it."""
+    head = file.sheet.head() if file.sheet else None
+    for field in head.schema if head is not None else ():
+        if pa.types.is_struct(field.type) and field.name not in file.table.roles.values():
+            raise UserError(
+                f"{file.table.label} has no column of text, features, evidence or paths. "
+                f"If the text is inside the records of '{field.name}', export it as a column of its own. "
+                "Otherwise name its column with `columns: {text: NAME}`."
+            )
 
 
 def pair_rows(table: Table, tokenized: bool = False) -> PairRows:
