@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 from recreport.errors import UserError
 from recreport.inputs.dates import are_out_of_order
 from recreport.inputs.ids import natural_order
+from recreport.inputs.period_direction import COUNTS_BACK
 from recreport.inputs.roles import listed
 
 _YEAR_LAST = re.compile(r"^(\d{1,4}?)(20\d\d|2\d)$")
@@ -17,7 +18,9 @@ _PART_OF_YEAR = re.compile(r"(\D*)(\d{1,2})(?:\.0|[月周週월주])?")
 _COUNTER = re.compile(r"(?i)(\D*|20\d\d\W?w)(\d{1,3})(?::00|\.0|\D*)")
 """An ISO week may have been joined to the calendar year, which calls the last days of 2025 `2025-W01`."""
 _CYCLE_ENDS = (23, 24, 28, 29, 30, 31, 52, 53, 365, 366)
-_BACKWARDS = re.compile(r"(?i)\b(ago|before|prior|earlier|back)\b|(^|[\s(=]|^t)[-−]#|^t - #")
+_BACKWARDS = re.compile(rf"{COUNTS_BACK.pattern}|(^|[\s(=]|^t)[-−]#|^t - #|^l#[dwm]$")
+_UNITS_AGO = re.compile(r"(?i)[dwmyn] ?[-−] ?(0|[1-9]\d*)")
+"""`M-1` is last month, but `W-01` is a year's first week."""
 _COUNT_THEN_WORDS = re.compile(r"(\D*)(\d{1,2})(?!\d|[-/.]\d+[-/.]\d)(?:st|nd|rd|th)?(.*)")
 _WORD = re.compile(r"([^\W\d_]+?)s?(?![^\W\d_])")
 
@@ -117,6 +120,8 @@ def _span(pairs: list[tuple[int, int]]) -> int:
 
 
 def _count_back(names: Sequence[str]) -> bool:
+    if all(map(_UNITS_AGO.fullmatch, names)):
+        return True
     shapes = {re.sub(r"s\b", "", re.sub(r"\d+", "#", name)) for name in names}
     return len(shapes) == 1 and bool(_BACKWARDS.search(shapes.pop()))
 

@@ -7,9 +7,12 @@ from itertools import pairwise
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
 _SHORT_YEAR = re.compile(r"(\d\d)[-/.]\w{1,3}[-/.](\d\d)(?!\d)")
-_YEAR_AND_MONTH = re.compile(r"\d{4}[-/.]\d{1,2}|\d{1,2}[-/.]\d{4}|[^\W\d]{3,9}\.?[-/, ]+\d{4}")
-_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|.*[^\W\d]{3}.*\d{2}")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR_AND_MONTH = re.compile(
+    r"\d{4}[-/.]\d{1,2}|\d{1,2}[-/.]\d{4}|[^\W\d]{3,9}\.?[-/, ]+\d{4}"
+    rf"|20\d\d[-/ ](?i:({'|'.join(_MONTHS)})[a-z]*)"
+)
+_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|.*[^\W\d]{3}.*\d{2}")
 _DAY_THEN_NAME = re.compile(rf"\D*(\d{{1,2}})(?:st|nd|rd|th)?[-/. ]*({'|'.join(_MONTHS)})")
 _TWO_NUMBERS = re.compile(r"\D*(\d{1,2})([-/.])(\d{1,2})(?!\d|\2\d)")
 _NAME_THEN_YEAR = re.compile(rf"({'|'.join(_MONTHS)})[a-z]*[- ]'?(2\d)")

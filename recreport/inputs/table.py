@@ -22,6 +22,13 @@ from recreport.inputs.formats.sheet import Place, Sheet
 from recreport.inputs.ids import Ids, LostDigits, as_text, encode, extent, is_list
 from recreport.inputs.matching import refuse_ids_in_two_cases
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
+from recreport.inputs.period_direction import (
+    are_counters,
+    dating_columns,
+    may_count_back,
+    refuse_backward_heading,
+    refuse_later_dates,
+)
 from recreport.inputs.period_years import names_year, refuse_year_apart
 from recreport.inputs.placeholders import without_total
 from recreport.inputs.roles import (
@@ -214,7 +221,17 @@ def open_with_roles(
     for year in (name for name in sheet.names if "period" in roles and names_year(name)):
         if year not in roles.values():
             refuse_year_apart(read_columns(sheet, {}, [year, roles["period"]]).data, sheet.label)
+    if "period" in roles:
+        _refuse_counting_back(sheet, roles["period"])
     return sheet, roles
+
+
+def _refuse_counting_back(sheet: Sheet, period: str) -> None:
+    dating = dating_columns(sheet.names, period)
+    if (dating or may_count_back(period)) and are_counters(read_columns(sheet, {}, [period]).column(period)):
+        refuse_backward_heading(period, sheet.label)
+        for name in dating:
+            refuse_later_dates(read_columns(sheet, {}, [name, period]).data, sheet.label)
 
 
 def _open_with_roles(

@@ -41,6 +41,9 @@ def ordered(periods):
         "Week 4 (26 Jan)|Week 5 (2 Feb)|Week 6 (9 Feb)",
         "Week 1-2|Week 3-4",
         "week-1|week-2",
+        "W-01|W-02",
+        "2025 November|2025 December|2026 January",
+        "2026-Mar|2026-Apr",
         "Week - 1|Week - 2",
         "1 before|2 after",
         "1 Dec|2 Jan",
@@ -91,6 +94,12 @@ def test_periods_are_put_in_the_order_of_time(periods):
         ("2 weeks ago|1 week ago", "count back"),
         ("T-2|T-1|T-0", "count back"),
         ("-2|-1", "count back"),
+        ("M-2|M-1", "count back"),
+        ("D-14|D-7", "count back"),
+        ("lag2|lag1", "count back"),
+        ("t_minus_2|t_minus_1", "count back"),
+        ("L2M|L1M", "count back"),
+        ("last 30 days|last 7 days", "count back"),
         ("1 Okt 2025|1 Dez 2025", "in words"),
         ("27 Okt 2025|3 Nov 2025", "in words"),
         ("2025 Spring|2025 Fall", "in words"),
@@ -145,3 +154,33 @@ def test_blank_users_may_be_visitors_who_count():
     rows = pd.DataFrame({"user": ["u", None], "item": ["a", "b"]})
     with pytest.raises(recreport.UserError, match="not signed in"):
         recreport.score(rows, {"A": rows[:1]}, ["recall"])
+
+
+@pytest.mark.parametrize("heading", ["weeks_ago", "MonthsBack", "week_offset"])
+def test_a_heading_may_say_that_periods_count_back(heading):
+    rows = pd.DataFrame({"user": "u", "item": ["a", "b"], heading: [1, 2]})
+    source = {"frame": rows, "columns": {"period": heading}}
+    with pytest.raises(recreport.UserError, match="may count back"):
+        recreport.score(source, {"A": source}, ["recall"])
+
+
+@pytest.mark.parametrize(
+    ("column", "times"),
+    [
+        ("week_start", ["2026-05-04", "2026-05-11"]),
+        ("date", [20260504, 20260511]),
+        ("timestamp", [1777900000, 1778900000]),
+        ("event_ts", pd.to_datetime(["2026-05-04 10:00", "2026-05-11 09:00"])),
+    ],
+)
+def test_dates_may_show_that_periods_count_back(column, times):
+    rows = pd.DataFrame({"user": "u", "item": ["a", "b"], "period": [1, 2]})
+    assert len(recreport.score(rows.assign(**{column: times}), {"A": rows}, ["recall"]))
+    with pytest.raises(recreport.UserError, match="'1' comes after '2'"):
+        recreport.score(rows.assign(**{column: times[::-1]}), {"A": rows}, ["recall"])
+
+
+def test_periods_that_one_job_filled_in_may_come_in_any_order():
+    rows = pd.DataFrame({"user": "u", "item": ["a", "b"], "period": [1, 2]})
+    filled = rows.assign(created_at=["2026-05-04 10:05", "2026-05-04 10:00"])
+    assert len(recreport.score(filled, {"A": rows}, ["recall"]))
