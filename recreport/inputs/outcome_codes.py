@@ -18,6 +18,8 @@ _SIGNED = re.compile("(?i)reward|penalt|utility|score|delta|change|diff|vote|fee
 _LEAST_TO_JUDGE = 20
 _LEAST_NEGATIVE = 5
 _LEAST_CODE = 99
+_RECENT_SECONDS = (1.2e9, 2.2e9)
+_FEW_YEARS = 1e8
 
 
 def refuse_ids_as_outcome(table: Table, name: str) -> None:
@@ -32,6 +34,22 @@ def refuse_ids_as_outcome(table: Table, name: str) -> None:
         raise UserError(
             f"In {table.label}, '{name}' holds ids, which cannot be added up. "
             "Export a column that is 1 where there is an id and 0 elsewhere, and compare that."
+        )
+
+
+def refuse_times_as_outcome(table: Table, name: str, values: np.ndarray) -> None:
+    """Stop at Unix times among zeros or blanks. No amounts lie so close together and so far from 0."""
+    filled = values[values > 0]
+    if not _LEAST_TO_JUDGE <= len(filled) < len(values):
+        return
+    low, high = float(filled.min()), float(filled.max())
+    earliest, latest = _RECENT_SECONDS
+    units = (1, 1e3, 1e6, 1e9)
+    is_recent = any(earliest < low / unit < latest and (high - low) / unit < _FEW_YEARS for unit in units)
+    if is_recent and 2 * len(np.unique(filled)) > len(filled):
+        raise UserError(
+            f"In {table.label}, '{table.roles.get(name, name)}' holds times, which cannot be added up. "
+            "Export a column that is 1 where there is a time and 0 elsewhere, and compare that."
         )
 
 

@@ -6,12 +6,14 @@ import pyarrow as pa
 from recreport.errors import UserError
 from recreport.inputs.assignment import require_blanks_as_zero
 from recreport.inputs.filters import is_blank
-from recreport.inputs.ids import is_text
+from recreport.inputs.formats.sheet import SAMPLE_ROWS
+from recreport.inputs.ids import as_text, is_text
 from recreport.inputs.outcome_codes import (
     refuse_codes_as_clicks,
     refuse_ids_as_outcome,
     refuse_negative_count,
     refuse_reversed_sign,
+    refuse_times_as_outcome,
 )
 from recreport.inputs.response_times import holds_response_dates, holds_response_times, refuse_stand_ins
 from recreport.inputs.roles import CLICK, CONVERSION, fold
@@ -51,6 +53,8 @@ def read_outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
         refuse_negative_count(table, name, values)
         refuse_codes_as_clicks(table, name, values)
     refuse_reversed_sign(table, name, values)
+    refuse_times_as_outcome(table, name, values)
+    _refuse_copied_key(table, name, values)
     if values.dtype.kind != "f" or not (is_missing := np.isnan(values)).any():
         return values
     blanks = int(is_missing.sum())
@@ -61,6 +65,20 @@ def read_outcome(table: Table, name: str, study: LogStudy) -> np.ndarray:
         "needs every outcome. If blanks were not measured, remove all rows of their requests.",
     )
     return np.where(is_missing, 0.0, values)
+
+
+def _refuse_copied_key(table: Table, name: str, values: np.ndarray) -> None:
+    """A left join of clicks fills in the row's own position or item, which would weight each click."""
+    rows = np.flatnonzero(values > 0)[:SAMPLE_ROWS]
+    if len(rows) < _LEAST_TO_JUDGE or values[rows].min() == values[rows].max():
+        return
+    cells = as_text(pa.array(values[rows]))
+    for role in ("position", "item"):
+        if cells.equals(as_text(table.column(role).take(rows).combine_chunks())):
+            raise UserError(
+                f"In {table.label}, '{name}' repeats the row's {role}, which cannot be added up. "
+                "Export a column that is 1 where there was a response and 0 elsewhere, and compare that."
+            )
 
 
 def refuse_responses_only(table: Table, outcomes: dict[str, np.ndarray]) -> None:

@@ -263,8 +263,10 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
                 f"{_ONE_ROW.capitalize()}, or name `outcomes`."
             )
         if len(outcomes) != 1:
+            untimed = [name for name in free if not roles.TIMESTAMP.has_name(name)]
             choices = {
-                f"'{name}' decides": {"outcomes": [name]} for name in (outcomes or free)[:MOST_CHOICES]
+                f"'{name}' decides": {"outcomes": [name]}
+                for name in (outcomes or untimed or free)[:MOST_CHOICES]
             }
             raise ask(f"{label} does not say which column is the primary outcome.", choices)
     grouped_by = [

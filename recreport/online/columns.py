@@ -22,6 +22,7 @@ from recreport.inputs.outcome_codes import (
     refuse_negative_count,
     refuse_one_and_two,
     refuse_reversed_sign,
+    refuse_times_as_outcome,
 )
 from recreport.inputs.roles import CLICK, CONVERSION, REVENUE, fold, listed
 from recreport.inputs.spare import holds_times
@@ -156,6 +157,7 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
     if name in ("click", "conversion"):
         refuse_negative_count(table, name, values)
     refuse_reversed_sign(table, name, values)
+    refuse_times_as_outcome(table, name, values)
     if name == "conversion" and "conver" in fold(table.roles.get(name, name)):
         refuse_one_and_two(table, name, values)
     if not (blanks := int(np.isnan(values).sum())):

@@ -145,3 +145,11 @@ def test_a_position_with_no_response_is_a_threat_unless_its_item_is_pinned(writt
     dead = shown.assign(click=shown.click * (shown.position != 2))
     assert threats(written, dead.assign(item=(dead.position + dead.user) % 5)) == ["position-bias"]
     assert not threats(written, dead)
+
+
+def test_a_clicks_position_item_or_time_is_no_amount(written, shown):
+    shown = shown.assign(item=shown.item + 1000)
+    joined = {"row's position": shown.position, "row's item": shown.item, "times": shown.index + 1777900000}
+    for cause, values in joined.items():
+        with pytest.raises(UserError, match=f"{cause}, which cannot be added up"):
+            threats(written, shown.assign(hit=shown.click * values), outcomes=["hit"])
