@@ -1,6 +1,7 @@
 """The scorecard's lines for observations of any kind: the leading candidate on each measure and group."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from recreport.pages.changes import bounded, percent_digits
 from recreport.render.numbers import digits_for
@@ -39,7 +40,12 @@ def group_lines(report: Report, about: Outline, groupings: Sequence[str]) -> lis
     claims = _claims(report, about, [about.primary], about.labels(list(groupings)))
     listed = _worst_first(claims, MOST_GROUPS)
     block = f"{report.label(about.primary)} by group{_cut(len(listed), len(claims))}"
-    return [score_line(report, block, group_name(claim.estimate.group), claim) for claim in listed]
+    lines = [score_line(report, block, group_name(claim.estimate.group), claim) for claim in listed]
+    if all(line.style == "change" for line in lines):
+        return lines
+    # Groups can be compared only on one axis.
+    digits = max(digits_for([claim.estimate]) for claim in listed)
+    return [replace(line, change=line.claim.estimate, style="signed", digits=digits) for line in lines]
 
 
 def _claims(report: Report, about: Outline, measures: Sequence[str], groups: Sequence[str]) -> list[Claim]:

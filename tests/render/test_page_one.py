@@ -99,6 +99,13 @@ def test_the_scorecard_shows_a_harmed_group_among_many(written, long, tmp_path):
     assert all(line.claim.is_clear for line in page.lines) and "is stricter" in page.scorecard.caption
 
 
+def test_groups_share_an_axis_where_one_has_no_percentage(written, long):
+    region = np.arange(USERS) % 3
+    table = long(scores(A=np.where(region == 1, 0, 1), B=1.2), region=region)
+    _, *groups = written(GROUPS, scores=table, user_groups=["region"]).displays["scorecard"].records
+    assert [(line.style, line.change.statistic) for line in groups] == [("signed", "mean-difference")] * 3
+
+
 def test_a_percentile_next_to_zero_does_not_set_a_tables_digits(written, long):
     rng = np.random.default_rng(0)
     runs = [long({name: rng.random(USERS) ** 12 for name in "AB"}).assign(repetition=at) for at in range(2)]
