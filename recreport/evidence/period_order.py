@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
 from itertools import combinations, pairwise
 
 from recreport.errors import UserError
@@ -23,13 +25,19 @@ _UNITS_AGO = re.compile(r"(?i)[dwmyn] ?[-−] ?(0|[1-9]\d*)")
 """`M-1` is last month, but `W-01` is a year's first week."""
 _COUNT_THEN_WORDS = re.compile(r"(\D*)(\d{1,2})(?!\d|[-/.]\d+[-/.]\d)(?:st|nd|rd|th)?(.*)")
 _WORD = re.compile(r"([^\W\d_]+?)s?(?![^\W\d_])")
+_PACKED = re.compile(r"(\D*)(\d{5,8})")
+_PACKED_DAYS = {6: ("%y%m%d", "%d%m%y", "%m%d%y"), 8: ("%Y%m%d", "%d%m%Y", "%m%d%Y")}
+_RECENT_DATE = re.compile(r"20(?!99)\d\d-?[01]\d")
+_STAND_IN = re.compile(r"(0*1|1753|1899|19(00|01|69|70)|2099|2[1-9]\d\d|[3-9]\d{3})-?(01|12).*|-1|0+")
 
 
 def refuse_misordered(names: Sequence[str]) -> None:
     """Raise if the last of these periods may not be the latest, which page one and the gates judge."""
+    _refuse_stand_ins(names)
     _refuse_new_year(names)
     causes = {
         "seem to name the larger unit, such as the year, last": _count_from_the_right,
+        "seem to be dates that end in the year": _end_in_year,
         "seem to start counting again": _count_again,
         "seem to count back in time": _count_back,
         "differ in words whose order is not known": _differ_in_words,
@@ -40,6 +48,36 @@ def refuse_misordered(names: Sequence[str]) -> None:
                 f"The periods {listed(names, 4)} {cause}, so '{names[-1]}' may not be the latest. Write them "
                 "as YYYY-MM-DD, or with numbers that count up and the largest unit first, as in '2026-W03'."
             )
+
+
+def _refuse_stand_ins(names: Sequence[str]) -> None:
+    """A warehouse writes such a date where its calendar has no match, as for the newest rows."""
+    others = [name for name in names if not _RECENT_DATE.match(name)]
+    if 0 < len(others) < len(names) and all(map(_STAND_IN.fullmatch, others)):
+        raise UserError(
+            f"The period '{others[0]}' seems to stand for a missing date, so its rows may belong to the "
+            "latest period. Give them their real period, or leave them out of every file with `where`."
+        )
+
+
+def _end_in_year(names: Sequence[str]) -> bool:
+    """Whether days such as 28092026 and 05102026 may have another order than their numbers."""
+    found = [match for name in names if (match := _PACKED.fullmatch(name))]
+    if len(found) < len(names) or len({match[1] for match in found}) > 1:
+        return False
+    # A column of numbers drops the day's leading zero.
+    digits = [match[2].zfill(len(match[2]) + len(match[2]) % 2) for match in found]
+    if len({*map(len, digits)}) > 1 or all(re.fullmatch(r"20\d{4}", one) for one in digits):
+        return False
+    readings: list[tuple[timedelta, bool]] = []
+    for layout in _PACKED_DAYS[len(digits[0])]:
+        with suppress(ValueError):
+            days = [datetime.strptime(one, layout) for one in digits]
+            if all(2000 <= day.year < 2100 for day in days):
+                readings.append((max(days) - min(days), days != sorted(days)))
+    # Six digits nearly always have several readings, so only the one that is nearest in time counts.
+    likely = sorted(readings)[:1] if len(digits[0]) == 6 else readings
+    return any(reorders for _, reorders in likely)
 
 
 def _refuse_new_year(names: Sequence[str]) -> None:

@@ -57,6 +57,12 @@ def ordered(periods):
         "29.12.25|05.01.26",
         "25/12/25|26/01/26",
         "0105|0112|0119",
+        "09212026|09282026|10052026",
+        "01102026|01112026|01122026",
+        "20251231|20260101",
+        "1970-01-01|1970-01-02",
+        "1999-12|2000-01",
+        "19991231|20000101",
     ],
 )
 def test_periods_are_put_in_the_order_of_time(periods):
@@ -79,6 +85,14 @@ def test_periods_are_put_in_the_order_of_time(periods):
         ("512026|522026|012027", "larger unit"),
         ("1126|1226|0127", "larger unit"),
         ("110126|120126|10127", "larger unit"),
+        ("21092026|28092026|05102026", "end in the year"),
+        ("21092026|28092026|5102026", "latest"),
+        ("210926|280926|051026", "latest"),
+        ("03012026|02022026", "end in the year"),
+        ("2026-09-07|1970-01-01", "missing date"),
+        ("2026-09|9999-12", "missing date"),
+        ("20260907|19000101", "missing date"),
+        ("20260907|0", "missing date"),
         ("30|31|1|2", "counting again"),
         ("1230|1231|0101", "counting again"),
         ("22:00|23:00|00:00", "counting again"),
@@ -184,3 +198,10 @@ def test_periods_that_one_job_filled_in_may_come_in_any_order():
     rows = pd.DataFrame({"user": "u", "item": ["a", "b"], "period": [1, 2]})
     filled = rows.assign(created_at=["2026-05-04 10:05", "2026-05-04 10:00"])
     assert len(recreport.score(filled, {"A": rows}, ["recall"]))
+
+
+def test_a_range_beside_a_list_is_a_period_and_no_list():
+    weeks = ["[2026-09-07,2026-09-14)", "[2026-09-14,2026-09-21)"]
+    truth = pd.DataFrame({"user": "u", "item": ["1", "5"], "period": weeks})
+    run = pd.DataFrame({"user": "u", "items": ["{1,2,3}", "{4,5,6}"], "period": weeks})
+    assert recreport.score(truth, {"A": run}, ["rr"])["value"].mean() == 0.75

@@ -31,6 +31,8 @@ POSITION = "position in the list"
 _PLURALS = {"items", "itemids", "recs", "recommendations", "recommendeditems", "ranking", *SUBMISSION_NAMES}
 # Python's sets and Scala's. PostgreSQL's arrays, which keep their order, have no space after a comma.
 _SET = r"""^(\{|(Hash)?Set\()('[^']*'|[^\s,:"{}]+), """
+# Not PostgreSQL's range, which ends in a round bracket.
+_PRINTED_LIST = r"(?s)^\s*\[(.*[^)\s])?\s*$"
 _KEYS = ("user", "request", "sample", "system", "repetition", "period")
 
 
@@ -60,7 +62,7 @@ class _Exploded:
                 flat[name] = position_of(offsets_of(lengths)).astype(np.int32)
                 continue
             column = items if name == self.item else data[name].combine_chunks()
-            if is_text(column.type) and pc.all(pc.match_substring_regex(column, r"^\s*\[")).as_py():
+            if is_text(column.type) and pc.all(pc.match_substring_regex(column, _PRINTED_LIST)).as_py():
                 column = list_cells.split_lists(column)
             if not is_list(column.type):
                 flat[name] = (pc.dictionary_encode(column) if is_text(column.type) else column).take(parent)
