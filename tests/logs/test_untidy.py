@@ -162,3 +162,4 @@ def test_gates_ask_whether_weeks_are_periods(written, rows):
         mean(frame=weekly)
     assert mean(frame=weekly, columns={"period": "none"}) == pytest.approx(0.5)
     assert mean(frame=rows.assign(week=1, signup_month=rows.user % 3)) == pytest.approx(0.5)
+    assert mean(frame=rows.assign(dt=[{"day": 1}] * len(rows))) == pytest.approx(0.5)

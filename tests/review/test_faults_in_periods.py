@@ -1,5 +1,7 @@
 """Missing lists must not carry a gate or pass for a change, wherever in the study they lie."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -158,3 +160,20 @@ def test_a_gate_on_groups_in_every_period_does_not_pass_on_the_latest_alone(writ
     study = {"users": users, "user_groups": ["plan"], "metrics": ["rr"], "gates": [gate]}
     with pytest.raises(recreport.UserError, match="for the latest alone"):
         written(["monitoring", "gates"], truth=truth([1, 2]), systems={"Old": old, "New": new}, **study)
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "asks"),
+    [
+        ("ds", ["2026-09-07", "2026-09-14"], True),
+        ("date_key", [20260801, 20260901], True),
+        ("sprint", [9, 10], True),
+        ("ds", ["2026-09-07", "2026-09-08"], False),
+        ("signup_date", ["2026-09-07", "2026-09-14"], False),
+    ],
+)
+def test_gates_ask_whether_dates_weeks_apart_are_periods(written, column, values, asks):
+    held, run = (lists(rate, 1).drop(columns="period") for rate in (1, 0.5))
+    systems = {"Old": run.assign(**{column: np.repeat(values, 200)})}
+    with pytest.raises(recreport.UserError, match="could be the period") if asks else nullcontext():
+        written(["estimates"], truth=held, systems=systems, metrics=["rr"], gates=[{"at-least": 0.1}])
