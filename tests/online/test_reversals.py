@@ -39,3 +39,10 @@ def test_an_arm_that_brings_back_small_buyers_is_not_losing(written):
     is_return = (rows.date > "2026-05-04") & (rows.user // 2 % 4 == 0)
     rows = rows.assign(revenue=rows.revenue.mask(is_return, 1))[~is_return | (rows.arm == "new")]
     assert not written(["online"], online=rows).results.threats
+
+
+@pytest.mark.parametrize(("late", "threats"), [(-1, ["reversing-effect"]), (1, [])])
+def test_periods_serve_where_a_log_has_no_days(written, late, threats):
+    rows = log(3, late)
+    rows["week"] = "Week " + (rows.pop("date").str[-1].astype(int) + 5).astype(str)
+    assert [threat.name for threat in written(["online"], online=rows).results.threats] == threats

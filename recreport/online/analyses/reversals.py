@@ -1,14 +1,22 @@
 """Effects that turn round during an experiment, as when a novelty wears off."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from recreport.analyses.clusters import differences_in
 from recreport.analyses.findings import Findings
+from recreport.errors import UserError
 from recreport.evidence.observations import Observations
+from recreport.evidence.period_order import refuse_misordered
+from recreport.inputs.formats.sheet import RowPlace
+from recreport.inputs.period_columns import names_period
+from recreport.inputs.scenarios import scenario_codes
+from recreport.inputs.table import Table
 from recreport.online.evidence import OnlineExperiment
 from recreport.online.logs import Log
 from recreport.online.times import days_since_entry
@@ -52,10 +60,8 @@ def check_reversals(out: Findings, experiment: OnlineExperiment, log: Log) -> No
 
 def _later_parts(log: Log) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     """The days that hold about the last half and quarter of the rows, by the calendar and by users' stays."""
-    if log.day_of_row is None:
-        return
-    clocks = {"in the later days": log.day_of_row}
-    if log.user is not None and log.entered is not None:
+    clocks = dict(_periods(log)) if log.day_of_row is None else {"in the later days": log.day_of_row}
+    if log.day_of_row is not None and log.user is not None and log.entered is not None:
         since = days_since_entry(log.user, log.entered, log.day_of_row)
         clocks["once users have had it for longer"] = since.astype(np.float64)
     for when, day in clocks.items():
@@ -64,6 +70,18 @@ def _later_parts(log: Log) -> Iterator[tuple[str, NDArray[np.bool_]]]:
             before = np.cumsum(counts)[:-1] / len(day)
             for last in sorted({days[np.abs(before - share).argmin()] for share in _EARLY_SHARES}):
                 yield when, day > last
+
+
+def _periods(log: Log) -> Iterator[tuple[str, NDArray[np.float64]]]:
+    """A log that was summed by week or month has no days, but its periods may have an order."""
+    for name, column in log.spare_columns.items():
+        if names_period(name) and not log.over_time:
+            with suppress(UserError):
+                table = Table("log", pa.table({name: column}), {"period": name}, RowPlace("log"))
+                periods, codes = scenario_codes(table)
+                refuse_misordered([one.period for one in periods])
+                yield "in the later periods", codes.astype(np.float64)
+                return
 
 
 def _during(experiment: OnlineExperiment, log: Log, rows: NDArray[np.bool_]) -> Observations:
