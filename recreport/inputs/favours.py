@@ -15,7 +15,7 @@ from recreport.inputs.table import Table
 from recreport.inputs.training_runs import codes_of
 from recreport.inputs.words import TEST, VALIDATION
 
-_CHOSEN_ON = r"select|tun(e|ing)|earlystop|monitor|val(id(ation)?)?metric|metricforbest"
+_CHOSEN_ON = r"select|tun(e|ing)|earlystop|monitor|val(id(ation)?)?metric|metricforbest|checkpoint|ckpt"
 NOTHING_TO_TUNE = r"(?i)^(most|top)?[ _-]?pop(ular(ity)?)?$|^rand(om)?$"
 NO_DESCENT = r"(?i)als($|[^a-z])|wr?mf|ease|knn|slim|svd|[pr]3"
 """These are solved at once or in a few sweeps."""

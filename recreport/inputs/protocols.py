@@ -25,6 +25,7 @@ _PROTOCOL = re.compile(
     r"(eval(uation)?|test)(args)?(mode|protocol|setting)|protocol|split(ting)?(method|strategy)|"
     rf"(n|num)?(eval|test){_NEGATIVES}|{_NEGATIVES}(eval|test)|(n|num)(eval|test)?(users|items)|"
     r"(filter|exclude|remove|mask)(already)?(seen|viewed|liked|history|train)(items)?|"
+    r"(n|num)?(eval|test)candidates|"
     r"eval(uation)?(args)?(split|order|groupby)|(test|holdout|split)(ratio|size|frac(tion)?)"
 )
 _PREPARATION = re.compile(
@@ -36,6 +37,11 @@ _DATA_PATH = re.compile(r"data(set)?(path|dir|file|folder)")
 _CORE = re.compile(r"(\d+)[-_]?core")
 _FULL_RANKING = re.compile(r"(test|eval)all|full(rank(ing)?|sort|eval)")
 _EDITION = re.compile(r"(data(set)?|test(set|data)?|split|qrels)(version|hash|md5|digest|fingerprint)")
+_TEST_FILE = re.compile(r"(test(set|data)?|qrels|truth)(path|file)")
+_REVISION = re.compile(r"[_.-](v\d+|new|old|fixed|clean(ed)?|filtered)(?![a-z\d])")
+_RANKED_AMONG = re.compile(r"\b(full|uni\d+|pop\d+)\b")
+_WHOLE_CATALOGUE = re.compile(r"all|full|(?!\d+00$|10+1$)\d{4,}")
+"""A first stage retrieves a round number of candidates."""
 _WAYS_TO_SPLIT = {"loo", "leaveoneout", "leavelastout", "random", "temporal", "chronological", "ratio"}
 _BUDGET = re.compile(
     r"(n|num)?(hpo|tuning|search|optuna)(trials|configs|runs|budget)|(n|num)(trials|configs)|bestofn?"
@@ -202,9 +208,23 @@ def _is_protocol(table: Table, name: str, lacks_cutoff: bool) -> bool:
     if _DATA_PATH.fullmatch(plain):
         # Each tool may keep its own copy of the same data.
         return len(set(_CORE.findall(" ".join(pc.unique(table.text(name)).drop_null().to_pylist())))) > 1
+    if _TEST_FILE.fullmatch(plain):
+        paths = _spellings(table, name)
+        return len({_REVISION.sub("", path) for path in paths}) < len(paths)
+    if re.fullmatch("eval(uation)?args", plain):
+        return len({frozenset(_RANKED_AMONG.findall(cell)) for cell in _spellings(table, name)}) > 1
+    if re.fullmatch("(n|num)?candidates", plain):
+        counts = _spellings(table, name)
+        return bool(counts & {"100", "101"}) and any(map(_WHOLE_CATALOGUE.fullmatch, counts))
     if _FULL_RANKING.fullmatch(plain):
         return {*YES, *NO}.issuperset(pc.unique(plain_spelling(table.text(name))).drop_null().to_pylist())
     return any(pattern.fullmatch(plain) for pattern in (_PROTOCOL, _PREPARATION, _EDITION))
+
+
+def _spellings(table: Table, name: str) -> set[str]:
+    if pa.types.is_nested(table.data[name].type):
+        return set()
+    return {cell.lower() for cell in pc.unique(table.text(name)).to_pylist() if cell}
 
 
 def _unlike_rows(table: Table, name: str, slack: float = _SLACK) -> tuple[int, int] | None:

@@ -37,6 +37,10 @@ def table(unit, column, old, new, metric="ndcg"):
         ("test_all", "0", "1"),
         ("num_neg_test", "99", "999"),
         ("data_path", "data/5core", "data/10core"),
+        ("test_file", "test.csv", "test_v2.csv"),
+        ("eval_args", "mode=full", "mode=uni100"),
+        ("candidates", "100", "12101"),
+        ("candidates", "all", "101"),
     ],
 )
 def test_systems_measured_in_different_ways_are_asked_about(source, unit, reader, column, old, new):
@@ -131,3 +135,26 @@ def test_one_systems_best_run_is_no_rival_to_anothers_mean(source, column, old):
     with pytest.raises(UserError, match="'best' for New"):
         read_means(source(table("dataset", column, old, "best")))
     assert read_means(source(table("dataset", column, "best", "best"))).systems == ["Old", "New"]
+
+
+def test_a_checkpoint_chosen_on_test_data_is_asked_about(source):
+    with pytest.raises(UserError, match="Choose every system on validation data"):
+        read_means(source(table("dataset", "checkpoint", "best_valid", "best_test")))
+
+
+@pytest.mark.parametrize(
+    ("column", "old", "new"),
+    [
+        ("test_file", "elliot/test.tsv", "recbole/toys.test.inter"),
+        ("eval_args", "{mode: full; batch: 8}", "{mode: full; batch: 64}"),
+        ("num_candidates", "100", "2000"),
+    ],
+)
+def test_a_tools_own_copy_batch_or_first_stage_is_no_protocol(source, column, old, new):
+    assert read_scores(source(table("user", column, old, new))).systems == ["Old", "New"]
+
+
+def test_a_grid_table_is_read(source):
+    rule = "+---+---+---+\n"
+    text = f"{rule}| model | user | ndcg |\n+===+===+===+\n| A | 1 | 0.2 |\n{rule}| B | 1 | 0.3 |\n{rule}"
+    assert read_scores(source(text)).systems == ["A", "B"]

@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNO
 _FIGURE = re.compile(r"\W*\d")
 TRIMMING = (
     r"^\s*([+|]?\s*(:?--|:-|-:)[-+|,;:\s]*|\(\d+ rows?( affected)?\)[,;\s]*|\d+ rows? (selected|in set).*"
-    r"|Total (responses|rows|records): ?\d+[,;\s]*"
+    r"|\+==[=+]*\s*|Total (responses|rows|records): ?\d+[,;\s]*"
     r"|Completion time: \d{4}-[-\d:.T+Z]+[,;\s]*"
     r"|Time: [\d.]+ ms( \([\d:.]+\))?|\x22?(Applied filters:[\s\S]*|No filters applied\x22?[,;\s]*))$"
 )
