@@ -14,13 +14,14 @@ from recreport.data import Scores
 from recreport.errors import UserError, nearest
 from recreport.evidence.baselines import ask_about_false_rival, check_named_systems
 from recreport.evidence.chance import is_named_random
-from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means
+from recreport.evidence.copied_means import is_copied_mean, refuse_copied_means, refuse_copied_systems
 from recreport.evidence.copied_runs import refuse_copied_runs
 from recreport.evidence.datasets import is_same_source
 from recreport.evidence.gathering import Evidence, gather
 from recreport.evidence.imported import SCALE_GAP, imported_values, metric_named
 from recreport.evidence.keys import results_key
 from recreport.evidence.narrowing import narrowed
+from recreport.evidence.stray_means import refuse_stray_means
 from recreport.inputs.matching import refuse_near_twins
 from recreport.results import Measure, Outline, Results, Row, StudyOutline
 from recreport.study import Source, Study
@@ -199,6 +200,11 @@ def _published(evidence: Evidence, means: Scores, out: Findings) -> Iterator[tup
     if "copied-runs" not in evidence.study.accept:
         splits = [f"{one.period} {one.repetition if one.seed else ''}" for one in means.scenarios]
         refuse_copied_runs(names, [scenario.label for scenario in means.scenarios], ranked, splits)
+    method = [evidence.study.proposed or "", *evidence.study.own_variants]
+    if "identical-systems" not in evidence.study.accept:
+        refuse_copied_systems(ranked, method)
+    if "failure-codes" not in evidence.study.accept:
+        refuse_stray_means(names, ranked, method)
     for place, name in enumerate(names):
         part = Results(
             measures={measure.name: measure for measure in measures},

@@ -1,6 +1,6 @@
-"""One system's row of a table of means that was pasted under a second data set."""
+"""One system's row of a table of means that was pasted under a second data set or system."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations
 from math import comb
@@ -14,6 +14,8 @@ from recreport.evidence.chance import is_named_random
 _FOR_ONE, _FOR_SEVERAL = 0.001, 0.1
 """Bounds on the chance over a whole table. For several values, the chance itself is far smaller."""
 _MOST_DIGITS = 12
+_FEWEST_SHARED = 3
+"""Rivals lie close together, so one or two of their means may well agree."""
 _SPREAD, _SPREAD_GIVEN_ONE = 0.3, 0.03
 """The least share of a value over which it ranges between data sets, before and after one value agrees."""
 _LEAST_TOTAL, _COARSE = 15, 500
@@ -47,6 +49,21 @@ def refuse_copied_means(datasets: Sequence[str], values: Mapping[tuple[str, str]
                     f"{system} has the same means on {first} as on {second}, so one set seems to be a copy. "
                     "Correct it or leave it blank. If both are right, give them more digits."
                 )
+
+
+def refuse_copied_systems(values: Mapping[tuple[str, str], Floats], own: Collection[str]) -> None:
+    """Stop where two baselines agree in every mean. The method's `own` variants may repeat any row."""
+    rivals = [name for name in dict.fromkeys(name for name, _ in values) if name not in own]
+    for first, second in combinations(rivals, 2):
+        shared = [measure for name, measure in values if name == first and (second, measure) in values]
+        x, y = (np.ravel([values[name, measure] for measure in shared]) for name in (first, second))
+        both = ~np.isnan(x + y)
+        is_alike = (x == y)[both].all() and len(np.unique(x[both])) >= _FEWEST_SHARED
+        if is_alike and comb(len(rivals), 2) * _chance_of_agreeing(x[both]) < _FOR_ONE:
+            raise UserError(
+                f"{first} and {second} have the same means everywhere, so one set seems to be a copy. "
+                "Correct it or remove it. If both are right, set `accept: {identical-systems: REASON}`."
+            )
 
 
 def _chance_of_agreeing(values: Floats) -> float:

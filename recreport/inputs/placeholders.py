@@ -1,7 +1,8 @@
 """Rows of a table of users and items that are about nobody: totals, and ids that stand for a blank."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from recreport.data import Floats
 from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED
@@ -24,6 +26,7 @@ _SUMMARY = whole_cell(rf"{CENTRE}|{TALLY}|\(all\)")
 _SUBTOTAL = whole_cell(r".+ (sub)?total|(sub)?total:? .+")
 # An analytics tool folds the users past its row limit into one, under a word or a label in brackets.
 _REMAINDER = whole_cell(r"(all )?others?|(the )?rest|remaining|\(\D+\)|<\D+>|\[\D+\]")
+_FEWEST_PARTS, _ROUNDING, _LEAST_COUNT = 10, 1e-3, 100
 
 
 def without_total(sheet: Sheet) -> Sheet:
@@ -91,3 +94,17 @@ def refuse_placeholders(ids: Ids, role: str, column: str, source: Source) -> Non
         is_total = re.match(_SUMMARY, word) or re.match(_SUBTOTAL, word)
         meaning = "a summary of other rows" if is_total else "several users"
         raise UserError(f"{subject} {meaning}. Remove its rows, or rename it if it is real.")
+
+
+def place_of_total(columns: Iterable[Floats]) -> int | None:
+    """The place that holds the sum of all the others in two columns, whatever its label."""
+    found: Counter[int] = Counter()
+    for values in columns:
+        if np.count_nonzero(values > 0) <= _FEWEST_PARTS:
+            continue
+        place = int(np.nanargmax(values))
+        top = values[place]
+        # Small counts add up to one another by chance.
+        if np.isclose(np.nansum(values) - top, top, _ROUNDING, 0) and (top >= _LEAST_COUNT or top % 1):
+            found[place] += 1
+    return next((place for place, times in found.items() if times > 1), None)

@@ -23,7 +23,7 @@ from recreport.inputs.ids import sorted_ids
 from recreport.inputs.mixed_settings import ask_about_mixed_settings
 from recreport.inputs.money import refuse_currencies
 from recreport.inputs.pairs import holds_topics
-from recreport.inputs.placeholders import refuse_placeholders
+from recreport.inputs.placeholders import place_of_total, refuse_placeholders
 from recreport.inputs.protocols import ask_about_protocols
 from recreport.inputs.roles import without_type
 from recreport.inputs.row_limits import refuse_cut_rows
@@ -145,6 +145,12 @@ def read_scores(
             request_ids.take(distinct.astype(np.int32)) if request_ids else None,
             assigned={system: own[starts[at] : starts[at + 1]] for system, own in assigned.items()},
         )
+        if user_ids is not None and (total := place_of_total(found.values.values())) is not None:
+            table.fail(
+                int(np.argmax(unit == starts[at] + total)),
+                "user",
+                "this user's values are the sums of all the others', so they seem to be totals. Remove them",
+            )
         if request_table and user_ids:
             columns, missing = request_attributes(request_table, user_ids.take(found.user), found.request_ids)
             found = replace(found, request_attributes=columns)
