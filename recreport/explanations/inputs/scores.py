@@ -35,9 +35,12 @@ _DRESSED = (
     r"(-?\d+(?:[.,]\d+)?)[*\]]*(\s*(?:/|out of)\s*\d+)?[*\s\]]*\.?$"
 )
 """A cell that holds one score, as a judge is told to write it: `Score: 4`, `Rating: [[4]]` or `**4**`."""
-_REASONED = r"(?is)^.*(?:\[result\]\s*(\d+(?:\.\d+)?)|\[\[(\d+(?:\.\d+)?)\]\])[*\s.]*$"
+_REASONED = (
+    r"(?is)^.*(?:\[result\]\s*(\d+(?:\.\d+)?)|\[\[(\d+(?:\.\d+)?)\]\]|\\boxed\{(\d+(?:\.\d+)?)\}\$*)[*\s.]*$"
+)
 """Reasoning that ends in a marked score, as the prompts of Prometheus and MT-Bench ask."""
-_SCORE_MARK = r"(?i)\[result\]|\[\["
+_SCORE_MARK = r"(?i)\[result\]|\[\[|\\boxed"
+_ABOUT_THE_REPLY = re.compile(r"(?i)confidence|certainty|(\w+_)?(id|tokens)|latency(_m?s)?")
 _REPLY = r"(?s)\pL.*\d|\d.*\pL"
 _SENTENCE = r"\pL{2}\S*\s+\S+\s+\S"
 _SEVERAL = r"^\[[\d.]+(?:,? [\d.]+|,[\d.]+)+\]$"
@@ -101,7 +104,7 @@ def _undressed(cells: pa.Array) -> pa.Array:
         return pc.replace_substring_regex(pc.replace_substring_regex(cells, _PASS, "1"), _FAIL, "0")
     # Several marks may be those of several criteria.
     has_one = pc.equal(pc.count_substring_regex(cells, _SCORE_MARK), 1)
-    cells = pc.if_else(has_one, pc.replace_substring_regex(cells, _REASONED, r"\1\2"), cells)
+    cells = pc.if_else(has_one, pc.replace_substring_regex(cells, _REASONED, r"\1\2\3"), cells)
     cells = pc.replace_substring_regex(cells, _DRESSED, r"\1\2")
     if pc.any(pc.match_substring_regex(cells, _REPLY)).as_py():
         cells = pa.array(plain_scores(cells.to_pylist()), cells.type)
@@ -114,7 +117,8 @@ def _from_json(cell: str) -> str:
         fields = json.loads(re.sub(r"^```(?:json)?|```$", "", cell))
         (score,) = (value for key, value in fields.items() if key.lower() in SCORE_FIELDS)
         # Another number may be the top of the scale, or a second criterion.
-        if score is not None and sum(isinstance(value, int | float) for value in fields.values()) <= 1:
+        others = (value for key, value in fields.items() if not _ABOUT_THE_REPLY.fullmatch(key))
+        if score is not None and sum(isinstance(value, int | float) for value in others) <= 1:
             return str(score)
     return cell
 
