@@ -227,6 +227,17 @@ def _refuse_reversed(table: Table, column: str, scale: Scale) -> None:
         )
 
 
+def runs_downwards(least: str, most: str) -> bool:
+    """Whether the words for a scale's lowest number say more, or better, than those for its highest."""
+
+    def is_low(text: str, other: str) -> bool:
+        opposites = "|".join(re.findall(r"[^\W\d_]{4,}", other)) or "(?!)"
+        negated = rf"(?i)\b(?:(?:low(?:est)?|least)\b|{_NEGATION}(?:{opposites}))"
+        return bool(_LOW_WORDS.search(text) or re.search(negated, text))
+
+    return is_low(most, least) and not is_low(least, most)
+
+
 def _words(answer: str | None) -> str:
     return re.sub(r"^[\W\d]+", "", answer or "").rstrip(")") or "between"
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from recreport.errors import UserError, nearest
 from recreport.inputs.formats.known import is_qualtrics_record
+from recreport.inputs.ids import is_list
 from recreport.inputs.roles import fold, listed
 from recreport.inputs.spare import holds_times, is_id
 from recreport.inputs.table import Table
@@ -169,6 +170,17 @@ def refuse_nested(table: Table) -> None:
             )
 
 
+def _refuse_listed_records(table: Table) -> None:
+    """A list of records may hold the answers, or only a tool's options and spans."""
+    for name in _possible_questions(table):
+        kind = table.column(name).type
+        if is_list(kind) and pa.types.is_nested(kind.value_type):
+            raise UserError(
+                f"{table.label}: '{name}' holds several values in a cell. If the answers are elsewhere, "
+                "name the `questions:`. Otherwise export a flat table, with a column for each question."
+            )
+
+
 def _stem(name: str) -> str:
     return numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else name
 
@@ -188,6 +200,7 @@ def rating_columns(table: Table, scale: Scale) -> list[str]:
 
     if any(pa.types.is_struct(table.column(name).type) for name in table.others):
         refuse_nested(table)
+    _refuse_listed_records(table)
     # A rank is a list's position beside answers, but alone it is the answer.
     if "rating" not in table and list(map(fold, table.others)) == ["rank"]:
         return table.others
@@ -208,6 +221,7 @@ def rating_columns(table: Table, scale: Scale) -> list[str]:
 
 def _choice_columns(table: Table, settings: UserStudy) -> list[str]:
     """The columns of votes or preferences, without those of other words, such as a country or a comment."""
+    _refuse_listed_records(table)
     names = _possible_questions(table)
     # Otherwise a column may be a rater's or a system's, and none can be spared.
     if not ("first" in table or ("system" in table and {"rater", "user"} & table.roles.keys())):

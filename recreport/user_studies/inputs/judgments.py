@@ -22,6 +22,7 @@ from recreport.inputs.spare import holds_times, varying_numbers
 from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 from recreport.user_studies.inputs import answers, choices, headings
+from recreport.user_studies.inputs.anchors import negated_in_rows, refuse_turned_scale
 from recreport.user_studies.inputs.buttons import with_buttons_joined
 from recreport.user_studies.inputs.coding import refuse_miscoded
 from recreport.user_studies.inputs.columns import (
@@ -225,6 +226,7 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     by_row = [one.name for one in columns if "question" in table and (kind in table or one.rater)]
     table, is_unasked = _without_unasked(table, by_row, settings)
     parts, copied = [], []
+    negated = {one.question for one in columns if headings.is_negated(sheet.wordings.get(one.name, ""))}
     for column, question, rater, system, item in columns:
         keys |= {key: value for key, value in (("system", system), ("item", item)) if value}
         if table.roles.get(column, column) in from_zero:
@@ -238,6 +240,10 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
         asked = id_cells(table, "question") if column in by_row else question
         part = long_form(values, kind=kind, question=asked, rater=rater or people, **keys)
         refuse_miscoded(table, source, settings, part)
+        if kind == "rating":
+            wording = sheet.wordings.get(table.roles.get(column, column), "")
+            refuse_turned_scale(table, column, wording, settings, part)
+        negated |= negated_in_rows(table, part)
         is_copy = are_copies(part) & ~is_unasked
         parts.append(part)
         copied.append(is_copy)
@@ -270,7 +276,6 @@ def read_judgments(source: Source, kind: Kind, settings: UserStudy) -> Judgments
     remarks += [f"{copies:,} repeated answers counted once"] * (copies > 0)
     reading = f"{kind}s from {describe(source, sheet, column_of, *remarks, rest='')}"
     judgments = without_blanks(long, settings.scale, reading, unread, audit)
-    negated = (one.question for one in columns if headings.is_negated(sheet.wordings.get(one.name, "")))
     judgments = replace(judgments, negated=frozenset(negated), titles=titles_in(table))
     # Under a heading that names a system, a blank may be a condition that the rater was never shown.
     return replace(judgments, blanks=judgments.blanks[:0]) if in_headings else judgments
