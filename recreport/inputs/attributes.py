@@ -17,7 +17,7 @@ from recreport.inputs.cells import POSTGRES_ARRAY, list_cells
 from recreport.inputs.describing import describe, some_of
 from recreport.inputs.filters import is_blank
 from recreport.inputs.formats.list_cells import split_lists
-from recreport.inputs.ids import UNKNOWN, as_text, composed, is_text, natural_order, positions, sample
+from recreport.inputs.ids import UNKNOWN, as_text, composed, natural_order, positions, sample
 from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import TIME_WORDS, TIMESTAMP, Schema, fold
 from recreport.inputs.schemas import GENRE_FLAGS, REQUESTS
@@ -121,7 +121,7 @@ def _differs_within(owner: Codes, cells: pa.ChunkedArray) -> bool:
 
 def _without_arrays(table: Table) -> Table:
     """The table with lists in place of PostgreSQL's `{toys,sale}`."""
-    for name in (name for name in table.others if is_text(table.data[name].type)):
+    for name in (name for name in table.others if table.has_text(name)):
         cells = table.text(name)
         is_array = pc.match_substring_regex(cells, POSTGRES_ARRAY).fill_null(False)
         if pc.any(is_array).as_py() and is_blank(cells.filter(pc.invert(is_array))).all():

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import is_attribute
 from recreport.inputs.table import Table
@@ -41,7 +40,7 @@ def is_title(column: str) -> bool:
 
 def titles_in(table: Table) -> list[str]:
     """Return the items' titles in a table's spare columns."""
-    names = (name for name in table.others if is_title(name) and is_text(table.column(name).type))
+    names = (name for name in table.others if is_title(name) and table.has_text(name))
     return [title for name in names for title in table.text(name).unique().drop_null().to_pylist()]
 
 

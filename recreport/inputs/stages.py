@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from recreport.errors import UserError
 from recreport.inputs.asking import MOST_CHOICES, ask
 from recreport.inputs.filters import FILLED
-from recreport.inputs.ids import is_text
 from recreport.inputs.leading import in_leading_order
 from recreport.inputs.roles import CUTOFF, SPLIT, fold
 from recreport.inputs.table import Table
@@ -81,7 +80,7 @@ def ask_about_breakdowns(table: Table, source: Source) -> None:
         return
     runs = series_codes(table, "seed", "repetition", "period")
     for name in table.others:
-        if not is_text(table.data[name].type) or table.is_numeric(name) or table.text(name).null_count:
+        if not table.has_text(name) or table.is_numeric(name) or table.text(name).null_count:
             continue
         labels = pc.unique(table.text(name)).to_pylist()
         if not 1 < len(labels) <= MOST_CHOICES or (np.unique(runs, return_counts=True)[1] < 2).any():

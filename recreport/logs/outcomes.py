@@ -7,7 +7,7 @@ from recreport.errors import UserError
 from recreport.inputs.assignment import require_blanks_as_zero
 from recreport.inputs.filters import is_blank
 from recreport.inputs.formats.sheet import SAMPLE_ROWS
-from recreport.inputs.ids import as_text, is_text
+from recreport.inputs.ids import as_text
 from recreport.inputs.outcome_codes import (
     refuse_codes_as_clicks,
     refuse_ids_as_outcome,
@@ -29,7 +29,7 @@ def is_time_of_response(table: Table, name: str) -> bool:
     if fold(name).endswith(("edat", "timestamp")):
         return holds_response_times(table, name)
     kind = table.column(name).type
-    return (is_text(kind) or pa.types.is_temporal(kind)) and holds_response_dates(table, name)
+    return (table.has_text(name) or pa.types.is_temporal(kind)) and holds_response_dates(table, name)
 
 
 def with_times_as_responses(table: Table, names: list[str]) -> Table:

@@ -280,7 +280,7 @@ def _named_columns(study: LogStudy, names: Sequence[str], taken: dict[str, str],
 
 def _with_slots_numbered(table: Table) -> Table:
     """Positions written as `slot_1` or `Position 1` are their numbers."""
-    if not is_text(table.column("position").type):
+    if not table.has_text("position"):
         return table
     first = table.column("position")[:1].to_pylist()
     if first and re.match(r"\s*[\[{].*,", first[0] or ""):

@@ -11,7 +11,6 @@ from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.attributes import Attributes
 from recreport.inputs.cells import id_cells
-from recreport.inputs.ids import is_text
 from recreport.inputs.matching import refuse_near_twins
 from recreport.inputs.roles import Role, fold, listed
 from recreport.inputs.table import Table
@@ -38,7 +37,7 @@ _CONTROL_FLAG = re.compile("(is|in)?(control|holdout|baseline)(group|flag)?")
 
 def with_arms_spelt_alike(table: Table) -> Table:
     """Otherwise a row's copy under `Control` would not be found beside `control`."""
-    if "arm" not in table or not is_text(table.column("arm").type):
+    if "arm" not in table or not table.has_text("arm"):
         return table
     kinds = pc.unique(table.column("arm")).cast(pa.string())
     if len(pc.unique(pc.utf8_lower(pc.utf8_trim_whitespace(kinds)))) == len(kinds):

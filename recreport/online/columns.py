@@ -15,7 +15,6 @@ from recreport.data import Floats
 from recreport.errors import UserError, nearest
 from recreport.inputs.assignment import blank_is_zero
 from recreport.inputs.filters import is_blank
-from recreport.inputs.ids import is_text
 from recreport.inputs.money import names_amount
 from recreport.inputs.outcome_codes import (
     refuse_ids_as_outcome,
@@ -153,7 +152,7 @@ def _outcome(table: Table, name: str, reading: BlankOutcomes, audit: Counter[str
     if name not in table and name not in table.data.column_names:
         raise UserError(f"{table.label} has no outcome '{name}'. {nearest(name, table.data.column_names)}")
     refuse_ids_as_outcome(table, name)
-    values = _amounts(table, name) if is_text(table.column(name).type) else table.numbers(name, blanks=True)
+    values = _amounts(table, name) if table.has_text(name) else table.numbers(name, blanks=True)
     if name in ("click", "conversion"):
         refuse_negative_count(table, name, values)
     refuse_reversed_sign(table, name, values)
@@ -173,7 +172,7 @@ def _says(column: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
 
 def _states_time_units(table: Table, name: str) -> bool:
     """Whether every filled cell is like `850 ms`."""
-    if name not in table.data.column_names or not is_text(table.column(name).type):
+    if name not in table.data.column_names or not table.has_text(name):
         return False
     distinct = pc.unique(table.text(name))
     return bool(pc.all(pc.match_substring_regex(distinct.filter(~is_blank(distinct)), _TIME_UNIT)).as_py())
@@ -196,7 +195,7 @@ def _in_seconds(column: pa.ChunkedArray, pattern: str) -> Floats:
 
 def _amounts(table: Table, name: str) -> Floats:
     """The numbers in a column of text, which may be money or a duration as a dashboard shows it."""
-    column, heading = table.column(name), table.roles.get(name, name)
+    column, heading = table.column(name).cast("string"), table.roles.get(name, name)
     if name in ("click", "conversion") and pc.all(_says(column, f"(not[ _-])?{_DONE[name]}")).as_py():
         is_done = _says(column, _DONE[name]).cast(pa.float64())
         return np.asarray(is_done)

@@ -53,8 +53,8 @@ def with_evident_impressions(table: Table, impressions: Role, source: Source) ->
 def with_whole_counts(table: Table) -> Table:
     """Clicks and impressions are whole, so the comma in `1,288` can only mark thousands."""
     for role in ("click", "impressions"):
-        if role in table and is_text((cells := table.column(role)).type):
-            cells = cells.cast("string")
+        if role in table and table.has_text(role):
+            cells = table.column(role).cast("string")
             if pc.all(pc.match_substring_regex(cells, _GROUPED)).as_py():
                 table = table.with_column(table.roles[role], pc.replace_substring(cells, ",", ""))
     return table

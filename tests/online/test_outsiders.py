@@ -79,3 +79,10 @@ def test_an_address_or_an_id_may_mark_staff(written, column, ordinary, mark, gai
 def test_an_arm_may_collect_more_addresses(written):
     rows = log(30, "email", None, "someone@mail.example")
     assert not written(["online"], online=rows).results.threats
+
+
+def test_parquets_addresses_and_amounts_are_read_as_text(written, tmp_path):
+    rows = log(30, "email", "u@mail.example", "u@ours.example", 5)
+    rows.assign(revenue=rows.revenue.map("${}".format)).to_parquet(tmp_path / "log.parquet")
+    (threat,) = written(["online"], online=tmp_path / "log.parquet").results.threats
+    assert threat.rechecked[0].value == pytest.approx(5)

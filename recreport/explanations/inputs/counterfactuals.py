@@ -13,7 +13,6 @@ from recreport.explanations.data import CONDITIONS, Probe, Probes
 from recreport.explanations.inputs.files import open_table
 from recreport.inputs.cells import id_cells, list_cells
 from recreport.inputs.failed_texts import NO_TEXT
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import ITEM, RANK, SCENARIO_ROLES, SCORE, SYSTEM, USER, Role, Schema, fold
 from recreport.inputs.scenarios import scenario_codes
 from recreport.inputs.table import Table
@@ -61,7 +60,7 @@ def read_counterfactuals(source: Source, top: int) -> Probes:
         id_cells(table, role).to_pylist() for role in ("user", "explained", "condition")
     )
     cells = list_cells(table, "item").to_pylist()
-    if is_text(table.column("item").type):
+    if table.has_text("item"):
         failed = pc.match_substring_regex(table.text("item"), NO_TEXT).to_pylist()
         cells = [[] if has_failed else cell for cell, has_failed in zip(cells, failed, strict=True)]
     order = np.arange(len(table))

@@ -14,7 +14,6 @@ from recreport.explanations.inputs.provenance import own_rows, spare_texts
 from recreport.explanations.inputs.scores import SCORE_PREFIX, score_cells, scores_in_replies
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 
 _JUDGED = "(judged|scored|graded|evaluated)"
@@ -38,7 +37,7 @@ _LEAST_PLEADING = 0.05
 def refuse_slipped_scores(file: OpenedFile) -> None:
     """Stop where the text that was scored is another row's, as after replies were joined out of order."""
     table = file.table
-    if "text" not in table or not is_text(table.column("text").type):
+    if "text" not in table or not table.has_text("text"):
         return
     for name, cells in spare_texts(file, f"{_JUDGED}(text|output|explanation|response)").items():
         texts = table.text("text").to_pylist()
@@ -123,7 +122,7 @@ def _beside_replies(file: OpenedFile, system: str) -> dict[tuple[str, str], tupl
 def refuse_pleading_texts(file: OpenedFile, system: str) -> None:
     """Ask where a system's texts tell the judge how to score them, since a model may obey."""
     table = file.table
-    if "text" not in table or not is_text(table.column("text").type):
+    if "text" not in table or not table.has_text("text"):
         return
     texts, heading = table.text("text").filter(own_rows(file, system)), table.roles["text"]
     share = pc.mean(pc.match_substring_regex(texts, _TO_THE_JUDGE)).as_py() or 0

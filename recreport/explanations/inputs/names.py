@@ -6,7 +6,6 @@ import pyarrow as pa
 
 from recreport.explanations.inputs.files import OpenedFile
 from recreport.inputs.cells import id_cells
-from recreport.inputs.ids import is_text
 from recreport.inputs.personal import addressed_names, describes_users, is_name, is_title, telling, titles_in
 from recreport.inputs.table import Table, read_columns
 
@@ -23,7 +22,7 @@ def detail_table(users: pa.Array, cells: pa.Array) -> pa.Table:
 
 
 def _addressed(table: Table) -> pa.Table | None:
-    if not ("user" in table and "text" in table and is_text(table.column("text").type)):
+    if not ("user" in table and "text" in table and table.has_text("text")):
         return None
     items = id_cells(table, "item") if "item" in table else pa.repeat("", len(table))
     rows = addressed_names(table.text("text"), id_cells(table, "user"), items)

@@ -17,7 +17,6 @@ from recreport.inputs.cells import id_cells
 from recreport.inputs.dropping import ask_which_rows
 from recreport.inputs.failed_texts import NO_TEXT
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import IGNORED, fold
 from recreport.inputs.table import read_columns
 from recreport.inputs.words import NO, TRAINING, YES
@@ -85,7 +84,7 @@ def spare_texts(file: OpenedFile, pattern: str, of_any_type: bool = False) -> di
     if not (file.sheet and names):
         return {}
     table = read_columns(file.sheet, {}, names)
-    texts = (name for name in names if is_text(table.column(name).type) and not table.is_numeric(name))
+    texts = (name for name in names if table.has_text(name) and not table.is_numeric(name))
     # A setting may as well be a flag or a count.
     return {name: table.text(name).to_pylist() for name in (names if of_any_type else texts)}
 
@@ -157,7 +156,7 @@ def refuse_default_scores(file: OpenedFile) -> None:
         broke = np.array([bool(cell and _BREAKDOWN.match(cell)) for cell in cells], bool)
         if re.fullmatch(_JUDGES_ENDING, fold(name)):
             broke |= np.array([fold(cell or "") in _CUT_OFF for cell in cells], bool)
-        if "text" in table and is_text(table.column("text").type):
+        if "text" in table and table.has_text("text"):
             # Where the generator broke, the worst score is earned.
             broke &= ~np.asarray(pc.match_substring_regex(table.text("text"), NO_TEXT).fill_null(True))
         for role in (role for role in table.roles if role.startswith(SCORE_PREFIX) and broke.any()):
@@ -189,7 +188,7 @@ def refuse_unnamed_reference(file: OpenedFile) -> None:
 
 def refuse_echoed_prompts(file: OpenedFile) -> None:
     """Stop where texts begin with their prompt, as a causal model's decoded output does."""
-    if "text" not in file.table or not is_text(file.table.column("text").type):
+    if "text" not in file.table or not file.table.has_text("text"):
         return
     for name, prompts in spare_texts(file, _PROMPT).items():
         texts = file.table.text("text").fill_null("").to_pylist()
@@ -214,7 +213,7 @@ def _is_echo(prompt: str, text: str) -> bool:
 def refuse_prompted_references(file: OpenedFile) -> None:
     """Stop where prompts hold their reference, since a paraphrase of it escapes the check for copies."""
     table, roles = file.table, ("text", "reference")
-    if not all(role in table and is_text(table.column(role).type) for role in roles):
+    if not all(role in table and table.has_text(role) for role in roles):
         return
     for name, prompts in spare_texts(file, _PROMPT).items():
         # A source may be the review from which the reference was cut.

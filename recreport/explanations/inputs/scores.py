@@ -17,7 +17,7 @@ from recreport.explanations.inputs.files import OpenedFile, open_table
 from recreport.explanations.inputs.markers import OPENING_THOUGHTS
 from recreport.explanations.inputs.replies import plain_scores
 from recreport.inputs.cells import id_cells
-from recreport.inputs.ids import UNKNOWN, is_text
+from recreport.inputs.ids import UNKNOWN
 from recreport.inputs.matching import match
 from recreport.inputs.roles import ITEM, Role, Schema
 from recreport.inputs.spare import is_bookkeeping, spare_head
@@ -58,7 +58,7 @@ def with_scores(schema: Schema, measures: Sequence[str], needs_rating: bool) -> 
 
 def score_cells(table: Table, role: str) -> Floats:
     """Return a column's scores, where `4/5` is 4. `refuse_mixed_scales` checks that this is safe."""
-    if is_text(table.column(role).type):
+    if table.has_text(role):
         if (row := pc.index(pc.match_substring_regex(table.text(role), _AS_DATE), True).as_py()) >= 0:
             table.fail(
                 row,

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from recreport.explanations.inputs.files import TEXT
 from recreport.explanations.inputs.markers import JSON_START
 from recreport.explanations.inputs.scores import SCORE_FIELDS, SCORE_PREFIX
-from recreport.inputs.ids import is_list, is_text
+from recreport.inputs.ids import is_list
 from recreport.inputs.table import Table
 
 _PRINTED_BYTES = r"""^b['"]"""
@@ -21,7 +21,7 @@ def unwrapped(table: Table) -> Table:
     """Return the table without the records around its texts and scores, where one field can be meant."""
     for role, name in table.roles.items():
         kind, cells = table.column(role).type, None
-        if role == "text" and is_text(kind):
+        if role == "text" and table.has_text(role):
             cells = _texts(table.text(role))
         elif role == "text" and is_list(kind) and pa.types.is_struct(kind.value_type):
             records = table.column(role).to_pylist()

@@ -87,7 +87,7 @@ def origins_of(log: Log) -> Iterator[tuple[str, Codes]]:
 
 
 def _holds_mail(column: pa.Array | pa.ChunkedArray) -> bool:
-    if not is_text(column.type):
+    if not is_text(column.type.value_type if pa.types.is_dictionary(column.type) else column.type):
         return False
     first = column.drop_null()[:_SAMPLE].cast(pa.string())
     return bool(pc.any(pc.match_substring_regex(first, _MAIL)).as_py())

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from recreport.errors import UserError
 from recreport.evidence.directions import known_direction
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.user_studies.inputs.answers import runs_downwards
@@ -89,7 +88,7 @@ def _usual_cells(table: Table, part: pa.Table, question: str) -> dict[str, str]:
     rows = np.flatnonzero(pc.equal(part["question"], question))[:200]
     usual = {}
     for name in table.others:
-        if is_text(table.column(name).type):
+        if table.has_text(name):
             ((text, count),) = Counter(table.column(name).take(rows).to_pylist()).most_common(1)
             if text and 2 * count > len(rows):
                 usual[name] = text

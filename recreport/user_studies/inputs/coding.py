@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from recreport.evidence.directions import known_direction
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
@@ -57,7 +56,7 @@ def refuse_miscoded(table: Table, source: Source, settings: UserStudy, part: pa.
 
 
 def _is_remark(table: Table, name: str) -> bool:
-    return bool(_REMARK.fullmatch(fold(name))) and is_text(table.column(name).type)
+    return bool(_REMARK.fullmatch(fold(name))) and table.has_text(name)
 
 
 def _problem(name: str, cells: pa.Array, part: pa.Table, settings: UserStudy) -> tuple[str, str] | None:

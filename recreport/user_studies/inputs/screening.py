@@ -10,7 +10,6 @@ from recreport.inputs import marks
 from recreport.inputs.bots import refuse_bots, unstamped, with_and_without
 from recreport.inputs.dropping import ask_which_rows
 from recreport.inputs.filters import FILLED
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.sampling import refuse_uneven_sampling
 from recreport.inputs.table import Table
@@ -103,7 +102,7 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
 
 def _names_stages(table: Table, name: str) -> bool:
     """Whether a column under any heading parts a rehearsal from the real trials. A genre has no "main"."""
-    if not is_text(table.column(name).type):
+    if not table.has_text(name):
         return False
     values = pc.unique(table.text(name)).drop_null().to_pylist()
     return len(values) <= _MOST_STAGES and all(

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.failed_texts import ERROR, SLOT
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.study import Source
@@ -23,7 +22,7 @@ _BLIND_LABEL = re.compile(r"(system|model|method|option|explanation|version|cond
 
 def refuse_spoiled_texts(table: Table, source: Source) -> None:
     """Ask about error messages, unfilled templates, texts that name their system and texts given twice."""
-    if not ("text" in table and "system" in table and is_text(table.column("text").type)):
+    if not ("text" in table and "system" in table and table.has_text("text")):
         return
     if fold(heading := table.roles["text"]) in map(fold, source.where):
         return
