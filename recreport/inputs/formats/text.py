@@ -47,7 +47,10 @@ class TextFile:
                 start = stream.read(BLOCK_BYTES).replace(HIVE.encode(), b"\t")
             found = chardet.detect(start, max_bytes=BLOCK_BYTES, include_encodings=ENCODINGS)
             if (encoding := found["encoding"]) is None:
-                raise UserError(f"{path.name} is not text in a usual encoding. Set its `encoding:`.")
+                raise UserError(
+                    f"{path.name} is not text in a usual encoding. Set its `encoding:`. "
+                    "If it is text with control characters, such as a terminal's colour codes, try `utf-8`."
+                )
         # Only the first block was seen, and a file that starts as ASCII may go on as UTF-8.
         return TextFile(path, "utf-8" if encoding == "ascii" else encoding)
 
