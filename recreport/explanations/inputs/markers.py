@@ -42,6 +42,8 @@ _CLOSING = (
 # "Model" or "Final answer" alone may belong to an explanation, so the transcript must begin as one.
 _TRANSCRIPT = (
     r"^(?:system|user)\n.*\nmodel\n|^(?:question|thought|action):.*\nfinal answer:"
+    # Llama 3 puts no line break between a turn and the name of the next role.
+    r"|^(?:system|user)\n.*(?:\nassistant\n|\Sassistant\n\n)"
     # Reasoning and answer under plain headings.
     r"|^[#*\s]*(?:here is my )?(?:thought process|thinking(?: process)?|thought)[* ]*[:\n]"
     r".*(?:\n[#* ]*(?:final )?|here is my )(?:response|answer)[* ]*[:\n]\**"
@@ -52,6 +54,11 @@ _ENTITY = r"&(?:[a-z]+|#\d+|#x[\da-fA-F]+);"
 _ESCAPED = r"(?:\\u[\da-fA-F]{4})+"
 _INVISIBLE = r"[\x{AD}\x{2060}\x{FEFF}]"
 _LINK = r"\[([^\[\]\n]*)\]\((?:https?://|www\.|/)(?:[^\s()]|\([^\s()]*\))*\)"
+# Only files and addresses: a list of titles may be the explanation's evidence.
+_SOURCES = (
+    r"(?i)\n[#* ]*(?:sources|references|citations)[*: ]*"
+    r"(?:\s*\n *(?:\[\^?\d{1,2}\]:?|\d{1,2}\.|[-*]) (?:https?://\S+|\S+\.(?:txt|md|pdf|json|csv|html?)))+\s*$"
+)
 _LEFT_OUT = {
     "a terminal's colour codes": r"\x1b\[[0-?]*[ -/]*[@-~]",
     # Reasoning that was cut off before its end has no answer.
@@ -65,6 +72,7 @@ _LEFT_OUT = {
         r"|\[end of text\]|(?-i:\bTERMINATE\.?\s*$)"
     ),
     "tags such as '<br>'": f"(?i){_TAGS}",
+    "closing lists of sources": _SOURCES,
     "citation marks such as '[1]'": r"【[\d:]+†[^】]*】|\[(?:\^|cite: ?)?\d{1,2}(?:, ?\d{1,2})?\]",
     "a chat model's opening and closing remarks": f"(?i){_OPENING}|{_CLOSING}",
     "labels such as 'Explanation:'": rf"(?i)^[#*\s]*{_LABEL}",
@@ -111,8 +119,26 @@ _RECORDS = {
         rf"(?s)^(?:```ya?ml|---)?[\s*]*(?:{_ANSWER_FIELD}.*\n\**{_FIELD}|{_FIELD}.*\n\**{_ANSWER_FIELD})"
     )
 }
+_RUN_ON = "continued past an end marker or into another turn of a chat"
+_END = r"</s>|<eos>|<end_of_turn>|<\|(?:endoftext|end_of_text|im_end|eot_id|end)\|>"
+_USER_TURN = r"<\|(?:im_start|start_header_id)\|>user|<start_of_turn>user|<\|user\|>"
+# The first words may be the answer or a prompt, so neither part can be dropped unasked.
+_CONTINUED = {
+    _RUN_ON: (
+        r'^(?:<(?:s|bos|pad)>\s*)*[^<\["“]*\pL[^<\["“]*'
+        rf"(?:(?:{_END})\s*(?:\pL|{_USER_TURN})|[.!?]assistant\n|\nuser\n"
+        r"|\nHuman: |\n(?:User|USER): (?s:.*)\n(?:Assistant|ASSISTANT|AI):)"
+    )
+}
 _LEAST_UNDECODED = 0.5
-_LEAST_OF_KIND = {_PIECES: 0.1, "JSON": 0.01, _OBJECTS: 0.01, _WITH_FIELDS: 0.0, _UNFILLED: 0.05}
+_LEAST_OF_KIND = {
+    _PIECES: 0.1,
+    "JSON": 0.01,
+    _OBJECTS: 0.01,
+    _WITH_FIELDS: 0.0,
+    _UNFILLED: 0.05,
+    _RUN_ON: 0.01,
+}
 """These tokenizers split only the rare words. Prose hardly ever looks printed, and a few printouts can
 decide a paired test."""
 
@@ -126,6 +152,8 @@ def without_markers(pairs: ExplainedPairs) -> ExplainedPairs:
             return None, Counter()
         texts, trimmed = _unescaped(texts), np.zeros(len(texts), bool)
         _refuse_undecoded(texts, owner, _RECORDS)
+        # A transcript that begins with its prompt has its answer in the last turn.
+        _refuse_undecoded(pc.replace_substring_regex(texts, f"(?is){_TRANSCRIPT}", ""), owner, _CONTINUED)
         for what, pattern in {"the addresses of links": _LINK, **_LEFT_OUT}.items():
             shorter = _unlinked(texts) if pattern == _LINK else _without(texts, pattern)
             if (changed := np.asarray(pc.not_equal(shorter, texts).fill_null(False))).any():
