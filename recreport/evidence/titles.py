@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from recreport.evidence.gathering import Evidence
 from recreport.inputs.attributes import read_attributes
-from recreport.inputs.ids import is_text
+from recreport.inputs.ids import holds_text
 from recreport.inputs.schemas import ITEMS
 
 
@@ -15,7 +15,7 @@ def item_wording(evidence: Evidence) -> list[str]:
     """Return every text in the items table."""
     source = evidence.prepared.items if evidence.prepared else evidence.study.items
     columns = read_attributes(source, ITEMS).columns.columns if source else []
-    texts = (column for column in columns if is_text(column.type))
+    texts = (column for column in columns if holds_text(column.type))
     return [text for column in texts for text in column.unique().drop_null().to_pylist()]
 
 

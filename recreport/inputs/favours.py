@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recreport.inputs.ids import is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import codes_of
@@ -66,8 +64,7 @@ _FAVOURS = (
 def favours(table: Table) -> Iterator[tuple[str, str]]:
     """Yield each column that shows a favour, and the problem in words."""
     for name in (*table.others, table.roles["system"]):
-        kind = table.data[name].type
-        if not (is_text(kind) or pa.types.is_dictionary(kind)):
+        if not table.has_text(name):
             continue
         for favour in _FAVOURS:
             if re.search(favour.heading, fold(name)) and (rows := _rivals(table, name, favour)):

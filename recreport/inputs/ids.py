@@ -35,6 +35,11 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
+def holds_text(kind: pa.DataType) -> bool:
+    """Unlike `is_text`, true also of dictionary-encoded text, as Parquet files and categoricals give it."""
+    return is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
+
+
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
@@ -77,7 +82,7 @@ def as_text(values: pa.Array) -> pa.Array:
 def as_ids(values: pa.Array) -> pa.Array:
     """Text, with ids restored that R, NumPy or a spreadsheet wrote as 1e+05, 1,196, '-x or tensor(7)."""
     text = as_text(values)
-    if not is_text(values.type) or not pc.any(found := pc.match_substring_regex(text, _FORMATTED)).as_py():
+    if not holds_text(values.type) or not pc.any(found := pc.match_substring_regex(text, _FORMATTED)).as_py():
         return text
     found = pc.fill_null(found, False)
     return pc.replace_with_mask(

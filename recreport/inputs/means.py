@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.inputs.bots import is_flag
-from recreport.inputs.ids import is_text
 from recreport.inputs.leading import in_leading_order
 from recreport.inputs.roles import fold, setting_in
 from recreport.inputs.stages import SETTING
@@ -93,7 +92,7 @@ def without_marks(table: Table) -> Table:
     """Return the table with bare numbers in place of cells such as `**0.12** ± 0.01`."""
     data = table.data
     for name in (*table.others, *([table.roles["value"]] if "value" in table else [])):
-        if is_text(data[name].type):
+        if table.has_text(name):
             cells = table.text(name)
             for mark, meaning in _MARKS.items():
                 cells = pc.replace_substring_regex(cells, mark, meaning)

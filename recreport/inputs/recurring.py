@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.inputs.asking import MOST_CHOICES, ask
+from recreport.inputs.ids import holds_text
 from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import IGNORED, fold
 from recreport.study import Source
@@ -56,9 +57,9 @@ def refuse_without_users(
 
 
 def _holds_dates(column: pa.ChunkedArray) -> bool:
-    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+    if not holds_text(column.type):
         return bool(pa.types.is_temporal(column.type))
-    return bool(pc.all(pc.match_substring_regex(column, _DATE)).as_py())
+    return bool(pc.all(pc.match_substring_regex(column.cast(pa.string()), _DATE)).as_py())
 
 
 def _holds_fractions(column: pa.ChunkedArray) -> bool:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recreport.inputs.formats.sheet import RowSubset, Sheet, with_pieces
-from recreport.inputs.ids import as_text, is_text
+from recreport.inputs.ids import as_text, holds_text
 
 _SPREAD = r"^\s*(\(\s*±?\s*\d*\.\d+\s*\)|(±|\+/-)\s*\d*\.\d+)\s*$"
 
@@ -26,7 +26,7 @@ def _are_spreads(rows: pa.Table) -> NDArray[np.bool_]:
     possible, has_spread = np.ones(len(rows), bool), np.zeros(len(rows), bool)
     for at, column in enumerate(rows.columns):
         fits = np.asarray(column.is_null())
-        if is_text(column.type):
+        if holds_text(column.type):
             cells = as_text(column.combine_chunks()).fill_null("")
             is_spread = np.asarray(pc.match_substring_regex(cells, _SPREAD)) & (at > 0)
             fits, has_spread = np.asarray(pc.equal(cells, "")) | is_spread, has_spread | is_spread

@@ -19,7 +19,7 @@ from recreport.inputs.formats.nested import explode
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.rival_lists import ask_about_rival_lists, refuse_unnumbered_items
 from recreport.inputs.formats.sheet import Place, Sheet
-from recreport.inputs.ids import Ids, LostDigits, as_text, encode, extent, is_list, is_text
+from recreport.inputs.ids import Ids, LostDigits, as_text, encode, extent, holds_text, is_list
 from recreport.inputs.matching import refuse_ids_in_two_cases
 from recreport.inputs.numbers import NUMBER_LIKE, BadNumber, as_numbers
 from recreport.inputs.period_direction import (
@@ -91,9 +91,7 @@ class Table:
             return as_text(column)
 
     def has_text(self, key: str) -> bool:
-        """Whether a column is text. That of Parquet and of a categorical is dictionary-encoded."""
-        kind = self.column(key).type
-        return is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
+        return holds_text(self.column(key).type)
 
     def codes(self, key: str) -> Codes:
         """A code for each row's `text`, counted as they first appear. Blanks share one."""

@@ -19,7 +19,7 @@ from recreport.inputs.describing import describe, is_index
 from recreport.inputs.events import EVENT_COLUMN
 from recreport.inputs.formats.opening import open_sheet, reading
 from recreport.inputs.formats.sheet import PieceInMemory, Sheet
-from recreport.inputs.ids import is_list, is_text, sorted_ids
+from recreport.inputs.ids import holds_text, is_list, sorted_ids
 from recreport.inputs.money import local_amounts, names_currency, refuse_currencies
 from recreport.inputs.period_columns import possible_periods, refuse_pooled_periods
 from recreport.inputs.placeholders import refuse_placeholders
@@ -211,8 +211,8 @@ def _refuse_slates(sheet: Sheet, source: Source) -> None:
     ):
         return
     if (
-        is_text((cells := head[items[0]]).type)
-        and pc.all(pc.match_substring_regex(cells, r"^\s*[\[{]")).as_py()
+        holds_text((cells := head[items[0]]).type)
+        and pc.all(pc.match_substring_regex(cells.cast("string"), r"^\s*[\[{]")).as_py()
     ):
         raise UserError(
             f"In {sheet.label}, '{items[0]}' holds lists written as text. Export a row for each item shown, "

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from recreport.errors import UserError
-from recreport.inputs.ids import is_text
+from recreport.inputs.ids import holds_text
 from recreport.inputs.roles import Role, fold, without_table
 from recreport.inputs.table import Table
 from recreport.study import Source
@@ -80,4 +80,4 @@ def _is_vacant(role: Role, table: Table, source: Source) -> bool:
 
 def _has_control(table: Table, name: str) -> bool:
     cells = table.column(name)
-    return is_text(cells.type) and "control" in map(fold, pc.unique(cells).drop_null()[:10].to_pylist())
+    return holds_text(cells.type) and "control" in map(fold, pc.unique(cells).drop_null()[:10].to_pylist())

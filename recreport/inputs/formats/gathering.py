@@ -23,7 +23,7 @@ from recreport.inputs.formats.sheet import (
     lengths_of,
 )
 from recreport.inputs.formats.whole_rows import LIST, as_cells, read_matrix, row_lists
-from recreport.inputs.ids import is_list, is_text
+from recreport.inputs.ids import holds_text, is_list
 from recreport.inputs.numbers import BadNumber, as_numbers
 from recreport.inputs.roles import (
     HELD_OUT_NAMES,
@@ -176,7 +176,7 @@ def _holds_numbers(sheet: Sheet, names: list[str]) -> bool:
 
 
 def _holds_pairs(sheet: Sheet, item: str) -> bool:
-    if (kind := sheet.types.get(item)) is not None and not is_text(kind):
+    if (kind := sheet.types.get(item)) is not None and not holds_text(kind):
         return is_list(kind) and is_list(kind.value_type)
     head = sheet.head()
     return head is not None and list_cells.has_pairs(list_cells.compound(head[item]))

@@ -22,7 +22,7 @@ from recreport.inputs.formats.sheet import (
     first_place,
     lengths_of,
 )
-from recreport.inputs.ids import as_text, is_list, is_text
+from recreport.inputs.ids import as_text, holds_text, is_list, is_text
 from recreport.inputs.roles import IGNORED, SUBMISSION_NAMES, Schema, fold
 from recreport.study import Source
 from recreport.support.ragged import offsets_of, position_of
@@ -100,8 +100,12 @@ def explode(
     item, separator = roles["item"], None
     kind = sheet.types.get(item, pa.string())
     if not is_list(kind):
-        is_textual = is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
-        if not is_textual or source.format == ROWS or sheet.layout == "trec" or not (head := sheet.head()):
+        if (
+            not holds_text(kind)
+            or source.format == ROWS
+            or sheet.layout == "trec"
+            or not (head := sheet.head())
+        ):
             return sheet, roles
         cells, one_row_each = _telling_cells(sheet, head, roles)
         if source.format != "lists" and not _are_lists(cells, item, one_row_each):

@@ -13,7 +13,7 @@ from recreport.errors import UserError
 from recreport.inputs.formats.list_cells import compound, matching
 from recreport.inputs.formats.records import column
 from recreport.inputs.formats.sheet import Place, Sheet, as_lists, converted
-from recreport.inputs.ids import as_text, is_text
+from recreport.inputs.ids import as_text, holds_text
 from recreport.inputs.roles import ITEM
 from recreport.inputs.words import RANKING_METRIC
 
@@ -26,7 +26,7 @@ def with_records_parsed(sheet: Sheet, name: str | None) -> Sheet:
     if (
         name is None
         or sheet.guessed
-        or not is_text(sheet.types.get(name, pa.string()))
+        or not holds_text(sheet.types.get(name, pa.string()))
         or not (head := sheet.head())
     ):
         return sheet
@@ -66,7 +66,7 @@ def with_objects_parsed(sheet: Sheet) -> Sheet:
     """The sheet with each column of JSON objects, such as an event's properties, as a record of texts."""
     if not (head := sheet.head()):
         return sheet
-    texts = [name for name in sheet.names if is_text(head[name].type)]
+    texts = [name for name in sheet.names if holds_text(head[name].type)]
     names = [name for name in texts if any(_objects(head[name][:1]) or ())]
     keys: dict[str, dict[str, Any]] = {name: {} for name in names}
     # A key may first appear on any row.

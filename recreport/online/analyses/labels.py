@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recreport.data import Codes
-from recreport.inputs.ids import encode, is_text
+from recreport.inputs.ids import encode, holds_text, is_text
 from recreport.inputs.roles import fold
 from recreport.inputs.spare import varies_within
 from recreport.online.logs import Log
@@ -87,7 +87,7 @@ def origins_of(log: Log) -> Iterator[tuple[str, Codes]]:
 
 
 def _holds_mail(column: pa.Array | pa.ChunkedArray) -> bool:
-    if not is_text(column.type.value_type if pa.types.is_dictionary(column.type) else column.type):
+    if not holds_text(column.type):
         return False
     first = column.drop_null()[:_SAMPLE].cast(pa.string())
     return bool(pc.any(pc.match_substring_regex(first, _MAIL)).as_py())
