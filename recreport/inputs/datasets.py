@@ -44,6 +44,7 @@ from recreport.inputs.table import Table, read_columns
 from recreport.inputs.training_runs import (
     ask_about_blank_runs,
     ask_about_missing_splits,
+    ask_about_picked_seeds,
     ask_about_soaring_runs,
     ask_about_try_outs,
     ask_about_unfinished,
@@ -334,6 +335,7 @@ def _means_in(
     ask_about_soaring_runs(table, sheet, source, series)
     ask_about_blank_runs(table, sheet, source, series)
     ask_about_missing_splits(table, source, series)
+    ask_about_picked_seeds(table, sheet, source, series)
     units: dict[Scenario, ScoredUnits] = {
         one: ScoredUnits(np.arange(len(names), dtype=np.int32), {}) for one in scenarios or [PLAIN]
     }

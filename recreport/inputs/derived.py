@@ -15,7 +15,7 @@ from recreport.support.arrays import distinct_values
 _MAY_COMPARE = re.compile(
     r"\W*((?i:rel|relative|abs|absolute)\W+)?"
     r"([Gg]ains?|[Ll]ift|[Dd]elta|[Dd]iff|[Cc]hange|[Ii]ncrease|[Ii]mprovement|[Ii]mpro?v\.?|RI|Δ)"
-    r"(\W*| (over|to|on|from|against) .+)"
+    r"(\W*|\W+(?i:rel|relative|abs|absolute)\W*| (over|to|on|from|against) .+)"
 )
 """The whole name, since among many close methods some pair would fit `GAIN` or `Diff-Rec` by chance."""
 _MAY_REPEAT = re.compile(r"(?i)\b(best|strongest|sota|runner)\b.*\w")

@@ -18,7 +18,14 @@ from recreport.inputs.training_runs import NO_SEED, without_summaries_of_runs
 from recreport.inputs.words import CENTRE, CONFIGURATION, RANKING_METRIC, SPREAD
 
 # These match names without case, spaces or punctuation.
-_COMPARISON = re.compile(r"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ|pval|pvalue)(pct)?")
+_TEST = (
+    "(paired|(one|two)(sided|tailed)|welchs?|students?|adj|adjusted|holm|bonferroni|p)*"
+    "(ttest|(wilcoxon(signedrank)?|permutation(?=test)|sign(?=test)|significance)(test)?|pval(ue)?s?"
+    "|cohensd|effectsize)"
+)
+_COMPARISON = re.compile(
+    rf"(rel(ative)?)?(imp|impr|impv|improv|improve|improvement|δ)(pct)?|({_TEST})+(p|adj|holm|bonferroni)?"
+)
 _MAYBE_COMPARISON = re.compile(r"(rel(ative)?)?(ri|gain|delta|diff|change|lift)|improv\w*(vs|over)\w+")
 _SPREAD = re.compile(f"(.+?)({SPREAD})")
 _SPREAD_FIRST = re.compile(rf"(?i)(?:{SPREAD})[\W_]+(.+)")
@@ -47,10 +54,11 @@ _MARKS = {
     r"(\.\d+[*†‡]*)\s*_\s*[-+−↑↓]\s*[\d.]+%?$": r"\1",
     r"(\d[*_†‡]+|\.\d+)\s*\([-+−↑↓]\s*[\d.]+\s*%\)$": r"\1",
     r"(\.\d+[*_†‡]*)\s*[(\[]-?\d*\.\d+\s*[,;–-]\s*-?\d*\.\d+[)\]]$": r"\1",
+    r"(\.\d+[*_†‡]*)\s*\(\d{1,2}\)$": r"\1",
     r"^[*_\s]+|[*_†‡\s]+$": "",
     r"^([-–—/]+|OOM|OOT)$": "",
 }
-"""Wrappers, LaTeX, a spread, gain or interval after the mean, stars, bold, and the ways to say none."""
+"""Wrappers, LaTeX, a spread, gain, rank or interval after the mean, stars, bold, and ways to say none."""
 _GROUP = r"(?i)\b(baselines|methods|models|approaches|systems|competitors|variants|ablations)\b"
 """No one method has a name in the plural."""
 _EMPHASIS = r"^(?:\*\*(.+)\*\*|__(.+)__|<u>(.+)</u>|\\(?:textbf|underline)\{(.+)\})$"
@@ -134,7 +142,7 @@ def _bare_rows(table: Table) -> NDArray[np.bool_]:
 
 def is_derived(table: Table, name: str) -> bool:
     """Whether a column is an improvement, a p-value or another column's spread."""
-    means = {fold(other).removesuffix("mean") for other in table.others if other != name}
+    means = {re.sub("(mean|avg|average|μ)$", "", fold(other)) for other in table.others if other != name}
     if (spread := _SPREAD.fullmatch(fold(name))) and spread[1] in means:
         # BPR_se is a spread, but NeuSE beside Neu is a method.
         return bool(re.search(rf"(?i)[\W_]{spread[2]}\W*$", name))

@@ -1,6 +1,7 @@
 """Runs of a variant or of another setting that pass for further seeds of a system."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,9 @@ from recreport.data import Codes, Floats
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK
 from recreport.inputs.leading import NAMES_A_METRIC, in_leading_order
-from recreport.inputs.roles import fold, setting_in
+from recreport.inputs.roles import fold, listed, setting_in
 from recreport.inputs.series import Series
+from recreport.inputs.sideways import seem_datasets
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import codes_of
 from recreport.study import Source
@@ -53,6 +55,18 @@ def ask_about_mixed_settings(table: Table, source: Source, series: Series) -> No
         setting = np.asarray(cells.dictionary_encode().indices)
         if not setting.any() or (setting != setting[first][run]).any():
             continue
+        labels, own = pc.unique(cells).to_pylist(), setting[first]
+        readings: dict[str, dict[str, Any]] = {
+            "They are seeds of one model": {"where": {name: [one or BLANK for one in labels]}}
+        }
+        if _may_be_datasets(table, labels, own, task):
+            readings = {
+                "They are data sets, whose names are published": {"columns": {"dataset": name}}
+            } | readings
+            # Data sets on which the scores are alike would otherwise be pooled without a word.
+            if all(len(one) > 1 and seem_datasets([one]) for one in labels):
+                cause = f"{table.label}: every system has runs for each of {listed(labels, 3)} in '{name}'."
+                raise ask(cause, readings, source)
         runs = np.flatnonzero(np.isfinite(score))
         if pair := split_by(setting[first[runs]], score[runs], task[runs]):
             low, high = (int(first[runs[at]]) for at in pair)
@@ -60,9 +74,16 @@ def ask_about_mixed_settings(table: Table, source: Source, series: Series) -> No
                 f"{table.label}: the runs of {table.text('system')[low]} score far less where '{name}' "
                 f"is '{cells[low]}' than where it is '{cells[high]}', so they do not seem to be seeds of "
                 "one model. Keep only those to report, or give each kind its own system name.",
-                {"They are": {"where": {name: [one or BLANK for one in pc.unique(cells).to_pylist()]}}},
+                readings,
                 source,
             )
+
+
+def _may_be_datasets(table: Table, labels: list[str], setting: Codes, task: Codes) -> bool:
+    """Whether the table names no data sets so far, and every system has a run under each label."""
+    pairs = set(zip(task.tolist(), setting.tolist(), strict=True))
+    is_crossed = len(pairs) == len(np.unique(task)) * len(labels)
+    return is_crossed and all(labels) and not codes_of(table, "dataset").any()
 
 
 def split_by(setting: Codes, score: Floats, task: Codes) -> tuple[int, int] | None:
