@@ -66,6 +66,8 @@ class Claim:
     """Each threat that bears on the estimate, with how far it widens the interval."""
     survives_page_one: bool = False
     """Whether its p-value survives the correction for all of page one's secondary claims."""
+    restated: "Claim | None" = None
+    """The claim whose value this one repeats with a wider interval, and whose faults it therefore shares."""
 
     @property
     def verdict(self) -> Verdict:
@@ -97,7 +99,8 @@ class Claim:
     @property
     def distortions(self) -> list[Threat]:
         """The threats that could move the estimate out of its own interval, reversed or not."""
-        return [threat for threat, widened in self.exposures if self._is_moved(*widened)]
+        own = [threat for threat, widened in self.exposures if self._is_moved(*widened)]
+        return own or (self.restated.distortions if self.restated else [])
 
     def _is_moved(self, low: float, high: float) -> bool:
         """Whether a threat has widened the interval by more than its own margin."""

@@ -127,6 +127,8 @@ class Results:
             for name in (test.p, test.p + _ADJUSTED, test.estimate, test.companion)
         )
         assert estimate is not None
+        is_strongest = test.estimate == "strongest-difference"
+        pair = self.rows.get(row, statistic="mean-difference") if is_strongest else None
         directions = {"as-measure": self._direction(row.measure), "higher": True, "lower": False}
         return Claim(
             estimate,
@@ -140,6 +142,7 @@ class Results:
             self.claim(companion) if companion and not math.isnan(companion.value) else None,
             self._exposures(estimate),
             self.survives_page_one(row._replace(statistic=test.p)),
+            self.claim(pair) if pair else None,
         )
 
     def _exposures(self, row: Row) -> tuple[tuple[Threat, Interval], ...]:

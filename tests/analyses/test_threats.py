@@ -160,6 +160,26 @@ def test_a_real_gain_survives_a_leaked_pair_for_every_user_but_not_its_size(run)
     assert "misstate by how much" in report.text("estimates", "headline")
 
 
+def test_a_gain_over_the_strongest_has_no_size_where_that_of_the_pair_has_none(written):
+    seen = TRUTH.assign(item=ITEMS)
+    a = pd.concat([seen, lists(1, 0.8)]).sort_values("user", kind="stable")
+    report = written(
+        [*ONLY, "proposed"],
+        systems={"A": a, "B": lists(2, 0.95)},
+        truth=TRUTH,
+        train=seen,
+        metrics=["hit@10"],
+        proposed="B",
+    )
+    pair, strongest = (
+        report.results.claim(report.row("hit@10", statistic, "B", versus="A"))
+        for statistic in ("mean-difference", "strongest-difference")
+    )
+    assert strongest.verdict == "better"
+    assert [threat.name for threat in strongest.distortions] == ["different-candidates"]
+    assert strongest.distortions == pair.distortions
+
+
 def tastes():
     """Users of twenty tastes, each with five test items among the thirty of that taste, three ids apart."""
     rng = np.random.default_rng(0)
