@@ -107,8 +107,8 @@ def read_trials(study: Study, prepared: "Prepared | None", files: RunFiles) -> l
     if list(corpus.truths) == [PLAIN]:
         # Repeated runs on one truth differ only in their seeds.
         repeats = [scenario for source in given.values() for scenario in _scenarios(source, files)]
-        if study.truth and len({scenario.period for scenario in repeats}) > 1:
-            refuse_merged_periods(study.truth)
+        if study.truth and len(periods := {scenario.period for scenario in repeats}) > 1:
+            refuse_merged_periods(study.truth, given.values(), periods)
         truth_of = dict.fromkeys(repeats or [PLAIN], PLAIN)
     return [
         Trial(

@@ -14,7 +14,7 @@ from recreport.study import Source
 
 # Not `signup_month`, which is the user's, nor a day, by which nearly every log is merely stored.
 _PERIOD = re.compile(
-    "(iso|fiscal|calendar|event|impression|report(ing)?|snapshot|year)?(week|month|quarter|sprint)"
+    "(iso|fiscal|cal(endar)?|event|impression|report(ing)?|snapshot|year)?(week|month|quarter|sprint)"
     "(start(ing)?|end(ing)?|of(year)?|num(ber)?|key|id)?(date)?"
 )
 _DATE = re.compile(

@@ -206,6 +206,10 @@ def _are_date_keys(table: Table, name: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(table.text(name), r"^20\d\d[0-5]\d([0-3]\d)?$")).as_py())
 
 
+def _are_years(table: Table, name: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(table.text(name), r"^20\d\d$")).as_py())
+
+
 def _which_label(
     table: Table, columns: dict[str, Floats], known: dict[str, Role], source: Source
 ) -> UserError:
@@ -231,11 +235,17 @@ def _which_label(
         if len(codes) <= _MOST_CODES and (not known or _is_yes_or_no(values)):
             for code in ["0"] if set(codes.to_pylist()) == {"0", "1"} else codes.sort().to_pylist():
                 readings[f"Only where '{name}' is {code}"] = {"where": {name: code}}
+    years = [name for name in columns if "period" not in table and _are_years(table, name)]
+    advice = "".join(
+        f" If '{name}' is part of the period, join the parts in one 'period' column, as in '2026-01', "
+        "here and in the lists."
+        for name in years[:1]
+    )
     unfilled = dict.fromkeys(["grade", *(role.name for role in known.values())], IGNORED)
     every_row: Readings = {"Every row is relevant": {"columns": unfilled}}
     return ask(
         f"{table.label}: {listed(columns)} could say what is relevant. A `grade` is also the gain and a "
-        "`weight` is not; either is relevant above 0, or from `threshold` up.",
+        f"`weight` is not; either is relevant above 0, or from `threshold` up.{advice}",
         readings | every_row if likely else every_row | readings,
         source,
     )

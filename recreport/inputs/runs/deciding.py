@@ -13,6 +13,7 @@ from recreport.inputs.formats.opening import reading
 from recreport.inputs.formats.sheet import Sheet
 from recreport.inputs.ids import as_text
 from recreport.inputs.numbers import BadNumber, as_numbers
+from recreport.inputs.period_columns import names_period
 from recreport.inputs.roles import GRADE, IGNORED, SCORE, TIME_WORDS, WEIGHT, fold, listed, named_roles
 from recreport.inputs.schemas import RUN
 from recreport.inputs.spare import is_attribute, is_bookkeeping, may_be_numbers, spare_head, varying_numbers
@@ -94,7 +95,8 @@ def ranked_or_not(roles: dict[str, str], source: Source) -> UserError | None:
 def time_column(sheet: Sheet, roles: dict[str, str]) -> str:
     """Return the column with no role that is most likely to hold periods, or nothing."""
     spare = [name for name in sheet.names if name not in roles.values() and "period" not in roles]
-    return next((name for word in TIME_WORDS for name in spare if word in words_of(name)), "")
+    worded = [name for word in TIME_WORDS for name in spare if word in words_of(name)]
+    return next(iter([*worded, *filter(names_period, spare)]), "")
 
 
 def _ask_if_rank_is_doubtful(sheet: Sheet, roles: dict[str, str], source: Source) -> None:

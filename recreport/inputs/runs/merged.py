@@ -1,14 +1,14 @@
 """Columns with no role that would tell apart several lists, or several truths, of one user."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import IGNORED, TIME_WORDS, named_roles
+from recreport.inputs.roles import IGNORED, TIME_WORDS, fold, named_roles
 from recreport.inputs.runs.deciding import LIST_KEYS, time_column, words_of
 from recreport.inputs.schemas import INTERACTIONS, RUN
 from recreport.inputs.spare import holds_times, is_id, spare_head
-from recreport.inputs.table import open_with_roles, read_columns
+from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.study import Source
 
 ROLE_WORDS = {
@@ -19,6 +19,7 @@ ROLE_WORDS = {
     "system": ("version", "model", "variant", "experiment", "run", "alpha", "lambda", "epoch", "checkpoint"),
 }
 _LEAST_LIST_LENGTH = 3
+_YEAR_DIGITS = 4
 
 
 def refuse_merged_lists(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
@@ -58,13 +59,15 @@ def refuse_merged_lists(sheet: Sheet, roles: dict[str, str], source: Source) -> 
             raise ask(cause, readings, source)
 
 
-def refuse_merged_periods(truth: Source) -> None:
+def refuse_merged_periods(truth: Source, runs: Iterable[Source], periods: Collection[str]) -> None:
     """Ask if a truth that would serve every period of the lists seems to have periods of its own."""
     sheet, roles = open_with_roles(truth, INTERACTIONS)
     if "period" in named_roles(truth.columns, INTERACTIONS, sheet.label):
         return
     pooled = {"Score every period on all rows": {"columns": {"period": IGNORED}}}
-    if name := time_column(sheet, {role: name for role, name in roles.items() if role != "timestamp"}):
+    untimed = {role: name for role, name in roles.items() if role != "timestamp"}
+    twin = _like_the_lists(spare_head(sheet, untimed), runs, periods)
+    if name := twin or time_column(sheet, untimed):
         readings = {"Score each period on its own rows": {"columns": {"period": name}}} | pooled
         raise ask(
             f"The lists have periods, and '{name}' could be the period in {sheet.label}.", readings, truth
@@ -78,3 +81,18 @@ def refuse_merged_periods(truth: Source) -> None:
             pooled,
             truth,
         )
+
+
+def _like_the_lists(head: Table | None, runs: Iterable[Source], periods: Collection[str]) -> str:
+    """Return the column that has the heading or the values of the lists' periods, or nothing."""
+    if head is None:
+        return ""
+    headings = {
+        fold(str(name)) for run in runs for role, name in run.columns.items() if fold(role) == "period"
+    }
+    # A count or a code may be 1, 2 or 3 by chance.
+    telling = {period for period in periods if not (period.isdigit() and len(period) < _YEAR_DIGITS)}
+    for name in head.others:
+        if fold(name) in headings or not telling.isdisjoint(head.text(name).unique().to_pylist()):
+            return name
+    return ""
