@@ -62,6 +62,11 @@ class Threat:
             return ANYTHING if is_reversed or is_distorted else (row.low, row.high)
         return ANYTHING
 
+    def shrinkage(self, mean: Row | None) -> float:
+        """How many times as large a system's mean is as it was once all lists had been cut alike."""
+        again = self._again(mean) if mean and self.name == "cut-lists" else None
+        return max(mean.value / again.value, 1.0) if mean and again and again.value > 0 else 1.0
+
     def spoils(self, row: Row) -> bool:
         """Whether this is a mean that leaves its own interval once codes for failures are taken out."""
         is_exposed = self.name == "failure-codes" and row.statistic == "mean" and self.bears_on(row)

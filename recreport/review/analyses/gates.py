@@ -88,7 +88,9 @@ def _judge(gate: Gate, number: int, evidence: Evidence, out: Findings) -> GateRe
         name += (
             ", pooled and in the latest period" if all(latest) else " (no result for the latest period alone)"
         )
-    standings = [_standing(gate, out.results.claim(row), least, most, _unseen_loss(row, out)) for row in rows]
+    standings = [
+        _standing(gate, _at_full_depth(row, out), least, most, _unseen_loss(row, out)) for row in rows
+    ]
     weakest = min(standings, key=lambda standing: (standing.outcome.rank, standing.room))
     if weakest.outcome is Outcome.PASS and (grouping := grouping_with_untested_group(gate, evidence)):
         obstacle = f"one of the groups by {grouping} has no user in the truth"
@@ -124,6 +126,21 @@ class Standing(NamedTuple):
     """How far inside the limits its whole interval lies."""
     obstacle: str = ""
     """Why the data cannot decide, where that is not just a wide interval."""
+
+
+def _at_full_depth(row: Row, out: Findings) -> Claim:
+    """A row's claim, where a loss that was rechecked on shortened lists is scaled back to whole ones.
+
+    Shorter lists score less and so differ by less, which would bring a loss inside an absolute margin.
+    """
+    claim = out.results.claim(row)
+    if row.statistic != "mean-difference":
+        return claim
+    mean = out.row(row, statistic="mean", versus="")
+    exposures = tuple(
+        (threat, (min(low, low * threat.shrinkage(mean)), high)) for threat, (low, high) in claim.exposures
+    )
+    return replace(claim, exposures=exposures)
 
 
 def _unseen_loss(row: Row, out: Findings) -> float:
