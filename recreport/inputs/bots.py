@@ -26,7 +26,7 @@ def is_flag(name: str) -> bool:
 
 def marking_columns(names: Iterable[str]) -> list[str]:
     """Return the flags such as `is_bot`, and the columns such as `environment` whose values may mark rows."""
-    kinds = (marks.KIND, marks.HOW_ASSIGNED)
+    kinds = (marks.KIND, marks.HOW_ASSIGNED, marks.GENUINE)
     return [name for name in names if is_flag(name) or any(kind.fullmatch(fold(name)) for kind in kinds)]
 
 
@@ -127,6 +127,8 @@ def _unmarked(name: str, cells: pa.Array) -> list[str | None]:
         marked = [kind for kind in kinds if kind and kind not in NO]
         if len(marked) != 1 or not (marked[0] in YES or NO.intersection(kinds)):
             return []
+    elif marks.GENUINE.fullmatch(fold(name)):
+        marked = [kind for kind in kinds if kind in NO]
     else:
         mark = marks.BY_HAND if marks.HOW_ASSIGNED.fullmatch(fold(name)) else marks.OTHER_KIND
         marked = [kind for kind in kinds if kind and mark.fullmatch(fold(kind))]

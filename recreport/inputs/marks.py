@@ -22,6 +22,8 @@ NO_CUSTOMER = re.compile(
     f"|(user)?is({_SURE}|{_VAGUE})|(is)?({_TESTERS}|{_VAGUE})({_WHOSE}|flag)|(is)?(test|preview|qa)mode"
 )
 """The name of a column of yes and no, such as `is_bot`."""
+GENUINE = re.compile("(is)?livemode|is(prod(uction)?|human|real(user|customer))")
+"""The same where it is a no that marks the row. `is_live` may describe a broadcast."""
 FORCED = re.compile(f"(is|was)({_FORCED})|(is|was)?({_FORCED}|force)(assignment|variant|variation|arm)")
 """The same for users who were put in an arm by hand."""
 DEBUGGING = re.compile("(params|config)?(is)?(debug(run|mode)?|dryrun|smoketest|fastdevrun)")

@@ -207,7 +207,8 @@ def refuse_rows_before_entry(table: Table, source: Source) -> None:
 
 def refuse_sales_before_entry(table: Table, source: Source) -> None:
     """Ask if a column such as `order_date` puts a counted sale before its user was assigned."""
-    entries, sales = _columns_like(table, _ENTRY), _columns_like(table, _SALE)
+    entries, firsts = _columns_like(table, _ENTRY), _columns_like(table, _FIRST_SALE)
+    sales = _columns_like(table, _SALE) + firsts
     if not (entries and sales) or set(map(fold, entries)) & set(map(fold, source.where)):
         return
     is_sale = np.zeros(len(table), bool)
@@ -216,8 +217,9 @@ def refuse_sales_before_entry(table: Table, source: Source) -> None:
             is_sale |= table.numbers(role, blanks=True) > 0
     for name in sales:
         is_dated = ~is_blank(table.text(name))
-        # A date that most other rows have too is of an earlier order.
-        if not (is_dated & is_sale).any() or 2 * (is_dated & ~is_sale).sum() > (~is_sale).sum():
+        # A date that most other rows have too is of an earlier order. So is a first one that any other has.
+        most_others = 0 if name in firsts else (~is_sale).sum() / 2
+        if not (is_dated & is_sale).any() or (is_dated & ~is_sale).sum() > most_others:
             continue
         sold = table.rows_where(is_dated & is_sale)
         entry, sale = _first_readable(sold, entries), _first_readable(sold, [name])
