@@ -74,9 +74,12 @@ def _may_start_with_year(texts: Sequence[str], moments: Sequence[datetime]) -> b
     found = [match for text in texts if (match := _SHORT_YEAR.match(text))]
     if len(found) < len(texts) or not all(0 < int(one[2]) <= 31 for one in found):
         return False
-    firsts, years = [int(one[1]) for one in found], [moment.year for moment in moments]
-    is_day_first = all(first == moment.day for first, moment in zip(firsts, moments, strict=True))
-    return is_day_first and len(texts) > 1 and max(firsts) - min(firsts) < max(years) - min(years)
+    if any(int(one[1]) != moment.day for one, moment in zip(found, moments, strict=True)):
+        return False
+    as_read = [_YEAR * one.year + 31 * one.month + one.day for one in moments]
+    swapped = [_YEAR * one.day + 31 * one.month + one.year for one in moments]
+    # The first of each month is far likelier than the year 2001.
+    return any(one.day > 1 for one in moments) and max(swapped) - min(swapped) < max(as_read) - min(as_read)
 
 
 def _is_as_written(text: str, moment: datetime) -> bool:
