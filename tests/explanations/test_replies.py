@@ -61,3 +61,10 @@ def test_a_score_may_close_its_reasoning_on_one_line():
 def test_the_grade_that_is_neither_pass_nor_fail_is_named():
     with pytest.raises(UserError, match="'Does not pass'"):
         score_cells(table("PASS", "Does not pass"), "score")
+
+
+def test_a_dash_after_a_label_is_a_minus_only_where_that_is_plain():
+    assert score_cells(table("Score - 4", "Score:- 2", "Score: -1"), "score").tolist() == [4, 2, -1]
+    assert score_cells(table("Score:-2", "Score:1"), "score").tolist() == [-2, 1]
+    with pytest.raises(UserError, match="punctuation or a minus"):
+        score_cells(table("Score:-4", "Score:-2"), "score")

@@ -41,6 +41,8 @@ def test_only_the_answer_is_counted(written, around, words):
         "{}<|im_end|>\n<|im_start|>user\nAnd another?<|im_end|>\n<|im_start|>assistant\nThe spa.",
         "{}<|endoftext|>Write a poem.",
         "<pad> {}</s> the the the",
+        "{}<|im_end|>\n<|endoftext|>Human: Write a poem.",
+        "{}</s><s> The spa is new.",
     ],
 )
 def test_a_text_that_runs_on_past_its_end_is_refused(written, around):

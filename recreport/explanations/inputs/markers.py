@@ -121,12 +121,13 @@ _RECORDS = {
 }
 _RUN_ON = "continued past an end marker or into another turn of a chat"
 _END = r"</s>|<eos>|<end_of_turn>|<\|(?:endoftext|end_of_text|im_end|eot_id|end)\|>"
+_FILLER = rf"\s|{_END}|<(?:s|bos|pad)>|<\|begin_of_text\|>"
 _USER_TURN = r"<\|(?:im_start|start_header_id)\|>user|<start_of_turn>user|<\|user\|>"
 # The first words may be the answer or a prompt, so neither part can be dropped unasked.
 _CONTINUED = {
     _RUN_ON: (
         r'^(?:<(?:s|bos|pad)>\s*)*[^<\["“]*\pL[^<\["“]*'
-        rf"(?:(?:{_END})\s*(?:\pL|{_USER_TURN})|[.!?]assistant\n|\nuser\n"
+        rf"(?:(?:{_END})(?:{_FILLER})*(?:\pL|{_USER_TURN})|[.!?]assistant\n|\nuser\n"
         r"|\nHuman: |\n(?:User|USER): (?s:.*)\n(?:Assistant|ASSISTANT|AI):)"
     )
 }

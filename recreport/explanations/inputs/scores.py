@@ -31,7 +31,7 @@ SCORE_FIELDS = ("score", "rating", "grade")
 RATING = Role("rating", ("stars",), ("true_rating", "overall"))
 _OUT_OF = r"\s*(?:/|out of)\s*(?P<top>\d+)$"
 _DRESSED = (
-    r"(?i)^[*\s]*(?:(?:final |overall )?(?:score|rating|grade)[*\s]*[:=]|\[result\])?[*\s\[]*"
+    r"(?i)^[*\s]*(?:(?:final |overall )?(?:score|rating|grade)[*\s]*(?::- |[:=]| [-–—] )|\[result\])?[*\s\[]*"
     r"(-?\d+(?:[.,]\d+)?)[*\]]*(\s*(?:/|out of)\s*\d+)?[*\s\]]*\.?$"
 )
 """A cell that holds one score, as a judge is told to write it: `Score: 4`, `Rating: [[4]]` or `**4**`."""
@@ -39,6 +39,7 @@ _REASONED = (
     r"(?is)^.*(?:\[result\]\s*(\d+(?:\.\d+)?)|\[\[(\d+(?:\.\d+)?)\]\]|\\boxed\{(\d+(?:\.\d+)?)\}\$*)[*\s.]*$"
 )
 """Reasoning that ends in a marked score, as the prompts of Prometheus and MT-Bench ask."""
+_SCORE_LABEL = r"(?i)(?:score|rating|grade|[)\]])\**:"
 _SCORE_MARK = r"(?i)\[result\]|\[\[|\\boxed"
 _ABOUT_THE_REPLY = re.compile(r"(?i)confidence|certainty|(\w+_)?(id|tokens)|latency(_m?s)?")
 _REPLY = r"(?s)\pL.*\d|\d.*\pL"
@@ -65,6 +66,7 @@ def score_cells(table: Table, role: str) -> Floats:
                 role,
                 "a spreadsheet may have made this date of a score such as 4/5. Save plain numbers",
             )
+        _refuse_doubtful_minus(table, role)
         scores = pc.replace_substring_regex(_bare(table, role), _OUT_OF, "")
         grades = pc.unique(scores).drop_null()
         if len(grades) > 1 and pc.all(pc.match_substring_regex(grades, r"^\pL[\pL ]*$")).as_py():
@@ -80,6 +82,14 @@ def score_cells(table: Table, role: str) -> Floats:
             table.fail(row, role, f"'{scores[row].as_py()[:40]}' is several scores. Write their mean")
         table = replace(table, data=pa.table({table.roles[role]: scores}))
     return table.numbers(role, blanks=True)
+
+
+def _refuse_doubtful_minus(table: Table, role: str) -> None:
+    """Some write ":-" for a colon. It is surely a minus only where other scores touch their colon too."""
+    cells = table.text(role)
+    dashed, touching = (pc.match_substring_regex(cells, rf"{_SCORE_LABEL}{sign}\d") for sign in ("-", ""))
+    if (row := pc.index(dashed, True).as_py()) >= 0 and not pc.any(touching).as_py():
+        table.fail(row, role, "the dash in ':-' may be punctuation or a minus sign. Save plain numbers")
 
 
 def scores_in_replies(replies: pa.Array) -> Floats:
