@@ -26,11 +26,12 @@ from recreport.user_studies.settings import Scale, UserStudy
 
 _NUMBERED = re.compile(r"(.+?)[\s_.-]*(?:(?<![a-z])(?:r|rater|annotator))?[\s_.-]*(\d+)", re.IGNORECASE)
 ORDER = r"(display|presentation|shown|trial)?(order|position)"
+ANCHORS = r"(scale)?anchors|scale(labels|direction)|(response|answer)options"
 _ABOUT_THE_SITTING = re.compile(
     r"(trial|block|round|wave|batch|page|step|order|version|group|list|rank|age|gender|sex|education"
     r"|session|(survey|form|questionnaire)(version|complete))"
     r"(number|num|no|index)?|timeelapsed(ms|s|sec|seconds)?"
-    rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{ORDER}"
+    rf"|attention(check|test)\d*|{PRACTICE_OR_CONSENT}|{ORDER}|{ANCHORS}"
     # A spreadsheet's summary of each row's answers, and the size of its text.
     r"|mean|average|avg|median|sum|total"
     r"|(word|char|token)count|(n|num)(words|chars|tokens)"
@@ -247,8 +248,14 @@ def _possible_questions(table: Table) -> list[str]:
 
 def is_suggestion(table: Table, name: str) -> bool:
     """Whether a column holds what a labelling tool proposed as the answer in another column."""
+    return suggested_for(table, name) is not None
+
+
+def suggested_for(table: Table, name: str) -> str | None:
+    """The column of answers for which this one holds a labelling tool's proposals."""
     parts = _SUGGESTED.fullmatch(name)
-    return bool(parts and (parts[1] or parts[2]) in table.data.column_names)
+    answer = parts and (parts[1] or parts[2])
+    return answer if answer and answer in table.data.column_names else None
 
 
 def is_about_the_sitting(name: str) -> bool:

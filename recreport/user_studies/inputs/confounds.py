@@ -15,7 +15,7 @@ from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
 from recreport.study import Source
 from recreport.user_studies.inputs.coding import is_about_coding
-from recreport.user_studies.inputs.columns import ORDER, is_suggestion
+from recreport.user_studies.inputs.columns import ANCHORS, ORDER, is_suggestion, suggested_for
 from recreport.user_studies.inputs.doubts import DURATION
 from recreport.user_studies.inputs.screening import is_about_recruiting
 
@@ -32,10 +32,12 @@ _CONDITION = re.compile(
 """Where each rater meets one system, these only name the condition."""
 _INSTRUMENT = re.compile(
     r"(survey|form|questionnaire|instructions?|guidelines?|rubric|scale)(version|revision)"
-    r"|questionnaire|instructions?|guidelines?|question(text|wording)"
+    rf"|questionnaire|instructions?|guidelines?|question(text|wording)|{ANCHORS}"
 )
 _LEAST_RATERS, _LEAST_ROWS, _MOST_VALUES = 5, 10, 4
 _MOSTLY, _RARELY = 0.75, 0.1
+_LEAST_COPIED = 50
+"""Even raters who agree with a model nine times in ten match it so often in a row once in 200 studies."""
 
 
 class _Met(NamedTuple):
@@ -50,6 +52,7 @@ class _Met(NamedTuple):
 def refuse_confounds(table: Table, source: Source, who: str, answered: Collection[str]) -> None:
     """Ask where two systems have no value of some column in common, such as a pool, a form or a device."""
     _refuse_one_sided(table, source)
+    _refuse_copied_suggestions(table, source)
     for name in table.others:
         # These have checks of their own.
         is_checked = is_about_coding(name) or any(re.fullmatch(one, fold(name)) for one in (ORDER, DURATION))
@@ -92,6 +95,23 @@ def _refuse_one_sided(table: Table, source: Source) -> None:
                 f"{table.label}: '{name}' says that {finding} for {most[0]} but not for {least[0]}, "
                 "so that may be what differs, and not the systems. Rate all systems alike.",
                 {"It is part of the system, or cannot matter": {"where": {name: [FILLED, BLANK]}}},
+                source,
+            )
+
+
+def _refuse_copied_suggestions(table: Table, source: Source) -> None:
+    """Ask where no rater ever changed a proposed answer, so that the answers may be a model's."""
+    for name in table.others:
+        if not (answer := suggested_for(table, name)) or fold(name) in map(fold, source.where):
+            continue
+        if any(pa.types.is_nested(table.column(one).type) for one in (name, answer)):
+            continue
+        is_same = pc.equal(table.text(name), table.text(answer)).drop_null()
+        if len(is_same) >= _LEAST_COPIED and pc.all(is_same).as_py():
+            raise ask(
+                f"{table.label}: all {len(is_same):,} answers that have a suggestion in '{name}' repeat it, "
+                "so they may be a model's and not the raters'. Rate without suggestions.",
+                {"Raters checked each one": {"where": {name: [FILLED, BLANK]}}},
                 source,
             )
 

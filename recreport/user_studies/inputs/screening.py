@@ -39,6 +39,9 @@ PRACTICE_OR_CONSENT = r"(is)?(practi[cs]e|warmup|pilot)(trial)?|(informed)?conse
 _CHECK = re.compile(
     r"(is|pass|passed|fail|failed)?((attention|attn)(check|test)?s?\d*|excluded?|rejected|approved|valid)"
     rf"(pass|passed|fail|failed|ok)?|{PRACTICE_OR_CONSENT}|(is|was)?(un)?blinded"
+    r"|(pass|passed|fail|failed)?(comprehension|seriousness|instructions?|bot)check(pass|passed|fail|failed)?"
+    # A closing question lets raters disown their answers.
+    r"|use(my(data|answers|responses)|me)|.*(should|can|may)weuseyour(data|answers|responses).*"
     # SPSS saves the cases that it leaves out, with 0 in `filter_$`.
     r"|filter"
     # A crowd platform's test questions, and the answers of those who failed them.
@@ -50,7 +53,8 @@ _SUMMARIES = {"mean", "average", "median", "stdev", "total"}
 _POOL = re.compile(
     r"(recruit(ment|ed)?|rater|participant)(source|platform|pool|via|from)|recruitment|pool|panel|country"
 )
-_PASS_OR_FAIL = {"pass", "passed", "fail", "failed", *YES, *NO}
+_GRADES = {"pass", "passed", "fail", "failed"}
+_PASS_OR_FAIL = {*_GRADES, *YES, *NO}
 
 
 def is_about_recruiting(name: str) -> bool:
@@ -68,13 +72,12 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
         is_stamp = _STAMP.fullmatch(fold(name))
         if fold(name) not in settled and (own := _ordinary_answers(table, name)):
             raise _which_count(table, source, name, with_and_without(own))
-        if fold(name) in settled or not (is_status or _CHECK.fullmatch(fold(name)) or is_stamp):
+        is_check = _CHECK.fullmatch(fold(name)) or _grades_raters(table, name)
+        if fold(name) in settled or not (is_status or is_check or is_stamp):
             continue
         values = sorted(pc.unique(table.text(name)).drop_null().to_pylist())
-        unwanted = marks.MACHINE if _RATER_KIND.fullmatch(fold(name)) else _TURNED_DOWN
-        kept = [
-            one for one in values if not (unwanted.fullmatch(fold(one)) or _REHEARSAL.fullmatch(fold(one)))
-        ]
+        is_unwanted = _is_machine if _RATER_KIND.fullmatch(fold(name)) else _is_turned_down
+        kept = [one for one in values if not (is_unwanted(one) or _REHEARSAL.fullmatch(fold(one)))]
         if is_status and 0 < len(kept) < len(values):
             options = {"Leave those out": kept, "Keep them all": [FILLED]}
         elif not is_status and len(values) > 1 and set(map(fold, values)) <= _PASS_OR_FAIL:
@@ -100,6 +103,26 @@ def refuse_unscreened(table: Table, source: Source, questions: list[str]) -> Non
     refuse_uneven_sampling(table, source)
 
 
+def _is_machine(kind: str) -> bool:
+    return bool(marks.MACHINE.fullmatch(fold(kind)) or marks.LANGUAGE_MODEL.fullmatch(kind.lower()))
+
+
+def _is_turned_down(status: str) -> bool:
+    return bool(_TURNED_DOWN.fullmatch(fold(status)))
+
+
+def _grades_raters(table: Table, name: str) -> bool:
+    """Whether a column under any heading passes or fails whole raters, and so grades no explanation."""
+    if not ("rater" in table and table.has_text(name)):
+        return False
+    grades = pc.unique(table.text(name)).drop_null().to_pylist()
+    if len(grades) != 2 or not set(map(fold, grades)) <= _GRADES:
+        return False
+    rows = pa.table({"rater": table.text("rater"), "grade": table.text(name)}).drop_null()
+    pairs = rows.group_by(["rater", "grade"]).aggregate([])
+    return len(pairs) == len(pc.unique(rows["rater"])) <= len(table) / 2
+
+
 def _names_stages(table: Table, name: str) -> bool:
     """Whether a column under any heading parts a rehearsal from the real trials. A genre has no "main"."""
     if not table.has_text(name):
@@ -122,8 +145,7 @@ def _ordinary_answers(table: Table, name: str) -> list[str | None]:
     if not (_ORIGIN.fullmatch(fold(name)) and "system" in table):
         return []
     origins = table.text(name).to_pylist()
-    kinds = (marks.MACHINE, _PREFILLED)
-    machines = {one for one in set(origins) if one and any(kind.fullmatch(fold(one)) for kind in kinds)}
+    machines = {one for one in set(origins) if one and (_is_machine(one) or _PREFILLED.fullmatch(fold(one)))}
 
     def has_both(role: str) -> bool:
         met = set(zip(table.text(role).to_pylist(), (one in machines for one in origins), strict=True))
