@@ -22,6 +22,7 @@ _RANGE = re.compile(rf"({_WHOLE_DAY}) ?(?:[-–—/~_]|to|\.\.) ?({_WHOLE_DAY})"
 _SERIAL_DAY = re.compile(r"4\d{4}")
 _SERIAL_ORIGIN = datetime(1899, 12, 30)
 _CALENDAR_PERIOD = re.compile(r"(20\d\d)(?:-?(\d\d)(?:-?(\d\d))?|[- ]?W(\d\d?)|[- ]?Q([1-4]))", re.IGNORECASE)
+_DECIMAL = re.compile(r"(\d+)([.,])(\d\d?)")
 _YEAR = 12 * 31
 
 
@@ -144,6 +145,21 @@ def _spreadsheet_dates(texts: Sequence[str]) -> list[datetime] | None:
     # The number may be a day, unless it makes the months follow each other without a gap.
     if all(one.day == 1 for one in spelt) and max(months) - min(months) == len(months) - 1:
         return [moments[text] for text in texts]
+    return None
+
+
+def without_last_zero(labels: Sequence[str]) -> str | None:
+    """A label such as 2026.1 that its neighbours show to be 2026.10, stored as a number."""
+    found = [match for label in set(labels) if (match := _DECIMAL.fullmatch(label))]
+    if any(one[3].endswith("0") and len(one[3]) > 1 for one in found):
+        return None
+    parts = {(one[1], int(one[3])) for one in found}
+    short = {(one[1], int(one[3])): one.string for one in found if len(one[3]) == 1 and one[3] != "0"}
+    adjoining = [(whole, n) for whole, n in short if {(whole, 10 * n - 1), (whole, 10 * n + 1)} & parts]
+    is_padded = any(one[3].startswith("0") and len(one[3]) > 1 for one in found)
+    for whole, n in sorted(short if is_padded else adjoining):
+        if is_padded or not {(whole, n - 1), (whole, n + 1)} & parts.difference(adjoining):
+            return short[whole, n]
     return None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from recreport.data import PLAIN, Codes, Scenario
 from recreport.data.scenario import Dimension
 from recreport.errors import UserError
-from recreport.inputs.dates import AmbiguousDate, are_out_of_order, iso_labels, iso_ranges
+from recreport.inputs.dates import AmbiguousDate, are_out_of_order, iso_labels, iso_ranges, without_last_zero
 from recreport.inputs.ids import natural_order
 from recreport.inputs.roles import listed
 from recreport.inputs.table import Table
@@ -45,6 +45,11 @@ def in_natural_order(scenarios: Iterable[Scenario]) -> list[Scenario]:
 
 def _in_time_order(periods: list[str], label: str) -> list[str]:
     """The periods, spelt so that their natural order is that of time."""
+    if cut := without_last_zero(periods):
+        raise UserError(
+            f"{label}: the period '{cut}' may be '{cut}0', which loses its 0 when stored as a number. "
+            "Write the periods as text with two digits after a dash, as in '2026-10' or '2026-01'."
+        )
     try:
         periods = iso_ranges(periods) or iso_labels([_year_first(period) for period in periods])
     except AmbiguousDate as date:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import recreport
+from recreport import UserError
 from recreport.evidence.period_order import refuse_misordered
 from recreport.inputs.ids import natural_order
 from recreport.inputs.scenarios import _in_time_order
@@ -207,3 +208,18 @@ def test_a_range_beside_a_list_is_a_period_and_no_list():
     truth = pd.DataFrame({"user": "u", "item": ["1", "5"], "period": weeks})
     run = pd.DataFrame({"user": "u", "items": ["{1,2,3}", "{4,5,6}"], "period": weeks})
     assert recreport.score(truth, {"A": run}, ["rr"])["value"].mean() == 0.75
+
+
+@pytest.mark.parametrize(
+    "periods", ["2026.08|2026.09|2026.1", "2026.1|2026.11|2026.12", "2026.18|2026.19|2026.2", "1.8|1.9|1.1"]
+)
+def test_a_period_that_lost_its_last_zero_is_refused(periods):
+    with pytest.raises(UserError, match="loses its 0"):
+        ordered(periods.split("|"))
+
+
+@pytest.mark.parametrize(
+    "periods", ["2025.11|2025.12|2026.1", "2026.1|2026.9|2026.10", "2026.1|2026.2|2026.9", "2.0|2.1|2.9"]
+)
+def test_unpadded_periods_keep_their_order(periods):
+    assert ordered(periods.split("|")) == periods.split("|")
