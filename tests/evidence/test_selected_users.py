@@ -34,3 +34,13 @@ def test_a_baseline_may_be_in_a_column_that_was_not_read(written, study, tmp_pat
     both.to_csv(tmp_path / "all.csv", index=False)
     with pytest.raises(UserError, match=r"columns: \{system: "):
         written(["estimates"], truth=truth, systems=tmp_path / "all.csv", baseline="Old")
+
+
+@pytest.mark.parametrize(("is_joined", "expected"), [(False, []), (True, ["logged-clicks"])])
+def test_one_period_of_only_successes_shows_beside_another(written, study, is_joined, expected):
+    truth, systems = study
+    truth = truth.drop_duplicates("user").head(200)
+    later = truth.merge(systems["New"]) if is_joined else truth
+    periods = pd.concat([truth.assign(period=1), later.assign(period=2)])
+    threats = written(["estimates"], truth=periods, systems=systems).results.threats
+    assert [threat.name for threat in threats if threat.name == "logged-clicks"] == expected

@@ -18,7 +18,7 @@ from recreport.evidence.foresight import clairvoyant_systems
 from recreport.evidence.gathering import gather
 from recreport.evidence.misfiled import misfiled_systems
 from recreport.evidence.other_split import systems_hiding_tests
-from recreport.evidence.selected_users import systems_that_chose_users
+from recreport.evidence.selected_users import systems_that_chose_in_a_period, systems_that_chose_users
 from recreport.evidence.trials import Trial
 from recreport.evidence.upside_down import reversed_systems
 from recreport.metrics.reduce import reduce_run
@@ -170,6 +170,19 @@ def chose_users(
     return bool(systems_that_chose_users(trial_of(items[kept], 4, runs)))
 
 
+def chose_in_a_period(rng: Generator, skill: float, users: int, later: int, is_joined: bool = False) -> bool:
+    """A finds a user's one item with the chance `skill`, in twelve periods. All but the first are small."""
+    trials = []
+    for period, size in enumerate([users, *[later] * 11]):
+        items = np.tile(np.arange(LENGTH, dtype=np.int32), (size, 1))
+        is_hit = rng.random(size) < skill
+        kept = is_hit | (not is_joined or period < 11)
+        lists = np.where(is_hit[:, None], items, items + LENGTH)[kept]
+        trial = trial_of(items[kept], 1, {"A": (lists, np.full(len(lists), LENGTH))})
+        trials.append(replace(trial, scenario=replace(PLAIN, period=str(period))))
+    return bool(systems_that_chose_in_a_period(trials))
+
+
 def seeds_at_chance(
     rng: Generator, lift: float, users: int = 200, seeds: int = 3, relevant: int = 1, is_fixed: bool = False
 ) -> bool:
@@ -263,6 +276,14 @@ def tables() -> list[Table]:
             sound("One item is sure to be relevant", skill=0.2, kind="sure"),
             faulty("1,000 users", skill=0.3, kind="joined"),
             faulty("300 users", skill=0.2, users=300, kind="joined"),
+        ),
+        table(
+            "logged-clicks: only users with a hit, in one period",
+            chose_in_a_period,
+            sound("Small periods", skill=0.7, users=300, later=20),
+            sound("A strong system", skill=0.9, users=30, later=20),
+            sound("Rare hits", skill=0.02, users=1000, later=100),
+            faulty("250 users", skill=0.4, users=250, later=250, is_joined=True),
         ),
         table(
             "other-split",

@@ -16,7 +16,7 @@ from recreport.evidence.sampling import (
     sampling_of,
     signs_of_restriction,
 )
-from recreport.evidence.selected_users import systems_that_chose_users
+from recreport.evidence.selected_users import systems_that_chose_in_a_period, systems_that_chose_users
 from recreport.evidence.upside_down import reversed_systems, turned_over
 from recreport.results import Threat
 
@@ -87,10 +87,13 @@ def _restricted_candidates(evidence: Evidence, observations: Observations) -> It
 
 def _selected_users(evidence: Evidence, observations: Observations) -> Iterator[Threat]:
     """The users whom a system failed are gone, so no recheck can bring them back."""
-    found = (name for trial in evidence.trials for name in systems_that_chose_users(trial))
-    if systems := [name for name in dict.fromkeys(found) if name not in evidence.study.trained_systems]:
+    names = [name for trial in evidence.trials for name in systems_that_chose_users(trial)]
+    sign = "often just one low down"
+    if not names:
+        names, sign = systems_that_chose_in_a_period(evidence.trials), "in one period with fewer users"
+    if systems := [name for name in dict.fromkeys(names) if name not in evidence.study.trained_systems]:
         finding = (
-            f"every list of {' and '.join(systems[:3])} holds a relevant item, often just one low down, "
+            f"every list of {' and '.join(systems[:3])} holds a relevant item, {sign}, "
             "as when the truth keeps only users who responded to those lists"
         )
         remedy = "Export the truth for all users, without joining it to any system’s lists."
