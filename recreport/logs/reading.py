@@ -30,6 +30,7 @@ from recreport.inputs.table import Table, open_with_roles, read_columns
 from recreport.logs.copies import without_copies
 from recreport.logs.grouping import Order, group_requests, refuse_several_rankers, refuse_unnamed_users
 from recreport.logs.impressions import Impressions
+from recreport.logs.late_responses import refuse_silent_days
 from recreport.logs.leaks import dating_columns, refuse_training_on_the_log
 from recreport.logs.outcomes import (
     is_time_of_response,
@@ -90,7 +91,8 @@ def read_log(study: LogStudy) -> Impressions:
     periods = (
         possible_periods((name for name in sheet.names if name not in wanted), source) if may_pool else []
     )
-    others = list(dict.fromkeys([*wanted, *checked, *periods]))
+    times = [name for name in sheet.names if roles.TIMESTAMP.has_name(name) and fold(name) not in settled][:1]
+    others = list(dict.fromkeys([*wanted, *checked, *periods, *times]))
     if local_amounts(named.outcomes):
         others += [name for name in sheet.names if names_currency(name) and name not in others]
     if study.scheduler and sheet.on_disk and source.path and source.path.is_dir():
@@ -152,6 +154,7 @@ def read_log(study: LogStudy) -> Impressions:
     item_ids = sorted_ids([items.distinct])
     outcomes = {name: read_outcome(table, name, study)[order] for name in named.outcomes}
     refuse_responses_only(table, outcomes)
+    refuse_silent_days(table, times, named.outcomes[0], outcomes[named.outcomes[0]], requests, order)
     if "placement" not in propensities:
         for name, outcome in outcomes.items():
             refuse_unweighable(table, name, outcome, requests)

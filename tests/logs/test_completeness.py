@@ -153,3 +153,10 @@ def test_a_clicks_position_item_or_time_is_no_amount(written, shown):
     for cause, values in joined.items():
         with pytest.raises(UserError, match=f"{cause}, which cannot be added up"):
             threats(written, shown.assign(hit=shown.click * values), outcomes=["hit"])
+
+
+def test_last_days_with_no_response_stop_the_build(written, shown):
+    dated = shown.assign(ts=pd.Timestamp("2026-05-01") + pd.to_timedelta(shown.user % 10, unit="D"))
+    assert threats(written, dated) == []
+    with pytest.raises(UserError, match="by 'ts' hold 30% of the requests but show no 'click'"):
+        threats(written, dated.assign(click=dated.click * (dated.user % 10 < 7))[::-1])

@@ -10,6 +10,7 @@ from recreport.data import Floats
 from recreport.logs.completeness import lacks_quiet_requests, sign_of_missing_rows
 from recreport.logs.impressions import Impressions, Requests
 from recreport.logs.joins import shares_responses
+from recreport.logs.late_responses import silent_share
 from recreport.logs.leaks import sign_of_leak
 from recreport.logs.positions import appeal_rises, sign_of_dead_position
 from recreport.logs.weighting import Correction
@@ -115,6 +116,16 @@ def score_leaks(
     return bool(sign_of_leak(score.ravel(), click.ravel(), np.tile(np.arange(5), requests)))
 
 
+def days_are_silent(
+    rng: Generator, requests: int = 3000, rate: float = 0.3, spread: float = 5, lost: int = 0
+) -> bool:
+    """Users of heavy-tailed activity each come on one of seven days. The last `lost` have no responses."""
+    user = rng.choice(requests, requests, p=(weight := rng.pareto(1.2, requests)) / weight.sum())
+    days = rng.integers(7, size=requests)[user].astype(float)
+    responded = rng.random(requests) < rng.beta(rate * spread, (1 - rate) * spread, requests)[user]
+    return silent_share(days, responded & (days < 7 - lost), user) > 0
+
+
 def tables() -> list[Table]:
     return [
         table(
@@ -162,6 +173,14 @@ def tables() -> list[Table]:
             sound("Nobody clicks a pinned first item", dead=0, pinned=True),
             faulty("The top position is not tracked", dead=0),
             faulty("The third is not, of 3,000 requests", dead=2, requests=3000, users=3000),
+        ),
+        table(
+            "A log’s first or last days have no responses",
+            days_are_silent,
+            sound("50 requests", requests=50),
+            sound("Rare responses", rate=0.001),
+            sound("A few users make most responses", rate=0.02, spread=0.5),
+            faulty("Two days of seven", lost=2),
         ),
         table(
             "leaked-truth: a log’s score",
