@@ -28,6 +28,7 @@ from recreport.inputs.formats.known import KNOWN_FORMATS, as_known_format, open_
 from recreport.inputs.formats.latex import TABULAR, tabular_rows
 from recreport.inputs.formats.parquet import open_parquet
 from recreport.inputs.formats.qualified import unqualified
+from recreport.inputs.formats.recbole import logged_test_rows
 from recreport.inputs.formats.records import open_json
 from recreport.inputs.formats.sheet import Piece, Sheet, View, held
 from recreport.inputs.formats.text import TextFile
@@ -124,7 +125,11 @@ def _open_file(path: Path, source: Source, schema: Schema) -> Sheet:
         return sheet_of_rows(tabular_rows("".join(text.lines()), path.name), path.name, source, schema)
     if path.suffix in (".yaml", ".yml"):
         raise UserError(f"{path.name} is YAML. Save it as JSON or CSV.")
-    return open_known_text(text, source, schema) or open_delimited(text, source, schema)
+    if known := open_known_text(text, source, schema):
+        return known
+    if "metric" in schema.known_names and not source.format and (rows := logged_test_rows(text)):
+        return sheet_of_rows(rows, path.name, source, schema)
+    return open_delimited(text, source, schema)
 
 
 @dataclass(frozen=True)
