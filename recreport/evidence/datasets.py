@@ -21,6 +21,7 @@ from recreport.inputs.dataset_names import (
     refuse_lists_under_other_names,
 )
 from recreport.inputs.datasets import (
+    ask_about_seeds_across,
     joined_means,
     open_results,
     read_means,
@@ -208,7 +209,11 @@ def _means_of_each(study: Study) -> Scores | None:
             f"The scores of {listed(parts)} are means, and cannot be combined with the users of "
             f"{listed(others)}. Give means for all data sets, or for none."
         )
-    return joined_means(list(parts.values()), list(parts)) if parts else None
+    if not parts:
+        return None
+    joined = joined_means(list(parts.values()), list(parts))
+    ask_about_seeds_across(joined, list(sources.values()))
+    return joined
 
 
 def _refuse_same_rows(source: Source, earlier: dict[str, Source]) -> None:

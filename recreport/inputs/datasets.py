@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
+from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.derived import derived_systems, margins, refuse_average_as_dataset
 from recreport.inputs.describing import describe, some_of
@@ -23,7 +24,7 @@ from recreport.inputs.headings import (
     with_datasets_from_names,
     with_seed_column,
 )
-from recreport.inputs.leading import in_leading_order
+from recreport.inputs.leading import in_leading_order, with_objective_last
 from recreport.inputs.matching import plain_names, refuse_near_twins
 from recreport.inputs.means import (
     as_plain_means,
@@ -51,6 +52,7 @@ from recreport.inputs.training_runs import (
     ask_about_zeros,
     codes_of,
     is_from_tracker,
+    picked_seeds,
     refuse_unseeded_runs,
     with_seeds_spelt_alike,
     without_failed_attempts,
@@ -147,7 +149,9 @@ def read_means(source: Source) -> Scores | None:
 def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], bool]) -> Scores | None:
     """Read a table of ranking metrics with a row for each system or run, and no column for its data set."""
     sheet, columns = open_results(source)
-    if not columns.keys() & {"system", "seed"} or columns.keys() & {"user", "request", "period", "dataset"}:
+    if columns.keys() & {"user", "request", "period", "dataset"}:
+        return None
+    if not columns.keys() & {"system", "seed", "measure"}:
         return None
     table, sheet = _read_results(source, sheet, columns)
     measures = (
@@ -155,11 +159,12 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     )
     added = table.roles.keys() - columns.keys()
     has_run_columns = "repetition" in added or (measures == ["value"] and bool(added))
-    has_row_per_seed = "seed" in table and len(
-        distinct_values(codes_of(table, "system", "seed", "repetition", "measure"))
-    ) == len(table)
-    # With a column for each system, only a seed to each row shows that the rows are no users.
-    if "system" not in table and not has_row_per_seed:
+    are_distinct = len(distinct_values(codes_of(table, "system", "seed", "repetition", "measure"))) == len(
+        table
+    )
+    has_row_per_seed = "seed" in table and are_distinct
+    # With a column for each system, only a seed or a metric to each row shows that the rows are no users.
+    if "system" not in table and not are_distinct:
         return None
     if not (has_run_columns or has_row_per_seed or any(map(is_ranking_metric, measures))):
         if "seed" in table:
@@ -224,6 +229,26 @@ def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
             f"{name}, scores": part.readings["scores"] for name, part in zip(names, parts, strict=True)
         },
     )
+
+
+def ask_about_seeds_across(means: Scores, sources: Sequence[Source]) -> None:
+    """Data sets that were read one by one show only together that a system's seeds were picked."""
+    kept: dict[str, dict[int, set[str]]] = {}
+    for scenario, own in means.scenarios.items():
+        for (system, _), values in own.values.items():
+            for place in np.flatnonzero(~np.isnan(values)).tolist():
+                kept.setdefault(system, {}).setdefault(place, set()).add(scenario.seed)
+    if not (cause := picked_seeds(kept)):
+        return
+    for source in sources:
+        sheet, columns = open_results(source)
+        if "seed" not in columns:
+            raise UserError(f"{cause} If it counts, give the seeds a column of their own.")
+        if fold(column := columns["seed"]) in map(fold, source.where):
+            return
+        if read_columns(sheet, columns, []).text("seed").null_count:
+            raise UserError(f"{cause} If it counts, first fill in every blank '{column}'.")
+    raise ask(cause, {"It counts": {"where": {column: "(filled)"}}}, sources[0])
 
 
 def read_means_by_column(
@@ -344,7 +369,7 @@ def _means_in(
             own.values[key] = np.full(len(names), np.nan)
             own.values[key][dataset[rows][share]] = values[share]
     systems, measures = (list(dict.fromkeys(part)) for part in zip(*series, strict=True))
-    measures = in_leading_order(measures) if "measure" in table else measures
+    measures = in_leading_order(measures) if "measure" in table else with_objective_last(measures)
     remarks = ["each value is a mean", f"systems: {some_of(systems)}", f"measures: {some_of(measures)}"]
     remarks += [f"copies of values left out: {copies:,}"] if copies else []
     if unused := [*left_out, *derived, *(name for name in table.others if name not in numeric)]:

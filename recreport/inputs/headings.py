@@ -26,6 +26,12 @@ _SYSTEM_KEY = re.compile(r"(?i)^(model|method|system|algo(rithm)?)=")
 """Hydra and Ray name a run by its settings, as in `dataset=Toys,model=BPR`."""
 _DATASET_KEY = re.compile(r"(?i)(?<![^\W_])data(?:set)?=([^,;/\s]+?)(?=[,;/\s]|[_-][a-z]+=|$)")
 _JOINT = r"[\s_.:/-]+"
+_SYSTEM_AND_MEASURE = (
+    "(?P<system>{}){}(?P<measure>{})",
+    r"(?P<system>{0})\s*[(\[](?P<measure>{2})[)\]]",
+    r"(?P<measure>{2})\s*[(\[](?P<system>{0})[)\]]",
+    "(?P<measure>{2}){1}(?P<system>{0})",
+)
 
 
 def seeded_names(names: Iterable[str]) -> dict[str, tuple[str, str]]:
@@ -143,7 +149,7 @@ def with_system_column(table: Table, sheet: Sheet) -> tuple[Table, Sheet]:
     """Return a row for each system, if headings such as `bpr_ndcg@10` join systems to metrics."""
     if "system" in table or "measure" in table:
         return table, sheet
-    for shape in "(?P<system>{}){}(?P<measure>{})", "(?P<measure>{2}){1}(?P<system>{0})":
+    for shape in _SYSTEM_AND_MEASURE:
         pattern = shape.format(".+?", _JOINT, RANKING_METRIC)
         plain = [name for name in table.others if not re.fullmatch(RANKING_METRIC, name)]
         found = [match for name in plain if (match := re.fullmatch(pattern, name))]
@@ -167,11 +173,27 @@ def with_system_column(table: Table, sheet: Sheet) -> tuple[Table, Sheet]:
 
 
 def _are_all_scores(table: Table, found: list[re.Match[str]]) -> bool:
-    """Whether these headings are the table's only numbers, and on the same users, as arms would not be."""
+    """Whether these headings are the table's only scores, and on the same users, as arms would not be."""
     names = [match.string for match in found]
-    if "user" not in table or names != list(filter(table.is_numeric, table.others)):
+    numeric = list(filter(table.is_numeric, table.others))
+    counts = counts_among(table, numeric)
+    if "user" not in table or names != [one for one in numeric if one in names or one not in counts]:
         return False
     return bool(np.isfinite([table.numbers(name, blanks=True) for name in names]).all(axis=0).any())
+
+
+def counts_among(table: Table, numeric: list[str]) -> list[str]:
+    """Return the columns of whole numbers, such as ages, that stand beside several scores from 0 to 1."""
+    values = {name: table.numbers(name, blanks=True) for name in numeric}
+    values = {name: own[np.isfinite(own)] for name, own in values.items() if np.isfinite(own).any()}
+    if sum(own.min() >= 0 and own.max() <= 1 for own in values.values()) < 2:
+        return []
+    # Hits in percent have only two values.
+    return [
+        name
+        for name, own in values.items()
+        if not (own % 1).any() and np.median(own) > 1 and len(np.unique(own)) > 2
+    ]
 
 
 def with_dataset_column(

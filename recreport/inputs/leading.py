@@ -39,6 +39,14 @@ def _narrowed(words: Mapping[str, set[str]]) -> set[str]:
     }
 
 
+def with_objective_last(names: list[str]) -> list[str]:
+    """Beside a metric on test data, a bare `value` is what a tuner such as Optuna searched by."""
+    has_test = any(
+        NAMES_A_METRIC.search(name) and HELD_OUT & set(re.split(r"[\W_]+", name.casefold())) for name in names
+    )
+    return sorted(names, key=lambda name: has_test and name.casefold() == "value")
+
+
 def in_leading_order(names: Sequence[str], settings: Collection[str] | None = None) -> list[str]:
     """Return the measures with results on test data first, and otherwise as they were written.
 

@@ -34,7 +34,7 @@ _ID = re.compile(r"(?i:(^|[\W_])(id|idx))$|[a-z](Id|ID)$")
 _LOGGED_METRIC = re.compile(LOGGED_METRIC)
 _RUN_NAMES = ("name", "runname", "dirname")
 _PYTERRIER = {"name", "qid", "measure", "value"}
-_MOST_FOOTERS = 8
+_MOST_FOOTERS, _MOST_METRICS = 8, 100
 _TIES_MISSED = 12
 """Evenly spread values, which tie least, avoid this many expected ties about once in 160,000 tables."""
 SCORES = Schema(
@@ -90,6 +90,8 @@ def open_score_sheet(source: Source) -> tuple[Sheet, dict[str, str]]:
         table = read_columns(sheet, columns, spare)
         if table.is_numeric(spare[1]) and _names_measures(table, spare[0]):
             columns = columns | {"measure": spare[0], "value": spare[1]}
+    elif not columns and "measure" in lacking and _heads_rows_of_metrics(sheet, spare):
+        columns = {"measure": spare[0]}
     if "system" in lacking and (name := next((one for one in spare if fold(one) in _RUN_NAMES), None)):
         # A tracker's run names, such as `BPR-seed1`.
         names = pc.unique(read_columns(sheet, {}, [name]).text(name)).drop_null().to_pylist()
@@ -103,6 +105,17 @@ def _is_an_arms_own(sheet: Sheet, name: str) -> bool:
         return False
     table = read_columns(sheet, {}, [name])
     return table.is_numeric(name) and len(pc.unique(table.text(name))) > 2
+
+
+def _heads_rows_of_metrics(sheet: Sheet, spare: list[str]) -> bool:
+    """Whether the first column gives each row a metric of its own, as in a frame that was transposed."""
+    if len(spare) < 3 or not (head := sheet.head()) or len(head) > _MOST_METRICS:
+        return False
+    labels = read_columns(sheet, {}, spare[:1]).text(spare[0]).fill_null("").to_pylist()
+    metrics = list(filter(_LOGGED_METRIC.fullmatch, labels))
+    # `hr007` could be a user, but users have no `@`, and would not all differ in their letters.
+    are_metrics = any("@" in one for one in metrics) or len({fold(one)[:2] for one in metrics}) > 1
+    return are_metrics and len(set(labels)) == len(labels)
 
 
 def _names_measures(table: Table, name: str) -> bool:

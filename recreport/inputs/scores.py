@@ -35,7 +35,7 @@ from recreport.inputs.series import Series, read_series, without_copies
 from recreport.inputs.stages import ask_about_breakdowns, ask_about_stages, ask_about_training_logs
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import ask_about_users_runs, codes_of, with_seed_role
-from recreport.inputs.unclaimed import ask_for_system_column, with_value_column
+from recreport.inputs.unclaimed import ask_for_system_column, refuse_counts_as_systems, with_value_column
 from recreport.inputs.words import RANKING_METRIC
 from recreport.study import Source
 from recreport.support import limits
@@ -65,6 +65,8 @@ def read_scores(
         flagged_control(table, "system", source)
     table, numeric = with_value_column(table, numeric, source)
     ask_for_system_column(table, numeric, source)
+    if paired is not False:
+        refuse_counts_as_systems(table, numeric)
     series = read_series(table, numeric)
     refuse_currencies(table, (measure for _, measure in series))
     systems = list(dict.fromkeys(system for system, _ in series))

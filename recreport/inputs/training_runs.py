@@ -289,7 +289,7 @@ def soaring_run(values: Floats, task: Codes) -> tuple[int, float] | None:
 def ask_about_picked_seeds(
     table: Table, sheet: Sheet, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
 ) -> None:
-    """A costly system gets the same few seeds everywhere. As many, but others on each, were picked."""
+    """Ask where one table shows that a system's seeds were picked on each data set."""
     if "seed" not in table or fold(column := table.roles["seed"]) in map(fold, source.where):
         return
     seeds, dataset = table.text("seed").to_pylist(), codes_of(table, "dataset")
@@ -297,6 +297,12 @@ def ask_about_picked_seeds(
     for (system, _), (rows, values) in series.items():
         for row in rows[~np.isnan(values)].tolist():
             kept.setdefault(system, {}).setdefault(dataset[row], set()).add(seeds[row])
+    if cause := picked_seeds(kept):
+        raise _if_it_counts(f"{table.label}: {cause}", column, sheet, source)
+
+
+def picked_seeds(kept: Mapping[str, Mapping[int, set[str]]]) -> str | None:
+    """A costly system gets the same few seeds everywhere. As many, but others on each, were picked."""
     used = {system: set(map(frozenset, own.values())) for system, own in kept.items()}
     plans = [plan for own in used.values() if len(own) == 1 for plan in own]
     for system, own in used.items():
@@ -304,11 +310,11 @@ def ask_about_picked_seeds(
         # One run may well have crashed on each data set.
         fuller = [plan for plan in plans if len(plan) > count + 1 and all(one < plan for one in own)]
         if len(own) > 1 and fuller and not other_counts:
-            cause = (
-                f"{table.label}: {system} has only {count} of the {len(fuller[0])} seeds that another system "
+            return (
+                f"{system} has only {count} of the {len(fuller[0])} seeds that another system "
                 "has, and not the same ones on each data set. If its best runs were kept, add the others."
             )
-            raise _if_it_counts(cause, column, sheet, source)
+    return None
 
 
 def _if_it_counts(cause: str, column: str, sheet: Sheet, source: Source) -> UserError:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from recreport.data import Scores
 from recreport.errors import UserError
 from recreport.inputs.asking import MOST_CHOICES, ask
+from recreport.inputs.headings import counts_among
 from recreport.inputs.roles import IGNORED, fold, listed
 from recreport.inputs.series import WIDE_MEASURE
 from recreport.inputs.table import Table
@@ -64,6 +65,16 @@ def ask_for_system_column(table: Table, numeric: list[str], source: Source) -> N
             f"{table.label} has {listed(metrics or names, 3)}, but no column is known to name the systems.",
             {words: {"columns": {"system": name}} for words, name in readings.items()},
             source,
+        )
+
+
+def refuse_counts_as_systems(table: Table, numeric: list[str]) -> None:
+    """Beside a column for each system, the users' ages would be the strongest baseline."""
+    if not table.roles.keys() & {"system", "value", "measure"} and (counts := counts_among(table, numeric)):
+        raise UserError(
+            f"{table.label} has whole numbers under {listed(counts, 3)}, and scores from 0 to 1 beside them. "
+            "If such a column describes the users, name it under `user-groups` or remove it. If it is a "
+            "system, put all on one scale, or give the table a `system` column."
         )
 
 
