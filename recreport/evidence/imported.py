@@ -13,6 +13,7 @@ from recreport.evidence.assigned_scores import with_blanks_read, within_plan
 from recreport.evidence.directions import bare_name, directed, direction_of_score
 from recreport.evidence.hooks import is_taken
 from recreport.evidence.measuring import measure_of
+from recreport.evidence.peeking import refuse_best_of_rivals, refuse_validation_as_test
 from recreport.evidence.seeds import with_seeds_lined_up
 from recreport.evidence.swapped_metrics import refuse_swapped_metrics
 from recreport.evidence.weighted import WeightedScores
@@ -68,6 +69,10 @@ def imported_values(
         return scores.definitions, {key: _over_scenarios(scores, *key) for key in keys}
     metrics = {column: metric for column in scores.measures if (metric := metric_named(study, column))}
     refuse_swapped_metrics(scores, metrics, are_means)
+    if are_means:
+        refuse_validation_as_test(scores)
+    elif study.proposed and study.paired:
+        refuse_best_of_rivals(scores, study.proposed)
     measures, values = [], {}
     chosen = _chosen(study, scores.measures)
     _refuse_two_names(scores, metrics, chosen)
