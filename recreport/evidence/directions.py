@@ -41,7 +41,7 @@ _AS_LOGGED = re.compile(
     rf"(?:(?:final_)?(?:{_ON_TEST}|eval)(?:_results?|_metrics)?[ ./_-])?"
     # Average precision is not the mean of precision.
     r"(?:(?:mean|avg)[ _](?!prec))?"
-    r"(.+?)(?:[ ./_-]test)?(?:_epoch)?(?:/dataloader_idx_\d+)?"
+    r"(.+?)(?:[ ./_-]test| \(test\))?(?:_epoch)?(?:/dataloader_idx_\d+)?"
     r"(?:[ _]mean| \(last\)| ?\(%\))?(?:[\s(]*[↑↓]\)?)?"
 )
 

@@ -54,6 +54,10 @@ def test_a_logged_test_metric_keeps_its_direction(name):
     assert direction_of_score(name) is True
 
 
+def test_a_split_in_brackets_leaves_the_direction_known():
+    assert direction_of_score("RMSE (test)") is False
+
+
 @pytest.mark.parametrize("heading", ["tag", "key", "variable"])
 def test_a_column_of_metrics_names_is_found_by_its_values(heading):
     table = RUNS.assign(**{"test/ndcg@10": RUNS.x, "loss": 1 - RUNS.x}).drop(columns="x")

@@ -35,6 +35,12 @@ def test_users_whom_no_system_serves_do_not_shrink_a_loss_into_a_pass(written):
     assert gates(written(["estimates", "gates"], **study, accept={"missing-lists": "New users."})) == ["pass"]
 
 
+def test_a_share_of_missing_lists_says_that_it_pools_the_periods(written):
+    systems = {"Old": truth([1, 2]), "New": pd.concat([lists(1, 0), lists(1, 0, USERS[:200], period=2)])}
+    (threat,) = written(["estimates"], truth=truth([1, 2]), systems=systems, metrics=["rr"]).results.threats
+    assert "25% of users over all periods" in threat.finding
+
+
 def test_lists_missing_from_the_latest_period_carry_no_gate_and_show_no_change(written):
     old = [lists(0.8, period, USERS[: 200 if period == 6 else None], period) for period in range(1, 7)]
     new = [lists(0.6 if period == 6 else 0.8, 9 + period, USERS, period) for period in range(1, 7)]

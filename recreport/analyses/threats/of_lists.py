@@ -51,7 +51,8 @@ def _missing_lists(evidence: Evidence, observations: Observations) -> Iterator[T
     worst = max(lacking or shares, key=shares.__getitem__)
     without, among = count_without_list(evidence.trials, worst)
     who = f"{worst} has no list" if lacking or len(missing) == 1 else "no system has a list"
-    finding = f"{who} for {as_percent(without / among)} of {observations.unit}s, who score 0"
+    pooled = " over all periods" * (len({trial.scenario.period for trial in evidence.trials}) > 1)
+    finding = f"{who} for {as_percent(without / among)} of {observations.unit}s{pooled}, who score 0"
     remedy = f"Give every system a list for every {observations.unit}"
     remedy += "." if lacking else ", or cut the truth to those who were meant to get one."
     threat = threat_to(observations, "missing-lists", finding, remedy, () if is_diluted else lacking)
