@@ -159,9 +159,8 @@ def read_means_on(name: str, source: Source, is_ranking_metric: Callable[[str], 
     )
     added = table.roles.keys() - columns.keys()
     has_run_columns = "repetition" in added or (measures == ["value"] and bool(added))
-    are_distinct = len(distinct_values(codes_of(table, "system", "seed", "repetition", "measure"))) == len(
-        table
-    )
+    keys = codes_of(table, "system", "seed", "repetition", "measure")
+    are_distinct = len(distinct_values(keys)) == len(table)
     has_row_per_seed = "seed" in table and are_distinct
     # With a column for each system, only a seed or a metric to each row shows that the rows are no users.
     if "system" not in table and not are_distinct:
