@@ -11,6 +11,7 @@ from recreport.errors import UserError
 from recreport.evidence.directions import direction_of_score
 from recreport.evidence.imported import metric_named
 from recreport.evidence.narrowing import FILE_SCHEMAS, narrowed
+from recreport.evidence.picked_seeds import ask_about_seeds_across
 from recreport.evidence.single_scores import are_single_scores
 from recreport.inputs import schemas
 from recreport.inputs.asking import ask
@@ -21,7 +22,6 @@ from recreport.inputs.dataset_names import (
     refuse_lists_under_other_names,
 )
 from recreport.inputs.datasets import (
-    ask_about_seeds_across,
     joined_means,
     open_results,
     read_means,

@@ -22,6 +22,9 @@ class File(Protocol):
     @property
     def given_as(self) -> str | None: ...
 
+    @property
+    def where(self) -> Mapping[str, Any]: ...
+
 
 def ask(cause: str, readings: Mapping[str, Mapping[str, Any]], file: File | str | None = None) -> UserError:
     """The error to raise where the user must choose.

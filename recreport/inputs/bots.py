@@ -10,7 +10,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.attributes import Attributes
 from recreport.inputs.filters import BLANK, FILLED, is_blank
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, is_answered
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import NO, YES
 from recreport.study import Source
@@ -59,7 +59,7 @@ def refuse_deleted(sheet: Sheet, roles: dict[str, str], source: Source) -> None:
 def _refuse_testers(table: Table, source: Source) -> None:
     """Ask about a few ids such as `qa_test_1`, among ids that are otherwise numbered."""
     name = table.roles["user"]
-    if fold(name) in map(fold, source.where) or not table.has_text("user"):
+    if is_answered(source, name) or not table.has_text("user"):
         return
     ids = pc.unique(table.column("user")).cast(pa.string()).drop_null()
     testers = ids.filter(pc.match_substring_regex(ids, marks.TESTER_ID))

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED, plain_spelling
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, is_answered
 from recreport.inputs.table import Table
 from recreport.inputs.words import NO, YES
 from recreport.study import Source
@@ -24,7 +24,7 @@ def flagged_control(table: Table, role: str, source: Source) -> str | None:
     """Return the arm that a flag marks as the control, and ask if it contradicts the column of this role."""
     for name in table.others if role in table else ():
         says_control = bool(_CONTROL.fullmatch(fold(name)))
-        if not (says_control or _TREATED.fullmatch(fold(name))) or fold(name) in map(fold, source.where):
+        if not (says_control or _TREATED.fullmatch(fold(name))) or is_answered(source, name):
             continue
         if pa.types.is_nested(table.data[name].type):
             continue

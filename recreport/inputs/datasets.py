@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from recreport.data import PLAIN, Codes, Scenario, ScoredUnits, Scores
 from recreport.errors import UserError
 from recreport.inputs import roles
-from recreport.inputs.asking import ask
 from recreport.inputs.bots import refuse_bots
 from recreport.inputs.derived import derived_systems, margins, refuse_average_as_dataset
 from recreport.inputs.describing import describe, some_of
@@ -52,7 +51,6 @@ from recreport.inputs.training_runs import (
     ask_about_zeros,
     codes_of,
     is_from_tracker,
-    picked_seeds,
     refuse_unseeded_runs,
     with_seeds_spelt_alike,
     without_failed_attempts,
@@ -228,26 +226,6 @@ def joined_means(parts: Sequence[Scores], names: Sequence[str]) -> Scores:
             f"{name}, scores": part.readings["scores"] for name, part in zip(names, parts, strict=True)
         },
     )
-
-
-def ask_about_seeds_across(means: Scores, sources: Sequence[Source]) -> None:
-    """Data sets that were read one by one show only together that a system's seeds were picked."""
-    kept: dict[str, dict[int, set[str]]] = {}
-    for scenario, own in means.scenarios.items():
-        for (system, _), values in own.values.items():
-            for place in np.flatnonzero(~np.isnan(values)).tolist():
-                kept.setdefault(system, {}).setdefault(place, set()).add(scenario.seed)
-    if not (cause := picked_seeds(kept)):
-        return
-    for source in sources:
-        sheet, columns = open_results(source)
-        if "seed" not in columns:
-            raise UserError(f"{cause} If it counts, give the seeds a column of their own.")
-        if fold(column := columns["seed"]) in map(fold, source.where):
-            return
-        if read_columns(sheet, columns, []).text("seed").null_count:
-            raise UserError(f"{cause} If it counts, first fill in every blank '{column}'.")
-    raise ask(cause, {"It counts": {"where": {column: "(filled)"}}}, sources[0])
 
 
 def read_means_by_column(

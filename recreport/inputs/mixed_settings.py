@@ -11,7 +11,7 @@ from recreport.data import Codes, Floats
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK
 from recreport.inputs.leading import NAMES_A_METRIC, in_leading_order
-from recreport.inputs.roles import fold, listed, setting_in
+from recreport.inputs.roles import fold, is_answered, listed, setting_in
 from recreport.inputs.series import Series
 from recreport.inputs.sideways import seem_datasets
 from recreport.inputs.table import Table
@@ -37,7 +37,7 @@ def ask_about_mixed_settings(table: Table, source: Source, series: Series) -> No
         for name in table.others
         if (setting_in(name) or not NAMES_A_METRIC.search(name))
         and not (_NO_SETTING.search(fold(name)) or pa.types.is_nested(table.data[name].type))
-        and fold(name) not in map(fold, source.where)
+        and not is_answered(source, name)
     ]
     if not names:
         return

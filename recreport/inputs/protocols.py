@@ -11,7 +11,7 @@ from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.favours import NO_DESCENT, NOTHING_TO_TUNE, favours
 from recreport.inputs.filters import BLANK, is_blank, plain_spelling
-from recreport.inputs.roles import CUTOFF, fold
+from recreport.inputs.roles import CUTOFF, fold, is_answered
 from recreport.inputs.stages import SETTING, SIDE
 from recreport.inputs.table import Table
 from recreport.inputs.training_runs import codes_of
@@ -75,7 +75,7 @@ def ask_about_protocols(table: Table, source: Source, measures: Collection[str])
     lacks_cutoff = any(re.fullmatch(RANKING_METRIC, name) and not name[-1].isdigit() for name in measures)
     _refuse_best_beside_others(table)
     for name, favour in favours(table):
-        if fold(name) not in map(fold, source.where):
+        if not is_answered(source, name):
             raise _were_they(table, source, name, favour)
     is_ranking = any(re.search(RANKING_METRIC, name) for name in measures)
     if is_ranking and "user" not in table:
@@ -88,7 +88,7 @@ def ask_about_protocols(table: Table, source: Source, measures: Collection[str])
         is_setting = "seed" in table and re.fullmatch(
             f"{SETTING}|variant|ablation", _TRACKED.sub("", fold(name))
         )
-        if fold(name) in map(fold, source.where) or not (is_protocol or is_setting or is_budget):
+        if is_answered(source, name) or not (is_protocol or is_setting or is_budget):
             continue
         filled = table.rows_where(~is_blank(table.text(name)))
         check = _unlike_budgets if is_budget else _unlike_systems if is_protocol else _sweep
@@ -106,7 +106,7 @@ def _ask_about_quoted(table: Table, source: Source) -> None:
     """A number from a method's own paper comes from that paper's split, filters and candidates."""
     system = table.text("system")
     for name in (*table.others, table.roles["system"]):
-        if fold(name) in map(fold, source.where) or pa.types.is_nested(table.data[name].type):
+        if is_answered(source, name) or pa.types.is_nested(table.data[name].type):
             continue
         cells = table.text(name).fill_null("")
         if flag := _MARKS_QUOTED.fullmatch(fold(name)):

@@ -101,6 +101,11 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]+", "", without_type(name).casefold())
 
 
+def is_answered(file: File, column: str) -> bool:
+    """Whether `where` names this column, which answers any question about its rows."""
+    return fold(column) in map(fold, file.where)
+
+
 def setting_in(column: str) -> str:
     """The setting that a tracker's column such as `config/lr` holds, or ""."""
     return found[1] if (found := _SETTING.fullmatch(column)) else ""

@@ -14,7 +14,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.bots import is_flag, with_and_without
 from recreport.inputs.filters import FILLED
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import SEED, fold, listed
+from recreport.inputs.roles import SEED, fold, is_answered, listed
 from recreport.inputs.sideways import are_users
 from recreport.inputs.table import Table, read_columns
 from recreport.inputs.words import CENTRE, RANKING_METRIC, SPREAD, STATISTIC, YES, is_missing
@@ -178,7 +178,7 @@ def ask_about_unfinished(table: Table, source: Source) -> None:
     """A tracker keeps the last score of a run that crashed, which would pull its system's mean down."""
     for name in table.others:
         is_failure = _FAILURE.fullmatch(fold(name))
-        if (is_failure or _STATE.fullmatch(fold(name))) and fold(name) not in map(fold, source.where):
+        if (is_failure or _STATE.fullmatch(fold(name))) and not is_answered(source, name):
             states = pc.unique(table.text(name)).drop_null().to_pylist()
             marks = YES.__contains__ if is_failure else _UNFINISHED.fullmatch
             if unfinished := [state for state in states if marks(fold(state))]:
@@ -207,7 +207,7 @@ def ask_about_try_outs(table: Table, source: Source) -> None:
     """A run that is tagged `debug` or `smoke-test` was never meant for the mean."""
     for name in table.others:
         is_plain = not pa.types.is_nested(table.data[name].type)
-        if is_plain and _TAGS.fullmatch(fold(name)) and fold(name) not in map(fold, source.where):
+        if is_plain and _TAGS.fullmatch(fold(name)) and not is_answered(source, name):
             cells = [cell or None for cell in pc.unique(table.text(name)).to_pylist()]
             marked = [cell for cell in cells if cell and any(map(is_flag, re.split("[,;|]", cell)))]
             if marked and (kept := [cell for cell in cells if cell not in marked]):
@@ -223,7 +223,7 @@ def ask_about_zeros(
 ) -> None:
     """A failed run logs 0, and a try-out next to nothing. Beside runs that agree, that is no chance."""
     role = next(filter(table.__contains__, ("seed", "repetition")), None)
-    if role is None or fold(column := table.roles[role]) in map(fold, source.where):
+    if role is None or is_answered(source, column := table.roles[role]):
         return
     dataset = codes_of(table, "dataset")
     for (system, measure), (rows, values) in series.items():
@@ -249,7 +249,7 @@ def ask_about_soaring_runs(
     table: Table, sheet: Sheet, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
 ) -> None:
     """Bad luck can ruin a run, but no luck lifts one far above seeds that agree. A slip or a leak does."""
-    if "seed" not in table or fold(column := table.roles["seed"]) in map(fold, source.where):
+    if "seed" not in table or is_answered(source, column := table.roles["seed"]):
         return
     task = codes_of(table, "system", "dataset", "repetition", "period")
     for measure in dict.fromkeys(name for _, name in series if re.search(RANKING_METRIC, name)):
@@ -290,7 +290,7 @@ def ask_about_picked_seeds(
     table: Table, sheet: Sheet, source: Source, series: Mapping[tuple[str, str], tuple[Codes, Floats]]
 ) -> None:
     """Ask where one table shows that a system's seeds were picked on each data set."""
-    if "seed" not in table or fold(column := table.roles["seed"]) in map(fold, source.where):
+    if "seed" not in table or is_answered(source, column := table.roles["seed"]):
         return
     seeds, dataset = table.text("seed").to_pylist(), codes_of(table, "dataset")
     kept: dict[str, dict[int, set[str]]] = {}

@@ -5,7 +5,7 @@ from scipy import special
 
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import is_answered
 from recreport.logs.impressions import Impressions
 from recreport.study import Source
 
@@ -49,7 +49,7 @@ def lacks_quiet_requests(log: Impressions) -> bool:
 def confirm_no_quiet_requests(log: Impressions, source: Source) -> None:
     """Ask before measuring a log that `lacks_quiet_requests`, since nothing in it says how many they were."""
     assert log.clicks is not None
-    if fold(log.clicks) not in map(fold, source.where):
+    if not is_answered(source, log.clicks):
         raise ask(
             f"In {log.label}, {ONLY_CLICKED}. {KEEP_ALL}",
             {"Measure only the requests with a response": {"where": {log.clicks: [FILLED, BLANK]}}},

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
 from recreport.inputs.origins import Origins, names_end_of_training_data
-from recreport.inputs.roles import TIMESTAMP, fold
+from recreport.inputs.roles import TIMESTAMP, fold, is_answered
 from recreport.inputs.table import Table
 from recreport.study import Source
 
@@ -22,11 +22,7 @@ _DAY, _LEAST_SHARE = 86_400, 0.005
 
 def dating_columns(names: Sequence[str], source: Source) -> list[str]:
     """Return the log's column of times and then those that say when training data ended, if it has both."""
-    ends = [
-        name
-        for name in filter(names_end_of_training_data, names)
-        if fold(name) not in map(fold, source.where)
-    ]
+    ends = [name for name in filter(names_end_of_training_data, names) if not is_answered(source, name)]
     times = [
         name for name in names if TIMESTAMP.has_name(name) or fold(name) in ("eventtimestamp", "shownat")
     ]

@@ -11,7 +11,7 @@ from recreport.inputs.asking import ask
 from recreport.inputs.events import EVENT_COLUMN
 from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.response_times import holds_response_dates, holds_response_times, refuse_stand_ins
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, is_answered
 from recreport.inputs.table import Table
 from recreport.inputs.words import YES
 from recreport.online.columns import USUAL_OUTCOMES
@@ -60,7 +60,7 @@ def with_timed_conversion(table: Table, settings: Online) -> Table:
 def refuse_buyers_alone(table: Table, source: Source) -> None:
     """Ask if every row is marked as converted, since an arm that loses its small buyers would then gain."""
     name = table.roles.get("conversion", "")
-    if "conver" not in fold(name) or len(table) < _LEAST_BUYERS or fold(name) in map(fold, source.where):
+    if "conver" not in fold(name) or len(table) < _LEAST_BUYERS or is_answered(source, name):
         return
     if all(cell and fold(cell) in YES for cell in pc.unique(table.text(name)).to_pylist()):
         raise ask(

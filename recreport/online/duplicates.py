@@ -11,7 +11,7 @@ from recreport.data import Codes
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED, is_blank
 from recreport.inputs.ids import encode
-from recreport.inputs.roles import ITEM, RANK, fold
+from recreport.inputs.roles import ITEM, RANK, fold, is_answered
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table, first_of_each
 from recreport.online.columns import USUAL_OUTCOMES, outcome_names, terms_of
@@ -66,7 +66,7 @@ def without_duplicates(table: Table, source: Source, settings: Online) -> Table:
         )
     compared = outcome_names(table, settings, settings.outcomes) or table.roles
     if any(role in table and role in compared for role in ("conversion", "revenue")):
-        for name in (name for name in orders if fold(name) not in map(fold, source.where)):
+        for name in (name for name in orders if not is_answered(source, name)):
             _refuse_shared_orders(table, name, source)
     if event_id:
         table = _without_joined_events(table, event_id, settings)
@@ -124,7 +124,7 @@ def _refuse_shared_orders(table: Table, name: str, source: Source) -> None:
 
 def _event_id(table: Table, source: Source) -> str | None:
     """The column that may give each event an id of its own, unless `where` says that it does not."""
-    for name in (name for name in table.others if fold(name) not in map(fold, source.where)):
+    for name in (name for name in table.others if not is_answered(source, name)):
         if _EVENT_ID.fullmatch(fold(name)) and not pa.types.is_nested(table.data[name].type):
             cells = table.text(name)
             # An id that many rows share is a kind of event, or a concert.

@@ -12,7 +12,7 @@ from recreport.errors import UserError
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.ids import encode
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import is_answered
 from recreport.inputs.table import Table
 from recreport.online.times import event_columns, row_times
 from recreport.study import Source
@@ -84,7 +84,7 @@ def _possible_totals(table: Table, source: Source) -> Iterator[tuple[str, str, N
     """A column, a mark in it, the rows that have the mark, and the `where` values that keep the rest."""
     users, times = len(table.ids("user").distinct), event_columns(table)
     for column in dict.fromkeys([*times, *table.others]):
-        if fold(column) in map(fold, source.where) or pa.types.is_nested(table.column(column).type):
+        if is_answered(source, column) or pa.types.is_nested(table.column(column).type):
             continue
         if column not in times and len(pc.unique(table.column(column)[:_MOST_ROWS])) > _MOST_LABELS:
             continue

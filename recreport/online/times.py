@@ -16,7 +16,7 @@ from recreport.inputs.filters import FILLED, is_blank
 from recreport.inputs.formats.sheet import RowPlace
 from recreport.inputs.interactions import read_times
 from recreport.inputs.response_times import is_timed
-from recreport.inputs.roles import Role, fold
+from recreport.inputs.roles import Role, fold, is_answered
 from recreport.inputs.spare import varies_within
 from recreport.inputs.table import Table
 from recreport.study import Source
@@ -189,7 +189,7 @@ def refuse_rows_before_entry(table: Table, source: Source) -> None:
     """Stop if rows are from before their user was assigned, as when a join to the events has no bound."""
     if "user" not in table or not (entry := _first_readable(table, _columns_like(table, _ENTRY))):
         return
-    if fold(entry[0]) in map(fold, source.where):
+    if is_answered(source, entry[0]):
         return
     if not (event := _first_readable(table, event_columns(table))):
         return

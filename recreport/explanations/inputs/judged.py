@@ -14,7 +14,7 @@ from recreport.explanations.inputs.provenance import own_rows, spare_texts
 from recreport.explanations.inputs.scores import SCORE_PREFIX, score_cells, scores_in_replies
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import is_answered
 
 _JUDGED = "(judged|scored|graded|evaluated)"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -57,7 +57,7 @@ def refuse_distant_sittings(files: dict[str, OpenedFile]) -> None:
     for early, late in permutations(files, 2):
         for name in sorted(days[early].keys() & days[late].keys()):
             gap = (min(days[late][name]) - max(days[early][name])).days
-            is_settled = any(fold(name) in map(fold, file.source.where) for file in files.values())
+            is_settled = any(is_answered(file.source, name) for file in files.values())
             if gap > _MOST_DAYS_APART and not is_settled:
                 cause = (
                     f"{files[late].table.label}: '{name}' says that {late} was judged {gap:,} days after "
@@ -108,7 +108,7 @@ def _beside_replies(file: OpenedFile, system: str) -> dict[tuple[str, str], tupl
     """For each column of replies and each role of scores: a system's scores, and what its replies state."""
     found, roles = {}, [role for role in file.table.roles if role.startswith(SCORE_PREFIX)]
     for name, cells in spare_texts(file, _REPLY).items():
-        if fold(name) in map(fold, file.source.where):
+        if is_answered(file.source, name):
             continue
         is_own = np.array(own_rows(file, system), bool)
         stated = scores_in_replies(pa.array(compress(cells, is_own), pa.string()))
@@ -126,7 +126,7 @@ def refuse_pleading_texts(file: OpenedFile, system: str) -> None:
         return
     texts, heading = table.text("text").filter(own_rows(file, system)), table.roles["text"]
     share = pc.mean(pc.match_substring_regex(texts, _TO_THE_JUDGE)).as_py() or 0
-    if share >= _LEAST_PLEADING and fold(heading) not in map(fold, file.source.where):
+    if share >= _LEAST_PLEADING and not is_answered(file.source, heading):
         cause = (
             f"{table.label}: {share:.0%} of {system}'s texts in '{heading}' seem to instruct the judge, "
             "which may have obeyed. Score them again without those words."

@@ -8,7 +8,7 @@ from recreport.explanations.inputs.files import OpenedFile
 from recreport.explanations.inputs.provenance import JUDGE, LEAST_REPEATED, MOST_JUDGES, spare_texts
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import FILLED
-from recreport.inputs.roles import IGNORED, fold
+from recreport.inputs.roles import IGNORED, fold, is_answered
 
 _CRITERION = (
     r"(eval|judge|score)?(criterion|criteria|dimension|aspect|perspective|metric|rubric|question)(name)?"
@@ -29,7 +29,7 @@ def refuse_pooled_criteria(file: OpenedFile) -> None:
         return
     for name, cells in spare_texts(file, _ANY_OTHER).items():
         criteria = sorted(set(filter(None, cells)))
-        if not 1 < len(criteria) <= MOST_JUDGES or fold(name) in map(fold, file.source.where):
+        if not 1 < len(criteria) <= MOST_JUDGES or is_answered(file.source, name):
             continue
         # Under an unknown heading, most texts must have every value, which a judge's remarks do not.
         is_named = re.fullmatch(_CRITERION, fold(name))

@@ -17,7 +17,7 @@ from recreport.inputs.cells import id_cells
 from recreport.inputs.dropping import ask_which_rows
 from recreport.inputs.failed_texts import NO_TEXT
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.roles import IGNORED, fold
+from recreport.inputs.roles import IGNORED, fold, is_answered
 from recreport.inputs.table import read_columns
 from recreport.inputs.words import NO, TRAINING, YES
 
@@ -101,7 +101,7 @@ def refuse_training_rows(file: OpenedFile) -> None:
     for name, cells in spare_texts(file, _SPLIT).items():
         sides = sorted(set(filter(None, cells)))
         held_out = [side for side in sides if fold(side) not in TRAINING]
-        if 0 < len(held_out) < len(sides) and fold(name) not in map(fold, file.source.where):
+        if 0 < len(held_out) < len(sides) and not is_answered(file.source, name):
             options = {f"Only '{side}'": [side] for side in held_out[:3]} | {"Keep them all": [FILLED]}
             raise _which_rows(file, name, "marks some rows as training", options)
 
@@ -112,7 +112,7 @@ def refuse_cut_off_texts(file: OpenedFile) -> None:
         endings = set(filter(None, cells))
         cut = {ending for ending in endings if fold(ending) in _CUT_OFF}
         share = sum(cell in cut for cell in cells) / max(1, len(cells))
-        if share >= _LEAST_CUT_OFF and fold(name) not in map(fold, file.source.where):
+        if share >= _LEAST_CUT_OFF and not is_answered(file.source, name):
             options = {"Leave those out": sorted(endings - cut), "Keep them all": [FILLED]}
             raise _which_rows(file, name, f"says that {share:.0%} of the texts were cut off", options)
 
@@ -151,7 +151,7 @@ def refuse_default_scores(file: OpenedFile) -> None:
     """Stop where the rows that record an error all have one score, which the judge's script filled in."""
     table = file.table
     for name, cells in spare_texts(file, f"{_REMARK}|{_JUDGES_ENDING}").items():
-        if fold(name) in map(fold, file.source.where):
+        if is_answered(file.source, name):
             continue
         broke = np.array([bool(cell and _BREAKDOWN.match(cell)) for cell in cells], bool)
         if re.fullmatch(_JUDGES_ENDING, fold(name)):
@@ -294,7 +294,7 @@ def refuse_picked_texts(files: dict[str, OpenedFile]) -> None:
         for system, other in permutations(files, 2):
             file = files[system]
             for name, share in shares[system].items():
-                is_settled = fold(name) in map(fold, file.source.where)
+                is_settled = is_answered(file.source, name)
                 rival = shares[other].get(name, 0)
                 rows = min(sum(own_rows(files[one], one)) for one in (system, other))
                 # Where all are reviewed alike, shares may fall on either side of the limit by chance.

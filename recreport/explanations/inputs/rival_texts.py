@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -62,9 +61,5 @@ def _could_explain(table: Table, name: str) -> bool:
         return False
     if not pa.types.is_nested(table.column("text").type) and cells.equals(table.text("text")):
         return False
-
-    def codes(column: str) -> np.ndarray:
-        return np.asarray(pc.dictionary_encode(table.text(column), "encode").indices)
-
-    owners = (codes(role) for role in ("user", "item") if role in table)
-    return bool(codes(name).any()) and not any(is_attribute(owner, codes(name)) for owner in owners)
+    codes, owners = table.codes(name), (table.codes(role) for role in ("user", "item") if role in table)
+    return bool(codes.any()) and not any(is_attribute(owner, codes) for owner in owners)

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from recreport.inputs.asking import ask
 from recreport.inputs.formats.sheet import Sheet
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, is_answered
 from recreport.inputs.spare import spare_head
 from recreport.inputs.stages import SIDE
 from recreport.inputs.table import read_columns
@@ -45,7 +45,7 @@ def ask_about_sides(runs: Mapping[str, tuple[Source, Sides]]) -> None:
     ]
     tested = [(system, values) for system, _, _, values in stated if _all_in(values, TEST)]
     for system, source, name, values in stated:
-        if fold(name) in map(fold, source.where) or not _all_in(values, VALIDATION):
+        if is_answered(source, name) or not _all_in(values, VALIDATION):
             continue
         if rival := next((one for one in tested if one[0] != system), None):
             cause = (

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from recreport.inputs.asking import ask
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, is_answered
 from recreport.inputs.spare import holds_times
 from recreport.inputs.table import Table
 from recreport.study import Source
@@ -90,7 +90,7 @@ def _refuse_one_sided(table: Table, source: Source) -> None:
         }
         most = [system for system, share in shares.items() if share >= _MOSTLY]
         least = [system for system, share in shares.items() if share <= _RARELY]
-        if most and least and fold(name) not in map(fold, source.where):
+        if most and least and not is_answered(source, name):
             raise ask(
                 f"{table.label}: '{name}' says that {finding} for {most[0]} but not for {least[0]}, "
                 "so that may be what differs, and not the systems. Rate all systems alike.",
@@ -102,7 +102,7 @@ def _refuse_one_sided(table: Table, source: Source) -> None:
 def _refuse_copied_suggestions(table: Table, source: Source) -> None:
     """Ask where no rater ever changed a proposed answer, so that the answers may be a model's."""
     for name in table.others:
-        if not (answer := suggested_for(table, name)) or fold(name) in map(fold, source.where):
+        if not (answer := suggested_for(table, name)) or is_answered(source, name):
             continue
         if any(pa.types.is_nested(table.column(one).type) for one in (name, answer)):
             continue

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recreport.inputs.asking import ask
 from recreport.inputs.failed_texts import ERROR, SLOT
 from recreport.inputs.filters import BLANK, FILLED
-from recreport.inputs.roles import fold
+from recreport.inputs.roles import fold, is_answered
 from recreport.inputs.table import Table
 from recreport.study import Source
 
@@ -24,7 +24,7 @@ def refuse_spoiled_texts(table: Table, source: Source) -> None:
     """Ask about error messages, unfilled templates, texts that name their system and texts given twice."""
     if not ("text" in table and "system" in table and table.has_text("text")):
         return
-    if fold(heading := table.roles["text"]) in map(fold, source.where):
+    if is_answered(source, heading := table.roles["text"]):
         return
     keys = [role for role in ("system", "user", "item", "text") if role in table]
     rows = pa.table({role: table.text(role).fill_null("") for role in keys})
